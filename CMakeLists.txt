@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.22)
+project(flamegpu VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "FLAME-style dense linear algebra on GPUs and CPUs")
+
+option(FLAG_CUDA "Build the CUDA modules if a toolkit is found" ON)
+option(FLAG_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(FLAG_WERROR "Treat warnings as errors" OFF)
+set(FLAG_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Settings.cmake)
+
+add_subdirectory(flamegpu)
+add_subdirectory(algorithms)

@@ -1,0 +1,37 @@
+# Compiler settings and the layout of the build folder, for every target.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Modules lie in flamegpu/ beside the library, here as in an installed tree.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+set(host_code "$<COMPILE_LANGUAGE:C,CXX>")
+add_compile_options("$<${host_code}:-Wall;-Wextra>")
+if(FLAG_WERROR)
+  add_compile_options("$<${host_code}:-Werror>")
+endif()
+if(FLAG_SANITIZE)
+  add_compile_options("$<${host_code}:-fsanitize=${FLAG_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${FLAG_SANITIZE}>")
+endif()
+
+# A library that is loaded on demand, from flamegpu/NAME.so.
+function(flag_add_module name)
+  add_library(flag_${name} MODULE ${ARGN})
+  target_include_directories(flag_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(flag_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu)
+  install(TARGETS flag_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/flamegpu)
+endfunction()

@@ -1,0 +1,65 @@
+// Back ends and their devices.
+#pragma once
+
+#include <flamegpu/api/error.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct FLAG_Backend;
+
+namespace flag {
+
+namespace core {
+struct Backend;
+}
+
+// One device of one back end.
+class FLAG_API Device {
+ public:
+  // Starts the back end if need be, and throws with the reason if it cannot. A name with a slash is a module's path.
+  explicit Device(std::string_view backend, int index = 0, Site site = {});
+  Device(const core::Backend* backend, int index) : backend_(backend), index_(index) {}
+
+  std::string backend_name() const;
+  int index() const { return index_; }
+  bool on_host() const;
+  std::string name() const;                // the processor's or the card's
+  std::uint64_t available_memory() const;  // in bytes, now
+  void* stream() const;                    // the calling thread's, such as a cudaStream_t; null on the host
+
+  const core::Backend* backend() const { return backend_; }
+  bool operator==(const Device&) const = default;
+
+ private:
+  const core::Backend* backend_;
+  int index_;
+};
+
+// Where new matrices go: what was last set, else FLAG_BACKEND, else cublas where it works, else cpu.
+FLAG_API Device default_device(Site site = {});
+FLAG_API void set_default_device(Device device);
+
+struct BackendStatus {
+  std::string name;
+  bool available = false;
+  std::string reason;       // why not
+  std::string description;  // library, version and kernel family
+  int devices = 0;
+};
+
+// Tries to start every known back end.
+FLAG_API std::vector<BackendStatus> backends();
+
+// Adds a plug-in (see backends/backend.h). The table is copied.
+FLAG_API void register_backend(const FLAG_Backend& table, Site site = {});
+
+// Host threads that one routine may use. 0 restores the default, which is OpenMP's.
+FLAG_API void set_threads(int count, Site site = {});
+FLAG_API int threads();
+
+FLAG_API const char* version();
+
+}  // namespace flag

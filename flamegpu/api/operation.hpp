@@ -1,0 +1,163 @@
+// What the engine knows of an operation. The library's and a user's are defined alike.
+#pragma once
+
+#include <flamegpu/api/call.hpp>
+#include <flamegpu/api/routines.hpp>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace flag {
+
+enum class Access { read, write, update };
+
+// Which element types a parameter takes: the call's floating-point one, the same or int, or its real counterpart.
+enum class Elements { floating, any, real };
+
+// An operand: its one-letter name and the letters of its two dimensions, where '1' is a dimension of size one.
+struct Parameter {
+  char name;
+  Access access;
+  char rows, cols;
+  Structure structure = Structure::general;  // with any other, the view must name a triangle
+  Elements elements = Elements::floating;
+  bool may_name_triangle = false;  // for a general operand
+};
+
+enum class Scalars {
+  none,
+  any_alpha,       // with no special meaning
+  alpha,           // the output is proportional to alpha
+  alpha_beta,      // output := alpha (...) + beta output
+  real_alpha_beta  // the same, with real scalars
+};
+
+// The parts of an operand that a PME cuts once.
+struct Quadrants {
+  View TL, TR, BL, BR;
+};
+struct Rows {
+  View T, B;
+};
+struct Columns {
+  View L, R;
+};
+
+// Where an operand is cut: the sizes of its top left part.
+struct Cut {
+  Dim m = 0, n = 0;
+};
+using Cuts = std::array<Cut, max_operands>;
+
+// A function of an operation's operands, in order. Each is a View or, in a PME, its Quadrants, Rows or Columns.
+// It may take a Plan last. Beta has been applied already, and so has alpha unless it takes a Scalar first.
+class Body {
+ public:
+  template <class... Arguments>
+  Body(void (*function)(Arguments...))
+      : takes_alpha_((std::same_as<std::decay_t<Arguments>, Scalar> || ...)),
+        run_([function](const Call& call, const Cuts& cuts) {
+          std::size_t next = 0;
+          // Braces fix the order of evaluation.
+          std::apply(function, std::tuple{argument<std::decay_t<Arguments>>(call, cuts, next)...});
+        }) {}
+
+  bool takes_alpha() const { return takes_alpha_; }
+  void operator()(const Call& call, const Cuts& cuts = {}) const { run_(call, cuts); }
+
+ private:
+  template <class T>
+  static T argument(const Call& call, const Cuts& cuts, std::size_t& next) {
+    if constexpr (std::same_as<T, Scalar>) {
+      return call.alpha;
+    } else if constexpr (std::same_as<T, Plan>) {
+      return call.plan;
+    } else {
+      const View& A = call.operands.at(next);
+      const auto [m, n] = cuts.at(next++);
+      const Dim below = A.length() - m;
+      const Dim beside = A.width() - n;
+      if constexpr (std::same_as<T, Quadrants>) {
+        return {A.block(0, 0, m, n), A.block(0, n, m, beside), A.block(m, 0, below, n), A.block(m, n, below, beside)};
+      } else if constexpr (std::same_as<T, Rows>) {
+        return {A.block(0, 0, m, A.width()), A.block(m, 0, below, A.width())};
+      } else if constexpr (std::same_as<T, Columns>) {
+        return {A.block(0, 0, A.length(), n), A.block(0, n, A.length(), beside)};
+      } else {
+        return A;
+      }
+    }
+  }
+
+  bool takes_alpha_;
+  std::function<void(const Call&, const Cuts&)> run_;
+};
+
+// A partitioned matrix expression: the calls that compute the operation once `dimensions` are cut.
+struct Pme {
+  std::string dimensions;
+  Body body;
+};
+
+struct Variant {
+  std::string name;  // one that starts with "unb_" takes no block size and no inner plan
+  Body body;
+  std::string invariant{};
+};
+
+struct Operation {
+  std::string name;
+  std::string summary{};
+  std::vector<Parameter> parameters;  // the last one that is written is the output
+  Scalars scalars = Scalars::none;
+
+  // Further checks, after those that the parameters imply. Throws Error.
+  void (*check)(const Call& call) = nullptr;
+  // Rewrites a left-side call into the one case that the PMEs and variants are written for.
+  void (*reduce)(Call& call) = nullptr;
+  // Computes the call without cutting it, or returns false. It must take calls whose dimensions are all 1.
+  bool (*leaf)(const Call& call) = nullptr;
+
+  std::vector<Pme> pmes{};
+  std::vector<Variant> variants{};
+
+  // Real floating-point operations, to leading order.
+  double (*flops)(const Call& call) = nullptr;
+  // The scaled error of the output in `after`, given copies of the operands from `before` the call, on the same device.
+  double (*residual)(const Call& before, const Call& after) = nullptr;
+
+  FLAG_API std::size_t output() const;
+};
+
+// Leaves that hand a call to its back end's routine.
+namespace backend {
+FLAG_API bool gemm(const Call& call);
+FLAG_API bool herk(const Call& call);
+FLAG_API bool syrk(const Call& call);
+FLAG_API bool trsm(const Call& call);
+FLAG_API bool trmm(const Call& call);
+FLAG_API bool chol(const Call& call);
+}  // namespace backend
+
+// A residual passes if it is below this, which NaN never is.
+inline constexpr double residual_limit = 30;
+
+// ‖error‖₁ / (scale ε), and 0 if the error is.
+FLAG_API double scaled_norm(const View& error, double scale);
+// The flops of `count` multiply-adds in the call's type.
+FLAG_API double multiply_adds(const Call& call, double count);
+
+// Runs a PME of a reduced call, with each of its dimensions cut after the size given for it. The call's beta is 1.
+FLAG_API void expand(const Call& call, const Pme& pme, std::span<const Dim> sizes);
+
+// The registry. Add to it before other threads make calls; entries last as long as the program.
+FLAG_API std::vector<const Operation*> operations();
+FLAG_API const Operation& operation(std::string_view name, Site site = {});
+FLAG_API const Operation& register_operation(Operation definition, Site site = {});
+FLAG_API void register_variant(std::string_view operation_name, Variant variant, Site site = {});
+
+// Throws unless every name in the plan is known and every level makes sense.
+FLAG_API void check_plan(const Operation& operation, const Plan& plan, Site site = {});
+
+}  // namespace flag

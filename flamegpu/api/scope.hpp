@@ -1,0 +1,24 @@
+#pragma once
+
+#include <flamegpu/api/element.hpp>
+#include <flamegpu/api/error.hpp>
+
+namespace flag {
+
+// While a scope is open on a thread, its calls return 0 and never wait for the device. Scopes nest.
+class FLAG_API Scope {
+ public:
+  Scope();
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();  // closes the scope and drops its result
+
+  // Closes the scope. The outermost one waits if anything was factored, and gives the 1-based index of the first bad
+  // pivot, counted from the first pivot that the scope met in that matrix; or 0.
+  Dim end(Site site = {});
+
+ private:
+  bool open_ = true;
+};
+
+}  // namespace flag

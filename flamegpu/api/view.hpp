@@ -1,0 +1,134 @@
+#pragma once
+
+#include <flamegpu/api/device.hpp>
+#include <flamegpu/api/element.hpp>
+
+#include <algorithm>
+
+namespace flag {
+
+// A rectangle of some storage, and how to read it. It owns nothing and is as cheap to copy as it looks.
+// Sizes, triangles and indices are always those of the matrix that the view shows, after transposition or reversal.
+class FLAG_API View {
+ public:
+  enum Flag : std::uint32_t {
+    owner = 1U << 0U,
+    transposed = 1U << 1U,
+    conjugated = 1U << 2U,
+    lower = 1U << 3U,
+    upper = 1U << 4U,
+    unit = 1U << 5U,
+    rows_reversed = 1U << 6U,
+    cols_reversed = 1U << 7U,
+    triangle = lower | upper,
+    structure = triangle | unit,
+    reversed = rows_reversed | cols_reversed,
+  };
+
+  constexpr View() = default;
+  constexpr View(const FLAG_Obj& object) : object_(object) {}
+  constexpr operator const FLAG_Obj&() const { return object_; }
+  constexpr const FLAG_Obj& object() const { return object_; }
+
+  constexpr Dim length() const { return object_.m; }
+  constexpr Dim width() const { return object_.n; }
+  constexpr bool empty() const { return object_.m == 0 || object_.n == 0; }
+  constexpr bool is(std::uint32_t any_of) const { return (object_.flags & any_of) != 0; }
+
+  Type type(Site site = {}) const;
+  Device device(Site site = {}) const;
+
+  // The address of element (0, 0) in the device's memory, and the distances in elements to its neighbours.
+  void* data(Site site = {}) const;
+  Dim row_stride(Site site = {}) const;
+  Dim col_stride(Site site = {}) const;
+
+  // The m x n block whose first element is (i, j). Only a square block on the diagonal keeps the triangle and unit flags.
+  constexpr View block(Dim i, Dim j, Dim m, Dim n, Site site = {}) const {
+    if (i < 0 || j < 0 || m < 0 || n < 0 || m > length() - i || n > width() - j) reject_block(i, j, m, n, site);
+    return unchecked_block(i, j, m, n);
+  }
+
+  constexpr View unchecked_block(Dim i, Dim j, Dim m, Dim n) const {
+    const std::uint32_t dropped = i == j && m == n ? owner : owner | structure;
+    return FLAG_Obj{object_.slot,
+                    object_.generation,
+                    object_.flags & ~dropped,
+                    0,
+                    object_.row + (is(rows_reversed) ? length() - i - m : i),
+                    object_.col + (is(cols_reversed) ? width() - j - n : j),
+                    m,
+                    n};
+  }
+
+  constexpr View with(std::uint32_t set, std::uint32_t cleared = 0) const {
+    View result = *this;
+    result.object_.flags = (object_.flags & ~(cleared | owner)) | set;
+    return result;
+  }
+
+  constexpr View toggled(std::uint32_t flags) const { return with(~object_.flags & flags, flags); }
+
+ private:
+  [[noreturn]] void reject_block(Dim i, Dim j, Dim m, Dim n, const Site& site) const;
+
+  FLAG_Obj object_{};
+};
+
+// Only that triangle is read or written.
+constexpr View lower(const View& A) { return A.with(View::lower, View::upper); }
+constexpr View upper(const View& A) { return A.with(View::upper, View::lower); }
+// The diagonal counts as ones, and is not touched.
+constexpr View unit(const View& A) { return A.with(View::unit); }
+// The whole rectangle.
+constexpr View general(const View& A) { return A.with(0, View::structure); }
+
+constexpr View conjugate(const View& A) { return A.toggled(View::conjugated); }
+
+constexpr View transpose(const View& A) {
+  std::uint32_t changed = View::transposed;
+  if (A.is(View::triangle)) changed |= View::triangle;
+  if (A.is(View::rows_reversed) != A.is(View::cols_reversed)) changed |= View::reversed;
+  const FLAG_Obj& a = A.object();
+  return View(FLAG_Obj{a.slot, a.generation, a.flags, 0, a.col, a.row, a.n, a.m}).toggled(changed);
+}
+
+constexpr View adjoint(const View& A) { return conjugate(transpose(A)); }
+
+// Last row and column first. This turns an upper triangle into a lower one, so one loop serves both.
+constexpr View reverse(const View& A) {
+  return A.toggled(A.is(View::triangle) ? View::reversed | View::triangle : View::reversed);
+}
+constexpr View reverse_rows(const View& A) { return general(A).toggled(View::rows_reversed); }
+
+// A plain number, or a 1 x 1 view that is read on its device when the call runs.
+class Scalar {
+ public:
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  constexpr Scalar(Number value) : value_(static_cast<double>(value)) {}
+  template <std::floating_point Real>
+  constexpr Scalar(std::complex<Real> value) : value_(value) {}
+  constexpr Scalar(const View& view) : view_(view), is_view_(true) {}
+
+  constexpr bool is_view() const { return is_view_; }
+  constexpr const View& view() const { return view_; }
+  constexpr std::complex<double> value() const { return value_; }
+  // Whether it is known to be `number` without a look at any memory.
+  constexpr bool is(double number) const { return !is_view_ && value_ == number; }
+
+ private:
+  std::complex<double> value_;
+  View view_;
+  bool is_view_ = false;
+};
+
+constexpr Scalar conjugate(const Scalar& alpha) {
+  return alpha.is_view() ? Scalar(conjugate(alpha.view())) : Scalar(std::conj(alpha.value()));
+}
+
+enum class Side : FLAG_Side { left = FLAG_LEFT, right = FLAG_RIGHT };
+inline constexpr Side left = Side::left;
+inline constexpr Side right = Side::right;
+
+}  // namespace flag

@@ -1,0 +1,12 @@
+// FLAG's C++ API. docs/api.md is its guide.
+#pragma once
+
+#include <flamegpu/api/call.hpp>
+#include <flamegpu/api/device.hpp>
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/operation.hpp>
+#include <flamegpu/api/plan.hpp>
+#include <flamegpu/api/routines.hpp>
+#include <flamegpu/api/scope.hpp>
+#include <flamegpu/api/sweep.hpp>
+#include <flamegpu/api/view.hpp>
