@@ -12,3 +12,4 @@ include(cmake/Settings.cmake)
 
 add_subdirectory(flamegpu)
 add_subdirectory(algorithms)
+add_subdirectory(cli)

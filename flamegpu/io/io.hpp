@@ -1,0 +1,55 @@
+// Matrix files: Matrix Market, NumPy's .npy and delimited text. docs/files.md is the guide.
+#pragma once
+
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/routines.hpp>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace flag::io {
+
+struct ReadOptions {
+  // By default the file's own: float or complex from a single-precision .npy, else double or double complex.
+  std::optional<Type> type{};
+  // For delimited text: whether the first row holds column names, and the first column row names. By default they do
+  // where they cannot be data.
+  std::optional<bool> header{};
+  std::optional<bool> row_names{};
+  // For delimited text: the decimal mark, '.' or ','. By default the file must show which.
+  std::optional<char> decimal{};
+};
+
+struct MatrixFile {
+  Matrix matrix;                            // on the cpu device, with both triangles filled
+  Structure declared = Structure::general;  // or symmetric or hermitian, where the file says so
+};
+
+// The contents, not the name, tell the format. Throws an Error that names the file and, in text, the line.
+FLAG_API MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
+
+// Writes the whole rectangle that A shows, from any device, as the extension says: .mtx, .npy, .csv, .tsv or .txt.
+FLAG_API void write_matrix(const std::filesystem::path& path, const View& A);
+
+// Throws at once if write_matrix could not start on this path, so that no long computation is lost.
+FLAG_API void check_matrix_path(const std::filesystem::path& path);
+
+// A file that appears whole or not at all: it has a temporary name until commit(), and is removed if that never comes.
+class FLAG_API OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace flag::io
