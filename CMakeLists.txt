@@ -13,3 +13,8 @@ include(cmake/Settings.cmake)
 add_subdirectory(flamegpu)
 add_subdirectory(algorithms)
 add_subdirectory(cli)
+
+if(FLAG_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

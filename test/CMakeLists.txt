@@ -1,0 +1,38 @@
+# The .cpp files of each folder NAME make one Criterion program, the target test_NAME, built as test/bin/NAME.
+# A folder's own CMakeLists.txt, if it has one, may add to that target.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# Compiling the tests takes longer than running them.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+
+add_library(test_support OBJECT support/support.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE FLAG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC flamegpu PkgConfig::CRITERION)
+
+# flag_add_test(NAME COMMAND command... [ENVIRONMENT NAME=value...] [LABELS label...])
+function(flag_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  # Cases run side by side, where OpenMP's spinning threads would starve each other.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${test_ENVIRONMENT}"
+                       LABELS "${test_LABELS}")
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM folders support)
+foreach(name ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(test_${name} PRIVATE test_support)
+  flag_add_test(${name} COMMAND test_${name} LABELS backends)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
+    add_subdirectory(${name})
+  endif()
+endforeach()

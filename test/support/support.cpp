@@ -1,0 +1,146 @@
+#include "support/support.hpp"
+
+#include <criterion/hooks.h>
+#include <criterion/stats.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+namespace test {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+Path folder_named_by(const char* name, const Path& otherwise) {
+  return variable(name).empty() ? otherwise : Path(variable(name));
+}
+
+}  // namespace
+
+std::vector<std::string> backends() {
+  std::vector<std::string> names;
+  std::istringstream named(variable("FLAG_TEST_BACKENDS"));
+  for (std::string name; std::getline(named, name, ',');) {
+    try {
+      names.push_back(flag::Device(name).backend_name());
+    } catch (const flag::Error& error) {
+      cr_assert_fail("FLAG_TEST_BACKENDS names %s: %s", name.c_str(), error.what());
+    }
+  }
+  if (!names.empty()) return names;
+  for (const flag::BackendStatus& backend : flag::backends()) {
+    if (backend.available) names.push_back(backend.name);
+  }
+  cr_assert(!names.empty(), "no back end is available");
+  return names;
+}
+
+std::vector<flag::Device> devices() {
+  std::vector<flag::Device> result;
+  for (const std::string& name : backends()) result.emplace_back(name);
+  return result;
+}
+
+flag::Device device_or_skip(const std::string& backend) {
+  if (std::ranges::count(backends(), backend) == 0) {
+    std::string reason = "FLAG_TEST_BACKENDS leaves it out";
+    for (const flag::BackendStatus& known : flag::backends()) {
+      if (known.name == backend && !known.available) reason = known.reason;
+    }
+    cr_skip_test("%s is not under test: %s", backend.c_str(), reason.c_str());
+  }
+  return flag::Device(backend);
+}
+
+bool full() { return variable("FLAG_TEST_FULL") == "1"; }
+
+Outcome run(const std::vector<std::string>& command, const Setting& setting) {
+  std::vector<std::string> words{"env"};
+  words.insert(words.end(), setting.environment.begin(), setting.environment.end());
+  words.insert(words.end(), command.begin(), command.end());
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+
+  const Scratch streams;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams.write("in", setting.input).c_str(), O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams.write("out", "").c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams.write("err", "").c_str(), O_WRONLY, 0);
+  if (!setting.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, setting.folder.c_str());
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  cr_assert(error == 0, "cannot run %s: %s", command.at(0).c_str(), std::strerror(error));
+
+  int status = 0;
+  cr_assert(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(streams / "out"),
+          read_file(streams / "err")};
+}
+
+Path built(const Path& relative) {
+  const Path program = std::filesystem::read_symlink("/proc/self/exe");
+  return folder_named_by("FLAG_BUILD_DIR", program.parent_path().parent_path().parent_path()) / relative;
+}
+
+Path source(const Path& relative) { return folder_named_by("FLAG_SOURCE_DIR", FLAG_SOURCE_DIR) / relative; }
+
+Path shared(const Path& relative) {
+  Path path = folder_named_by("FLAG_SHARED_DIR", source("../shared")) / relative;
+  if (!std::filesystem::exists(path)) cr_skip_test("%s is not there", path.c_str());
+  return path;
+}
+
+std::string read_file(const Path& file) {
+  const std::ifstream in(file, std::ios::binary);
+  cr_assert(in.good(), "cannot read %s", file.c_str());
+  std::ostringstream bytes;
+  bytes << in.rdbuf();
+  return bytes.str();
+}
+
+void write_file(const Path& file, std::string_view bytes) {
+  std::ofstream out(file, std::ios::binary);
+  cr_assert((out << bytes).flush().good(), "cannot write %s", file.c_str());
+}
+
+Scratch::Scratch() {
+  std::string name = std::filesystem::temp_directory_path() / "flag-test-XXXXXX";
+  cr_assert(mkdtemp(name.data()) != nullptr, "cannot make %s", name.c_str());
+  path_ = name;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Path Scratch::write(const Path& name, std::string_view bytes) const {
+  write_file(path_ / name, bytes);
+  return path_ / name;
+}
+
+}  // namespace test
+
+// Criterion mentions a skip only when it is verbose.
+ReportHook(POST_ALL)(criterion_global_stats* all) {
+  for (const criterion_suite_stats* suite = all->suites; suite; suite = suite->next) {
+    for (const criterion_test_stats* test = suite->tests; test; test = test->next) {
+      if (test->test_status == CR_STATUS_SKIPPED && test->message) {
+        std::fprintf(stderr, "[SKIP] %s::%s: %s\n", suite->suite->name, test->test->name, test->message);
+      }
+    }
+  }
+}
