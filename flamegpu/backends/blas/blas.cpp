@@ -1,0 +1,198 @@
+// The `blas` back end: level-3 routines from the system's CBLAS, and all else from `cpu`.
+#include <cblas.h>
+#include <flamegpu/backends/backend.h>
+
+#include <algorithm>
+#include <flamegpu/backends/elementwise.hpp>
+#include <limits>
+#include <tuple>
+
+namespace flag::blas {
+namespace {
+
+using namespace elementwise;
+
+// The routine for T, out of those for the four types.
+template <class T, class... Routines>
+constexpr auto pick(Routines... sdcz) {
+  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(RealOf<T>) == sizeof(double) ? 1 : 0)>(std::tuple(sdcz...));
+}
+
+#define CBLAS(T, name) pick<T>(cblas_s##name, cblas_d##name, cblas_c##name, cblas_z##name)
+
+// CBLAS takes real scalars by value and complex ones by address.
+template <class T>
+auto passed(const T& scalar) {
+  if constexpr (is_complex<T>) {
+    return &scalar;
+  } else {
+    return scalar;
+  }
+}
+
+CBLAS_TRANSPOSE trans_of(FLAG_Trans trans) {
+  if (trans == FLAG_NO_TRANSPOSE) return CblasNoTrans;
+  return trans == FLAG_TRANSPOSE ? CblasTrans : CblasConjTrans;
+}
+
+CBLAS_UPLO uplo_of(FLAG_Uplo uplo) { return uplo == FLAG_LOWER_TRIANGULAR ? CblasLower : CblasUpper; }
+CBLAS_TRANSPOSE flipped(FLAG_Trans trans) { return trans == FLAG_NO_TRANSPOSE ? CblasTrans : CblasNoTrans; }
+int narrow(FLAG_Dim size) { return static_cast<int>(size); }
+
+// Whether an int holds the offset of every real number in `columns` stored columns, and so every size too.
+template <class T>
+bool int_reaches(FLAG_Dim ld, FLAG_Dim columns) {
+  return ld <= std::numeric_limits<int>::max() / (is_complex<T> ? 2 : 1) / columns;
+}
+
+// The same, where op(A) is m x n.
+template <class T>
+bool int_reaches(const FLAG_Input& a, FLAG_Dim m, FLAG_Dim n) {
+  return int_reaches<T>(a.ld, a.trans == FLAG_NO_TRANSPOSE ? n : m);
+}
+
+// y := alpha op(A) x + beta y, where y has `length` elements and x has k.
+template <class T>
+void gemv(const FLAG_Gemm_args& args, CBLAS_TRANSPOSE trans, const FLAG_Input& a, const void* x, FLAG_Dim x_step,
+          FLAG_Dim length, FLAG_Dim y_step) {
+  const T alpha = value_of<T>(args.alpha);
+  T beta = value_of<T>(args.beta);
+  T* y = static_cast<T*>(args.c.data);
+  // GEMV scales through SCAL, which in some libraries keeps a NaN even when the factor is 0.
+  if (equals(beta, 0)) {
+    for (FLAG_Dim i = 0; i < length; ++i) y[i * y_step] = T{};
+    beta = make<T>(1);
+  }
+  const bool plain = trans == CblasNoTrans;
+  CBLAS(T, gemv)(CblasColMajor, trans, narrow(plain ? length : args.k), narrow(plain ? args.k : length), passed(alpha),
+                 static_cast<const T*>(a.data), narrow(a.ld), static_cast<const T*>(x), narrow(x_step), passed(beta), y,
+                 narrow(y_step));
+}
+
+FLAG_Error gemm(FLAG_Queue* /*queue*/, const FLAG_Gemm_args* args) {
+  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
+    const FLAG_Input& a = args->a;
+    const FLAG_Input& b = args->b;
+    if (!int_reaches<T>(a, args->m, args->k) || !int_reaches<T>(b, args->k, args->n) ||
+        !int_reaches<T>(args->c.ld, args->n)) {
+      return FLAG_DECLINED;
+    }
+    // GEMV cannot conjugate its vector, nor a matrix that it does not transpose.
+    if (args->n == 1 && b.trans != FLAG_CONJ_TRANSPOSE) {
+      gemv<T>(*args, trans_of(a.trans), a, b.data, b.trans == FLAG_NO_TRANSPOSE ? 1 : b.ld, args->m, 1);
+    } else if (args->m == 1 && a.trans != FLAG_CONJ_TRANSPOSE && b.trans != FLAG_CONJ_TRANSPOSE) {
+      gemv<T>(*args, flipped(b.trans), b, a.data, a.trans == FLAG_NO_TRANSPOSE ? a.ld : 1, args->n, args->c.ld);
+    } else {
+      const T alpha = value_of<T>(args->alpha);
+      const T beta = value_of<T>(args->beta);
+      CBLAS(T, gemm)(CblasColMajor, trans_of(a.trans), trans_of(b.trans), narrow(args->m), narrow(args->n),
+                     narrow(args->k), passed(alpha), static_cast<const T*>(a.data), narrow(a.ld),
+                     static_cast<const T*>(b.data), narrow(b.ld), passed(beta), static_cast<T*>(args->c.data),
+                     narrow(args->c.ld));
+    }
+    return FLAG_SUCCESS;
+  });
+}
+
+FLAG_Error rank_k(FLAG_Queue* /*queue*/, const FLAG_Rank_k_args* args) {
+  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
+    if (!int_reaches<T>(args->a, args->n, args->k) || !int_reaches<T>(args->c.ld, args->n)) return FLAG_DECLINED;
+    const T alpha = value_of<T>(args->alpha);
+    const T beta = value_of<T>(args->beta);
+    const auto call = [&](auto routine, auto passed_alpha, auto passed_beta) {
+      routine(CblasColMajor, uplo_of(args->uplo), trans_of(args->a.trans), narrow(args->n), narrow(args->k),
+              passed_alpha, static_cast<const T*>(args->a.data), narrow(args->a.ld), passed_beta,
+              static_cast<T*>(args->c.data), narrow(args->c.ld));
+    };
+    if (args->hermitian) {
+      call(pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk), real_part(alpha), real_part(beta));
+    } else {
+      call(CBLAS(T, syrk), passed(alpha), passed(beta));
+    }
+    return FLAG_SUCCESS;
+  });
+}
+
+FLAG_Dim order_of(const FLAG_Triangular_args& args) { return args.side == FLAG_LEFT ? args.m : args.n; }
+
+template <class T>
+bool int_reaches(const FLAG_Triangular_args& args) {
+  return int_reaches<T>(args.a.ld, order_of(args)) && int_reaches<T>(args.b.ld, args.n);
+}
+
+// Tuned TRSMs multiply by the diagonal's reciprocals, so each of those must be a normal number.
+template <class T>
+bool has_safe_reciprocals(const FLAG_Triangular_args& args) {
+  if (args.diag == FLAG_UNIT_DIAG) return true;
+  constexpr auto smallest = 4 * std::numeric_limits<RealOf<T>>::min();
+  for (FLAG_Dim i = 0; i < order_of(args); ++i) {
+    const T pivot = static_cast<const T*>(args.a.data)[i * (args.a.ld + 1)];
+    const auto size = std::max(std::abs(real_part(pivot)), std::abs(imag_part(pivot)));
+    if (size < smallest || size > 1 / smallest) return false;
+  }
+  return true;
+}
+
+template <class T>
+void triangular(const FLAG_Triangular_args& args, auto on_matrix, auto on_vector) {
+  const T alpha = value_of<T>(args.alpha);
+  const CBLAS_UPLO uplo = uplo_of(args.uplo);
+  const CBLAS_DIAG diag = args.diag == FLAG_UNIT_DIAG ? CblasUnit : CblasNonUnit;
+  const bool left = args.side == FLAG_LEFT;
+  const T* a = static_cast<const T*>(args.a.data);
+  T* b = static_cast<T*>(args.b.data);
+  if (equals(alpha, 1) && left && args.n == 1) {
+    on_vector(CblasColMajor, uplo, trans_of(args.a.trans), diag, narrow(args.m), a, narrow(args.a.ld), b, 1);
+  } else if (equals(alpha, 1) && !left && args.m == 1 && args.a.trans != FLAG_CONJ_TRANSPOSE) {
+    on_vector(CblasColMajor, uplo, flipped(args.a.trans), diag, narrow(args.n), a, narrow(args.a.ld), b,
+              narrow(args.b.ld));
+  } else {
+    on_matrix(CblasColMajor, left ? CblasLeft : CblasRight, uplo, trans_of(args.a.trans), diag, narrow(args.m),
+              narrow(args.n), passed(alpha), a, narrow(args.a.ld), b, narrow(args.b.ld));
+  }
+}
+
+FLAG_Error trsm(FLAG_Queue* /*queue*/, const FLAG_Triangular_args* args) {
+  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
+    if (!int_reaches<T>(*args) || !has_safe_reciprocals<T>(*args)) return FLAG_DECLINED;
+    triangular<T>(*args, CBLAS(T, trsm), CBLAS(T, trsv));
+    return FLAG_SUCCESS;
+  });
+}
+
+FLAG_Error trmm(FLAG_Queue* /*queue*/, const FLAG_Triangular_args* args) {
+  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
+    if (!int_reaches<T>(*args)) return FLAG_DECLINED;
+    triangular<T>(*args, CBLAS(T, trmm), CBLAS(T, trmv));
+    return FLAG_SUCCESS;
+  });
+}
+
+FLAG_Backend table() {
+  FLAG_Backend backend{};
+  backend.size = sizeof backend;
+  backend.name = "blas";
+  backend.base = "cpu";
+  backend.gemm = gemm;
+  backend.rank_k = rank_k;
+  backend.trsm = trsm;
+  backend.trmm = trmm;
+#ifdef FLAG_OPENBLAS
+  backend.describe = []() -> const char* { return openblas_get_config(); };
+  backend.set_threads = [](int threads) {
+    static const int default_threads = openblas_get_num_threads();
+    openblas_set_num_threads(threads > 0 ? threads : default_threads);
+  };
+#else
+  backend.describe = [] { return "the system's CBLAS"; };
+#endif
+  return backend;
+}
+
+}  // namespace
+}  // namespace flag::blas
+
+const FLAG_Backend* flag_backend_v1() {
+  static const FLAG_Backend backend = flag::blas::table();
+  return &backend;
+}
