@@ -137,6 +137,10 @@ FLAG_HOST_DEVICE void apply(FLAG_Map_function function, T alpha, const T* a, boo
   }
 }
 
+// T's place among the BLAS's letters: s, d, c, z.
+template <class T>
+inline constexpr int letter_index = (is_complex<T> ? 2 : 0) + (sizeof(RealOf<T>) == sizeof(double) ? 1 : 0);
+
 // Calls `function` with a zero of a floating-point datatype.
 template <class Function>
 decltype(auto) with_floating(FLAG_Datatype type, Function&& function) {

@@ -15,7 +15,7 @@ using namespace elementwise;
 // The routine for T, out of those for the four types.
 template <class T, class... Routines>
 constexpr auto pick(Routines... sdcz) {
-  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(RealOf<T>) == sizeof(double) ? 1 : 0)>(std::tuple(sdcz...));
+  return std::get<letter_index<T>>(std::tuple(sdcz...));
 }
 
 #define CBLAS(T, name) pick<T>(cblas_s##name, cblas_d##name, cblas_c##name, cblas_z##name)

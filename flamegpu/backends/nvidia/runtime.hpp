@@ -1,0 +1,93 @@
+// What every back end on NVIDIA's CUDA runtime shares: devices, queues, memory and our own kernels. No cuBLAS.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <flamegpu/backends/backend.h>
+
+#include <memory>
+#include <new>
+#include <string>
+
+namespace flag::nvidia {
+
+// Keeps the text for error_text, and returns the code.
+FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause);
+// The same for a CUDA result. A failure is cleared, so that the user's own CUDA code does not meet it later.
+FLAG_Error check(cudaError_t result, const char* doing);
+
+// Runs `work` with a device current, and leaves the caller's current device as it was.
+template <class Work>
+FLAG_Error on_device(int device, Work&& work) {
+  int previous = 0;
+  if (const FLAG_Error error = check(cudaGetDevice(&previous), "finding the current device")) return error;
+  if (previous == device) return work();
+  if (const FLAG_Error error = check(cudaSetDevice(device), "choosing a device")) return error;
+  const FLAG_Error result = work();
+  const FLAG_Error restored = check(cudaSetDevice(previous), "restoring the current device");
+  return result != FLAG_SUCCESS ? result : restored;
+}
+
+// A back end derives from it to add handles and workspace, and hides open and close, which run with the device current.
+struct Queue : FLAG_Queue {
+  cudaMemPool_t pool = nullptr;  // the device's; null on a card without pools
+
+  FLAG_Error open(int priority);
+  void close();
+};
+
+inline cudaStream_t stream_of(const FLAG_Queue* queue) { return static_cast<cudaStream_t>(queue->stream); }
+
+// Runs `work`, which takes the queue's stream and gives a CUDA result, on the queue's device.
+template <class Work>
+FLAG_Error on_stream(const FLAG_Queue* queue, const char* doing, Work&& work) {
+  return on_device(queue->device, [&] { return check(work(stream_of(queue)), doing); });
+}
+
+// Such as 90 for sm_90.
+int capability_of(int device);
+
+// The pool of the current device, whose index this is; null if it cannot have one.
+FLAG_Error pool_of(int device, cudaMemPool_t* pool);
+
+void add_memory(FLAG_Runtime& runtime);
+void add_devices_and_events(FLAG_Runtime& runtime);
+
+template <class OwnQueue>
+FLAG_Runtime runtime_with() {
+  FLAG_Runtime runtime{};
+  runtime.size = sizeof runtime;
+  add_devices_and_events(runtime);
+  add_memory(runtime);
+  runtime.queue_create = [](int device, int priority, FLAG_Queue** created) {
+    return on_device(device, [&] {
+      std::unique_ptr<OwnQueue> queue(new (std::nothrow) OwnQueue());
+      if (!queue) return fail(FLAG_ERROR_MEMORY, "creating a queue", "out of host memory");
+      queue->device = device;
+      const FLAG_Error error = queue->open(priority);
+      if (error == FLAG_SUCCESS) {
+        *created = queue.release();
+      } else {
+        queue->close();
+      }
+      return error;
+    });
+  };
+  runtime.queue_destroy = [](FLAG_Queue* destroyed) {
+    const std::unique_ptr<OwnQueue> queue(static_cast<OwnQueue*>(destroyed));
+    on_device(queue->device, [&] {
+      queue->close();
+      return FLAG_Error{FLAG_SUCCESS};
+    });
+  };
+  return runtime;
+}
+
+// A table with error_text, chol, map and reduce.
+FLAG_Backend backend_with(const FLAG_Runtime* runtime);
+
+// Empty if there is a device that our kernels can run on. It creates no context.
+std::string why_no_device();
+// Such as "CUDA 13.0, sm_90".
+std::string describe_runtime();
+
+}  // namespace flag::nvidia
