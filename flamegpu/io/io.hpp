@@ -20,6 +20,8 @@ struct ReadOptions {
   std::optional<bool> row_names{};
   // For delimited text: the decimal mark, '.' or ','. By default the file must show which.
   std::optional<char> decimal{};
+  // How many matrices of this size the caller will hold. A file is refused at once if they would not all fit in memory.
+  int copies = 1;
 };
 
 struct MatrixFile {

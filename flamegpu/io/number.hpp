@@ -1,0 +1,34 @@
+// Numbers as programs and people spell them.
+#pragma once
+
+#include <flamegpu/io/io.hpp>
+
+#include <complex>
+#include <string>
+
+namespace flag::io {
+
+enum class Fault { none, not_a_number, too_large, inexact_integer, not_real };
+
+struct Number {
+  std::complex<double> value{};
+  bool complex = false;  // as spelled
+  Fault fault = Fault::none;
+};
+
+// Both take the whole text, with a decimal point, and round it once to the precision of `type`.
+// 1.5, +.25, 1.5D+02, 1.5-100 (Fortran's three-digit exponent), inf and nan.
+Number parse_real(std::string_view text, Type type = Type::float64);
+// Those, and 1+2i, 1 - 2j, 1+-2i, 2im, 1+2*I, (1+2j) and (1,2).
+Number parse_number(std::string_view text, Type type = Type::float64);
+
+// Whether the text is an integer written in full that `value` only comes near.
+bool is_rounded_integer(std::string_view text, double value);
+
+// Digits alone.
+std::optional<Dim> parse_count(std::string_view text);
+
+// The end of a sentence that starts with the value.
+std::string describe(Fault fault, Type type);
+
+}  // namespace flag::io
