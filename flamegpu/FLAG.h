@@ -50,7 +50,8 @@ FLAG_API FLAG_Error FLAG_Obj_create_constant(double real, FLAG_Obj* obj);
 FLAG_API FLAG_Error FLAG_Obj_create_complex_constant(double real, double imag, FLAG_Obj* obj);
 FLAG_API FLAG_Error FLAG_Obj_free(FLAG_Obj* obj);
 
-/* An attached buffer stays the caller's. An object with a host buffer is on `cpu`, unless its back end is on the host. */
+/* An attached buffer stays the caller's. An object with a host buffer is on `cpu`, unless its back end is on the host.
+ */
 FLAG_API FLAG_Error FLAG_Obj_create_without_buffer(FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n, FLAG_Obj* obj);
 FLAG_API FLAG_Error FLAG_Obj_attach_buffer(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj);
 FLAG_API FLAG_Error FLAG_Obj_attach_device_buffer(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj);

@@ -21,7 +21,7 @@ class FLAG_API Device {
  public:
   // Starts the back end if need be, and throws with the reason if it cannot. A name with a slash is a module's path.
   explicit Device(std::string_view backend, int index = 0, Site site = {});
-  Device(const core::Backend* backend, int index) : backend_(backend), index_(index) {}
+  constexpr Device(const core::Backend* backend, int index) : backend_(backend), index_(index) {}
 
   std::string backend_name() const;
   int index() const { return index_; }

@@ -57,6 +57,8 @@ class Body {
   template <class... Arguments>
   Body(void (*function)(Arguments...))
       : takes_alpha_((std::same_as<std::decay_t<Arguments>, Scalar> || ...)),
+        operands_((0 + ... +
+                   (!std::same_as<std::decay_t<Arguments>, Scalar> && !std::same_as<std::decay_t<Arguments>, Plan>))),
         run_([function](const Call& call, const Cuts& cuts) {
           std::size_t next = 0;
           // Braces fix the order of evaluation.
@@ -64,6 +66,7 @@ class Body {
         }) {}
 
   bool takes_alpha() const { return takes_alpha_; }
+  std::size_t operands() const { return operands_; }
   void operator()(const Call& call, const Cuts& cuts = {}) const { run_(call, cuts); }
 
  private:
@@ -91,6 +94,7 @@ class Body {
   }
 
   bool takes_alpha_;
+  std::size_t operands_;
   std::function<void(const Call&, const Cuts&)> run_;
 };
 
@@ -127,7 +131,11 @@ struct Operation {
   // The scaled error of the output in `after`, given copies of the operands from `before` the call, on the same device.
   double (*residual)(const Call& before, const Call& after) = nullptr;
 
-  FLAG_API std::size_t output() const;
+  std::size_t output() const {
+    std::size_t index = parameters.size() - 1;
+    while (parameters[index].access == Access::read) --index;
+    return index;
+  }
 };
 
 // Leaves that hand a call to its back end's routine.

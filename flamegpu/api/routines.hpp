@@ -76,8 +76,8 @@ FLAG_API double max_abs(const View& A, Site site = {});
 
 enum class Structure { general, triangular, symmetric, hermitian, positive_definite };
 
-// Fills A's whole rectangle, alike on every back end, with parts in [-1, 1). Both triangles of a `triangular` one are
-// well conditioned, with either diagonal.
+// Fills A's whole rectangle, alike on every back end, with parts in [-1, 1). A `positive_definite` one has a larger
+// diagonal, and a `triangular` one is scaled so that both its triangles are well conditioned, with either diagonal.
 FLAG_API void randomize(const View& A, Structure structure, std::uint64_t seed, Site site = {});
 
 }  // namespace flag

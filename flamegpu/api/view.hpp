@@ -43,7 +43,8 @@ class FLAG_API View {
   Dim row_stride(Site site = {}) const;
   Dim col_stride(Site site = {}) const;
 
-  // The m x n block whose first element is (i, j). Only a square block on the diagonal keeps the triangle and unit flags.
+  // The m x n block whose first element is (i, j). Only a square block on the diagonal keeps the triangle and unit
+  // flags.
   constexpr View block(Dim i, Dim j, Dim m, Dim n, Site site = {}) const {
     if (i < 0 || j < 0 || m < 0 || n < 0 || m > length() - i || n > width() - j) reject_block(i, j, m, n, site);
     return unchecked_block(i, j, m, n);

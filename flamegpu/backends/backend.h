@@ -191,9 +191,9 @@ typedef struct FLAG_Runtime {
 
 /* ---- A back end ---- */
 
-/* It has either a `runtime` of its own, with gemm, map, reduce and the other routines at least up to `leaf_size`, or the
- * name of a `base`, which gives it queues, memory and whatever else it leaves null or 0. Of the base's rank_k, trsm, trmm
- * and chol only the small cases are used, so that nearly all arithmetic reaches this back end's gemm. */
+/* It has either a `runtime` of its own, with gemm, map, reduce and the other routines at least up to `leaf_size`, or
+ * the name of a `base`, which gives it queues, memory and whatever else it leaves null or 0. Of the base's rank_k,
+ * trsm, trmm and chol only the small cases are used, so that nearly all arithmetic reaches this back end's gemm. */
 typedef struct FLAG_Backend {
   size_t size; /* sizeof(FLAG_Backend), so that the table can grow */
   const char* name;

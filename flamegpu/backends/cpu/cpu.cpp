@@ -1,0 +1,47 @@
+// The cpu back end's table.
+#include <flamegpu/backends/cpu/cpu.hpp>
+
+#include <flamegpu/core/backends.hpp>
+
+#include <atomic>
+
+namespace flag {
+namespace {
+
+std::atomic<int> thread_limit = 0;
+
+const char* describe() {
+  static const std::string text = std::string("FLAG's own kernels, ") + cpu::kernels().instruction_set;
+  return text.c_str();
+}
+
+}  // namespace
+
+int cpu::threads_for(double work, double grain) {
+  if (work < 2 * grain || omp_in_parallel()) return 1;
+  const int limit = thread_limit.load(std::memory_order_relaxed);
+  return static_cast<int>(std::min<double>(limit > 0 ? limit : omp_get_max_threads(), work / grain));
+}
+
+const FLAG_Backend& core::cpu_backend() {
+  static const FLAG_Backend table{.size = sizeof(FLAG_Backend),
+                                  .name = "cpu",
+                                  .base = nullptr,
+                                  .runtime = &cpu::runtime,
+                                  .block_size = 192,
+                                  .leaf_size = 64,
+                                  .start = nullptr,
+                                  .describe = describe,
+                                  .error_text = nullptr,
+                                  .set_threads = [](int threads) { thread_limit = threads; },
+                                  .gemm = cpu::kernels().gemm,
+                                  .rank_k = cpu::kernels().rank_k,
+                                  .trsm = cpu::kernels().trsm,
+                                  .trmm = cpu::kernels().trmm,
+                                  .chol = cpu::kernels().chol,
+                                  .map = cpu::map,
+                                  .reduce = cpu::reduce};
+  return table;
+}
+
+}  // namespace flag

@@ -1,0 +1,77 @@
+// The parts of the cpu back end.
+#pragma once
+
+#include <flamegpu/backends/backend.h>
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+namespace flag::cpu {
+
+using Dim = FLAG_Dim;
+
+extern const FLAG_Runtime runtime;
+
+class Queue : public FLAG_Queue {
+ public:
+  Queue() : FLAG_Queue{} {}
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue();
+
+  // Room for packed panels, kept from call to call. Null if memory has run out.
+  std::byte* workspace(std::size_t bytes);
+
+ private:
+  void* workspace_ = nullptr;
+  std::size_t workspace_bytes_ = 0;
+};
+
+// One thread's place among those that run a routine.
+struct Team {
+  int rank = 0;
+  int size = 1;
+
+  void barrier() const {
+    if (size == 1) return;
+#pragma omp barrier
+  }
+
+  // This thread's part of [0, count), cut at multiples of `grain`.
+  std::pair<Dim, Dim> share(Dim count, Dim grain = 1) const {
+    if (size == 1) return {0, count};
+    const Dim grains = (count + grain - 1) / grain;
+    return {std::min(count, grains * rank / size * grain), std::min(count, grains * (rank + 1) / size * grain)};
+  }
+};
+
+// Even a region of one thread costs more than a small call does.
+void in_parallel(int threads, const auto& work) {
+  if (threads == 1) return work(Team{});
+#pragma omp parallel num_threads(threads)
+  work(Team{omp_get_thread_num(), omp_get_num_threads()});
+}
+
+// Threads worth starting for `work`, if each should get at least `grain` of it. One inside a parallel region.
+int threads_for(double work, double grain);
+
+FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);
+FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args);
+
+// The level-3 routines, compiled for one instruction set.
+struct Kernels {
+  const char* instruction_set;
+  decltype(FLAG_Backend::gemm) gemm;
+  decltype(FLAG_Backend::rank_k) rank_k;
+  decltype(FLAG_Backend::trsm) trsm;
+  decltype(FLAG_Backend::trmm) trmm;
+  decltype(FLAG_Backend::chol) chol;
+};
+
+const Kernels& kernels();
+
+}  // namespace flag::cpu

@@ -1,0 +1,82 @@
+// The map and reduce routines on the host.
+#include <flamegpu/backends/cpu/cpu.hpp>
+
+#include <flamegpu/backends/elementwise.hpp>
+
+namespace flag::cpu {
+namespace {
+
+using namespace elementwise;
+
+constexpr double elements_per_thread = 1e5;
+
+template <class T, FLAG_Map_function Function>
+void map_columns(const FLAG_Map_args& args, Dim first, Dim last) {
+  const T alpha = value_of<T>(args.alpha);
+  const Dim skipped = args.skip_diagonal ? 1 : 0;
+  const Dim a_step = args.a.row_stride;
+  const Dim b_step = args.b.row_stride;
+  const bool conjugated = args.a.conjugated;
+  // Rows go in bands when A is read across its columns, so that its cache lines are used up before they are dropped.
+  const Dim band = std::abs(a_step) > 1 ? 128 : args.m;
+  for (Dim top = 0; top < args.m; top += band) {
+    for (Dim j = first; j < last; ++j) {
+      const Dim begin = std::max(top, args.uplo == FLAG_LOWER_TRIANGULAR ? j + skipped : 0);
+      const Dim end = std::min({top + band, args.m, args.uplo == FLAG_UPPER_TRIANGULAR ? j + 1 - skipped : args.m});
+      const T* a = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
+      T* b = static_cast<T*>(args.b.data) + j * args.b.col_stride;
+      for (Dim i = begin; i < end; ++i) apply(Function, alpha, a + i * a_step, conjugated, b[i * b_step]);
+    }
+  }
+}
+
+// One loop for each function, with the choice made outside it.
+template <class T, FLAG_Map_function... Functions>
+FLAG_Error map_with(const FLAG_Map_args& args) {
+  void (*columns)(const FLAG_Map_args&, Dim, Dim) = nullptr;
+  ((columns = args.function == Functions ? map_columns<T, Functions> : columns), ...);
+  if (!columns) return FLAG_DECLINED;
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
+    const auto [first, last] = team.share(args.n);
+    columns(args, first, last);
+  });
+  return FLAG_SUCCESS;
+}
+
+template <class T>
+void reduce_with(const FLAG_Reduce_args& args) {
+  RealOf<T> result = 0;
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
+    RealOf<T> largest = 0;
+    const auto [first, last] = team.share(args.n);
+    for (Dim j = first; j < last; ++j) {
+      const T* column = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
+      RealOf<T> total = 0;
+      for (Dim i = 0; i < args.m; ++i) {
+        const auto size = modulus(column[i * args.a.row_stride]);
+        total = args.function == FLAG_REDUCE_NORM1 ? total + size : max_or_nan(total, size);
+      }
+      largest = max_or_nan(largest, total);
+    }
+#pragma omp critical(flag_reduce)
+    result = max_or_nan(result, largest);
+  });
+  *static_cast<RealOf<T>*>(args.result) = result;
+}
+
+}  // namespace
+
+FLAG_Error map(FLAG_Queue* /*queue*/, const FLAG_Map_args* args) {
+  if (args->type == FLAG_INT) return map_with<int, FLAG_MAP_SET, FLAG_MAP_COPY>(*args);
+  return with_floating(args->type, [&]<class T>(T) {
+    return map_with<T, FLAG_MAP_SET, FLAG_MAP_COPY, FLAG_MAP_SCALE, FLAG_MAP_DIVIDE, FLAG_MAP_AXPY, FLAG_MAP_SHIFT,
+                    FLAG_MAP_REAL>(*args);
+  });
+}
+
+FLAG_Error reduce(FLAG_Queue* /*queue*/, const FLAG_Reduce_args* args) {
+  with_floating(args->type, [&]<class T>(T) { reduce_with<T>(*args); });
+  return FLAG_SUCCESS;
+}
+
+}  // namespace flag::cpu

@@ -1,0 +1,253 @@
+// Finding, loading and starting back ends.
+#include <flamegpu/core/backends.hpp>
+#include <flamegpu/core/context.hpp>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <filesystem>
+#include <list>
+#include <mutex>
+#include <optional>
+
+namespace flag {
+namespace core {
+namespace {
+
+struct Entry {
+  std::string name;
+  std::optional<FLAG_Backend> table{};  // none until its module is loaded
+  std::optional<Backend> started{};
+  std::string reason{};  // why it cannot start
+};
+
+struct Registry {
+  std::recursive_mutex mutex;
+  std::list<Entry> entries{{"cpu", cpu_backend()}};
+  std::optional<Device> default_device;
+  std::atomic<int> threads = 0;
+
+  Registry() {
+    for (const char* name : std::initializer_list<const char*>{FLAG_MODULES}) entries.push_back({name});
+  }
+
+  Entry* find(std::string_view name) {
+    const auto found = std::ranges::find(entries, name, &Entry::name);
+    return found == entries.end() ? nullptr : &*found;
+  }
+};
+
+// Never destroyed, since a user's static matrices may outlive any static of ours.
+Registry& registry() {
+  static auto& instance = *new Registry;
+  return instance;
+}
+
+// A table from an older header is shorter than ours.
+template <class Table>
+Table widened(const Table& table) {
+  Table result{};
+  std::memcpy(&result, &table, std::min(table.size, sizeof result));
+  return result;
+}
+
+// Found as the library loads, because the loader's path to it may be relative to the working folder.
+const std::filesystem::path module_folder = [] {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&cpu_device), &library);
+  std::error_code ignored;
+  return std::filesystem::canonical(library.dli_fname, ignored).parent_path() / "flamegpu";
+}();
+
+std::filesystem::path module_path(std::string_view name) {
+  if (name.find('/') != std::string_view::npos) return name;
+  return module_folder / fmt::format("{}.so", name);
+}
+
+bool has_module(std::string_view name) {
+  std::error_code ignored;
+  return std::filesystem::exists(module_path(name), ignored);
+}
+
+// Each step of starting returns why it failed, or nothing.
+std::string load(Entry& entry) {
+  const std::string path = module_path(entry.name);
+  if (!has_module(entry.name)) return fmt::format("it is not part of this build (there is no {})", path);
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* function = module ? dlsym(module, "flag_backend_v1") : nullptr;
+  if (!function) return dlerror();
+  entry.table = widened(*reinterpret_cast<decltype(&flag_backend_v1)>(function)());
+  return {};
+}
+
+const Backend* try_start(Entry& entry);
+
+std::string start(Entry& entry, const FLAG_Backend& table) {
+  Backend backend{.name = entry.name, .table = table};
+  if (table.base) {
+    Entry* base = registry().find(table.base);
+    if (!base) return fmt::format("its base, '{}', is unknown", table.base);
+    backend.base = try_start(*base);
+    if (!backend.base) return fmt::format("its base, '{}', cannot start: {}", table.base, base->reason);
+    backend.runtime = backend.base->runtime;
+  } else if (table.runtime) {
+    backend.runtime = widened(*table.runtime);
+  } else {
+    return "it has neither a base nor a runtime";
+  }
+  if (table.block_size < 1) backend.table.block_size = backend.base ? backend.base->table.block_size : Plan().block();
+  if (table.leaf_size < 1) backend.table.leaf_size = backend.base ? backend.base->table.leaf_size : 1;
+
+  if (const char* reason = table.start ? table.start() : nullptr) return reason;
+  if (backend.runtime.device_count() < 1) return "it found no device";
+  if (table.set_threads && registry().threads > 0) table.set_threads(registry().threads);
+  Backend& started = entry.started.emplace(std::move(backend));
+  started.root = started.base ? started.base->root : &started;
+  return {};
+}
+
+const Backend* try_start(Entry& entry) {
+  if (!entry.started && entry.reason.empty()) {
+    if (!entry.table) entry.reason = load(entry);
+    if (entry.table) {
+      entry.reason = "it is its own base";  // what a cycle of bases finds
+      entry.reason = start(entry, *entry.table);
+    }
+  }
+  return entry.started ? &*entry.started : nullptr;
+}
+
+const Backend* require_backend(std::string_view name, const Site& site) {
+  Registry& all = registry();
+  const std::scoped_lock lock(all.mutex);
+  Entry* entry = all.find(name);
+  if (!entry && has_module(name)) entry = &all.entries.emplace_back(Entry{std::string(name)});
+  if (!entry) {
+    std::vector<std::string> known;
+    for (const Entry& other : all.entries) known.push_back(other.name);
+    fail(FLAG_ERROR_BACKEND, site, "there is no back end '{}'; there are {}", name, fmt::join(known, ", "));
+  }
+  const Backend* backend = try_start(*entry);
+  if (!backend) fail(FLAG_ERROR_BACKEND, site, "back end '{}' cannot start: {}", name, entry->reason);
+  return backend;
+}
+
+FLAG_Device_info info_of(const Device& device) {
+  FLAG_Device_info info{};
+  device.backend()->require(device.backend()->runtime.device_info(device.index(), &info), "describing a device", {});
+  return info;
+}
+
+}  // namespace
+
+void Backend::fail(FLAG_Error code, const std::string& doing, const Site& site) const {
+  std::string detail;
+  for (const Backend* level = this; level && detail.empty(); level = level->base) {
+    if (const char* text = level->table.error_text ? level->table.error_text() : nullptr) detail = text;
+  }
+  if (!detail.empty()) detail = ": " + detail;
+  if (code == FLAG_ERROR_MEMORY) {
+    core::fail(code, site, "out of {} memory on {} while {}{}", runtime.on_host ? "host" : "device", name, doing,
+               detail);
+  }
+  core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' failed while {}{}", name, doing, detail);
+}
+
+Device cpu_device() {
+  static const Device device("cpu");
+  return device;
+}
+
+std::string label(Device device) {
+  return device.index() == 0 ? device.backend_name() : fmt::format("{}:{}", device.backend_name(), device.index());
+}
+
+}  // namespace core
+
+Device::Device(std::string_view backend, int index, Site site)
+    : backend_(core::require_backend(backend, site.in("Device"))), index_(index) {
+  const int count = backend_->runtime.device_count();
+  if (index < 0 || index >= count) {
+    core::fail(FLAG_ERROR_DEVICE, site.in("Device"), "back end '{}' has no device {}; it has {}", backend, index,
+               count);
+  }
+}
+
+std::string Device::backend_name() const { return backend_->name; }
+bool Device::on_host() const { return backend_->runtime.on_host != 0; }
+std::string Device::name() const { return core::info_of(*this).name; }
+std::uint64_t Device::available_memory() const { return core::info_of(*this).available_bytes; }
+
+Device default_device(Site site) {
+  core::Registry& all = core::registry();
+  const std::scoped_lock lock(all.mutex);
+  if (!all.default_device) {
+    const char* name = std::getenv("FLAG_BACKEND");
+    if (!name || !*name) {
+      core::Entry* gpu = all.find("cublas");
+      name = gpu && core::try_start(*gpu) ? "cublas" : "cpu";
+    }
+    all.default_device = Device(name, 0, site.in("FLAG_BACKEND"));
+  }
+  return *all.default_device;
+}
+
+void set_default_device(Device device) {
+  const std::scoped_lock lock(core::registry().mutex);
+  core::registry().default_device = device;
+}
+
+std::vector<BackendStatus> backends() {
+  const std::scoped_lock lock(core::registry().mutex);
+  std::vector<BackendStatus> result;
+  for (core::Entry& entry : core::registry().entries) {
+    const core::Backend* backend = core::try_start(entry);
+    result.push_back({.name = entry.name,
+                      .available = backend != nullptr,
+                      .reason = entry.reason,
+                      .description = backend && backend->table.describe ? backend->table.describe() : "",
+                      .devices = backend ? backend->runtime.device_count() : 0});
+  }
+  return result;
+}
+
+void register_backend(const FLAG_Backend& table, Site site) {
+  site = site.in("register_backend");
+  const FLAG_Backend copy = core::widened(table);
+  if (!copy.name || !*copy.name) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "the table needs a name, and sizeof(FLAG_Backend) as its size");
+  }
+  core::Registry& all = core::registry();
+  const std::scoped_lock lock(all.mutex);
+  if (all.find(copy.name)) core::fail(FLAG_ERROR_ARGUMENT, site, "there is a back end '{}' already", copy.name);
+  core::Entry entry{copy.name, copy};
+  // Starting it now reports a bad table here, and frees the caller's strings.
+  if (!core::try_start(all.entries.emplace_back(std::move(entry)))) {
+    const std::string reason = all.entries.back().reason;
+    all.entries.pop_back();
+    core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' cannot start: {}", copy.name, reason);
+  }
+}
+
+void set_threads(int count, Site site) {
+  if (count < 0) core::fail(FLAG_ERROR_ARGUMENT, site.in("set_threads"), "the thread count is {}", count);
+  core::Registry& all = core::registry();
+  const std::scoped_lock lock(all.mutex);
+  all.threads = count;
+  for (const core::Entry& entry : all.entries) {
+    if (entry.started && entry.started->table.set_threads) entry.started->table.set_threads(count);
+  }
+}
+
+int threads() {
+  const int count = core::registry().threads;
+  return count > 0 ? count : omp_get_max_threads();
+}
+
+const char* version() { return FLAG_VERSION; }
+
+}  // namespace flag

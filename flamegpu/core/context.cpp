@@ -1,0 +1,51 @@
+#include <flamegpu/core/context.hpp>
+
+#include <flamegpu/api/operation.hpp>
+
+#include <fmt/format.h>
+
+namespace flag {
+namespace core {
+
+constinit thread_local Context context{};
+
+void raise(FLAG_Error code, const Site& site, fmt::string_view format, fmt::format_args values) {
+  throw Error(code, site, fmt::vformat(format, values));
+}
+
+bool is_observed() { return context.observer != nullptr; }
+
+void note_repartition(const Exposure& step, const Site& site) {
+  if (context.observer) context.observer->repartitioned(step, site);
+}
+
+void note_continue(const Exposure& step, const Site& site) {
+  if (context.observer) context.observer->continued(step, site);
+}
+
+namespace {
+
+std::string heading(const Site& site) {
+  const std::string place = site.file ? fmt::format("{}:{}: ", site.file, site.line) : "";
+  return site.routine ? fmt::format("{}{}: ", place, site.routine) : place;
+}
+
+std::string located(const Site& site, const std::string& message) {
+  const Frame* outermost = context.frame;
+  while (outermost && outermost->outer) outermost = outermost->outer;
+  if (!outermost) return heading(site) + message;
+  const Site first = outermost->call.site.in(outermost->call.operation->name.c_str());
+  if (first.file == site.file && first.line == site.line) return heading(first) + message;
+  return heading(first) + "in " + heading(site) + message;
+}
+
+}  // namespace
+}  // namespace core
+
+Error::Error(FLAG_Error code, const Site& site, const std::string& message)
+    : Error(code, core::located(site, message)) {}
+
+Observer::Observer() : hidden_(core::context.observer) { core::context.observer = this; }
+Observer::~Observer() { core::context.observer = hidden_; }
+
+}  // namespace flag

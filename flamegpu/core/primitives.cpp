@@ -1,0 +1,182 @@
+// The element-wise operations and norms. They are operations like any other, whose leaves are map and reduce.
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/core/checks.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/core/routine.hpp>
+
+namespace flag {
+namespace {
+
+FLAG_Strided strided(const View& A) { return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)}; }
+
+FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B) {
+  const bool conjugated = B.is(View::conjugated);
+  const bool transposed = B.is(View::transposed);
+  const auto like_output = [&](const View& view) {
+    return (transposed ? transpose(view) : view).toggled(conjugated ? View::conjugated : 0U);
+  };
+  B = like_output(B);
+  return {FLAG_Datatype(B.type()),
+          function,
+          core::uplo_of(B),
+          B.is(View::unit),
+          B.length(),
+          B.width(),
+          core::backend_scalar(call.alpha, conjugated),
+          input ? strided(like_output(*input)) : FLAG_Strided{},
+          strided(B)};
+}
+
+bool map(const Call& call, const FLAG_Map_args& args) { return core::offer<&FLAG_Backend::map>(call, args); }
+
+template <FLAG_Map_function Function>
+bool in_place(const Call& call) {
+  return map(call, map_args(call, Function, nullptr, call.operands[0]));
+}
+
+template <FLAG_Map_function Function>
+bool from_input(const Call& call) {
+  return map(call, map_args(call, Function, call.operands.data(), call.operands[1]));
+}
+
+template <FLAG_Map_function Function>
+bool on_diagonal(const Call& call) {
+  FLAG_Map_args args = map_args(call, Function, nullptr, general(call.operands[0]));
+  args.m = std::min(args.m, args.n);
+  args.n = 1;
+  args.b.row_stride += args.b.col_stride;
+  return map(call, args);
+}
+
+// All that A's triangle leaves out.
+View rest_of(const View& A) { return unit(A.toggled(View::triangle)); }
+
+template <bool Conjugated>
+bool mirror(const Call& call) {
+  const View& A = call.operands[0];
+  const View image = Conjugated ? adjoint(A) : transpose(A);
+  return map(call, map_args(call, FLAG_MAP_COPY, &image, rest_of(A))) &&
+         (!Conjugated || !is_complex(A.type()) || on_diagonal<FLAG_MAP_REAL>(call));
+}
+
+template <FLAG_Reduce_function Function>
+bool reduce(const Call& call) {
+  const View& A = call.operands[0];
+  if (A.empty()) {
+    set(0, call.operands[1], {call.site.file, call.site.line, call.site.routine});
+    return true;
+  }
+  return core::offer<&FLAG_Backend::reduce>(call, FLAG_Reduce_args{FLAG_Datatype(A.type()), Function, A.length(),
+                                                                   A.width(), strided(A), call.operands[1].data()});
+}
+
+void check_triangles(const Call& call) {
+  const auto& [A, B] = std::tie(call.operands[0], call.operands[1]);
+  if (A.is(View::triangle) && (A.is(View::lower) != B.is(View::lower) || (A.is(View::unit) && !B.is(View::unit)))) {
+    core::fail(FLAG_ERROR_ARGUMENT, call.site, "B ({}) names elements that A ({}) leaves out", core::shape_of(B),
+               core::shape_of(A));
+  }
+}
+
+Parameter part(char name, Access access, Elements elements = Elements::floating) {
+  return {name, access, 'm', 'n', Structure::general, elements, true};
+}
+
+// Never destroyed, since calls may be made from the destructors of a user's statics.
+const Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
+                           bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr) {
+  return new Operation{
+      .name = name, .parameters = std::move(parameters), .scalars = scalars, .check = check, .leaf = leaf};
+}
+
+template <bool (*Leaf)(const Call&)>
+void update(const char* name, const Scalar& alpha, const View& B, const Site& site, Access access = Access::update,
+            Elements elements = Elements::floating) {
+  static const Operation* const operation = primitive(name, {part('B', access, elements)}, Scalars::any_alpha, Leaf);
+  submit({.operation = operation, .operands = {B}, .alpha = alpha, .site = site.in(name)});
+}
+
+template <FLAG_Map_function Function>
+void combine(const char* name, const Scalar& alpha, View A, View B, const Site& site) {
+  constexpr bool copies = Function == FLAG_MAP_COPY;
+  constexpr Elements elements = copies ? Elements::any : Elements::floating;
+  static const Operation* const operation =
+      primitive(name, {part('A', Access::read, elements), part('B', copies ? Access::write : Access::update, elements)},
+                copies ? Scalars::none : Scalars::any_alpha, from_input<Function>, check_triangles);
+  const bool vectors = std::min(A.length(), A.width()) == 1 || std::max(A.length(), A.width()) == 1;
+  if (vectors && A.length() == B.width() && A.width() == B.length() && A.length() != A.width()) A = transpose(A);
+  if (!B.is(View::triangle)) B = B.with(A.object().flags & View::structure);
+  submit({.operation = operation, .operands = {A, B}, .alpha = alpha, .site = site.in(name)});
+}
+
+template <bool Conjugated>
+void fill_from_triangle(const char* name, const View& A, const Site& site) {
+  static const Operation* const operation =
+      primitive(name, {{'A', Access::update, 'n', 'n', Structure::symmetric}}, Scalars::none, mirror<Conjugated>);
+  submit({.operation = operation, .operands = {A}, .site = site.in(name)});
+}
+
+template <FLAG_Reduce_function Function>
+void measure(const char* name, const View& A, const View& result, const Site& site) {
+  static const Operation* const operation = primitive(
+      name, {{'A', Access::read, 'm', 'n'}, {'r', Access::write, '1', '1', Structure::general, Elements::real}},
+      Scalars::none, reduce<Function>);
+  submit({.operation = operation, .operands = {general(A), general(result)}, .site = site.in(name)});
+}
+
+double on_host(void (*norm)(const View&, const View&, Site), const View& A, const Site& site) {
+  const core::Storage& storage = core::elements_of(A, "A", false, site);
+  const Matrix result(real_type(storage.type), 1, 1, storage.device, site);
+  norm(A, result, site);
+  return value_of(result, site).real();
+}
+
+}  // namespace
+
+void set(const Scalar& alpha, const View& B, Site site) {
+  update<in_place<FLAG_MAP_SET>>("set", alpha, B, site, Access::write, Elements::any);
+}
+
+void scal(const Scalar& alpha, const View& B, Site site) { update<in_place<FLAG_MAP_SCALE>>("scal", alpha, B, site); }
+
+void inv_scal(const Scalar& alpha, const View& B, Site site) {
+  update<in_place<FLAG_MAP_DIVIDE>>("inv_scal", alpha, B, site);
+}
+
+void set_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<on_diagonal<FLAG_MAP_SET>>("set_diagonal", alpha, B, site, Access::update, Elements::any);
+}
+
+void shift_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<on_diagonal<FLAG_MAP_SHIFT>>("shift_diagonal", alpha, B, site);
+}
+
+void core::make_diagonal_real(const View& A, const Site& site) {
+  if (is_complex(A.type())) update<on_diagonal<FLAG_MAP_REAL>>("make_diagonal_real", 1, A, site);
+}
+
+void copy(const View& A, const View& B, Site site) { combine<FLAG_MAP_COPY>("copy", 1, A, B, site); }
+
+void axpy(const Scalar& alpha, const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_AXPY>("axpy", alpha, A, B, site);
+}
+
+void triangularize(const View& A, Site site) {
+  site = site.in("triangularize", "A");
+  if (!A.is(View::triangle) && !A.empty()) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) must name its triangle; pass lower(...) or upper(...) of it",
+               core::shape_of(A));
+  }
+  set(0, rest_of(A), site);
+  if (A.is(View::unit)) set_diagonal(1, A, site);
+}
+
+void symmetrize(const View& A, Site site) { fill_from_triangle<false>("symmetrize", A, site); }
+void hermitianize(const View& A, Site site) { fill_from_triangle<true>("hermitianize", A, site); }
+
+void norm1(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_NORM1>("norm1", A, result, site); }
+void max_abs(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_MAX_ABS>("max_abs", A, result, site); }
+double norm1(const View& A, Site site) { return on_host(norm1, A, site.in("norm1")); }
+double max_abs(const View& A, Site site) { return on_host(max_abs, A, site.in("max_abs")); }
+
+}  // namespace flag

@@ -1,0 +1,87 @@
+// The table of storages. A view names one by slot and generation, so a stale or unset view is caught, not followed.
+#pragma once
+
+#include <flamegpu/api/view.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <string>
+
+namespace flag::core {
+
+struct Storage {
+  enum class Kind : std::uint8_t { owned, attached, without_buffer, constant };
+
+  std::atomic<std::uint32_t> generation = 0;  // odd while in use
+  Type type = Type::constant;
+  Kind kind = Kind::constant;
+  bool row_major = false;  // so its owner is a transposed view
+  std::uint8_t element_bytes = 0;
+  Device device{nullptr, 0};
+  std::byte* data = nullptr;
+  Dim ld = 1;
+  std::complex<double> value{};  // a constant's
+};
+
+inline constexpr std::uint32_t slots_per_chunk = 1024;
+inline constexpr std::uint32_t max_chunks = 1U << 15U;
+extern std::array<std::atomic<Storage*>, max_chunks> storage_chunks;
+
+// Null unless the view's storage is alive.
+inline Storage* find_storage(const FLAG_Obj& view) {
+  const std::uint32_t index = view.slot / slots_per_chunk;
+  Storage* chunk = index < max_chunks ? storage_chunks[index].load(std::memory_order_acquire) : nullptr;
+  if (!chunk || view.generation % 2 == 0) return nullptr;
+  Storage& storage = chunk[view.slot % slots_per_chunk];
+  return storage.generation.load(std::memory_order_relaxed) == view.generation ? &storage : nullptr;
+}
+
+[[noreturn]] void reject_dead(const View& view, std::string_view name, const Site& site);
+[[noreturn]] void reject_bufferless(const View& view, std::string_view name, bool writing, const Site& site);
+
+inline Storage& storage_of(const View& view, std::string_view name, const Site& site) {
+  Storage* storage = find_storage(view);
+  if (!storage) reject_dead(view, name, site);
+  return *storage;
+}
+
+// As storage_of, for an operand whose elements are about to be read or written.
+inline const Storage& elements_of(const View& view, std::string_view name, bool writing, const Site& site) {
+  const Storage& storage = storage_of(view, name, site);
+  if (storage.kind > Storage::Kind::attached) reject_bufferless(view, name, writing, site);
+  return storage;
+}
+
+// For a view that has been checked.
+inline const Storage& checked_storage(const FLAG_Obj& view) {
+  return storage_chunks[view.slot / slots_per_chunk].load(std::memory_order_relaxed)[view.slot % slots_per_chunk];
+}
+
+// The rectangle that a view covers, in the storage's own orientation.
+struct Rectangle {
+  Dim row, col, m, n;
+};
+
+inline Rectangle rectangle_of(const View& view) {
+  const FLAG_Obj& a = view.object();
+  return view.is(View::transposed) ? Rectangle{a.col, a.row, a.n, a.m} : Rectangle{a.row, a.col, a.m, a.n};
+}
+
+// The lowest address in the view.
+inline std::byte* corner_of(const View& view, const Storage& storage) {
+  const Rectangle area = rectangle_of(view);
+  return storage.data + (area.row + area.col * storage.ld) * storage.element_bytes;
+}
+
+// "3 x 4", and whether that is after a transposition.
+std::string shape_of(const View& view);
+
+FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site);
+FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Site& site);
+FLAG_Obj create_constant(std::complex<double> value, const Site& site);
+// Changes `owner` into a transposed view if the buffer is row-major.
+void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride, Device device, const Site& site);
+void free_storage(const FLAG_Obj& owner, const Site& site);
+
+}  // namespace flag::core

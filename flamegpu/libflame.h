@@ -1,0 +1,31 @@
+/* Moving data to and from real libflame objects. Only programs that include this header link libflame.
+ * FLAME.h defines the macros min and max, so in C++ include this after the standard headers. */
+#ifndef FLAMEGPU_LIBFLAME_H
+#define FLAMEGPU_LIBFLAME_H
+
+#include <flamegpu/FLAG.h>
+
+#include <FLAME.h>
+
+static inline FLAG_Error flag_libflame_exchange(const char* routine, FLAG_Bool into_flag, FLAG_Obj ours,
+                                                FLA_Obj theirs) {
+  return FLAG_Obj_exchange(routine, into_flag, ours, FLA_Obj_datatype(theirs), (FLAG_Dim)FLA_Obj_length(theirs),
+                           (FLAG_Dim)FLA_Obj_width(theirs), FLA_Obj_buffer_at_view(theirs),
+                           (FLAG_Dim)FLA_Obj_row_stride(theirs), (FLAG_Dim)FLA_Obj_col_stride(theirs));
+}
+
+/* Both take views of one datatype and size, and are done when they return. */
+static inline FLAG_Error FLAG_Obj_set(FLA_Obj from, FLAG_Obj to) {
+  return flag_libflame_exchange("FLAG_Obj_set", 1, to, from);
+}
+
+static inline FLAG_Error FLAG_Obj_get(FLAG_Obj from, FLA_Obj to) {
+  return flag_libflame_exchange("FLAG_Obj_get", 0, from, to);
+}
+
+#ifndef FLAG_NO_CALL_MACROS
+#define FLAG_Obj_set(...) FLAG_HERE(FLAG_Obj_set(__VA_ARGS__))
+#define FLAG_Obj_get(...) FLAG_HERE(FLAG_Obj_get(__VA_ARGS__))
+#endif
+
+#endif
