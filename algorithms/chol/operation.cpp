@@ -1,0 +1,75 @@
+#include <flamegpu/flag.hpp>
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+void pme(Quadrants A) {
+  chol(lower(A.TL));
+  trsm(right, 1, adjoint(lower(A.TL)), A.BL);
+  herk(-1, A.BL, 1, lower(A.BR));
+  chol(lower(A.BR));
+}
+
+void check(const Call& call) {
+  if (call.operands[0].is(View::reversed) && call.operands[0].length() > 1) {
+    throw Error(FLAG_ERROR_ARGUMENT, call.site.in("chol"), "A is a reversed view; factor a copy of it");
+  }
+}
+
+// If A = Uᴴ U, then Aᵀ = L Lᴴ with L = Uᵀ.
+void reduce(Call& call) {
+  if (View& A = call.operands[0]; A.is(View::upper)) A = transpose(A);
+}
+
+double flops(const Call& call) { return multiply_adds(call, std::pow(extent(call, 'n'), 3) / 6); }
+
+// ‖A − L Lᴴ‖ / (n ‖A‖ ε)
+double residual(const Call& before, const Call& after) {
+  const Matrix A = copy_of(reduced(before).operands[0]);
+  const Matrix L = copy_of(reduced(after).operands[0]);
+  triangularize(lower(L));
+  hermitianize(lower(A));
+  const double norm = norm1(A);
+  herk(-1, L, 1, lower(A));
+  hermitianize(lower(A));
+  return scaled_norm(A, norm) / static_cast<double>(std::max<Dim>(A.length(), 1));
+}
+
+}  // namespace
+
+std::vector<Variant> chol_variants();
+
+Operation define_chol() {
+  return {.name = "chol",
+          .summary = "Cholesky factorization, A = L Lᴴ",
+          .parameters = {{'A', Access::update, 'n', 'n', Structure::positive_definite}},
+          .check = check,
+          .reduce = reduce,
+          .leaf = backend::chol,
+          .pmes = {{"n", pme}},
+          .variants = chol_variants(),
+          .flops = flops,
+          .residual = residual};
+}
+
+}  // namespace algorithms
+
+Dim chol(const View& A, const Plan& plan, Site site) {
+  static const Operation& self = operation("chol");
+  return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("chol")});
+}
+
+Dim square_root(const View& alpha, Site site) {
+  static const Plan leaf = "leaf";
+  site = site.in("square_root", "a");
+  if (alpha.length() != 1 || alpha.width() != 1) {
+    alpha.type(site);  // a dead object is the likelier cause
+    throw Error(FLAG_ERROR_SIZE, site,
+                "sizes do not conform: alpha is " + std::to_string(alpha.length()) + " x " +
+                    std::to_string(alpha.width()) + ", and must be 1 x 1");
+  }
+  return chol(lower(general(alpha)), leaf, site);
+}
+
+}  // namespace flag

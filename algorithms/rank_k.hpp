@@ -1,0 +1,55 @@
+// HERK and SYRK, which differ only in whether the second factor is conjugated.
+#pragma once
+
+#include "product.hpp"
+
+namespace flag::algorithms {
+
+template <bool Hermitian>
+struct RankK {
+  static constexpr auto update = Hermitian ? herk : syrk;
+  static View flipped(const View& A) { return Hermitian ? adjoint(A) : transpose(A); }
+
+  static void by_triangle(Scalar alpha, Rows A, Quadrants C) {
+    update(alpha, A.T, 1, lower(C.TL), {}, {});
+    gemm(alpha, A.B, flipped(A.T), 1, C.BL);
+    update(alpha, A.B, 1, lower(C.BR), {}, {});
+  }
+
+  static void by_inner_dimension(Scalar alpha, Columns A, View C) {
+    update(alpha, A.L, 1, C, {}, {});
+    update(alpha, A.R, 1, C, {}, {});
+  }
+
+  // The upper triangle of C is the lower one of its flip, which gets the same update.
+  static void reduce(Call& call) {
+    if (View& C = call.operands[1]; C.is(View::upper)) C = flipped(C);
+  }
+
+  static double flops(const Call& call) {
+    return multiply_adds(call, std::pow(extent(call, 'n'), 2) * static_cast<double>(extent(call, 'k')) / 2);
+  }
+
+  static double residual(const Call& before, const Call& after) {
+    const Call given = reduced(before);
+    const View& A = given.operands[0];
+    const Matrix C = copy_of(given.operands[1]);
+    if (Hermitian) hermitianize(lower(C));
+    return product_residual(given.alpha, A, flipped(A), given.beta, lower(C), reduced(after).operands[1]);
+  }
+
+  static Operation define(const char* name, const char* summary) {
+    return {.name = name,
+            .summary = summary,
+            .parameters = {{'A', Access::read, 'n', 'k'},
+                           {'C', Access::update, 'n', 'n', Hermitian ? Structure::hermitian : Structure::symmetric}},
+            .scalars = Hermitian ? Scalars::real_alpha_beta : Scalars::alpha_beta,
+            .reduce = reduce,
+            .leaf = Hermitian ? backend::herk : backend::syrk,
+            .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
+            .flops = flops,
+            .residual = residual};
+  }
+};
+
+}  // namespace flag::algorithms

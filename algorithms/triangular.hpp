@@ -1,0 +1,30 @@
+// What TRSM and TRMM share.
+#pragma once
+
+#include <flamegpu/flag.hpp>
+
+namespace flag::algorithms {
+
+inline std::vector<Parameter> triangular_parameters() {
+  return {{'A', Access::read, 'm', 'm', Structure::triangular}, {'B', Access::update, 'm', 'n'}};
+}
+
+// An upper triangle, read from its last row and column, is a lower one.
+inline void reduce_to_lower(Call& call) {
+  if (!call.operands[0].is(View::upper)) return;
+  call.operands[0] = reverse(call.operands[0]);
+  call.operands[1] = reverse_rows(call.operands[1]);
+}
+
+inline double triangular_flops(const Call& call) {
+  return multiply_adds(call, std::pow(extent(call, 'm'), 2) * static_cast<double>(extent(call, 'n')) / 2);
+}
+
+// The full matrix that a triangular view stands for.
+inline Matrix dense_copy(const View& A) {
+  Matrix dense = copy_of(A);
+  triangularize(dense.with(A.object().flags & View::structure));
+  return dense;
+}
+
+}  // namespace flag::algorithms

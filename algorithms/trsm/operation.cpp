@@ -1,0 +1,54 @@
+#include "../product.hpp"
+#include "../triangular.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+void by_triangle(Quadrants L, Rows B) {
+  trsm(left, 1, L.TL, B.T);
+  gemm(-1, L.BL, B.T, 1, B.B);
+  trsm(left, 1, L.BR, B.B);
+}
+
+void by_columns(View L, Columns B) {
+  trsm(left, 1, L, B.L);
+  trsm(left, 1, L, B.R);
+}
+
+// ‖alpha B − L X‖ / (‖L‖ ‖X‖ ε)
+double residual(const Call& before, const Call& after) {
+  const Call given = reduced(before);
+  const Matrix L = dense_copy(given.operands[0]);
+  const Matrix error = copy_of(given.operands[1]);
+  const Matrix X = copy_of(reduced(after).operands[1]);
+  if (number(given.alpha) == 0.0) return scaled_norm(X, 0);
+  gemm(-1, L, X, given.alpha, error);
+  return scaled_norm(error, norm1(L) * norm1(X));
+}
+
+}  // namespace
+
+std::vector<Variant> trsm_variants();
+
+Operation define_trsm() {
+  return {.name = "trsm",
+          .summary = "triangular solve, B := α A⁻¹ B",
+          .parameters = triangular_parameters(),
+          .scalars = Scalars::alpha,
+          .reduce = reduce_to_lower,
+          .leaf = backend::trsm,
+          .pmes = {{"m", by_triangle}, {"n", by_columns}},
+          .variants = trsm_variants(),
+          .flops = triangular_flops,
+          .residual = residual};
+}
+
+}  // namespace algorithms
+
+void trsm(Side side, const Scalar& alpha, const View& A, const View& B, const Plan& plan, Site site) {
+  static const Operation& self = operation("trsm");
+  submit({.operation = &self, .operands = {A, B}, .alpha = alpha, .side = side, .plan = plan, .site = site.in("trsm")});
+}
+
+}  // namespace flag

@@ -1,0 +1,53 @@
+// The routines on vectors are the level-3 ones with a dimension of 1. Back ends pick their kernels by shape.
+#include <flamegpu/flag.hpp>
+
+namespace flag {
+namespace {
+
+View as_column(const View& x, char name, const Site& site) {
+  if (x.width() == 1) return general(x);
+  if (x.length() == 1) return transpose(general(x));
+  x.type(site);  // a dead object is the likelier cause
+  throw Error(FLAG_ERROR_SIZE, site,
+              std::string("sizes do not conform: ") + name + " is " + std::to_string(x.length()) + " x " +
+                  std::to_string(x.width()) + ", and must be a row or a column");
+}
+
+}  // namespace
+
+void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, Site site) {
+  site = site.in("gemv", "Axy");
+  gemm(alpha, A, as_column(x, 'x', site), beta, as_column(y, 'y', site), {}, site);
+}
+
+void ger(const Scalar& alpha, const View& x, const View& y, const View& A, Site site) {
+  site = site.in("ger", "xyA");
+  gemm(alpha, as_column(x, 'x', site), transpose(as_column(y, 'y', site)), 1, A, {}, site);
+}
+
+void her(const Scalar& alpha, const View& x, const View& A, Site site) {
+  site = site.in("her", "xA");
+  herk(alpha, as_column(x, 'x', site), 1, A, {}, site);
+}
+
+void syr(const Scalar& alpha, const View& x, const View& A, Site site) {
+  site = site.in("syr", "xA");
+  syrk(alpha, as_column(x, 'x', site), 1, A, {}, site);
+}
+
+void trsv(const View& A, const View& x, Site site) {
+  site = site.in("trsv", "Ax");
+  trsm(left, 1, A, as_column(x, 'x', site), {}, site);
+}
+
+void trmv(const View& A, const View& x, Site site) {
+  site = site.in("trmv", "Ax");
+  trmm(left, 1, A, as_column(x, 'x', site), {}, site);
+}
+
+void dots(const Scalar& alpha, const View& x, const View& y, const Scalar& beta, const View& rho, Site site) {
+  site = site.in("dots", "xyr");
+  gemm(alpha, transpose(as_column(x, 'x', site)), as_column(y, 'y', site), beta, general(rho), {}, site);
+}
+
+}  // namespace flag
