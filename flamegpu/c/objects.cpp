@@ -1,0 +1,234 @@
+// Creating, querying, showing and transferring objects in the C API.
+#include <flamegpu/c/entry.hpp>
+
+#include <flamegpu/core/backends.hpp>
+#include <flamegpu/core/storage.hpp>
+
+#include <fmt/printf.h>
+
+using namespace flag;
+using namespace flag::c;
+using core::Storage;
+
+namespace {
+
+FLAG_Error create(const char* routine, FLAG_Obj* obj, const auto& make) {
+  return enter(routine, [&](const Site& site) {
+    FLAG_Obj& result = required(obj, "obj", site);
+    result = make(site);
+  });
+}
+
+template <class Result = FLAG_Dim>
+Result query(const char* routine, const View& A, const auto& ask) {
+  return enter<Result>(routine, [&](const Site& site) { return ask(core::storage_of(A, "the object", site)); });
+}
+
+// After an error that a handler let pass, the answer is "no".
+FLAG_Bool test(const char* routine, const View& A, const auto& ask) { return query(routine, A, ask) > 0; }
+
+Device device_of(const Storage& storage) { return storage.device.backend() ? storage.device : core::cpu_device(); }
+
+// A format with one conversion serves both parts of a complex number.
+std::string formatted(const char* format, Type type, std::complex<double> value) {
+  if (type == Type::int32) {
+    try {
+      return fmt::sprintf(format, static_cast<int>(value.real()));
+    } catch (const fmt::format_error&) {
+      return fmt::sprintf(format, value.real());
+    }
+  }
+  if (!is_complex(type) && value.imag() == 0) return fmt::sprintf(format, value.real());
+  std::string_view rest = format;
+  int conversions = 0;
+  for (std::size_t at = 0; (at = rest.find('%')) != std::string_view::npos;) {
+    const bool literal = rest.substr(at).starts_with("%%");
+    conversions += literal ? 0 : 1;
+    rest.remove_prefix(at + (literal ? 2 : 1));
+  }
+  if (conversions > 1) return fmt::sprintf(format, value.real(), value.imag());
+  return fmt::sprintf(format, value.real()) + (std::signbit(value.imag()) ? " - " : " + ") +
+         fmt::sprintf(format, std::abs(value.imag())) + "i";
+}
+
+void show(FILE* file, const char* before, const View& A, const char* format, const char* after, const Site& site) {
+  required(file, "file", site);
+  required(format, "format", site);
+  const Type type = A.type(site);
+  const Matrix host = type == Type::constant ? Matrix() : copy_of(A, core::cpu_device(), site);
+  const View shown = type == Type::constant ? A : host;
+  std::string text = fmt::format("{}\n", before ? before : "");
+  for (Dim i = 0; i < A.length(); ++i) {
+    for (Dim j = 0; j < A.width(); ++j) {
+      try {
+        text += formatted(format, type, value_of(shown.block(i, j, 1, 1), site)) + ' ';
+      } catch (const fmt::format_error& error) {
+        core::fail(FLAG_ERROR_ARGUMENT, site, "the format '{}' does not suit {} elements: {}", format, name_of(type),
+                   error.what());
+      }
+    }
+    std::fprintf(file, "%s\n", std::exchange(text, {}).c_str());
+  }
+  std::fprintf(file, "%s%s\n", text.c_str(), after ? after : "");
+}
+
+}  // namespace
+
+FLAG_Error FLAG_Obj_create(FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) { return Matrix(Type(datatype), m, n, site).release(); });
+}
+
+FLAG_Error FLAG_Obj_create_conf_to(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) {
+    const View A = with_trans(trans, old, site);
+    return Matrix(A.type(site), A.length(), A.width(), A.device(site), site).release();
+  });
+}
+
+FLAG_Error FLAG_Obj_create_copy_of(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) { return copy_of(with_trans(trans, old, site), site).release(); });
+}
+
+FLAG_Error FLAG_Obj_create_constant(double real, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) { return core::create_constant(real, site); });
+}
+
+FLAG_Error FLAG_Obj_create_complex_constant(double real, double imag, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) { return core::create_constant({real, imag}, site); });
+}
+
+FLAG_Error FLAG_Obj_create_without_buffer(FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n, FLAG_Obj* obj) {
+  return create(__func__, obj, [&](const Site& site) {
+    return core::create_without_buffer(Type(datatype), m, n, default_device(site), site);
+  });
+}
+
+FLAG_Error FLAG_Obj_attach_buffer(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) {
+    const Device own = View(required(obj, "obj", site)).device(site);
+    core::attach_buffer(*obj, buffer, rs, cs, own.on_host() ? own : core::cpu_device(), site);
+  });
+}
+
+FLAG_Error FLAG_Obj_attach_device_buffer(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) {
+    const Device own = View(required(obj, "obj", site)).device(site);
+    core::attach_buffer(*obj, buffer, rs, cs, own, site);
+  });
+}
+
+FLAG_Error FLAG_Obj_free(FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) { core::free_storage(required(obj, "obj", site), site); });
+}
+
+FLAG_Error FLAG_Obj_free_without_buffer(FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) { core::free_storage(required(obj, "obj", site), site); });
+}
+
+FLAG_Dim FLAG_Obj_datatype_size(FLAG_Datatype datatype) {
+  return enter<FLAG_Dim>(__func__, [&](const Site& site) {
+    require_option("datatype", datatype,
+                   {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT, FLAG_CONSTANT}, site);
+    return size_of(Type(datatype));
+  });
+}
+
+// clang-format off
+#define FLAG_ASK(expression) __func__, obj, [&]([[maybe_unused]] const Storage& storage) { return expression; }
+FLAG_Datatype FLAG_Obj_datatype(FLAG_Obj obj) { return query<int>(FLAG_ASK(storage.type)); }
+FLAG_Datatype FLAG_Obj_datatype_proj_to_real(FLAG_Obj obj) { return query<int>(FLAG_ASK(real_type(storage.type))); }
+FLAG_Dim FLAG_Obj_elem_size(FLAG_Obj obj) { return query(FLAG_ASK(size_of(storage.type))); }
+FLAG_Dim FLAG_Obj_length(FLAG_Obj obj) { return query(FLAG_ASK(obj.m)); }
+FLAG_Dim FLAG_Obj_width(FLAG_Obj obj) { return query(FLAG_ASK(obj.n)); }
+FLAG_Dim FLAG_Obj_min_dim(FLAG_Obj obj) { return query(FLAG_ASK(std::min(obj.m, obj.n))); }
+FLAG_Dim FLAG_Obj_max_dim(FLAG_Obj obj) { return query(FLAG_ASK(std::max(obj.m, obj.n))); }
+FLAG_Dim FLAG_Obj_vector_dim(FLAG_Obj obj) { return query(FLAG_ASK(obj.m == 1 ? obj.n : obj.m)); }
+FLAG_Dim FLAG_Obj_vector_inc(FLAG_Obj obj) {
+  return query(FLAG_ASK(obj.m == 1 ? View(obj).col_stride() : View(obj).row_stride()));
+}
+FLAG_Dim FLAG_Obj_row_stride(FLAG_Obj obj) { return query(FLAG_ASK(View(obj).row_stride())); }
+FLAG_Dim FLAG_Obj_col_stride(FLAG_Obj obj) { return query(FLAG_ASK(View(obj).col_stride())); }
+FLAG_Dim FLAG_Obj_row_offset(FLAG_Obj obj) { return query(FLAG_ASK(obj.row)); }
+FLAG_Dim FLAG_Obj_col_offset(FLAG_Obj obj) { return query(FLAG_ASK(obj.col)); }
+void* FLAG_Obj_buffer_at_view(FLAG_Obj obj) { return query<void*>(FLAG_ASK(View(obj).data())); }
+const char* FLAG_Obj_backend(FLAG_Obj obj) {
+  return query<const char*>(FLAG_ASK(device_of(storage).backend()->name.c_str()));
+}
+FLAG_Bool FLAG_Obj_is_on_host(FLAG_Obj obj) { return test(FLAG_ASK(device_of(storage).on_host())); }
+FLAG_Bool FLAG_Obj_is_int(FLAG_Obj obj) { return test(FLAG_ASK(storage.type == Type::int32)); }
+FLAG_Bool FLAG_Obj_is_constant(FLAG_Obj obj) { return test(FLAG_ASK(storage.type == Type::constant)); }
+FLAG_Bool FLAG_Obj_is_scalar(FLAG_Obj obj) { return test(FLAG_ASK(obj.m == 1 && obj.n == 1)); }
+FLAG_Bool FLAG_Obj_is_vector(FLAG_Obj obj) { return test(FLAG_ASK(obj.m == 1 || obj.n == 1)); }
+FLAG_Bool FLAG_Obj_has_zero_dim(FLAG_Obj obj) { return test(FLAG_ASK(View(obj).empty())); }
+
+// A constant is of every floating-point type, as in libflame.
+#define FLAG_IS(a, b) FLAG_ASK(storage.type == Type::a || storage.type == Type::b || storage.type == Type::constant)
+FLAG_Bool FLAG_Obj_is_real(FLAG_Obj obj) { return test(FLAG_IS(float32, float64)); }
+FLAG_Bool FLAG_Obj_is_complex(FLAG_Obj obj) { return test(FLAG_IS(complex64, complex128)); }
+FLAG_Bool FLAG_Obj_is_single_precision(FLAG_Obj obj) { return test(FLAG_IS(float32, complex64)); }
+FLAG_Bool FLAG_Obj_is_double_precision(FLAG_Obj obj) { return test(FLAG_IS(float64, complex128)); }
+// clang-format on
+
+FLAG_Bool FLAG_Obj_is_conformal_to(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) {
+           core::storage_of(A, "A", site);
+           core::storage_of(B, "B", site);
+           const View shown = with_trans(trans, A, site);
+           return shown.length() == B.m && shown.width() == B.n;
+         }) > 0;
+}
+
+FLAG_Error FLAG_Obj_extract_real_scalar(FLAG_Obj alpha, double* value) {
+  return enter(__func__, [&](const Site& site) { required(value, "value", site) = value_of(alpha, site).real(); });
+}
+
+FLAG_Error FLAG_Obj_show(const char* before, FLAG_Obj A, const char* format, const char* after) {
+  return enter(__func__, [&](const Site& site) { show(stdout, before, A, format, after, site); });
+}
+
+FLAG_Error FLAG_Obj_fshow(FILE* file, const char* before, FLAG_Obj A, const char* format, const char* after) {
+  return enter(__func__, [&](const Site& site) { show(file, before, A, format, after, site); });
+}
+
+FLAG_Error FLAG_Obj_upload(const void* host, FLAG_Dim ld, FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) { upload(host, ld, A, site); });
+}
+
+FLAG_Error FLAG_Obj_download(FLAG_Obj A, void* host, FLAG_Dim ld) {
+  return enter(__func__, [&](const Site& site) { download(A, host, ld, site); });
+}
+
+FLAG_Error FLAG_Obj_upload_async(const void* host, FLAG_Dim ld, FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) { upload_async(host, ld, A, site); });
+}
+
+FLAG_Error FLAG_Obj_download_async(FLAG_Obj A, void* host, FLAG_Dim ld) {
+  return enter(__func__, [&](const Site& site) { download_async(A, host, ld, site); });
+}
+
+FLAG_Error FLAG_Obj_transfer(FLAG_Obj from, FLAG_Obj to) {
+  return enter(__func__, [&](const Site& site) { transfer(from, to, site); });
+}
+
+FLAG_Error FLAG_Sync() {
+  return enter(__func__, [](const Site& site) { sync(site); });
+}
+
+FLAG_Error FLAG_Obj_exchange(const char* routine, FLAG_Bool into_A, FLAG_Obj A, FLAG_Datatype datatype, FLAG_Dim m,
+                             FLAG_Dim n, void* host, FLAG_Dim rs, FLAG_Dim cs) {
+  return enter(routine, [&](const Site& site) {
+    const auto exchange = [&](const View& here, Dim rows, Dim cols, void* data) {
+      const Matrix there = Matrix::attach(Type(datatype), rows, cols, data, rs, cs, core::cpu_device(), site);
+      if (into_A) {
+        transfer(there, here, site);
+      } else {
+        transfer(here, there, site);
+      }
+    };
+    if (rs == 1 || cs == 1 || A.m != m || A.n != n) return exchange(A, m, n, host);
+    // With no unit stride, each column is a vector of its own.
+    const auto column_bytes = cs * static_cast<Dim>(size_of(Type(datatype)));
+    for (Dim j = 0; j < n; ++j)
+      exchange(View(A).block(0, j, m, 1), m, 1, static_cast<std::byte*>(host) + j * column_bytes);
+  });
+}

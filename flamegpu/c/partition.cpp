@@ -1,0 +1,265 @@
+// Part, Repart, Cont_with and Merge. Each is written once, for cuts through the rows, the columns or both.
+#include <flamegpu/c/entry.hpp>
+
+#include <flamegpu/core/storage.hpp>
+
+using namespace flag;
+using namespace flag::c;
+
+namespace {
+
+template <bool CutRows, bool CutCols>
+class Partition {
+  static constexpr int count(int parts) { return CutRows && CutCols ? parts * parts : parts; }
+  template <int Parts>
+  using Given = std::array<const FLAG_Obj*, count(Parts)>;
+  template <int Parts>
+  using Wanted = std::array<FLAG_Obj*, count(Parts)>;
+
+ public:
+  // The piece named by `where` gets the size, or as much as there is.
+  static FLAG_Error part(const char* routine, const View& A, const Wanted<2>& parts, Dim mb, Dim nb, int where) {
+    return enter(routine, [&](const Site& site) {
+      core::storage_of(A, "A", site);
+      check_option(where, site);
+      if (mb < 0 || nb < 0) {
+        core::fail(FLAG_ERROR_ARGUMENT, site, "the size {} for a part of A ({}) is negative", size_text(mb, nb),
+                   core::shape_of(A));
+      }
+      const Dim m = std::min(mb, A.length());
+      const Dim n = std::min(nb, A.width());
+      cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts, site);
+    });
+  }
+
+  // The middle block is taken from the piece named by `where`.
+  static FLAG_Error repart(const char* routine, const Given<2>& parts, const Wanted<3>& blocks, Dim mb, Dim nb,
+                           int where) {
+    return enter(routine, [&](const Site& site) {
+      const View whole = joined<2>(parts, site);
+      check_option(where, site);
+      const int index = (CutRows && !is_top(where) ? across<2> : 0) + (CutCols && !is_left(where) ? 1 : 0);
+      const FLAG_Obj& source = *parts[index];
+      if ((CutRows && mb < 1) || (CutCols && nb < 1)) {
+        core::fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end",
+                   size_text(mb, nb), name<2>(index), core::shape_of(source));
+      }
+      if (mb > source.m || nb > source.n) {
+        core::fail(FLAG_ERROR_PARTITION, site,
+                   "a block of size {} cannot be taken from {} ({}), which {} names. Name the part that is still to be "
+                   "done, and take no more than it has",
+                   size_text(mb, nb), name<2>(index), core::shape_of(source), option_name(where));
+      }
+      const Exposure step{whole,
+                          CutRows ? parts[0]->m - (is_top(where) ? mb : 0) : 0,
+                          CutCols ? parts[0]->n - (is_left(where) ? nb : 0) : 0,
+                          CutRows ? mb : whole.length(),
+                          CutCols ? nb : whole.width(),
+                          where};
+      store(blocks_around<CutRows, CutCols>(step), blocks, site);
+      blocks[middle]->taken_from = where;
+      core::note_repartition(step, site);
+    });
+  }
+
+  // The middle block joins the piece named by `where`.
+  static FLAG_Error cont_with(const char* routine, const Wanted<2>& parts, const Given<3>& blocks, int where) {
+    return enter(routine, [&](const Site& site) {
+      const View whole = joined<3>(blocks, site);
+      check_option(where, site);
+      const FLAG_Obj& moved = *blocks[middle];
+      if (const int from = static_cast<int>(moved.taken_from); is_option(from) && from != opposite(where)) {
+        core::fail(FLAG_ERROR_PARTITION, site,
+                   "{} ({}) was taken from {}, so it must join {}, not {}, or the loop would never end",
+                   name<3>(middle), core::shape_of(moved), option_name(from), option_name(opposite(from)),
+                   option_name(where));
+      }
+      const Exposure step{whole,          CutRows ? blocks[0]->m : 0, CutCols ? blocks[0]->n : 0, moved.m, moved.n,
+                          opposite(where)};
+      cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts, site);
+      core::note_continue(step, site);
+    });
+  }
+
+  static FLAG_Error merge(const char* routine, const Given<2>& parts, FLAG_Obj* A) {
+    return enter(routine, [&](const Site& site) { required(A, "A", site) = joined<2>(parts, site); });
+  }
+
+ private:
+  template <int Parts>
+  static constexpr int across = CutCols ? Parts : 1;
+  static constexpr int middle = count(3) / 2;
+
+  static constexpr auto options = [] {
+    if constexpr (CutRows && CutCols) {
+      return std::array<int, 4>{FLAG_TL, FLAG_TR, FLAG_BL, FLAG_BR};
+    } else {
+      return CutRows ? std::array<int, 2>{FLAG_TOP, FLAG_BOTTOM} : std::array<int, 2>{FLAG_LEFT, FLAG_RIGHT};
+    }
+  }();
+
+  static bool is_option(int where) { return std::ranges::find(options, where) != options.end(); }
+  static int opposite(int where) { return options.front() + options.back() - where; }
+  static bool is_top(int where) { return where == FLAG_TL || where == FLAG_TR || where == FLAG_TOP; }
+  static bool is_left(int where) { return where == FLAG_TL || where == FLAG_BL || where == FLAG_LEFT; }
+
+  static void check_option(int where, const Site& site) {
+    if (is_option(where)) return;
+    std::apply(
+        [&](auto... allowed) {
+          reject_option(FLAG_ERROR_PARTITION, CutRows && CutCols ? "the quadrant" : "the side", where, {allowed...},
+                        site);
+        },
+        options);
+  }
+
+  template <int Parts>
+  static const char* name(int index) {
+    if constexpr (CutRows && CutCols) {
+      static constexpr std::array thirds{"A00", "A01", "A02", "A10", "A11", "A12", "A20", "A21", "A22"};
+      static constexpr std::array halves{"ATL", "ATR", "ABL", "ABR"};
+      return Parts == 3 ? thirds[index] : halves[index];
+    } else {
+      static constexpr std::array thirds{"A0", "A1", "A2"};
+      static constexpr std::array halves{CutRows ? "AT" : "AL", CutRows ? "AB" : "AR"};
+      return Parts == 3 ? thirds[index] : halves[index];
+    }
+  }
+
+  static std::string size_text(Dim mb, Dim nb) {
+    return CutRows && CutCols ? fmt::format("{} x {}", mb, nb) : std::to_string(CutRows ? mb : nb);
+  }
+
+  // The view that the pieces were cut from.
+  template <int Parts>
+  static View joined(const Given<Parts>& pieces, const Site& site) {
+    constexpr int cols = across<Parts>;
+    constexpr int total = count(Parts);
+    core::storage_of(*pieces[0], name<Parts>(0), site);
+    FLAG_Obj whole = *pieces[0];
+    whole.taken_from = 0;
+    whole.flags &= ~View::owner;
+    whole.row = std::min(whole.row, pieces.back()->row);
+    whole.col = std::min(whole.col, pieces.back()->col);
+    // Unsigned, since the sizes of a piece that was never set may be anything.
+    const auto plus = [](Dim a, Dim b) { return static_cast<Dim>(static_cast<std::uint64_t>(a) + b); };
+    for (int k = cols; k < count(Parts); k += cols) whole.m = plus(whole.m, pieces[k]->m);
+    for (int k = 1; k < cols; ++k) whole.n = plus(whole.n, pieces[k]->n);
+
+    Dim i = 0;
+#pragma GCC unroll 3
+    for (int first = 0; first < total; first += cols) {
+      Dim j = 0;
+#pragma GCC unroll 3
+      for (int k = first; k < first + cols; ++k) {
+        const FLAG_Obj& piece = *pieces[k];
+        if (piece.slot != whole.slot || piece.generation != whole.generation) reject_piece<Parts>(pieces, k, site);
+        const FLAG_Obj place = View(whole).unchecked_block(i, j, pieces[first]->m, pieces[k - first]->n);
+        if (piece.row != place.row || piece.col != place.col || piece.m != place.m || piece.n != place.n ||
+            ((piece.flags ^ place.flags) & ~(View::structure | View::owner)) != 0) {
+          reject_piece<Parts>(pieces, k, site);
+        }
+        j += place.n;
+      }
+      i += pieces[first]->m;
+    }
+    return whole;
+  }
+
+  template <int Parts>
+  [[noreturn]] static void reject_piece(const Given<Parts>& pieces, int index, const Site& site) {
+    std::string places;
+    for (int k = 0; k < count(Parts); ++k) {
+      const FLAG_Obj& piece = *pieces[k];
+      core::storage_of(piece, name<Parts>(k), site);
+      places += fmt::format("{}{} is {} x {} at ({}, {}){}", k > 0 ? ", " : "", name<Parts>(k), piece.m, piece.n,
+                            piece.row, piece.col, piece.slot == pieces[0]->slot ? "" : " of another object");
+    }
+    core::fail(FLAG_ERROR_PARTITION, site, "{} is not adjacent to the other parts of one object; check their order: {}",
+               name<Parts>(index), places);
+  }
+
+  static void cut(const View& A, Dim i, Dim j, const Wanted<2>& parts, const Site& site) {
+    const Dim m = A.length();
+    const Dim n = A.width();
+    if constexpr (CutRows && CutCols) {
+      store(std::array{A.unchecked_block(0, 0, i, j), A.unchecked_block(0, j, i, n - j),
+                       A.unchecked_block(i, 0, m - i, j), A.unchecked_block(i, j, m - i, n - j)},
+            parts, site);
+    } else if constexpr (CutRows) {
+      store(std::array{A.unchecked_block(0, 0, i, n), A.unchecked_block(i, 0, m - i, n)}, parts, site);
+    } else {
+      store(std::array{A.unchecked_block(0, 0, m, j), A.unchecked_block(0, j, m, n - j)}, parts, site);
+    }
+  }
+
+  template <std::size_t N>
+  [[gnu::always_inline]] static void store(const std::array<View, N>& views, const std::array<FLAG_Obj*, N>& targets,
+                                           const Site& site) {
+    constexpr int parts = N == count(2) ? 2 : 3;
+#pragma GCC unroll 9
+    for (std::size_t k = 0; k < N; ++k) required(targets[k], name<parts>(static_cast<int>(k)), site) = views[k];
+  }
+};
+
+using Both = Partition<true, true>;
+using ByRows = Partition<true, false>;
+using ByColumns = Partition<false, true>;
+
+}  // namespace
+
+FLAG_Error FLAG_Part_2x2(FLAG_Obj A, FLAG_Obj* ATL, FLAG_Obj* ATR, FLAG_Obj* ABL, FLAG_Obj* ABR, FLAG_Dim mb,
+                         FLAG_Dim nb, FLAG_Quadrant quadrant) {
+  return Both::part(__func__, A, {ATL, ATR, ABL, ABR}, mb, nb, quadrant);
+}
+
+FLAG_Error FLAG_Part_2x1(FLAG_Obj A, FLAG_Obj* AT, FLAG_Obj* AB, FLAG_Dim mb, FLAG_Side side) {
+  return ByRows::part(__func__, A, {AT, AB}, mb, 0, side);
+}
+
+FLAG_Error FLAG_Part_1x2(FLAG_Obj A, FLAG_Obj* AL, FLAG_Obj* AR, FLAG_Dim nb, FLAG_Side side) {
+  return ByColumns::part(__func__, A, {AL, AR}, 0, nb, side);
+}
+
+FLAG_Error FLAG_Repart_2x2_to_3x3(FLAG_Obj ATL, FLAG_Obj ATR, FLAG_Obj* A00, FLAG_Obj* A01, FLAG_Obj* A02,
+                                  FLAG_Obj* A10, FLAG_Obj* A11, FLAG_Obj* A12, FLAG_Obj ABL, FLAG_Obj ABR,
+                                  FLAG_Obj* A20, FLAG_Obj* A21, FLAG_Obj* A22, FLAG_Dim mb, FLAG_Dim nb,
+                                  FLAG_Quadrant quadrant) {
+  return Both::repart(__func__, {&ATL, &ATR, &ABL, &ABR}, {A00, A01, A02, A10, A11, A12, A20, A21, A22}, mb, nb,
+                      quadrant);
+}
+
+FLAG_Error FLAG_Repart_2x1_to_3x1(FLAG_Obj AT, FLAG_Obj* A0, FLAG_Obj* A1, FLAG_Obj AB, FLAG_Obj* A2, FLAG_Dim mb,
+                                  FLAG_Side side) {
+  return ByRows::repart(__func__, {&AT, &AB}, {A0, A1, A2}, mb, 0, side);
+}
+
+FLAG_Error FLAG_Repart_1x2_to_1x3(FLAG_Obj AL, FLAG_Obj AR, FLAG_Obj* A0, FLAG_Obj* A1, FLAG_Obj* A2, FLAG_Dim nb,
+                                  FLAG_Side side) {
+  return ByColumns::repart(__func__, {&AL, &AR}, {A0, A1, A2}, 0, nb, side);
+}
+
+FLAG_Error FLAG_Cont_with_3x3_to_2x2(FLAG_Obj* ATL, FLAG_Obj* ATR, FLAG_Obj A00, FLAG_Obj A01, FLAG_Obj A02,
+                                     FLAG_Obj A10, FLAG_Obj A11, FLAG_Obj A12, FLAG_Obj* ABL, FLAG_Obj* ABR,
+                                     FLAG_Obj A20, FLAG_Obj A21, FLAG_Obj A22, FLAG_Quadrant quadrant) {
+  return Both::cont_with(__func__, {ATL, ATR, ABL, ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22},
+                         quadrant);
+}
+
+FLAG_Error FLAG_Cont_with_3x1_to_2x1(FLAG_Obj* AT, FLAG_Obj A0, FLAG_Obj A1, FLAG_Obj* AB, FLAG_Obj A2,
+                                     FLAG_Side side) {
+  return ByRows::cont_with(__func__, {AT, AB}, {&A0, &A1, &A2}, side);
+}
+
+FLAG_Error FLAG_Cont_with_1x3_to_1x2(FLAG_Obj* AL, FLAG_Obj* AR, FLAG_Obj A0, FLAG_Obj A1, FLAG_Obj A2,
+                                     FLAG_Side side) {
+  return ByColumns::cont_with(__func__, {AL, AR}, {&A0, &A1, &A2}, side);
+}
+
+FLAG_Error FLAG_Merge_2x2(FLAG_Obj ATL, FLAG_Obj ATR, FLAG_Obj ABL, FLAG_Obj ABR, FLAG_Obj* A) {
+  return Both::merge(__func__, {&ATL, &ATR, &ABL, &ABR}, A);
+}
+
+FLAG_Error FLAG_Merge_2x1(FLAG_Obj AT, FLAG_Obj AB, FLAG_Obj* A) { return ByRows::merge(__func__, {&AT, &AB}, A); }
+
+FLAG_Error FLAG_Merge_1x2(FLAG_Obj AL, FLAG_Obj AR, FLAG_Obj* A) { return ByColumns::merge(__func__, {&AL, &AR}, A); }
