@@ -1,14 +1,26 @@
+#include <csignal>
+
 #include "cli/command.hpp"
 
 namespace flag::cli {
 
+Action declare_info(Options& options);
+Action declare_list(Options& options);
+Action declare_factor(Options& options);
+Action declare_solve(Options& options);
 Action declare_convert(Options& options);
 
 }  // namespace flag::cli
 
 int main(int argc, char** argv) {
   using namespace flag::cli;
+  // A limit on file size then fails the write, which cleans up, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   const std::vector<Subcommand> subcommands{
+      {"info", "Show the back ends and devices, and why any is unavailable", declare_info},
+      {"list", "Show the operations and their variants", declare_list},
+      {"factor", "Factor the matrix in a file", declare_factor},
+      {"solve", "Solve A X = B for a positive definite or triangular A", declare_solve},
       {"convert", "Convert a matrix file to another format", declare_convert},
   };
   return static_cast<int>(run(subcommands, argc, argv));

@@ -1,0 +1,47 @@
+#include <flamegpu/api/operation.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+
+namespace flag::cli {
+
+namespace {
+
+// The name of each variant that a plan may give, with its invariant if it states one.
+std::vector<std::pair<std::string, std::string>> variants_of(const Operation& definition) {
+  std::vector<std::pair<std::string, std::string>> found;
+  found.reserve(definition.variants.size() + 1);
+  for (const Variant& variant : definition.variants) found.emplace_back(variant.name, variant.invariant);
+  if (!definition.pmes.empty()) found.emplace_back("recursive", "");
+  return found;
+}
+
+Status list(const std::string& name, const Common& common) {
+  Json listed = Json::array();
+  std::string text;
+  for (const Operation* definition : name.empty() ? operations() : std::vector{&operation(name)}) {
+    text += fmt::format("{:<14}{}\n", definition->name + " ", definition->summary);
+    Json variants = Json::array();
+    for (const auto& [variant, invariant] : variants_of(*definition)) {
+      variants.push_back({{"name", variant}, {"invariant", invariant.empty() ? Json() : Json(invariant)}});
+      text +=
+          invariant.empty() ? fmt::format("  {}\n", variant) : fmt::format("  {:<12}{}\n", variant + " ", invariant);
+    }
+    listed.push_back({{"name", definition->name}, {"summary", definition->summary}, {"variants", variants}});
+  }
+  common.json ? print_json({{"operations", listed}}) : print(text);
+  return Status::success;
+}
+
+}  // namespace
+
+Action declare_list(Options& options) {
+  const auto name = std::make_shared<std::string>();
+  options.positional("OP", *name, "One operation, such as chol (default: all)", false);
+  options.footer("Each variant is shown with its loop invariant. A plan names variants: --plan var3:256/unb_var2");
+  return [name](const Common& common) { return list(*name, common); };
+}
+
+}  // namespace flag::cli

@@ -1,0 +1,86 @@
+#include "cli/structure.hpp"
+
+#include <flamegpu/api/operation.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <stdexcept>
+#include <vector>
+
+namespace flag::cli {
+
+namespace {
+
+using Complex = std::complex<double>;
+
+bool is_nan(Complex value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
+
+std::string text_of(Complex value, Type type) {
+  const auto spell = [&](auto real, auto imaginary) {
+    return is_complex(type) ? fmt::format("{}{:+}i", real, imaginary) : fmt::format("{}", real);
+  };
+  if (is_single(type)) return spell(static_cast<float>(value.real()), static_cast<float>(value.imag()));
+  return spell(value.real(), value.imag());
+}
+
+bool is_zero_in(const Matrix& A, bool above) {
+  const Entries a(A);
+  for (Dim j = 0; j < A.width(); ++j) {
+    for (Dim i = above ? 0 : j + 1; i < (above ? j : A.length()); ++i) {
+      if (a(i, j) != 0.0) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void require_square(const Matrix& A, const std::string& path, const std::string& purpose) {
+  if (A.length() == A.width()) return;
+  throw std::invalid_argument(
+      fmt::format("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), purpose));
+}
+
+bool is_zero_above_diagonal(const Matrix& A) { return is_zero_in(A, true); }
+bool is_zero_below_diagonal(const Matrix& A) { return is_zero_in(A, false); }
+
+std::optional<std::string> hermitian_violation(const io::MatrixFile& file) {
+  const Matrix& A = file.matrix;
+  const Type type = A.type();
+  if (file.declared == Structure::hermitian) return std::nullopt;
+
+  // A computed product such as Q D Qᴴ is off by a few roundings of √(aᵢᵢ aⱼⱼ), however small the entry itself is.
+  const double tolerance = 100 * epsilon(type);
+  const Entries a(A);
+  std::vector<double> roots(A.length());
+  for (Dim i = 0; i < A.length(); ++i) roots[i] = std::sqrt(std::abs(a(i, i)));
+
+  for (Dim j = 0; j < A.width(); ++j) {
+    for (Dim i = j; i < A.length(); ++i) {
+      const Complex below = a(i, j);
+      const Complex above = a(j, i);
+      if (below == std::conj(above) || (is_nan(below) && is_nan(above))) continue;
+      const double gap = std::abs(below - std::conj(above));
+      if (std::isfinite(gap) && gap <= tolerance * std::fmax(roots[i] * roots[j], std::abs(below))) continue;
+      const std::string entry = fmt::format("entry ({}, {}) is {}", i + 1, j + 1, text_of(below, type));
+      if (i == j) return entry + ", which is not real";
+      return fmt::format("{} but entry ({}, {}) is {}{}", entry, j + 1, i + 1, text_of(above, type),
+                         is_complex(type) ? ", not its conjugate" : "");
+    }
+  }
+  return std::nullopt;
+}
+
+std::string not_positive_definite(const std::string& path, Dim info) {
+  return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
+}
+
+std::optional<std::string> failed_residual(double residual) {
+  if (residual < residual_limit) return std::nullopt;
+  if (std::isfinite(residual))
+    return fmt::format("the scaled residual, {:.3g}, is not under {}", residual, residual_limit);
+  return "the residual is not finite: the input holds NaN or infinity, or the result overflows";
+}
+
+}  // namespace flag::cli

@@ -1,0 +1,46 @@
+// What factor and solve ask of a matrix from a file, and how they report a numerical failure.
+#pragma once
+
+#include <flamegpu/io/io.hpp>
+
+#include <complex>
+#include <optional>
+#include <string>
+
+namespace flag::cli {
+
+// Element (i, j) of a matrix that was read from a file, or copied to the host.
+class Entries {
+ public:
+  explicit Entries(const Matrix& A)
+      : type_(A.type()), data_(A.data()), down_(A.row_stride()), across_(A.col_stride()) {}
+
+  std::complex<double> operator()(Dim i, Dim j) const {
+    return with_element(
+        type_, [&]<class T>(T) { return std::complex<double>(static_cast<const T*>(data_)[i * down_ + j * across_]); });
+  }
+
+ private:
+  Type type_;
+  const void* data_;
+  Dim down_, across_;
+};
+
+// With no copy if it is there already.
+inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? std::move(A) : copy_of(A, device); }
+
+// Throws, naming the file, unless A is square.
+void require_square(const Matrix& A, const std::string& path, const std::string& purpose);
+
+bool is_zero_above_diagonal(const Matrix& A);
+bool is_zero_below_diagonal(const Matrix& A);
+
+// Names an entry that differs from its mirror image by more than rounding explains, if there is one.
+std::optional<std::string> hermitian_violation(const io::MatrixFile& file);
+
+// The sentence for a Cholesky factorization that gave this info.
+std::string not_positive_definite(const std::string& path, Dim info);
+// The sentence for a residual that does not pass, if it does not.
+std::optional<std::string> failed_residual(double residual);
+
+}  // namespace flag::cli
