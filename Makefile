@@ -3,6 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+SOFTCUDA ?= ../shared/softcuda/run
 
 # $(call cmake_build,package groups,CMake options)
 define cmake_build
@@ -13,7 +14,8 @@ endef
 
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error
 
-.PHONY: all run tests test clean
+.NOTPARALLEL:
+.PHONY: all run install tests test test-full test-softcuda lint sanitize clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -22,11 +24,33 @@ run: all
 	$(BUILD)/flag compare chol --html $(BUILD)/chol.html
 	@echo "The plot is in $(abspath $(BUILD))/chol.html"
 
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
 tests:
 	$(call cmake_build,build test,-DFLAG_TESTS=ON)
 
 test: tests
 	$(CTEST)
 
+test-full: tests
+	FLAG_TEST_FULL=1 $(CTEST)
+
+test-softcuda: tests
+	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
+	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
+	else FLAG_TEST_BACKENDS=cublas SOFTCUDA_JOBS=$(JOBS) $(SOFTCUDA) $(CTEST) --label-regex backends; fi
+
+lint: tests
+	@scripts/install-packages lint
+	JOBS=$(JOBS) scripts/lint $(BUILD) $(FILES)
+
+# Criterion notices a leak only if it aborts the case. Tests of running out of memory need the null.
+sanitize: export ASAN_OPTIONS = abort_on_error=1:allocator_may_return_null=1
+sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined \
+	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'"
+
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-sanitize

@@ -1,5 +1,6 @@
 # The .cpp files of each folder NAME make one Criterion program, the target test_NAME, built as test/bin/NAME.
 # A folder's own CMakeLists.txt, if it has one, may add to that target.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
@@ -7,7 +8,8 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 
-add_library(test_support OBJECT support/support.cpp)
+add_library(test_support OBJECT support/support.cpp support/dense.cpp support/trial.cpp support/operand.cpp)
+set_source_files_properties(support/dense.cpp PROPERTIES COMPILE_OPTIONS "-O2")
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE FLAG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC flamegpu PkgConfig::CRITERION)
@@ -36,3 +38,7 @@ foreach(name ${folders})
     add_subdirectory(${name})
   endif()
 endforeach()
+
+set(sanitize "$<$<BOOL:${FLAG_SANITIZE}>:-fsanitize=${FLAG_SANITIZE}>")
+flag_add_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-install ${PROJECT_BINARY_DIR}
+              ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${sanitize} CXXFLAGS=${sanitize})

@@ -17,6 +17,8 @@
 namespace test {
 namespace {
 
+bool skipped = false;
+
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
@@ -58,9 +60,14 @@ flag::Device device_or_skip(const std::string& backend) {
     for (const flag::BackendStatus& known : flag::backends()) {
       if (known.name == backend && !known.available) reason = known.reason;
     }
-    cr_skip_test("%s is not under test: %s", backend.c_str(), reason.c_str());
+    skip(backend + " is not under test: " + reason);
   }
   return flag::Device(backend);
+}
+
+void skip(const std::string& reason) {
+  skipped = true;
+  cr_skip_test("%s", reason.c_str());
 }
 
 bool full() { return variable("FLAG_TEST_FULL") == "1"; }
@@ -99,7 +106,7 @@ Path source(const Path& relative) { return folder_named_by("FLAG_SOURCE_DIR", FL
 
 Path shared(const Path& relative) {
   Path path = folder_named_by("FLAG_SHARED_DIR", source("../shared")) / relative;
-  if (!std::filesystem::exists(path)) cr_skip_test("%s is not there", path.c_str());
+  if (!std::filesystem::exists(path)) skip(path.string() + " is not there");
   return path;
 }
 
@@ -144,3 +151,6 @@ ReportHook(POST_ALL)(criterion_global_stats* all) {
     }
   }
 }
+
+// A skip jumps out of the case past its destructors, which is no leak of the library's.
+extern "C" FLAG_API int __lsan_is_turned_off() { return test::skipped; }  // NOLINT(bugprone-reserved-identifier)

@@ -23,6 +23,9 @@ std::vector<flag::Device> devices();
 // The first device of one back end. Skips the case if that is not under test.
 flag::Device device_or_skip(const std::string& backend);
 
+// Ends the case, and reports it as skipped.
+void skip(const std::string& reason);
+
 // Whether FLAG_TEST_FULL asks for the longer runs.
 bool full();
 

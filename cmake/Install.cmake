@@ -1,0 +1,21 @@
+# The library, its public headers and its package files. Modules and the command have rules of their own.
+# Every path is relative to the prefix, so an installed tree can be moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS flamegpu EXPORT flamegpu)
+
+set(headers ${CMAKE_INSTALL_INCLUDEDIR}/flamegpu)
+install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/libflame.h DESTINATION ${headers})
+install(DIRECTORY flamegpu/api DESTINATION ${headers})
+install(FILES flamegpu/backends/backend.h DESTINATION ${headers}/backends)
+install(FILES flamegpu/io/io.hpp DESTINATION ${headers}/io)
+install(FILES LICENSE TYPE DOC)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/flamegpu)
+install(EXPORT flamegpu NAMESPACE flamegpu:: FILE flamegpuConfig.cmake DESTINATION ${package})
+write_basic_package_version_file(flamegpuConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/flamegpuConfigVersion.cmake DESTINATION ${package})
+
+file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/flamegpu.pc.in flamegpu.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/flamegpu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,220 @@
+// GEMM, HERK, SYRK, TRSM, TRMM and Cholesky against the reference. Each has one body, whatever the API, plan or size.
+#include "support/operand.hpp"
+
+#include <flamegpu/FLAG.h>
+#include <flamegpu/flag.hpp>
+
+using namespace test;
+
+namespace {
+
+struct Problem {
+  Dim m, n, k;
+  std::string plan{};
+  bool from_c = false;
+  bool whole_grid = true;  // every combination of the options, or else one at random
+};
+
+class Options {
+ public:
+  Options(Trial& trial, const Problem& problem) : trial_(trial), problem_(problem) {}
+
+  bool flag(const char* name) const { return problem_.whole_grid ? trial_.both(name) : trial_.either(name); }
+  Part triangle() const { return flag("upper") ? upper_part : lower_part; }
+
+  Form input(const std::vector<FLAG_Trans>& choices = transpositions, Part part = whole) const {
+    return {problem_.whole_grid ? trial_.each("trans", choices) : trial_.any("trans", choices), part, reversed()};
+  }
+  // C has no options for an output.
+  Form output(Part part = whole) const {
+    return {problem_.from_c ? FLAG_NO_TRANSPOSE : trial_.any("output_trans", transpositions), part, reversed()};
+  }
+  // Trivial scalars would waste a large problem.
+  Number alpha() const { return problem_.whole_grid ? trial_.scalar("alpha") : trial_.any<Number>("alpha", {1, -1, trial_.number()}); }
+
+ private:
+  bool reversed() const { return !problem_.from_c && problem_.whole_grid && trial_.between("reversed_if_0", 0, 5) == 0; }
+
+  Trial& trial_;
+  const Problem& problem_;
+};
+
+// With a scalar of zero, the operand that it scales must not be read.
+Dense unless_unread(Number scalar, const Dense& A) { return scalar == 0.0 ? Dense(A.m(), A.n(), NaN) : A; }
+
+void check_gemm(Trial& t, const Problem& p) {
+  const Options options(t, p);
+  const Number alpha = options.alpha(), beta = t.scalar("beta");
+  const Dense a = t.matrix(p.m, p.k), b = t.matrix(p.k, p.n), c = t.matrix(p.m, p.n);
+  const Operand A(t, Operand::input, unless_unread(alpha, a), options.input());
+  const Operand B(t, Operand::input, unless_unread(alpha, b), options.input());
+  const Operand C(t, Operand::output, unless_unread(beta, c), options.output());
+  const ScalarArgument Alpha(t, alpha), Beta(t, beta);
+  if (p.from_c) {
+    require(FLAG_Gemm(A.trans(), B.trans(), Alpha.object(), A.object(), B.object(), Beta.object(), C.object()) == 0);
+  } else {
+    flag::gemm(Alpha, A, B, Beta, C, p.plan);
+  }
+  t.require_close(C.result(), alpha * (a * b) + beta * c, norm_inf(a) * max_abs(b) + max_abs(c));
+  A.require_unchanged();
+  B.require_unchanged();
+}
+
+void check_rank_k(Trial& t, const Problem& p, bool hermitian) {
+  const Options options(t, p);
+  const auto suited = [&](Number scalar) { return hermitian ? scalar.real() : scalar; };
+  const Number alpha = suited(options.alpha()), beta = suited(t.scalar("beta"));
+  const Part part = options.triangle();
+  const Dense a = t.matrix(p.m, p.k), c = t.matrix(p.m, p.m);
+  const std::vector<FLAG_Trans> in_c{FLAG_NO_TRANSPOSE, hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE};
+  const Operand A(t, Operand::input, unless_unread(alpha, a), options.input(p.from_c ? in_c : transpositions));
+  const Operand C(t, Operand::output, unless_unread(beta, c), options.output(part));
+  const ScalarArgument Alpha(t, alpha), Beta(t, beta);
+  if (p.from_c) {
+    require((hermitian ? FLAG_Herk : FLAG_Syrk)(C.uplo(), A.trans(), Alpha.object(), A.object(), Beta.object(), C.object()) == 0);
+  } else {
+    (hermitian ? flag::herk : flag::syrk)(Alpha, A, Beta, C, p.plan, {});
+  }
+  Dense expected = alpha * (a * (hermitian ? adjoint(a) : transpose(a))) + beta * c;
+  Dense result = C.result();
+  if (hermitian) {
+    expected = with_real_diagonal(expected);
+    // As in the BLAS, a call with nothing to do need not touch C.
+    if (beta == 1.0 && (alpha == 0.0 || p.k == 0)) result = with_real_diagonal(result);
+    require_equal(result, with_real_diagonal(result));
+  }
+  t.require_close(result, merge(part, expected, 0), norm_inf(a) * max_abs(a) + max_abs(c));
+  A.require_unchanged();
+}
+
+// The triangle has order m, and there are n right-hand sides.
+void check_triangular(Trial& t, const Problem& p, bool solve) {
+  const Options options(t, p);
+  const bool right = options.flag("right");
+  Part part = options.triangle();
+  part.diagonal = !options.flag("unit");
+  const Number alpha = options.alpha();
+  const Dense a = triangular(part, t.well_conditioned(p.m));
+  const Dense b = right ? t.matrix(p.n, p.m) : t.matrix(p.m, p.n);
+  const Operand A(t, Operand::input, unless_unread(alpha, a), options.input(transpositions, part));
+  const Operand B(t, Operand::output, unless_unread(alpha, b), options.output());
+  const ScalarArgument Alpha(t, alpha);
+  const FLAG_Side side = right ? FLAG_RIGHT : FLAG_LEFT;
+  if (!p.from_c) {
+    (solve ? flag::trsm : flag::trmm)(right ? flag::right : flag::left, Alpha, A, B, p.plan, {});
+  } else if (p.plan == "default") {
+    require((solve ? FLAG_Trsm : FLAG_Trmm)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(), A.object(), B.object()) == 0);
+  } else {
+    require((solve ? FLAG_Trsm_with_plan : FLAG_Trmm_with_plan)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(), A.object(), B.object(), p.plan.c_str()) == 0);
+  }
+  const auto times_a = [&](const Dense& x) { return right ? x * a : a * x; };
+  const double norm = right ? norm1(a) : norm_inf(a);
+  const Dense x = B.result();
+  if (solve) {
+    t.require_close(times_a(x), alpha * b, norm * max_abs(x));
+  } else {
+    t.require_close(x, alpha * times_a(b), norm * max_abs(b));
+  }
+  A.require_unchanged();
+}
+
+void check_chol(Trial& t, const Problem& p) {
+  const Options options(t, p);
+  const Part part = options.triangle();
+  const Dense a = t.positive_definite(p.m);
+  const Dense ignored = Number(0, flag::is_complex(t.type) ? 5 : 0) * identity(p.m);
+  const Operand A(t, Operand::output, a + ignored, options.output(part));
+  if (!p.from_c) {
+    require(flag::chol(A, p.plan) == 0);
+  } else if (p.plan == "default") {
+    require(FLAG_Chol(A.uplo(), A.object()) == 0);
+  } else {
+    require(FLAG_Chol_with_plan(A.uplo(), A.object(), p.plan.c_str()) == 0);
+  }
+  const Dense L = part.below ? A.result() : adjoint(A.result());
+  require_equal(L, with_real_diagonal(L));
+  t.require_close(L, cholesky(a), std::sqrt(norm1(a)));
+}
+
+struct Routine {
+  std::string name;
+  void (*check)(Trial&, const Problem&);
+  bool takes_plan_in_c;
+};
+
+const Routine gemm{"gemm", check_gemm, false};
+const Routine herk{"herk", [](Trial& t, const Problem& p) { check_rank_k(t, p, true); }, false};
+const Routine syrk{"syrk", [](Trial& t, const Problem& p) { check_rank_k(t, p, false); }, false};
+const Routine trsm{"trsm", [](Trial& t, const Problem& p) { check_triangular(t, p, true); }, true};
+const Routine trmm{"trmm", [](Trial& t, const Problem& p) { check_triangular(t, p, false); }, true};
+const Routine chol{"chol", check_chol, true};
+
+void every_case_and_variant(const Routine& routine, int rounds) {
+  Trials().rounds(rounds).run([&](Trial& t) {
+    const std::string plan = t.each("plan", plans_of(routine.name, t.any<Dim>("block", {2, 3, 5, 8, 16})));
+    // Cut finely in all three dimensions, a problem becomes very many calls.
+    const Dim most = plan.starts_with("recursive:") && !t.device.on_host() ? 12 : 100;
+    routine.check(t, {std::min(t.size("m"), most), std::min(t.size("n"), most), std::min(t.size("k"), most), plan});
+  });
+}
+
+void every_case_from_c(const Routine& routine) {
+  FLAG_Init();
+  Trials().rounds(4).run([&](Trial& t) {
+    const bool planned = routine.takes_plan_in_c && t.either("planned");
+    const std::string plan = planned ? t.any("plan", plans_of(routine.name, 4)) : "default";
+    routine.check(t, {t.size("m"), t.size("n"), t.size("k"), plan, true});
+  });
+  FLAG_Finalize();
+}
+
+// Sizes that cross the host kernels' register tiles and cache blocks, their paths for vectors, and threading.
+void large(const Routine& routine, const std::vector<Problem>& problems) {
+  Trials().on_host().run([&](Trial& t) {
+    std::vector<std::size_t> indices(problems.size());
+    for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i;
+    Problem problem = problems[t.each("problem", indices)];
+    problem.whole_grid = false;
+    const bool ours = t.device.backend_name() == "cpu";
+    flag::set_threads(ours ? t.each<int>("threads", {1, 2, 3}) : 2);
+    routine.check(t, problem);
+  });
+}
+
+const std::vector<Problem> rank_k_problems{{70, 0, 600}, {301, 0, 70}, {600, 0, 9}, {301, 0, 1}, {1, 0, 4500}, {9, 0, 4500}};
+const std::vector<Problem> triangular_problems{{70, 301, 0}, {301, 70, 0}, {600, 13, 0}, {301, 1, 0}, {1, 600, 0}, {19, 4500, 0}, {150, 150, 0}, {301, 50, 0, "var1:128"}, {301, 50, 0, "var2:128"}};
+
+}  // namespace
+
+Test(level3, gemm) { every_case_and_variant(gemm, 4); }
+Test(level3, herk) { every_case_and_variant(herk, 4); }
+Test(level3, syrk) { every_case_and_variant(syrk, 4); }
+Test(level3, trsm) { every_case_and_variant(trsm, 2); }
+Test(level3, trmm) { every_case_and_variant(trmm, 2); }
+Test(level3, chol) { every_case_and_variant(chol, 16); }
+
+Test(level3, from_c) {
+  for (const Routine& routine : {gemm, herk, syrk, trsm, trmm, chol}) every_case_from_c(routine);
+}
+
+Test(level3, random_nested_plans) {
+  Trials().rounds(16).run([](Trial& t) {
+    const Routine routine = std::array{trsm, trmm, chol}.at(t.each<int>("routine", {0, 1, 2}));
+    const auto blocked = [&](Dim least, Dim most) {
+      return t.any<std::string>("level", {"var1:", "var2:", "var3:"}) + std::to_string(t.between("block", least, most));
+    };
+    std::string plan = blocked(6, 20);
+    if (routine.name == "chol") plan += "{trsm=" + blocked(1, 5) + "}";
+    plan += "/" + blocked(1, 5) + "/" + t.any<std::string>("last", {"leaf", "unb_var1", "unb_var2", "recursive:1"});
+    routine.check(t, {t.size("m"), t.size("n"), 0, t.noted("plan", plan), false, false});
+  });
+}
+
+Test(large, gemm) {
+  large(gemm, {{70, 70, 600}, {301, 130, 70}, {600, 9, 301}, {9, 600, 301}, {50, 4500, 9}, {4500, 9, 20}, {600, 1, 301}, {1, 600, 301}, {301, 600, 1}, {1, 1, 4500}});
+}
+Test(large, herk) { large(herk, rank_k_problems); }
+Test(large, syrk) { large(syrk, rank_k_problems); }
+Test(large, trsm) { large(trsm, triangular_problems); }
+Test(large, trmm) { large(trmm, triangular_problems); }
+Test(large, chol) { large(chol, {{70, 0, 0}, {130, 0, 0}, {301, 0, 0}, {600, 0, 0}, {301, 0, 0, "var2:128"}}); }

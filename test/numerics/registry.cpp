@@ -1,0 +1,148 @@
+// What every registered operation must do, on operands made from its own description.
+#include "support/operand.hpp"
+
+#include <flamegpu/flag.hpp>
+
+#include <map>
+
+using namespace test;
+
+namespace {
+
+// A random call, whose operands can be put back as they were.
+class RandomCall {
+ public:
+  RandomCall(Trial& t, const flag::Operation& operation, Dim least, Dim most) {
+    call_.operation = &operation;
+    const bool real = operation.scalars == flag::Scalars::real_alpha_beta;
+    if (operation.scalars != flag::Scalars::none) call_.alpha = (real ? t.number().real() : t.number()) + 2.0;
+    std::map<char, Dim> sizes{{'1', 1}};
+    for (const flag::Parameter& parameter : operation.parameters) {
+      for (const char name : {parameter.rows, parameter.cols}) {
+        if (!sizes.contains(name)) sizes[name] = t.between("size", least, most);
+      }
+      const Dim m = sizes[parameter.rows], n = sizes[parameter.cols];
+      const bool general = parameter.structure == flag::Structure::general;
+      const bool triangular = parameter.structure == flag::Structure::triangular;
+      const Dense values = general ? t.matrix(m, n) : triangular ? t.well_conditioned(m) : t.positive_definite(m);
+      const flag::Matrix& original = originals_.emplace_back(to_device(t, values));
+      const flag::Matrix& A = operands_.emplace_back(flag::copy_of(original));
+      call_.operands.at(operands_.size() - 1) = general ? flag::View(A) : t.either("upper") ? flag::upper(A) : flag::lower(A);
+    }
+  }
+
+  const flag::Call& call() const { return call_; }
+  const flag::Matrix& output() const { return operands_[call_.operation->output()]; }
+
+  void run(const std::string& plan) const {
+    flag::Call planned = call_;
+    planned.plan = plan;
+    require(flag::submit(planned) == 0);
+  }
+
+  void restore() const {
+    for (std::size_t i = 0; i < operands_.size(); ++i) flag::copy(originals_[i], operands_[i]);
+  }
+
+  double residual() const {
+    flag::Call before = call_;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      before.operands.at(i) = originals_[i].with(call_.operands.at(i).object().flags & flag::View::structure);
+    }
+    return call_.operation->residual(before, call_);
+  }
+
+ private:
+  flag::Call call_;
+  std::vector<flag::Matrix> originals_, operands_;
+};
+
+const flag::Operation& each_operation(Trial& t, bool (*wanted)(const flag::Operation&)) {
+  std::vector<std::string> names;
+  for (const flag::Operation* operation : flag::operations()) {
+    if (wanted(*operation)) names.push_back(operation->name);
+  }
+  return flag::operation(t.each("operation", names));
+}
+
+bool has_residual(const flag::Operation& operation) { return operation.residual != nullptr; }
+
+}  // namespace
+
+Test(registry, has_the_documented_variants) {
+  const std::map<std::string, int> counts{{"chol", 3}, {"trsm", 4}, {"trmm", 4}};
+  for (const auto& [name, count] : counts) {
+    std::map<std::string, std::string> invariants;
+    for (const flag::Variant& variant : flag::operation(name).variants) invariants[variant.name] = variant.invariant;
+    for (int k = 1; k <= count; ++k) {
+      for (const char* prefix : {"var", "unb_var"}) {
+        cr_expect(!invariants[prefix + std::to_string(k)].empty(), "%s lacks %s%d or its invariant", name.c_str(), prefix, k);
+      }
+    }
+  }
+  for (const char* name : {"chol", "trsm", "trmm", "gemm", "herk", "syrk"}) {
+    const flag::Operation& operation = flag::operation(name);
+    cr_expect(operation.residual && operation.flops && !operation.pmes.empty(), "%s is incomplete", name);
+  }
+}
+
+Test(registry, every_variant_passes_its_residual) {
+  Trials().rounds(2).run([](Trial& t) {
+    const flag::Operation& operation = each_operation(t, has_residual);
+    const std::string plan = t.each("plan", plans_of(operation.name, 5));
+    const RandomCall problem(t, operation, 0, 14);
+    problem.run(plan);
+    require(problem.residual() < flag::residual_limit, "the residual is " + std::to_string(problem.residual()));
+  });
+}
+
+Test(registry, a_residual_fails_on_nan_and_on_a_slightly_wrong_result) {
+  Trials().rounds(4).run([](Trial& t) {
+    const RandomCall problem(t, each_operation(t, has_residual), 3, 8);
+    problem.run("default");
+    const Dim i = t.between("i", 0, 2);
+    const flag::View element = problem.output().block(i, i, 1, 1);
+    const auto fault = t.each<std::string>("fault", {"slight", "one NaN", "all NaN", "infinite"});
+    if (fault == "slight") flag::shift_diagonal(flag::is_single(t.type) ? 1e-2 : 1e-10, element);
+    if (fault == "one NaN") flag::set(NaN, element);
+    if (fault == "all NaN") flag::set(NaN, problem.output());
+    if (fault == "infinite") flag::set(HUGE_VAL, element);
+    const bool passes = problem.residual() < flag::residual_limit;
+    require(!passes, "the residual is " + std::to_string(problem.residual()));
+  });
+}
+
+Test(registry, every_pme_holds_at_any_cut) {
+  Trials().rounds(16).run([](Trial& t) {
+    const flag::Operation& operation = each_operation(t, [](const flag::Operation& op) { return !op.pmes.empty(); });
+    std::vector<std::string> ways;
+    for (const flag::Pme& pme : operation.pmes) ways.push_back(pme.dimensions);
+    const flag::Pme& pme = *std::ranges::find(operation.pmes, t.each("cut", ways), &flag::Pme::dimensions);
+    const RandomCall problem(t, operation, 1, 7);
+    problem.run("default");
+    const Dense expected = to_host(problem.output());
+
+    problem.restore();
+    const flag::Call call = flag::reduced(problem.call());
+    std::vector<Dim> cuts;
+    for (const char dimension : pme.dimensions) cuts.push_back(t.between("at", 0, flag::extent(call, dimension)));
+    flag::expand(call, pme, cuts);
+    t.require_close(to_host(problem.output()), expected, 7 * max_abs(expected));
+  });
+}
+
+Test(registry, flop_counts) {
+  Trials().run([](Trial& t) {
+    const flag::Matrix A(t.type, 60, 60), B(t.type, 60, 30), C(t.type, 60, 30);
+    const auto require_flops = [&](const char* name, std::array<flag::View, flag::max_operands> operands, double real) {
+      const flag::Operation& operation = flag::operation(name);
+      const double ratio = operation.flops({&operation, operands}) / (flag::is_complex(t.type) ? 4 * real : real);
+      require(ratio > 0.97 && ratio < 1.03, name);
+    };
+    require_flops("chol", {flag::lower(A)}, 60 * 60 * 20);
+    require_flops("trsm", {flag::lower(A), B}, 60 * 60 * 30);
+    require_flops("trmm", {flag::lower(A), B}, 60 * 60 * 30);
+    require_flops("herk", {B, flag::lower(A)}, 60 * 60 * 30);
+    require_flops("gemm", {A, B, C}, 2 * 60 * 60 * 30);
+  });
+}
