@@ -1,0 +1,141 @@
+#include <cmath>
+#include <sstream>
+
+#include "flag.hpp"
+
+using namespace test;
+
+namespace {
+
+const std::string positive_definite = "4,2,2\n2,5,3\n2,3,6\n";
+const std::string lower_factor = "2,0,0\n1,2,0\n1,1,2\n";
+const std::string upper_factor = "2,1,1\n0,2,1\n0,0,2\n";
+
+void expect_factor(const std::string& matrix, const Words& options, const std::string& expected) {
+  const Session session;
+  session.write("a", matrix);
+  Words arguments{"factor", "chol", "a", "-o", "f.csv"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  cr_expect_eq(session.json(arguments)["info"], 0);
+  session.expect_file("f.csv", expected);
+}
+
+void expect_failure(const std::string& matrix, int status, const Words& parts) {
+  const Session session;
+  session.write("a", matrix);
+  session.write("f.csv", "old");
+  session.expect_failure({"factor", "chol", "a", "-o", "f.csv"}, status, parts);
+  session.expect_file("f.csv", "old");
+}
+
+}  // namespace
+
+Test(factor, reports_on_every_back_end_and_type) {
+  const Session session;
+  session.write("a.csv", positive_definite);
+  for (const std::string& backend : backends()) {
+    for (const auto& [letter, type] : {std::pair{"s", "float"}, {"d", "double"}, {"c", "complex"}, {"z", "double complex"}}) {
+      const auto result = session.json({"factor", "chol", "a.csv", "--backend", backend, "--type", letter, "--plan", "var2:2"});
+      cr_expect(result["info"] == 0 && result["backend"] == backend && result["plan"] == "var2:2" && result["type"] == type);
+      cr_expect(result["residual"].get<double>() < 30 && result["seconds"].get<double>() > 0);
+      cr_expect_float_eq(result["log_abs_det"].get<double>(), std::log(64), 1e-12);
+    }
+    expect_factor(positive_definite, {"--backend", backend}, lower_factor);
+    expect_factor(positive_definite, {"--backend", backend, "--upper"}, upper_factor);
+  }
+  const Outcome plain = session.flag({"factor", "chol", "a.csv"});
+  cr_expect(plain.status == 0 && contains(plain.out, "log_abs_det  4.158883083359") && plain.err.empty());
+}
+
+Test(factor, complex_factors_are_adjoints) {
+  const Session session;
+  session.write("a.csv", "4,2-4i\n2+4i,14\n");
+  session.json({"factor", "chol", "a.csv", "-o", "l.csv"});
+  session.json({"factor", "chol", "a.csv", "-o", "u.csv", "--upper"});
+  cr_expect(contains(read_file(session / "l.csv"), "0j\n1+2j,3"));
+  cr_expect(contains(read_file(session / "u.csv"), ",1-2j\n0"));
+}
+
+Test(factor, one_triangle_is_enough) {
+  expect_factor("4,0,0\n2,5,0\n2,3,6\n", {}, lower_factor);
+  expect_factor("4,2,2\n0,5,3\n0,0,6\n", {}, lower_factor);
+  expect_factor("4,nan,-7\n2,5,inf\n2,3,6\n", {"--lower"}, lower_factor);
+  expect_factor("4,2,2\nnan,5,3\n9,9,6\n", {"--upper"}, upper_factor);
+
+  const Session session;
+  session.write("a.csv", "4,0\n2,5\n");
+  session.expect_failure({"factor", "chol", "a.csv", "--upper"}, 0, {"warning", "only its lower triangle"});
+}
+
+Test(factor, a_matrix_that_is_not_hermitian_is_refused) {
+  expect_failure("4,2,2\n2,5,3\n2,3.5,6\n", 2, {"Hermitian", "entry (3, 2) is 3.5", "entry (2, 3) is 3", "--lower"});
+  expect_failure("4,2\n2.000000001,5\n", 2, {"entry (2, 1)"});
+  expect_failure("1e30,0,0\n0,1,0.5\n0,0.25,1\n", 2, {"entry (3, 2)"});
+  expect_failure("4,nan\n2,5\n", 2, {"entry (1, 2) is nan"});
+  expect_failure("4,inf\n2,5\n", 2, {"entry (1, 2) is inf"});
+  expect_failure("4+1i,2\n2,5\n", 2, {"entry (1, 1)", "not real"});
+  expect_failure("%%MatrixMarket matrix array complex symmetric\n2 2\n4 0\n1 2\n6 0\n", 2, {"(2, 1) is 1+2i", "conjugate"});
+  expect_failure("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n", 2, {"entry (2, 1)"});
+  expect_failure("1,2,3\n4,5,6\n", 2, {"2 x 3", "square"});
+}
+
+Test(factor, rounding_is_no_asymmetry) {
+  expect_factor("4,2.0000000000000004,2\n2,5,3\n2,3,6\n", {}, lower_factor);
+  expect_factor("4,1e-17\n0,9\n", {"--lower"}, "2,0\n0,3\n");
+  expect_factor("4,2,-1e-17\n2,5,0\n0,0,9\n", {}, "2,0,0\n1,2,0\n0,0,3\n");
+  expect_factor("4,2.0000002\n2,5\n", {"--type", "s"}, "2,0\n1,2\n");
+}
+
+Test(factor, the_first_bad_pivot_is_named) {
+  expect_failure("4,2,2\n2,1,3\n2,3,6\n", 1, {"not positive definite", "pivot 2"});
+  expect_failure("4,2,2\n2,nan,3\n2,3,6\n", 1, {"pivot 2"});
+  expect_failure("4,2,nan\n2,5,3\nnan,3,6\n", 1, {"pivot 3"});
+  expect_failure("inf,0\n0,1\n", 1, {"not finite"});
+
+  const Session session;
+  session.write("a.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 3\n1 1\n2 1\n2 2\n");
+  for (const std::string& backend : backends()) {
+    const auto result = session.json({"factor", "chol", "a.mtx", "--backend", backend}, 1);
+    cr_expect(result["info"] == 2 && result.at("residual").is_null() && result.at("log_abs_det").is_null());
+  }
+}
+
+Test(factor, an_empty_matrix_succeeds) {
+  const Session session;
+  session.write("a.mtx", "%%MatrixMarket matrix array real general\n0 0\n");
+  cr_expect(session.json({"factor", "chol", "a.mtx"})["log_abs_det"] == 0);
+}
+
+Test(factor, bad_options_are_refused_before_the_file_is_read) {
+  const Session session;
+  session.expect_failure({"factor", "gemm", "absent"}, 2, {"'gemm'", "chol"});
+  session.expect_failure({"factor", "chol", "absent", "--plan", "var9"}, 2, {"var9"});
+  session.expect_failure({"factor", "chol", "absent", "--backend", "abacus"}, 2, {"abacus"});
+  session.expect_failure({"factor", "chol", "absent", "-o", "f.xls"}, 2, {"f.xls"});
+  session.expect_failure({"factor", "chol", "absent", "--lower", "--upper"}, 2, {"--lower", "--upper"});
+  session.expect_failure({"factor", "chol", "absent"}, 2, {"absent: cannot open"});
+}
+
+Test(factor, real_matrices_match_reference_lapack) {
+  std::istringstream index(read_file(shared("matrices/index.tsv")));
+  const Session session;
+  int checked = 0;
+  for (std::string line; std::getline(index, line);) {
+    std::string name, rows, columns, field, symmetry, info, lu_info, log_abs_det;
+    std::istringstream(line) >> name >> rows >> columns >> field >> symmetry >> info >> lu_info >> log_abs_det;
+    if (rows != columns) continue;
+    for (const std::string& backend : backends()) {
+      Words arguments{"factor", "chol", shared("matrices") / name, "--backend", backend};
+      if (symmetry == "general") {
+        session.expect_failure(arguments, 2, {"Hermitian", "entry ("});
+        arguments.emplace_back("--lower");
+      }
+      const auto result = session.json(arguments, info == "0" ? 0 : 1);
+      cr_expect(result["info"] == std::stoi(info), "%s on %s", name.c_str(), backend.c_str());
+      if (info != "0") continue;
+      cr_expect_float_eq(result["log_abs_det"].get<double>() / std::stod(log_abs_det), 1, 1e-9, "%s", name.c_str());
+    }
+    ++checked;
+  }
+  cr_expect_geq(checked, 6);
+}
