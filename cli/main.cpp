@@ -6,6 +6,7 @@ namespace flag::cli {
 
 Action declare_info(Options& options);
 Action declare_list(Options& options);
+Action declare_compare(Options& options);
 Action declare_factor(Options& options);
 Action declare_solve(Options& options);
 Action declare_convert(Options& options);
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
   const std::vector<Subcommand> subcommands{
       {"info", "Show the back ends and devices, and why any is unavailable", declare_info},
       {"list", "Show the operations and their variants", declare_list},
+      {"compare", "Race variants, block sizes and back ends beside other libraries", declare_compare},
       {"factor", "Factor the matrix in a file", declare_factor},
       {"solve", "Solve A X = B for a positive definite or triangular A", declare_solve},
       {"convert", "Convert a matrix file to another format", declare_convert},

@@ -1,0 +1,98 @@
+// Turns the report's rows into plots, one set for each back end, with the peers in every set.
+
+const report = JSON.parse(document.getElementById("report").textContent);
+const rows = report.rows.filter((row) => row.ok);
+const distinct = (values) => [...new Set(values)];
+const sizes = distinct(rows.map((row) => row.n));
+const backends = distinct(rows.filter((row) => !row.peer).map((row) => row.backend));
+const view = { n: sizes.at(-1), transfers: false };
+
+// A variant's blocked and unblocked forms share a colour and a marker. Peers are dashed and have no colour.
+const familyOf = (row) => row.name.replace(/^unb_/, "");
+const families = distinct(rows.filter((row) => !row.peer && row.name !== "default").map(familyOf));
+const peers = distinct(rows.filter((row) => row.peer).map((row) => row.name));
+
+function lookOf(row) {
+  const marks = Object.keys(MARKS);
+  if (row.peer) {
+    const i = peers.indexOf(row.name);
+    return { colour: `peer${i % 2}`, mark: marks[i + 1], dash: row.backend === "gpu" ? "12 3 2 3" : "7 4" };
+  }
+  if (row.name === "default") return { colour: "hue0", mark: "circle", bold: true };
+  const i = families.indexOf(familyOf(row));
+  const unblocked = row.name !== familyOf(row);
+  return {
+    colour: `hue${1 + (i % 5)}`,
+    mark: marks[(i + Math.floor(i / 5)) % marks.length],
+    dash: unblocked ? "2 3" : undefined,
+    hollow: unblocked,
+  };
+}
+
+const speed = (row) => (view.transfers && row.gflops_with_transfers) || row.gflops;
+
+// One series for each name. Where several rows have the same x, the fastest counts.
+function seriesOf(chosen, key) {
+  return distinct(chosen.map((row) => row.name)).map((name) => {
+    const own = chosen.filter((row) => row.name === name).sort((a, b) => speed(b) - speed(a));
+    const points = distinct(own.map((row) => row[key])).sort((a, b) => a - b).map((x) => {
+      const row = own.find((each) => each[key] === x);
+      const tip = `${row.plan ?? name} at n = ${row.n}: ${rounded(speed(row))} GFLOP/s`;
+      return { x, y: speed(row), tip, block: row.plan === name ? null : row.block };
+    });
+    return { name, look: lookOf(own[0]), points };
+  });
+}
+
+function emptied(id) {
+  const plots = document.querySelector(`#${id} .plots`);
+  plots.replaceChildren();
+  plots.parentNode.hidden = false;
+  return plots;
+}
+
+function drawBlockSizes(plots, backend, chosen) {
+  const swept = seriesOf(chosen.filter((row) => row.block), "block").filter(({ points }) => points.length > 1);
+  if (swept.length === 0) return;
+  const levels = seriesOf(chosen.filter((row) => row.peer || row.name === "default"), "n")
+    .map(({ name, look, points }) => ({ name, look, level: points[0].y }));
+  linePlot(plots, `Speed against block size on ${backend}`, [...swept, ...levels],
+           { width: 540, height: 340, xTitle: "block size" });
+}
+
+function draw() {
+  const bySize = sizes.length > 1 && emptied("by-size");
+  const atSize = emptied("at-size");
+  for (const backend of backends) {
+    const chosen = rows.filter((row) => row.peer || row.backend === backend);
+    const own = chosen.filter((row) => !row.peer);
+    if (distinct(chosen.map((row) => row.n)).length > 1) {
+      linePlot(bySize, `On ${backend}`, seriesOf(chosen, "n"), { width: 1100, height: 500, xTitle: "n" });
+    }
+    if (!own.some((row) => row.n === view.n)) continue;
+    const here = chosen.filter((row) => row.n === view.n);
+    barPlot(atSize, `GFLOP/s on ${backend}`, seriesOf(here, "n"), { width: 540 });
+    drawBlockSizes(atSize, backend, here);
+  }
+}
+
+function offer(id, key, choices) {
+  const parent = document.getElementById(id);
+  parent.hidden = false;
+  for (const [label, value] of choices) {
+    const button = add(parent, "button", { "aria-pressed": view[key] === value }, label);
+    button.onclick = () => {
+      view[key] = value;
+      for (const other of parent.children) other.setAttribute("aria-pressed", other === button);
+      draw();
+    };
+  }
+}
+
+if (backends.length > 0) {
+  offer("size", "n", sizes.map((n) => [`n = ${n}`, n]));
+  if (rows.some((row) => row.gflops_with_transfers)) {
+    offer("timing", "transfers", [["Data on the GPU", false], ["With transfers", true]]);
+  }
+  draw();
+}

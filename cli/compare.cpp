@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/compare/progress.hpp"
+#include "cli/compare/request.hpp"
+#include "cli/race/plans.hpp"
+#include "cli/structure.hpp"
+
+namespace flag::cli {
+namespace {
+
+// About a second of an unblocked variant's time.
+constexpr double most_unblocked_flops = 1e9;
+
+void note_peers(Report& report) {
+  for (const peers::Peer& peer : report.peers) {
+    if (!peer.warning.empty()) report.notes.push_back(peer.warning);
+  }
+  if (!peers::is_standard(report.setting.peer_call({}))) {
+    report.notes.emplace_back("The BLAS and LAPACK have no routine for this case, so no peer was raced.");
+  }
+  if (report.uses_gpu()) {
+    report.notes.emplace_back(
+        "With transfers, a call also uploads its operands from pinned host memory and downloads its result, and so does "
+        "a peer's. 'vs CPU' is that time's speed-up over the host's LAPACK.");
+  }
+}
+
+// Races one problem after another, into a report.
+class Comparison {
+ public:
+  Comparison(const CompareRequest& request, Report& report)
+      : request_(request), report_(report), entrants_(requested_entrants(request, report)) {
+    const auto gpu = std::ranges::find_if_not(report.devices, &Device::on_host);
+    if (report.uses_gpu()) report.peers.push_back(peers::gpu_peer(request.operation));
+    std::ranges::move(race::peer_entrants(report.setting, report.peers, report.uses_gpu() ? *gpu : Device("cpu")),
+                      std::back_inserter(entrants_));
+    note_peers(report);
+  }
+
+  void add(const race::Problem& problem) {
+    if (request_.plans.empty() && problem.flops() > most_unblocked_flops) leave_out_unblocked(problem.n());
+    const auto show = [&](const race::Entrant& next, int round, int rounds) {
+      const std::string stage = round == 0 ? "warm-up" : fmt::format("round {} of {}", round, rounds);
+      progress_.show(fmt::format("n = {}, {}: {} on {}", problem.n(), stage, next.label(), next.backend()));
+    };
+    report_.add(race::run(problem, entrants_, {.rounds = request_.rounds, .before_turn = show}));
+    progress_.clear();
+  }
+
+ private:
+  void leave_out_unblocked(Dim n) {
+    std::set<std::string> names;
+    std::erase_if(entrants_, [&](const race::Entrant& entrant) {
+      if (race::is_unblocked(entrant.plan)) names.insert(entrant.name);
+      return names.contains(entrant.name);
+    });
+    if (names.empty()) return;
+    report_.notes.push_back(fmt::format("{} would be slow from n = {} on, and were left out there. To race one, name it: "
+                                        "--plan {}",
+                                        fmt::join(names, ", "), n, *names.begin()));
+  }
+
+  const CompareRequest& request_;
+  Report& report_;
+  std::vector<race::Entrant> entrants_;
+  Progress progress_;
+};
+
+// What is wrong with a triangular input, if anything, to explain a residual that fails.
+std::string singularity(const race::Case& setting, const Matrix& A) {
+  if (!setting.has_side_and_diagonal() || setting.unit) return "";
+  const Entries entries(A);
+  for (Dim i = 0; i < A.length(); ++i) {
+    if (entries(i, i) == 0.0) return fmt::format("; diagonal entry {} of the triangle is zero", i + 1);
+  }
+  return "";
+}
+
+std::string failure(const Report& report, const std::string& hint) {
+  const auto failed = std::ranges::find_if_not(report.results, &Result::passed);
+  if (failed == report.results.end()) return "";
+  const auto count = std::ranges::count(report.results, false, &Result::passed);
+  const std::string cause = failed->info != 0
+                                ? not_positive_definite(report.matrix.empty() ? "input" : report.matrix, failed->info)
+                                : failed_residual(failed->residual).value_or("") + hint;
+  return fmt::format("{} of {} rows failed, first {} on {} at n = {}: {}", count, report.results.size(),
+                     failed->entrant.label(), failed->entrant.backend(), failed->n, cause);
+}
+
+void save(const std::string& path, std::string (*format)(const Report&), const Report& report) {
+  if (path.empty()) return;
+  io::OutputFile file(path);
+  file.write(format(report));
+  file.commit();
+}
+
+Status compare(const CompareRequest& request, const Common& common) {
+  if (request.rounds < 0) throw std::invalid_argument("--rounds must not be negative");
+  Report report{.setting = requested_case(request, common.type.value_or(Type::float64)), .threads = threads()};
+  check_outputs(request);
+  report.peers = peers::host_peers(report.threads);
+  report.devices = requested_devices(request);
+  const bool from_file = !request.matrix.empty();
+  Matrix matrix = from_file ? requested_matrix(request, common.type, report) : Matrix();
+  const auto sizes = from_file ? std::vector{matrix.length()} : requested_sizes(request, report.uses_gpu());
+  race::check_memory(report.setting, sizes.back(), std::max(sizes.back(), matrix.width()), report.devices);
+  const std::string hint = from_file ? singularity(report.setting, matrix) : "";
+
+  Comparison comparison(request, report);
+  const auto show = [&](const std::string& text) {
+    if (!common.json) print(text);
+  };
+  show(heading_text(report));
+  for (const Dim n : sizes) {
+    comparison.add(from_file ? race::Problem(report.setting, std::exchange(matrix, {})) : race::Problem(report.setting, n));
+    show(table_text(report, n));
+  }
+  for (const std::string& note : report.notes) show("\nNote: " + note + "\n");
+
+  report.failure = failure(report, hint);
+  save(request.csv, as_csv, report);
+  save(request.html, as_html, report);
+  if (common.json) print_as_json(report);
+  if (report.failure.empty()) return Status::success;
+  complain(report.failure);
+  return Status::failed;
+}
+
+}  // namespace
+
+Action declare_compare(Options& options) {
+  const auto request = std::make_shared<CompareRequest>();
+  options.positional("OP", request->operation, "The operation (see flag list)");
+  options.option("--n", "N,...", request->sizes, "Sizes (default: 125 to 2000, or 500 to 8000 with a GPU)");
+  options.option("--matrix", "FILE", request->matrix, "Take the first operand from a file");
+  options.exclusive("--n", "--matrix");
+  options.option("--block", "B,...", request->blocks, "Block sizes (default: 32 to 256, or 128 to 1024 on a GPU)");
+  options.repeated("--plan", "P", request->plans, "Race this plan in place of every variant; may be repeated");
+  options.option("--backend", "B,...", request->backends, "Back ends (see flag info)");
+  options.option("--side", "left|right", request->side, "Where the triangular matrix stands (default: left)");
+  options.flag("--lower", request->lower, "Use the lower triangle (the default)");
+  options.flag("--upper", request->upper, "Use the upper triangle");
+  options.exclusive("--lower", "--upper");
+  options.option("--trans", "n|t|c", request->trans, "As it is, transposed or adjoint; for gemm, two letters");
+  options.flag("--unit", request->unit, "Take the triangle's diagonal as ones");
+  options.option("--rounds", "R", request->rounds, "Rounds after the warm-up (default 0: from 2 to 12, by their length)");
+  options.option("--csv", "FILE", request->csv, "Write the rows as CSV");
+  options.option("--html", "FILE", request->html, "Write one self-contained page with plots");
+  options.text_layout(request->reading);
+  options.footer(
+      "Exits with 1 if a residual is not under 30, or the matrix is not positive definite.\n"
+      "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html");
+  return [request](const Common& common) { return compare(*request, common); };
+}
+
+}  // namespace flag::cli

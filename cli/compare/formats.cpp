@@ -1,0 +1,150 @@
+// A report as JSON, as CSV and as a page, all from the same records.
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "cli/command.hpp"
+#include "cli/compare/report.hpp"
+
+namespace flag::cli {
+
+// cli/assets/compare.html, with its style and script.
+extern const std::string_view compare_page;
+
+namespace {
+
+Json measured(double value) { return std::isfinite(value) ? Json(value) : Json(); }
+
+Json record(const Result& result) {
+  const race::Entrant& entrant = result.entrant;
+  return {{"name", entrant.name},
+          {"peer", entrant.peer != nullptr},
+          {"backend", entrant.backend()},
+          {"n", result.n},
+          {"block", entrant.block() > 0 ? Json(entrant.block()) : Json()},
+          {"seconds", measured(result.seconds)},
+          {"gflops", measured(result.gflops())},
+          {"residual", measured(result.residual)},
+          {"ok", result.passed()},
+          {"info", result.info},
+          {"plan", entrant.peer ? Json() : Json(entrant.plan.text())},
+          {"speedup_over_peer", measured(result.over_peer)},
+          {"seconds_with_transfers", measured(result.seconds_with_transfers)},
+          {"gflops_with_transfers", measured(result.gflops_with_transfers())},
+          {"speedup_over_cpu", measured(result.over_cpu)}};
+}
+
+Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json record(const peers::Peer& peer) {
+  return {{"name", peer.name},
+          {"available", peer.missing.empty()},
+          {"reason", peer.missing},
+          {"library", known(peer.library)},
+          {"version", known(peer.version)},
+          {"kernels", known(peer.kernels)},
+          {"threads", peer.threads > 0 ? Json(peer.threads) : Json()}};
+}
+
+Json problem_record(const Report& report) {
+  return {{"operation", report.setting.operation->name},
+          {"type", name_of(report.setting.type)},
+          {"case", report.setting.text()},
+          {"matrix", known(report.matrix)},
+          {"threads", report.threads}};
+}
+
+Json record(const Report& report) {
+  Json object = problem_record(report);
+  object["processor"] = Device("cpu").name();
+  for (const Device& device : report.devices) {
+    object["backends"].push_back(
+        {{"name", device.backend_name()}, {"device", device.name()}, {"description", race::description_of(device)}});
+  }
+  for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
+  for (const Result& result : report.results) object["rows"].push_back(record(result));
+  object["notes"] = report.notes;
+  if (!report.failure.empty()) object["error"] = report.failure;
+  return object;
+}
+
+std::string replaced(std::string text, std::string_view part, std::string_view by) {
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + by.size())) {
+    text.replace(at, part.size(), by);
+  }
+  return text;
+}
+
+std::string csv_cell(const Json& value) {
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  std::string text = value;
+  // A spreadsheet would run such a cell as a formula.
+  if (text.find_first_of("=+-@\t\r\n") <= text.find_first_not_of(' ')) text.insert(0, "'");
+  return text.find_first_of(",;\"\t\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
+}
+
+std::string element(std::string_view tag, const std::string& text, std::string_view attributes = "") {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, replaced(replaced(text, "&", "&amp;"), "<", "&lt;"));
+}
+
+std::string html_table(const Report& report) {
+  const std::vector<race::Column> columns = report.columns();
+  const auto style = [&](std::size_t i) { return columns[i].is_text ? " class=text" : ""; };
+  std::string html = "<thead><tr>";
+  for (std::size_t i = 0; i < columns.size(); ++i) html += element("th", columns[i].heading, style(i));
+  html += "</tr></thead>\n<tbody>\n";
+  for (const Result& result : report.results) {
+    html += fmt::format("<tr class='{} {}'>", result.entrant.peer ? "peer" : "", result.passed() ? "" : "failed");
+    const race::Cells cells = report.cells(result);
+    for (std::size_t i = 0; i < cells.size(); ++i) html += element("td", cells[i], style(i));
+    html += "</tr>\n";
+  }
+  return html + "</tbody>";
+}
+
+}  // namespace
+
+void print_as_json(const Report& report) { print_json(record(report)); }
+
+std::string as_csv(const Report& report) {
+  std::string csv;
+  for (const Result& result : report.results) {
+    Json row = record(result);
+    row.update(problem_record(report));
+    std::vector<std::string> keys;
+    std::vector<std::string> cells;
+    for (const auto& item : row.items()) {
+      keys.push_back(item.key());
+      cells.push_back(csv_cell(item.value()));
+    }
+    if (csv.empty()) csv = fmt::format("{}\n", fmt::join(keys, ","));
+    csv += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return csv;
+}
+
+std::string as_html(const Report& report) {
+  std::string participants;
+  for (const auto& [name, description] : report.participants()) {
+    participants += element("dt", name) + element("dd", description);
+  }
+  std::string notes = report.failure.empty() ? "" : element("li", report.failure, " class=failed");
+  for (const std::string& note : report.notes) notes += element("li", note);
+  const std::string data = record(report).dump(-1, ' ', false, Json::error_handler_t::replace);
+
+  // No text that goes in has a '<' of its own left, so none can pass for a later placeholder or end the script.
+  std::string page(compare_page);
+  for (const auto& [placeholder, html] :
+       {std::pair{"<!--title-->", element("title", "FLAG: " + report.title())},
+        {"<!--heading-->", element("h1", report.title())},
+        {"<!--participants-->", participants},
+        {"<!--notes-->", notes},
+        {"<!--table-->", html_table(report)},
+        {"<!--data-->", replaced(data, "<", "\\u003c")}}) {
+    page = replaced(page, placeholder, html);
+  }
+  return page;
+}
+
+}  // namespace flag::cli

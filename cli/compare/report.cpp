@@ -1,0 +1,88 @@
+#include "cli/compare/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace flag::cli {
+
+bool Report::uses_gpu() const { return !std::ranges::all_of(devices, &Device::on_host); }
+
+std::string Report::title() const {
+  return fmt::format("{} ({}) in {}{}", setting.operation->name, setting.text(), name_of(setting.type),
+                     matrix.empty() ? "" : ", on " + matrix);
+}
+
+std::vector<std::pair<std::string, std::string>> Report::participants() const {
+  std::vector<std::pair<std::string, std::string>> list{
+      {"Processor", fmt::format("{}, {} thread{}", Device("cpu").name(), threads, threads == 1 ? "" : "s")}};
+  const auto gpu = std::ranges::find_if_not(devices, &Device::on_host);
+  if (gpu != devices.end()) list.emplace_back("GPU", gpu->name());
+  for (const Device& device : devices) list.emplace_back("FLAG " + device.backend_name(), race::description_of(device));
+  for (const peers::Peer& peer : peers) list.emplace_back(peer.name, describe(peer));
+  return list;
+}
+
+void Report::add(std::span<const race::Row> rows) {
+  const auto seconds_of = [&](const auto& wanted) {
+    const race::Row* row = race::fastest(rows, wanted);
+    return row ? row->seconds : race::not_measured;
+  };
+  const double lapack = seconds_of([&](const race::Entrant& each) { return each.peer == &peers.front(); });
+  for (const race::Row& row : rows) {
+    const bool on_host = row.entrant.device.on_host();
+    const double peer = seconds_of([&](const race::Entrant& each) { return each.peer && each.peer->on_host == on_host; });
+    results.push_back({row, peer / row.seconds, lapack / row.seconds_with_transfers});
+  }
+}
+
+std::vector<race::Column> Report::columns() const {
+  std::vector<race::Column> list{{"name", 9, true}, {"back end", 0, true}, {"n", 5},        {"block"},
+                                 {"ms", 9},         {"GFLOP/s"},           {"vs peer", 8}};
+  if (uses_gpu()) list.insert(list.end(), {{"ms+transfers"}, {"GFLOP/s+transfers"}, {"vs CPU", 8}});
+  list.insert(list.end(), {{"residual"}, {"", 0, true}});
+  return list;
+}
+
+race::Cells Report::cells(const Result& result) const {
+  using race::figure;
+  const race::Entrant& entrant = result.entrant;
+  race::Cells list{entrant.name,
+                   entrant.backend(),
+                   std::to_string(result.n),
+                   entrant.block() > 0 ? std::to_string(entrant.block()) : "-",
+                   figure(1e3 * result.seconds),
+                   figure(result.gflops()),
+                   race::ratio(result.over_peer)};
+  if (uses_gpu()) {
+    list.insert(list.end(), {figure(1e3 * result.seconds_with_transfers), figure(result.gflops_with_transfers()),
+                             race::ratio(result.over_cpu)});
+  }
+  if (result.info != 0) {
+    list.insert(list.end(), {"-", fmt::format("FAILED at pivot {}", result.info)});
+  } else {
+    list.insert(list.end(), {fmt::format("{:.2g}", result.residual), result.passed() ? "" : "FAILED"});
+  }
+  return list;
+}
+
+std::string heading_text(const Report& report) {
+  std::string text = report.title() + "\n";
+  for (const auto& [name, description] : report.participants()) text += fmt::format("  {:<12} {}\n", name, description);
+  return text;
+}
+
+std::string table_text(const Report& report, Dim n) {
+  std::vector<race::Column> columns = report.columns();
+  std::vector<race::Cells> lines;
+  for (const Result& result : report.results) {
+    if (result.n != n) continue;
+    const race::Cells& cells = lines.emplace_back(report.cells(result));
+    for (std::size_t i = 0; i < cells.size(); ++i) columns[i].width = std::max(columns[i].width, cells[i].size());
+  }
+  std::string text = "\n" + heading_line(columns);
+  for (const race::Cells& cells : lines) text += line(columns, cells);
+  return text;
+}
+
+}  // namespace flag::cli

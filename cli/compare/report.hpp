@@ -1,0 +1,42 @@
+// What `flag compare` found, and the forms that it is written in.
+#pragma once
+
+#include "cli/race/race.hpp"
+#include "cli/race/table.hpp"
+
+namespace flag::cli {
+
+struct Result : race::Row {
+  double over_peer = race::not_measured;  // the speed-up over the fastest peer on the same hardware
+  double over_cpu = race::not_measured;   // on a GPU, with transfers, over the host's LAPACK
+};
+
+struct Report {
+  race::Case setting;
+  std::string matrix{};  // the file's name, if the input is not random
+  int threads = 0;
+  std::vector<Device> devices{};
+  std::vector<peers::Peer> peers{};  // LAPACK first
+  std::vector<Result> results{};
+  std::vector<std::string> notes{};
+  std::string failure{};  // empty if every row passed
+
+  bool uses_gpu() const;
+  std::string title() const;
+  // Who took part, as pairs of a name and a description.
+  std::vector<std::pair<std::string, std::string>> participants() const;
+  void add(std::span<const race::Row> rows_of_one_size);
+
+  std::vector<race::Column> columns() const;
+  race::Cells cells(const Result& result) const;
+};
+
+// For a terminal: the title and participants, and the table of the results at one size.
+std::string heading_text(const Report& report);
+std::string table_text(const Report& report, Dim n);
+
+void print_as_json(const Report& report);
+std::string as_csv(const Report& report);
+std::string as_html(const Report& report);
+
+}  // namespace flag::cli

@@ -1,0 +1,127 @@
+#include "cli/race/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+namespace flag::race {
+namespace {
+
+bool is_read_only(const Parameter& parameter) { return parameter.access == Access::read; }
+
+}  // namespace
+
+bool Case::has_triangle() const {
+  return std::ranges::any_of(operation->parameters, [](auto& each) { return each.structure != Structure::general; });
+}
+
+bool Case::has_side_and_diagonal() const {
+  return std::ranges::any_of(operation->parameters,
+                             [](auto& each) { return each.structure == Structure::triangular && is_read_only(each); });
+}
+
+std::size_t Case::transposable() const { return std::ranges::count_if(operation->parameters, is_read_only); }
+
+char Case::trans_of(std::size_t operand) const {
+  const std::span parameters = operation->parameters;
+  const std::size_t place = std::ranges::count_if(parameters.first(operand), is_read_only);
+  if (!is_read_only(parameters[operand]) || place >= trans.size()) return 'N';
+  const char letter = static_cast<char>(std::toupper(trans[place]));
+  return letter == 'C' && !is_complex(type) ? 'T' : letter;
+}
+
+std::string Case::text() const {
+  std::vector<std::string> words;
+  if (has_side_and_diagonal()) words.emplace_back(side == left ? "left" : "right");
+  if (has_triangle()) words.emplace_back(upper ? "upper" : "lower");
+  for (std::size_t i = 0; i < operation->parameters.size(); ++i) {
+    if (trans_of(i) == 'N') continue;
+    const std::string which = transposable() > 1 ? std::string{operation->parameters[i].name, ' '} : "";
+    words.push_back(which + (trans_of(i) == 'T' ? "transposed" : "adjoint"));
+  }
+  if (unit) words.emplace_back("unit");
+  return words.empty() ? "untransposed" : fmt::to_string(fmt::join(words, ", "));
+}
+
+Call Case::call(std::span<const View> operands) const {
+  Call call{.operation = operation, .side = side};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Structure structure = operation->parameters[i].structure;
+    View A = operands[i];
+    if (structure != Structure::general) A = upper ? flag::upper(A) : lower(A);
+    if (structure == Structure::triangular && unit) A = flag::unit(A);
+    if (trans_of(i) != 'N') A = trans_of(i) == 'T' ? transpose(A) : adjoint(A);
+    call.operands.at(i) = A;
+  }
+  return call;
+}
+
+peers::PeerCall Case::peer_call(std::span<const View> operands) const {
+  peers::PeerCall call{.operation = operation->name,
+                       .type = type,
+                       .side = side == left ? 'L' : 'R',
+                       .uplo = upper ? 'U' : 'L',
+                       .diag = unit ? 'U' : 'N'};
+  if (call.operation == "herk" && !is_complex(type)) call.operation = "syrk";
+  for (std::size_t i = 0; i < operation->parameters.size(); ++i) call.operands.at(i).trans = trans_of(i);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const View& A = operands[i];
+    call.operands.at(i) = {A.data(), A.length(), A.width(), std::max(A.col_stride(), A.length()), trans_of(i)};
+    call.stream = A.device().stream();
+  }
+  return call;
+}
+
+void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices) {
+  const auto operands = static_cast<double>(setting.operation->parameters.size());
+  const double written = operands - static_cast<double>(setting.transposable());
+  const double for_residual = 3;
+  const double in_a_race = operands + written + for_residual;
+  const auto require = [&](const Device& device, double matrices) {
+    const double needed = matrices * static_cast<double>(n) * static_cast<double>(width) * static_cast<double>(size_of(setting.type));
+    const auto available = static_cast<double>(device.available_memory());
+    if (needed <= available) return;
+    throw Error(FLAG_ERROR_MEMORY,
+                fmt::format("a race at n = {} needs {:.3g} GB of {} memory, and {:.3g} GB is available", n, needed / 1e9,
+                            device.on_host() ? "host" : "device", available / 1e9));
+  };
+  double pinned = 0;
+  for (const Device& device : devices) {
+    if (device.on_host()) continue;
+    require(device, in_a_race);
+    pinned += operands + written;
+  }
+  require(Device("cpu"), in_a_race + pinned);
+}
+
+Problem::Problem(const Case& setting, Dim n) : setting_(setting), n_(n) { add_random_operands(); }
+
+Problem::Problem(const Case& setting, Matrix first) : setting_(setting), n_(first.length()) {
+  inputs_.push_back(std::move(first));
+  add_random_operands();
+}
+
+void Problem::add_random_operands() {
+  const std::vector<Parameter>& parameters = setting_.operation->parameters;
+  const auto stored_dimensions = [&](std::size_t i) {
+    const Parameter& parameter = parameters[i];
+    return setting_.trans_of(i) == 'N' ? std::pair{parameter.rows, parameter.cols}
+                                       : std::pair{parameter.cols, parameter.rows};
+  };
+  std::map<char, Dim> known{{'1', 1}};
+  if (!inputs_.empty()) {
+    known.emplace(stored_dimensions(0).first, inputs_.front().length());
+    known.emplace(stored_dimensions(0).second, inputs_.front().width());
+  }
+  const auto size = [&](char dimension) { return known.emplace(dimension, n_).first->second; };
+  for (std::size_t i = inputs_.size(); i < parameters.size(); ++i) {
+    const auto [rows, cols] = stored_dimensions(i);
+    randomize(inputs_.emplace_back(setting_.type, size(rows), size(cols), Device("cpu")), parameters[i].structure, i + 1);
+  }
+}
+
+double Problem::flops() const { return setting_.operation->flops(setting_.call(inputs())); }
+
+}  // namespace flag::race

@@ -1,0 +1,61 @@
+// What is raced: one case of an operation, on one input.
+#pragma once
+
+#include <flamegpu/flag.hpp>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/peers/module.hpp"
+
+namespace flag::race {
+
+struct Case {
+  const Operation* operation = nullptr;
+  Type type = Type::float64;
+  Side side = left;
+  bool upper = false;
+  std::string trans{};  // 'n', 't' or 'c' for each operand that is only read; 'n' for those left out
+  bool unit = false;
+
+  // Which of the choices above mean anything for the operation.
+  bool has_triangle() const;
+  bool has_side_and_diagonal() const;
+  std::size_t transposable() const;
+
+  // What is applied to an operand, as the BLAS writes it: 'N', 'T' or, for complex types, 'C'.
+  char trans_of(std::size_t operand) const;
+  // Such as "right, lower, transposed".
+  std::string text() const;
+
+  // The call on operands as they are stored.
+  Call call(std::span<const View> operands) const;
+  peers::PeerCall peer_call(std::span<const View> operands) const;
+};
+
+// Throws unless a race on `devices`, with no operand larger than n x `width`, fits in the memory that is free.
+void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices);
+
+// Its operands are on the cpu device.
+class Problem {
+ public:
+  // Random operands, with every dimension n.
+  Problem(const Case& setting, Dim n);
+  // Random operands around the given first one.
+  Problem(const Case& setting, Matrix first);
+
+  const Case& setting() const { return setting_; }
+  Dim n() const { return n_; }
+  double flops() const;
+  std::vector<View> inputs() const { return {inputs_.begin(), inputs_.end()}; }
+
+ private:
+  void add_random_operands();
+
+  Case setting_;
+  Dim n_;
+  std::vector<Matrix> inputs_;
+};
+
+}  // namespace flag::race
