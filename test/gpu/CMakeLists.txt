@@ -1,0 +1,17 @@
+find_package(nlohmann_json REQUIRED)
+
+add_executable(gpu_workload workload/main.cpp workload/flame_loop.c)
+target_link_libraries(gpu_workload PRIVATE flamegpu)
+target_link_libraries(test_gpu PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(test_gpu gpu_workload)
+
+# These cases make CUDA calls of their own.
+if(TARGET flag_cublas)
+  find_package(CUDAToolkit REQUIRED)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+  target_sources(test_gpu PRIVATE ${cuda_sources})
+  target_compile_definitions(test_gpu PRIVATE FLAG_HAVE_CUDA)
+  target_link_libraries(test_gpu PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
+  target_link_options(test_gpu PRIVATE LINKER:--export-dynamic-symbol=cudaDeviceGetAttribute)
+  add_dependencies(test_gpu flag_cublas)
+endif()

@@ -1,0 +1,65 @@
+// What the GPU tests share.
+#pragma once
+
+#include <flamegpu/flag.hpp>
+#include <support/support.hpp>
+
+namespace test {
+
+inline flag::Device gpu_or_skip() { return device_or_skip("cublas"); }
+
+inline flag::Device second_gpu_or_skip() {
+  gpu_or_skip();
+  try {
+    return flag::Device("cublas", 1);
+  } catch (const flag::Error&) {
+    cr_skip_test("needs two GPUs");
+    throw;
+  }
+}
+
+inline bool is_softcuda(const flag::Device& device) { return contains(device.name(), "softcuda"); }
+
+template <class Action>
+flag::Error error_from(Action action) {
+  try {
+    action();
+  } catch (const flag::Error& error) {
+    return error;
+  }
+  return {FLAG_SUCCESS, "no error"};
+}
+
+// Entries scale² min(i, j), counting from 1. Every entry of the Cholesky factor is exactly `scale`.
+inline std::vector<double> staircase(flag::Dim n, double scale) {
+  std::vector<double> entries;
+  for (flag::Dim j = 1; j <= n; ++j) {
+    for (flag::Dim i = 1; i <= n; ++i) entries.push_back(scale * scale * static_cast<double>(std::min(i, j)));
+  }
+  return entries;
+}
+
+inline bool lower_triangle_is(double value, const std::vector<double>& entries, flag::Dim n) {
+  for (flag::Dim j = 0; j < n; ++j) {
+    for (flag::Dim i = j; i < n; ++i) {
+      if (entries[i + j * n] != value) return false;
+    }
+  }
+  return true;
+}
+
+inline std::vector<double> downloaded(const flag::View& A) {
+  std::vector<double> entries(A.length() * A.width());
+  flag::download(A, entries.data(), A.length());
+  return entries;
+}
+
+// Whether an upload, a factorization and a download work on a device.
+inline bool can_factor_on(const flag::Device& device) {
+  constexpr flag::Dim n = 150;
+  const flag::Matrix A(flag::Type::float64, n, n, device);
+  flag::upload(staircase(n, 3).data(), n, A);
+  return flag::chol(lower(A)) == 0 && lower_triangle_is(3, downloaded(A), n);
+}
+
+}  // namespace test

@@ -1,0 +1,97 @@
+// Device memory, transfers and several devices, through the public API.
+#include <criterion/hooks.h>
+#include <criterion/options.h>
+
+#include <numeric>
+#include <span>
+
+#include "gpu.hpp"
+
+using namespace flag;
+
+namespace {
+
+// The source and the target are m x n with a leading dimension of m + 1, and their last rows must not be touched.
+void expect_round_trip(const Device& gpu, std::span<double> source, std::span<double> target, Dim m, Dim n) {
+  std::iota(source.begin(), source.end(), 1);
+  std::ranges::fill(target, -1);
+  const Matrix whole(Type::float64, m + 3, n + 1, gpu);
+  const View A = whole.block(3, 1, m, n);
+  upload_async(source.data(), m + 1, A);
+  scal(2, A.block(m - 1, 0, 1, n));
+  download_async(A, target.data(), m + 1);
+  flag::sync();
+  Dim wrong = 0;
+  for (Dim index = 0; index < std::ssize(target); ++index) {
+    const Dim row = index % (m + 1);
+    wrong += target[index] != (row == m ? -1 : source[index] * (row == m - 1 ? 2 : 1));
+  }
+  cr_expect_eq(wrong, 0, "%ld elements of a %ld x %ld matrix are wrong", wrong, m, n);
+}
+
+// Each takes 40 MB, more than the staging area, and the last has columns that are longer than it too.
+constexpr std::pair<Dim, Dim> large_shapes[] = {{2501, 2000}, {5'000'001, 1}};
+
+}  // namespace
+
+// Some cases take most of the card's memory, so none may run beside another.
+ReportHook(PRE_ALL)(criterion_test_set* /*tests*/) { criterion_options.jobs = 1; }
+
+Test(transfers, pageable_memory_larger_than_the_staging_area) {
+  const Device gpu = test::gpu_or_skip();
+  for (const auto& [m, n] : large_shapes) {
+    std::vector<double> source((m + 1) * n);
+    std::vector<double> target(source.size());
+    expect_round_trip(gpu, source, target, m, n);
+  }
+}
+
+Test(transfers, pinned_memory) {
+  const Device gpu = test::gpu_or_skip();
+  const auto [m, n] = large_shapes[0];
+  const auto size = static_cast<std::size_t>((m + 1) * n);
+  const PinnedBuffer source(size * sizeof(double), gpu);
+  const PinnedBuffer target(size * sizeof(double), gpu);
+  expect_round_trip(gpu, {static_cast<double*>(source.data()), size}, {static_cast<double*>(target.data()), size}, m,
+                    n);
+}
+
+Test(device_memory, running_out_is_a_clear_error_and_not_the_end) {
+  const Device gpu = test::gpu_or_skip();
+  const auto columns = static_cast<Dim>(2 * gpu.available_memory() / (1024 * sizeof(double)));
+  const Error error = test::error_from([&] { const Matrix too_large(Type::float64, 1024, columns, gpu); });
+  cr_expect_eq(error.code(), FLAG_ERROR_MEMORY, "%s", error.what());
+  cr_expect(test::contains(error.what(), "memory") && test::contains(error.what(), "memory.cpp:"), "%s", error.what());
+  cr_expect(test::can_factor_on(gpu));
+}
+
+Test(device_memory, what_is_freed_can_be_used_again) {
+  const Device gpu = test::gpu_or_skip();
+  const std::uint64_t available = gpu.available_memory();
+  for (const std::uint64_t percent : {55, 60, 55}) {
+    const auto columns = static_cast<Dim>(available / 100 * percent / (1024 * sizeof(double)));
+    const Matrix A(Type::float64, 1024, columns, gpu);
+    const View last = A.block(1023, columns - 1, 1, 1);
+    set(7, last);
+    cr_expect_eq(value_of(last), 7.0);
+    cr_expect_lt(gpu.available_memory(), available / 2);
+  }
+  flag::sync();
+  cr_expect_gt(gpu.available_memory(), available / 4 * 3);
+}
+
+Test(devices, the_second_works_like_the_first) { cr_expect(test::can_factor_on(test::second_gpu_or_skip())); }
+
+Test(devices, mixing_two_in_a_call_is_an_error_and_transfer_is_not) {
+  const Matrix B(Type::float64, 30, 30, test::second_gpu_or_skip());
+  const Matrix A(Type::float64, 30, 30, test::gpu_or_skip());
+  const std::vector<double> entries = test::staircase(30, 2);
+  upload(entries.data(), 30, A);
+  cr_expect_eq(test::error_from([&] { copy(A, B); }).code(), FLAG_ERROR_DEVICE);
+  transfer(A, B);
+  cr_expect(test::downloaded(B) == entries);
+}
+
+#ifndef FLAG_HAVE_CUDA
+Test(cuda, calls_of_the_users_own) { cr_skip_test("needs a CUDA toolkit"); }
+#endif
