@@ -91,7 +91,7 @@ Number parse_real(std::string_view text, Type type) {
   std::string respelled = with_ascii_minus(text);
   std::ranges::replace_if(respelled, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   const std::size_t sign = second_term(respelled);
-  if (sign > 0 && sign + 4 == respelled.size() && respelled.find('.') < sign) respelled.insert(sign, "e");
+  if (sign > 0 && sign + 4 == respelled.size() && respelled.find('.') < sign) respelled.insert(sign, 1, 'e');
   return parse_plain(respelled, type);
 }
 
