@@ -19,6 +19,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 set(host_code "$<COMPILE_LANGUAGE:C,CXX>")
 add_compile_options("$<${host_code}:-Wall;-Wextra>")
+# GCC 12 sees an overlap in "text" + std::string where there is none.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 if(FLAG_WERROR)
   add_compile_options("$<${host_code}:-Werror>")
 endif()

@@ -1,11 +1,14 @@
 /* Moving data to and from real libflame objects. Only programs that include this header link libflame.
- * FLAME.h defines the macros min and max, so in C++ include this after the standard headers. */
+ * In C++, include it last and in place of FLAME.h, which defines macros such as min and max. */
 #ifndef FLAMEGPU_LIBFLAME_H
 #define FLAMEGPU_LIBFLAME_H
 
 #include <flamegpu/FLAG.h>
 
+/* FLAME.h has a type named like our namespace. */
+#define flag flame_f2c_flag
 #include <FLAME.h>
+#undef flag
 
 static inline FLAG_Error flag_libflame_exchange(const char* routine, FLAG_Bool into_flag, FLAG_Obj ours,
                                                 FLA_Obj theirs) {
