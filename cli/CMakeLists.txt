@@ -2,11 +2,15 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp compare/*.cpp)
+# The command line and standard output, for flag and flag_bench. The parser takes far longer to optimize than to run.
+add_library(flag_command STATIC options.cpp output.cpp)
+target_compile_options(flag_command PRIVATE -O0)
+target_link_libraries(flag_command PUBLIC flamegpu fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp compare/*.cpp)
+list(REMOVE_ITEM sources options.cpp output.cpp)
 add_executable(flag ${sources})
-target_link_libraries(flag PRIVATE flamegpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-# The parser runs once, and takes far longer to optimize than to run.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(flag PRIVATE flag_command)
 
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(flag PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")

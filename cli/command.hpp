@@ -58,6 +58,8 @@ struct Subcommand {
 
 // Parses the command line and runs the action that it names.
 Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv);
+// The same for a program with one action, and none of the common flags.
+Status run(const Subcommand& program, int argc, char** argv);
 
 using Json = nlohmann::ordered_json;
 

@@ -23,7 +23,8 @@ void note_peers(Report& report) {
   }
   if (report.uses_gpu()) {
     report.notes.emplace_back(
-        "With transfers, a call also uploads its operands from pinned host memory and downloads its result, and so does "
+        "With transfers, a call also uploads its operands from pinned host memory and downloads its result, and so "
+        "does "
         "a peer's. 'vs CPU' is that time's speed-up over the host's LAPACK.");
   }
 }
@@ -58,9 +59,10 @@ class Comparison {
       return names.contains(entrant.name);
     });
     if (names.empty()) return;
-    report_.notes.push_back(fmt::format("{} would be slow from n = {} on, and were left out there. To race one, name it: "
-                                        "--plan {}",
-                                        fmt::join(names, ", "), n, *names.begin()));
+    report_.notes.push_back(
+        fmt::format("{} would be slow from n = {} on, and were left out there. To race one, name it: "
+                    "--plan {}",
+                    fmt::join(names, ", "), n, *names.begin()));
   }
 
   const CompareRequest& request_;
@@ -115,7 +117,8 @@ Status compare(const CompareRequest& request, const Common& common) {
   };
   show(heading_text(report));
   for (const Dim n : sizes) {
-    comparison.add(from_file ? race::Problem(report.setting, std::exchange(matrix, {})) : race::Problem(report.setting, n));
+    comparison.add(from_file ? race::Problem(report.setting, std::exchange(matrix, {}))
+                             : race::Problem(report.setting, n));
     show(table_text(report, n));
   }
   for (const std::string& note : report.notes) show("\nNote: " + note + "\n");
@@ -146,7 +149,8 @@ Action declare_compare(Options& options) {
   options.exclusive("--lower", "--upper");
   options.option("--trans", "n|t|c", request->trans, "As it is, transposed or adjoint; for gemm, two letters");
   options.flag("--unit", request->unit, "Take the triangle's diagonal as ones");
-  options.option("--rounds", "R", request->rounds, "Rounds after the warm-up (default 0: from 2 to 12, by their length)");
+  options.option("--rounds", "R", request->rounds,
+                 "Rounds after the warm-up (default 0: from 2 to 12, by their length)");
   options.option("--csv", "FILE", request->csv, "Write the rows as CSV");
   options.option("--html", "FILE", request->html, "Write one self-contained page with plots");
   options.text_layout(request->reading);

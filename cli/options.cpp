@@ -90,11 +90,41 @@ void declare_common(CLI::App& app, Common& common) {
   app.add_flag("--json", common.json, "Print one JSON object on standard output")->group(group);
 }
 
-Status parse_and_run(const std::vector<Subcommand>& subcommands, int argc, char** argv, Common& common) {
+// False if it has answered --help or --version.
+bool parse(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    const std::string command = app.get_name() + (chosen.empty() ? "" : " " + chosen.front()->get_name());
+    throw std::invalid_argument(error.what() + ("; see " + command + " --help"));
+  }
+}
+
+Status refusing_errors(const std::function<Status()>& work, bool json) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return refuse("out of memory", json);
+  } catch (const std::exception& error) {
+    return refuse(error.what(), json);
+  }
+}
+
+}  // namespace
+
+Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
   CLI::App app("FLAG: FLAME-style dense linear algebra on GPUs and CPUs", "flag");
   app.set_version_flag("--version", std::string("flag ") + version());
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 success, 1 a numerical failure or a failed check, 2 bad usage or input.");
+  Common common;
   std::map<const CLI::App*, Action> actions;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* command = app.add_subcommand(subcommand.name, subcommand.summary);
@@ -102,36 +132,20 @@ Status parse_and_run(const std::vector<Subcommand>& subcommands, int argc, char*
     actions[command] = subcommand.declare(options);
     declare_common(*command, common);
   }
-
-  try {
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
-  } catch (const CLI::Success& request) {
-    std::ostringstream text;
-    app.exit(request, text);
-    print(text.str());
-    return Status::success;
-  } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-    throw std::invalid_argument(error.what() + ("; see flag " + name + "--help"));
-  }
-  return actions.at(app.get_subcommands().front())(common);
+  const auto work = [&] {
+    if (!parse(app, argc, argv)) return Status::success;
+    if (app.get_subcommands().empty()) throw std::invalid_argument("a subcommand is required; see flag --help");
+    return actions.at(app.get_subcommands().front())(common);
+  };
+  // Parsing may fail before it reaches --json.
+  return refusing_errors(work, std::find(argv, argv + argc, std::string_view("--json")) != argv + argc);
 }
 
-}  // namespace
-
-Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
-  Common common;
-  // Parsing may fail before it reaches --json.
-  common.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-  try {
-    return parse_and_run(subcommands, argc, argv, common);
-  } catch (const std::bad_alloc&) {
-    return refuse("out of memory", common.json);
-  } catch (const std::exception& error) {
-    return refuse(error.what(), common.json);
-  }
+Status run(const Subcommand& program, int argc, char** argv) {
+  CLI::App app(program.summary, program.name);
+  Options options(app);
+  const Action action = program.declare(options);
+  return refusing_errors([&] { return parse(app, argc, argv) ? action({}) : Status::success; }, false);
 }
 
 }  // namespace flag::cli

@@ -80,7 +80,7 @@ std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   std::string text = value;
   // A spreadsheet would run such a cell as a formula.
-  if (text.find_first_of("=+-@\t\r\n") <= text.find_first_not_of(' ')) text.insert(0, "'");
+  if (text.find_first_of("=+-@\t\r\n") <= text.find_first_not_of(' ')) text.insert(0, 1, '\'');
   return text.find_first_of(",;\"\t\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
 }
 
@@ -135,13 +135,12 @@ std::string as_html(const Report& report) {
 
   // No text that goes in has a '<' of its own left, so none can pass for a later placeholder or end the script.
   std::string page(compare_page);
-  for (const auto& [placeholder, html] :
-       {std::pair{"<!--title-->", element("title", "FLAG: " + report.title())},
-        {"<!--heading-->", element("h1", report.title())},
-        {"<!--participants-->", participants},
-        {"<!--notes-->", notes},
-        {"<!--table-->", html_table(report)},
-        {"<!--data-->", replaced(data, "<", "\\u003c")}}) {
+  for (const auto& [placeholder, html] : {std::pair{"<!--title-->", element("title", "FLAG: " + report.title())},
+                                          {"<!--heading-->", element("h1", report.title())},
+                                          {"<!--participants-->", participants},
+                                          {"<!--notes-->", notes},
+                                          {"<!--table-->", html_table(report)},
+                                          {"<!--data-->", replaced(data, "<", "\\u003c")}}) {
     page = replaced(page, placeholder, html);
   }
   return page;

@@ -31,13 +31,14 @@ void Report::add(std::span<const race::Row> rows) {
   const double lapack = seconds_of([&](const race::Entrant& each) { return each.peer == &peers.front(); });
   for (const race::Row& row : rows) {
     const bool on_host = row.entrant.device.on_host();
-    const double peer = seconds_of([&](const race::Entrant& each) { return each.peer && each.peer->on_host == on_host; });
+    const double peer =
+        seconds_of([&](const race::Entrant& each) { return each.peer && each.peer->on_host == on_host; });
     results.push_back({row, peer / row.seconds, lapack / row.seconds_with_transfers});
   }
 }
 
 std::vector<race::Column> Report::columns() const {
-  std::vector<race::Column> list{{"name", 9, true}, {"back end", 0, true}, {"n", 5},        {"block"},
+  std::vector<race::Column> list{{"name", 9, true}, {"back end", 0, true}, {"n", 5},      {"block"},
                                  {"ms", 9},         {"GFLOP/s"},           {"vs peer", 8}};
   if (uses_gpu()) list.insert(list.end(), {{"ms+transfers"}, {"GFLOP/s+transfers"}, {"vs CPU", 8}});
   list.insert(list.end(), {{"residual"}, {"", 0, true}});
@@ -80,7 +81,7 @@ std::string table_text(const Report& report, Dim n) {
     const race::Cells& cells = lines.emplace_back(report.cells(result));
     for (std::size_t i = 0; i < cells.size(); ++i) columns[i].width = std::max(columns[i].width, cells[i].size());
   }
-  std::string text = "\n" + heading_line(columns);
+  std::string text = fmt::format("\n{}", heading_line(columns));
   for (const race::Cells& cells : lines) text += line(columns, cells);
   return text;
 }

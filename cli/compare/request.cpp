@@ -39,7 +39,8 @@ bool upper_stands_for(const io::MatrixFile& file, Structure wanted, Report& repo
   if (wanted == Structure::triangular) {
     report.notes.push_back(report.matrix + " is not triangular, so only its lower triangle was used.");
   } else if (const auto violation = hermitian_violation(file)) {
-    reject("{}: the matrix is not Hermitian: {}. Give --lower or --upper to use one triangle", report.matrix, *violation);
+    reject("{}: the matrix is not Hermitian: {}. Give --lower or --upper to use one triangle", report.matrix,
+           *violation);
   }
   return false;
 }
@@ -53,18 +54,19 @@ race::Case requested_case(const CompareRequest& request, Type type) {
                            .upper = request.upper,
                            .trans = request.trans,
                            .unit = request.unit};
-  for (const auto& [option, given, applies] : {std::tuple{"--side", !request.side.empty(), setting.has_side_and_diagonal()},
-                                               {"--unit", request.unit, setting.has_side_and_diagonal()},
-                                               {"--lower", request.lower, setting.has_triangle()},
-                                               {"--upper", request.upper, setting.has_triangle()},
-                                               {"--trans", !request.trans.empty(), setting.transposable() > 0}}) {
+  for (const auto& [option, given, applies] :
+       {std::tuple{"--side", !request.side.empty(), setting.has_side_and_diagonal()},
+        {"--unit", request.unit, setting.has_side_and_diagonal()},
+        {"--lower", request.lower, setting.has_triangle()},
+        {"--upper", request.upper, setting.has_triangle()},
+        {"--trans", !request.trans.empty(), setting.transposable() > 0}}) {
     if (given && !applies) reject("{} does not apply to {}", option, request.operation);
   }
   if (!request.side.empty() && request.side != "left" && request.side != "right") {
     reject("--side is left or right, and not '{}'", request.side);
   }
-  if (!request.trans.empty() &&
-      (request.trans.size() != setting.transposable() || request.trans.find_first_not_of("ntcNTC") != std::string::npos)) {
+  if (!request.trans.empty() && (request.trans.size() != setting.transposable() ||
+                                 request.trans.find_first_not_of("ntcNTC") != std::string::npos)) {
     reject("--trans for {} is {} of the letters n, t and c, and not '{}'", request.operation, setting.transposable(),
            request.trans);
   }

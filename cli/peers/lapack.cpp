@@ -91,7 +91,8 @@ std::string kernel_warning([[maybe_unused]] const Peer& peer) {
 void configure_openblas(const Library& library, int threads, Peer& peer) {
   const auto configuration = library.find<const char*()>("openblas_get_config");
   if (!configuration) {
-    peer.warning = "This LAPACK is not OpenBLAS, so its version and kernels are unknown and --threads does not reach it.";
+    peer.warning =
+        "This LAPACK is not OpenBLAS, so its version and kernels are unknown and --threads does not reach it.";
     return;
   }
   std::istringstream(configuration()) >> peer.name >> peer.version;

@@ -80,12 +80,13 @@ void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device>
   const double for_residual = 3;
   const double in_a_race = operands + written + for_residual;
   const auto require = [&](const Device& device, double matrices) {
-    const double needed = matrices * static_cast<double>(n) * static_cast<double>(width) * static_cast<double>(size_of(setting.type));
+    const double needed =
+        matrices * static_cast<double>(n) * static_cast<double>(width) * static_cast<double>(size_of(setting.type));
     const auto available = static_cast<double>(device.available_memory());
     if (needed <= available) return;
     throw Error(FLAG_ERROR_MEMORY,
-                fmt::format("a race at n = {} needs {:.3g} GB of {} memory, and {:.3g} GB is available", n, needed / 1e9,
-                            device.on_host() ? "host" : "device", available / 1e9));
+                fmt::format("a race at n = {} needs {:.3g} GB of {} memory, and {:.3g} GB is available", n,
+                            needed / 1e9, device.on_host() ? "host" : "device", available / 1e9));
   };
   double pinned = 0;
   for (const Device& device : devices) {
@@ -118,7 +119,8 @@ void Problem::add_random_operands() {
   const auto size = [&](char dimension) { return known.emplace(dimension, n_).first->second; };
   for (std::size_t i = inputs_.size(); i < parameters.size(); ++i) {
     const auto [rows, cols] = stored_dimensions(i);
-    randomize(inputs_.emplace_back(setting_.type, size(rows), size(cols), Device("cpu")), parameters[i].structure, i + 1);
+    randomize(inputs_.emplace_back(setting_.type, size(rows), size(cols), Device("cpu")), parameters[i].structure,
+              i + 1);
   }
 }
 

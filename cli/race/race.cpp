@@ -139,7 +139,8 @@ std::vector<Row> run(const Problem& problem, std::span<const Entrant> entrants, 
         runner.take_turn();
       }
     }
-    if (rounds == 0) rounds = static_cast<int>(std::clamp(schedule.seconds / round_seconds, fewest_rounds, most_rounds));
+    if (rounds == 0)
+      rounds = static_cast<int>(std::clamp(schedule.seconds / round_seconds, fewest_rounds, most_rounds));
     if (schedule.after_round) {
       let_other_threads_sleep();
       schedule.after_round();

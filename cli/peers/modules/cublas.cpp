@@ -31,15 +31,15 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
   const Pointer one{is_single(call.type) ? static_cast<void*>(&single_one) : &double_one};
 
   if (call.operation == "gemm") {
-    return launch_one_of(std::tuple{cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64}, op(A), op(B), C.m,
-                         C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Pointer{C.data}, C.ld);
+    return launch_one_of(std::tuple{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64}, op(A), op(B),
+                         C.m, C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Pointer{C.data}, C.ld);
   }
   const auto rank_k = [&](auto complex64, auto complex128) {
-    return launch_one_of(std::tuple{cublasSsyrk_64, cublasDsyrk_64, complex64, complex128}, fill_mode(call), op(A), B.n,
-                         A.shown_width(), one, a, A.ld, one, b, B.ld);
+    return launch_one_of(std::tuple{&cublasSsyrk_64, &cublasDsyrk_64, complex64, complex128}, fill_mode(call), op(A),
+                         B.n, A.shown_width(), one, a, A.ld, one, b, B.ld);
   };
-  if (call.operation == "herk") return rank_k(cublasCherk_64, cublasZherk_64);
-  if (call.operation == "syrk") return rank_k(cublasCsyrk_64, cublasZsyrk_64);
+  if (call.operation == "herk") return rank_k(&cublasCherk_64, &cublasZherk_64);
+  if (call.operation == "syrk") return rank_k(&cublasCsyrk_64, &cublasZsyrk_64);
 
   const auto triangular = [&](const auto& routines, auto... output) {
     return launch_one_of(routines, call.side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill_mode(call), op(A),
@@ -47,10 +47,10 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
                          output...);
   };
   if (call.operation == "trsm") {
-    return triangular(std::tuple{cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64});
+    return triangular(std::tuple{&cublasStrsm_64, &cublasDtrsm_64, &cublasCtrsm_64, &cublasZtrsm_64});
   }
   // In place, as FLAG's is.
-  return triangular(std::tuple{cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64}, b, B.ld);
+  return triangular(std::tuple{&cublasStrmm_64, &cublasDtrmm_64, &cublasCtrmm_64, &cublasZtrmm_64}, b, B.ld);
 }
 
 Outcome run(const PeerCall& call) {

@@ -1,7 +1,10 @@
 // libflame, through its own FLA_ calls.
 #include "cli/peers/module.hpp"
 
+// FLAME.h has a type named `flag`.
+#define flag fortran_flag
 #include <FLAME.h>
+#undef flag
 
 namespace flag::peers {
 namespace {
