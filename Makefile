@@ -15,7 +15,7 @@ endef
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error
 
 .NOTPARALLEL:
-.PHONY: all run install tests test test-full test-softcuda lint sanitize clean
+.PHONY: all run bench install tests test test-full test-softcuda lint sanitize clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -23,6 +23,10 @@ all:
 run: all
 	$(BUILD)/flag compare chol --html $(BUILD)/chol.html
 	@echo "The plot is in $(abspath $(BUILD))/chol.html"
+
+# BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
+bench: all
+	@scripts/with-openblas $(BUILD) $(BUILD)/flag_bench $(BENCH)
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

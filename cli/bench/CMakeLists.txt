@@ -1,0 +1,6 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(flag_bench ${sources})
+target_link_libraries(flag_bench PRIVATE flag_command flag_race PkgConfig::HWY)

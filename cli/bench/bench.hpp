@@ -1,0 +1,48 @@
+// The tables of flag_bench. Each prints its lines as it measures them.
+#pragma once
+
+#include "cli/race/race.hpp"
+
+namespace flag::bench {
+
+// An empty list, or 0, leaves the choice to the table.
+struct Selection {
+  std::vector<std::string> operations;
+  std::vector<Dim> sizes;
+  std::vector<Type> types;
+  int threads = 0;
+  int rounds = 0;
+  bool every_case = false;
+  bool quick = false;
+
+  std::vector<Dim> sizes_or(const std::vector<Dim>& usual) const {
+    return !sizes.empty() ? sizes : quick ? std::vector<Dim>{96} : usual;
+  }
+  std::vector<Type> types_or(const std::vector<Type>& usual) const { return types.empty() ? usual : types; }
+  race::Schedule schedule() const { return {.rounds = rounds == 0 && quick ? 1 : rounds, .seconds = 4}; }
+};
+
+// What the tables found, all together.
+struct Tally {
+  int targets = 0, met = 0;
+  int wrong_results = 0;
+
+  // Counts a target, and gives the word for it.
+  const char* verdict(bool is_met) {
+    ++targets;
+    met += is_met;
+    return is_met ? "met" : "MISSED";
+  }
+  // Counts and reports the rows whose residuals fail.
+  void check(std::span<const race::Row> rows, const race::Case& setting);
+};
+
+void speed_table(const Selection& selection, Tally& tally);
+void cases_table(const Selection& selection, Tally& tally);
+void overhead_table(const Selection& selection, Tally& tally);
+void gpu_table(const Selection& selection, Tally& tally);
+
+// Names each peer, and says so if it is not the one that the targets are set against.
+void print_peers(std::span<const peers::Peer> peers);
+
+}  // namespace flag::bench

@@ -1,0 +1,95 @@
+// What the library costs around the arithmetic: a loop's partitioning, and a call's checks and dispatch.
+#include <flamegpu/FLAG.h>
+#include <flamegpu/backends/backend.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/bench/bench.hpp"
+#include "cli/bench/targets.hpp"
+#include "cli/command.hpp"
+#include "cli/race/table.hpp"
+
+namespace flag::bench {
+namespace {
+
+// Makes the compiler produce the value, and forget what it knew of memory.
+void keep(const auto& value) { asm volatile("" : : "r"(&value) : "memory"); }
+
+double nanoseconds(const auto& work, bool quick) {
+  constexpr int repeats = 5000;
+  double best = INFINITY;
+  for (int batch = 0; batch < (quick ? 2 : 200); ++batch) {
+    const race::Stopwatch watch;
+    for (int i = 0; i < repeats; ++i) work();
+    best = std::min(best, watch.seconds());
+  }
+  return 1e9 * best / repeats;
+}
+
+// A back end whose routines return at once, which leaves only the way to them.
+Device idle_device() {
+  static const Device device = [] {
+    const auto nothing = [](FLAG_Queue*, const auto*) -> FLAG_Error { return FLAG_SUCCESS; };
+    FLAG_Backend table{};
+    table.size = sizeof table;
+    table.name = "idle";
+    table.base = "cpu";
+    table.gemm = nothing;
+    table.rank_k = nothing;
+    table.trsm = table.trmm = nothing;
+    table.chol = nothing;
+    register_backend(table);
+    return Device("idle");
+  }();
+  return device;
+}
+
+void c_cycle(const View& A) {
+  FLAG_Obj ATL, ATR, ABL, ABR, A00, A01, A02, A10, A11, A12, A20, A21, A22;
+  FLAG_Part_2x2(A, &ATL, &ATR, &ABL, &ABR, 0, 0, FLAG_TL);
+  FLAG_Repart_2x2_to_3x3(ATL, ATR, &A00, &A01, &A02, &A10, &A11, &A12, ABL, ABR, &A20, &A21, &A22, 2, 2, FLAG_BR);
+  FLAG_Cont_with_3x3_to_2x2(&ATL, &ATR, A00, A01, A02, A10, A11, A12, &ABL, &ABR, A20, A21, A22, FLAG_TL);
+}
+
+void cpp_cycle(const View& A) {
+  auto step = sweep(diagonal(A), forward, 2).begin();
+  keep(*step);
+  keep(++step);
+}
+
+}  // namespace
+
+void overhead_table(const Selection& selection, Tally& tally) {
+  FLAG_Init();
+  const Device idle = idle_device();
+  const Matrix A(Type::float64, 8, 8, idle), B(Type::float64, 8, 8, idle), C(Type::float64, 8, 8, idle);
+  const std::vector<race::Column> columns{
+      {"what", 34, true}, {"API", 0, true}, {"ns", 6}, {"target", 7}, {"", 0, true}};
+  cli::print(fmt::format("\nOverhead on {}: a call's is its checks and dispatch, to a routine that does nothing\n\n{}",
+                         Device("cpu").name(), heading_line(columns)));
+  const auto show = [&](const char* what, const char* api, const auto& work) {
+    const double time = nanoseconds(work, selection.quick);
+    cli::print(line(columns, {what, api, race::figure(time), fmt::format("< {}", most_nanoseconds),
+                              tally.verdict(time < most_nanoseconds)}));
+  };
+  const auto both = [&](const char* what, const auto& in_c, const auto& in_cpp) {
+    show(what, "C", in_c);
+    show(what, "C++", in_cpp);
+  };
+  constexpr auto lower_part = FLAG_LOWER_TRIANGULAR;
+  constexpr auto plain = FLAG_NO_TRANSPOSE;
+  constexpr auto across = FLAG_CONJ_TRANSPOSE;
+  both("partition, repartition, continue", [&] { c_cycle(A); }, [&] { cpp_cycle(A); });
+  both("gemm", [&] { FLAG_Gemm(plain, plain, FLAG_MINUS_ONE, A, B, FLAG_ONE, C); }, [&] { gemm(-1, A, B, 1, C); });
+  both(
+      "herk", [&] { FLAG_Herk(lower_part, plain, FLAG_MINUS_ONE, A, FLAG_ONE, C); }, [&] { herk(-1, A, 1, lower(C)); });
+  both(
+      "trsm", [&] { FLAG_Trsm(FLAG_RIGHT, lower_part, across, FLAG_NONUNIT_DIAG, FLAG_ONE, A, B); },
+      [&] { trsm(right, 1, adjoint(lower(A)), B); });
+  both("chol", [&] { FLAG_Chol(lower_part, A); }, [&] { chol(lower(A)); });
+}
+
+}  // namespace flag::bench
