@@ -37,7 +37,8 @@ Test(list, shows_the_registry) {
   cr_expect(listed[0]["variants"].size() >= 7 && listed[0]["variants"].back()["name"] == "recursive");
 
   session.write("a.csv", "4,2\n2,5\n");
-  for (const json& variant : listed[0]["variants"]) session.json({"factor", "chol", "a.csv", "--plan", variant["name"]});
+  for (const json& variant : listed[0]["variants"])
+    session.json({"factor", "chol", "a.csv", "--plan", variant["name"]});
   session.expect_failure({"list", "cholesky"}, 2, {"cholesky"});
 }
 
@@ -76,7 +77,7 @@ Test(convert, reads_a_pipe) {
 Test(command, every_subcommand_has_help) {
   const Session session;
   const Outcome overview = session.flag({"--help"});
-  for (const std::string name : {"info", "list", "factor", "solve", "convert"}) {
+  for (const std::string name : {"info", "list", "compare", "factor", "solve", "convert"}) {
     const Outcome help = session.flag({name, "--help"});
     cr_expect(contains(overview.out, name) && help.status == 0 && contains(help.out, "--json"), "%s", name.c_str());
   }

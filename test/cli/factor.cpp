@@ -34,9 +34,12 @@ Test(factor, reports_on_every_back_end_and_type) {
   const Session session;
   session.write("a.csv", positive_definite);
   for (const std::string& backend : backends()) {
-    for (const auto& [letter, type] : {std::pair{"s", "float"}, {"d", "double"}, {"c", "complex"}, {"z", "double complex"}}) {
-      const auto result = session.json({"factor", "chol", "a.csv", "--backend", backend, "--type", letter, "--plan", "var2:2"});
-      cr_expect(result["info"] == 0 && result["backend"] == backend && result["plan"] == "var2:2" && result["type"] == type);
+    for (const auto& [letter, type] :
+         {std::pair{"s", "float"}, {"d", "double"}, {"c", "complex"}, {"z", "double complex"}}) {
+      const auto result =
+          session.json({"factor", "chol", "a.csv", "--backend", backend, "--type", letter, "--plan", "var2:2"});
+      cr_expect(result["info"] == 0 && result["backend"] == backend && result["plan"] == "var2:2" &&
+                result["type"] == type);
       cr_expect(result["residual"].get<double>() < 30 && result["seconds"].get<double>() > 0);
       cr_expect_float_eq(result["log_abs_det"].get<double>(), std::log(64), 1e-12);
     }
@@ -74,7 +77,8 @@ Test(factor, a_matrix_that_is_not_hermitian_is_refused) {
   expect_failure("4,nan\n2,5\n", 2, {"entry (1, 2) is nan"});
   expect_failure("4,inf\n2,5\n", 2, {"entry (1, 2) is inf"});
   expect_failure("4+1i,2\n2,5\n", 2, {"entry (1, 1)", "not real"});
-  expect_failure("%%MatrixMarket matrix array complex symmetric\n2 2\n4 0\n1 2\n6 0\n", 2, {"(2, 1) is 1+2i", "conjugate"});
+  expect_failure("%%MatrixMarket matrix array complex symmetric\n2 2\n4 0\n1 2\n6 0\n", 2,
+                 {"(2, 1) is 1+2i", "conjugate"});
   expect_failure("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n", 2, {"entry (2, 1)"});
   expect_failure("1,2,3\n4,5,6\n", 2, {"2 x 3", "square"});
 }

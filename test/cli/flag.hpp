@@ -17,13 +17,16 @@ class Session : public Scratch {
   }
 
   // For pipes and redirections. The script calls the command as $0.
-  Outcome shell(const std::string& script) const { return run({"/bin/sh", "-c", script, built("flag")}, {.folder = path()}); }
+  Outcome shell(const std::string& script) const {
+    return run({"/bin/sh", "-c", script, built("flag")}, {.folder = path()});
+  }
 
   // Runs with --json, and demands this status and one object on standard output.
   nlohmann::json json(Words arguments, int status = 0) const {
     arguments.emplace_back("--json");
     const Outcome outcome = flag(arguments);
-    cr_assert_eq(outcome.status, status, "%s: status %d: %s", arguments[0].c_str(), outcome.status, outcome.err.c_str());
+    cr_assert_eq(outcome.status, status, "%s: status %d: %s", arguments[0].c_str(), outcome.status,
+                 outcome.err.c_str());
     nlohmann::json object = nlohmann::json::parse(outcome.out, nullptr, false);
     cr_assert(object.is_object(), "%s", outcome.out.c_str());
     return object;

@@ -1,0 +1,66 @@
+// That flag_bench runs and judges rightly. No test depends on a speed.
+#include <cmath>
+#include <sstream>
+
+#include "cli/bench/targets.hpp"
+#include "flag.hpp"
+
+using namespace test;
+
+namespace {
+
+Outcome bench(Words arguments) {
+  arguments.insert(arguments.begin(), built("flag_bench"));
+  return run(arguments);
+}
+
+int lines_starting(const std::string& text, const std::string& start) {
+  int count = 0;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) count += line.starts_with(start);
+  return count;
+}
+
+}  // namespace
+
+Test(bench, a_target_is_met_by_its_ratio_or_by_leading_near_the_peak) {
+  using flag::bench::host_target;
+  const auto met = [](const char* operation, flag::Dim n, bool headline, double ratio, double share) {
+    const auto target = host_target(operation, n, headline);
+    return target && target->is_met(ratio, share);
+  };
+  cr_expect(met("chol", 250, true, 1.8, 0.1) && !met("trsm", 250, true, 1.79, 0.69));
+  cr_expect(met("gemm", 4000, true, 1.05, 0.1) && !met("trmm", 4000, true, 1.04, 0.87));
+  cr_expect(met("chol", 2000, true, 1.01, 0.85) && !met("chol", 2000, true, 0.99, 0.95));
+  cr_expect(met("chol", 2000, false, 1, 0.1) && !met("chol", 2000, false, 0.99, 0.95));
+  cr_expect(!met("chol", 1000, true, NAN, 0.9), "a missing peer meets nothing");
+  cr_expect(!host_target("chol", 300, true) && !host_target("chol", 250, false));
+}
+
+Test(bench, prints_the_host_tables) {
+  const Outcome outcome = bench({"speed", "cases", "overhead", "--quick", "--type", "d"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  for (const auto& [start, count] : {std::pair{"chol  ", 2 + 2}, {"trsm  ", 8 + 2}, {"trmm  ", 8}, {"partition", 2}}) {
+    cr_expect_eq(lines_starting(outcome.out, start), count, "%s in\n%s", start, outcome.out.c_str());
+  }
+  cr_expect(contains(outcome.out, flag::Device("cpu").name()) && contains(outcome.out, " of 10 targets met"));
+  cr_expect_neq(contains(outcome.out, "NOT THE FAIR PEER"), contains(outcome.out, "OpenBLAS   0.3.34"));
+}
+
+Test(bench, shows_only_what_is_picked) {
+  const Outcome outcome = bench({"speed", "--op", "trsm", "--n", "30,250", "--type", "d,c", "--rounds", "1"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  cr_expect(lines_starting(outcome.out, "trsm") == 8 && lines_starting(outcome.out, "chol") == 0);
+  cr_expect(contains(outcome.out, "1.80x") && contains(outcome.out, " of 2 targets met"));
+  for (const Words& bad : {Words{"sped"}, {"--op", "lu"}, {"--type", "q"}, {"--n", "0"}, {"--threads", "-1"}}) {
+    const Outcome refused = bench(bad);
+    cr_expect(refused.status == 2 && refused.out.empty(), "%s", bad[0].c_str());
+  }
+}
+
+Test(bench, prints_the_gpu_table) {
+  device_or_skip("cublas");
+  const Outcome outcome = bench({"gpu", "--quick"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  cr_expect(contains(outcome.out, "cuSOLVER") && lines_starting(outcome.out, "double") == 1);
+}

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <set>
+
+#include "flag.hpp"
+
+using namespace test;
+using nlohmann::json;
+
+namespace {
+
+// A race of one round.
+json race(const Session& session, Words arguments, int status = 0) {
+  arguments.insert(arguments.begin(), "compare");
+  arguments.insert(arguments.end(), {"--rounds", "1", "--threads", "1"});
+  return session.json(arguments, status);
+}
+
+std::multiset<std::string> plans_in(const json& report) {
+  std::multiset<std::string> plans;
+  for (const json& row : report["rows"]) {
+    if (row["peer"] == false) plans.insert(row["plan"].get<std::string>());
+  }
+  return plans;
+}
+
+std::ptrdiff_t count(const json& list, const char* key, const json& value) {
+  return std::ranges::count_if(list, [&](const json& each) { return each.at(key) == value; });
+}
+
+void expect_all_passed(const json& report, double flops) {
+  for (const json& row : report["rows"]) {
+    cr_assert(row["ok"] == true && row["residual"].get<double>() < 30, "%s in %s of %s", row.dump().c_str(),
+              report["case"].dump().c_str(), report["operation"].dump().c_str());
+    cr_expect_float_eq(row["gflops"].get<double>() * row["seconds"].get<double>() * 1e9 / flops, 1, 1e-9);
+  }
+}
+
+}  // namespace
+
+Test(compare, races_every_variant_at_every_size_and_block) {
+  const json report = race(Session(), {"chol", "--n", "24,12", "--block", "5,8", "--backend", "cpu"});
+  std::multiset<std::string> expected;
+  for (const char* plan : {"default", "recursive", "unb_var1", "unb_var2", "unb_var3", "var1:5", "var1:8", "var2:5",
+                           "var2:8", "var3:5", "var3:8"}) {
+    expected.insert({plan, plan});
+  }
+  cr_expect(plans_in(report) == expected);
+  cr_expect_eq(count(report["rows"], "block", 5), 6);
+  cr_expect(report["rows"].front()["n"] == 12 && report["rows"].back()["n"] == 24);
+  for (const json& row : report["rows"]) {
+    for (const char* key : {"name", "peer", "backend", "n", "block", "seconds", "gflops", "residual"}) {
+      cr_expect(row.contains(key), "%s", key);
+    }
+  }
+}
+
+Test(compare, names_its_peers_and_measures_against_the_fastest) {
+  const json report = race(Session(), {"chol", "--n", "30", "--plan", "var3:8", "--backend", "cpu"});
+  if (count(report["peers"], "available", true) < 2) skip("OpenBLAS or libflame is missing");
+  for (const json& peer : report["peers"]) {
+    cr_expect(std::filesystem::exists(peer["library"].get<std::string>()));
+    cr_expect(peer["version"].is_string() && peer["kernels"].is_string() && peer["threads"] == 1, "%s",
+              peer.dump().c_str());
+  }
+  const json& rows = report["rows"];
+  cr_assert(rows.size() == 3 && rows[1]["name"] == "OpenBLAS" && rows[2]["name"] == "libflame");
+  const double fastest = std::min(rows[1]["seconds"].get<double>(), rows[2]["seconds"].get<double>());
+  cr_expect_float_eq(rows[0]["speedup_over_peer"].get<double>(), fastest / rows[0]["seconds"].get<double>(), 1e-9);
+}
+
+// A peer that was handed the wrong case would fail its residual.
+Test(compare, every_back_end_and_peer_computes_the_case_asked_for) {
+  const Session session;
+  const std::vector<std::pair<Words, double>> cases{
+      {{"chol"}, 1. / 3},
+      {{"chol", "--upper"}, 1. / 3},
+      {{"gemm", "--trans", "cn"}, 2},
+      {{"gemm", "--trans", "nt"}, 2},
+      {{"herk", "--upper", "--trans", "c"}, 1},
+      {{"syrk", "--trans", "t"}, 1},
+      {{"trsm", "--side", "right", "--trans", "c"}, 1},
+      {{"trsm", "--upper", "--unit"}, 1},
+      {{"trmm", "--side", "right", "--upper", "--trans", "t", "--unit"}, 1},
+      {{"trmm"}, 1}};
+  std::string all;
+  for (const std::string& backend : backends()) all += (all.empty() ? "" : ",") + backend;
+  std::size_t turn = 0;
+  for (const auto& [words, cubes] : cases) {
+    for (const char* type : {turn % 2 ? "s" : "d", turn % 2 ? "z" : "c"}) {
+      Words arguments = words;
+      arguments.insert(arguments.end(), {"--n", "20", "--type", type, "--plan", "default", "--backend", all});
+      const json report = race(session, arguments);
+      expect_all_passed(report, cubes * 20 * 20 * 20 * (contains("cz", type) ? 4 : 1));
+      cr_expect_eq(count(report["rows"], "peer", true), count(report["peers"], "available", true));
+      cr_expect_eq(plans_in(report).size(), backends().size());
+    }
+    ++turn;
+  }
+}
+
+Test(compare, a_gpu_is_timed_with_and_without_transfers) {
+  device_or_skip("cublas");
+  const json report = race(Session(), {"chol", "--n", "40", "--plan", "var3:16", "--backend", "cublas"});
+  cr_expect_eq(count(report["rows"], "name", "cuSOLVER"), 1);
+  const double lapack = report["rows"][1]["seconds"];
+  for (const json& row : report["rows"]) {
+    cr_assert_eq(row["seconds_with_transfers"].is_null(), row["backend"] == "host");
+    if (row["backend"] == "host") continue;
+    cr_expect_float_eq(row["speedup_over_cpu"].get<double>(), lapack / row["seconds_with_transfers"].get<double>(),
+                       1e-9);
+  }
+}
+
+Test(compare, a_plan_without_a_block_takes_each_one) {
+  const json report = race(Session(), {"trsm", "--n", "16", "--block", "4,8", "--plan", "var1/unb_var2", "--plan",
+                                       "var2:3", "--plan", "var2:3", "--plan", "unb_var1", "--backend", "cpu"});
+  cr_expect(plans_in(report) ==
+            (std::multiset<std::string>{"var1:4/unb_var2", "var1:8/unb_var2", "var2:3", "unb_var1"}));
+}
+
+Test(compare, a_file_gives_the_size_type_and_triangle) {
+  const Session session;
+  session.write("a.csv", "4,2-4i\n0,14\n");
+  const json report = race(session, {"chol", "--matrix", "a.csv", "--plan", "var1:1"});
+  cr_expect(report["type"] == "double complex" && report["case"] == "upper");
+  expect_all_passed(report, 4. * 8 / 3);
+
+  session.write("b.csv", "4,2\n3,14\n");
+  session.expect_failure({"compare", "chol", "--matrix", "b.csv"}, 2, {"not Hermitian", "entry (2, 1)"});
+}
+
+Test(compare, a_failed_pivot_is_status_1_in_every_row) {
+  const Session session;
+  session.write("a.csv", "4,2,2\n2,1,3\n2,3,6\n");
+  const json report = race(session, {"chol", "--matrix", "a.csv", "--block", "2", "--html", "a.html"}, 1);
+  cr_expect(contains(report["error"].get<std::string>(), "pivot 2"));
+  for (const json& row : report["rows"])
+    cr_expect(row["info"] == 2 && row["gflops"].is_null(), "%s", row.dump().c_str());
+  cr_expect(contains(read_file(session / "a.html"), "FAILED at pivot 2"));
+
+  session.write("l.csv", "1,0\n2,0\n");
+  session.expect_failure({"compare", "trsm", "--matrix", "l.csv", "--plan", "default", "--rounds", "1"}, 1,
+                         {"diagonal entry 2"});
+}
+
+Test(compare, the_table_csv_and_page_hold_every_row_and_keep_names_as_text) {
+  const Session session;
+  const std::string name = "=1+1,\"<!--data--><script>&.csv";
+  session.write(name, "4,2\n2,5\n");
+  const Outcome outcome = session.flag({"compare", "chol", "--matrix", name, "--plan", "var2:1", "--backend", "cpu",
+                                        "--rounds", "1", "--csv", "out.csv", "--html", "out.html"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  cr_expect(contains(outcome.out, "GFLOP/s") && contains(outcome.out, "var2:1"));
+
+  const std::string page = read_file(session / "out.html");
+  cr_expect(contains(page, "&lt;!--data-->&lt;script>&amp;.csv") && !contains(page, "<script>&"));
+  cr_expect(!contains(page, "http") && !contains(page, "src="), "the page needs another file");
+  const std::size_t start = page.find('{', page.find("id=\"report\""));
+  const json report = json::parse(page.substr(start, page.find("</script>", start) - start));
+  cr_expect(report["matrix"] == name);
+
+  const std::string csv = read_file(session / "out.csv");
+  cr_expect(csv.starts_with("name,peer,backend,n,block,seconds,gflops,residual,"));
+  cr_expect(contains(csv, "\nvar2:1,false,cpu,2,1," + report["rows"][0]["seconds"].dump()));
+  cr_expect(contains(csv, ",\"'=1+1,\"\"<!--data--><script>&.csv\","));
+  cr_expect_eq(std::ranges::count(csv, '\n'), 1 + std::ssize(report["rows"]));
+}
+
+Test(compare, bad_requests_are_refused_before_anything_is_timed) {
+  const Session session;
+  session.write("a.csv", "4,2\n2,5\n");
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"cholesky"}, "chol"},
+      {{"chol", "--n", "0"}, "--n"},
+      {{"chol", "--n", "10,ten"}, "--n"},
+      {{"chol", "--n", "10,3000000"}, "memory"},
+      {{"chol", "--block", "-4"}, "--block"},
+      {{"chol", "--plan", "var9"}, "var9"},
+      {{"chol", "--backend", "cpu,abacus"}, "abacus"},
+      {{"chol", "--side", "right"}, "does not apply"},
+      {{"trsm", "--side", "top"}, "left or right"},
+      {{"gemm", "--trans", "t"}, "--trans"},
+      {{"chol", "--rounds", "-1"}, "--rounds"},
+      {{"chol", "--html", "absent/a.html"}, "cannot write"},
+      {{"chol", "--matrix", "a.csv", "--csv", "./a.csv"}, "overwritten"},
+      {{"chol", "--matrix", "a.csv", "--n", "4"}, "--matrix"}};
+  for (auto [arguments, part] : cases) {
+    arguments.insert(arguments.begin(), "compare");
+    const Outcome outcome = session.flag(arguments);
+    cr_expect(outcome.status == 2 && outcome.out.empty() && contains(outcome.err, part), "%s: %s", part.c_str(),
+              outcome.err.c_str());
+  }
+  session.expect_file("a.csv", "4,2\n2,5\n");
+}
