@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/structure.hpp"
 
 namespace flag::cli {
 
@@ -18,7 +19,7 @@ Action declare_convert(Options& options) {
   return [arguments](const Common& common) {
     arguments->reading.type = common.type;
     io::check_matrix_path(arguments->output);
-    const Matrix A = io::read_matrix(arguments->input, arguments->reading).matrix;
+    const Matrix A = read_input(arguments->input, arguments->reading).matrix;
     io::write_matrix(arguments->output, A);
     if (common.json) print_json({{"rows", A.length()}, {"columns", A.width()}, {"type", name_of(A.type())}});
     return Status::success;

@@ -81,7 +81,7 @@ Status factor(Arguments arguments, const Common& common) {
 
   arguments.reading.type = common.type;
   arguments.reading.copies = device.on_host() ? 4 : 1;  // the matrix, its factor, and two for the residual
-  io::MatrixFile file = io::read_matrix(arguments.input, arguments.reading);
+  io::MatrixFile file = read_input(arguments.input, arguments.reading);
   require_square(file.matrix, arguments.input, arguments.operation);
   hermitianize(source_triangle(file, arguments));
   const Matrix A = moved_to(device, std::move(file.matrix));

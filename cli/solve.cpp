@@ -89,7 +89,7 @@ Matrix widened(Matrix A, Type type) {
 }
 
 Matrix read_right_sides(const Arguments& arguments, Dim n) {
-  Matrix B = io::read_matrix(arguments.right_sides, arguments.reading).matrix;
+  Matrix B = read_input(arguments.right_sides, arguments.reading).matrix;
   if (B.length() == n) return B;
   if (B.length() == 1 && B.width() == n) return copy_of(transpose(B));
   throw std::invalid_argument(fmt::format("{}: the right side is {} x {}, but the matrix has {} rows",
@@ -137,7 +137,7 @@ struct Result {
 };
 
 Result compute(const Arguments& arguments, Device device) {
-  io::MatrixFile file = io::read_matrix(arguments.matrix, arguments.reading);
+  io::MatrixFile file = read_input(arguments.matrix, arguments.reading);
   Result result{choose_method(file, arguments.matrix)};
   Matrix right_sides = read_right_sides(arguments, file.matrix.length());
   if (result.method.triangular) result.info = first_zero_on_diagonal(file.matrix);

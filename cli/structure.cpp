@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "cli/command.hpp"
+
 namespace flag::cli {
 
 namespace {
@@ -35,6 +37,12 @@ bool is_zero_in(const Matrix& A, bool above) {
 }
 
 }  // namespace
+
+io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options) {
+  io::MatrixFile file = io::read_matrix(path, options);
+  if (!file.warning.empty()) complain(fmt::format("warning: {}: {}", path, file.warning));
+  return file;
+}
 
 void require_square(const Matrix& A, const std::string& path, const std::string& purpose) {
   if (A.length() == A.width()) return;

@@ -1,4 +1,4 @@
-// What factor and solve ask of a matrix from a file, and how they report a numerical failure.
+// What the subcommands ask of a matrix from a file, and how they report a numerical failure.
 #pragma once
 
 #include <flamegpu/io/io.hpp>
@@ -28,6 +28,9 @@ class Entries {
 
 // With no copy if it is there already.
 inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? std::move(A) : copy_of(A, device); }
+
+// Shows the reader's warning, if it has one.
+io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options);
 
 // Throws, naming the file, unless A is square.
 void require_square(const Matrix& A, const std::string& path, const std::string& purpose);

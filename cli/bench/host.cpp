@@ -56,9 +56,9 @@ class HostTable {
       : selection_(selection), tally_(tally), threads_(std::max(selection.threads, 1)) {
     set_threads(threads_);
     peers_ = peers::host_peers(threads_);
-    cli::print(fmt::format("\n{}: the default plan on cpu, {} thread{}, in GFLOP/s\n  {:<10} {}, FMA peak in {}\n",
-                           title, threads_, threads_ == 1 ? "" : "s", "Processor", cpu_.name(),
-                           peak_instruction_set()));
+    cli::print(
+        fmt::format("\n{}: the default plan on cpu, {} thread{}, in GFLOP/s\n  {:<10} {}, FMA peak on {}-bit vectors\n",
+                    title, threads_, threads_ == 1 ? "" : "s", "Processor", cpu_.name(), peak_vector_bits()));
     print_peers(peers_);
     columns_ = {{"op", 4, true}, {"case", 26, true}, {"type", 14, true}, {"n", 5}, {"FLAG", 6}};
     for (const peers::Peer& peer : peers_) columns_.push_back({peer.name});

@@ -42,7 +42,7 @@ double burst_in(int steps) {
 
 double burst(bool single, int steps) { return single ? burst_in<float>(steps) : burst_in<double>(steps); }
 
-const char* instruction_set() { return hwy::TargetName(HWY_TARGET); }
+std::size_t vector_bits() { return 8 * hn::Lanes(hn::ScalableTag<std::uint8_t>()); }
 
 }  // namespace flag::bench::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -51,7 +51,7 @@ HWY_AFTER_NAMESPACE();
 namespace flag::bench {
 
 HWY_EXPORT(burst);
-HWY_EXPORT(instruction_set);
+HWY_EXPORT(vector_bits);
 
 double measure_peak(Type type) {
   constexpr int bursts = 8;
@@ -65,7 +65,7 @@ double measure_peak(Type type) {
   return best;
 }
 
-const char* peak_instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
+std::size_t peak_vector_bits() { return HWY_DYNAMIC_DISPATCH(vector_bits)(); }
 
 }  // namespace flag::bench
 #endif

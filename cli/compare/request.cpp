@@ -108,7 +108,7 @@ std::vector<race::Entrant> requested_entrants(const CompareRequest& request, con
 Matrix requested_matrix(const CompareRequest& request, std::optional<Type> type, Report& report) {
   io::ReadOptions reading = request.reading;
   reading.type = type;
-  io::MatrixFile file = io::read_matrix(request.matrix, reading);
+  io::MatrixFile file = read_input(request.matrix, reading);
   if (file.matrix.empty()) reject("{}: the matrix is empty, so there is nothing to time", request.matrix);
   report.matrix = request.matrix;
   report.setting.type = file.matrix.type();

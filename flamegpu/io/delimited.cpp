@@ -148,7 +148,7 @@ class Table {
     if (text.empty()) input_.fail_at(line_, fmt::format("column {} is empty; write 0 or NaN there", column + 1));
     const char* advice = "";
     if (fault == Fault::not_a_number && !marks_missing_value(text)) {
-      if (rows_ == 1 && !options_.header) advice = "; give --header if this row holds names";
+      if (rows_ == 1 && layout_.first_row == 0 && !options_.header) advice = "; give --header if this row holds names";
       if (column == layout_.margin && layout_.width > 1) advice = "; give --row-names if this column holds names";
     }
     input_.fail_at(line_,
@@ -207,7 +207,14 @@ MatrixFile read_delimited(Input& input, const ReadOptions& options) {
   if (const auto promised = records.promised_rows(); promised && promised != table.rows()) {
     input.fail(fmt::format("the file ends after {} rows, but its comments promise {}", table.rows(), *promised));
   }
-  return {table.finish()};
+  MatrixFile file{table.finish()};
+  if (layout.doubtful_header) {
+    file.warning = fmt::format(
+        "line {} starts with an empty cell, so its numbers were taken for column names; give --header to confirm "
+        "that, or --no-header if it is data",
+        *layout.doubtful_header);
+  }
+  return file;
 }
 
 void write_delimited(OutputFile& file, const View& A, char delimiter) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace flag::io {
@@ -27,6 +28,7 @@ struct ReadOptions {
 struct MatrixFile {
   Matrix matrix;                            // on the cpu device, with both triangles filled
   Structure declared = Structure::general;  // or symmetric or hermitian, where the file says so
+  std::string warning{};                    // a choice that was made in reading, and that the user should know of
 };
 
 // The contents, not the name, tell the format. Throws an Error that names the file and, in text, the line.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "flamegpu/io/number.hpp"
 
@@ -18,14 +20,25 @@ bool is_date(std::string_view text) {
          (std::ranges::count(text.substr(0, 8), '-') == 2 || std::ranges::count(text.substr(0, 8), '/') == 2);
 }
 
+// Perhaps after signs, brackets and currency marks, in their ASCII or their full-width forms.
+bool starts_with_digit(std::string_view text) {
+  constexpr std::array<std::string_view, 9> marks{"€", "£", "¥", "±", "≈", "\u00A0", "\u2212", "（", "－"};
+  while (!text.empty()) {
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of("+-.,([<>~=$' ")));
+    const auto* mark = std::ranges::find_if(marks, [&](std::string_view each) { return text.starts_with(each); });
+    if (mark == marks.end()) break;
+    text.remove_prefix(mark->size());
+  }
+  const std::string_view wide = text.substr(0, std::string_view("０").size());
+  return (!text.empty() && is_digit(text[0])) || (wide >= "０" && wide <= "９");
+}
+
 Kind kind_of(const Cell& cell) {
   const std::string_view text = cell.text;
   if (text.empty()) return Kind::empty;
   const Number number = has_decimal_comma(text) ? parse_number(with_decimal_point(text)) : parse_number(text);
   if (number.fault != Fault::not_a_number) return Kind::number;
-  const std::size_t start = text.find_first_not_of("+-.,([<>~=$' ");
-  const bool starts_as_number = start != std::string_view::npos && is_digit(text[start]) && !is_date(text);
-  return starts_as_number || marks_missing_value(text) ? Kind::damaged : Kind::word;
+  return (starts_with_digit(text) && !is_date(text)) || marks_missing_value(text) ? Kind::damaged : Kind::word;
 }
 
 // A record cut at one delimiter.
@@ -36,6 +49,7 @@ struct Line {
   std::size_t width() const { return kinds.size(); }
   std::size_t count(Kind kind) const { return std::ranges::count(kinds, kind); }
   std::size_t values() const { return count(Kind::number) + count(Kind::damaged); }
+  std::string_view first_text() const { return cells.empty() ? "" : cells[0].text; }
   bool starts_with(Kind kind) const { return !kinds.empty() && kinds[0] == kind; }
   // Numbers, perhaps after a name.
   bool is_row() const {
@@ -57,11 +71,15 @@ Lines cut(std::span<const Record> records, char delimiter) {
 
 // The one that cuts the most records into rows of numbers. The order settles ties: "a;1,5" and "Row 1,2".
 char find_delimiter(std::span<const Record> records, const ReadOptions& options) {
+  // A decimal comma can share a file with commas between cells only if it is quoted.
+  const bool commas_are_decimal = options.decimal == ',' && std::ranges::none_of(records, [](const Record& record) {
+                                    return record.text.find('"') != std::string::npos;
+                                  });
   char best = ' ';
   std::pair<std::size_t, std::size_t> best_score{0, 0};
   for (const char delimiter : {';', '\t', ',', '|', ' '}) {
     std::pair<std::size_t, std::size_t> score{0, 0};
-    if (delimiter == ',' && options.decimal == ',' && !records.back().text.ends_with('"')) continue;
+    if (delimiter == ',' && commas_are_decimal) continue;
     for (const Line& line : cut(records, delimiter)) {
       if (line.cells.size() < 2) continue;
       score.first += line.is_row() ? 1 : 0;
@@ -81,14 +99,15 @@ bool is_heading(const Line& line, const Line& typical, const ReadOptions& option
   const std::size_t words = line.count(Kind::word);
   if (line.width() == 1 && typical.width() > 1 && line.count(Kind::number) == 0) return true;  // "2024 results"
   if (line.is_row() && (words == 0 || typical.starts_with(Kind::word))) return false;
+  if (line.starts_with(Kind::number) && line.values() >= typical.values()) return false;  // a row with remarks
   return full_width ? words > line.values() : words >= line.values();
 }
 
-// Whether the first column counts 1, 2, 3 or 0, 1, 2, as R's and pandas' row names do.
-bool counts_rows(std::span<const Line> rows) {
-  const auto number = [](const Line& row) { return row.cells.empty() ? std::nullopt : parse_count(row.cells[0].text); };
-  Dim expected = number(rows[0]) == 0 ? 0 : 1;
-  return std::ranges::all_of(rows, [&](const Line& row) { return number(row) == expected++; });
+// Whether the items' texts are 1, 2, 3 or 0, 1, 2, as R's and pandas' names are.
+bool counts_up(const auto& items, const auto& text_of) {
+  const auto number = [&](const auto& item) { return parse_count(std::invoke(text_of, item)); };
+  Dim expected = number(items[0]) == 0 ? 0 : 1;
+  return std::ranges::all_of(items, [&](const auto& item) { return number(item) == expected++; });
 }
 
 class Analysis {
@@ -110,6 +129,7 @@ class Analysis {
       layout_.width = std::max(layout_.width, header->width());
     }
     layout_.names = find_names();
+    if (!options_.header) layout_.doubtful_header = numeric_header();
     return layout_;
   }
 
@@ -173,11 +193,21 @@ class Analysis {
     return adjacent && header->width() + 1 == layout_.width ? names_under_short_header(*header) : RowNames::none;
   }
 
+  // The line of a header that could as well be a row which lacks its first number. 0, 1, 2 and 1, 2, 3 are no such row.
+  std::optional<Dim> numeric_header() const {
+    for (std::size_t k = 0; k < layout_.first_row; ++k) {
+      const Line& line = lines_[k];
+      if (!line.starts_with(Kind::empty) || !line.is_row()) continue;
+      if (!counts_up(std::span(line.cells).subspan(1, line.width() - 1), &Cell::text)) return records_[k].line;
+    }
+    return std::nullopt;
+  }
+
   // R leaves out the header's first cell. But a title may also happen to have one word less than a row has numbers.
   RowNames names_under_short_header(const Line& header) const {
     const Line& first = rows()[0];
     if (options_.header == true || (first.cells[0].quoted && !first.cells[1].quoted)) return RowNames::certain;
-    if (!counts_rows(rows())) return RowNames::none;
+    if (!counts_up(rows(), &Line::first_text)) return RowNames::none;
     if (header.cells[0].text == "V1") return RowNames::certain;
     if (rows().size() == 1 || header.values() > 0) return RowNames::none;
     input_.fail_at(records_[layout_.first_row].line,

@@ -64,6 +64,16 @@ Test(convert, takes_options_for_text) {
   session.expect_file("b.csv", "1.25,2\n");
 }
 
+Test(convert, warns_of_a_header_that_may_be_a_row_with_a_gap) {
+  const Session session;
+  session.write("a.csv", ",-1.5,3\n2,5,7\n");
+  session.expect_failure({"convert", "a.csv", "b.csv"}, 0, {"warning: a.csv: line 1", "--no-header"});
+  session.expect_file("b.csv", "5,7\n");
+  cr_expect(session.flag({"convert", "a.csv", "b.csv", "--header"}).err.empty());
+  session.write("pandas.csv", ",0,1\n0,5,7\n");
+  cr_expect(session.flag({"convert", "pandas.csv", "b.csv"}).err.empty());
+}
+
 Test(convert, reads_a_pipe) {
   const Session session;
   session.write("a.csv", "1,2\n3,4\n");

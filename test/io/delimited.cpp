@@ -82,17 +82,23 @@ Test(delimited, numeric_names_need_an_option) {
 }
 
 Test(delimited, a_faulty_cell_is_never_taken_for_a_name) {
-  for (const std::string cell : {"n/a", "NA", "#DIV/0!", "#N/A", "1.2.3", "about 4", "(1.5)", "1.5-", "5%", "４", "****"}) {
+  for (const std::string cell :
+       {"n/a", "NA", "#DIV/0!", "#N/A", "1.2.3", "about 4", "(1.5)", "1.5-", "5%", "４", "****"}) {
     for (const char delimiter : {',', ';', '\t', ' '}) {
       for (int position = 0; position < 9; ++position) {
         std::string text;
-        for (int k = 0; k < 9; ++k) text += (k == position ? cell : std::to_string(k + 3)) + (k % 3 == 2 ? '\n' : delimiter);
+        for (int k = 0; k < 9; ++k)
+          text += (k == position ? cell : std::to_string(k + 3)) + (k % 3 == 2 ? '\n' : delimiter);
         expect_refusal(".csv", text, {"line " + std::to_string(position / 3 + 1)});
       }
     }
   }
   expect_refusal(".csv", "NA,1\nNA,2\n", {"line 1", "'NA'"});
-  expect_refusal(".csv", "12 kg\n4\n5\n", {"line 1", "'12 kg'"});
+  expect_refusal(".csv", "12 kg\n4\n5\n", {"line 1", "'kg'"});
+  expect_refusal(".txt", "1 2 is the first row\n3 4\n", {"line 1", "'is'"});
+  for (const std::string row : {"€1,€2", "（1+2j）,（3+0j）", "１,－２"}) {
+    expect_refusal(".csv", row + "\n3,4\n", {"line 1", "not a number"});
+  }
 }
 
 Test(delimited, missing_cells_are_refused) {

@@ -96,7 +96,8 @@ Test(npy, what_is_no_matrix_is_refused) {
   expect_refusal(".npy", header("<f8", "(-1,)") + one, {"shape"});
   expect_refusal(".npy", header("|O", "(1,)") + one, {"dtype 'O'"});
   expect_refusal(".npy", header("<U2", "(1,)") + one, {"dtype 'U2'"});
-  expect_refusal(".npy", with_header("{'descr': [('x', '<f8')], 'fortran_order': False, 'shape': (1,)}") + one, {"records"});
+  expect_refusal(".npy", with_header("{'descr': [('x', '<f8')], 'fortran_order': False, 'shape': (1,)}") + one,
+                 {"records"});
   expect_refusal(".npy", with_header("{'descr': '<f8', 'shape': (1,)}") + one, {"fortran_order"});
   expect_refusal(".npy", with_header("{}", 4), {"version 4"});
   expect_refusal(".npy", header("<f8", "(1,)").substr(0, 30), {"truncated", "header"});

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <csignal>
@@ -49,7 +50,8 @@ void expect_round_trip(Type type, Dim m, Dim n, Device device) {
     cr_assert(B.type() == type && B.length() == m && B.width() == n, "%s %s", name_of(type), extension.c_str());
     std::vector<Real> back(values.size());
     download(B, back.data(), m);
-    cr_expect_arr_eq(back.data(), values.data(), values.size() * sizeof(Real), "%s %s", name_of(type), extension.c_str());
+    cr_expect_arr_eq(back.data(), values.data(), values.size() * sizeof(Real), "%s %s", name_of(type),
+                     extension.c_str());
   }
 }
 
