@@ -207,14 +207,7 @@ MatrixFile read_delimited(Input& input, const ReadOptions& options) {
   if (const auto promised = records.promised_rows(); promised && promised != table.rows()) {
     input.fail(fmt::format("the file ends after {} rows, but its comments promise {}", table.rows(), *promised));
   }
-  MatrixFile file{table.finish()};
-  if (layout.doubtful_header) {
-    file.warning = fmt::format(
-        "line {} starts with an empty cell, so its numbers were taken for column names; give --header to confirm "
-        "that, or --no-header if it is data",
-        *layout.doubtful_header);
-  }
-  return file;
+  return {.matrix = table.finish(), .warning = layout.doubt};
 }
 
 void write_delimited(OutputFile& file, const View& A, char delimiter) {

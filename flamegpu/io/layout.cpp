@@ -129,7 +129,8 @@ class Analysis {
       layout_.width = std::max(layout_.width, header->width());
     }
     layout_.names = find_names();
-    if (!options_.header) layout_.doubtful_header = numeric_header();
+    refuse_scale_factor();
+    layout_.doubt = find_doubt();
     return layout_;
   }
 
@@ -193,14 +194,33 @@ class Analysis {
     return adjacent && header->width() + 1 == layout_.width ? names_under_short_header(*header) : RowNames::none;
   }
 
-  // The line of a header that could as well be a row which lacks its first number. 0, 1, 2 and 1, 2, 3 are no such row.
-  std::optional<Dim> numeric_header() const {
-    for (std::size_t k = 0; k < layout_.first_row; ++k) {
+  // MATLAB and Octave print "1.0e+03 *" above the numbers, which must not pass for a title.
+  void refuse_scale_factor() const {
+    for (std::size_t k = 0; k <= layout_.first_row; ++k) {
+      const std::string_view text = trimmed(records_[k].text);
+      if (!text.ends_with('*') || parse_real(trimmed(text.substr(0, text.size() - 1))).fault != Fault::none) continue;
+      input_.fail_at(records_[k].line, excerpt(text) + " scales what follows; save the matrix in place of its display");
+    }
+  }
+
+  std::string find_doubt() const {
+    for (std::size_t k = 0; k < layout_.first_row && !options_.header; ++k) {
       const Line& line = lines_[k];
       if (!line.starts_with(Kind::empty) || !line.is_row()) continue;
-      if (!counts_up(std::span(line.cells).subspan(1, line.width() - 1), &Cell::text)) return records_[k].line;
+      if (counts_up(std::span(line.cells).subspan(1, line.width() - 1), &Cell::text)) continue;
+      return fmt::format(
+          "line {} starts with an empty cell, so its numbers were taken for column names; give --header to confirm "
+          "that, or --no-header if it is data",
+          records_[k].line);
     }
-    return std::nullopt;
+    const Line* header = last_heading();
+    if (header && header->width() == layout_.width && layout_.width > 1 && rows().size() > 1 && !options_.row_names &&
+        layout_.names == RowNames::none && counts_up(rows(), &Line::first_text)) {
+      return fmt::format(
+          "column {} counts the rows, but was read as data; give --no-row-names to confirm that, or --row-names",
+          excerpt(header->first_text()));
+    }
+    return {};
   }
 
   // R leaves out the header's first cell. But a title may also happen to have one word less than a row has numbers.

@@ -18,7 +18,7 @@ struct Layout {
   std::size_t margin = 0;     // empty columns on the left
   std::size_t width = 0;      // cells in a row after the margin, with its name
   RowNames names = RowNames::none;
-  std::optional<Dim> doubtful_header{};  // its line
+  std::string doubt{};  // where the usual reading may not be the one that was meant
 };
 
 Layout find_layout(const Input& input, std::span<const Record> records, const ReadOptions& options);

@@ -74,6 +74,14 @@ Test(convert, warns_of_a_header_that_may_be_a_row_with_a_gap) {
   cr_expect(session.flag({"convert", "pandas.csv", "b.csv"}).err.empty());
 }
 
+Test(convert, warns_of_a_column_that_may_be_an_index) {
+  const Session session;
+  session.write("a.csv", "id,x\n0,5\n1,7\n");
+  session.expect_failure({"convert", "a.csv", "b.csv"}, 0, {"warning: a.csv: column 'id'", "--row-names"});
+  session.expect_file("b.csv", "0,5\n1,7\n");
+  cr_expect(session.flag({"convert", "a.csv", "b.csv", "--no-row-names"}).err.empty());
+}
+
 Test(convert, reads_a_pipe) {
   const Session session;
   session.write("a.csv", "1,2\n3,4\n");

@@ -184,6 +184,11 @@ Test(delimited, octave_files_that_are_not_one_table) {
   expect_refusal(".txt", start + "matrix\n# rows: 3\n# columns: 2\n 1 2\n 3 4\n", {"line 7", "2 rows", "3"});
 }
 
+Test(delimited, a_displayed_scale_factor_is_no_title) {
+  expect_refusal(".txt", "A =\n\n   1.0e+03 *\n\n  0.001  0.002  0.003\n", {"line 3", "'1.0e+03 *' scales"});
+  expect_refusal(".txt", "1.0e+03 *\n0.001\n0.002\n", {"line 1", "scales"});
+}
+
 Test(delimited, lines_are_counted_across_buffers) {
   // Three bytes to a line put a buffer's end between CR and LF sooner or later.
   std::string text;
