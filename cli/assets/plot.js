@@ -8,7 +8,7 @@ const MARKS = {
   diamond: "M0-5l5 5-5 5-5-5z",
   wedge: "M0 4.5l4.5-8h-9z",
 };
-const LETTER_WIDTH = 7.6;
+const LETTER_WIDTH = 8.6;
 const LINE_HEIGHT = 18;
 
 function add(parent, tag, attributes = {}, text = "") {
