@@ -1,17 +1,27 @@
 // The cpu back end's table.
 #include <flamegpu/backends/cpu/cpu.hpp>
 
+#include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/core/backends.hpp>
 
 #include <atomic>
+#include <stdexcept>
 
 namespace flag {
 namespace {
 
 std::atomic<int> thread_limit = 0;
 
+const char* start() try {
+  cpu::kernel_set();
+  return nullptr;
+} catch (const std::invalid_argument& error) {
+  static const std::string reason = error.what();
+  return reason.c_str();
+}
+
 const char* describe() {
-  static const std::string text = std::string("FLAG's own kernels, ") + cpu::kernels().instruction_set;
+  static const std::string text = std::string("FLAG's own kernels, ") + cpu::kernel_set().instruction_set;
   return text.c_str();
 }
 
@@ -30,15 +40,15 @@ const FLAG_Backend& core::cpu_backend() {
                                   .runtime = &cpu::runtime,
                                   .block_size = 192,
                                   .leaf_size = 64,
-                                  .start = nullptr,
+                                  .start = start,
                                   .describe = describe,
                                   .error_text = nullptr,
                                   .set_threads = [](int threads) { thread_limit = threads; },
-                                  .gemm = cpu::kernels().gemm,
-                                  .rank_k = cpu::kernels().rank_k,
-                                  .trsm = cpu::kernels().trsm,
-                                  .trmm = cpu::kernels().trmm,
-                                  .chol = cpu::kernels().chol,
+                                  .gemm = cpu::gemm,
+                                  .rank_k = cpu::rank_k,
+                                  .trsm = cpu::trsm,
+                                  .trmm = cpu::trmm,
+                                  .chol = cpu::chol,
                                   .map = cpu::map,
                                   .reduce = cpu::reduce};
   return table;

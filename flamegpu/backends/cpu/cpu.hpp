@@ -61,17 +61,10 @@ int threads_for(double work, double grain);
 
 FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);
 FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args);
-
-// The level-3 routines, compiled for one instruction set.
-struct Kernels {
-  const char* instruction_set;
-  decltype(FLAG_Backend::gemm) gemm;
-  decltype(FLAG_Backend::rank_k) rank_k;
-  decltype(FLAG_Backend::trsm) trsm;
-  decltype(FLAG_Backend::trmm) trmm;
-  decltype(FLAG_Backend::chol) chol;
-};
-
-const Kernels& kernels();
+FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args);
+FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args);
+FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
+FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args);
 
 }  // namespace flag::cpu

@@ -1,79 +1,88 @@
-// Level-3 routines as plain loops: GEMM, and the 1 x 1 triangles that the PMEs reduce the rest to.
-#include <flamegpu/backends/cpu/cpu.hpp>
+// Compiles the loops of simd/ for each instruction set, and picks one set at run time.
+#include <flamegpu/backends/cpu/kernels.hpp>
 
-#include <flamegpu/backends/elementwise.hpp>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+#include <string>
 
-namespace flag::cpu {
+// Vectors of unknown length cannot be kept in arrays, and the others would add nothing but compile time.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define FLAG_UNROLL _Pragma("GCC unroll 16")
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "flamegpu/backends/cpu/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace flag::cpu::HWY_NAMESPACE {
 namespace {
 
 using namespace elementwise;
 
-template <class T>
-T at(const FLAG_Input& a, Dim i, Dim j) {
-  const T* data = static_cast<const T*>(a.data);
-  return a.trans == FLAG_NO_TRANSPOSE ? data[i + j * a.ld]
-                                      : conjugate_if(a.trans == FLAG_CONJ_TRANSPOSE, data[j + i * a.ld]);
-}
+// clang-format off: each needs those before it.
+#include <flamegpu/backends/cpu/simd/vector.hpp>
+#include <flamegpu/backends/cpu/simd/tile.hpp>
+#include <flamegpu/backends/cpu/simd/pack.hpp>
+#include <flamegpu/backends/cpu/simd/corner.hpp>
+#include <flamegpu/backends/cpu/simd/matrix_vector.hpp>
+// clang-format on
 
 template <class T>
-void update(T alpha, T sum, T beta, T& c) {
-  c = equals(beta, 0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, c);
+Kernels<T> kernels_for() {
+  return {.vector_rows = vector_rows<T>,
+          .tile_rows = tile_rows<T>,
+          .tile_cols = tile_cols,
+          .depth = (tile_cols == 8 ? 384 : 256) / parts<T>,
+          .pack = pack<T>,
+          .unpack = unpack<T>,
+          .copy_panels = copy_panels<T>,
+          .multiply = multiply<T>,
+          .solve_corner = apply_corner<T, true>,
+          .multiply_corner = apply_corner<T, false>,
+          .multiply_vector = multiply_vector<T>};
 }
 
-FLAG_Error gemm(FLAG_Queue*, const FLAG_Gemm_args* g) {
-  with_floating(g->type, [&]<class T>(T) {
-    for (Dim j = 0; j < g->n; ++j) {
-      for (Dim i = 0; i < g->m; ++i) {
-        T sum{};
-        for (Dim p = 0; p < g->k; ++p) sum = sum + at<T>(g->a, i, p) * at<T>(g->b, p, j);
-        update(value_of<T>(g->alpha), sum, value_of<T>(g->beta), static_cast<T*>(g->c.data)[i + j * g->c.ld]);
-      }
-    }
-  });
-  return FLAG_SUCCESS;
+KernelSet compiled_set() {
+  const char* name = HWY_TARGET == HWY_AVX3                                 ? "AVX-512"
+                     : HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? "portable"
+                                                                            : hwy::TargetName(HWY_TARGET);
+  return {name, kernels_for<float>(), kernels_for<double>(), kernels_for<Complex<float>>(),
+          kernels_for<Complex<double>>()};
 }
 
-FLAG_Error rank_k(FLAG_Queue*, const FLAG_Rank_k_args* g) {
-  if (g->n > 1) return FLAG_DECLINED;
-  with_floating(g->type, [&]<class T>(T) {
-    T sum{};
-    for (Dim p = 0; p < g->k; ++p) sum = sum + at<T>(g->a, 0, p) * conjugate_if(g->hermitian, at<T>(g->a, 0, p));
-    T& c = *static_cast<T*>(g->c.data);
-    update(value_of<T>(g->alpha), sum, value_of<T>(g->beta), c);
-    if (g->hermitian) c = make<T>(real_part(c));
-  });
-  return FLAG_SUCCESS;
-}
+}  // namespace
+}  // namespace flag::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-template <bool Solve>
-FLAG_Error triangular(FLAG_Queue*, const FLAG_Triangular_args* g) {
-  if ((g->side == FLAG_LEFT ? g->m : g->n) > 1) return FLAG_DECLINED;
-  with_floating(g->type, [&]<class T>(T) {
-    const T pivot = g->diag == FLAG_UNIT_DIAG ? make<T>(1) : at<T>(g->a, 0, 0);
-    for (Dim i = 0; i < g->m * g->n; ++i) {
-      T& b = static_cast<T*>(g->b.data)[g->side == FLAG_LEFT ? i * g->b.ld : i];
-      b = scaled(value_of<T>(g->alpha), b);
-      b = Solve ? b / pivot : b * pivot;
-    }
-  });
-  return FLAG_SUCCESS;
-}
+#if HWY_ONCE
+namespace flag::cpu {
+namespace {
 
-FLAG_Error chol(FLAG_Queue*, const FLAG_Chol_args* g) {
-  if (g->n > 1) return FLAG_DECLINED;
-  with_floating(g->type, [&]<class T>(T) {
-    T& a = *static_cast<T*>(g->a.data);
-    if (!(real_part(a) > 0)) *g->status = std::min(*g->status, g->position);
-    a = make<T>(std::sqrt(real_part(a)));
-  });
-  return FLAG_SUCCESS;
+HWY_EXPORT(compiled_set);
+
+KernelSet chosen_set() {
+  const char* setting = std::getenv("FLAG_CPU_TARGET");
+  const std::string wanted = setting ? setting : "";
+  if (wanted == "portable") return HWY_STATIC_DISPATCH(compiled_set)();
+#if HWY_TARGETS & HWY_AVX2
+  if (wanted == "avx2" && (hwy::SupportedTargets() & HWY_AVX2) != 0) return N_AVX2::compiled_set();
+#endif
+  if (!wanted.empty() && wanted != "avx2") {
+    throw std::invalid_argument("FLAG_CPU_TARGET is '" + wanted + "', but it can be avx2 or portable");
+  }
+  return HWY_DYNAMIC_DISPATCH(compiled_set)();
 }
 
 }  // namespace
 
-const Kernels& kernels() {
-  static const Kernels table{"plain loops", gemm, rank_k, triangular<true>, triangular<false>, chol};
-  return table;
+const KernelSet& kernel_set() {
+  static const KernelSet set = chosen_set();
+  return set;
 }
 
 }  // namespace flag::cpu
+#endif

@@ -1,0 +1,60 @@
+// A rectangle of host memory, on which the cpu back end reduces its cases.
+#pragma once
+
+#include <flamegpu/backends/elementwise.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace flag::cpu {
+
+using Dim = FLAG_Dim;
+using elementwise::is_complex;
+using elementwise::RealOf;
+
+constexpr Dim ceil_div(Dim count, Dim unit) { return (count + unit - 1) / unit; }
+constexpr Dim round_up(Dim count, Dim unit) { return ceil_div(count, unit) * unit; }
+
+// The size of the fewest equal pieces, in whole units and of about `most` at most, that cover `count`.
+constexpr Dim even_piece(Dim count, Dim most, Dim unit) {
+  return count <= most ? count : round_up(ceil_div(count, ceil_div(count, most)), unit);
+}
+
+// One of its strides is 1.
+template <class T>
+struct Block {
+  T* data;
+  Dim rows, cols;
+  Dim row_stride, col_stride;
+  bool conjugated = false;
+
+  T& operator()(Dim i, Dim j) const { return data[i * row_stride + j * col_stride]; }
+
+  // At most m x n, from (i, j) on.
+  Block part(Dim i, Dim j, Dim m, Dim n) const {
+    return {&(*this)(i, j), std::min(m, rows - i), std::min(n, cols - j), row_stride, col_stride, conjugated};
+  }
+  Block transposed() const { return {data, cols, rows, col_stride, row_stride, conjugated}; }
+  Block adjoint() const { return {data, cols, rows, col_stride, row_stride, !conjugated}; }
+
+  operator Block<const T>() const { return {data, rows, cols, row_stride, col_stride, conjugated}; }
+};
+
+// The elements (i, j) with lowest <= i - j <= highest.
+struct Band {
+  static constexpr Dim unbounded = std::numeric_limits<Dim>::max() / 4;
+  Dim lowest = -unbounded, highest = unbounded;
+
+  static Band lower() { return {.lowest = 0}; }
+  static Band upper() { return {.highest = 0}; }
+
+  Band from(Dim i, Dim j) const { return {lowest - i + j, highest - i + j}; }
+  Band transposed() const { return {-highest, -lowest}; }
+  bool covers(Dim rows, Dim cols) const { return lowest <= 1 - cols && highest >= rows - 1; }
+
+  // The rows, of `rows`, that meet the band in columns [first, last).
+  Dim first_row(Dim first) const { return std::max<Dim>(0, first + lowest); }
+  Dim end_row(Dim last, Dim rows) const { return std::min(rows, last + highest); }
+};
+
+}  // namespace flag::cpu

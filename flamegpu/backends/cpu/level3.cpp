@@ -1,0 +1,96 @@
+// From the level-3 routines' arguments to operations on blocks.
+#include <flamegpu/backends/cpu/level3.hpp>
+
+#include <unistd.h>
+
+namespace flag::cpu {
+namespace {
+
+using namespace elementwise;
+
+// op(A), which is rows x cols.
+template <class T>
+Block<const T> block_of(const FLAG_Input& a, Dim rows, Dim cols) {
+  const auto* data = static_cast<const T*>(a.data);
+  if (a.trans == FLAG_NO_TRANSPOSE) return {data, rows, cols, 1, a.ld};
+  return {data, rows, cols, a.ld, 1, a.trans == FLAG_CONJ_TRANSPOSE};
+}
+
+template <class T>
+Block<T> block_of(const FLAG_Output& c, Dim rows, Dim cols) {
+  return {static_cast<T*>(c.data), rows, cols, 1, c.ld};
+}
+
+// Calls work(crew, zero of the type) for a job of about m n k multiplications.
+FLAG_Error with_crew(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
+  return with_floating(type, [&]<class T>(T zero) -> FLAG_Error {
+    const std::optional<Crew> crew = Crew::hire(*static_cast<Queue*>(queue), flops_of<T>(m, n, k));
+    if (!crew) return FLAG_ERROR_MEMORY;
+    work(*crew, zero);
+    return FLAG_SUCCESS;
+  });
+}
+
+// A left-side equation, transposed, is a right-side one.
+FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args& args, bool solves) {
+  const bool left = args.side == FLAG_LEFT;
+  const Dim order = left ? args.m : args.n;
+  return with_crew(queue, args.type, args.m, args.n, order, [&]<class T>(const Crew& crew, T) {
+    const Block<const T> a = block_of<T>(args.a, order, order);
+    const Block<T> b = block_of<T>(args.b, args.m, args.n);
+    const bool upper = (args.uplo == FLAG_UPPER_TRIANGULAR) == (args.a.trans == FLAG_NO_TRANSPOSE);
+    run(crew, Triangular<T>{solves, value_of<T>(args.alpha), left ? a.transposed() : a, upper != left,
+                            args.diag == FLAG_UNIT_DIAG, left ? b.transposed() : b});
+  });
+}
+
+}  // namespace
+
+std::optional<Crew> Crew::hire(Queue& queue, double flops) {
+  constexpr Dim shared_out = Dim{16} << 20U;
+  const int threads = threads_for(flops, flops_per_thread);
+  const Dim bytes_each = std::max(shared_out / threads / strip_room, Dim{4}) * strip_room;
+  std::byte* memory = queue.workspace(threads * bytes_each);
+  return memory ? std::optional(Crew(memory, bytes_each, threads)) : std::nullopt;
+}
+
+Dim Crew::strip_bytes() {
+  static const Dim bytes = std::clamp<Dim>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, Dim{192} << 10U, strip_room);
+  return bytes;
+}
+
+FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
+  return with_crew(queue, args->type, args->m, args->n, args->k, [&]<class T>(const Crew& crew, T) {
+    run(crew, Product<T>{value_of<T>(args->alpha), block_of<T>(args->a, args->m, args->k),
+                         block_of<T>(args->b, args->k, args->n), value_of<T>(args->beta),
+                         block_of<T>(args->c, args->m, args->n)});
+  });
+}
+
+FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
+  return with_crew(queue, args->type, args->n, args->n, args->k, [&]<class T>(const Crew& crew, T) {
+    const auto scalar = [&](const FLAG_Scalar& given) {
+      return args->hermitian ? make<T>(given.re) : value_of<T>(given);
+    };
+    const Block<const T> a = block_of<T>(args->a, args->n, args->k);
+    const Block<T> c = block_of<T>(args->c, args->n, args->n);
+    run(crew, Product<T>{scalar(args->alpha), a, args->hermitian ? a.adjoint() : a.transposed(), scalar(args->beta), c,
+                         args->uplo == FLAG_LOWER_TRIANGULAR ? Band::lower() : Band::upper()});
+    if (!args->hermitian) return;
+    for (Dim i = 0; i < c.rows; ++i) c(i, i) = make<T>(real_part(c(i, i)));
+  });
+}
+
+FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return triangular(queue, *args, true); }
+FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return triangular(queue, *args, false); }
+
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args) {
+  return with_crew(queue, args->type, args->n, args->n, args->n / 6, [&]<class T>(const Crew& crew, T) {
+    const Block<T> a = block_of<T>(args->a, args->n, args->n);
+    if (const auto failure = cholesky(crew, args->uplo == FLAG_LOWER_TRIANGULAR ? a : a.transposed())) {
+      *args->status = std::min(*args->status, args->position + *failure);
+    }
+  });
+}
+
+}  // namespace flag::cpu

@@ -1,0 +1,107 @@
+// The level-3 operations on blocks, to which the routines' cases reduce.
+#pragma once
+
+#include <flamegpu/backends/cpu/cpu.hpp>
+#include <flamegpu/backends/cpu/kernels.hpp>
+
+#include <optional>
+
+namespace flag::cpu {
+
+// The threads that an operation may use, and the workspace of each.
+class Crew {
+ public:
+  // Empty if memory has run out.
+  static std::optional<Crew> hire(Queue& queue, double flops);
+
+  // Room for the strips that stay in the second-level cache, and for a copy of the other factor.
+  static Dim strip_bytes();
+  Dim panel_bytes() const { return bytes_each_ - strip_room; }
+  template <class T>
+  T* strips() const {
+    return reinterpret_cast<T*>(memory_);
+  }
+  template <class T>
+  T* panels() const {
+    return reinterpret_cast<T*>(memory_ + strip_room);
+  }
+
+  int threads_worth(double flops) const {
+    return threads_ == 1 ? 1 : static_cast<int>(std::clamp<double>(flops / flops_per_thread, 1, threads_));
+  }
+
+  // Runs work(team, crew) on each thread, with a crew of that thread alone.
+  void split(int threads, const auto& work) const {
+    in_parallel(threads,
+                [&](const Team& team) { work(team, Crew(memory_ + team.rank * bytes_each_, bytes_each_, 1)); });
+  }
+
+ private:
+  static constexpr Dim strip_room = Dim{1} << 20U;
+  static constexpr double flops_per_thread = 5e5;
+
+  Crew(std::byte* memory, Dim bytes_each, int threads) : memory_(memory), bytes_each_(bytes_each), threads_(threads) {}
+
+  std::byte* memory_;
+  Dim bytes_each_;
+  int threads_;
+};
+
+template <class T>
+double flops_of(Dim m, Dim n, Dim k) {
+  return (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+}
+
+// Within the band, C := alpha A B + beta C.
+template <class T>
+struct Product {
+  T alpha;
+  Block<const T> a, b;
+  T beta;
+  Block<T> c;
+  Band band = {};
+
+  Product transposed() const {
+    return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), band.transposed()};
+  }
+
+  Product part(Dim i, Dim j, Dim m, Dim n) const {
+    return {alpha, a.part(i, 0, m, a.cols), b.part(0, j, b.rows, n), beta, c.part(i, j, m, n), band.from(i, j)};
+  }
+};
+
+// X := alpha X A^-1 or X := alpha X A, for a triangular A.
+template <class T>
+struct Triangular {
+  bool solves;
+  T alpha;
+  Block<const T> a;
+  bool upper, unit;
+  Block<T> x;
+};
+
+template <class T>
+void run(const Crew& crew, Product<T> product);
+template <class T>
+void run(const Crew& crew, const Triangular<T>& triangular);
+
+// Overwrites the lower triangle with its Cholesky factor. Gives the first pivot that is NaN or not positive, from 0.
+template <class T>
+std::optional<Dim> cholesky(const Crew& crew, const Block<T>& a);
+
+// Puts reciprocals on the diagonal, unless one would lose digits or too few rows will use them.
+template <class T>
+void prepare_to_solve(Corner<T>& corner, Dim rows) {
+  using namespace elementwise;
+  constexpr RealOf<T> smallest = 4 * std::numeric_limits<RealOf<T>>::min();
+  corner.divides = rows <= most_tile_cols;
+  for (Dim j = 0; j < corner.order; ++j) {
+    const T pivot = corner.columns[j][j];
+    const RealOf<T> size = std::abs(real_part(pivot)) + std::abs(imag_part(pivot));
+    corner.divides |= !(size > smallest && size < 1 / smallest);
+  }
+  if (corner.divides) return;
+  for (Dim j = 0; j < corner.order; ++j) corner.columns[j][j] = make<T>(1) / corner.columns[j][j];
+}
+
+}  // namespace flag::cpu

@@ -1,0 +1,188 @@
+// C := alpha A B + beta C, blocked for the caches and shared among threads.
+#include <flamegpu/backends/cpu/level3.hpp>
+
+#include <cmath>
+
+namespace flag::cpu {
+namespace {
+
+using namespace elementwise;
+
+template <class T>
+void multiply_vector(const Crew& crew, const Product<T>& p) {
+  constexpr Dim piece = 2048;
+  T* x = crew.strips<T>();
+  T* y = x + piece;
+  for (Dim i = 0; i < p.c.rows; i += piece) {
+    const Dim rows = std::min(piece, p.c.rows - i);
+    std::fill_n(y, rows, T{});
+    for (Dim k = 0; k < p.a.cols; k += piece) {
+      const Block<const T> a = p.a.part(i, k, piece, piece);
+      for (Dim j = 0; j < a.cols; ++j) x[j] = conjugate_if(p.b.conjugated != a.conjugated, p.b(k + j, 0));
+      kernels<T>().multiply_vector(a, x, y);
+    }
+    for (Dim j = 0; j < rows; ++j) {
+      const T product = scaled(p.alpha, conjugate_if(p.a.conjugated, y[j]));
+      T& c = p.c(i + j, 0);
+      c = equals(p.beta, 0) ? product : product + scaled(p.beta, c);
+    }
+  }
+}
+
+// B is read where it lies if its columns are contiguous. Otherwise it is copied, as the product first comes to need it.
+template <class T>
+class Panels {
+ public:
+  Panels(const Block<const T>& b, T* room) : b_(b), room_(b.row_stride == 1 ? nullptr : room) {}
+
+  void reach(Dim end) {
+    if (!room_ || end <= copied_) return;
+    const Dim cols = round_up(std::max<Dim>(end - copied_, 128), width_);
+    kernels<T>().copy_panels(b_.part(0, copied_, b_.rows, cols), room_ + copied_ * b_.rows);
+    copied_ += cols;
+  }
+
+  const T* at(Dim j) const { return room_ ? room_ + j * b_.rows : b_.data + j * b_.col_stride; }
+  Dim row_stride() const { return room_ ? width_ : 1; }
+  Dim col_stride() const { return room_ ? 1 : b_.col_stride; }
+  // A panel is one run of memory for each of its columns.
+  Dim run_stride() const { return room_ ? b_.rows : b_.col_stride; }
+
+ private:
+  Block<const T> b_;
+  T* room_;
+  Dim width_ = kernels<T>().tile_cols;
+  Dim copied_ = 0;
+};
+
+// All of the product's A is in the strips.
+template <class T>
+void multiply_strips(const Product<T>& p, const T* strips, Panels<T>& panels) {
+  const Kernels<T>& kernel = kernels<T>();
+  const Dim depth = p.a.cols;
+  const Dim strip_size = kernel.step() * depth;
+  const Band across = p.band.transposed();
+  const Dim first_col = across.first_row(0) / kernel.tile_cols * kernel.tile_cols;
+  const Dim end_col = across.end_row(p.c.rows, p.c.cols);
+  // Each tile fetches its share of the next panel.
+  const Dim share =
+      round_up(ceil_div(depth * sizeof(T) + cache_line, ceil_div(p.c.rows, kernel.tile_rows)), cache_line);
+
+  Tile<T> tile{.rows = 0,
+               .cols = 0,
+               .depth = depth,
+               .a = nullptr,
+               .b = nullptr,
+               .b_row_stride = panels.row_stride(),
+               .b_col_stride = panels.col_stride(),
+               .c = nullptr,
+               .ld = p.c.col_stride,
+               .alpha = 1,
+               .beta = real_part(p.beta),
+               .upcoming = {nullptr, panels.run_stride() * Dim{sizeof(T)}, share}};
+  for (Dim j = first_col; j < end_col; j += kernel.tile_cols) {
+    tile.cols = std::min(kernel.tile_cols, end_col - j);
+    panels.reach(j + tile.cols);
+    tile.b = panels.at(j);
+    const Dim next = j + kernel.tile_cols < end_col ? j + kernel.tile_cols : first_col;
+    const auto* upcoming = reinterpret_cast<const std::byte*>(panels.at(next));
+    const Dim first_row = p.band.first_row(j) & -kernel.vector_rows;
+    const Dim end_row = p.band.end_row(j + tile.cols, p.c.rows);
+    const T* strip = strips;
+    for (Dim top = 0; top < end_row; top += kernel.tile_rows, strip += strip_size, upcoming += share) {
+      const Dim i = std::max(top, first_row);
+      tile.rows = std::min(top + kernel.tile_rows, end_row) - i;
+      if (tile.rows <= 0) continue;
+      tile.a = strip + (i - top);
+      tile.c = &p.c(i, j);
+      tile.band = p.band.from(i, j);
+      tile.upcoming.start = upcoming;
+      kernel.multiply(tile);
+    }
+  }
+}
+
+// The tiles take a real beta only.
+template <class T>
+void apply_beta(Product<T>& p) {
+  for (Dim j = 0; j < p.c.cols; ++j) {
+    for (Dim i = p.band.first_row(j); i < p.band.end_row(j + 1, p.c.rows); ++i) p.c(i, j) = p.beta * p.c(i, j);
+  }
+  p.beta = make<T>(1);
+}
+
+template <class T>
+void multiply_matrices(const Crew& crew, Product<T> whole) {
+  const Kernels<T>& kernel = kernels<T>();
+  if (imag_part(whole.beta) != 0) apply_beta(whole);
+  const Dim depth = even_piece(whole.a.cols, kernel.depth, 8);
+  const Dim column_bytes = depth * sizeof(T);
+  const Dim most_rows = std::max<Dim>(Crew::strip_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
+  const Dim most_cols = crew.panel_bytes() / column_bytes / kernel.tile_cols * kernel.tile_cols;
+  const Dim cols = even_piece(whole.c.cols, most_cols, kernel.tile_cols);
+
+  for (Dim j = 0; j < whole.c.cols; j += cols) {
+    const Dim first_row = whole.band.first_row(j) & -kernel.vector_rows;
+    const Dim end_row = whole.band.end_row(std::min(j + cols, whole.c.cols), whole.c.rows);
+    if (first_row >= end_row) continue;
+    const Dim rows = even_piece(end_row - first_row, most_rows, kernel.tile_rows);
+    for (Dim k = 0; k < whole.a.cols; k += depth) {
+      const Product<T> slab{whole.alpha,
+                            whole.a.part(0, k, end_row, depth),
+                            whole.b.part(k, j, depth, cols),
+                            k == 0 ? whole.beta : make<T>(1),
+                            whole.c.part(0, j, end_row, cols),
+                            whole.band.from(0, j)};
+      Panels<T> panels(slab.b, crew.panels<T>());
+      for (Dim i = first_row; i < end_row; i += rows) {
+        const Product<T> p = slab.part(i, 0, rows, cols);
+        kernel.pack(p.a, p.alpha, p.b.conjugated, crew.strips<T>());
+        multiply_strips(p, crew.strips<T>(), panels);
+      }
+    }
+  }
+}
+
+// Threads pack for themselves, so their parts of C should be as square as may be.
+template <class T>
+Product<T> part_of_rectangle(const Product<T>& p, const Team& team) {
+  int down = 1;
+  const auto edges = [&](int count) { return p.c.rows / count + p.c.cols / (team.size / count); };
+  for (int count = 2; count <= team.size; ++count) {
+    if (team.size % count == 0 && edges(count) < edges(down)) down = count;
+  }
+  const auto [top, bottom] = Team{team.rank % down, down}.share(p.c.rows, kernels<T>().tile_rows);
+  const auto [left, right] = Team{team.rank / down, team.size / down}.share(p.c.cols, kernels<T>().tile_cols);
+  return p.part(top, left, bottom - top, right - left);
+}
+
+// Columns, cut so that each thread has the same area of the triangle.
+template <class T>
+Product<T> part_of_triangle(const Product<T>& p, const Team& team) {
+  const auto cut = [&](int rank) {
+    const double done = static_cast<double>(rank) / team.size;
+    const double fraction = p.band.lowest == 0 ? 1 - std::sqrt(1 - done) : std::sqrt(done);
+    return std::min(p.c.cols, round_up(std::lround(fraction * static_cast<double>(p.c.cols)), kernels<T>().tile_cols));
+  };
+  return p.part(0, cut(team.rank), p.c.rows, cut(team.rank + 1) - cut(team.rank));
+}
+
+}  // namespace
+
+template <class T>
+void run(const Crew& crew, Product<T> p) {
+  const bool rectangle = p.band.covers(p.c.rows, p.c.cols);
+  const bool vector = rectangle && std::min(p.c.rows, p.c.cols) == 1;
+  if (vector ? p.c.cols > 1 : p.c.row_stride != 1) p = p.transposed();
+  crew.split(crew.threads_worth(flops_of<T>(p.c.rows, p.c.cols, p.a.cols)), [&](const Team& team, const Crew& alone) {
+    const Product<T> part = team.size == 1 ? p : rectangle ? part_of_rectangle(p, team) : part_of_triangle(p, team);
+    if (part.c.rows > 0 && part.c.cols > 0) vector ? multiply_vector(alone, part) : multiply_matrices(alone, part);
+  });
+}
+
+template void run(const Crew&, Product<float>);
+template void run(const Crew&, Product<double>);
+template void run(const Crew&, Product<Complex<float>>);
+template void run(const Crew&, Product<Complex<double>>);
+
+}  // namespace flag::cpu
