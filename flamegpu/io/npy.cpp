@@ -111,14 +111,14 @@ auto decoded(auto number) { return number; }
 
 // The elements in a stretch of the file. Each has one part of type Stored, or two if it is complex.
 struct Stretch {
-  const char* bytes;
+  std::string_view bytes;
   bool swapped;
   bool may_round_integers;
 
   template <class Stored, class Real>
   Fault read_part(Dim index, Real& result) const {
     std::array<char, sizeof(Stored)> raw{};
-    std::memcpy(raw.data(), bytes + index * sizeof(Stored), sizeof(Stored));
+    std::memcpy(raw.data(), bytes.data() + index * sizeof(Stored), sizeof(Stored));
     if (swapped) std::ranges::reverse(raw);
     const auto value = decoded(std::bit_cast<Stored>(raw));
     result = static_cast<Real>(value);
@@ -200,7 +200,7 @@ void read_elements(Input& input, const Header& header, const ReadOptions& option
     const std::string_view bytes = input.take(count * length * stored.size);
     const auto present = static_cast<Dim>(bytes.size()) / stored.size;
     if (present < count * length) reject_truncated(input, header, first * length + present);
-    const Stretch stretch{bytes.data(), header.swapped, options.type.has_value()};
+    const Stretch stretch{bytes, header.swapped, options.type.has_value()};
     const auto place = [&](Dim i, Dim j, Dim index) {
       const Fault fault = stored.read(stretch, index, grid(i, j));
       if (fault != Fault::none) input.fail(fmt::format("entry ({}, {}) {}", i + 1, j + 1, describe(fault, A.type())));

@@ -19,15 +19,16 @@ bool all_digits(std::string_view text) { return !text.empty() && std::ranges::al
 
 template <class Real>
 Number parse_as(std::string_view text) {
-  const char* end = text.data() + text.size();
+  const char* start = text.data();
+  const char* end = start + text.size();
   Real value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = std::from_chars(start, end, value);
   if (stop != end || error == std::errc::invalid_argument) return not_a_number;
   if (error == std::errc{}) return {.value = value};
 
   // Out of range, either way: a tiny number rounds like any other.
   long double wide = 0;
-  const bool known = std::from_chars(text.data(), end, wide).ec == std::errc{};
+  const bool known = std::from_chars(start, end, wide).ec == std::errc{};
   const bool tiny = known ? std::abs(wide) < 1 : text.find('-', 1) != std::string_view::npos;
   return tiny ? Number{.value = static_cast<Real>(wide)} : Number{.fault = Fault::too_large};
 }

@@ -142,7 +142,7 @@ Test(delimited, a_mark_that_may_separate_thousands_is_not_guessed) {
 
 Test(delimited, spellings_of_real_numbers) {
   expect_matrix(".txt", "+1.5 .25 3. 1.5D+02 2.5d-1 1.5-100 \u22122 1e-400 4.9e-324 -Inf Infinity NaN\n",
-                {{1.5, 0.25, 3, 150, 0.25, 1.5e-100, -2, 0, 4.9e-324, -INFINITY, INFINITY, NAN}});
+                {{1.5, 0.25, 3, 150, 0.25, 1.5e-100, -2, 0, 4.9e-324, -HUGE_VAL, HUGE_VAL, NAN}});
   expect_refusal(".txt", "1 1e400\n", {"'1e400'", "too large for double"});
   expect_refusal(".txt", "1 1e99999\n", {"too large"});
   expect_refusal(".txt", "1 1e39\n", {"too large for float"}, {.type = flag::Type::float32});

@@ -51,7 +51,7 @@ Test(npy, every_dtype_in_both_byte_orders) {
   expect_column<std::int64_t>("i8", {INT64_MIN, 1LL << 62}, {{-0x1p63}, {0x1p62}});
   expect_column<std::uint64_t>("u8", {1ULL << 63U}, {{0x1p63}});
   expect_column<std::uint16_t>("f2", {0x3C00, 0xC100, 0x0001, 0x7BFF, 0xFC00, 0x7E00},
-                               {{1}, {-2.5}, {0x1p-24}, {65504}, {-INFINITY}, {NAN}});
+                               {{1}, {-2.5}, {0x1p-24}, {65504}, {-HUGE_VAL}, {NAN}});
   expect_column<float>("f4", {0.1F}, {{0.1F}});
   expect_column<double>("f8", {0.1}, {{0.1}});
   expect_column<float>("c8", {1, 2, 3, 4}, {{1. + 2i}, {3. + 4i}});
