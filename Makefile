@@ -15,7 +15,7 @@ endef
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error
 
 .NOTPARALLEL:
-.PHONY: all run bench install tests test test-full test-softcuda lint sanitize clean
+.PHONY: all run bench install tests test test-full test-softcuda gpu-bundle gpu-rehearsal lint sanitize clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -44,6 +44,13 @@ test-softcuda: tests
 	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
 	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
 	else FLAG_TEST_BACKENDS=cublas SOFTCUDA_JOBS=$(JOBS) $(SOFTCUDA) $(CTEST) --label-regex backends; fi
+
+gpu-bundle: tests
+	@scripts/with-openblas $(BUILD) true
+	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib
+
+gpu-rehearsal: gpu-bundle
+	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.gz $(SOFTCUDA)
 
 lint: tests
 	@scripts/install-packages lint
