@@ -1,6 +1,8 @@
 // The tables of flag_bench. Each prints its lines as it measures them.
 #pragma once
 
+#include <map>
+
 #include "cli/race/race.hpp"
 
 namespace flag::bench {
@@ -26,6 +28,7 @@ struct Selection {
 struct Tally {
   int targets = 0, met = 0;
   int wrong_results = 0;
+  std::map<Type, double> peaks;  // of one core: the best so far, so that a busy moment cannot raise a share
 
   // Counts a target, and gives the word for it.
   const char* verdict(bool is_met) {

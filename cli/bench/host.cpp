@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "cli/bench/bench.hpp"
 #include "cli/bench/peak.hpp"
@@ -79,7 +78,7 @@ class HostTable {
     std::vector<race::Entrant> entrants = race::peer_entrants(setting, peers_, cpu_);
     entrants.insert(entrants.begin(), {"FLAG", cpu_});
     race::Schedule schedule = selection_.schedule();
-    double& peak = peaks_[real_type(setting.type)];
+    double& peak = tally_.peaks[real_type(setting.type)];
     schedule.after_round = [&] { peak = std::max(peak, measure_peak(setting.type)); };
     std::vector<race::Row> rows = race::run(race::Problem(setting, n), entrants, schedule);
     tally_.check(rows, setting);
@@ -93,7 +92,7 @@ class HostTable {
     };
     const double ours = gflops([](const race::Entrant& each) { return !each.peer; });
     const double ratio = ours / gflops([](const race::Entrant& each) { return each.peer != nullptr; });
-    const double peak = peaks_.at(real_type(setting.type)) * threads_;
+    const double peak = tally_.peaks.at(real_type(setting.type)) * threads_;
     const bool headline = is_headline(setting) && setting.type == Type::float64;
     const auto target = threads_ == 1 ? host_target(setting.operation->name, n, headline) : std::nullopt;
 
@@ -114,7 +113,6 @@ class HostTable {
   Device cpu_{"cpu"};
   std::vector<peers::Peer> peers_;
   std::vector<race::Column> columns_;
-  std::map<Type, double> peaks_;  // of one core: the best so far, so that a busy moment cannot raise a share
 };
 
 }  // namespace
