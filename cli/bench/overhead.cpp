@@ -18,16 +18,32 @@ namespace {
 // Makes the compiler produce the value, and forget what it knew of memory.
 void keep(const auto& value) { asm volatile("" : : "r"(&value) : "memory"); }
 
-double nanoseconds(const auto& work, bool quick) {
-  constexpr int repeats = 5000;
-  double best = INFINITY;
-  for (int batch = 0; batch < (quick ? 2 : 200); ++batch) {
+class Cost {
+ public:
+  Cost(const char* what, const char* api, auto work)
+      : what_(what), api_(api), batch_([work] {
+          for (int i = 0; i < repeats; ++i) work();
+        }) {}
+
+  void sample() {
     const race::Stopwatch watch;
-    for (int i = 0; i < repeats; ++i) work();
-    best = std::min(best, watch.seconds());
+    batch_();
+    nanoseconds_ = std::min(nanoseconds_, 1e9 * watch.seconds() / repeats);
   }
-  return 1e9 * best / repeats;
-}
+
+  race::Cells cells(Tally& tally) const {
+    return {what_, api_, race::figure(nanoseconds_), fmt::format("< {}", most_nanoseconds),
+            tally.verdict(nanoseconds_ < most_nanoseconds)};
+  }
+
+ private:
+  static constexpr int repeats = 2000;
+
+  const char* what_;
+  const char* api_;
+  std::function<void()> batch_;
+  double nanoseconds_ = HUGE_VAL;
+};
 
 // A back end whose routines return at once, which leaves only the way to them.
 Device idle_device() {
@@ -70,14 +86,10 @@ void overhead_table(const Selection& selection, Tally& tally) {
       {"what", 34, true}, {"API", 0, true}, {"ns", 6}, {"target", 7}, {"", 0, true}};
   cli::print(fmt::format("\nOverhead on {}: a call's is its checks and dispatch, to a routine that does nothing\n\n{}",
                          Device("cpu").name(), heading_line(columns)));
-  const auto show = [&](const char* what, const char* api, const auto& work) {
-    const double time = nanoseconds(work, selection.quick);
-    cli::print(line(columns, {what, api, race::figure(time), fmt::format("< {}", most_nanoseconds),
-                              tally.verdict(time < most_nanoseconds)}));
-  };
+  std::vector<Cost> costs;
   const auto both = [&](const char* what, const auto& in_c, const auto& in_cpp) {
-    show(what, "C", in_c);
-    show(what, "C++", in_cpp);
+    costs.emplace_back(what, "C", in_c);
+    costs.emplace_back(what, "C++", in_cpp);
   };
   constexpr auto lower_part = FLAG_LOWER_TRIANGULAR;
   constexpr auto plain = FLAG_NO_TRANSPOSE;
@@ -90,6 +102,10 @@ void overhead_table(const Selection& selection, Tally& tally) {
       "trsm", [&] { FLAG_Trsm(FLAG_RIGHT, lower_part, across, FLAG_NONUNIT_DIAG, FLAG_ONE, A, B); },
       [&] { trsm(right, 1, adjoint(lower(A)), B); });
   both("chol", [&] { FLAG_Chol(lower_part, A); }, [&] { chol(lower(A)); });
+
+  // In turns, so that a busy moment cannot spoil all the samples of one.
+  for (int round = 0; round < (selection.quick ? 2 : 1000); ++round) std::ranges::for_each(costs, &Cost::sample);
+  for (const Cost& cost : costs) cli::print(line(columns, cost.cells(tally)));
 }
 
 }  // namespace flag::bench
