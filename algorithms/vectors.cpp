@@ -7,7 +7,7 @@ namespace {
 View as_column(const View& x, char name, const Site& site) {
   if (x.width() == 1) return general(x);
   if (x.length() == 1) return transpose(general(x));
-  x.type(site);  // a dead object is the likelier cause
+  x.require_alive({&name, 1}, site);
   throw Error(FLAG_ERROR_SIZE, site,
               std::string("sizes do not conform: ") + name + " is " + std::to_string(x.length()) + " x " +
                   std::to_string(x.width()) + ", and must be a row or a column");

@@ -13,7 +13,9 @@ void pme(Quadrants A) {
 
 void check(const Call& call) {
   if (call.operands[0].is(View::reversed) && call.operands[0].length() > 1) {
-    throw Error(FLAG_ERROR_ARGUMENT, call.site.in("chol"), "A is a reversed view; factor a copy of it");
+    const std::string n = std::to_string(call.operands[0].length());
+    throw Error(FLAG_ERROR_ARGUMENT, call.site.in("chol"),
+                "A (" + n + " x " + n + ") is a reversed view; factor a copy of it");
   }
 }
 
@@ -64,7 +66,7 @@ Dim square_root(const View& alpha, Site site) {
   static const Plan leaf = "leaf";
   site = site.in("square_root", "a");
   if (alpha.length() != 1 || alpha.width() != 1) {
-    alpha.type(site);  // a dead object is the likelier cause
+    alpha.require_alive("alpha", site);
     throw Error(FLAG_ERROR_SIZE, site,
                 "sizes do not conform: alpha is " + std::to_string(alpha.length()) + " x " +
                     std::to_string(alpha.width()) + ", and must be 1 x 1");

@@ -156,7 +156,8 @@ FLAG_API double scaled_norm(const View& error, double scale);
 // The flops of `count` multiply-adds in the call's type.
 FLAG_API double multiply_adds(const Call& call, double count);
 
-// Runs a PME of a reduced call, with each of its dimensions cut after the size given for it. The call's beta is 1.
+// Runs a PME of a reduced call, with each of its dimensions cut after the size given for it. The call's beta is 1,
+// and its alpha is left out unless the PME takes it.
 FLAG_API void expand(const Call& call, const Pme& pme, std::span<const Dim> sizes);
 
 // The registry. Add to it before other threads make calls; entries last as long as the program.

@@ -35,6 +35,9 @@ class FLAG_API View {
   constexpr bool empty() const { return object_.m == 0 || object_.n == 0; }
   constexpr bool is(std::uint32_t any_of) const { return (object_.flags & any_of) != 0; }
 
+  // Throws, calling the view `name`, if its storage was freed or never made.
+  void require_alive(std::string_view name, Site site = {}) const;
+
   Type type(Site site = {}) const;
   Device device(Site site = {}) const;
 

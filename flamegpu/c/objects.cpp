@@ -217,6 +217,8 @@ FLAG_Error FLAG_Sync() {
 FLAG_Error FLAG_Obj_exchange(const char* routine, FLAG_Bool into_A, FLAG_Obj A, FLAG_Datatype datatype, FLAG_Dim m,
                              FLAG_Dim n, void* host, FLAG_Dim rs, FLAG_Dim cs) {
   return enter(routine, [&](const Site& site) {
+    // If the two differ, the transfer says how before it touches anything, so any strides will do.
+    if (core::storage_of(A, "the FLAG_Obj", site).type != Type(datatype) || A.m != m || A.n != n) rs = cs = 0;
     const auto exchange = [&](const View& here, Dim rows, Dim cols, void* data) {
       const Matrix there = Matrix::attach(Type(datatype), rows, cols, data, rs, cs, core::cpu_device(), site);
       if (into_A) {
@@ -225,10 +227,11 @@ FLAG_Error FLAG_Obj_exchange(const char* routine, FLAG_Bool into_A, FLAG_Obj A, 
         transfer(here, there, site);
       }
     };
-    if (rs == 1 || cs == 1 || A.m != m || A.n != n) return exchange(A, m, n, host);
+    if (rs <= 1 || cs <= 1 || m == 0 || n == 0) return exchange(A, m, n, host);
     // With no unit stride, each column is a vector of its own.
     const auto column_bytes = cs * static_cast<Dim>(size_of(Type(datatype)));
-    for (Dim j = 0; j < n; ++j)
+    for (Dim j = 0; j < n; ++j) {
       exchange(View(A).block(0, j, m, 1), m, 1, static_cast<std::byte*>(host) + j * column_bytes);
+    }
   });
 }

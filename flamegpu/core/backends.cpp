@@ -80,8 +80,37 @@ std::string load(Entry& entry) {
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = module ? dlsym(module, "flag_backend_v1") : nullptr;
   if (!function) return dlerror();
-  entry.table = widened(*reinterpret_cast<decltype(&flag_backend_v1)>(function)());
+  const FLAG_Backend* table = reinterpret_cast<decltype(&flag_backend_v1)>(function)();
+  if (!table) return "its flag_backend_v1 gave no table";
+  entry.table = widened(*table);
   return {};
+}
+
+// What a back end without a base needs and lacks, if anything.
+const char* first_missing(const FLAG_Backend& table, const FLAG_Runtime& runtime) {
+#define FLAG_NEED(owner, member) \
+  if (!(owner).member) return #member
+  FLAG_NEED(runtime, device_count);
+  FLAG_NEED(runtime, device_info);
+  FLAG_NEED(runtime, queue_create);
+  FLAG_NEED(runtime, queue_destroy);
+  FLAG_NEED(runtime, queue_wait);
+  FLAG_NEED(runtime, allocate);
+  FLAG_NEED(runtime, release);
+  FLAG_NEED(runtime, copy);
+  FLAG_NEED(table, gemm);
+  FLAG_NEED(table, map);
+  FLAG_NEED(table, reduce);
+  if (runtime.on_host) return nullptr;
+  FLAG_NEED(runtime, event_create);
+  FLAG_NEED(runtime, event_destroy);
+  FLAG_NEED(runtime, event_record);
+  FLAG_NEED(runtime, event_wait);
+  FLAG_NEED(runtime, allocate_pinned);
+  FLAG_NEED(runtime, release_pinned);
+  FLAG_NEED(runtime, is_pinned);
+#undef FLAG_NEED
+  return nullptr;
 }
 
 const Backend* try_start(Entry& entry);
@@ -96,6 +125,9 @@ std::string start(Entry& entry, const FLAG_Backend& table) {
     backend.runtime = backend.base->runtime;
   } else if (table.runtime) {
     backend.runtime = widened(*table.runtime);
+    if (const char* missing = first_missing(table, backend.runtime)) {
+      return fmt::format("it has a runtime of its own, but no {}", missing);
+    }
   } else {
     return "it has neither a base nor a runtime";
   }
@@ -224,11 +256,11 @@ void register_backend(const FLAG_Backend& table, Site site) {
   core::Registry& all = core::registry();
   const std::scoped_lock lock(all.mutex);
   if (all.find(copy.name)) core::fail(FLAG_ERROR_ARGUMENT, site, "there is a back end '{}' already", copy.name);
-  core::Entry entry{copy.name, copy};
-  // Starting it now reports a bad table here, and frees the caller's strings.
-  if (!core::try_start(all.entries.emplace_back(std::move(entry)))) {
-    const std::string reason = all.entries.back().reason;
-    all.entries.pop_back();
+  // Starting it now reports a bad table here, and frees the caller's strings. Its start may add other entries.
+  const auto entry = all.entries.insert(all.entries.end(), {copy.name, copy});
+  if (!core::try_start(*entry)) {
+    const std::string reason = entry->reason;
+    all.entries.erase(entry);
     core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' cannot start: {}", copy.name, reason);
   }
 }

@@ -30,8 +30,22 @@ void Queue::copy(const FLAG_Copy_args& args, const Site& site) {
 }
 
 void Queue::wait(const Site& site) {
+  const SettleOnError guard;
   backend_.require(backend_.runtime.queue_wait(handle_), "waiting for the device", site);
   if (staging_) staging_->deliver_all();
+}
+
+void Queue::settle() noexcept {
+  if (backend_.runtime.queue_wait(handle_) == FLAG_SUCCESS) {
+    if (staging_) staging_->deliver_all();
+  } else if (staging_) {
+    staging_->drop_deliveries();
+  }
+}
+
+SettleOnError::~SettleOnError() {
+  if (std::uncaught_exceptions() == exceptions_ || !context.resources) return;
+  for (const auto& queue : context.resources->queues) queue->settle();
 }
 
 std::int64_t* Queue::take_status_word(const Site& site) {

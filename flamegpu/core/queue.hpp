@@ -4,6 +4,7 @@
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/staging.hpp>
 
+#include <exception>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,8 @@ class Queue {
   // The host side may be pageable. A download is complete only after wait().
   void copy(const FLAG_Copy_args& args, const Site& site);
   void wait(const Site& site);
+  // Finishes its downloads if the device still answers, and drops them if not.
+  void settle() noexcept;
 
   // A word on the device, holding `no_failure`.
   std::int64_t* take_status_word(const Site& site);
@@ -56,6 +59,18 @@ struct Resources {
 Resources& resources();
 void release_resources();
 Queue& queue_of(Device device, const Site& site);
+
+// Guards code that starts or awaits downloads. After an error, none is left to write to memory that may be gone.
+class SettleOnError {
+ public:
+  SettleOnError() = default;
+  SettleOnError(const SettleOnError&) = delete;
+  SettleOnError& operator=(const SettleOnError&) = delete;
+  ~SettleOnError();
+
+ private:
+  int exceptions_ = std::uncaught_exceptions();
+};
 
 // The word in which a factorization of A records its failure, and the position to record for A's first pivot.
 std::pair<std::int64_t*, Dim> watch_pivots(const View& A, Queue& queue, const Site& site);

@@ -16,6 +16,7 @@ void forget_watches() noexcept {
 
 Dim first_failure(std::vector<Watch>& watches, const Site& site) {
   constexpr std::size_t bytes = sizeof(std::int64_t);
+  const SettleOnError guard;
   std::vector<Queue*> busy;
   for (Watch& watch : watches) {
     if (watch.queue->backend().runtime.on_host) {

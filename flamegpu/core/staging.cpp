@@ -93,4 +93,8 @@ void Staging::deliver_all() {
   for (std::size_t age = 1; age <= chunks_.size(); ++age) deliver(chunks_[(current_ + age) % chunks_.size()]);
 }
 
+void Staging::drop_deliveries() {
+  for (Chunk& chunk : chunks_) chunk.deliveries.clear();
+}
+
 }  // namespace flag::core

@@ -20,6 +20,8 @@ class Staging {
   void copy(const FLAG_Copy_args& args, const Site& site);
   // Call it once the queue is idle.
   void deliver_all();
+  // For when the device has failed, and the callers' memory may not outlast the error.
+  void drop_deliveries();
 
  private:
   static constexpr std::size_t chunk_bytes = std::size_t{8} << 20U;

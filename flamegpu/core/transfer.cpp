@@ -37,6 +37,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
     core::fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, core::shape_of(A));
   }
 
+  const core::SettleOnError guard;
   core::Queue& queue = core::queue_of(storage.device, site);
   const std::size_t bytes = storage.element_bytes;
   if (is_laid_out_plainly(A)) {

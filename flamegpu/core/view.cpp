@@ -20,6 +20,8 @@ const char* name_of(Type type) {
   }
 }
 
+void View::require_alive(std::string_view name, Site site) const { core::storage_of(*this, name, site); }
+
 Type View::type(Site site) const { return core::storage_of(*this, "the object", site.in("type")).type; }
 
 Device View::device(Site site) const {

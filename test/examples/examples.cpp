@@ -7,7 +7,8 @@ namespace {
 
 std::string output_of(const std::string& example, const std::string& backend) {
   const test::Outcome outcome = test::run({test::built("examples") / example}, {{"FLAG_BACKEND=" + backend}});
-  cr_assert(outcome.status == 0, "%s on %s:\n%s%s", example.c_str(), backend.c_str(), outcome.out.c_str(), outcome.err.c_str());
+  cr_assert(outcome.status == 0, "%s on %s:\n%s%s", example.c_str(), backend.c_str(), outcome.out.c_str(),
+            outcome.err.c_str());
   return outcome.out;
 }
 

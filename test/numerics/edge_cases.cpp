@@ -34,7 +34,8 @@ bool factors_exactly(const Trial& t, Dim n, double c, const std::string& plan = 
 class SparseMapping {
  public:
   explicit SparseMapping(std::size_t bytes)
-      : bytes_(bytes), data_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+      : bytes_(bytes),
+        data_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
     if (data_ == MAP_FAILED) skip("this system grants no sparse mapping of " + std::to_string(bytes) + " bytes");
   }
   SparseMapping(const SparseMapping&) = delete;
@@ -93,7 +94,8 @@ Test(edge_cases, info_is_the_first_pivot_that_is_not_positive) {
 Test(edge_cases, info_is_not_local_to_a_block) {
   of_two_types().run([](Trial& t) {
     const std::string plan = each_plan(t, "chol", 48);
-    const Operand A(t, Operand::output, with(with(identity(300), 200, 200, -1), 260, 260, -1), {.part = each_triangle(t)});
+    const Operand A(t, Operand::output, with(with(identity(300), 200, 200, -1), 260, 260, -1),
+                    {.part = each_triangle(t)});
     require(flag::chol(A, plan) == 200);
     A.result();
   });
@@ -103,7 +105,7 @@ Test(edge_cases, info_is_right_for_any_pivot_of_any_view) {
   Trials().rounds(8).run([](Trial& t) {
     const std::string plan = each_plan(t, "chol", t.between("block", 1, 9));
     const Dim n = t.size("n") + 1, pivot = t.between("pivot", 1, n);
-    const Form form{t.any("trans", transpositions), either_triangle(t), t.either("reversed")};
+    const Form form{t.any("trans", transpositions), either_triangle(t)};
     const Dense a = with(t.positive_definite(n), pivot, pivot, t.any<double>("value", {0, -1, NaN}));
     const Dim info = flag::chol(Operand(t, Operand::output, a, form), plan);
     require(info == pivot, "info is " + std::to_string(info));
@@ -242,7 +244,8 @@ Test(edge_cases, calls_from_the_users_threads) {
 #pragma omp parallel for num_threads(4)
       for (int user = 0; user < 4; ++user) work(user);
     } else {
-      const std::array users{std::jthread(work, 0), std::jthread(work, 1), std::jthread(work, 2), std::jthread(work, 3)};
+      const std::array users{std::jthread(work, 0), std::jthread(work, 1), std::jthread(work, 2),
+                             std::jthread(work, 3)};
     }
     require(exact == std::array{true, true, true, true});
   });

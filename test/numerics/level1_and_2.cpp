@@ -73,7 +73,7 @@ Test(level2, her_and_syr) {
     const Dense a = with_real_diagonal(matrix_for(t, part)), x = t.matrix(a.m(), 1);
     const Vector X(t, Operand::input, x, (hermitian || !from_c) && t.both("conj"));
     const Operand A(t, Operand::output, a, output_form(t, from_c, part));
-    const ScalarArgument Alpha(t, alpha);
+    const ScalarArgument Alpha(t, alpha, hermitian);
     if (!from_c) {
       (hermitian ? flag::her : flag::syr)(Alpha, X, A, {});
     } else if (X.plain()) {

@@ -30,10 +30,14 @@ class Options {
     return {problem_.from_c ? FLAG_NO_TRANSPOSE : trial_.any("output_trans", transpositions), part, reversed()};
   }
   // Trivial scalars would waste a large problem.
-  Number alpha() const { return problem_.whole_grid ? trial_.scalar("alpha") : trial_.any<Number>("alpha", {1, -1, trial_.number()}); }
+  Number alpha() const {
+    return problem_.whole_grid ? trial_.scalar("alpha") : trial_.any<Number>("alpha", {1, -1, trial_.number()});
+  }
 
  private:
-  bool reversed() const { return !problem_.from_c && problem_.whole_grid && trial_.between("reversed_if_0", 0, 5) == 0; }
+  bool reversed() const {
+    return !problem_.from_c && problem_.whole_grid && trial_.between("reversed_if_0", 0, 5) == 0;
+  }
 
   Trial& trial_;
   const Problem& problem_;
@@ -69,9 +73,10 @@ void check_rank_k(Trial& t, const Problem& p, bool hermitian) {
   const std::vector<FLAG_Trans> in_c{FLAG_NO_TRANSPOSE, hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE};
   const Operand A(t, Operand::input, unless_unread(alpha, a), options.input(p.from_c ? in_c : transpositions));
   const Operand C(t, Operand::output, unless_unread(beta, c), options.output(part));
-  const ScalarArgument Alpha(t, alpha), Beta(t, beta);
+  const ScalarArgument Alpha(t, alpha, hermitian), Beta(t, beta, hermitian);
   if (p.from_c) {
-    require((hermitian ? FLAG_Herk : FLAG_Syrk)(C.uplo(), A.trans(), Alpha.object(), A.object(), Beta.object(), C.object()) == 0);
+    require((hermitian ? FLAG_Herk : FLAG_Syrk)(C.uplo(), A.trans(), Alpha.object(), A.object(), Beta.object(),
+                                                C.object()) == 0);
   } else {
     (hermitian ? flag::herk : flag::syrk)(Alpha, A, Beta, C, p.plan, {});
   }
@@ -103,9 +108,11 @@ void check_triangular(Trial& t, const Problem& p, bool solve) {
   if (!p.from_c) {
     (solve ? flag::trsm : flag::trmm)(right ? flag::right : flag::left, Alpha, A, B, p.plan, {});
   } else if (p.plan == "default") {
-    require((solve ? FLAG_Trsm : FLAG_Trmm)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(), A.object(), B.object()) == 0);
+    require((solve ? FLAG_Trsm : FLAG_Trmm)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(), A.object(),
+                                            B.object()) == 0);
   } else {
-    require((solve ? FLAG_Trsm_with_plan : FLAG_Trmm_with_plan)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(), A.object(), B.object(), p.plan.c_str()) == 0);
+    require((solve ? FLAG_Trsm_with_plan : FLAG_Trmm_with_plan)(side, A.uplo(), A.trans(), A.diag(), Alpha.object(),
+                                                                A.object(), B.object(), p.plan.c_str()) == 0);
   }
   const auto times_a = [&](const Dense& x) { return right ? x * a : a * x; };
   const double norm = right ? norm1(a) : norm_inf(a);
@@ -123,7 +130,7 @@ void check_chol(Trial& t, const Problem& p) {
   const Part part = options.triangle();
   const Dense a = t.positive_definite(p.m);
   const Dense ignored = Number(0, flag::is_complex(t.type) ? 5 : 0) * identity(p.m);
-  const Operand A(t, Operand::output, a + ignored, options.output(part));
+  const Operand A(t, Operand::output, a + ignored, {options.output().trans, part});
   if (!p.from_c) {
     require(flag::chol(A, p.plan) == 0);
   } else if (p.plan == "default") {
@@ -181,8 +188,17 @@ void large(const Routine& routine, const std::vector<Problem>& problems) {
   });
 }
 
-const std::vector<Problem> rank_k_problems{{70, 0, 600}, {301, 0, 70}, {600, 0, 9}, {301, 0, 1}, {1, 0, 4500}, {9, 0, 4500}};
-const std::vector<Problem> triangular_problems{{70, 301, 0}, {301, 70, 0}, {600, 13, 0}, {301, 1, 0}, {1, 600, 0}, {19, 4500, 0}, {150, 150, 0}, {301, 50, 0, "var1:128"}, {301, 50, 0, "var2:128"}};
+const std::vector<Problem> rank_k_problems{{70, 0, 600}, {301, 0, 70}, {600, 0, 9},
+                                           {301, 0, 1},  {1, 0, 4500}, {9, 0, 4500}};
+const std::vector<Problem> triangular_problems{{70, 301, 0},
+                                               {301, 70, 0},
+                                               {600, 13, 0},
+                                               {301, 1, 0},
+                                               {1, 600, 0},
+                                               {19, 4500, 0},
+                                               {150, 150, 0},
+                                               {301, 50, 0, "var1:128"},
+                                               {301, 50, 0, "var2:128"}};
 
 }  // namespace
 
@@ -211,7 +227,16 @@ Test(level3, random_nested_plans) {
 }
 
 Test(large, gemm) {
-  large(gemm, {{70, 70, 600}, {301, 130, 70}, {600, 9, 301}, {9, 600, 301}, {50, 4500, 9}, {4500, 9, 20}, {600, 1, 301}, {1, 600, 301}, {301, 600, 1}, {1, 1, 4500}});
+  large(gemm, {{70, 70, 600},
+               {301, 130, 70},
+               {600, 9, 301},
+               {9, 600, 301},
+               {50, 4500, 9},
+               {4500, 9, 20},
+               {600, 1, 301},
+               {1, 600, 301},
+               {301, 600, 1},
+               {1, 1, 4500}});
 }
 Test(large, herk) { large(herk, rank_k_problems); }
 Test(large, syrk) { large(syrk, rank_k_problems); }

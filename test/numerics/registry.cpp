@@ -27,7 +27,9 @@ class RandomCall {
       const Dense values = general ? t.matrix(m, n) : triangular ? t.well_conditioned(m) : t.positive_definite(m);
       const flag::Matrix& original = originals_.emplace_back(to_device(t, values));
       const flag::Matrix& A = operands_.emplace_back(flag::copy_of(original));
-      call_.operands.at(operands_.size() - 1) = general ? flag::View(A) : t.either("upper") ? flag::upper(A) : flag::lower(A);
+      call_.operands.at(operands_.size() - 1) = general             ? flag::View(A)
+                                                : t.either("upper") ? flag::upper(A)
+                                                                    : flag::lower(A);
     }
   }
 
@@ -76,7 +78,8 @@ Test(registry, has_the_documented_variants) {
     for (const flag::Variant& variant : flag::operation(name).variants) invariants[variant.name] = variant.invariant;
     for (int k = 1; k <= count; ++k) {
       for (const char* prefix : {"var", "unb_var"}) {
-        cr_expect(!invariants[prefix + std::to_string(k)].empty(), "%s lacks %s%d or its invariant", name.c_str(), prefix, k);
+        cr_expect(!invariants[prefix + std::to_string(k)].empty(), "%s lacks %s%d or its invariant", name.c_str(),
+                  prefix, k);
       }
     }
   }
@@ -127,6 +130,7 @@ Test(registry, every_pme_holds_at_any_cut) {
     std::vector<Dim> cuts;
     for (const char dimension : pme.dimensions) cuts.push_back(t.between("at", 0, flag::extent(call, dimension)));
     flag::expand(call, pme, cuts);
+    if (!pme.body.takes_alpha()) flag::scal(call.alpha, problem.output());
     t.require_close(to_host(problem.output()), expected, 7 * max_abs(expected));
   });
 }

@@ -121,9 +121,7 @@ Dense merge(Part part, const Dense& inside, Number outside) {
   return merge(part, inside, Dense(inside.m(), inside.n(), outside));
 }
 
-Dense triangular(Part part, const Dense& A) {
-  return merge(part, A, merge(diagonal_part, Dense(A.m(), A.n(), 1), 0));
-}
+Dense triangular(Part part, const Dense& A) { return merge(part, A, merge(diagonal_part, Dense(A.m(), A.n(), 1), 0)); }
 
 Dense with_real_diagonal(const Dense& A) {
   return generate(A.m(), A.n(), [&](Dim i, Dim j) { return i == j ? A(i, j).real() : A(i, j); });

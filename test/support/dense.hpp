@@ -15,6 +15,16 @@ using Number = std::complex<double>;
 
 inline constexpr double NaN = std::numeric_limits<double>::quiet_NaN();
 
+// The nearest element of type T, with no imaginary part if T has none.
+template <class T>
+T as(Number x) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<T>(x.real());
+  } else {
+    return T(x);
+  }
+}
+
 class Dense {
  public:
   Dense(Dim m, Dim n, Number value = 0);

@@ -34,11 +34,7 @@ HostArray::HostArray(flag::Type type, const Dense& values)
     char* next = bytes_.data();
     for (Dim j = 0; j < n_; ++j) {
       for (Dim i = 0; i < m_; ++i, next += sizeof element) {
-        if constexpr (std::is_arithmetic_v<T>) {
-          element = static_cast<T>(values(i, j).real());
-        } else {
-          element = T(values(i, j));
-        }
+        element = as<T>(values(i, j));
         std::memcpy(next, &element, sizeof element);
       }
     }
@@ -98,7 +94,8 @@ Operand::Operand(Trial& trial, Role role, const Dense& values, Form form)
     block_ = memory_.block(top_, left_, inside.m(), inside.n());
   } else {
     memory_ = to_device(trial, reshaped(by_rows_ ? transpose(initial_) : initial_, m * n, 1));
-    attached_ = flag::Matrix::attach(trial.type, m, n, memory_.data(), by_rows_ ? n : 1, by_rows_ ? 1 : m, trial.device);
+    attached_ =
+        flag::Matrix::attach(trial.type, m, n, memory_.data(), by_rows_ ? n : 1, by_rows_ ? 1 : m, trial.device);
     block_ = attached_.block(top_, left_, inside.m(), inside.n());
   }
   view_ = apply(form, block_);
@@ -110,7 +107,8 @@ FLAG_Uplo Operand::uplo() const {
 
 Dense Operand::stored() const {
   const Dense memory = to_host(memory_);
-  return by_rows_ ? transpose(reshaped(memory, initial_.n(), initial_.m())) : reshaped(memory, initial_.m(), initial_.n());
+  return by_rows_ ? transpose(reshaped(memory, initial_.n(), initial_.m()))
+                  : reshaped(memory, initial_.m(), initial_.n());
 }
 
 Dense Operand::result(flag::Site site) const {
@@ -124,10 +122,16 @@ Dense Operand::result(flag::Site site) const {
   return merge(form_.part, values, 0);
 }
 
-void Operand::require_unchanged(flag::Site site) const { require(stored() == initial_, "an operand was written", site); }
+void Operand::require_unchanged(flag::Site site) const {
+  require(stored() == initial_, "an operand was written", site);
+}
 
-ScalarArgument::ScalarArgument(Trial& trial, Number value) : value_(value), in_memory_(trial.either("scalar_view")) {
-  memory_ = to_device(trial, {{-7, -7}, {-7, value}});
+ScalarArgument::ScalarArgument(Trial& trial, Number value, bool of_real_type)
+    : value_(value),
+      in_memory_(trial.either("scalar_view")),
+      memory_(of_real_type ? flag::real_type(trial.type) : trial.type, 2, 2, trial.device) {
+  HostArray host(memory_.type(), {{-7, -7}, {-7, value}});
+  flag::upload(host.data(), host.ld(), memory_);
 }
 
 ScalarArgument::operator flag::Scalar() const {

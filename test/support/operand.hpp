@@ -76,7 +76,7 @@ class Operand {
 // A scalar argument: a plain number or a 1 x 1 view for C++, and a constant or a 1 x 1 view for C.
 class ScalarArgument {
  public:
-  ScalarArgument(Trial& trial, Number value);
+  ScalarArgument(Trial& trial, Number value, bool of_real_type = false);
 
   operator flag::Scalar() const;
   FLAG_Obj object() const;

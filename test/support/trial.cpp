@@ -1,5 +1,7 @@
 #include "support/trial.hpp"
 
+#include "support/mock.hpp"
+
 #include <flamegpu/api/operation.hpp>
 
 #include <cmath>
@@ -98,6 +100,13 @@ Dense Trial::positive_definite(Dim n) {
 }
 
 Number Trial::scalar(const char* name) { return any<Number>(name, {0, 1, 1, -1, number(), number(), number()}); }
+
+std::vector<flag::Device> devices_and_mock() {
+  std::vector<flag::Device> all = devices();
+  const char* named = std::getenv("FLAG_TEST_BACKENDS");
+  if ((!named || !*named) && std::ranges::count(all, mock::device()) == 0) all.push_back(mock::device());
+  return all;
+}
 
 Trials& Trials::on(std::vector<flag::Device> devices) {
   devices_ = std::move(devices);

@@ -70,7 +70,10 @@ class Trial {
   std::ostringstream choices_;
 };
 
-// By default: every back end under test, as the default device, and the four floating-point types.
+// The back ends under test and, unless FLAG_TEST_BACKENDS names them, the mock device.
+std::vector<flag::Device> devices_and_mock();
+
+// By default: each of those, as the default device, and the four floating-point types.
 class Trials {
  public:
   Trials& on(std::vector<flag::Device> devices);
@@ -85,9 +88,9 @@ class Trials {
 
  private:
   static void run_round(flag::Device device, flag::Type type, unsigned short& seed,
-                 const std::function<void(Trial&)>& body);
+                        const std::function<void(Trial&)>& body);
 
-  std::vector<flag::Device> devices_ = devices();
+  std::vector<flag::Device> devices_ = devices_and_mock();
   std::vector<flag::Type> types_{flag::Type::float32, flag::Type::float64, flag::Type::complex64,
                                  flag::Type::complex128};
   int rounds_ = 1;

@@ -1,0 +1,5 @@
+foreach(program forgets_init uses_up_memory)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE flamegpu)
+  add_dependencies(test_api ${program})
+endforeach()
