@@ -15,9 +15,10 @@ using elementwise::RealOf;
 constexpr Dim ceil_div(Dim count, Dim unit) { return (count + unit - 1) / unit; }
 constexpr Dim round_up(Dim count, Dim unit) { return ceil_div(count, unit) * unit; }
 
-// The size of the fewest equal pieces, in whole units and of about `most` at most, that cover `count`.
-constexpr Dim even_piece(Dim count, Dim most, Dim unit) {
-  return count <= most ? count : round_up(ceil_div(count, ceil_div(count, most)), unit);
+// The size of equal pieces, in whole units, that cover `count` and are near `best`.
+constexpr Dim even_piece(Dim count, Dim best, Dim unit) {
+  const Dim pieces = count <= best ? 1 : (count + best * 3 / 4) / best;
+  return pieces == 1 ? count : round_up(ceil_div(count, pieces), unit);
 }
 
 // One of its strides is 1.

@@ -1,5 +1,5 @@
-// Cholesky: right-looking between blocks, and left-looking within a block, which is packed once.
-#include <flamegpu/backends/cpu/level3.hpp>
+// Cholesky: right-looking between blocks, and strip by strip within a block, which is packed once.
+#include <flamegpu/backends/cpu/stages.hpp>
 
 namespace flag::cpu {
 namespace {
@@ -37,87 +37,31 @@ void copy_lower(const Block<T>& from, const Block<T>& to) {
   }
 }
 
-// A lower triangle as strips, each of which ends with its square on the diagonal.
+// The strip's square on the diagonal, which starts at column `top`. Its rows become the next stages.
 template <class T>
-class PackedTriangle {
- public:
-  PackedTriangle(const Block<T>& a, T* room) : a_(a), room_(room) {
-    for (Dim top = 0; top < a.rows; top += height_) {
-      kernel_.pack(a.part(top, 0, height_, top), make<T>(1), true, at(top, top, 0));
-      std::fill_n(at(top, top, top), height_ * step_, T{});
-      copy_lower(a.part(top, top, height_, height_), square(top, top, height_));
+std::optional<Dim> factor_square(Stages<T>& stages, const Block<T>& strip, Dim top, Dim order) {
+  const Kernels<T>& kernel = kernels<T>();
+  for (Dim i = 0; i < strip.rows; i += kernel.tile_cols) {
+    const Dim j = top + i;
+    const Block<T> diagonal = strip.part(i, j, kernel.tile_cols, kernel.tile_cols);
+    Stage<T>& stage = stages.add(j, 0, strip.part(i, 0, diagonal.rows, j).transposed());
+    const Dim from = i & -kernel.vector_rows;
+    stages.apply_rectangle(stage, &strip(from, 0), strip.rows - from);
+    if (const auto failure = factor_corner(diagonal, stage.corner)) return j + *failure;
+    const Dim end = i + diagonal.rows;
+    if (top + end == order) break;
+
+    // The vectors that hold the rows below the corner may hold some of the corner's too, which are then put back.
+    const Dim below = end & -kernel.vector_rows;
+    const auto factor = stage.corner.columns;
+    prepare_to_solve(stage.corner, order - top - end);
+    stages.apply_corner(stage, &strip(below, 0), strip.rows - below);
+    for (Dim row = std::max<Dim>(below - i, 0); row < diagonal.rows; ++row) {
+      for (Dim col = 0; col <= row; ++col) diagonal(row, col) = factor[row][col];
     }
   }
-
-  void unpack() const {
-    for (Dim top = 0; top < a_.rows; top += height_) {
-      kernel_.unpack(at(top, top, 0), a_.part(top, 0, height_, top));
-      copy_lower(square(top, top, std::min(height_, a_.rows - top)), a_.part(top, top, height_, height_));
-    }
-  }
-
-  std::optional<Dim> factor() const {
-    for (Dim top = 0; top < a_.rows; top += height_) {
-      const Dim bottom = std::min(top + height_, a_.rows);
-      for (Dim j = top; j < bottom; j += kernel_.tile_cols) {
-        if (const auto failure = factor_columns(top, j, std::min(kernel_.tile_cols, bottom - j))) return j + *failure;
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  // Element (i, j), in the strip that starts at row `top`.
-  T* at(Dim top, Dim i, Dim j) const {
-    return room_ + top * (top + height_) / 2 * (step_ / height_) + j * step_ + i - top;
-  }
-  Block<T> square(Dim top, Dim first, Dim order) const { return {at(top, first, first), order, order, 1, step_}; }
-
-  std::optional<Dim> factor_columns(Dim diagonal_top, Dim j, Dim cols) const {
-    const T* earlier_rows = at(diagonal_top, j, 0);
-    const auto rows_from = [&](Dim top, Dim i) { return std::min(top + height_, a_.rows) - i; };
-    const auto update = [&](Dim top, Dim i) {
-      if (j == 0) return;
-      kernel_.multiply({.rows = round_up(rows_from(top, i), kernel_.vector_rows),
-                        .cols = cols,
-                        .depth = j,
-                        .a = at(top, i, 0),
-                        .b = earlier_rows,
-                        .b_row_stride = step_,
-                        .b_col_stride = 1,
-                        .c = at(top, i, j),
-                        .ld = step_,
-                        .alpha = -1,
-                        .beta = 1});
-    };
-    const Dim first = j & -kernel_.vector_rows;
-    update(diagonal_top, first);
-    const Block<T> diagonal = square(diagonal_top, j, cols);
-    Corner<T> factored;
-    if (const auto failure = factor_corner(diagonal, factored)) return failure;
-    Corner<T> corner = factored;
-    prepare_to_solve(corner, a_.rows - j - cols);
-
-    // The vectors that hold the rows below the corner may hold some of the corner's too.
-    const Dim below = (j + cols) & -kernel_.vector_rows;
-    if (j + cols < a_.rows)
-      kernel_.solve_corner(at(diagonal_top, below, j), rows_from(diagonal_top, below), step_, corner);
-    for (Dim i = std::max<Dim>(below - j, 0); i < cols; ++i) {
-      for (Dim p = 0; p <= i; ++p) diagonal(i, p) = factored.columns[i][p];
-    }
-    for (Dim top = diagonal_top + height_; top < a_.rows; top += height_) {
-      update(top, top);
-      kernel_.solve_corner(at(top, top, j), rows_from(top, top), step_, corner);
-    }
-    return std::nullopt;
-  }
-
-  const Kernels<T>& kernel_ = kernels<T>();
-  Dim height_ = kernel_.tile_rows;
-  Dim step_ = kernel_.step();
-  Block<T> a_;
-  T* room_;
-};
+  return std::nullopt;
+}
 
 template <class T>
 std::optional<Dim> factor_block(const Crew& crew, const Block<T>& a) {
@@ -125,10 +69,25 @@ std::optional<Dim> factor_block(const Crew& crew, const Block<T>& a) {
     Corner<T> corner;
     return factor_corner(a, corner);
   }
-  const PackedTriangle<T> packed(a, crew.strips<T>());
-  const std::optional<Dim> failure = packed.factor();
-  packed.unpack();
-  return failure;
+  const Kernels<T>& kernel = kernels<T>();
+  Stages<T> stages(crew, a.rows, true, true);
+  // The short strip goes first, where it wastes least.
+  for (Dim top = 0, rows = (a.rows - 1) % kernel.tile_rows + 1; top < a.rows;
+       top += std::exchange(rows, kernel.tile_rows)) {
+    const Block<T> strip{crew.strips<T>(), rows, top + rows, 1, kernel.step()};
+    const Block<T> left = a.part(top, 0, rows, top);
+    kernel.pack(left, make<T>(1), true, strip.data);
+    std::fill_n(&strip(0, top), rows * kernel.step(), T{});
+    copy_lower(a.part(top, top, rows, rows), strip.part(0, top, rows, rows));
+
+    stages.apply_all(strip.data, rows, a.part(top + rows, 0, rows, a.cols));
+    const std::optional<Dim> failure = factor_square(stages, strip, top, a.rows);
+
+    kernel.unpack(strip.data, left);
+    copy_lower(strip.part(0, top, rows, rows), a.part(top, top, rows, rows));
+    if (failure) return failure;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -136,8 +95,7 @@ std::optional<Dim> factor_block(const Crew& crew, const Block<T>& a) {
 template <class T>
 std::optional<Dim> cholesky(const Crew& crew, const Block<T>& a) {
   const Dim n = a.rows;
-  const Dim most = kernels<T>().depth;
-  const Dim block = std::min(even_piece(n, most, kernels<T>().tile_rows), most);
+  const Dim block = even_piece(n, kernels<T>().depth, kernels<T>().tile_rows);
   for (Dim j = 0; j < n; j += block) {
     const Block<T> a11 = a.part(j, j, block, block);
     if (const auto failure = factor_block(crew, a11)) return j + *failure;

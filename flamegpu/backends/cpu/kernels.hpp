@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <tuple>
 
 namespace flag::cpu {
@@ -15,25 +16,40 @@ namespace flag::cpu {
 constexpr Dim cache_line = 64;
 constexpr Dim most_tile_cols = 8;
 
-// Memory that later tiles will need: `tile_cols` runs, fetched while this tile computes.
+// Memory that will be needed soon, and is fetched while a tile computes.
 struct Upcoming {
   const void* start = nullptr;
-  Dim stride_bytes = 0;
-  Dim run_bytes = 0;
+  Dim runs = 0, run_bytes = 0, stride_bytes = 0;
 };
 
-// Within the band, C := alpha A B + beta C. A is in a strip, from a multiple of `vector_rows` on.
+template <class T>
+Upcoming upcoming(const Block<T>& block) {
+  const Block<T> runs = block.row_stride == 1 ? block : block.transposed();
+  const auto lead = static_cast<Dim>(reinterpret_cast<std::uintptr_t>(block.data) % cache_line);
+  return {block.data, runs.cols, runs.rows > 0 && runs.cols > 0 ? lead + runs.rows * Dim{sizeof(T)} : 0,
+          runs.col_stride * Dim{sizeof(T)}};
+}
+
+// A leading dimension for a copy, whose columns do not compete for the same sets of a cache.
+template <class T>
+constexpr Dim padded(Dim rows) {
+  constexpr Dim line = cache_line / sizeof(T);
+  return (ceil_div(rows, line) | 1) * line;
+}
+
+// Within the band, C := alpha A B + beta C. A is in a strip, from a multiple of `vector_rows` on. B is column-major:
+// so it seldom needs a copy, and the usual row-major panel was slower on Ice Lake once it left the first-level cache.
 template <class T>
 struct Tile {
-  Dim rows, cols, depth;
-  const T* a;
-  const T* b;
-  Dim b_row_stride, b_col_stride;
-  T* c;
-  Dim ld;
+  Dim rows = 0, cols = 0, depth = 0;
+  const T* a = nullptr;
+  const T* b = nullptr;
+  Dim b_ld;
+  T* c = nullptr;
+  Dim c_ld;
   RealOf<T> alpha, beta;
   Band band = {};
-  Upcoming upcoming = {};
+  std::array<Upcoming, 3> upcoming = {};
 };
 
 // An upper triangle of at most `tile_cols` columns.
@@ -48,7 +64,7 @@ struct Corner {
 template <class T>
 struct Kernels {
   Dim vector_rows, tile_rows, tile_cols;
-  Dim depth;  // the most columns of a strip
+  Dim depth;  // the best number of columns for a strip
 
   // From one column of a strip to the next.
   Dim step() const { return is_complex<T> ? 2 * tile_rows : tile_rows; }
@@ -56,8 +72,8 @@ struct Kernels {
   // Packs factor A as strips, one after another.
   void (*pack)(Block<const T> a, T factor, bool other_conjugated, T* strips);
   void (*unpack)(const T* strip, Block<T> a);
-  // Copies B, whose rows are contiguous, as panels of `tile_cols` columns, each row after row.
-  void (*copy_panels)(Block<const T> b, T* panels);
+  // Copies a matrix whose rows are contiguous to one whose columns are.
+  void (*copy_by_columns)(Block<const T> b, T* to, Dim ld);
 
   void (*multiply)(const Tile<T>& tile);
   // X := X U^-1 and X := X U, where X is in a strip and its columns are `step` apart.

@@ -47,15 +47,14 @@ FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args& args, bool 
 }  // namespace
 
 std::optional<Crew> Crew::hire(Queue& queue, double flops) {
-  constexpr Dim shared_out = Dim{16} << 20U;
   const int threads = threads_for(flops, flops_per_thread);
-  const Dim bytes_each = std::max(shared_out / threads / strip_room, Dim{4}) * strip_room;
+  const Dim bytes_each = strip_room * (threads <= 2 ? 4 : 2);
   std::byte* memory = queue.workspace(threads * bytes_each);
   return memory ? std::optional(Crew(memory, bytes_each, threads)) : std::nullopt;
 }
 
 Dim Crew::strip_bytes() {
-  static const Dim bytes = std::clamp<Dim>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, Dim{192} << 10U, strip_room);
+  static const Dim bytes = std::clamp<Dim>(sysconf(_SC_LEVEL2_CACHE_SIZE) * 9 / 16, Dim{192} << 10U, strip_room / 2);
   return bytes;
 }
 

@@ -37,7 +37,7 @@ class Crew {
   }
 
  private:
-  static constexpr Dim strip_room = Dim{1} << 20U;
+  static constexpr Dim strip_room = Dim{2} << 20U;
   static constexpr double flops_per_thread = 5e5;
 
   Crew(std::byte* memory, Dim bytes_each, int threads) : memory_(memory), bytes_each_(bytes_each), threads_(threads) {}
@@ -88,20 +88,5 @@ void run(const Crew& crew, const Triangular<T>& triangular);
 // Overwrites the lower triangle with its Cholesky factor. Gives the first pivot that is NaN or not positive, from 0.
 template <class T>
 std::optional<Dim> cholesky(const Crew& crew, const Block<T>& a);
-
-// Puts reciprocals on the diagonal, unless one would lose digits or too few rows will use them.
-template <class T>
-void prepare_to_solve(Corner<T>& corner, Dim rows) {
-  using namespace elementwise;
-  constexpr RealOf<T> smallest = 4 * std::numeric_limits<RealOf<T>>::min();
-  corner.divides = rows <= most_tile_cols;
-  for (Dim j = 0; j < corner.order; ++j) {
-    const T pivot = corner.columns[j][j];
-    const RealOf<T> size = std::abs(real_part(pivot)) + std::abs(imag_part(pivot));
-    corner.divides |= !(size > smallest && size < 1 / smallest);
-  }
-  if (corner.divides) return;
-  for (Dim j = 0; j < corner.order; ++j) corner.columns[j][j] = make<T>(1) / corner.columns[j][j];
-}
 
 }  // namespace flag::cpu

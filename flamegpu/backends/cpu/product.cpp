@@ -29,30 +29,30 @@ void multiply_vector(const Crew& crew, const Product<T>& p) {
   }
 }
 
-// B is read where it lies if its columns are contiguous. Otherwise it is copied, as the product first comes to need it.
+// B is read where it lies if its columns are contiguous. Otherwise each panel is copied when it is first needed.
 template <class T>
 class Panels {
  public:
-  Panels(const Block<const T>& b, T* room) : b_(b), room_(b.row_stride == 1 ? nullptr : room) {}
+  Panels(const Block<const T>& b, T* room) : b_(b), room_(room) {}
 
-  void reach(Dim end) {
-    if (!room_ || end <= copied_) return;
-    const Dim cols = round_up(std::max<Dim>(end - copied_, 128), width_);
-    kernels<T>().copy_panels(b_.part(0, copied_, b_.rows, cols), room_ + copied_ * b_.rows);
-    copied_ += cols;
+  Block<const T> columns() const {
+    return b_.row_stride == 1 ? b_ : Block<const T>{room_, b_.rows, b_.cols, 1, padded<T>(b_.rows)};
   }
 
-  const T* at(Dim j) const { return room_ ? room_ + j * b_.rows : b_.data + j * b_.col_stride; }
-  Dim row_stride() const { return room_ ? width_ : 1; }
-  Dim col_stride() const { return room_ ? 1 : b_.col_stride; }
-  // A panel is one run of memory for each of its columns.
-  Dim run_stride() const { return room_ ? b_.rows : b_.col_stride; }
+  // What remains to be copied of these columns.
+  Block<const T> missing(Dim j, Dim cols) const { return b_.part(0, j, j < ready_ ? 0 : b_.rows, cols); }
+
+  void reach(Dim end, Dim width) {
+    const Dim ld = padded<T>(b_.rows);
+    for (; ready_ < end; ready_ += width) {
+      kernels<T>().copy_by_columns(missing(ready_, width), room_ + ready_ * ld, ld);
+    }
+  }
 
  private:
   Block<const T> b_;
   T* room_;
-  Dim width_ = kernels<T>().tile_cols;
-  Dim copied_ = 0;
+  Dim ready_ = b_.row_stride == 1 ? b_.cols : 0;
 };
 
 // All of the product's A is in the strips.
@@ -60,43 +60,43 @@ template <class T>
 void multiply_strips(const Product<T>& p, const T* strips, Panels<T>& panels) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim depth = p.a.cols;
-  const Dim strip_size = kernel.step() * depth;
+  const Dim width = kernel.tile_cols;
+  const Block<const T> b = panels.columns();
   const Band across = p.band.transposed();
-  const Dim first_col = across.first_row(0) / kernel.tile_cols * kernel.tile_cols;
+  const Dim first_col = across.first_row(0) & -width;
   const Dim end_col = across.end_row(p.c.rows, p.c.cols);
-  // Each tile fetches its share of the next panel.
-  const Dim share =
-      round_up(ceil_div(depth * sizeof(T) + cache_line, ceil_div(p.c.rows, kernel.tile_rows)), cache_line);
+  Tile<T> tile{.depth = depth, .b_ld = b.col_stride, .c_ld = p.c.col_stride, .alpha = 1, .beta = real_part(p.beta)};
 
-  Tile<T> tile{.rows = 0,
-               .cols = 0,
-               .depth = depth,
-               .a = nullptr,
-               .b = nullptr,
-               .b_row_stride = panels.row_stride(),
-               .b_col_stride = panels.col_stride(),
-               .c = nullptr,
-               .ld = p.c.col_stride,
-               .alpha = 1,
-               .beta = real_part(p.beta),
-               .upcoming = {nullptr, panels.run_stride() * Dim{sizeof(T)}, share}};
-  for (Dim j = first_col; j < end_col; j += kernel.tile_cols) {
-    tile.cols = std::min(kernel.tile_cols, end_col - j);
-    panels.reach(j + tile.cols);
-    tile.b = panels.at(j);
-    const Dim next = j + kernel.tile_cols < end_col ? j + kernel.tile_cols : first_col;
-    const auto* upcoming = reinterpret_cast<const std::byte*>(panels.at(next));
+  for (Dim j = first_col; j < end_col; j += width) {
+    panels.reach(j + 1, width);
+    tile.cols = std::min(width, end_col - j);
+    tile.b = &b(0, j);
     const Dim first_row = p.band.first_row(j) & -kernel.vector_rows;
     const Dim end_row = p.band.end_row(j + tile.cols, p.c.rows);
+    // Each tile fetches its own part of C, and a share of the next panel and of what that will be copied from.
+    const Dim next = j + width < end_col ? j + width : first_col;
+    const Dim share = round_up(ceil_div(depth * kernel.tile_rows, std::max(end_row - first_row, kernel.tile_rows)),
+                               cache_line / sizeof(T));
+    const Block<const T> next_panel = b.part(0, next, depth, width);
+    const Block<const T> next_source = panels.missing(next, width);
+    auto& [own, panel_share, source_share] = tile.upcoming;
+    own = upcoming(p.c.part(first_row, j, kernel.tile_rows, width));
+    panel_share = upcoming(next_panel.part(0, 0, share, width));
+    source_share = upcoming(next_source.part(0, 0, share, width));
+    Dim fetched = 0;
     const T* strip = strips;
-    for (Dim top = 0; top < end_row; top += kernel.tile_rows, strip += strip_size, upcoming += share) {
+    for (Dim top = 0; top < end_row; top += kernel.tile_rows, strip += kernel.step() * depth) {
       const Dim i = std::max(top, first_row);
       tile.rows = std::min(top + kernel.tile_rows, end_row) - i;
       if (tile.rows <= 0) continue;
       tile.a = strip + (i - top);
       tile.c = &p.c(i, j);
       tile.band = p.band.from(i, j);
-      tile.upcoming.start = upcoming;
+      own.start = tile.c;
+      panel_share.start = &next_panel(fetched, 0);
+      source_share.start = &next_source(fetched, 0);
+      if (fetched >= depth) panel_share = source_share = {};
+      fetched += share;
       kernel.multiply(tile);
     }
   }
@@ -117,15 +117,15 @@ void multiply_matrices(const Crew& crew, Product<T> whole) {
   if (imag_part(whole.beta) != 0) apply_beta(whole);
   const Dim depth = even_piece(whole.a.cols, kernel.depth, 8);
   const Dim column_bytes = depth * sizeof(T);
-  const Dim most_rows = std::max<Dim>(Crew::strip_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
-  const Dim most_cols = crew.panel_bytes() / column_bytes / kernel.tile_cols * kernel.tile_cols;
-  const Dim cols = even_piece(whole.c.cols, most_cols, kernel.tile_cols);
+  const Dim best_rows = std::max<Dim>(Crew::strip_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
+  const Dim best_cols = crew.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
+  const Dim cols = even_piece(whole.c.cols, best_cols, kernel.tile_cols);
 
   for (Dim j = 0; j < whole.c.cols; j += cols) {
     const Dim first_row = whole.band.first_row(j) & -kernel.vector_rows;
     const Dim end_row = whole.band.end_row(std::min(j + cols, whole.c.cols), whole.c.rows);
     if (first_row >= end_row) continue;
-    const Dim rows = even_piece(end_row - first_row, most_rows, kernel.tile_rows);
+    const Dim rows = even_piece(end_row - first_row, best_rows, kernel.tile_rows);
     for (Dim k = 0; k < whole.a.cols; k += depth) {
       const Product<T> slab{whole.alpha,
                             whole.a.part(0, k, end_row, depth),

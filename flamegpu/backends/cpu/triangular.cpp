@@ -1,7 +1,5 @@
 // X := alpha X A^-1 and X := alpha X A. Rows of X do not affect each other, so the work runs on vectors of them.
-#include <flamegpu/backends/cpu/level3.hpp>
-
-#include <span>
+#include <flamegpu/backends/cpu/stages.hpp>
 
 namespace flag::cpu {
 namespace {
@@ -23,17 +21,6 @@ bool runs_forwards(const Triangular<T>& t) {
   return t.upper == t.solves;
 }
 
-// One tile's columns of the triangle: their corner on the diagonal, and the rectangle above or below it.
-template <class T>
-struct Stage {
-  Dim column;
-  Dim first_row, rows;
-  const T* panel;
-  Dim row_stride, col_stride;
-  Corner<T> corner;
-};
-
-// A lower corner, reversed, is an upper one.
 template <class T>
 void fill_corner(const Triangular<T>& t, Dim first, Dim order, Corner<T>& corner) {
   corner.order = order;
@@ -46,76 +33,21 @@ void fill_corner(const Triangular<T>& t, Dim first, Dim order, Corner<T>& corner
   if (t.solves) prepare_to_solve(corner, t.x.rows);
 }
 
-template <class T>
-std::span<const Stage<T>> make_stages(const Crew& crew, const Triangular<T>& t) {
-  const Kernels<T>& kernel = kernels<T>();
-  const Dim order = t.a.rows;
-  const Dim count = ceil_div(order, kernel.tile_cols);
-  auto* stage = crew.panels<Stage<T>>();
-  T* room = crew.panels<T>() + round_up(count * sizeof(Stage<T>), cache_line) / sizeof(T);
-  for_pieces(order, kernel.tile_cols, runs_forwards(t), [&](Dim j, Dim cols) {
-    stage->column = j;
-    stage->first_row = t.upper ? 0 : j + cols;
-    stage->rows = t.upper ? j : order - j - cols;
-    stage->panel = room;
-    stage->row_stride = kernel.tile_cols;
-    stage->col_stride = 1;
-    const Block<const T> rectangle = t.a.part(stage->first_row, j, stage->rows, cols);
-    if (rectangle.row_stride == 1) {
-      std::tie(stage->panel, stage->row_stride, stage->col_stride) =
-          std::tuple(rectangle.data, 1, rectangle.col_stride);
-    } else {
-      kernel.copy_panels(rectangle, room);
-      room += stage->rows * kernel.tile_cols;
-    }
-    fill_corner(t, j, cols, stage->corner);
-    ++stage;
-  });
-  return {crew.panels<Stage<T>>(), stage};
-}
-
-// One stage's share of the next strip of X.
-template <class T>
-Upcoming share_of(const Block<T>& next, Dim column, const Kernels<T>& kernel) {
-  constexpr Dim size = sizeof(T);
-  if (next.row_stride == 1) return {&next(0, column), next.col_stride * size, next.rows * size + cache_line - 1};
-  const Dim groups = ceil_div(kernel.tile_rows, kernel.tile_cols);
-  const Dim group = column / kernel.tile_cols % groups;
-  return {&next(group * kernel.tile_cols, column - group * kernel.tile_cols), next.row_stride * size,
-          groups * kernel.tile_cols * size};
-}
-
 // For a triangle that is no longer than a strip.
 template <class T>
 void run_on_strips(const Crew& crew, const Triangular<T>& t) {
   const Kernels<T>& kernel = kernels<T>();
-  const std::span<const Stage<T>> stages = make_stages(crew, t);
-  const Dim step = kernel.step();
+  const Dim order = t.a.rows;
+  Stages<T> stages(crew, order, t.upper, t.solves);
+  for_pieces(order, kernel.tile_cols, runs_forwards(t), [&](Dim j, Dim cols) {
+    const Dim first_row = t.upper ? 0 : j + cols;
+    fill_corner(t, j, cols, stages.add(j, first_row, t.a.part(first_row, j, t.upper ? j : order, cols)).corner);
+  });
   T* strip = crew.strips<T>();
   for_pieces(t.x.rows, kernel.tile_rows, true, [&](Dim i, Dim rows) {
-    const Block<T> x = t.x.part(i, 0, rows, t.x.cols);
-    const Block<T> next = i + rows < t.x.rows ? t.x.part(i + rows, 0, rows, t.x.cols) : x;
+    const Block<T> x = t.x.part(i, 0, rows, order);
     kernel.pack(x, t.alpha, t.a.conjugated, strip);
-    for (const Stage<T>& stage : stages) {
-      T* columns = strip + stage.column * step;
-      T* corner_start = t.upper ? columns : columns + (stage.corner.order - 1) * step;
-      if (!t.solves) kernel.multiply_corner(corner_start, rows, t.upper ? step : -step, stage.corner);
-      if (stage.rows > 0) {
-        kernel.multiply({.rows = round_up(rows, kernel.vector_rows),
-                         .cols = stage.corner.order,
-                         .depth = stage.rows,
-                         .a = strip + stage.first_row * step,
-                         .b = stage.panel,
-                         .b_row_stride = stage.row_stride,
-                         .b_col_stride = stage.col_stride,
-                         .c = columns,
-                         .ld = step,
-                         .alpha = RealOf<T>(t.solves ? -1 : 1),
-                         .beta = 1,
-                         .upcoming = share_of(next, stage.column, kernel)});
-      }
-      if (t.solves) kernel.solve_corner(corner_start, rows, t.upper ? step : -step, stage.corner);
-    }
+    stages.apply_all(strip, rows, t.x.part(i + rows, 0, rows, order));
     kernel.unpack(strip, x);
   });
 }
@@ -139,9 +71,9 @@ template <class T>
 void run_blocked(const Crew& crew, const Triangular<T>& t) {
   const Dim order = t.a.rows;
   // With one row, the matrix-vector products between small blocks are faster than strips.
-  const Dim block = t.x.rows == 1 ? 16 : even_piece(order, kernels<T>().depth, kernels<T>().tile_rows);
+  const Dim block = t.x.rows == 1 ? 16 : even_piece(order, kernels<T>().depth, kernels<T>().tile_cols);
   T alpha = t.alpha;
-  for_pieces(order, std::min(block, kernels<T>().depth), runs_forwards(t), [&](Dim j, Dim size) {
+  for_pieces(order, block, runs_forwards(t), [&](Dim j, Dim size) {
     const Triangular<T> diagonal{t.solves, alpha,  t.a.part(j, j, size, size),
                                  t.upper,  t.unit, t.x.part(0, j, t.x.rows, size)};
     const auto do_diagonal = [&] { split_rows(crew, threads_worth(crew, diagonal), diagonal, run_on_strips<T>); };

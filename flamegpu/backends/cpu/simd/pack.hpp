@@ -1,13 +1,45 @@
 // Into strips and panels, and back.
 
-// to := factor from', for a square of one vector's side.
+// to := from', for a square of one vector's side.
+#if HWY_TARGET == HWY_AVX2
+
+// Shuffles across a vector's halves are slow here, so the loads do that part.
 template <class R>
-HWY_INLINE void transpose_square(const R* from, Dim from_ld, R factor, R* to, Dim to_ld) {
+HWY_INLINE void transpose_square(const R* from, Dim from_ld, R* to, Dim to_ld) {
+  constexpr Dim half = lanes<R> / 2;
+  const hn::ScalableTag<R> tag;
+  const hn::Half<decltype(tag)> half_tag;
+  FLAG_UNROLL
+  for (Dim top = 0; top < lanes<R>; top += half) {
+    std::array<Vector<R>, half> rows;
+    FLAG_UNROLL
+    for (Dim j = 0; j < half; ++j) {
+      const R* column = from + top + j * from_ld;
+      rows[j] = hn::Combine(tag, hn::LoadU(half_tag, column + half * from_ld), hn::LoadU(half_tag, column));
+    }
+    FLAG_UNROLL
+    for (Dim round = 0; round < half / 2; ++round) {
+      const auto before = rows;
+      FLAG_UNROLL
+      for (Dim j = 0; j < half / 2; ++j) {
+        rows[2 * j] = hn::InterleaveLower(tag, before[j], before[j + half / 2]);
+        rows[2 * j + 1] = hn::InterleaveUpper(tag, before[j], before[j + half / 2]);
+      }
+    }
+    FLAG_UNROLL
+    for (Dim i = 0; i < half; ++i) store(rows[i], to + (top + i) * to_ld);
+  }
+}
+
+#else
+
+template <class R>
+HWY_INLINE void transpose_square(const R* from, Dim from_ld, R* to, Dim to_ld) {
   constexpr Dim side = lanes<R>;
   constexpr Dim rounds = std::countr_zero<std::size_t>(side);
   std::array<Vector<R>, side> square;
   FLAG_UNROLL
-  for (Dim j = 0; j < side; ++j) square[j] = load(from + j * from_ld) * splat(factor);
+  for (Dim j = 0; j < side; ++j) square[j] = load(from + j * from_ld);
   // Each round moves one bit of an element's row number into its column number.
   FLAG_UNROLL
   for (Dim round = 0; round < rounds; ++round) {
@@ -23,25 +55,34 @@ HWY_INLINE void transpose_square(const R* from, Dim from_ld, R factor, R* to, Di
   for (Dim j = 0; j < side; ++j) store(square[j], to + j * to_ld);
 }
 
-// to := from', times `factor` if it is real. `from` is rows x cols.
+#endif
+
+// to := from', where `from` is rows x cols.
 template <class T>
-HWY_INLINE void transpose(const T* from, Dim from_ld, Dim rows, Dim cols, T factor, T* to, Dim to_ld) {
-  constexpr Dim side = is_complex<T> ? 4 : vector_rows<T>;
-  for (Dim i = 0; i < rows; i += side) {
-    for (Dim j = 0; j < cols; j += side) {
-      if constexpr (!is_complex<T>) {
-        if (i + side <= rows && j + side <= cols) {
-          transpose_square(from + i + j * from_ld, from_ld, factor, to + j + i * to_ld, to_ld);
-          continue;
-        }
-      }
-      for (Dim q = j; q < std::min(j + side, cols); ++q) {
-        for (Dim p = i; p < std::min(i + side, rows); ++p) {
-          to[q + p * to_ld] = is_complex<T> ? from[p + q * from_ld] : factor * from[p + q * from_ld];
-        }
+HWY_INLINE void transpose(const T* from, Dim from_ld, Dim rows, Dim cols, T* to, Dim to_ld) {
+  // A single-precision complex number moves as one double.
+  using Lane = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
+  constexpr bool fits_a_lane = sizeof(T) == sizeof(Lane);
+  constexpr Dim side = fits_a_lane ? lanes<Lane> : cache_line / sizeof(T);
+  const auto one_by_one = [&](Dim i, Dim j, Dim m, Dim n) {
+    for (Dim p = i; p < i + m; ++p) {
+      for (Dim q = j; q < j + n; ++q) std::memcpy(to + q + p * to_ld, from + p + q * from_ld, sizeof(T));
+    }
+  };
+  const Dim whole_rows = rows / side * side;
+  const Dim whole_cols = cols / side * side;
+  for (Dim i = 0; i < whole_rows; i += side) {
+    for (Dim j = 0; j < whole_cols; j += side) {
+      if constexpr (fits_a_lane) {
+        transpose_square(reinterpret_cast<const Lane*>(from + i + j * from_ld), from_ld,
+                         reinterpret_cast<Lane*>(to + j + i * to_ld), to_ld);
+      } else {
+        one_by_one(i, j, side, side);
       }
     }
+    one_by_one(i, whole_cols, side, cols - whole_cols);
   }
+  one_by_one(whole_rows, 0, rows - whole_rows, cols);
 }
 
 // What packing does to the elements on their way.
@@ -78,9 +119,7 @@ void pack(const Block<const T> a, T factor, bool other_conjugated, T* strips) {
       T* strip = strips;
       for (Dim i = 0; i < a.rows; i += tile_rows<T>, strip += step * a.cols) {
         for (Dim j = first; j < last; ++j) {
-          const T* from = a.data + i + j * a.col_stride;
-          fetch<2>(from + columns_together * a.col_stride, tile_rows<T> * sizeof(T));
-          pack_column(from, a.rows - i, treatment, strip + j * step);
+          pack_column(&a(i, j), a.rows - i, treatment, strip + j * step);
         }
       }
     }
@@ -88,10 +127,9 @@ void pack(const Block<const T> a, T factor, bool other_conjugated, T* strips) {
   }
   for (Dim i = 0; i < a.rows; i += tile_rows<T>, strips += step * a.cols) {
     const Dim rows = std::min(tile_rows<T>, a.rows - i);
-    transpose(&a(i, 0), a.row_stride, a.cols, rows, factor, strips, step);
-    if (!is_complex<T> && rows % vector_rows<T> == 0) continue;
-    const Treatment<T> rest = is_complex<T> ? treatment : Treatment<T>{make<T>(1), false, false};
-    for (Dim j = 0; j < a.cols; ++j) pack_column(strips + j * step, rows, rest, strips + j * step);
+    transpose(&a(i, 0), a.row_stride, a.cols, rows, strips, step);
+    if (!is_complex<T> && equals(factor, 1) && rows % vector_rows<T> == 0) continue;
+    for (Dim j = 0; j < a.cols; ++j) pack_column(strips + j * step, rows, treatment, strips + j * step);
   }
 }
 
@@ -106,7 +144,7 @@ HWY_INLINE void copy_run(const T* from, Dim count, T* to) {
 
 template <class T>
 void unpack(const T* strip, const Block<T> a) {
-  if (a.row_stride != 1) return transpose(strip, strip_step<T>, a.rows, a.cols, make<T>(1), a.data, a.row_stride);
+  if (a.row_stride != 1) return transpose(strip, strip_step<T>, a.rows, a.cols, a.data, a.row_stride);
   for (Dim j = 0; j < a.cols; ++j, strip += strip_step<T>) {
     if (a.rows == tile_rows<T>) {
       copy_run(strip, tile_rows<T>, a.data + j * a.col_stride);
@@ -117,20 +155,6 @@ void unpack(const T* strip, const Block<T> a) {
 }
 
 template <class T>
-void copy_panels(const Block<const T> b, T* panels) {
-  for (Dim first = 0; first < b.rows; first += columns_together) {
-    const Dim last = std::min(first + columns_together, b.rows);
-    for (Dim j = 0; j < b.cols; j += tile_cols) {
-      for (Dim i = first; i < last; ++i) {
-        const T* from = b.data + j + i * b.row_stride;
-        T* to = panels + j * b.rows + i * tile_cols;
-        fetch<2>(from + columns_together * b.row_stride, tile_cols * sizeof(T));
-        if (j + tile_cols <= b.cols) {
-          std::memcpy(to, from, tile_cols * sizeof(T));
-        } else {
-          copy_run(from, b.cols - j, to);
-        }
-      }
-    }
-  }
+void copy_by_columns(const Block<const T> b, T* to, Dim ld) {
+  transpose(b.data, b.row_stride, b.cols, b.rows, to, ld);
 }

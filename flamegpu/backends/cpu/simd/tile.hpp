@@ -3,30 +3,37 @@
 template <class R, Dim Vectors, Dim Cols>
 using Sums = std::array<std::array<Vector<R>, Vectors>, Cols>;
 
-template <int Locality>
-HWY_INLINE void fetch(const void* start, Dim bytes) {
-  const auto* first = static_cast<const std::byte*>(start);
-  for (Dim done = 0; done < bytes; done += cache_line) __builtin_prefetch(first + done, 0, Locality);
+// sum + a b. In an unrolled loop GCC picks the forms that overwrite a factor, and then copies and spills registers.
+template <class R>
+HWY_INLINE Vector<R> accumulate(Vector<R> sum, Vector<R> a, Vector<R> b) {
+#if HWY_TARGET <= HWY_AVX2
+  auto raw = sum.raw;
+  if constexpr (sizeof(R) == sizeof(double)) {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+  } else {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+  }
+  return {raw};
+#else
+  return mul_add(a, b, sum);
+#endif
 }
 
+// Adds the product of A's next column and B's next row.
 template <class T, Dim Vectors, Dim Cols>
-HWY_INLINE void add_outer_product(Sums<RealOf<T>, Vectors, Cols>& sums, const RealOf<T>* a, const RealOf<T>* b,
-                                  const std::array<Dim, Cols>& b_offsets) {
+HWY_INLINE void advance(Sums<RealOf<T>, Vectors, Cols>& sums, const RealOf<T>*& a, const RealOf<T>*& b,
+                        const std::array<Dim, Cols>& b_offsets) {
   using R = RealOf<T>;
-  constexpr Dim ahead = 768 / sizeof(R);
   FLAG_UNROLL
-  for (Dim part = 0; part < parts<T>; ++part, a += tile_vectors * lanes<R>) {
+  for (Dim part = 0; part < parts<T>; ++part, a += tile_vectors * lanes<R>, ++b) {
     std::array<Vector<R>, Vectors> column;
     FLAG_UNROLL
-    for (Dim v = 0; v < Vectors; ++v) {
-      column[v] = load(a + v * lanes<R>);
-      if (sizeof(Vector<R>) == cache_line) __builtin_prefetch(a + ahead + v * lanes<R>);
-    }
+    for (Dim v = 0; v < Vectors; ++v) column[v] = load(a + v * lanes<R>);
     FLAG_UNROLL
     for (Dim j = 0; j < Cols; ++j) {
-      const Vector<R> factor = splat(b[b_offsets[j] + part]);
+      const Vector<R> factor = splat(b[b_offsets[j]]);
       FLAG_UNROLL
-      for (Dim v = 0; v < Vectors; ++v) sums[j][v] = mul_add(column[v], factor, sums[j][v]);
+      for (Dim v = 0; v < Vectors; ++v) sums[j][v] = accumulate<R>(sums[j][v], column[v], factor);
     }
   }
 }
@@ -38,7 +45,7 @@ HWY_NOINLINE void store_within_band(const Tile<T>& tile, const RealOf<T>* produc
   const Vector<R> beta = splat(tile.beta);
   const bool reads = tile.beta != 0;
   for (Dim j = 0; j < tile.cols; ++j, products += tile_vectors * lanes<R>) {
-    R* c = reals(tile.c + j * tile.ld);
+    R* c = reals(tile.c + j * tile.c_ld);
     const Dim first = parts<T> * tile.band.first_row(j);
     const Dim last = parts<T> * tile.band.end_row(j + 1, tile.rows);
     for (Dim i = first / lanes<R> * lanes<R>; i < last; i += lanes<R>) {
@@ -59,7 +66,7 @@ HWY_INLINE void store_sums(const Sums<RealOf<T>, Vectors, Cols>& sums, const Til
   const bool whole = tile.rows == Vectors * vector_rows<T> && tile.cols == Cols && tile.band.covers(tile.rows, Cols);
   HWY_ALIGN std::array<R, tile_vectors * lanes<R> * Cols> products;
   R* c = whole ? reals(tile.c) : products.data();
-  const Dim ld = whole ? parts<T> * tile.ld : tile_vectors * lanes<R>;
+  const Dim ld = whole ? parts<T> * tile.c_ld : tile_vectors * lanes<R>;
   const Vector<R> alpha = splat(tile.alpha);
   const Vector<R> beta = splat(tile.beta);
   const bool reads = whole && tile.beta != 0;
@@ -86,31 +93,36 @@ HWY_NOINLINE void multiply_in_registers(const Tile<T>& tile) {
   FLAG_UNROLL
   for (Dim j = 0; j < Cols; ++j) {
     // Columns that B lacks repeat its last one.
-    b_offsets[j] = parts<T> * std::min(j, tile.cols - 1) * tile.b_col_stride;
+    b_offsets[j] = parts<T> * std::min(j, tile.cols - 1) * tile.b_ld;
     FLAG_UNROLL
     for (Dim v = 0; v < Vectors; ++v) sums[j][v] = splat(R{0});
   }
   const R* a = reals(tile.a);
   const R* b = reals(tile.b);
-  const Dim b_step = parts<T> * tile.b_row_stride;
   constexpr Dim a_step = parts<T> * strip_step<T>;
-  const R* const a_end = a + tile.depth * a_step;
 
-  // Fetches are spread over the product: all at once, they would stall it.
-  const Dim stretch = tile.upcoming.start ? ceil_div(tile.depth, tile_cols) : tile.depth;
-  for (Dim j = 0; a != a_end; ++j) {
-    if (tile.upcoming.start) {
-      fetch<3>(tile.c + j * tile.ld, (Vectors * sizeof(Vector<R>)) + cache_line - 1);
-      fetch<2>(static_cast<const std::byte*>(tile.upcoming.start) + j * tile.upcoming.stride_bytes,
-               tile.upcoming.run_bytes);
-    }
-    const R* const stop = a + std::min(stretch * a_step, a_end - a);
+  // One line is fetched every few steps: many at once would take the buffers that A arrives through.
+  constexpr Dim gap = 4 / parts<T>;
+  Dim groups_left = tile.depth / gap;
+  const Upcoming* upcoming = tile.upcoming.begin();
+  for (Dim done = 0; groups_left > 0; done += cache_line) {
+    for (; upcoming != tile.upcoming.end() && done >= upcoming->run_bytes; done = 0) ++upcoming;
+    const bool idle = upcoming == tile.upcoming.end();
+    const auto* line =
+        idle ? reinterpret_cast<const std::byte*>(a) : static_cast<const std::byte*>(upcoming->start) + done;
+    const Dim stride = idle ? 0 : upcoming->stride_bytes;
+    const Dim groups = idle ? groups_left : std::min(upcoming->runs, groups_left);
+    const R* const stop = a + groups * gap * a_step;
+    groups_left -= groups;
     do {
-      add_outer_product<T, Vectors, Cols>(sums, a, b, b_offsets);
-      a += a_step;
-      b += b_step;
+      __builtin_prefetch(line, 0, 2);
+      line += stride;
+      FLAG_UNROLL
+      for (Dim i = 0; i < gap; ++i) advance<T, Vectors, Cols>(sums, a, b, b_offsets);
     } while (a != stop);
   }
+#pragma GCC unroll 1
+  for (Dim i = 0; i < tile.depth % gap; ++i) advance<T, Vectors, Cols>(sums, a, b, b_offsets);
   store_sums<T, Vectors, Cols>(sums, tile);
 }
 

@@ -21,7 +21,9 @@ HWY_INLINE Vector<R> splat(R x) {
 }
 template <class R>
 HWY_INLINE Vector<R> load(const R* from) {
-  return pairs(from[0], from[1]);
+  Vector<R> v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
 }
 template <class R>
 HWY_INLINE void store(Vector<R> v, R* to) {
