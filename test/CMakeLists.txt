@@ -4,13 +4,14 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-# Compiling the tests takes longer than running them.
-set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+# Compiling the tests takes longer than running them, so only the reference arithmetic in support/ is optimised.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support})
-set_source_files_properties(support/dense.cpp PROPERTIES COMPILE_OPTIONS "-O2")
+target_compile_options(test_support PRIVATE -O1)
+set_source_files_properties(support/dense.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE FLAG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC flamegpu PkgConfig::CRITERION)
@@ -21,7 +22,7 @@ function(flag_add_test name)
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   # Cases run side by side, where OpenMP's spinning threads would starve each other.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${test_ENVIRONMENT}"
-                       LABELS "${test_LABELS}")
+                       LABELS "${test_LABELS}" TIMEOUT 1800)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -40,6 +41,8 @@ foreach(name ${folders})
   endif()
 endforeach()
 
-set(sanitize "$<$<BOOL:${FLAG_SANITIZE}>:-fsanitize=${FLAG_SANITIZE}>")
+if(FLAG_SANITIZE)
+  set(sanitize -fsanitize=${FLAG_SANITIZE})
+endif()
 flag_add_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-install ${PROJECT_BINARY_DIR}
               ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${sanitize} CXXFLAGS=${sanitize})

@@ -55,7 +55,9 @@ void open_scope() { ++context.scopes; }
 
 Dim close_scope(const Site& site) {
   Context& thread = context;
-  if (thread.scopes == 0 || --thread.scopes > 0 || !thread.factored) return 0;
+  if (thread.scopes == 0) return 0;
+  --thread.scopes;
+  if (thread.scopes > 0 || !thread.factored) return 0;
   struct Forget {
     ~Forget() { forget_watches(); }
   } const forget;
@@ -63,7 +65,9 @@ Dim close_scope(const Site& site) {
 }
 
 void abandon_scope() noexcept {
-  if (context.scopes > 0 && --context.scopes == 0 && context.factored) forget_watches();
+  if (context.scopes == 0) return;
+  --context.scopes;
+  if (context.scopes == 0 && context.factored) forget_watches();
 }
 
 }  // namespace core

@@ -16,6 +16,7 @@ constexpr std::uint32_t first_free_slot = constant_values.size() + 1;
 
 // Slot 0 is no storage, and the built-in constants follow it.
 constinit std::array<Storage, slots_per_chunk> first_chunk = []<std::size_t... I>(std::index_sequence<I...>) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it overlooks the members' own initializers
   return std::array<Storage, slots_per_chunk>{Storage{}, Storage{.generation = 1, .value = constant_values[I]}...};
 }(std::make_index_sequence<constant_values.size()>{});
 

@@ -121,7 +121,7 @@ Test(memory, a_factorization_needs_no_copy_of_its_matrix) {
   const auto body = [](Trial& t) {
     const std::string plan = t.each("plan", plans_of("chol", 8));
     const Matrix A = to_device(t, t.positive_definite(64));
-    mock::state.capacity = mock::state.bytes_in_use + 64 * 64 * flag::size_of(t.type) / 2;
+    mock::state.capacity = mock::state.bytes_in_use + flag::size_of(t.type) * 64 * 64 / 2;
     require(flag::chol(t.both("upper") ? flag::upper(A) : lower(A), plan) == 0);
     mock::state.capacity = SIZE_MAX / 2;
   };

@@ -10,7 +10,8 @@ Test(scopes, only_the_outermost_gives_info) {
   in_c([](Trial& t) {
     const std::string plan = t.each("plan", plans_of("chol", 4));
     const flag::Matrix A = failing_at(t, 11, 10), B = failing_at(t, 11, 6);
-    require(FLAG_Begin() == 0 && FLAG_Begin() == 0);
+    require(FLAG_Begin() == 0);
+    require(FLAG_Begin() == 0);
     require(FLAG_Chol_with_plan(FLAG_UPPER_TRIANGULAR, A, plan.c_str()) == 0);
     require(FLAG_End() == 0);
     require(FLAG_End() == 10);

@@ -143,7 +143,8 @@ Test(edge_cases, offsets_past_2_to_the_31_on_the_host) {
 
 Test(edge_cases, offsets_past_2_to_the_31_on_a_device) {
   std::vector<flag::Device> roomy = devices();
-  std::erase_if(roomy, [](const flag::Device& device) { return device.on_host() || device.available_memory() < 20e9; });
+  std::erase_if(
+      roomy, [](const flag::Device& device) { return device.on_host() || device.available_memory() < 20'000'000'000; });
   if (roomy.empty()) skip("no device with 20 GB of its own memory is under test");
   Trials().on(roomy).of({flag::Type::float32}).run([](Trial& t) {
     const auto n = t.each<Dim>("n", {2, 9});

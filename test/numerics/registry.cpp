@@ -119,6 +119,7 @@ Test(registry, every_pme_holds_at_any_cut) {
   Trials().rounds(16).run([](Trial& t) {
     const flag::Operation& operation = each_operation(t, [](const flag::Operation& op) { return !op.pmes.empty(); });
     std::vector<std::string> ways;
+    ways.reserve(operation.pmes.size());
     for (const flag::Pme& pme : operation.pmes) ways.push_back(pme.dimensions);
     const flag::Pme& pme = *std::ranges::find(operation.pmes, t.each("cut", ways), &flag::Pme::dimensions);
     const RandomCall problem(t, operation, 1, 7);

@@ -13,6 +13,11 @@ void conform(bool condition) {
 
 bool is_nan(Number x) { return std::isnan(x.real()) || std::isnan(x.imag()); }
 
+// Unlike the operator, it makes no effort to rescue infinities, so loops over it vectorise.
+Number times(Number a, Number b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
 }  // namespace
 
 Dense::Dense(Dim m, Dim n, Number value) : m_(m), n_(n), elements_(m * n, value) {}
@@ -31,14 +36,6 @@ void Dense::set_block(Dim i, Dim j, const Dense& block) {
   for (Dim col = 0; col < block.n(); ++col) {
     for (Dim row = 0; row < block.m(); ++row) (*this)(i + row, j + col) = block(row, col);
   }
-}
-
-Dense generate(Dim m, Dim n, const std::function<Number(Dim, Dim)>& element) {
-  Dense A(m, n);
-  for (Dim j = 0; j < n; ++j) {
-    for (Dim i = 0; i < m; ++i) A(i, j) = element(i, j);
-  }
-  return A;
 }
 
 Dense column(std::initializer_list<Number> elements) { return transpose(Dense({elements})); }
@@ -69,7 +66,7 @@ Dense operator*(const Dense& A, const Dense& B) {
   for (Dim j = 0; j < B.n(); ++j) {
     for (Dim p = 0; p < A.n(); ++p) {
       const Number b = B(p, j);
-      for (Dim i = 0; i < A.m(); ++i) C(i, j) += A(i, p) * b;
+      for (Dim i = 0; i < A.m(); ++i) C(i, j) += times(A(i, p), b);
     }
   }
   return C;
@@ -101,7 +98,7 @@ double max_abs(const Dense& A) {
   for (Dim j = 0; j < A.n(); ++j) {
     for (Dim i = 0; i < A.m(); ++i) {
       if (is_nan(A(i, j))) return NaN;
-      largest = std::max(largest, std::abs(A(i, j)));
+      if (std::abs(A(i, j).real()) + std::abs(A(i, j).imag()) > largest) largest = std::max(largest, std::abs(A(i, j)));
     }
   }
   return largest;
@@ -130,11 +127,13 @@ Dense with_real_diagonal(const Dense& A) {
 Dense cholesky(const Dense& A) {
   Dense L(A.m(), A.m());
   for (Dim j = 0; j < A.m(); ++j) {
-    for (Dim i = j; i < A.m(); ++i) {
-      Number sum = A(i, j);
-      for (Dim p = 0; p < j; ++p) sum -= L(i, p) * std::conj(L(j, p));
-      L(i, j) = i == j ? std::sqrt(sum.real()) : sum / L(j, j);
+    for (Dim i = j; i < A.m(); ++i) L(i, j) = A(i, j);
+    for (Dim p = 0; p < j; ++p) {
+      const Number factor = std::conj(L(j, p));
+      for (Dim i = j; i < A.m(); ++i) L(i, j) -= times(L(i, p), factor);
     }
+    L(j, j) = std::sqrt(L(j, j).real());
+    for (Dim i = j + 1; i < A.m(); ++i) L(i, j) /= L(j, j).real();
   }
   return L;
 }

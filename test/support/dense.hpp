@@ -3,7 +3,6 @@
 
 #include <complex>
 #include <cstdint>
-#include <functional>
 #include <initializer_list>
 #include <limits>
 #include <vector>
@@ -43,7 +42,15 @@ class Dense {
   std::vector<Number> elements_;
 };
 
-Dense generate(Dim m, Dim n, const std::function<Number(Dim i, Dim j)>& element);
+// The matrix of element(i, j).
+Dense generate(Dim m, Dim n, const auto& element) {
+  Dense A(m, n);
+  for (Dim j = 0; j < n; ++j) {
+    for (Dim i = 0; i < m; ++i) A(i, j) = element(i, j);
+  }
+  return A;
+}
+
 Dense column(std::initializer_list<Number> elements);
 Dense identity(Dim n);
 // Entries min(i, j), counted from 1. Its Cholesky factor is all ones, with no rounding.

@@ -59,7 +59,10 @@ void* flipped(const void* address) {
   return std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(address) ^ (std::uintptr_t{1} << 55U));
 }
 
-bool fails_now(int& countdown) { return countdown >= 0 && countdown-- == 0; }
+bool fails_now(int& countdown) {
+  if (countdown < 0) return false;
+  return countdown-- == 0;
+}
 
 FLAG_Error wait(Queue& queue, std::size_t count) {
   ++state.waits;

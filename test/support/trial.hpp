@@ -6,6 +6,7 @@
 
 #include <flamegpu/api/element.hpp>
 
+#include <functional>
 #include <sstream>
 
 namespace test {
