@@ -91,15 +91,18 @@ Test(failures, a_download_that_failed_does_not_write_later) {
 
 Test(failures, an_info_that_was_not_fetched_does_not_reach_a_later_call) {
   const auto body = [](Trial& t) {
-    const Matrix bad = failing_at(t, 4, 3);
-    const Matrix good = flag::copy_of(to_device(t, identity(4)), flag::Device("cpu"));
+    const Matrix bad = failing_at(t, 4, 3), good = to_device(t, identity(4));
     const Matrix other = flag::copy_of(good, mock::device(1));
+    const auto info_of_good_ones = [&] {
+      flag::Scope scope;
+      flag::chol(lower(other));
+      flag::chol(lower(good));
+      return scope.end();
+    };
+    require(info_of_good_ones() == 0);
     mock::state.waits_before_failure = 0;
     THROWN_BY(flag::chol(lower(bad))).is(FLAG_ERROR_BACKEND, "chol", {"waiting for the device"});
-    flag::Scope scope;
-    flag::chol(lower(other));
-    flag::chol(lower(to_device(t, identity(4))));
-    require(scope.end() == 0);
+    require(info_of_good_ones() == 0);
   };
   in_cpp(body, on_mock());
 }
