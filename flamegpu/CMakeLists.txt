@@ -14,6 +14,10 @@ target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_include_directories(flamegpu SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 target_compile_features(flamegpu PUBLIC cxx_std_20)
 target_compile_options(flamegpu PRIVATE -ffp-contract=fast -fno-math-errno -fno-semantic-interposition)
+# GCC's defaults, `rep stos` to clear a Call and a function call to reach a thread's context, add a third to a call.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
+  target_compile_options(flamegpu PRIVATE -mtls-dialect=gnu2 -mmemset-strategy=vector_loop:1024:noalign,libcall:-1:noalign)
+endif()
 target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS})
 

@@ -11,18 +11,6 @@
 namespace flag::c {
 namespace {
 
-// A stack, because a call's arguments may hold other calls. Very deep nesting overwrites the oldest entries.
-struct Callers {
-  static constexpr unsigned capacity = 16;
-  struct Place {
-    const char* file;
-    int line;
-  };
-  std::array<Place, capacity> places;
-  unsigned count;
-};
-
-constinit thread_local Callers callers{};
 constinit thread_local int begun_scopes = 0;
 constinit thread_local FLAG_Error kept_code = FLAG_SUCCESS;
 constinit thread_local std::array<char, 1024> kept_message{};
@@ -37,13 +25,7 @@ void keep(FLAG_Error code, const char* message) {
 }  // namespace
 
 std::atomic<bool> initialized = false;
-
-Site caller(const char* routine) {
-  Callers& stack = callers;
-  if (stack.count == 0) return {nullptr, 0, routine};
-  const auto [file, line] = stack.places[--stack.count % Callers::capacity];
-  return {file, line, routine};
-}
+constinit thread_local Callers callers{};
 
 void keep_error(const Site& site) noexcept {
   try {

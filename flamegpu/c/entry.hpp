@@ -4,6 +4,7 @@
 #define FLAG_NO_CALL_MACROS
 #include <flamegpu/FLAG.h>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/storage.hpp>
 #include <flamegpu/flag.hpp>
 
 #include <atomic>
@@ -12,8 +13,27 @@ namespace flag::c {
 
 extern std::atomic<bool> initialized;
 
+// A stack, because a call's arguments may hold other calls. Very deep nesting overwrites the oldest entries.
+struct Callers {
+  static constexpr unsigned capacity = 16;
+  struct Place {
+    const char* file;
+    int line;
+  };
+  std::array<Place, capacity> places;
+  unsigned count;
+};
+
+extern constinit thread_local Callers callers;
+
 // The file and line that the function's macro left, if it was called through one.
-Site caller(const char* routine);
+inline Site caller(const char* routine) {
+  Callers& stack = callers;
+  if (stack.count == 0) return {nullptr, 0, routine};
+  const Callers::Place& place = stack.places[--stack.count % Callers::capacity];
+  return {place.file, place.line, routine};
+}
+
 // Keeps the exception in flight for report(), which runs outside any catch block since a handler may not return.
 void keep_error(const Site& site) noexcept;
 FLAG_Error report();
@@ -59,6 +79,13 @@ std::string option_name(int option);
 inline void require_option(const char* kind, int option, std::initializer_list<int> allowed, const Site& site,
                            FLAG_Error code = FLAG_ERROR_ARGUMENT) {
   if (std::ranges::find(allowed, option) == allowed.end()) reject_option(code, kind, option, allowed, site);
+}
+
+// A constant becomes its number here, which spares dispatch a copy of the call.
+inline Scalar scalar(const FLAG_Obj& alpha) {
+  const core::Storage* storage = core::find_storage(alpha);
+  if (!storage || storage->type != Type::constant || alpha.m != 1 || alpha.n != 1) return View(alpha);
+  return View(alpha).is(View::conjugated) ? std::conj(storage->value) : storage->value;
 }
 
 inline View with_trans(FLAG_Trans trans, const View& A, const Site& site) {

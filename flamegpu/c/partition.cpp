@@ -56,7 +56,8 @@ class Partition {
                           CutRows ? mb : whole.length(),
                           CutCols ? nb : whole.width(),
                           where};
-      store(blocks_around<CutRows, CutCols>(step), blocks, site);
+      cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks,
+             site);
       blocks[middle]->taken_from = where;
       core::note_repartition(step, site);
     });
@@ -132,7 +133,7 @@ class Partition {
 
   // The view that the pieces were cut from.
   template <int Parts>
-  static View joined(const Given<Parts>& pieces, const Site& site) {
+  [[gnu::always_inline]] static View joined(const Given<Parts>& pieces, const Site& site) {
     constexpr int cols = across<Parts>;
     constexpr int total = count(Parts);
     core::storage_of(*pieces[0], name<Parts>(0), site);
@@ -180,25 +181,21 @@ class Partition {
   }
 
   static void cut(const View& A, Dim i, Dim j, const Wanted<2>& parts, const Site& site) {
-    const Dim m = A.length();
-    const Dim n = A.width();
-    if constexpr (CutRows && CutCols) {
-      store(std::array{A.unchecked_block(0, 0, i, j), A.unchecked_block(0, j, i, n - j),
-                       A.unchecked_block(i, 0, m - i, j), A.unchecked_block(i, j, m - i, n - j)},
-            parts, site);
-    } else if constexpr (CutRows) {
-      store(std::array{A.unchecked_block(0, 0, i, n), A.unchecked_block(i, 0, m - i, n)}, parts, site);
-    } else {
-      store(std::array{A.unchecked_block(0, 0, m, j), A.unchecked_block(0, j, m, n - j)}, parts, site);
-    }
+    cut<2>(A, {0, i, A.length()}, {0, j, A.width()}, parts, site);
   }
 
-  template <std::size_t N>
-  [[gnu::always_inline]] static void store(const std::array<View, N>& views, const std::array<FLAG_Obj*, N>& targets,
-                                           const Site& site) {
-    constexpr int parts = N == count(2) ? 2 : 3;
+  // The edges in a direction that is not cut are ignored, but for the first and last.
+  template <int Parts>
+  [[gnu::always_inline]] static void cut(const View A, const std::array<Dim, Parts + 1>& rows,
+                                         const std::array<Dim, Parts + 1>& cols, const Wanted<Parts>& pieces,
+                                         const Site& site) {
 #pragma GCC unroll 9
-    for (std::size_t k = 0; k < N; ++k) required(targets[k], name<parts>(static_cast<int>(k)), site) = views[k];
+    for (int k = 0; k < count(Parts); ++k) {
+      const int i = k / across<Parts>;
+      const int j = k % across<Parts>;
+      required(pieces[k], name<Parts>(k), site) = A.unchecked_block(
+          rows[i], cols[j], rows[CutRows ? i + 1 : Parts] - rows[i], cols[CutCols ? j + 1 : Parts] - cols[j]);
+    }
   }
 };
 

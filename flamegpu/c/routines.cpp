@@ -43,11 +43,11 @@ void copy_or_set(const View& A, const View& B, const Site& site) {
 }  // namespace
 
 FLAG_Error FLAG_Set(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { set(View(alpha), general(A), site.in(nullptr, "A")); });
+  return enter(__func__, [&](const Site& site) { set(scalar(alpha), general(A), site.in(nullptr, "A")); });
 }
 
 FLAG_Error FLAG_Set_diag(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { set_diagonal(View(alpha), A, site.in(nullptr, "A")); });
+  return enter(__func__, [&](const Site& site) { set_diagonal(scalar(alpha), A, site.in(nullptr, "A")); });
 }
 
 FLAG_Error FLAG_Set_to_identity(FLAG_Obj A) {
@@ -117,12 +117,12 @@ FLAG_Error FLAG_Random_tri_matrix(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
 }
 
 FLAG_Error FLAG_Axpy(FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B) {
-  return enter(__func__, [&](const Site& site) { axpy(View(alpha), general(A), general(B), site); });
+  return enter(__func__, [&](const Site& site) { axpy(scalar(alpha), general(A), general(B), site); });
 }
 
 FLAG_Error FLAG_Axpyt(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B) {
   return enter(__func__,
-               [&](const Site& site) { axpy(View(alpha), with_trans(trans, general(A), site), general(B), site); });
+               [&](const Site& site) { axpy(scalar(alpha), with_trans(trans, general(A), site), general(B), site); });
 }
 
 FLAG_Error FLAG_Copy(FLAG_Obj A, FLAG_Obj B) {
@@ -146,16 +146,16 @@ FLAG_Error FLAG_Dotc(FLAG_Conj conj, FLAG_Obj x, FLAG_Obj y, FLAG_Obj rho) {
 }
 
 FLAG_Error FLAG_Dots(FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj beta, FLAG_Obj rho) {
-  return enter(__func__, [&](const Site& site) { dots(View(alpha), x, y, View(beta), rho, site); });
+  return enter(__func__, [&](const Site& site) { dots(scalar(alpha), x, y, scalar(beta), rho, site); });
 }
 
 FLAG_Error FLAG_Dotcs(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj beta, FLAG_Obj rho) {
   return enter(__func__,
-               [&](const Site& site) { dots(View(alpha), with_conj(conj, x, site), y, View(beta), rho, site); });
+               [&](const Site& site) { dots(scalar(alpha), with_conj(conj, x, site), y, scalar(beta), rho, site); });
 }
 
 FLAG_Error FLAG_Scal(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { scal(View(alpha), general(A), site.in(nullptr, "A")); });
+  return enter(__func__, [&](const Site& site) { scal(scalar(alpha), general(A), site.in(nullptr, "A")); });
 }
 
 FLAG_Error FLAG_Scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
@@ -164,7 +164,7 @@ FLAG_Error FLAG_Scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
 }
 
 FLAG_Error FLAG_Inv_scal(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { inv_scal(View(alpha), general(A), site.in(nullptr, "A")); });
+  return enter(__func__, [&](const Site& site) { inv_scal(scalar(alpha), general(A), site.in(nullptr, "A")); });
 }
 
 FLAG_Error FLAG_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
@@ -174,38 +174,38 @@ FLAG_Error FLAG_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
 
 FLAG_Error FLAG_Gemv(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
-    gemv(View(alpha), with_trans(trans, general(A), site), x, View(beta), y, site);
+    gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, site);
   });
 }
 
 FLAG_Error FLAG_Gemvc(FLAG_Trans trans, FLAG_Conj conjx, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta,
                       FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
-    gemv(View(alpha), with_trans(trans, general(A), site), with_conj(conjx, x, site), View(beta), y, site);
+    gemv(scalar(alpha), with_trans(trans, general(A), site), with_conj(conjx, x, site), scalar(beta), y, site);
   });
 }
 
 FLAG_Error FLAG_Ger(FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { ger(View(alpha), x, y, general(A), site); });
+  return enter(__func__, [&](const Site& site) { ger(scalar(alpha), x, y, general(A), site); });
 }
 
 FLAG_Error FLAG_Gerc(FLAG_Conj conjx, FLAG_Conj conjy, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj A) {
   return enter(__func__, [&](const Site& site) {
-    ger(View(alpha), with_conj(conjx, x, site), with_conj(conjy, y, site), general(A), site);
+    ger(scalar(alpha), with_conj(conjx, x, site), with_conj(conjy, y, site), general(A), site);
   });
 }
 
 FLAG_Error FLAG_Syr(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { syr(View(alpha), x, with_uplo(uplo, A, site), site); });
+  return enter(__func__, [&](const Site& site) { syr(scalar(alpha), x, with_uplo(uplo, A, site), site); });
 }
 
 FLAG_Error FLAG_Her(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { her(View(alpha), x, with_uplo(uplo, A, site), site); });
+  return enter(__func__, [&](const Site& site) { her(scalar(alpha), x, with_uplo(uplo, A, site), site); });
 }
 
 FLAG_Error FLAG_Herc(FLAG_Uplo uplo, FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj A) {
   return enter(__func__,
-               [&](const Site& site) { her(View(alpha), with_conj(conj, x, site), with_uplo(uplo, A, site), site); });
+               [&](const Site& site) { her(scalar(alpha), with_conj(conj, x, site), with_uplo(uplo, A, site), site); });
 }
 
 FLAG_Error FLAG_Trmv(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj A, FLAG_Obj x) {
@@ -219,34 +219,34 @@ FLAG_Error FLAG_Trsv(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj 
 FLAG_Error FLAG_Gemm(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
                      FLAG_Obj C) {
   return enter(__func__, [&](const Site& site) {
-    gemm(View(alpha), with_trans(transa, general(A), site), with_trans(transb, general(B), site), View(beta),
+    gemm(scalar(alpha), with_trans(transa, general(A), site), with_trans(transb, general(B), site), scalar(beta),
          general(C), {}, site);
   });
 }
 
 FLAG_Error FLAG_Syrk(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta, FLAG_Obj C) {
   return enter(__func__, [&](const Site& site) {
-    syrk(View(alpha), with_trans(trans, general(A), site), View(beta), with_uplo(uplo, C, site), {}, site);
+    syrk(scalar(alpha), with_trans(trans, general(A), site), scalar(beta), with_uplo(uplo, C, site), {}, site);
   });
 }
 
 FLAG_Error FLAG_Herk(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta, FLAG_Obj C) {
   return enter(__func__, [&](const Site& site) {
-    herk(View(alpha), with_trans(trans, general(A), site), View(beta), with_uplo(uplo, C, site), {}, site);
+    herk(scalar(alpha), with_trans(trans, general(A), site), scalar(beta), with_uplo(uplo, C, site), {}, site);
   });
 }
 
 FLAG_Error FLAG_Trmm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A,
                      FLAG_Obj B) {
   return enter(__func__, [&](const Site& site) {
-    trmm(side_of(side, site), View(alpha), triangle(uplo, trans, diag, A, site), general(B), {}, site);
+    trmm(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), general(B), {}, site);
   });
 }
 
 FLAG_Error FLAG_Trsm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A,
                      FLAG_Obj B) {
   return enter(__func__, [&](const Site& site) {
-    trsm(side_of(side, site), View(alpha), triangle(uplo, trans, diag, A, site), general(B), {}, site);
+    trsm(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), general(B), {}, site);
   });
 }
 
@@ -257,14 +257,14 @@ FLAG_Error FLAG_Chol(FLAG_Uplo uplo, FLAG_Obj A) {
 FLAG_Error FLAG_Trmm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha,
                                FLAG_Obj A, FLAG_Obj B, const char* plan) {
   return enter(__func__, [&](const Site& site) {
-    trmm(side_of(side, site), View(alpha), triangle(uplo, trans, diag, A, site), general(B), Plan(plan, site), site);
+    trmm(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), general(B), Plan(plan, site), site);
   });
 }
 
 FLAG_Error FLAG_Trsm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha,
                                FLAG_Obj A, FLAG_Obj B, const char* plan) {
   return enter(__func__, [&](const Site& site) {
-    trsm(side_of(side, site), View(alpha), triangle(uplo, trans, diag, A, site), general(B), Plan(plan, site), site);
+    trsm(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), general(B), Plan(plan, site), site);
   });
 }
 

@@ -11,7 +11,7 @@ namespace flag::core {
 namespace {
 
 // Whether two views in different storages share memory, which an attached buffer makes possible.
-bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b) {
+[[gnu::noinline]] bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b) {
   struct Runs {
     std::intptr_t first;
     Dim bytes, pitch, count;
@@ -33,7 +33,7 @@ bool share_memory(const View& A, const Storage& a, const View& B, const Storage&
   return false;
 }
 
-bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
+inline bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
   if (&a != &b) {
     const bool borrowed = a.kind == Storage::Kind::attached || b.kind == Storage::Kind::attached;
     return borrowed && !A.empty() && !B.empty() && share_memory(A, a, B, b);
@@ -46,15 +46,10 @@ bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
 
 class Checker {
  public:
-  explicit Checker(const Call& call)
-      : call_(call),
-        parameters_(call.operation->parameters),
-        site_(call.site.routine ? call.site : call.site.in(call.operation->name.c_str())) {}
+  explicit Checker(const Call& call) : call_(call), parameters_(call.operation->parameters) {}
 
   void run() {
-    for (std::size_t i = 0; i < parameters_.size(); ++i) {
-      storages_[i] = &elements_of(call_.operands[i], name(i), parameters_[i].access != Access::read, site_);
-    }
+    for (std::size_t i = 0; i < parameters_.size(); ++i) storages_[i] = &storage_at(i);
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       check_elements(i);
       check_structure(i);
@@ -62,31 +57,49 @@ class Checker {
       bind(rows, call_.operands[i].length(), i, "rows");
       bind(cols, call_.operands[i].width(), i, "columns");
     }
-    for (std::size_t i = 0; i < parameters_.size(); ++i) check_overlap(call_.operands[i], *storages_[i], name(i), i);
-    if (call_.operation->scalars != Scalars::none) check_scalar(call_.alpha, "alpha");
-    if (has_beta(*call_.operation)) check_scalar(call_.beta, "beta");
+    for (std::size_t output = 0; output < parameters_.size(); ++output) {
+      if (!is_written(output)) continue;
+      for (std::size_t i = 0; i < parameters_.size(); ++i) {
+        if (i != output && overlaps(output, call_.operands[i], *storages_[i])) {
+          reject_overlap(output, call_.operands[i], name(i));
+        }
+      }
+    }
+    if (call_.operation->scalars != Scalars::none && !always_fits(call_.alpha)) check_scalar(call_.alpha, "alpha");
+    if (has_beta(*call_.operation) && !always_fits(call_.beta)) check_scalar(call_.beta, "beta");
   }
 
  private:
-  std::string_view name(std::size_t i) const { return {site_.operands ? &site_.operands[i] : &parameters_[i].name, 1}; }
+  Site site() const { return call_.site.in(call_.operation->name.c_str()); }
+  bool is_written(std::size_t i) const { return parameters_[i].access != Access::read; }
+  std::string_view name(std::size_t i) const {
+    return {call_.site.operands ? &call_.site.operands[i] : &parameters_[i].name, 1};
+  }
   std::string named(std::size_t i) const { return fmt::format("{} ({})", name(i), shape_of(call_.operands[i])); }
+
+  const Storage& storage_at(std::size_t i) const {
+    const Storage* storage = find_storage(call_.operands[i]);
+    if (storage && storage->kind <= Storage::Kind::attached) [[likely]]
+      return *storage;
+    return elements_of(call_.operands[i], name(i), is_written(i), site());
+  }
 
   void check_elements(std::size_t i) const {
     const Storage& first = *storages_[0];
     const Storage& storage = *storages_[i];
     const Elements wanted = parameters_[i].elements;
     if (storage.type == Type::int32 && wanted != Elements::any) {
-      fail(FLAG_ERROR_TYPE, site_, "{} is int, and must be floating-point", named(i));
+      fail(FLAG_ERROR_TYPE, site(), "{} is int, and must be floating-point", named(i));
     }
     if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type; storage.type != type) {
-      fail(FLAG_ERROR_TYPE, site_, "mixed types: {} is {}, so {} must be {}, not {}", named(0), name_of(first.type),
+      fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} must be {}, not {}", named(0), name_of(first.type),
            named(i), name_of(type), name_of(storage.type));
     }
     if (storage.device != first.device) reject_device(named(i), storage);
   }
 
   [[noreturn]] void reject_device(const std::string& operand, const Storage& storage) const {
-    fail(FLAG_ERROR_DEVICE, site_, "mixed devices: {} is on {}, but {} is on {}; transfer one of them", named(0),
+    fail(FLAG_ERROR_DEVICE, site(), "mixed devices: {} is on {}, but {} is on {}; transfer one of them", named(0),
          label(storages_[0]->device), operand, label(storage.device));
   }
 
@@ -108,7 +121,7 @@ class Checker {
     } else if (view.is(View::rows_reversed) != view.is(View::cols_reversed)) {
       problem = "is reversed in only one dimension, so it has no triangle";
     }
-    if (problem && !view.empty()) fail(FLAG_ERROR_ARGUMENT, site_, "{} {}", named(i), problem);
+    if (problem && !view.empty()) fail(FLAG_ERROR_ARGUMENT, site(), "{} {}", named(i), problem);
   }
 
   // The first operand with a dimension fixes its size.
@@ -139,16 +152,19 @@ class Checker {
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       shapes.push_back(fmt::format("{} is {}", name(i), shape_of(call_.operands[i])));
     }
-    fail(FLAG_ERROR_SIZE, site_, "sizes do not conform: {}; {}", fmt::join(shapes, ", "), need);
+    fail(FLAG_ERROR_SIZE, site(), "sizes do not conform: {}; {}", fmt::join(shapes, ", "), need);
   }
 
-  void check_overlap(const View& view, const Storage& storage, std::string_view view_name, std::size_t itself) const {
-    for (std::size_t i = 0; i < parameters_.size(); ++i) {
-      if (parameters_[i].access == Access::read || i == itself) continue;
-      if (overlap(view, storage, call_.operands[i], *storages_[i])) {
-        fail(FLAG_ERROR_OVERLAP, site_, "the output {} overlaps {} ({})", named(i), view_name, shape_of(view));
-      }
-    }
+  bool overlaps(std::size_t output, const View& view, const Storage& storage) const {
+    return overlap(view, storage, call_.operands[output], *storages_[output]);
+  }
+
+  [[noreturn]] void reject_overlap(std::size_t output, const View& view, std::string_view view_name) const {
+    fail(FLAG_ERROR_OVERLAP, site(), "the output {} overlaps {} ({})", named(output), view_name, shape_of(view));
+  }
+
+  bool always_fits(const Scalar& scalar) const {
+    return !scalar.is_view() && scalar.value().imag() == 0 && storages_[0]->type != Type::int32;
   }
 
   void check_scalar(const Scalar& scalar, std::string_view scalar_name) const {
@@ -157,18 +173,20 @@ class Checker {
     std::complex<double> value = scalar.value();
     if (scalar.is_view()) {
       const View& view = scalar.view();
-      const Storage& storage = storage_of(view, scalar_name, site_);
+      const Storage& storage = storage_of(view, scalar_name, site());
       if (view.length() != 1 || view.width() != 1) {
-        fail(FLAG_ERROR_SIZE, site_, "sizes do not conform: {} is {}, and must be 1 x 1", scalar_name, shape_of(view));
+        fail(FLAG_ERROR_SIZE, site(), "sizes do not conform: {} is {}, and must be 1 x 1", scalar_name, shape_of(view));
       }
       if (storage.type != Type::constant) {
-        elements_of(view, scalar_name, false, site_);
+        elements_of(view, scalar_name, false, site());
         if (storage.type != type && storage.type != real_type(type)) {
-          fail(FLAG_ERROR_TYPE, site_, "mixed types: {} is {}, so {} (1 x 1) must be {}, not {}", named(0),
+          fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} (1 x 1) must be {}, not {}", named(0),
                name_of(own), scalar_name, name_of(type), name_of(storage.type));
         }
         if (storage.device != storages_[0]->device) reject_device(fmt::format("{} (1 x 1)", scalar_name), storage);
-        check_overlap(view, storage, scalar_name, max_operands);
+        for (std::size_t i = 0; i < parameters_.size(); ++i) {
+          if (is_written(i) && overlaps(i, view, storage)) reject_overlap(i, view, scalar_name);
+        }
         return;
       }
       value = storage.value;
@@ -176,14 +194,13 @@ class Checker {
     const bool fits = own == Type::int32 ? value == std::trunc(value.real()) && std::abs(value.real() + 0.5) < 0x1p31
                                          : value.imag() == 0 || is_complex(type);
     if (!fits) {
-      fail(FLAG_ERROR_TYPE, site_, "{} is {}{:+}i, and must be {} to go with {}", scalar_name, value.real(),
+      fail(FLAG_ERROR_TYPE, site(), "{} is {}{:+}i, and must be {} to go with {}", scalar_name, value.real(),
            value.imag(), own == Type::int32 ? "an int" : "real", named(0));
     }
   }
 
   const Call& call_;
   std::span<const Parameter> parameters_;
-  Site site_;
   std::array<const Storage*, max_operands> storages_;
   std::uint32_t bound_ = 0;
   std::array<Dim, 32> sizes_;  // by letter, where bound

@@ -15,17 +15,13 @@ using core::offer;
 template <std::size_t Operands>
 class Plain {
  public:
-  explicit Plain(const Call& call) : call_(call), side_(call.side) {
-    std::copy_n(call.operands.begin(), Operands, views_.begin());
-    if (std::ranges::any_of(views_, [](const View& view) { return view.is(View::reversed); })) cancel_reversals();
-    conjugated_ = views_.back().is(View::conjugated);
-    const bool transposed = views_.back().is(View::transposed);
-    for (View& view : views_) {
-      if (conjugated_) view = conjugate(view);
-      if (transposed) view = transpose(view);
-    }
-    if (transposed) side_ = side_ == left ? right : left;
+  explicit Plain(const Call& call) : call_(call), side_(call.side), views_(call.operands.data()) {
+    bool reversed = false;
+    for (std::size_t i = 0; i < Operands; ++i) reversed |= views_[i].is(View::reversed);
+    if (reversed || last().is(View::conjugated | View::transposed)) rewrite(reversed);
   }
+  Plain(const Plain&) = delete;
+  Plain& operator=(const Plain&) = delete;
 
   const View& operator[](std::size_t i) const { return views_[i]; }
   Side side() const { return side_; }
@@ -35,11 +31,26 @@ class Plain {
   FLAG_Scalar beta() const { return core::backend_scalar(call_.beta, conjugated_); }
 
   FLAG_Output output() const {
-    const core::Storage& storage = core::checked_storage(views_.back());
-    return {core::corner_of(views_.back(), storage), storage.ld};
+    const core::Storage& storage = core::checked_storage(last());
+    return {core::corner_of(last(), storage), storage.ld};
   }
 
  private:
+  const View& last() const { return views_[Operands - 1]; }
+
+  void rewrite(bool reversed) {
+    views_ = rewritten_.emplace().data();
+    std::copy_n(call_.operands.begin(), Operands, rewritten_->begin());
+    if (reversed) cancel_reversals();
+    conjugated_ = last().is(View::conjugated);
+    const bool transposed = last().is(View::transposed);
+    for (View& view : *rewritten_) {
+      if (conjugated_) view = conjugate(view);
+      if (transposed) view = transpose(view);
+    }
+    if (transposed) side_ = side_ == left ? right : left;
+  }
+
   // Reversing a dimension in every operand that has it leaves the equation true.
   void cancel_reversals() {
     std::string settled;
@@ -56,9 +67,9 @@ class Plain {
     for (std::size_t i = 0; i < Operands; ++i) {
       const auto [rows, cols] = dimensions(i);
       if (rows == dimension && cols == dimension) {
-        views_[i] = reverse(views_[i]);
+        (*rewritten_)[i] = reverse(views_[i]);
       } else if (rows == dimension || cols == dimension) {
-        views_[i] = views_[i].toggled(rows == dimension ? View::rows_reversed : View::cols_reversed);
+        (*rewritten_)[i] = views_[i].toggled(rows == dimension ? View::rows_reversed : View::cols_reversed);
       }
     }
   }
@@ -68,15 +79,16 @@ class Plain {
   }
 
   const Call& call_;
-  std::array<View, Operands> views_;
   Side side_;
-  bool conjugated_;
+  bool conjugated_ = false;
+  const View* views_;
+  std::optional<std::array<View, Operands>> rewritten_;
 };
 
 // An input as the BLAS can take it: as it is, or as a bounded copy. If it is too large for that, the call is halved.
 class Input {
  public:
-  Input(const View& view, const Call& call, FLAG_Trans unavailable = FLAG_CONJ_NO_TRANSPOSE) : view_(view) {
+  Input(const View& view, const Call& call, FLAG_Trans unavailable = FLAG_CONJ_NO_TRANSPOSE) : view_(&view) {
     const FLAG_Trans wanted = trans();
     const bool reversed =
         (view.is(View::rows_reversed) && view.length() > 1) || (view.is(View::cols_reversed) && view.width() > 1);
@@ -85,31 +97,37 @@ class Input {
     if (usable_) replace_by_copy({call.site.file, call.site.line, call.site.routine});
   }
 
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
   bool usable() const { return usable_; }
-  FLAG_Uplo stored_uplo() const { return core::uplo_of(view_.is(View::transposed) ? transpose(view_) : view_); }
+  FLAG_Uplo stored_uplo() const {
+    return view_->is(View::lower) != view_->is(View::transposed) ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
+  }
 
   operator FLAG_Input() const {
-    const core::Storage& storage = core::checked_storage(view_);
-    return {core::corner_of(view_, storage), storage.ld, trans()};
+    const core::Storage& storage = core::checked_storage(*view_);
+    return {core::corner_of(*view_, storage), storage.ld, trans()};
   }
 
  private:
   static constexpr Dim most_copied = Dim{1} << 19U;
 
   FLAG_Trans trans() const {
-    const bool conjugated = view_.is(View::conjugated) && is_complex(core::checked_storage(view_).type);
-    if (view_.is(View::transposed)) return conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+    const bool conjugated = view_->is(View::conjugated) && is_complex(core::checked_storage(*view_).type);
+    if (view_->is(View::transposed)) return conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
     return conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
   }
 
   void replace_by_copy(const Site& site) {
-    const Matrix& copied = copy_.emplace(view_.type(), view_.length(), view_.width(), view_.device(), site);
-    const View target = copied.with(view_.object().flags & View::structure);
-    copy(view_, target, site);
-    view_ = target;
+    const Matrix& copied = copy_.emplace(view_->type(), view_->length(), view_->width(), view_->device(), site);
+    const View target = copied.with(view_->object().flags & View::structure);
+    copy(*view_, target, site);
+    view_ = &target_.emplace(target);
   }
 
-  View view_;
+  const View* view_;
+  std::optional<View> target_;
   std::optional<Matrix> copy_;
   bool usable_ = true;
 };

@@ -87,12 +87,8 @@ void release_resources() {
   delete std::exchange(context.resources, nullptr);
 }
 
-Queue& queue_of(Device device, const Site& site) {
-  auto& queues = resources().queues;
-  for (const auto& queue : queues) {
-    if (queue->serves(device)) return *queue;
-  }
-  return *queues.emplace_back(std::make_unique<Queue>(device, site));
+Queue& add_queue(Device device, const Site& site) {
+  return *resources().queues.emplace_back(std::make_unique<Queue>(device, site));
 }
 
 }  // namespace core

@@ -2,6 +2,7 @@
 
 #include <flamegpu/api/view.hpp>
 #include <flamegpu/core/backends.hpp>
+#include <flamegpu/core/context.hpp>
 #include <flamegpu/core/staging.hpp>
 
 #include <exception>
@@ -58,7 +59,16 @@ struct Resources {
 
 Resources& resources();
 void release_resources();
-Queue& queue_of(Device device, const Site& site);
+Queue& add_queue(Device device, const Site& site);
+
+inline Queue& queue_of(Device device, const Site& site) {
+  if (const Resources* held = context.resources) {
+    for (const auto& queue : held->queues) {
+      if (queue->serves(device)) return *queue;
+    }
+  }
+  return add_queue(device, site);
+}
 
 // Guards code that starts or awaits downloads. After an error, none is left to write to memory that may be gone.
 class SettleOnError {
