@@ -189,8 +189,9 @@ class Partition {
   [[gnu::always_inline]] static void cut(const View A, const std::array<Dim, Parts + 1>& rows,
                                          const std::array<Dim, Parts + 1>& cols, const Wanted<Parts>& pieces,
                                          const Site& site) {
+    constexpr int total = count(Parts);
 #pragma GCC unroll 9
-    for (int k = 0; k < count(Parts); ++k) {
+    for (int k = 0; k < total; ++k) {
       const int i = k / across<Parts>;
       const int j = k % across<Parts>;
       required(pieces[k], name<Parts>(k), site) = A.unchecked_block(
