@@ -23,6 +23,8 @@ function(flag_add_test name)
   # Cases run side by side, where OpenMP's spinning threads would starve each other.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${test_ENVIRONMENT}"
                        LABELS "${test_LABELS}" TIMEOUT 1800)
+  # Criterion only warns of a crash as a case exits, which is how a leak shows.
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "crashed during its setup or teardown")
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)

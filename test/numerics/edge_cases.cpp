@@ -237,9 +237,14 @@ Test(edge_cases, calls_from_the_users_threads) {
     const std::string plan = t.each<std::string>("plan", {"default", "var3:16"});
     const Dim n = t.device.on_host() ? 150 : 40;
     std::array<bool, 4> exact{};
-    const auto work = [&](int user) {
+    const auto factor = [&](int user) {
       const flag::Matrix bad = to_device(t, with(identity(8), user + 1, user + 1, -1));
       exact.at(user) = factors_exactly(t, n, 1 << user, plan) && flag::chol(lower(bad), plan) == user + 1;
+    };
+    // OpenMP's threads outlive the case, and would keep what their queues have yet to release.
+    const auto work = [&](int user) {
+      factor(user);
+      flag::sync();
     };
     if (t.both("openmp")) {
 #pragma omp parallel for num_threads(4)
