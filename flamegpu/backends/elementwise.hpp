@@ -102,8 +102,8 @@ FLAG_HOST_DEVICE RealOf<T> modulus(T x) {
 }
 
 template <class Real>
-FLAG_HOST_DEVICE constexpr Real max_or_nan(Real a, Real b) {
-  return a > b || a != a ? a : b;
+FLAG_HOST_DEVICE Real max_or_nan(Real a, Real b) {
+  return a > b || std::isnan(a) ? a : b;
 }
 
 // A real factor scales the parts separately, so that a NaN in one does not reach the other.

@@ -36,15 +36,18 @@ class Plain {
   }
 
  private:
+  using Views = std::array<View, Operands>;
+
   const View& last() const { return views_[Operands - 1]; }
 
   void rewrite(bool reversed) {
-    views_ = rewritten_.emplace().data();
-    std::copy_n(call_.operands.begin(), Operands, rewritten_->begin());
-    if (reversed) cancel_reversals();
+    Views& views = rewritten_.emplace();
+    std::copy_n(views_, Operands, views.begin());
+    views_ = views.data();
+    if (reversed) cancel_reversals(views);
     conjugated_ = last().is(View::conjugated);
     const bool transposed = last().is(View::transposed);
-    for (View& view : *rewritten_) {
+    for (View& view : views) {
       if (conjugated_) view = conjugate(view);
       if (transposed) view = transpose(view);
     }
@@ -52,24 +55,24 @@ class Plain {
   }
 
   // Reversing a dimension in every operand that has it leaves the equation true.
-  void cancel_reversals() {
+  void cancel_reversals(Views& views) const {
     std::string settled;
     for (std::size_t i = Operands; i-- > 0;) {
       const auto [rows, cols] = dimensions(i);
       for (const auto& [dimension, flag] : {std::pair(rows, View::rows_reversed), {cols, View::cols_reversed}}) {
-        if (settled.find(dimension) == std::string::npos && views_[i].is(flag)) reverse_everywhere(dimension);
+        if (settled.find(dimension) == std::string::npos && views_[i].is(flag)) reverse_everywhere(views, dimension);
         settled += dimension;
       }
     }
   }
 
-  void reverse_everywhere(char dimension) {
+  void reverse_everywhere(Views& views, char dimension) const {
     for (std::size_t i = 0; i < Operands; ++i) {
       const auto [rows, cols] = dimensions(i);
       if (rows == dimension && cols == dimension) {
-        (*rewritten_)[i] = reverse(views_[i]);
+        views[i] = reverse(views_[i]);
       } else if (rows == dimension || cols == dimension) {
-        (*rewritten_)[i] = views_[i].toggled(rows == dimension ? View::rows_reversed : View::cols_reversed);
+        views[i] = views_[i].toggled(rows == dimension ? View::rows_reversed : View::cols_reversed);
       }
     }
   }
@@ -82,7 +85,7 @@ class Plain {
   Side side_;
   bool conjugated_ = false;
   const View* views_;
-  std::optional<std::array<View, Operands>> rewritten_;
+  std::optional<Views> rewritten_;
 };
 
 // An input as the BLAS can take it: as it is, or as a bounded copy. If it is too large for that, the call is halved.

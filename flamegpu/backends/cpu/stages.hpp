@@ -37,7 +37,7 @@ class Stages {
   Stages(const Crew& crew, Dim order, bool upper, bool solves)
       : first_(crew.panels<Stage<T>>()),
         end_(first_),
-        room_(crew.panels<T>() + round_up(order * sizeof(Stage<T>), cache_line) / sizeof(T)),
+        room_(reinterpret_cast<T*>(first_ + round_up(order, cache_line))),
         upper_(upper),
         solves_(solves),
         tile_{.b_ld = 0, .c_ld = kernel_.step(), .alpha = RealOf<T>(solves ? -1 : 1), .beta = 1} {}
