@@ -119,7 +119,7 @@ void multiply_matrices(const Crew& crew, Product<T> whole) {
   const Dim column_bytes = depth * sizeof(T);
   const Dim best_rows = std::max<Dim>(Crew::strip_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
   const Dim best_cols = crew.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
-  const Dim cols = even_piece(whole.c.cols, best_cols, kernel.tile_cols);
+  const Dim cols = whole.b.row_stride == 1 ? whole.c.cols : even_piece(whole.c.cols, best_cols, kernel.tile_cols);
 
   for (Dim j = 0; j < whole.c.cols; j += cols) {
     const Dim first_row = whole.band.first_row(j) & -kernel.vector_rows;
