@@ -5,6 +5,7 @@
 #ifndef FLAMEGPU_FLAG_H
 #define FLAMEGPU_FLAG_H
 
+#include <flamegpu/api/factorizations.h>
 #include <flamegpu/api/types.h>
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/api/device.hpp>
+#include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/api/plan.hpp>
