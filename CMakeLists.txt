@@ -3,6 +3,8 @@ project(flamegpu VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "FLAME-style dense linear algebra on GPUs and CPUs")
 
 option(FLAG_CUDA "Build the CUDA modules if a toolkit is found" ON)
+option(FLAG_HIP "Find hipcc, and build the hip module" OFF)
+option(FLAG_SYCL "Find DPC++, and build the sycl module" OFF)
 option(FLAG_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(FLAG_WERROR "Treat warnings as errors" OFF)
 set(FLAG_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")

@@ -15,7 +15,8 @@ endef
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error
 
 .NOTPARALLEL:
-.PHONY: all run bench install tests test test-full test-softcuda gpu-bundle gpu-rehearsal lint sanitize clean
+.PHONY: all run bench install tests test test-full test-softcuda test-hip test-sycl kernel-report gpu-bundle \
+  gpu-rehearsal lint sanitize clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -39,13 +40,31 @@ test: tests
 
 test-full: tests
 	FLAG_TEST_FULL=1 $(CTEST)
+	$(MAKE) test-hip test-sycl
 
 test-softcuda: tests
 	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
 	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
-	else FLAG_TEST_BACKENDS=cublas SOFTCUDA_JOBS=$(JOBS) $(SOFTCUDA) $(CTEST) --label-regex backends; fi
+	else for run in 90:cublas,cuda 80:cuda 75:cuda; do \
+	  SOFTCUDA_CC=$${run%:*} FLAG_TEST_BACKENDS=$${run#*:} SOFTCUDA_JOBS=$(JOBS) $(SOFTCUDA) $(CTEST) -L backends || exit; \
+	done; fi
+
+# These two have a build folder of their own, so that the usual one stays quick.
+test-hip:
+	@scripts/install-packages build hip
+	cmake -S . -B $(BUILD)-hip -G Ninja -DFLAG_HIP=ON -DFLAG_CUDA=OFF -DFLAG_TESTS=OFF $(CMAKE_FLAGS)
+	cmake --build $(BUILD)-hip --parallel $(JOBS) --target flag_hip
+	! ldd -r $(BUILD)-hip/lib/flamegpu/hip.so | grep -E 'undefined symbol|not found'
+
+test-sycl:
+	scripts/with-dpcpp $(BUILD) $(MAKE) tests BUILD=$(BUILD)-sycl CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SYCL=ON -DFLAG_CUDA=OFF"
+	FLAG_TEST_BACKENDS=sycl scripts/with-dpcpp $(BUILD) $(CTEST:$(BUILD)=$(BUILD)-sycl) -L backends
+
+kernel-report: tests
+	@SOFTCUDA_JOBS=$(JOBS) scripts/kernel-report $(BUILD) $(SOFTCUDA)
 
 gpu-bundle: tests
+	@[ ! -e $(BUILD)/lib/flamegpu/cuda.so ] || cmake --build $(BUILD) --target flag_sweep
 	@scripts/with-openblas $(BUILD) true
 	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib
 
@@ -64,4 +83,4 @@ sanitize:
 	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'"
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-hip $(BUILD)-sycl

@@ -34,9 +34,10 @@ class Comparison {
  public:
   Comparison(const CompareRequest& request, Report& report)
       : request_(request), report_(report), entrants_(requested_entrants(request, report)) {
-    const auto gpu = std::ranges::find_if_not(report.devices, &Device::on_host);
-    if (report.uses_gpu()) report.peers.push_back(peers::gpu_peer(request.operation));
-    std::ranges::move(race::peer_entrants(report.setting, report.peers, report.uses_gpu() ? *gpu : Device("cpu")),
+    const auto gpu = std::ranges::find_if(report.devices, peers::is_nvidia, &Device::backend_name);
+    const bool on_nvidia = gpu != report.devices.end();
+    if (on_nvidia) report.peers.push_back(peers::gpu_peer(request.operation));
+    std::ranges::move(race::peer_entrants(report.setting, report.peers, on_nvidia ? *gpu : Device("cpu")),
                       std::back_inserter(entrants_));
     note_peers(report);
   }
@@ -107,7 +108,7 @@ Status compare(const CompareRequest& request, const Common& common) {
   report.devices = requested_devices(request);
   const bool from_file = !request.matrix.empty();
   Matrix matrix = from_file ? requested_matrix(request, common.type, report) : Matrix();
-  const auto sizes = from_file ? std::vector{matrix.length()} : requested_sizes(request, report.uses_gpu());
+  const auto sizes = from_file ? std::vector{matrix.length()} : requested_sizes(request, report);
   race::check_memory(report.setting, sizes.back(), std::max(sizes.back(), matrix.width()), report.devices);
   const std::string hint = from_file ? singularity(report.setting, matrix) : "";
 

@@ -21,14 +21,14 @@ Status info(const Common& common) {
   }
 
   for (const BackendStatus& backend : backends()) {
-    text += fmt::format("\n{:<8}{}\n", backend.name + " ",
+    text += fmt::format("\n{:<11}{}\n", backend.name + " ",
                         backend.available ? backend.description : "unavailable: " + backend.reason);
     Json devices = Json::array();
     for (int index = 0; backend.available && index < backend.devices; ++index) {
       const Device device(backend.name, index);
       const std::uint64_t memory = device.available_memory();
       devices.push_back({{"name", device.name()}, {"available_memory", memory}});
-      text += fmt::format("        device {}: {}, {:.1f} GiB available\n", index, device.name(),
+      text += fmt::format("           device {}: {}, {:.1f} GiB available\n", index, device.name(),
                           static_cast<double>(memory) / gibibyte);
     }
     object["backends"].push_back({{"name", backend.name},

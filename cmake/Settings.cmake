@@ -37,3 +37,24 @@ function(flag_add_module name)
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu)
   install(TARGETS flag_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/flamegpu)
 endfunction()
+
+# The same, by a compiler that is not one of CMake's languages here.
+# flag_add_foreign_module(NAME COMPILER program OPTIONS option... SOURCES file...)
+function(flag_add_foreign_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" COMPILER "OPTIONS;SOURCES")
+  set(compile ${arg_COMPILER} ${arg_OPTIONS} -std=c++20 -O3 -fPIC -fvisibility=hidden -fno-strict-aliasing -Wall -Wextra
+              $<$<BOOL:${FLAG_WERROR}>:-Werror>)
+  foreach(source ${arg_SOURCES})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source STEM stem)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
+    add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
+                       COMMAND ${compile} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d -c ${source} -o ${object})
+    list(APPEND objects ${object})
+  endforeach()
+  set(module ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu/${name}.so)
+  add_custom_command(OUTPUT ${module} DEPENDS ${objects} VERBATIM
+                     COMMAND ${arg_COMPILER} ${arg_OPTIONS} -shared ${objects} -o ${module})
+  add_custom_target(flag_${name} ALL DEPENDS ${module})
+  install(FILES ${module} DESTINATION ${CMAKE_INSTALL_LIBDIR}/flamegpu)
+endfunction()

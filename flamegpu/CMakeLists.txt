@@ -21,8 +21,12 @@ endif()
 target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS})
 
-# Each back end's folder with a CMakeLists.txt is a module. The library knows its name even where it cannot be built.
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
+add_subdirectory(backends/nvidia)
+
+# Each other back end's folder with a CMakeLists.txt is a module. The library knows its name even where it cannot be built.
 file(GLOB module_lists CONFIGURE_DEPENDS backends/*/CMakeLists.txt)
+list(FILTER module_lists EXCLUDE REGEX /nvidia/CMakeLists.txt$)
 set(modules "")
 foreach(list_file ${module_lists})
   cmake_path(GET list_file PARENT_PATH folder)

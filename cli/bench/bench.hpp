@@ -44,6 +44,8 @@ void speed_table(const Selection& selection, Tally& tally);
 void cases_table(const Selection& selection, Tally& tally);
 void overhead_table(const Selection& selection, Tally& tally);
 void gpu_table(const Selection& selection, Tally& tally);
+void kernels_table(const Selection& selection, Tally& tally);
+void timings_table(const Selection& selection, Tally& tally);
 
 // Names each peer, and says so if it is not the one that the targets are set against.
 void print_peers(std::span<const peers::Peer> peers);

@@ -64,18 +64,20 @@ cli::Status benchmark(Arguments arguments) {
   }
 
   const bool skips_gpu = arguments.tables.empty() && !has_gpu();
-  const Names names{"speed", "cases", "overhead", "gpu"};
+  const Names names{"speed", "cases", "overhead", "gpu", "kernels", "timings"};
+  // The last writes a file, so it runs only when it is named.
+  const Names usual(names.begin(), names.end() - (skips_gpu ? 3 : 1));
   std::vector<void (*)(const Selection&, Tally&)> tables;
-  for (const std::string& name : arguments.tables.empty() ? names : arguments.tables) {
-    constexpr std::array all{speed_table, cases_table, overhead_table, gpu_table};
-    if (name != "gpu" || !skips_gpu) tables.push_back(all.at(choice(name, names, "a table")));
+  for (const std::string& name : arguments.tables.empty() ? usual : arguments.tables) {
+    constexpr std::array all{speed_table, cases_table, overhead_table, gpu_table, kernels_table, timings_table};
+    tables.push_back(all.at(choice(name, names, "a table")));
   }
 
   const Device cpu("cpu");
   cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), race::description_of(cpu)));
   Tally tally;
   for (const auto table : tables) table(selection, tally);
-  if (skips_gpu) cli::print("\nThe GPU table was skipped, since cublas is unavailable (see flag info).\n");
+  if (skips_gpu) cli::print("\nThe GPU tables were skipped, since cublas is unavailable (see flag info).\n");
   cli::print(fmt::format("\n{} of {} targets met.\n", tally.met, tally.targets));
   return tally.wrong_results == 0 ? cli::Status::success : cli::Status::failed;
 }
@@ -83,7 +85,8 @@ cli::Status benchmark(Arguments arguments) {
 cli::Action declare(cli::Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   Selection& selection = arguments->selection;
-  options.positionals("TABLE", arguments->tables, "speed, cases, overhead or gpu (default: all that can run)");
+  options.positionals("TABLE", arguments->tables,
+                      "speed, cases, overhead, gpu, kernels or timings (default: all that can run, but timings)");
   options.option("--op", "OP,...", selection.operations, "Only these of chol, trsm, gemm, trmm and herk");
   options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
   options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");

@@ -40,4 +40,11 @@ inline constexpr Dim smallest_gpu_size = 8192;
 inline constexpr double over_cusolver = 0.8;
 inline constexpr double over_cpu_lapack = 7;
 
+// For our own GPU kernels, against cuBLAS. `rank` is GEMM's inner dimension.
+constexpr std::optional<double> kernel_target(std::string_view operation, Type type, Dim n, Dim rank) {
+  if (operation == "gemm" && (n >= 2048 || rank == 256) && type != Type::complex64) return is_single(type) ? 0.85 : 0.9;
+  if ((operation == "trsm" || operation == "trmm") && (n <= 1024 || n >= 4096)) return n <= 1024 ? 1.3 : 1;
+  return std::nullopt;
+}
+
 }  // namespace flag::bench

@@ -32,7 +32,8 @@ Json record(const Result& result) {
           {"speedup_over_peer", measured(result.over_peer)},
           {"seconds_with_transfers", measured(result.seconds_with_transfers)},
           {"gflops_with_transfers", measured(result.gflops_with_transfers())},
-          {"speedup_over_cpu", measured(result.over_cpu)}};
+          {"speedup_over_cpu", measured(result.over_cpu)},
+          {"share_of_peak", measured(result.of_peak)}};
 }
 
 Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }

@@ -30,17 +30,20 @@ void Report::add(std::span<const race::Row> rows) {
   };
   const double lapack = seconds_of([&](const race::Entrant& each) { return each.peer == &peers.front(); });
   for (const race::Row& row : rows) {
-    const bool on_host = row.entrant.device.on_host();
-    const double peer =
-        seconds_of([&](const race::Entrant& each) { return each.peer && each.peer->on_host == on_host; });
-    results.push_back({row, peer / row.seconds, lapack / row.seconds_with_transfers});
+    const Device& device = row.entrant.device;
+    const double peer = seconds_of([&](const race::Entrant& each) {
+      return each.peer && (each.peer->on_host ? device.on_host() : peers::is_nvidia(device.backend_name()));
+    });
+    const double peak = device.on_host() ? 0 : device.peak_flops(setting.type);
+    results.push_back({row, peer / row.seconds, lapack / row.seconds_with_transfers,
+                       peak > 0 ? 1e9 * row.gflops() / peak : race::not_measured});
   }
 }
 
 std::vector<race::Column> Report::columns() const {
   std::vector<race::Column> list{{"name", 9, true}, {"back end", 0, true}, {"n", 5},      {"block"},
                                  {"ms", 9},         {"GFLOP/s"},           {"vs peer", 8}};
-  if (uses_gpu()) list.insert(list.end(), {{"ms+transfers"}, {"GFLOP/s+transfers"}, {"vs CPU", 8}});
+  if (uses_gpu()) list.insert(list.end(), {{"of peak"}, {"ms+transfers"}, {"GFLOP/s+transfers"}, {"vs CPU", 8}});
   list.insert(list.end(), {{"residual"}, {"", 0, true}});
   return list;
 }
@@ -56,8 +59,8 @@ race::Cells Report::cells(const Result& result) const {
                    figure(result.gflops()),
                    race::ratio(result.over_peer)};
   if (uses_gpu()) {
-    list.insert(list.end(), {figure(1e3 * result.seconds_with_transfers), figure(result.gflops_with_transfers()),
-                             race::ratio(result.over_cpu)});
+    list.insert(list.end(), {figure(100 * result.of_peak, "%"), figure(1e3 * result.seconds_with_transfers),
+                             figure(result.gflops_with_transfers()), race::ratio(result.over_cpu)});
   }
   if (result.info != 0) {
     list.insert(list.end(), {"-", fmt::format("FAILED at pivot {}", result.info)});

@@ -9,6 +9,7 @@ namespace flag::cli {
 struct Result : race::Row {
   double over_peer = race::not_measured;  // the speed-up over the fastest peer on the same hardware
   double over_cpu = race::not_measured;   // on a GPU, with transfers, over the host's LAPACK
+  double of_peak = race::not_measured;    // the share of the card's nominal peak
 };
 
 struct Report {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "cli/race/plans.hpp"
 #include "cli/structure.hpp"
@@ -24,6 +25,8 @@ const Operation& raceable(const std::string& name) {
   }
   reject("'{}' is not an operation that can be raced; choose from {}", name, fmt::join(names, ", "));
 }
+
+bool is_simulated(const Device& device) { return device.backend_name() == "sim"; }
 
 std::vector<Dim> ascending(std::vector<Dim> values, const char* option) {
   std::ranges::sort(values);
@@ -74,7 +77,13 @@ race::Case requested_case(const CompareRequest& request, Type type) {
 }
 
 std::vector<Device> requested_devices(const CompareRequest& request) {
-  if (request.backends.empty()) return {default_device()};
+  if (request.backends.empty()) {
+    const Device usual = default_device();
+    // Where the user has left the choice open, GEMM on NVIDIA's cards shows each of our kernels.
+    const char* named = std::getenv("FLAG_BACKEND");
+    if (request.operation != "gemm" || (named && *named) || !peers::is_nvidia(usual.backend_name())) return {usual};
+    return {Device("cuda"), Device("cuda-fermi")};
+  }
   std::vector<Device> devices;
   for (const std::string& name : request.backends) {
     if (const Device device(name); std::ranges::count(devices, device) == 0) devices.push_back(device);
@@ -82,9 +91,11 @@ std::vector<Device> requested_devices(const CompareRequest& request) {
   return devices;
 }
 
-std::vector<Dim> requested_sizes(const CompareRequest& request, bool uses_gpu) {
+std::vector<Dim> requested_sizes(const CompareRequest& request, const Report& report) {
   if (!request.sizes.empty()) return ascending(request.sizes, "--n");
-  return uses_gpu ? std::vector<Dim>{500, 1000, 2000, 4000, 8000} : std::vector<Dim>{125, 250, 500, 1000, 2000};
+  if (std::ranges::any_of(report.devices, is_simulated)) return {64, 128, 256};
+  return report.uses_gpu() ? std::vector<Dim>{500, 1000, 2000, 4000, 8000}
+                           : std::vector<Dim>{125, 250, 500, 1000, 2000};
 }
 
 std::vector<race::Entrant> requested_entrants(const CompareRequest& request, const Report& report) {
@@ -98,7 +109,8 @@ std::vector<race::Entrant> requested_entrants(const CompareRequest& request, con
     }
   };
   for (const Device& device : report.devices) {
-    const auto usual = device.on_host() ? std::vector<Dim>{32, 64, 128, 256} : std::vector<Dim>{128, 256, 512, 1024};
+    const auto usual = device.on_host() || is_simulated(device) ? std::vector<Dim>{32, 64, 128, 256}
+                                                                : std::vector<Dim>{128, 256, 512, 1024};
     if (request.plans.empty()) add(race::every_variant(operation, blocks.empty() ? usual : blocks, device));
     for (const std::string& plan : request.plans) add(race::with_blocks(operation, plan, blocks, device));
   }

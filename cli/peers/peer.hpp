@@ -24,6 +24,9 @@ struct Peer {
 // LAPACK and libflame, on one BLAS that is told to use `threads` threads.
 std::vector<Peer> host_peers(int threads);
 
+// Whether the GPU peers can work in a back end's memory.
+inline bool is_nvidia(std::string_view backend) { return backend == "cublas" || backend.starts_with("cuda"); }
+
 // cuSOLVER for a factorization, else cuBLAS.
 Peer gpu_peer(std::string_view operation);
 

@@ -58,10 +58,11 @@ class Runner {
     return std::max(seconds, turn_seconds) * (arena_.device().on_host() ? 1 : 2);
   }
 
-  void take_turn() {
+  void take_turn(bool with_transfers) {
     if (row_.info != 0) return;
     improve(row_.seconds, &Runner::time_calls);
-    if (!arena_.device().on_host()) improve(row_.seconds_with_transfers, &Runner::time_with_transfers);
+    if (with_transfers && !arena_.device().on_host())
+      improve(row_.seconds_with_transfers, &Runner::time_with_transfers);
   }
 
  private:
@@ -136,7 +137,7 @@ std::vector<Row> run(const Problem& problem, std::span<const Entrant> entrants, 
       if (round == 0) {
         round_seconds += runner.warm_up();
       } else {
-        runner.take_turn();
+        runner.take_turn(schedule.with_transfers);
       }
     }
     if (rounds == 0)

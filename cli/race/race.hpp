@@ -40,8 +40,9 @@ struct Row {
 };
 
 struct Schedule {
-  int rounds = 0;      // after the warm-up; with 0, as many as fit in `seconds`, within limits
-  double seconds = 2;  // for all entrants together
+  int rounds = 0;              // after the warm-up; with 0, as many as fit in `seconds`, within limits
+  double seconds = 2;          // for all entrants together
+  bool with_transfers = true;  // whether a GPU is timed that way too
   // Called before each turn. The warm-up is round 0, and does not know the number of rounds yet.
   std::function<void(const Entrant& next, int round, int rounds)> before_turn{};
   // Called after each round, once no other thread is running.

@@ -1,6 +1,7 @@
 // Back ends and their devices.
 #pragma once
 
+#include <flamegpu/api/element.hpp>
 #include <flamegpu/api/error.hpp>
 
 #include <cstdint>
@@ -28,6 +29,7 @@ class FLAG_API Device {
   bool on_host() const;
   std::string name() const;                // the processor's or the card's
   std::uint64_t available_memory() const;  // in bytes, now
+  double peak_flops(Type type) const;      // nominal, for each second; 0 if unknown
   void* stream() const;                    // the calling thread's, such as a cudaStream_t; null on the host
 
   const core::Backend* backend() const { return backend_; }
@@ -38,7 +40,8 @@ class FLAG_API Device {
   int index_;
 };
 
-// Where new matrices go: what was last set, else FLAG_BACKEND, else cublas where it works, else cpu.
+// Where new matrices go: what was last set, else FLAG_BACKEND, else the first that starts of cuda-tuned, cublas,
+// cuda and cpu.
 FLAG_API Device default_device(Site site = {});
 FLAG_API void set_default_device(Device device);
 

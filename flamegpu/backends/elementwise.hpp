@@ -6,7 +6,7 @@
 #include <cmath>
 #include <type_traits>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #define FLAG_HOST_DEVICE __host__ __device__
 #else
 #define FLAG_HOST_DEVICE
@@ -95,7 +95,7 @@ FLAG_HOST_DEVICE constexpr bool equals(T x, int number) {
 template <class T>
 FLAG_HOST_DEVICE RealOf<T> modulus(T x) {
   if constexpr (is_complex<T>) {
-    return x.re != x.re || x.im != x.im ? x.re + x.im : std::hypot(x.re, x.im);
+    return std::isnan(x.re) || std::isnan(x.im) ? x.re + x.im : std::hypot(x.re, x.im);
   } else {
     return std::abs(x);
   }

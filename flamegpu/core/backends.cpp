@@ -7,6 +7,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <filesystem>
@@ -214,14 +215,21 @@ bool Device::on_host() const { return backend_->runtime.on_host != 0; }
 std::string Device::name() const { return core::info_of(*this).name; }
 std::uint64_t Device::available_memory() const { return core::info_of(*this).available_bytes; }
 
+double Device::peak_flops(Type type) const {
+  const FLAG_Device_info info = core::info_of(*this);
+  return is_single(type) ? info.single_flops : info.double_flops;
+}
+
 Device default_device(Site site) {
   core::Registry& all = core::registry();
   const std::scoped_lock lock(all.mutex);
   if (!all.default_device) {
     const char* name = std::getenv("FLAG_BACKEND");
     if (!name || !*name) {
-      core::Entry* gpu = all.find("cublas");
-      name = gpu && core::try_start(*gpu) ? "cublas" : "cpu";
+      constexpr std::array preferred{"cuda-tuned", "cublas", "cuda"};
+      const auto* gpu = std::ranges::find_if(
+          preferred, [&](const char* each) { return core::try_start(*all.find(each)) != nullptr; });
+      name = gpu != preferred.end() ? *gpu : "cpu";
     }
     all.default_device = Device(name, 0, site.in("FLAG_BACKEND"));
   }

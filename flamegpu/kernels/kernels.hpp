@@ -1,20 +1,53 @@
-// The kernels' host side. Each function queues work on a stream of the current device, and never waits.
+// The kernels' host side, the same on every platform. Each routine queues work and never waits.
 #pragma once
 
-#include <cuda_runtime_api.h>
 #include <flamegpu/backends/backend.h>
+
+#include <cstddef>
 
 namespace flag::kernels {
 
-// The Cholesky kernel keeps its triangle in the registers of one thread block.
-constexpr int max_chol_order(size_t element_bytes) { return element_bytes <= 8 ? 128 : 64; }
+// What a platform's queue must tell the kernels. Every FLAG_Queue* below points to one.
+struct Queue : FLAG_Queue {
+  int units = 1;                 // multiprocessors
+  std::size_t shared_bytes = 0;  // the most that one block may have
+  bool has_mma = false;          // whether the tensor-core kernels can run
+  bool tensor_cores = false;     // whether FP64 products should use them
+  const char* tile = nullptr;    // the name of a GEMM kernel to use wherever it applies
 
-cudaError_t chol(cudaStream_t stream, const FLAG_Chol_args& args);
-cudaError_t map(cudaStream_t stream, const FLAG_Map_args& args);
-cudaError_t reduce(cudaStream_t stream, const FLAG_Reduce_args& args);
+  // Device memory that lasts as long as the queue, so that no routine allocates and all can be captured in a graph.
+  void* workspace = nullptr;  // holds nothing from one routine to the next
+  std::size_t workspace_bytes = 0;
+  void* counter = nullptr;  // an unsigned that is 0 between launches
+  void* scalars = nullptr;  // room for a few elements
+};
 
-// Writes the values of alpha and beta to device memory, as two elements of `type`.
-cudaError_t store_scalars(cudaStream_t stream, FLAG_Datatype type, const FLAG_Scalar& alpha, const FLAG_Scalar& beta,
-                          void* pair);
+inline Queue& queue_of(FLAG_Queue* queue) { return *static_cast<Queue*>(queue); }
+
+// Keeps the text for the table's error_text, and returns the code.
+FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause);
+
+// The last step in opening a queue, which divides up its device memory.
+FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes);
+// Reads FLAG_GEMM_TILE, and fails if the device has no such kernel.
+FLAG_Error find_named_tile(Queue& queue);
+
+// A table with every routine below.
+FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime);
+
+FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args);
+FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args);
+FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);
+FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args);
+FLAG_Error set_element(FLAG_Queue* queue, FLAG_Datatype type, const FLAG_Scalar& value, void* element);
+
+// These decline large triangles, which the library then halves.
+FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
+FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
+// Between its panels it calls `update`, which must not decline.
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) update);
+
+// The largest triangle that one thread block takes.
+constexpr int leaf_order(std::size_t element_bytes) { return element_bytes <= 8 ? 128 : 64; }
 
 }  // namespace flag::kernels

@@ -64,3 +64,26 @@ Test(bench, prints_the_gpu_table) {
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
   cr_expect(contains(outcome.out, "cuSOLVER") && lines_starting(outcome.out, "double") == 1);
 }
+
+Test(bench, races_our_gpu_kernels) {
+  device_or_skip("cuda");
+  const Outcome outcome = bench({"kernels", "--quick", "--n", "24"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  cr_expect(lines_starting(outcome.out, "gemm") == 5 && lines_starting(outcome.out, "chol") == 1, "%s",
+            outcome.out.c_str());
+}
+
+Test(bench, timings_change_the_default_back_end_and_keep_those_of_other_cards) {
+  device_or_skip("cublas");
+  const Scratch folder;
+  const std::string other = "gemm d 24 1 2 another card\n";
+  const Path file = folder.write("timings.txt", other + "damaged\n");
+  const Setting setting{{"FLAG_BACKEND=", "FLAG_GPU_TIMINGS=" + file.string()}};
+  for (int turn = 0; turn < 2; ++turn) {
+    const Outcome outcome = run({built("flag_bench"), "timings", "--quick", "--n", "24", "--type", "d"}, setting);
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  }
+  cr_expect(read_file(file).starts_with(other) && std::ranges::count(read_file(file), '\n') == 5, "%s",
+            read_file(file).c_str());
+  cr_expect(contains(run({built("flag"), "info"}, setting).out, "default back end: cuda-tuned"));
+}

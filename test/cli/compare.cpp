@@ -111,6 +111,27 @@ Test(compare, a_gpu_is_timed_with_and_without_transfers) {
   }
 }
 
+Test(compare, gemm_on_a_gpu_shows_each_kernel_and_its_share_of_the_peak) {
+  const double peak = device_or_skip("cuda").peak_flops(flag::Type::float64);
+  if (peak == 0) skip("the card's peak is unknown");
+  const Outcome outcome =
+      run({built("flag"), "compare", "gemm", "--n", "24", "--rounds", "1", "--json"}, {{"FLAG_BACKEND="}});
+  const json rows = json::parse(outcome.out)["rows"];
+  cr_expect(count(rows, "backend", "cuda") > 0 && count(rows, "backend", "cuda-fermi") > 0 &&
+            count(rows, "name", "cuBLAS") == 1);
+  for (const json& row : rows) {
+    cr_assert_eq(row["share_of_peak"].is_null(), row["backend"] == "host");
+    if (row["backend"] != "host")
+      cr_expect_float_eq(row["share_of_peak"].get<double>() * peak / row["gflops"].get<double>(), 1e9, 1);
+  }
+}
+
+Test(compare, a_simulated_device_has_no_peer) {
+  device_or_skip("sim");
+  const json row = race(Session(), {"chol", "--n", "20", "--plan", "var3:8", "--backend", "sim"})["rows"][0];
+  cr_expect(row["ok"] == true && row["speedup_over_peer"].is_null() && row["share_of_peak"].is_null());
+}
+
 Test(compare, a_plan_without_a_block_takes_each_one) {
   const json report = race(Session(), {"trsm", "--n", "16", "--block", "4,8", "--plan", "var1/unb_var2", "--plan",
                                        "var2:3", "--plan", "var2:3", "--plan", "unb_var1", "--backend", "cpu"});

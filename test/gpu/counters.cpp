@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "gpu.hpp"
+#include "shapes.hpp"
 
 namespace {
 
@@ -16,27 +16,29 @@ std::string output_of(Job job, const std::vector<std::string>& environment) {
   return outcome.out;
 }
 
-json counters_of(const Job& job) {
-  if (!test::is_softcuda(test::gpu_or_skip())) cr_skip_test("needs softcuda's counters");
+json counters_of(const Job& job, const flag::Device& gpu = test::gpu_or_skip()) {
+  if (!test::is_softcuda(gpu)) test::skip("needs softcuda's counters");
   const test::Scratch folder;
   const test::Path file = folder / "counters.json";
-  const std::string output = output_of(job, {"FLAG_BACKEND=cublas", "SOFTCUDA_STATS=" + file.string()});
-  cr_assert(test::contains(output, "info 0 on cublas"), "%s", output.c_str());
+  const std::string output = output_of(job, {"FLAG_BACKEND=" + gpu.backend_name(), "SOFTCUDA_STATS=" + file.string()});
+  cr_assert(test::contains(output, "info 0 on " + gpu.backend_name()), "%s", output.c_str());
   return json::parse(test::read_file(file));
 }
 
 long count(const json& counters, const char* key) { return counters.at(key).get<long>(); }
 
 void expect_no_waits_in_loop(const std::string& job, const std::string& plan, int order = 8) {
-  const json few = counters_of({job, "z", std::to_string(order), plan});
-  const json many = counters_of({job, "z", std::to_string(5 * order), plan});
-  const std::string name = job + " " + plan;
-  cr_expect_gt(count(many, "operations"), count(few, "operations"), "%s did not iterate", name.c_str());
-  for (const char* key : {"host_synchronisations", "bytes_d2h", "bytes_h2d"}) {
-    cr_expect_eq(count(many, key), count(few, key), "%s: %s went from %ld to %ld", name.c_str(), key, count(few, key),
-                 count(many, key));
+  for (const flag::Device& gpu : test::nvidia_or_skip()) {
+    const json few = counters_of({job, "z", std::to_string(order), plan}, gpu);
+    const json many = counters_of({job, "z", std::to_string(5 * order), plan}, gpu);
+    const std::string name = gpu.backend_name() + " " + job + " " + plan;
+    cr_expect_gt(count(many, "operations"), count(few, "operations"), "%s did not iterate", name.c_str());
+    for (const char* key : {"host_synchronisations", "bytes_d2h", "bytes_h2d"}) {
+      cr_expect_eq(count(many, key), count(few, key), "%s: %s went from %ld to %ld", name.c_str(), key, count(few, key),
+                   count(many, key));
+    }
+    cr_expect_leq(count(many, "bytes_d2h"), 8, "%s: more than a status word came to the host", name.c_str());
   }
-  cr_expect_leq(count(many, "bytes_d2h"), 8, "%s: more than a status word came to the host", name.c_str());
 }
 
 void expect_no_waits_in_variants(const std::string& operation) {
@@ -90,15 +92,64 @@ Test(exit, leaves_no_allocations) {
 Test(kernels, chol_has_one_barrier_for_four_columns_and_no_conflicts) {
   constexpr long order = 128;
   for (const char* job : {"chol", "chol-upper"}) {
-    const json kernel = kernel_of({job, "d", std::to_string(order)}, "chol_block");
+    const json kernel = kernel_of({job, "d", std::to_string(order)}, "CholPanel");
     cr_expect_eq(count(kernel, "launches"), 1);
     cr_expect_leq(count(kernel, "barriers"), order / 4 + 1);
     expect_efficient(kernel, 0.9);
   }
 }
 
+Test(kernels, chol_takes_two_launches_for_each_panel) {
+  const json counters = counters_of({"chol", "d", "384"}, test::device_or_skip("cuda"));
+  const json one_block = counters_of({"chol", "d", "128"}, test::device_or_skip("cuda"));
+  cr_expect_eq(count(counters, "launches"), count(one_block, "launches") + 4);
+}
+
 Test(kernels, a_transposing_copy_is_coalesced) {
-  for (const char* type : {"s", "d"}) expect_efficient(kernel_of({"own-kernels", type, "96"}, "map_transposing"), 0.99);
+  for (const char* type : {"s", "d"}) expect_efficient(kernel_of({"own-kernels", type, "96"}, "MapTransposing"), 0.99);
+}
+
+// On aligned whole tiles, in every transposition. `make kernel-report` shows the lines that this prints.
+Test(kernel_report, every_gemm_kernel_is_efficient) {
+  const flag::Device gpu = test::device_or_skip("cuda");
+  for (const test::Shape& shape : test::shapes_of(gpu)) {
+    setenv("FLAG_GEMM_TILE", shape.name.c_str(), 1);
+    const std::string letter(1, "sdcz"[static_cast<int>(shape.type) - FLAG_FLOAT]);
+    const json kernels = counters_of({"gemm", letter, "128"}, gpu).at("kernels");
+    double loads = 1, conflicts = 1, on_tensor_cores = 1;
+    long launches = 0;
+    for (const auto& [name, kernel] : kernels.items()) {
+      if (!test::contains(name, "Gemm")) continue;
+      expect_efficient(kernel, 0.95);
+      const double tensor = kernel.at("tensor_flops");
+      launches += count(kernel, "launches");
+      loads = std::min(loads, kernel.at("load_efficiency").get<double>());
+      conflicts = std::max(conflicts, kernel.at("bank_conflict_ratio").get<double>());
+      on_tensor_cores = std::min(on_tensor_cores, tensor / (tensor + kernel.at("scalar_flops").get<double>()));
+    }
+    cr_expect_eq(launches, 4);
+    if (shape.name.starts_with("tensor")) cr_expect_geq(on_tensor_cores, 0.95, "%s", shape.name.c_str());
+    std::printf("%s %-26s load efficiency %.3f, bank-conflict ratio %.3f, flops on tensor cores %5.1f%%\n",
+                letter.c_str(), shape.name.c_str(), loads, conflicts, 100 * on_tensor_cores);
+  }
+}
+
+Test(loading, cuda_calls_no_vendor_routine) {
+  for (const char* job : {"chol", "trsm", "trmm"}) {
+    cr_expect_eq(count(counters_of({job, "sz", "150"}, test::device_or_skip("cuda")), "blas_calls"), 0);
+  }
+}
+
+Test(loading, cuda_does_not_load_cublas) {
+  test::device_or_skip("cuda");
+  // softcuda preloads cuBLAS after the runtime, which is all that this needs.
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  std::string preload = preloaded ? preloaded : "";
+  if (const std::size_t cublas = preload.find("libcublas"); cublas != std::string::npos) {
+    preload.resize(preload.rfind(' ', cublas));
+  }
+  cr_expect_eq(output_of({"chol", "d", "150"}, {"FLAG_BACKEND=cuda", "LD_PRELOAD=" + preload}),
+               "info 0 on cuda without cuBLAS\n");
 }
 
 Test(loading, another_back_end_does_not_load_cublas) {
@@ -114,5 +165,6 @@ Test(loading, looking_for_a_gpu_does_not_load_cublas) {
 
 Test(loading, a_gpu_is_the_default) {
   test::gpu_or_skip();
-  cr_expect_eq(output_of({"chol", "d", "8"}, {"FLAG_BACKEND="}), "info 0 on cublas with cuBLAS\n");
+  cr_expect_eq(output_of({"chol", "d", "8"}, {"FLAG_BACKEND=", "FLAG_GPU_TIMINGS=/nonexistent"}),
+               "info 0 on cublas with cuBLAS\n");
 }

@@ -4,16 +4,32 @@
 #include <flamegpu/flag.hpp>
 #include <support/support.hpp>
 
+#include <algorithm>
+
 namespace test {
 
-inline flag::Device gpu_or_skip() { return device_or_skip("cublas"); }
+// The first device of each of these back ends that is under test.
+inline std::vector<flag::Device> any_of_or_skip(std::initializer_list<std::string> names) {
+  std::vector<flag::Device> found;
+  for (const std::string& name : backends()) {
+    if (std::ranges::count(names, name) > 0) found.emplace_back(name);
+  }
+  if (found.empty()) device_or_skip(*names.begin());
+  return found;
+}
 
-inline flag::Device second_gpu_or_skip() {
-  gpu_or_skip();
+inline std::vector<flag::Device> gpus_or_skip() { return any_of_or_skip({"sim", "cuda", "cublas", "hip", "sycl"}); }
+// Those whose arithmetic is all our own.
+inline std::vector<flag::Device> kernels_or_skip() { return any_of_or_skip({"sim", "cuda", "hip", "sycl"}); }
+inline std::vector<flag::Device> nvidia_or_skip() { return any_of_or_skip({"cuda", "cublas"}); }
+// One of NVIDIA's, for what their back ends share.
+inline flag::Device gpu_or_skip() { return nvidia_or_skip().front(); }
+
+inline flag::Device second_or_skip(const flag::Device& first) {
   try {
-    return flag::Device("cublas", 1);
+    return flag::Device(first.backend_name(), 1);
   } catch (const flag::Error&) {
-    cr_skip_test("needs two GPUs");
+    skip("needs two devices");
     throw;
   }
 }

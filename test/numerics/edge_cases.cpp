@@ -94,6 +94,8 @@ Test(edge_cases, info_is_the_first_pivot_that_is_not_positive) {
 Test(edge_cases, info_is_not_local_to_a_block) {
   of_two_types().run([](Trial& t) {
     const std::string plan = each_plan(t, "chol", 48);
+    // A simulated device takes long over a thousand launches. The next case has these variants at small orders.
+    if (plan.starts_with("unb_") && !t.device.on_host() && !full()) return;
     const Operand A(t, Operand::output, with(with(identity(300), 200, 200, -1), 260, 260, -1),
                     {.part = each_triangle(t)});
     require(flag::chol(A, plan) == 200);

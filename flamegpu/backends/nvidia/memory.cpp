@@ -41,6 +41,8 @@ FLAG_Error device_info(int device, FLAG_Device_info* info) {
     }
     std::snprintf(info->name, sizeof info->name, "%s", properties.name);
     info->available_bytes = unused + (reserved > used ? reserved - used : 0);
+    info->single_flops = peak_flops(device, true);
+    info->double_flops = peak_flops(device, false);
     return check(result, "describing a device");
   });
 }
@@ -52,7 +54,7 @@ FLAG_Error allocate(FLAG_Queue* queue, size_t bytes, void** memory) {
     cudaError_t result = cudaMallocFromPoolAsync(memory, bytes, pool, stream);
     if (result != cudaErrorMemoryAllocation) return result;
     // There may be room once the pending releases are done and the pool has given back its fragments.
-    cudaGetLastError();
+    static_cast<void>(cudaGetLastError());
     result = cudaStreamSynchronize(stream);
     if (result == cudaSuccess) result = cudaMemPoolTrimTo(pool, 0);
     return result == cudaSuccess ? cudaMallocFromPoolAsync(memory, bytes, pool, stream) : result;
@@ -70,7 +72,7 @@ void release(FLAG_Queue* queue, void* memory) {
 FLAG_Bool is_pinned(const void* memory) {
   cudaPointerAttributes attributes{};
   return check(cudaPointerGetAttributes(&attributes, memory), "examining an address") == FLAG_SUCCESS &&
-         attributes.type == cudaMemoryTypeHost;
+         is_host_memory(attributes);
 }
 
 cudaMemcpyKind kind_of(FLAG_Copy_kind kind) {

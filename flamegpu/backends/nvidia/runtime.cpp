@@ -1,62 +1,24 @@
-// Errors, devices, streams and events.
-#include <fmt/format.h>
-
+// Errors, devices, streams, launches and events.
 #include <algorithm>
-#include <cstdio>
-#include <flamegpu/backends/elementwise.hpp>
 #include <flamegpu/backends/nvidia/runtime.hpp>
-#include <flamegpu/kernels/kernels.hpp>
 
 namespace flag::nvidia {
 namespace {
 
-constexpr int oldest_capability = 75;
-
-thread_local char latest_error[256];
-
 cudaEvent_t event_of(FLAG_Event* event) { return reinterpret_cast<cudaEvent_t>(event); }
-
-std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 int device_count() {
   int count = 0;
   return check(cudaGetDeviceCount(&count), "counting devices") == FLAG_SUCCESS ? count : 0;
 }
 
-FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args) {
-  const size_t element_bytes = elementwise::with_floating(args->type, [](auto zero) { return sizeof zero; });
-  if (args->n > kernels::max_chol_order(element_bytes)) return FLAG_DECLINED;
-  return on_stream(queue, "launching Cholesky", [&](cudaStream_t stream) { return kernels::chol(stream, *args); });
-}
-
-FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args) {
-  return on_stream(queue, "launching a map", [&](cudaStream_t stream) { return kernels::map(stream, *args); });
-}
-
-FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args) {
-  return on_stream(queue, "launching a norm", [&](cudaStream_t stream) { return kernels::reduce(stream, *args); });
-}
-
 }  // namespace
-
-FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause) {
-  std::snprintf(latest_error, sizeof latest_error, "%s: %s", doing, cause);
-  return code;
-}
 
 FLAG_Error check(cudaError_t result, const char* doing) {
   if (result == cudaSuccess) return FLAG_SUCCESS;
-  cudaGetLastError();
+  static_cast<void>(cudaGetLastError());
   return fail(result == cudaErrorMemoryAllocation ? FLAG_ERROR_MEMORY : FLAG_ERROR_BACKEND, doing,
               cudaGetErrorString(result));
-}
-
-int capability_of(int device) {
-  int major = 0;
-  int minor = 0;
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
-  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
-  return 10 * major + minor;
 }
 
 FLAG_Error Queue::open(int priority) {
@@ -70,12 +32,37 @@ FLAG_Error Queue::open(int priority) {
     const int level = ordinary - std::clamp(priority, 0, ordinary - most_urgent);
     result = cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, level);
   }
-  if (result == cudaSuccess) stream = created;
-  return check(result, "creating a stream");
+  if (const FLAG_Error error = check(result, "creating a stream")) return error;
+  stream = created;
+
+  int shared = 0;
+  result = cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, device);
+  if (result == cudaSuccess) result = cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  if (const FLAG_Error error = check(result, "describing a device")) return error;
+  shared_bytes = static_cast<size_t>(shared);
+  if (const FLAG_Error error = find_tensor_cores(*this)) return error;
+
+  // The workspace serves cuBLAS too, whose manual asks for 32 MiB on recent cards.
+  constexpr size_t bytes = (size_t{32} << 20U) + 256;
+  void* memory = nullptr;
+  if (const FLAG_Error error = check(cudaMalloc(&memory, bytes), "allocating a queue's workspace")) return error;
+  return finish_opening(*this, memory, bytes);
 }
 
 void Queue::close() {
-  if (stream) check(cudaStreamDestroy(stream_of(this)), "destroying a stream");
+  if (!stream) return;
+  check(cudaStreamSynchronize(stream_of(this)), "waiting for a queue");
+  if (counter) check(cudaFree(counter), "releasing a queue's workspace");
+  check(cudaStreamDestroy(stream_of(this)), "destroying a stream");
+}
+
+FLAG_Error launch(const kernels::Queue& queue, const void* kernel, dim3 grid, int threads, size_t shared_bytes,
+                  void* argument) {
+  return on_stream(&queue, "launching a kernel", [&](cudaStream_t stream) {
+    const cudaError_t allowed = allow_shared_memory(kernel, shared_bytes);
+    if (allowed != cudaSuccess) return allowed;
+    return cudaLaunchKernel(kernel, grid, dim3(threads), &argument, shared_bytes, stream);
+  });
 }
 
 void add_devices_and_events(FLAG_Runtime& runtime) {
@@ -101,46 +88,6 @@ void add_devices_and_events(FLAG_Runtime& runtime) {
     return on_stream(queue, "ordering two queues",
                      [&](cudaStream_t stream) { return cudaStreamWaitEvent(stream, event_of(event), 0); });
   };
-}
-
-FLAG_Backend backend_with(const FLAG_Runtime* runtime) {
-  FLAG_Backend backend{};
-  backend.size = sizeof backend;
-  backend.runtime = runtime;
-  backend.error_text = []() -> const char* { return latest_error; };
-  backend.chol = chol;
-  backend.map = map;
-  backend.reduce = reduce;
-  return backend;
-}
-
-std::string why_no_device() {
-  int count = 0;
-  const cudaError_t result = cudaGetDeviceCount(&count);
-  if (result != cudaSuccess) cudaGetLastError();
-  if (result == cudaErrorInsufficientDriver) {
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    if (driver == 0) return "no NVIDIA driver is installed";
-    return fmt::format("the NVIDIA driver supports CUDA {}, and this build needs CUDA {}", version_text(driver),
-                       CUDART_VERSION / 1000);
-  }
-  if (result != cudaSuccess && result != cudaErrorNoDevice) {
-    return fmt::format("CUDA cannot start: {}", cudaGetErrorString(result));
-  }
-  if (result == cudaErrorNoDevice || count == 0)
-    return "no CUDA device is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)";
-  if (const int capability = capability_of(0); capability < oldest_capability) {
-    return fmt::format("device 0 is sm_{}, and the kernels need sm_{} or later (CUDA_VISIBLE_DEVICES picks another)",
-                       capability, oldest_capability);
-  }
-  return {};
-}
-
-std::string describe_runtime() {
-  int version = 0;
-  cudaRuntimeGetVersion(&version);
-  return fmt::format("CUDA {}, sm_{}", version_text(version), capability_of(0));
 }
 
 }  // namespace flag::nvidia

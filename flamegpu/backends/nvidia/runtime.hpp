@@ -1,8 +1,13 @@
-// What every back end on NVIDIA's CUDA runtime shares: devices, queues, memory and our own kernels. No cuBLAS.
+// Devices, queues and memory on CUDA's runtime, with no cuBLAS. The `hip` back end compiles it under HIP's names.
 #pragma once
 
+#ifdef __HIPCC__
+#include <flamegpu/backends/hip/names.hpp>
+#else
 #include <cuda_runtime_api.h>
-#include <flamegpu/backends/backend.h>
+#endif
+
+#include <flamegpu/kernels/kernels.hpp>
 
 #include <memory>
 #include <new>
@@ -10,9 +15,9 @@
 
 namespace flag::nvidia {
 
-// Keeps the text for error_text, and returns the code.
-FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause);
-// The same for a CUDA result. A failure is cleared, so that the user's own CUDA code does not meet it later.
+using kernels::fail;
+
+// Keeps a failure's text for error_text, and clears it, so that the user's own CUDA code does not meet it later.
 FLAG_Error check(cudaError_t result, const char* doing);
 
 // Runs `work` with a device current, and leaves the caller's current device as it was.
@@ -27,10 +32,11 @@ FLAG_Error on_device(int device, Work&& work) {
   return result != FLAG_SUCCESS ? result : restored;
 }
 
-// A back end derives from it to add handles and workspace, and hides open and close, which run with the device current.
-struct Queue : FLAG_Queue {
+// A back end derives from it to add handles, and hides open and close, which run with the device current.
+struct Queue : kernels::Queue {
   cudaMemPool_t pool = nullptr;  // the device's; null on a card without pools
 
+  static std::string arithmetic() { return "our own kernels"; }
   FLAG_Error open(int priority);
   void close();
 };
@@ -43,8 +49,9 @@ FLAG_Error on_stream(const FLAG_Queue* queue, const char* doing, Work&& work) {
   return on_device(queue->device, [&] { return check(work(stream_of(queue)), doing); });
 }
 
-// Such as 90 for sm_90.
-int capability_of(int device);
+// Unlike <<< >>> and cudaGetLastError, this neither reports nor clears an error that the user's own code left behind.
+FLAG_Error launch(const kernels::Queue& queue, const void* kernel, dim3 grid, int threads, size_t shared_bytes,
+                  void* argument);
 
 // The pool of the current device, whose index this is; null if it cannot have one.
 FLAG_Error pool_of(int device, cudaMemPool_t* pool);
@@ -82,12 +89,29 @@ FLAG_Runtime runtime_with() {
   return runtime;
 }
 
-// A table with error_text, chol, map and reduce.
-FLAG_Backend backend_with(const FLAG_Runtime* runtime);
+// ---- Each vendor's own ----
 
-// Empty if there is a device that our kernels can run on. It creates no context.
-std::string why_no_device();
+// Null if there is a device that our kernels can run on. It creates no context.
+const char* why_no_device();
 // Such as "CUDA 13.0, sm_90".
 std::string describe_runtime();
+// 0 if it is unknown.
+double peak_flops(int device, bool single);
+FLAG_Error find_tensor_cores(kernels::Queue& queue);
+cudaError_t allow_shared_memory(const void* kernel, size_t bytes);
+bool is_host_memory(const cudaPointerAttributes& attributes);
+
+// The table of a back end that has our kernels alone.
+template <class OwnQueue>
+FLAG_Backend backend_with(const char* name) {
+  static const FLAG_Runtime runtime = runtime_with<OwnQueue>();
+  FLAG_Backend backend = kernels::backend_with(name, &runtime);
+  backend.start = why_no_device;
+  backend.describe = [] {
+    static const std::string text = OwnQueue::arithmetic() + ", " + describe_runtime();
+    return text.c_str();
+  };
+  return backend;
+}
 
 }  // namespace flag::nvidia

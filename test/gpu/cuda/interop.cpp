@@ -39,7 +39,7 @@ Test(interop, columns_may_lie_more_than_2_gib_apart) {
 }
 
 Test(interop, the_programs_current_device_is_left_alone) {
-  const Device devices[] = {test::gpu_or_skip(), test::second_gpu_or_skip()};
+  const Device devices[] = {test::gpu_or_skip(), test::second_or_skip(test::gpu_or_skip())};
   for (const Device& device : devices) {
     const int other = 1 - device.index();
     cr_assert_eq(cudaSetDevice(other), cudaSuccess);

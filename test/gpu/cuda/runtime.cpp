@@ -1,5 +1,7 @@
-// Queues, events and allocation.
-#include "module.hpp"
+// CUDA's streams, pools and errors.
+#include <cuda_runtime_api.h>
+
+#include "../module.hpp"
 
 namespace {
 bool hide_pools = false;
@@ -16,7 +18,7 @@ extern "C" FLAG_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAtt
 namespace {
 
 void expect_recovery_from_no_memory() {
-  test::Queue on;
+  test::Queue on(test::gpu_or_skip());
   void* memory = nullptr;
   FLAG_Device_info info{};
   on.must(on.runtime.device_info(0, &info));
@@ -39,34 +41,15 @@ Test(runtime, works_without_pools) {
 
 Test(runtime, streams_are_non_blocking_and_have_priorities) {
   const auto level_of = [](int priority) {
-    const test::Queue on(priority);
+    const test::Queue on(test::gpu_or_skip(), priority);
+    auto* stream = static_cast<cudaStream_t>(on.queue->stream);
     unsigned flags = 0;
     int level = 0;
-    cr_assert_eq(cudaStreamGetFlags(on.stream(), &flags), cudaSuccess);
-    cr_assert_eq(cudaStreamGetPriority(on.stream(), &level), cudaSuccess);
+    cr_assert_eq(cudaStreamGetFlags(stream, &flags), cudaSuccess);
+    cr_assert_eq(cudaStreamGetPriority(stream, &level), cudaSuccess);
     cr_expect_eq(flags, cudaStreamNonBlocking);
     return level;
   };
   cr_expect_lt(level_of(1), level_of(0));
   cr_expect_leq(level_of(1000), level_of(1));
-}
-
-Test(runtime, an_event_orders_two_queues) {
-  test::Queue first;
-  const test::Queue second(1);
-  constexpr FLAG_Dim n = 5000;
-  double* x = first.upload(std::vector<double>(n, 1));
-  FLAG_Map_args args{FLAG_DOUBLE, FLAG_MAP_SCALE, FLAG_FULL_MATRIX, 0, n, 1, {}, {}, {x, 1, n, 0}};
-  args.alpha.re = 3;
-  FLAG_Event* event = nullptr;
-  first.must(first.runtime.event_create(first.queue, &event));
-  first.must(first.backend.map(first.queue, &args));
-  first.must(first.runtime.event_record(first.queue, event));
-  second.must(second.runtime.queue_follow(second.queue, event));
-  args.function = FLAG_MAP_SHIFT;
-  second.must(second.backend.map(second.queue, &args));
-  second.must(second.runtime.event_record(second.queue, event));
-  first.must(first.runtime.event_wait(event));
-  first.runtime.event_destroy(event);
-  cr_expect(first.download(x, n) == std::vector<double>(n, 6));
 }

@@ -28,14 +28,25 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
   if (job == "chol") return chol(lower(A), plan);
   if (job == "chol-upper") return chol(upper(A), plan);
   if (job == "chol-in-c") return chol_in_c_scope(A);
+  if (job == "peek") return *static_cast<const char*>(A.data());
   if (job == "trsm") {
     trsm(left, 2, lower(A), B, plan);
   } else if (job == "trmm") {
     trmm(right, 2, adjoint(lower(A)), B, plan);
+  } else if (job == "gemm") {
+    // Each transposition of each factor.
+    const Matrix C(type, n, n);
+    for (const View& first : {View(A), transpose(A)}) {
+      for (const View& second : {View(B), transpose(B)}) gemm(2, first, second, 1, C);
+    }
   } else if (job == "own-kernels") {
     copy(adjoint(A), B);
     if (!(norm1(transpose(A)) >= max_abs(B))) return -1;
-    return chol(lower(A)) + chol(upper(B));
+    const Dim info = chol(lower(A)) + chol(upper(B));
+    const Matrix C = copy_of(B);
+    trmm(left, 2, lower(A), C);
+    trsm(right, 2, upper(B), C);
+    return info;
   } else if (job == "device-scalars") {
     const Matrix C(type, n, n);
     for (Dim i = 0; i < n; ++i) gemm(A.block(i, i, 1, 1), A, B, 0, C);

@@ -1,0 +1,1 @@
+flag_add_nvidia_module(cuda-tuned tuned.cpp)

@@ -1,0 +1,93 @@
+// What is particular to NVIDIA's devices.
+#include <flamegpu/backends/nvidia/runtime.hpp>
+
+namespace flag::nvidia {
+namespace {
+
+constexpr int oldest_capability = 75;
+
+__global__ void probe() {}
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+// Such as 90 for sm_90.
+int capability_of(int device) {
+  int major = 0;
+  int minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+  return 10 * major + minor;
+}
+
+std::string find_problem() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result != cudaSuccess) cudaGetLastError();
+  if (result == cudaErrorInsufficientDriver) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) return "no NVIDIA driver is installed";
+    return "the NVIDIA driver supports CUDA " + version_text(driver) + ", and this build needs CUDA " +
+           std::to_string(CUDART_VERSION / 1000);
+  }
+  if (result != cudaSuccess && result != cudaErrorNoDevice) {
+    return std::string("CUDA cannot start: ") + cudaGetErrorString(result);
+  }
+  if (result == cudaErrorNoDevice || count == 0) {
+    return "no CUDA device is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)";
+  }
+  if (const int capability = capability_of(0); capability < oldest_capability) {
+    return "device 0 is sm_" + std::to_string(capability) + ", and the kernels need sm_" +
+           std::to_string(oldest_capability) + " or later (CUDA_VISIBLE_DEVICES picks another)";
+  }
+  return {};
+}
+
+}  // namespace
+
+const char* why_no_device() {
+  static const std::string problem = find_problem();
+  return problem.empty() ? nullptr : problem.c_str();
+}
+
+std::string describe_runtime() {
+  int version = 0;
+  cudaRuntimeGetVersion(&version);
+  return "CUDA " + version_text(version) + ", sm_" + std::to_string(capability_of(0));
+}
+
+// At the boost clock, in FP64 with tensor cores, and in FP32 without.
+double peak_flops(int device, bool single) {
+  struct PerCycle {
+    int capability, singles, doubles;  // multiply-adds on one multiprocessor
+  };
+  int units = 0;
+  int kilohertz = 0;
+  cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, device);
+  cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device);
+  for (const PerCycle known : {PerCycle{75, 64, 2}, {80, 64, 64}, {86, 128, 2}, {89, 128, 2}, {90, 128, 128}}) {
+    if (known.capability == capability_of(device))
+      return 2e3 * kilohertz * units * (single ? known.singles : known.doubles);
+  }
+  return 0;
+}
+
+// It is the code that counts: a new card may be running what was compiled for an old one.
+FLAG_Error find_tensor_cores(kernels::Queue& queue) {
+  cudaFuncAttributes compiled{};
+  const cudaError_t result = cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(probe));
+  queue.has_mma = queue.tensor_cores = compiled.ptxVersion >= 80;
+  return check(result, "loading the kernels");
+}
+
+cudaError_t allow_shared_memory(const void* kernel, size_t bytes) {
+  constexpr size_t granted = 49152;
+  if (bytes <= granted) return cudaSuccess;
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+}
+
+bool is_host_memory(const cudaPointerAttributes& attributes) { return attributes.type == cudaMemoryTypeHost; }
+
+}  // namespace flag::nvidia

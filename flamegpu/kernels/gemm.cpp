@@ -1,0 +1,155 @@
+// GEMM, HERK and SYRK: the choice of a kernel, and the splitting of a long k when C is too small to fill the device.
+#include <flamegpu/kernels/product.hpp>
+
+#include <cstdlib>
+#include <limits>
+
+namespace flag::kernels {
+namespace {
+
+// Adds the slices' products in a fixed order, so that results repeat bit for bit.
+template <class T>
+struct AddSlices {
+  static constexpr int side = 16;
+  static constexpr int threads = side * side;
+  static constexpr int blocks = 1;
+  using Shared = NoShared;
+
+  Product product;
+  Tiling tiling;
+  const void* partial;
+  int slices;
+
+  FLAG_DEVICE void operator()(const Context& context, Shared& /*shared*/) const {
+    const Tile<T, side, side> tile(context, product, tiling);
+    const int i = context.thread() % side;
+    const int j = context.thread() / side;
+    const Output<T> output(context, product, tile, i, j);
+    if (!output.has(0, 0)) return;
+    const T* from = follow<T>(partial) + (tile.row + i + (tile.col + j) * product.m);
+    T sum{};
+    if (tile.depth > 0) {
+      for (int slice = 0; slice < slices; ++slice) sum = sum + load(from + slice * product.m * product.n);
+    }
+    const auto here = [](int) { return 0; };
+    output.template store<1, 1, 1>([&](int, int) { return sum; }, here, here);
+  }
+};
+
+struct Choice {
+  const GemmKernel* kernel = nullptr;
+  FLAG_Dim slice = 0;
+  double cost = std::numeric_limits<double>::infinity();
+};
+
+// The cost is the busiest multiprocessor's time, counted in multiply-adds at its peak.
+Choice estimate(const Queue& queue, const Product& product, const GemmKernel& kernel) {
+  constexpr FLAG_Dim shortest_slice = 128;
+  constexpr double real_launch = 600'000;  // 3 µs, at 128 a cycle
+  const Tiling tiling(product, kernel.rows, kernel.cols);
+  const FLAG_Dim tiles = FLAG_Dim{tiling.down} * tiling.across;
+  const auto sliced = [&](FLAG_Dim slice) {
+    const auto rounds = static_cast<double>(pieces(tiles * pieces(product.k, slice), queue.units));
+    const double steps = static_cast<double>(slice) + kernel.overhead;
+    return Choice{&kernel, slice, rounds * kernel.rows * kernel.cols * steps / kernel.rate};
+  };
+
+  const Choice whole = sliced(product.k);
+  if (product.band != Band::all) return whole;  // its operands are in the workspace
+  const auto room = static_cast<FLAG_Dim>(queue.workspace_bytes / bytes_of(product.type)) / product.m / product.n;
+  const FLAG_Dim slices = std::min({2 * FLAG_Dim{queue.units} / tiles, product.k / shortest_slice, room});
+  if (slices < 2) return whole;
+  Choice split = sliced(pieces(pieces(product.k, slices), 32) * 32);
+  split.cost += product.type >= FLAG_COMPLEX ? real_launch / 4 : real_launch;
+  return split.cost < whole.cost ? split : whole;
+}
+
+template <class Visit>
+void for_each_kernel(const Queue& queue, Visit visit) {
+  for (const auto family : {fermi_kernels(), tensor_kernels()}) {
+    for (const GemmKernel& kernel : family) {
+      if (can_run(queue, kernel)) visit(kernel);
+    }
+  }
+}
+
+Choice choose(const Queue& queue, const Product& product) {
+  Choice best;
+  for_each_kernel(queue, [&](const GemmKernel& kernel) {
+    const bool named = queue.tile && kernel.name == queue.tile;
+    if (kernel.type != product.type || (kernel.tensor && !queue.tensor_cores && !named)) return;
+    Choice choice = estimate(queue, product, kernel);
+    if (named) choice.cost = 0;
+    if (choice.cost < best.cost) best = choice;
+  });
+  return best;
+}
+
+// The kernels count the steps of k in an int.
+constexpr FLAG_Dim longest_k = FLAG_Dim{1} << 30U;
+
+std::string joined(std::initializer_list<int> numbers) {
+  std::string text;
+  for (const int number : numbers) text += (text.empty() ? "" : "x") + std::to_string(number);
+  return text;
+}
+
+}  // namespace
+
+std::string kernel_name(const char* family, std::initializer_list<int> tile, std::initializer_list<int> details) {
+  return std::string(family) + "-" + joined(tile) + "-" + joined(details);
+}
+
+FLAG_Error find_named_tile(Queue& queue) {
+  const char* wanted = std::getenv("FLAG_GEMM_TILE");
+  if (!wanted || !*wanted) return FLAG_SUCCESS;
+  std::string known;
+  for_each_kernel(queue, [&](const GemmKernel& kernel) {
+    if (kernel.name == wanted) queue.tile = kernel.name.c_str();
+    known += " " + std::string(1, "sdcz"[kernel.type - FLAG_FLOAT]) + ":" + kernel.name;
+  });
+  if (queue.tile) return FLAG_SUCCESS;
+  return fail(FLAG_ERROR_BACKEND, "FLAG_GEMM_TILE names no kernel of this device. By type, it has", known.c_str() + 1);
+}
+
+FLAG_Error multiply(Queue& queue, const Product& given) {
+  if (given.k > longest_k) return FLAG_DECLINED;
+  const Choice choice = choose(queue, given);
+  if (!choice.kernel) return fail(FLAG_ERROR_BACKEND, "multiplying", "the device has too little shared memory");
+  Product product = given;
+  product.slice = given.k;
+  if (choice.slice == given.k) return choice.kernel->launch(queue, product);
+
+  Product slices = product;
+  slices.alpha = by_value(1);
+  slices.beta = by_value(0);
+  slices.c = {queue.workspace, product.m};
+  slices.slice = choice.slice;
+  if (const FLAG_Error error = choice.kernel->launch(queue, slices)) return error;
+  return with_floating(product.type, [&](auto zero) {
+    using Kernel = AddSlices<decltype(zero)>;
+    const Tiling tiling(product, Kernel::side, Kernel::side);
+    const auto count = static_cast<int>(pieces(product.k, choice.slice));
+    return launch(queue, tiling.grid(product), Kernel{product, tiling, queue.workspace, count});
+  });
+}
+
+Product product_of(const FLAG_Gemm_args& args) {
+  const Factor a{args.a.data, args.a.ld, args.a.trans != FLAG_NO_TRANSPOSE, args.a.trans == FLAG_CONJ_TRANSPOSE};
+  const Factor b{args.b.data, args.b.ld, args.b.trans == FLAG_NO_TRANSPOSE, args.b.trans == FLAG_CONJ_TRANSPOSE};
+  return {args.type, args.m, args.n, args.k, args.alpha, args.beta, a, b, args.c};
+}
+
+FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) { return multiply(queue_of(queue), product_of(*args)); }
+
+FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
+  const FLAG_Trans flip = args->hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+  const FLAG_Input second{args->a.data, args->a.ld, args->a.trans == FLAG_NO_TRANSPOSE ? flip : FLAG_NO_TRANSPOSE};
+  Product product =
+      product_of({args->type, args->n, args->n, args->k, args->alpha, args->beta, args->a, second, args->c});
+  product.uplo = args->uplo;
+  product.hermitian = args->hermitian != 0;
+  return multiply(queue_of(queue), product);
+}
+
+}  // namespace flag::kernels

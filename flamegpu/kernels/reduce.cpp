@@ -1,0 +1,87 @@
+// The norm kernel. Sums have a fixed order and only maxima are atomic, so results repeat bit for bit.
+#include <flamegpu/kernels/context.hpp>
+
+#include <utility>
+
+namespace flag::kernels {
+namespace {
+
+constexpr int most_threads = 256;
+
+// Without its sign bit, a number orders as its bits do, and NaN comes above infinity.
+template <class Real>
+FLAG_DEVICE void raise_to(const Context& context, void* result, Real value) {
+  using Bits = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
+  Bits bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  context.atomic_max(follow<Bits>(result), static_cast<Bits>(bits << 1U >> 1U));
+}
+
+// A block takes `width` columns at a time, with `height` threads on each.
+template <class T>
+struct ReduceColumns {
+  using Real = RealOf<T>;
+  static constexpr int threads = most_threads;
+  static constexpr int blocks = 1;
+  struct Shared {
+    Real partial[threads];
+  };
+
+  FLAG_Reduce_args args;
+  int height, width;
+  bool along_rows;  // neighbouring threads take neighbouring columns
+
+  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
+    const auto combine = [&](Real x, Real y) { return args.function == FLAG_REDUCE_NORM1 ? x + y : max_or_nan(x, y); };
+    const int thread = context.thread();
+    const int row = along_rows ? thread / width : thread % height;
+    const int col = along_rows ? thread % width : thread / height;
+    const int next_row = along_rows ? width : 1;
+    const FLAG_Dim top = FLAG_Dim{context.block_y()} * height + row;
+
+    Real largest = 0;
+    for (FLAG_Dim j = FLAG_Dim{context.block_x()} * width; j < args.n; j += FLAG_Dim{context.grid_x()} * width) {
+      Real total = 0;
+      if (j + col < args.n) {
+        FLAG_ROLLED
+        for (FLAG_Dim i = top; i < args.m; i += FLAG_Dim{context.grid_y()} * height) {
+          total = combine(total, modulus(load(element<T>(args.a, i, j + col))));
+        }
+      }
+      for (int half = height / 2; half > 0; half /= 2) {
+        if (row >= half && row < 2 * half) shared.partial[thread] = total;
+        context.barrier();
+        if (row < half) total = combine(total, shared.partial[thread + half * next_row]);
+      }
+      context.barrier();
+      largest = max_or_nan(largest, total);
+    }
+    if (row == 0) raise_to(context, args.result, largest);
+  }
+};
+
+}  // namespace
+
+FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* given) {
+  FLAG_Reduce_args args = *given;
+  const bool sums = args.function == FLAG_REDUCE_NORM1;
+  if (!sums && runs_along_rows(args.a, args.m, args.n)) {
+    std::swap(args.m, args.n);
+    args.a = transposed(args.a);
+  }
+  const bool along_rows = runs_along_rows(args.a, args.m, args.n);
+  const int height = threads_for(args.m, along_rows ? most_threads / threads_for(args.n, 32) : most_threads);
+  const int width = threads_for(args.n, most_threads / height);
+  // Several blocks can share a long column's maximum, but not its sum.
+  constexpr FLAG_Dim rows_per_block = 16384;
+  const Grid grid{blocks_for(args.n, width), sums ? 1 : blocks_for(args.m, rows_per_block), height * width};
+
+  return with_floating(args.type, [&](auto zero) {
+    using T = decltype(zero);
+    const FLAG_Error cleared = set_element(queue, FLAG_FLOAT + letter_index<RealOf<T>>, by_value(0), args.result);
+    if (cleared != FLAG_SUCCESS) return cleared;
+    return launch(queue_of(queue), grid, ReduceColumns<T>{args, height, width, along_rows});
+  });
+}
+
+}  // namespace flag::kernels
