@@ -1,4 +1,4 @@
-// The residual that every product shares.
+// What the products share.
 #pragma once
 
 #include <flamegpu/flag.hpp>
@@ -8,6 +8,9 @@ namespace flag::algorithms {
 inline std::complex<double> number(const Scalar& scalar) {
   return scalar.is_view() ? value_of(scalar.view()) : scalar.value();
 }
+
+// Whether a leaf may take a full square of workspace for the triangle A. A GPU prefers fewer, larger calls.
+inline bool fits_square_workspace(const View& A) { return A.length() <= (A.device().on_host() ? 128 : 512); }
 
 // ‖alpha A B + beta C − result‖ / ((|alpha| ‖A‖ ‖B‖ + |beta| ‖C‖) ε), on the triangle that C names, if any.
 // It forms the transposed product, so that it does not repeat the steps of the routine that it checks.

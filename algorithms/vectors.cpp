@@ -20,6 +20,16 @@ void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta,
   gemm(alpha, A, as_column(x, 'x', site), beta, as_column(y, 'y', site), {}, site);
 }
 
+void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, Site site) {
+  site = site.in("hemv", "Axy");
+  hemm(left, alpha, A, as_column(x, 'x', site), beta, as_column(y, 'y', site), {}, site);
+}
+
+void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, Site site) {
+  site = site.in("symv", "Axy");
+  symm(left, alpha, A, as_column(x, 'x', site), beta, as_column(y, 'y', site), {}, site);
+}
+
 void ger(const Scalar& alpha, const View& x, const View& y, const View& A, Site site) {
   site = site.in("ger", "xyA");
   gemm(alpha, as_column(x, 'x', site), transpose(as_column(y, 'y', site)), 1, A, {}, site);
@@ -33,6 +43,16 @@ void her(const Scalar& alpha, const View& x, const View& A, Site site) {
 void syr(const Scalar& alpha, const View& x, const View& A, Site site) {
   site = site.in("syr", "xA");
   syrk(alpha, as_column(x, 'x', site), 1, A, {}, site);
+}
+
+void her2(const Scalar& alpha, const View& x, const View& y, const View& A, Site site) {
+  site = site.in("her2", "xyA");
+  her2k(alpha, as_column(x, 'x', site), as_column(y, 'y', site), 1, A, {}, site);
+}
+
+void syr2(const Scalar& alpha, const View& x, const View& y, const View& A, Site site) {
+  site = site.in("syr2", "xyA");
+  syr2k(alpha, as_column(x, 'x', site), as_column(y, 'y', site), 1, A, {}, site);
 }
 
 void trsv(const View& A, const View& x, Site site) {

@@ -26,6 +26,17 @@ FLAG_API void herk(const Scalar& alpha, const View& A, const Scalar& beta, const
 // C := alpha A Aᵀ + beta C, on the triangle that C names.
 FLAG_API void syrk(const Scalar& alpha, const View& A, const Scalar& beta, const View& C, const Plan& plan = {},
                    Site site = {});
+// C := alpha A B + beta C, or alpha B A + beta C, for the Hermitian or symmetric matrix whose triangle A names.
+FLAG_API void hemm(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                   const Plan& plan = {}, Site site = {});
+FLAG_API void symm(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                   const Plan& plan = {}, Site site = {});
+// C := alpha A Bᴴ + conj(alpha) B Aᴴ + beta C, on the triangle that C names. Beta is real.
+FLAG_API void her2k(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                    const Plan& plan = {}, Site site = {});
+// C := alpha A Bᵀ + alpha B Aᵀ + beta C, on the triangle that C names.
+FLAG_API void syr2k(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                    const Plan& plan = {}, Site site = {});
 // B := alpha A⁻¹ B, or alpha B A⁻¹, for a triangular A.
 FLAG_API void trsm(Side side, const Scalar& alpha, const View& A, const View& B, const Plan& plan = {}, Site site = {});
 // B := alpha A B, or alpha B A, for a triangular A.
@@ -36,11 +47,19 @@ FLAG_API void trmm(Side side, const Scalar& alpha, const View& A, const View& B,
 // y := alpha A x + beta y
 FLAG_API void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
                    Site site = {});
+// The same, for the Hermitian or symmetric matrix whose triangle A names.
+FLAG_API void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
+                   Site site = {});
+FLAG_API void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
+                   Site site = {});
 // A := A + alpha x yᵀ
 FLAG_API void ger(const Scalar& alpha, const View& x, const View& y, const View& A, Site site = {});
 // A := A + alpha x xᴴ, and A := A + alpha x xᵀ, on the triangle that A names.
 FLAG_API void her(const Scalar& alpha, const View& x, const View& A, Site site = {});
 FLAG_API void syr(const Scalar& alpha, const View& x, const View& A, Site site = {});
+// A := A + alpha x yᴴ + conj(alpha) y xᴴ, and A := A + alpha x yᵀ + alpha y xᵀ, on the triangle that A names.
+FLAG_API void her2(const Scalar& alpha, const View& x, const View& y, const View& A, Site site = {});
+FLAG_API void syr2(const Scalar& alpha, const View& x, const View& y, const View& A, Site site = {});
 // x := A⁻¹ x, and x := A x, for a triangular A.
 FLAG_API void trsv(const View& A, const View& x, Site site = {});
 FLAG_API void trmv(const View& A, const View& x, Site site = {});
@@ -57,6 +76,7 @@ FLAG_API void inv_scal(const Scalar& alpha, const View& B, Site site = {});     
 FLAG_API void axpy(const Scalar& alpha, const View& A, const View& B, Site site = {});  // B := B + alpha A
 FLAG_API void set_diagonal(const Scalar& alpha, const View& B, Site site = {});
 FLAG_API void shift_diagonal(const Scalar& alpha, const View& B, Site site = {});
+FLAG_API void make_diagonal_real(const View& A, Site site = {});
 
 // These fill the rest of A's rectangle from the triangle that it names: with zeros (and a unit diagonal's ones), with
 // its transpose, or with its adjoint (and make the diagonal real).

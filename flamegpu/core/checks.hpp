@@ -16,7 +16,4 @@ inline bool has_beta(const Operation& operation) { return operation.scalars >= S
 
 const Variant* find_variant(const Operation& operation, std::string_view name);
 
-// Makes the imaginary parts on A's diagonal 0.
-void make_diagonal_real(const View& A, const Site& site);
-
 }  // namespace flag::core

@@ -42,7 +42,7 @@ void scale_output(const Call& call, const Scalar& factor) {
   const std::size_t output = call.operation->output();
   scal(factor, call.operands[output], behalf_of(call));
   if (call.operation->parameters[output].structure == Structure::hermitian) {
-    core::make_diagonal_real(call.operands[output], behalf_of(call));
+    make_diagonal_real(call.operands[output], behalf_of(call));
   }
 }
 

@@ -151,8 +151,9 @@ void shift_diagonal(const Scalar& alpha, const View& B, Site site) {
   update<on_diagonal<FLAG_MAP_SHIFT>>("shift_diagonal", alpha, B, site);
 }
 
-void core::make_diagonal_real(const View& A, const Site& site) {
-  if (is_complex(A.type())) update<on_diagonal<FLAG_MAP_REAL>>("make_diagonal_real", 1, A, site);
+void make_diagonal_real(const View& A, Site site) {
+  if (is_complex(A.type(site.in("make_diagonal_real"))))
+    update<on_diagonal<FLAG_MAP_REAL>>("make_diagonal_real", 1, A, site);
 }
 
 void copy(const View& A, const View& B, Site site) { combine<FLAG_MAP_COPY>("copy", 1, A, B, site); }

@@ -1,4 +1,4 @@
-// GEMM, HERK, SYRK, TRSM, TRMM and Cholesky against the reference. Each has one body, whatever the API, plan or size.
+// The level-3 routines and Cholesky against the reference. Each has one body, whatever the API, plan or size.
 #include "support/operand.hpp"
 
 #include <flamegpu/FLAG.h>
@@ -92,6 +92,50 @@ void check_rank_k(Trial& t, const Problem& p, bool hermitian) {
   A.require_unchanged();
 }
 
+// The triangle has order m, and B has n vectors.
+void check_symmetric_product(Trial& t, const Problem& p, bool hermitian) {
+  const Options options(t, p);
+  const bool right = options.flag("right");
+  const Part part = options.triangle();
+  const Number alpha = options.alpha(), beta = t.scalar("beta");
+  const Dense stored = t.matrix(p.m, p.m);
+  const Dense a =
+      hermitian ? with_real_diagonal(merge(part, stored, adjoint(stored))) : merge(part, stored, transpose(stored));
+  const Dense b = right ? t.matrix(p.n, p.m) : t.matrix(p.m, p.n), c = t.matrix(b.m(), b.n());
+  const Operand A(t, Operand::input, unless_unread(alpha, stored), options.output(part));
+  const Operand B(t, Operand::input, unless_unread(alpha, b), options.input());
+  const Operand C(t, Operand::output, unless_unread(beta, c), options.output());
+  const ScalarArgument Alpha(t, alpha), Beta(t, beta);
+  (hermitian ? flag::hemm : flag::symm)(right ? flag::right : flag::left, Alpha, A, B, Beta, C, p.plan, {});
+  t.require_close(C.result(), alpha * (right ? b * a : a * b) + beta * c, norm1(a) * max_abs(b) + max_abs(c));
+  A.require_unchanged();
+  B.require_unchanged();
+}
+
+void check_rank_2k(Trial& t, const Problem& p, bool hermitian) {
+  const Options options(t, p);
+  const Number alpha = options.alpha(), beta = hermitian ? t.scalar("beta").real() : t.scalar("beta");
+  const Part part = options.triangle();
+  const Dense a = t.matrix(p.m, p.k), b = t.matrix(p.m, p.k), c = t.matrix(p.m, p.m);
+  const Operand A(t, Operand::input, unless_unread(alpha, a), options.input());
+  const Operand B(t, Operand::input, unless_unread(alpha, b), options.output());
+  const Operand C(t, Operand::output, unless_unread(beta, c), options.output(part));
+  const ScalarArgument Alpha(t, alpha), Beta(t, beta, hermitian);
+  (hermitian ? flag::her2k : flag::syr2k)(Alpha, A, B, Beta, C, p.plan, {});
+  const auto flipped = [&](const Dense& x) { return hermitian ? adjoint(x) : transpose(x); };
+  const Dense half = alpha * (a * flipped(b));
+  Dense expected = half + flipped(half) + beta * c;
+  Dense result = C.result();
+  if (hermitian) {
+    expected = with_real_diagonal(expected);
+    if (beta == 1.0 && (alpha == 0.0 || p.k == 0)) result = with_real_diagonal(result);
+    require_equal(result, with_real_diagonal(result));
+  }
+  t.require_close(result, merge(part, expected, 0), 2 * norm_inf(a) * max_abs(b) + max_abs(c));
+  A.require_unchanged();
+  B.require_unchanged();
+}
+
 // The triangle has order m, and there are n right-hand sides.
 void check_triangular(Trial& t, const Problem& p, bool solve) {
   const Options options(t, p);
@@ -152,6 +196,10 @@ struct Routine {
 const Routine gemm{"gemm", check_gemm, false};
 const Routine herk{"herk", [](Trial& t, const Problem& p) { check_rank_k(t, p, true); }, false};
 const Routine syrk{"syrk", [](Trial& t, const Problem& p) { check_rank_k(t, p, false); }, false};
+const Routine hemm{"hemm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, true); }, false};
+const Routine symm{"symm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, false); }, false};
+const Routine her2k{"her2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, true); }, false};
+const Routine syr2k{"syr2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, false); }, false};
 const Routine trsm{"trsm", [](Trial& t, const Problem& p) { check_triangular(t, p, true); }, true};
 const Routine trmm{"trmm", [](Trial& t, const Problem& p) { check_triangular(t, p, false); }, true};
 const Routine chol{"chol", check_chol, true};
@@ -205,6 +253,10 @@ const std::vector<Problem> triangular_problems{{70, 301, 0},
 Test(level3, gemm) { every_case_and_variant(gemm, 4); }
 Test(level3, herk) { every_case_and_variant(herk, 4); }
 Test(level3, syrk) { every_case_and_variant(syrk, 4); }
+Test(level3, hemm) { every_case_and_variant(hemm, 1); }
+Test(level3, symm) { every_case_and_variant(symm, 1); }
+Test(level3, her2k) { every_case_and_variant(her2k, 1); }
+Test(level3, syr2k) { every_case_and_variant(syr2k, 1); }
 Test(level3, trsm) { every_case_and_variant(trsm, 2); }
 Test(level3, trmm) { every_case_and_variant(trmm, 2); }
 Test(level3, chol) { every_case_and_variant(chol, 16); }
@@ -240,6 +292,8 @@ Test(large, gemm) {
 }
 Test(large, herk) { large(herk, rank_k_problems); }
 Test(large, syrk) { large(syrk, rank_k_problems); }
+Test(large, hemm) { large(hemm, {{301, 20, 0}, {301, 1, 0}}); }
+Test(large, her2k) { large(her2k, {{301, 0, 20}, {301, 0, 1}}); }
 Test(large, trsm) { large(trsm, triangular_problems); }
 Test(large, trmm) { large(trmm, triangular_problems); }
 Test(large, chol) { large(chol, {{70, 0, 0}, {130, 0, 0}, {301, 0, 0}, {600, 0, 0}, {301, 0, 0, "var2:128"}}); }

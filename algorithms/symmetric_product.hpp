@@ -1,0 +1,69 @@
+// SYMM and HEMM, which differ only in whether the triangle that is not stored is conjugated.
+#pragma once
+
+#include "product.hpp"
+
+namespace flag::algorithms {
+
+template <bool Hermitian>
+struct SymmetricProduct {
+  static constexpr auto multiply = Hermitian ? hemm : symm;
+  static View flipped(const View& A) { return Hermitian ? adjoint(A) : transpose(A); }
+
+  static void by_triangle(Scalar alpha, Quadrants A, Rows B, Rows C) {
+    multiply(left, alpha, lower(A.TL), B.T, 1, C.T, {}, {});
+    gemm(alpha, flipped(A.BL), B.B, 1, C.T);
+    gemm(alpha, A.BL, B.T, 1, C.B);
+    multiply(left, alpha, lower(A.BR), B.B, 1, C.B, {}, {});
+  }
+
+  static void by_columns(Scalar alpha, View A, Columns B, Columns C) {
+    multiply(left, alpha, A, B.L, 1, C.L, {}, {});
+    multiply(left, alpha, A, B.R, 1, C.R, {}, {});
+  }
+
+  static void reduce(Call& call) {
+    if (View& A = call.operands[0]; A.is(View::upper)) A = flipped(A);
+  }
+
+  // The full matrix that a lower triangle stands for.
+  static Matrix filled(const View& A) {
+    Matrix full(A.type(), A.length(), A.width(), A.device());
+    copy(A, lower(full));
+    (Hermitian ? hermitianize : symmetrize)(lower(full), {});
+    return full;
+  }
+
+  static bool leaf(const Call& call) {
+    if (!fits_square_workspace(call.operands[0])) return false;
+    const Call plain = reduced(call);
+    gemm(plain.alpha, filled(plain.operands[0]), plain.operands[1], plain.beta, plain.operands[2]);
+    return true;
+  }
+
+  static double flops(const Call& call) {
+    return multiply_adds(call, std::pow(extent(call, 'm'), 2) * static_cast<double>(extent(call, 'n')));
+  }
+
+  static double residual(const Call& before, const Call& after) {
+    const Call given = reduced(before);
+    return product_residual(given.alpha, filled(given.operands[0]), given.operands[1], given.beta, given.operands[2],
+                            reduced(after).operands[2]);
+  }
+
+  static Operation define(const char* name, const char* summary) {
+    return {.name = name,
+            .summary = summary,
+            .parameters = {{'A', Access::read, 'm', 'm', Hermitian ? Structure::hermitian : Structure::symmetric},
+                           {'B', Access::read, 'm', 'n'},
+                           {'C', Access::update, 'm', 'n'}},
+            .scalars = Scalars::alpha_beta,
+            .reduce = reduce,
+            .leaf = leaf,
+            .pmes = {{"m", by_triangle}, {"n", by_columns}},
+            .flops = flops,
+            .residual = residual};
+  }
+};
+
+}  // namespace flag::algorithms
