@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <deque>
 
 namespace flag {
@@ -130,6 +131,10 @@ void check_plan(const Operation& operation, const Plan& plan, Site site) {
 
 double scaled_norm(const View& error, double scale) {
   const double norm = norm1(error);
+  // A scale that has overflowed would let any error pass.
+  if (std::isinf(scale)) {
+    scale = is_single(error.type()) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  }
   return norm == 0 ? 0 : norm / scale / epsilon(error.type());
 }
 

@@ -115,6 +115,25 @@ Test(registry, a_residual_fails_on_nan_and_on_a_slightly_wrong_result) {
   });
 }
 
+Test(registry, a_residual_fails_a_wrong_factor_though_the_norm_overflows) {
+  Trials().run([](Trial& t) {
+    const double large = flag::is_single(t.type) ? 2e38 : 1e308;
+    const flag::Matrix A(t.type, 2, 2, t.device);
+    flag::set(large, A);
+    flag::set_diagonal(1.5 * large, A);
+    const flag::Matrix L = flag::copy_of(A);
+    require(flag::chol(flag::lower(L)) == 0);
+    const flag::Operation& chol = flag::operation("chol");
+    const auto residual = [&] {
+      return chol.residual({.operation = &chol, .operands = {flag::lower(A)}},
+                           {.operation = &chol, .operands = {flag::lower(L)}});
+    };
+    require(residual() < flag::residual_limit);
+    flag::scal(0.99, flag::lower(L));
+    require(residual() > flag::residual_limit);
+  });
+}
+
 Test(registry, every_pme_holds_at_any_cut) {
   Trials().rounds(16).run([](Trial& t) {
     const flag::Operation& operation = each_operation(t, [](const flag::Operation& op) { return !op.pmes.empty(); });
