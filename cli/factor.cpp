@@ -34,14 +34,13 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
                          lower_only ? "lower" : "upper", lower_only ? "upper" : "lower"));
   }
   if (arguments.upper) return upper(A);
-  if (arguments.lower || lower_only) return lower(A);
-  if (upper_only) return upper(A);
-  if (const auto violation = hermitian_violation(file)) {
+  if (arguments.lower) return lower(A);
+  if (const auto violation = hermitian_violation(file, lower_only || upper_only)) {
     throw std::invalid_argument(fmt::format("{}: the matrix is not {}: {}. Give --lower or --upper to use one triangle",
                                             arguments.input,
                                             is_complex(A.type()) ? "Hermitian" : "symmetric (Hermitian)", *violation));
   }
-  return lower(A);
+  return upper_only && !lower_only ? upper(A) : lower(A);
 }
 
 double log_abs_det_of_product(const View& factor) {

@@ -53,7 +53,7 @@ void require_square(const Matrix& A, const std::string& path, const std::string&
 bool is_zero_above_diagonal(const Matrix& A) { return is_zero_in(A, true); }
 bool is_zero_below_diagonal(const Matrix& A) { return is_zero_in(A, false); }
 
-std::optional<std::string> hermitian_violation(const io::MatrixFile& file) {
+std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool diagonal_only) {
   const Matrix& A = file.matrix;
   const Type type = A.type();
   if (file.declared == Structure::hermitian) return std::nullopt;
@@ -65,7 +65,7 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file) {
   for (Dim i = 0; i < A.length(); ++i) roots[i] = std::sqrt(std::abs(a(i, i)));
 
   for (Dim j = 0; j < A.width(); ++j) {
-    for (Dim i = j; i < A.length(); ++i) {
+    for (Dim i = j; i < (diagonal_only ? j + 1 : A.length()); ++i) {
       const Complex below = a(i, j);
       const Complex above = a(j, i);
       if (below == std::conj(above) || (is_nan(below) && is_nan(above))) continue;

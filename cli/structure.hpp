@@ -39,7 +39,7 @@ bool is_zero_above_diagonal(const Matrix& A);
 bool is_zero_below_diagonal(const Matrix& A);
 
 // Names an entry that differs from its mirror image by more than rounding explains, if there is one.
-std::optional<std::string> hermitian_violation(const io::MatrixFile& file);
+std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool diagonal_only = false);
 
 // The sentence for a Cholesky factorization that gave this info.
 std::string not_positive_definite(const std::string& path, Dim info);

@@ -77,6 +77,9 @@ Test(factor, a_matrix_that_is_not_hermitian_is_refused) {
   expect_failure("4,nan\n2,5\n", 2, {"entry (1, 2) is nan"});
   expect_failure("4,inf\n2,5\n", 2, {"entry (1, 2) is inf"});
   expect_failure("4+1i,2\n2,5\n", 2, {"entry (1, 1)", "not real"});
+  expect_failure("4,0\n0,5+1i\n", 2, {"entry (2, 2)", "not real"});
+  expect_failure("4+1i,0\n2,5\n", 2, {"entry (1, 1)", "not real"});
+  expect_failure("4,2\n0,5-1i\n", 2, {"entry (2, 2)", "not real"});
   expect_failure("%%MatrixMarket matrix array complex symmetric\n2 2\n4 0\n1 2\n6 0\n", 2,
                  {"(2, 1) is 1+2i", "conjugate"});
   expect_failure("%%MatrixMarket matrix array real skew-symmetric\n2 2\n1\n", 2, {"entry (2, 1)"});
