@@ -68,6 +68,8 @@ void print(std::string_view text);
 void print_json(const Json& object);
 // A line for standard error, after "flag: ".
 void complain(std::string_view message);
+// The message without a leading place in FLAG's own sources, which means nothing to a user of the command.
+std::string_view message_of(const std::exception& error);
 // Reports an error on standard error and, under --json, as the one object on standard output.
 Status refuse(std::string_view message, bool json);
 

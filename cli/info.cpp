@@ -17,7 +17,7 @@ Status info(const Common& common) {
     object["default"] = name;
     text += fmt::format("default back end: {}\n", name);
   } catch (const Error& error) {
-    complain(error.what());
+    complain(message_of(error));
   }
 
   for (const BackendStatus& backend : backends()) {

@@ -27,12 +27,19 @@ namespace {
 // An empty value, as from an unset shell variable, would otherwise pass for an option that was not given.
 std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
 
+// CLI11 would read 0100, as from seq -w, as octal.
+std::string without_leading_zeros(std::string value) {
+  while (value.size() > 1 && value[0] == '0' && value[1] >= '0' && value[1] <= '9') value.erase(0, 1);
+  return value;
+}
+
 }  // namespace
 
 template <class T>
 void Options::option(const std::string& names, const std::string& placeholder, T& value, const std::string& help) {
   CLI::Option* added = app_.add_option(names, value, help)->type_name(placeholder)->check(not_empty);
   if constexpr (CLI::detail::is_mutable_container<T>::value) added->delimiter(',')->allow_extra_args(false);
+  if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::vector<Dim>>) added->transform(without_leading_zeros);
 }
 
 template void Options::option(const std::string&, const std::string&, std::string&, const std::string&);
@@ -84,6 +91,7 @@ void declare_common(CLI::App& app, Common& common) {
   constexpr int most_threads = 4096;
   app.add_option_function<int>(
          "--threads", [](int count) { set_threads(count); }, "Host threads (default: all cores)")
+      ->transform(without_leading_zeros)
       ->check(CLI::Range(1, most_threads).description(""))
       ->type_name("T")
       ->group(group);
@@ -113,7 +121,7 @@ Status refusing_errors(const std::function<Status()>& work, bool json) {
   } catch (const std::bad_alloc&) {
     return refuse("out of memory", json);
   } catch (const std::exception& error) {
-    return refuse(error.what(), json);
+    return refuse(message_of(error), json);
   }
 }
 

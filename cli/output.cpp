@@ -3,6 +3,8 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <regex>
+#include <source_location>
 #include <system_error>
 
 #include "cli/command.hpp"
@@ -21,6 +23,18 @@ void print_json(const Json& object) {
 }
 
 void complain(std::string_view message) { std::fputs(fmt::format("flag: {}\n", message).c_str(), stderr); }
+
+std::string_view message_of(const std::exception& error) {
+  const std::string_view message = error.what();
+  const std::string_view here = std::source_location::current().file_name();
+  const std::string_view root = here.substr(0, here.rfind("cli/"));
+  // An environment variable stands in the routine's place, and stays.
+  const std::regex heading(R"((cli|algorithms|flamegpu)/[\w/]+\.[ch]pp:\d+: ((?!FLAG_)\w+: )?)");
+  std::cmatch match;
+  const bool ours = message.starts_with(root) && std::regex_search(error.what() + root.size(), match, heading,
+                                                                   std::regex_constants::match_continuous);
+  return ours ? message.substr(root.size() + match.length()) : message;
+}
 
 Status refuse(std::string_view message, bool json) {
   complain(message);

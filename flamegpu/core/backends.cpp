@@ -225,13 +225,15 @@ Device default_device(Site site) {
   const std::scoped_lock lock(all.mutex);
   if (!all.default_device) {
     const char* name = std::getenv("FLAG_BACKEND");
-    if (!name || !*name) {
+    if (name && *name) {
+      site = site.in("FLAG_BACKEND");
+    } else {
       constexpr std::array preferred{"cuda-tuned", "cublas", "cuda"};
       const auto* gpu = std::ranges::find_if(
           preferred, [&](const char* each) { return core::try_start(*all.find(each)) != nullptr; });
       name = gpu != preferred.end() ? *gpu : "cpu";
     }
-    all.default_device = Device(name, 0, site.in("FLAG_BACKEND"));
+    all.default_device = Device(name, 0, site.in("default_device"));
   }
   return *all.default_device;
 }

@@ -164,6 +164,7 @@ std::complex<double> value_of(const View& alpha, Site site) {
 }
 
 std::ostream& operator<<(std::ostream& out, const View& A) {
+  A.require_alive("the view", {nullptr, 0, "operator<<"});
   const Type type = A.type();
   const Matrix host = type == Type::constant ? Matrix() : copy_of(A, core::cpu_device());
   const View shown = type == Type::constant ? A : host;

@@ -1,4 +1,6 @@
 // The same mistakes in C++, and those that only C++ allows.
+#include <sstream>
+
 #include "api/api.hpp"
 
 using namespace test;
@@ -68,6 +70,9 @@ Test(misuse_in_cpp, constants_and_views_that_outlive_their_matrix) {
     THROWN_BY(sweep(rows(stale), forward, 1)).is(FLAG_ERROR_OBJECT, "sweep", {"(3 x 3) has already been freed"});
     THROWN_BY(copy(Matrix(), successor)).is(FLAG_ERROR_OBJECT, "copy", {"A is not an object"});
     THROWN_BY(flag::scal(2, FLAG_ONE)).is(FLAG_ERROR_CONSTANT, "scal", {"B (1 x 1) is a constant"});
+    // An operator cannot learn its caller's line.
+    std::ostringstream out;
+    require(THROWN_BY(out << stale).message == "operator<<: the view (3 x 3) has already been freed");
   });
 }
 
@@ -97,7 +102,7 @@ Test(misuse_in_cpp, a_fault_inside_a_variant_names_the_outermost_caller_first) {
   flag::register_variant("chol", {"faulty", faulty_variant});
   in_c([](Trial& t) {
     const Matrix A = to_device(t, identity(8));
-    const std::initializer_list<std::string_view> parts{"misuse_cpp.cpp:12: gemm: ", "A is 2 x 0, B is 2 x 0"};
+    const std::initializer_list<std::string_view> parts{"misuse_cpp.cpp:14: gemm: ", "A is 2 x 0, B is 2 x 0"};
     THROWN_BY(chol(lower(A), "var3:4/faulty:2")).is(FLAG_ERROR_SIZE, "chol", parts);
     handled(FLAG_Chol_with_plan(FLAG_LOWER_TRIANGULAR, A, "var3:4/faulty:2"))
         .is(FLAG_ERROR_SIZE, "FLAG_Chol_with_plan", parts);

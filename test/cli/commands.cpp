@@ -119,6 +119,32 @@ Test(command, bad_usage_is_status_2_and_one_object) {
   session.expect_failure({}, 2, {"--help"});
 }
 
+Test(command, messages_name_no_source_file_of_ours) {
+  const Session session;
+  for (const Outcome& outcome :
+       {session.flag({"factor", "chol", "a.csv", "--plan", "abacus:0"}),
+        session.flag({"solve", "a.csv", "b.csv", "--backend", "abacus"}),
+        session.flag({"compare", "chol", "--plan", "abacus"}), session.flag({"info"}, {"FLAG_BACKEND=abacus"})}) {
+    cr_expect(contains(outcome.err, "abacus") && !contains(outcome.err, "pp:"), "%s", outcome.err.c_str());
+  }
+  session.expect_failure({"compare", "chol", "--plan", "abacus"}, 2, {"flag: chol has no variant 'abacus'"});
+  cr_expect(session.flag({"info"}, {"FLAG_BACKEND=abacus"}).err.starts_with("flag: FLAG_BACKEND: "));
+  session.expect_failure({"convert", "../cli/a.csv", "b.csv"}, 2, {"../cli/a.csv: cannot open"});
+}
+
+Test(command, a_variable_that_is_not_set_is_not_blamed) {
+  const Outcome outcome = Session().flag({"info"}, {"FLAG_BACKEND=", "FLAG_CPU_TARGET=abacus"});
+  cr_expect(contains(outcome.out, "abacus") && !contains(outcome.err, "FLAG_BACKEND"), "%s", outcome.err.c_str());
+}
+
+Test(command, leading_zeros_do_not_make_a_number_octal) {
+  const Session session;
+  cr_expect(session.json({"info", "--threads", "010"})["threads"] == 10);
+  const json rows = session.json({"compare", "chol", "--n", "010,019", "--block", "009", "--plan", "var1", "--rounds",
+                                  "01", "--backend", "cpu"})["rows"];
+  cr_expect(rows.front()["n"] == 10 && rows.back()["n"] == 19 && rows.front()["block"] == 9);
+}
+
 Test(command, lost_output_is_no_success) {
   const Session session;
   for (const char* script : {"\"$0\" list >/dev/full", "\"$0\" list --json >/dev/full", "\"$0\" list >&-"}) {
