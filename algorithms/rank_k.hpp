@@ -2,23 +2,24 @@
 #pragma once
 
 #include "product.hpp"
+#include "rank_k_variants.hpp"
 
 namespace flag::algorithms {
 
 template <bool Hermitian>
 struct RankK {
-  static constexpr auto update = Hermitian ? herk : syrk;
-  static View flipped(const View& A) { return Hermitian ? adjoint(A) : transpose(A); }
+  static constexpr auto update = RankKLoops<Hermitian>::update;
+  static constexpr auto flipped = RankKLoops<Hermitian>::flipped;
 
   static void by_triangle(Scalar alpha, Rows A, Quadrants C) {
-    update(alpha, A.T, 1, lower(C.TL), {}, {});
+    update(alpha, A.T, lower(C.TL), {}, {});
     gemm(alpha, A.B, flipped(A.T), 1, C.BL);
-    update(alpha, A.B, 1, lower(C.BR), {}, {});
+    update(alpha, A.B, lower(C.BR), {}, {});
   }
 
   static void by_inner_dimension(Scalar alpha, Columns A, View C) {
-    update(alpha, A.L, 1, C, {}, {});
-    update(alpha, A.R, 1, C, {}, {});
+    update(alpha, A.L, C, {}, {});
+    update(alpha, A.R, C, {}, {});
   }
 
   // The upper triangle of C is the lower one of its flip, which gets the same update.
@@ -47,6 +48,7 @@ struct RankK {
             .reduce = reduce,
             .leaf = Hermitian ? backend::herk : backend::syrk,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
+            .variants = RankKLoops<Hermitian>::variants(),
             .flops = flops,
             .residual = residual};
   }

@@ -187,6 +187,12 @@ FLAG_API FLAG_Error FLAG_Trmm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, 
 FLAG_API FLAG_Error FLAG_Trsm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha,
                               FLAG_Obj A, FLAG_Obj B);
 FLAG_API FLAG_Error FLAG_Chol(FLAG_Uplo uplo, FLAG_Obj A);
+FLAG_API FLAG_Error FLAG_Gemm_with_plan(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B,
+                                        FLAG_Obj beta, FLAG_Obj C, const char* plan);
+FLAG_API FLAG_Error FLAG_Syrk_with_plan(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta,
+                                        FLAG_Obj C, const char* plan);
+FLAG_API FLAG_Error FLAG_Herk_with_plan(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta,
+                                        FLAG_Obj C, const char* plan);
 FLAG_API FLAG_Error FLAG_Trmm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag,
                                         FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, const char* plan);
 FLAG_API FLAG_Error FLAG_Trsm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag,

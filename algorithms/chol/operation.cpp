@@ -1,4 +1,4 @@
-#include <flamegpu/flag.hpp>
+#include "../in_place.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -10,21 +10,6 @@ void pme(Quadrants A) {
   herk(-1, A.BL, 1, lower(A.BR));
   chol(lower(A.BR));
 }
-
-void check(const Call& call) {
-  if (call.operands[0].is(View::reversed) && call.operands[0].length() > 1) {
-    const std::string n = std::to_string(call.operands[0].length());
-    throw Error(FLAG_ERROR_ARGUMENT, call.site.in("chol"),
-                "A (" + n + " x " + n + ") is a reversed view; factor a copy of it");
-  }
-}
-
-// If A = Uᴴ U, then Aᵀ = L Lᴴ with L = Uᵀ.
-void reduce(Call& call) {
-  if (View& A = call.operands[0]; A.is(View::upper)) A = transpose(A);
-}
-
-double flops(const Call& call) { return multiply_adds(call, std::pow(extent(call, 'n'), 3) / 6); }
 
 // ‖A − L Lᴴ‖ / (n ‖A‖ ε)
 double residual(const Call& before, const Call& after) {
@@ -46,12 +31,12 @@ Operation define_chol() {
   return {.name = "chol",
           .summary = "Cholesky factorization, A = L Lᴴ",
           .parameters = {{'A', Access::update, 'n', 'n', Structure::positive_definite}},
-          .check = check,
-          .reduce = reduce,
+          .check = reject_reversed,
+          .reduce = transpose_if_upper,
           .leaf = backend::chol,
           .pmes = {{"n", pme}},
           .variants = chol_variants(),
-          .flops = flops,
+          .flops = cubic_flops<6>,
           .residual = residual};
 }
 

@@ -32,6 +32,8 @@ double residual(const Call& before, const Call& after) {
 
 }  // namespace
 
+std::vector<Variant> gemm_variants();
+
 Operation define_gemm() {
   return {.name = "gemm",
           .summary = "matrix product, C := α A B + β C",
@@ -39,6 +41,7 @@ Operation define_gemm() {
           .scalars = Scalars::alpha_beta,
           .leaf = backend::gemm,
           .pmes = {{"m", by_rows}, {"n", by_columns}, {"k", by_inner_dimension}},
+          .variants = gemm_variants(),
           .flops = flops,
           .residual = residual};
 }

@@ -146,6 +146,8 @@ FLAG_API bool syrk(const Call& call);
 FLAG_API bool trsm(const Call& call);
 FLAG_API bool trmm(const Call& call);
 FLAG_API bool chol(const Call& call);
+// For a leaf: fails the factorization at the first zero on the diagonal of a small, square A.
+FLAG_API void check_diagonal(const Call& call, const View& A);
 }  // namespace backend
 
 // A residual passes if it is below this, which NaN never is.

@@ -110,7 +110,8 @@ typedef enum FLAG_Map_function {
   FLAG_MAP_DIVIDE, /* b := b / alpha, with no reciprocal that could overflow */
   FLAG_MAP_AXPY,   /* b := b + alpha a, and b whatever a is if alpha is 0 */
   FLAG_MAP_SHIFT,  /* b := b + alpha */
-  FLAG_MAP_REAL    /* b := re(b) */
+  FLAG_MAP_REAL,   /* b := re(b) */
+  FLAG_MAP_NONZERO /* b := 0 if a is 0, else 1 */
 } FLAG_Map_function;
 
 /* Applies a function to each element of B in `uplo`, which may be FLAG_FULL_MATRIX. B is never conjugated, and a.data

@@ -134,6 +134,7 @@ FLAG_HOST_DEVICE void apply(FLAG_Map_function function, T alpha, const T* a, boo
     case FLAG_MAP_AXPY: b = equals(alpha, 0) ? b : b + scaled(alpha, conjugate_if(conjugated, *a)); break;
     case FLAG_MAP_SHIFT: b = b + alpha; break;
     case FLAG_MAP_REAL: b = make<T>(real_part(b)); break;
+    case FLAG_MAP_NONZERO: b = make<T>(equals(*a, 0) ? 0 : 1); break;
   }
 }
 

@@ -110,4 +110,7 @@ inline View with_uplo(FLAG_Uplo uplo, const View& A, const Site& site) {
   return uplo == FLAG_LOWER_TRIANGULAR ? lower(general(A)) : upper(general(A));
 }
 
+// Copies B into X, unless it is X, having checked that X suits a solve with the triangle. Returns X.
+View start_solution(const View& triangle, const View& B, const View& X, const Site& site);
+
 }  // namespace flag::c

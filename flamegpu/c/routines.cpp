@@ -254,6 +254,30 @@ FLAG_Error FLAG_Chol(FLAG_Uplo uplo, FLAG_Obj A) {
   return enter(__func__, [&](const Site& site) { return chol(with_uplo(uplo, A, site), {}, site); });
 }
 
+FLAG_Error FLAG_Gemm_with_plan(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B,
+                               FLAG_Obj beta, FLAG_Obj C, const char* plan) {
+  return enter(__func__, [&](const Site& site) {
+    gemm(scalar(alpha), with_trans(transa, general(A), site), with_trans(transb, general(B), site), scalar(beta),
+         general(C), Plan(plan, site), site);
+  });
+}
+
+FLAG_Error FLAG_Syrk_with_plan(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta, FLAG_Obj C,
+                               const char* plan) {
+  return enter(__func__, [&](const Site& site) {
+    syrk(scalar(alpha), with_trans(trans, general(A), site), scalar(beta), with_uplo(uplo, C, site), Plan(plan, site),
+         site);
+  });
+}
+
+FLAG_Error FLAG_Herk_with_plan(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta, FLAG_Obj C,
+                               const char* plan) {
+  return enter(__func__, [&](const Site& site) {
+    herk(scalar(alpha), with_trans(trans, general(A), site), scalar(beta), with_uplo(uplo, C, site), Plan(plan, site),
+         site);
+  });
+}
+
 FLAG_Error FLAG_Trmm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha,
                                FLAG_Obj A, FLAG_Obj B, const char* plan) {
   return enter(__func__, [&](const Site& site) {

@@ -209,7 +209,11 @@ void every_case_and_variant(const Routine& routine, int rounds) {
     const std::string plan = t.each("plan", plans_of(routine.name, t.any<Dim>("block", {2, 3, 5, 8, 16})));
     // Cut finely in all three dimensions, a problem becomes very many calls.
     const Dim most = plan.starts_with("recursive:") && !t.device.on_host() ? 12 : 100;
-    routine.check(t, {std::min(t.size("m"), most), std::min(t.size("n"), most), std::min(t.size("k"), most), plan});
+    // The products' twelve variants only pass their options on.
+    const bool whole_grid = t.device.on_host() || plan.find("var") == std::string::npos ||
+                            flag::operation(routine.name).variants.size() < 12;
+    routine.check(t, {std::min(t.size("m"), most), std::min(t.size("n"), most), std::min(t.size("k"), most), plan,
+                      false, whole_grid});
   });
 }
 

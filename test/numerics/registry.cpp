@@ -72,7 +72,8 @@ bool has_residual(const flag::Operation& operation) { return operation.residual 
 }  // namespace
 
 Test(registry, has_the_documented_variants) {
-  const std::map<std::string, int> counts{{"chol", 3}, {"trsm", 4}, {"trmm", 4}};
+  const std::map<std::string, int> counts{{"chol", 3}, {"trsm", 4}, {"trmm", 4},  {"gemm", 6},
+                                          {"herk", 6}, {"syrk", 6}, {"trinv", 4}, {"ttmm", 3}};
   for (const auto& [name, count] : counts) {
     std::map<std::string, std::string> invariants;
     for (const flag::Variant& variant : flag::operation(name).variants) invariants[variant.name] = variant.invariant;

@@ -119,6 +119,7 @@ Dense mapped(FLAG_Map_function function, Number alpha, const Dense& A, const Den
     case FLAG_MAP_DIVIDE: return generate(B.m(), B.n(), [&](Dim i, Dim j) { return B(i, j) / alpha; });
     case FLAG_MAP_AXPY: return B + alpha * A;
     case FLAG_MAP_SHIFT: return B + Dense(B.m(), B.n(), alpha);
+    case FLAG_MAP_NONZERO: return generate(B.m(), B.n(), [&](Dim i, Dim j) { return A(i, j) == 0.0 ? 0.0 : 1.0; });
     default: return generate(B.m(), B.n(), [&](Dim i, Dim j) { return B(i, j).real(); });
   }
 }

@@ -70,7 +70,7 @@ FLAG_Error map(FLAG_Queue* /*queue*/, const FLAG_Map_args* args) {
   if (args->type == FLAG_INT) return map_with<int, FLAG_MAP_SET, FLAG_MAP_COPY>(*args);
   return with_floating(args->type, [&]<class T>(T) {
     return map_with<T, FLAG_MAP_SET, FLAG_MAP_COPY, FLAG_MAP_SCALE, FLAG_MAP_DIVIDE, FLAG_MAP_AXPY, FLAG_MAP_SHIFT,
-                    FLAG_MAP_REAL>(*args);
+                    FLAG_MAP_REAL, FLAG_MAP_NONZERO>(*args);
   });
 }
 

@@ -1,0 +1,19 @@
+// Solves that are two triangular ones.
+#include <flamegpu/flag.hpp>
+
+namespace flag {
+
+void chol_solve(const View& A, const View& B, Site site) {
+  site = site.in("chol_solve");
+  const View L = A.is(View::upper) ? adjoint(A) : A;
+  trsm(left, 1, L, B, {}, site);
+  trsm(left, 1, adjoint(L), B, {}, site);
+}
+
+void lu_nopiv_solve(const View& A, const View& B, Site site) {
+  site = site.in("lu_nopiv_solve");
+  trsm(left, 1, unit(lower(A)), B, {}, site);
+  trsm(left, 1, upper(general(A)), B, {}, site);
+}
+
+}  // namespace flag

@@ -1,0 +1,47 @@
+#include "../in_place.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+// If A = L Lᴴ, then A⁻¹ = L⁻ᴴ L⁻¹.
+bool three_sweeps(const Call& call) {
+  const View& A = call.operands[0];
+  chol(A);
+  trinv(A);
+  ttmm(A);
+  return true;
+}
+
+double residual(const Call& before, const Call& after) {
+  const Matrix A = copy_of(reduced(before).operands[0]);
+  const Matrix X = copy_of(reduced(after).operands[0]);
+  hermitianize(lower(A));
+  hermitianize(lower(X));
+  return inverse_residual(A, X);
+}
+
+}  // namespace
+
+std::vector<Variant> spdinv_variants();
+
+Operation define_spdinv() {
+  return {.name = "spdinv",
+          .summary = "inverse of a positive definite matrix, A := A⁻¹",
+          .parameters = {{'A', Access::update, 'n', 'n', Structure::positive_definite}},
+          .check = reject_reversed,
+          .reduce = transpose_if_upper,
+          .leaf = three_sweeps,
+          .variants = spdinv_variants(),
+          .flops = cubic_flops<2>,
+          .residual = residual};
+}
+
+}  // namespace algorithms
+
+Dim spdinv(const View& A, const Plan& plan, Site site) {
+  static const Operation& self = operation("spdinv");
+  return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("spdinv")});
+}
+
+}  // namespace flag

@@ -1,0 +1,55 @@
+#include "../in_place.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+void pme(Quadrants L) {
+  trsm(right, -1, L.TL, L.BL);
+  trsm(left, 1, L.BR, L.BL);
+  trinv(L.TL);
+  trinv(L.BR);
+}
+
+// Solves X L = I, as LAPACK's unblocked routine does.
+bool leaf(const Call& call) {
+  if (call.operands[0].length() > largest_copied_leaf) return false;
+  const View L = reduced(call).operands[0];
+  if (!L.is(View::unit)) backend::check_diagonal(call, L);
+  const Matrix X(L.type(), L.length(), L.width(), L.device(), call.site);
+  set(0, X);
+  set_diagonal(1, X);
+  trsm(right, 1, L, X);
+  copy(X, L);
+  return true;
+}
+
+double residual(const Call& before, const Call& after) {
+  return inverse_residual(dense_copy(reduced(before).operands[0]), dense_copy(reduced(after).operands[0]));
+}
+
+}  // namespace
+
+std::vector<Variant> trinv_variants();
+
+Operation define_trinv() {
+  return {.name = "trinv",
+          .summary = "triangular inverse, A := A⁻¹",
+          .parameters = {{'A', Access::update, 'n', 'n', Structure::triangular}},
+          .check = reject_reversed,
+          .reduce = transpose_if_upper,
+          .leaf = leaf,
+          .pmes = {{"n", pme}},
+          .variants = trinv_variants(),
+          .flops = cubic_flops<6>,
+          .residual = residual};
+}
+
+}  // namespace algorithms
+
+Dim trinv(const View& A, const Plan& plan, Site site) {
+  static const Operation& self = operation("trinv");
+  return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("trinv")});
+}
+
+}  // namespace flag

@@ -1,0 +1,55 @@
+#include "../in_place.hpp"
+#include "../product.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+void pme(Quadrants L) {
+  ttmm(L.TL);
+  herk(1, adjoint(L.BL), 1, L.TL);
+  trmm(left, 1, adjoint(L.BR), L.BL);
+  ttmm(L.BR);
+}
+
+void check(const Call& call) {
+  if (call.operands[0].is(View::unit)) reject_operand(call, "cannot have a unit diagonal");
+}
+
+bool leaf(const Call& call) {
+  if (call.operands[0].length() > largest_copied_leaf) return false;
+  const View L = reduced(call).operands[0];
+  herk(1, adjoint(dense_copy(L)), 0, L);
+  return true;
+}
+
+double residual(const Call& before, const Call& after) {
+  const Matrix L = dense_copy(reduced(before).operands[0]);
+  return product_residual(1, adjoint(L), L, 0, lower(L), reduced(after).operands[0]);
+}
+
+}  // namespace
+
+std::vector<Variant> ttmm_variants();
+
+Operation define_ttmm() {
+  return {.name = "ttmm",
+          .summary = "product of a triangle with its adjoint, A := Lᴴ L",
+          .parameters = {{'A', Access::update, 'n', 'n', Structure::triangular}},
+          .check = check,
+          .reduce = transpose_if_upper,
+          .leaf = leaf,
+          .pmes = {{"n", pme}},
+          .variants = ttmm_variants(),
+          .flops = cubic_flops<6>,
+          .residual = residual};
+}
+
+}  // namespace algorithms
+
+void ttmm(const View& A, const Plan& plan, Site site) {
+  static const Operation& self = operation("ttmm");
+  submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("ttmm")});
+}
+
+}  // namespace flag
