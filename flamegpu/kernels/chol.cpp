@@ -149,13 +149,13 @@ class Share {
   FLAG_DEVICE void update(const Panel<T>& solved) {
     FLAG_ROLLED
     for (int k = 0; k < panel_width; ++k) {
-      T right[blocks];
+      T right[blocks] = {};
       T lowest[blocks_below];
       FLAG_UNROLL
       for (int a = 0; a < blocks_below; ++a) lowest[a] = load(&solved[k][row_below(a)]);
       FLAG_UNROLL
       for (int a = 0; a < blocks; ++a) {
-        if (a >= blocks_left_) break;
+        if (a >= blocks_left_) continue;
         const T left = load(&solved[k][row_ + a * side]);
         right[a] = load(&solved[k][col_ + a * side]);
         FLAG_UNROLL
@@ -254,7 +254,6 @@ struct CholPanel {
     context.barrier();
     if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
 
-    int failure = n;
     int first = 0;
     int now = 0;
     for (; first < n; first += panel_width, now ^= 1) {
@@ -269,13 +268,12 @@ struct CholPanel {
         FLAG_ROLLED
         for (int row = first + thread - updaters; row < rows; row += solvers) {
           const bool failed = solve_panel<T>(row, first, shared.pending[now], shared.solved[other], shared.solved[now]);
-          if (failed) failure = least(failure, row);
+          if (failed && row < n) context.atomic_min(follow<unsigned long long>(status), position + row);
         }
       }
       context.barrier();
     }
     if (updater) store_panel<T>(part, thread, first - panel_width, shared.solved[now ^ 1], shared.stores_diagonal);
-    if (failure < n) context.atomic_min(follow<unsigned long long>(status), position + failure);
   }
 
   // The diagonal block may be overwritten only when every thread block has read it.

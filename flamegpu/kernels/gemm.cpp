@@ -48,18 +48,23 @@ Choice estimate(const Queue& queue, const Product& product, const GemmKernel& ke
   constexpr double real_launch = 600'000;  // 3 µs, at 128 a cycle
   const Tiling tiling(product, kernel.rows, kernel.cols);
   const FLAG_Dim tiles = FLAG_Dim{tiling.down} * tiling.across;
-  const auto sliced = [&](FLAG_Dim slice) {
-    const auto rounds = static_cast<double>(pieces(tiles * pieces(product.k, slice), queue.units));
+  const auto sliced = [&](FLAG_Dim slice, FLAG_Dim blocks) {
+    const auto rounds = static_cast<double>(pieces(blocks, queue.units));
     const double steps = static_cast<double>(slice) + kernel.overhead;
     return Choice{&kernel, slice, rounds * kernel.rows * kernel.cols * steps / kernel.rate};
   };
 
-  const Choice whole = sliced(product.k);
-  if (product.band != Band::all) return whole;  // its operands are in the workspace
+  const Choice whole = sliced(product.k, tiles);
+  if (product.band != Band::all) {
+    // Tiles take half of k on average, and the longest all of it. The workspace is taken, so there are no slices.
+    const auto rounds = static_cast<double>(pieces(tiles, queue.units));
+    return {&kernel, product.k, std::max(sliced(pieces(product.k, 2), tiles).cost, whole.cost / rounds)};
+  }
   const auto room = static_cast<FLAG_Dim>(queue.workspace_bytes / bytes_of(product.type)) / product.m / product.n;
   const FLAG_Dim slices = std::min({2 * FLAG_Dim{queue.units} / tiles, product.k / shortest_slice, room});
   if (slices < 2) return whole;
-  Choice split = sliced(pieces(pieces(product.k, slices), 32) * 32);
+  const FLAG_Dim slice = pieces(pieces(product.k, slices), 32) * 32;
+  Choice split = sliced(slice, tiles * pieces(product.k, slice));
   split.cost += product.type >= FLAG_COMPLEX ? real_launch / 4 : real_launch;
   return split.cost < whole.cost ? split : whole;
 }

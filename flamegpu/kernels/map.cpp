@@ -17,10 +17,10 @@ FLAG_DEVICE bool is_written(const FLAG_Map_args& args, FLAG_Dim i, FLAG_Dim j) {
 }
 
 template <class T>
-FLAG_DEVICE void apply_at(const FLAG_Map_args& args, T alpha, T a, FLAG_Dim i, FLAG_Dim j) {
+FLAG_DEVICE void apply_at(const FLAG_Map_args& args, FLAG_Map_function function, T alpha, T a, FLAG_Dim i, FLAG_Dim j) {
   T* b = element<T>(args.b, i, j);
-  T value = args.function == FLAG_MAP_SET || args.function == FLAG_MAP_COPY ? T{} : load(b);
-  apply(args.function, alpha, &a, args.a.conjugated, value);
+  T value = function == FLAG_MAP_SET || function == FLAG_MAP_COPY ? T{} : load(b);
+  apply(function, alpha, &a, args.a.conjugated, value);
   store(b, value);
 }
 
@@ -42,13 +42,14 @@ struct MapColumns {
     for (FLAG_Dim j = left; j < args.n; j += FLAG_Dim{context.grid_y()} * width) {
       FLAG_ROLLED
       for (FLAG_Dim i = top; i < args.m; i += FLAG_Dim{context.grid_x()} * height) {
-        if (is_written(args, i, j)) apply_at(args, alpha, args.a.data ? load(element<T>(args.a, i, j)) : T{}, i, j);
+        if (is_written(args, i, j))
+          apply_at(args, args.function, alpha, args.a.data ? load(element<T>(args.a, i, j)) : T{}, i, j);
       }
     }
   }
 };
 
-// A runs along rows and B down columns, so tiles of A are turned in shared memory.
+// A copy or an axpy where A runs along rows and B down columns, so tiles of A are turned in shared memory.
 template <class T>
 struct MapTransposing {
   static constexpr int threads = most_threads;
@@ -61,6 +62,7 @@ struct MapTransposing {
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
     const T alpha = scalar<T>(args.alpha);
+    const FLAG_Map_function function = args.function == FLAG_MAP_COPY ? FLAG_MAP_COPY : FLAG_MAP_AXPY;
     const int place = context.thread() % tile;
     const int first = context.thread() / tile;
     for (FLAG_Dim j = FLAG_Dim{context.block_y()} * tile; j < args.n; j += FLAG_Dim{context.grid_y()} * tile) {
@@ -76,7 +78,7 @@ struct MapTransposing {
         FLAG_ROLLED
         for (int col = first; col < tile; col += tile_step) {
           if (is_written(args, i + place, j + col)) {
-            apply_at(args, alpha, load(&shared.turned[place][col]), i + place, j + col);
+            apply_at(args, function, alpha, load(&shared.turned[place][col]), i + place, j + col);
           }
         }
         context.barrier();
@@ -97,7 +99,8 @@ FLAG_Map_args turned(FLAG_Map_args args) {
 
 template <class T>
 FLAG_Error map_down_columns(Queue& queue, const FLAG_Map_args& args) {
-  if (args.a.data && args.m >= tile && args.n >= tile_step && runs_along_rows(args.a, args.m, args.n)) {
+  const bool moves = args.function == FLAG_MAP_COPY || args.function == FLAG_MAP_AXPY;
+  if (moves && args.m >= tile && args.n >= tile_step && runs_along_rows(args.a, args.m, args.n)) {
     return launch(queue, {blocks_for(args.m, tile), blocks_for(args.n, tile)}, MapTransposing<T>{args});
   }
   constexpr FLAG_Dim columns_per_thread = 4;

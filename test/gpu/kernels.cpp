@@ -67,7 +67,8 @@ void expect_exact_factors(Dim leaf) {
     if (test::full() || n <= 21 || (n + 1) % 16 <= 2) orders.push_back(n);
   }
   // With rows below the diagonal block, for one thread block and for several.
-  for (const Dim below : {1, 16, 33, 61}) orders.push_back(leaf + below);
+  const Dim share = flag::is_complex(flag::type_of<T>) ? 16 : 32;
+  for (const Dim below : {Dim{1}, share, 2 * share - 3}) orders.push_back(leaf + below);
   test::on_each(test::gpus_or_skip(), [&](test::Queue& on) {
     std::mt19937 random(1);
     for (const Dim n : orders) {
