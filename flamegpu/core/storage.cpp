@@ -59,11 +59,12 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
 }
 
 // Columns start on cache lines, and are never a multiple of 512 bytes apart: those would share a few cache sets.
-Dim padded(Dim m, Dim n, Dim element_bytes) {
-  const Dim line = 64 / element_bytes;
+// A GPU's lines are twice as long as the host's.
+Dim padded(Dim m, Dim n, Dim element_bytes, bool on_host) {
+  const Dim line = (on_host ? 64 : 128) / element_bytes;
   if (m < line || n <= 1) return std::max<Dim>(m, 1);
   const Dim lines = (m + line - 1) / line;
-  return (lines % 8 == 0 ? lines + 1 : lines) * line;
+  return (lines * line * element_bytes % 512 == 0 ? lines + 1 : lines) * line;
 }
 
 constexpr double most_bytes = 0x1p62;
@@ -113,7 +114,7 @@ FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site) 
       void* memory = nullptr;
       FLAG_Error code = FLAG_ERROR_MEMORY;
       if (wanted < most_bytes / 4) {
-        storage.ld = padded(m, n, storage.element_bytes);
+        storage.ld = padded(m, n, storage.element_bytes, device.on_host());
         const auto bytes = static_cast<std::size_t>(storage.ld * n * storage.element_bytes);
         code = backend.runtime.allocate(queue_of(device, site).handle(), bytes, &memory);
       }

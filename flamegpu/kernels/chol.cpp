@@ -83,17 +83,15 @@ FLAG_DEVICE bool solve_panel(int row, int first, const Panel<T>& pending, const 
     for (int i = j; i <= own; ++i) x[i][j] = load(&pending[j][row_of(i)]);
   }
 
-  if (first > 0) {
+  FLAG_UNROLL
+  for (int k = 0; k < panel_width; ++k) {
+    T column[own + 1];
     FLAG_UNROLL
-    for (int k = 0; k < panel_width; ++k) {
-      T column[own + 1];
+    for (int i = 0; i <= own; ++i) column[i] = load(&previous[k][row_of(i)]);
+    FLAG_UNROLL
+    for (int j = 0; j < panel_width; ++j) {
       FLAG_UNROLL
-      for (int i = 0; i <= own; ++i) column[i] = load(&previous[k][row_of(i)]);
-      FLAG_UNROLL
-      for (int j = 0; j < panel_width; ++j) {
-        FLAG_UNROLL
-        for (int i = j; i <= own; ++i) x[i][j] = minus_adjoint_product(x[i][j], column[i], column[j]);
-      }
+      for (int i = j; i <= own; ++i) x[i][j] = minus_adjoint_product(x[i][j], column[i], column[j]);
     }
   }
 
@@ -123,10 +121,7 @@ template <class T>
 class Share {
  public:
   FLAG_DEVICE Share(const Trapezoid& part, int thread)
-      : row_(part.along_rows ? thread / side : thread % side),
-        col_(part.along_rows ? thread % side : thread / side),
-        blocks_left_(pieces(part.n, side)),
-        has_below_(part.below > 0) {}
+      : row_(part.along_rows ? thread / side : thread % side), col_(part.along_rows ? thread % side : thread / side) {}
 
   // The identity extends the matrix to whole blocks.
   FLAG_DEVICE void fetch(const Trapezoid& part) {
@@ -146,44 +141,42 @@ class Share {
     }
   }
 
-  FLAG_DEVICE void update(const Panel<T>& solved) {
+  // Each even number of blocks has straight-line code, in which loads can run ahead of their uses.
+  template <int Count = order<T> / side>
+  FLAG_DEVICE void update(const Panel<T>& solved, int blocks_left) {
+    if constexpr (Count > 2) {
+      if (blocks_left <= Count - 2) return update<Count - 2>(solved, blocks_left);
+    }
     FLAG_ROLLED
     for (int k = 0; k < panel_width; ++k) {
-      T right[blocks] = {};
+      T right[Count];
       T lowest[blocks_below];
       FLAG_UNROLL
       for (int a = 0; a < blocks_below; ++a) lowest[a] = load(&solved[k][row_below(a)]);
       FLAG_UNROLL
-      for (int a = 0; a < blocks; ++a) {
-        if (a >= blocks_left_) continue;
+      for (int a = 0; a < Count; ++a) {
         const T left = load(&solved[k][row_ + a * side]);
         right[a] = load(&solved[k][col_ + a * side]);
         FLAG_UNROLL
         for (int b = 0; b <= a; ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
         FLAG_UNROLL
-        for (int c = 0; c < blocks_below; ++c) {
-          if (has_below_) below_[c][a] = minus_adjoint_product(below_[c][a], lowest[c], right[a]);
-        }
+        for (int c = 0; c < blocks_below; ++c) below_[c][a] = minus_adjoint_product(below_[c][a], lowest[c], right[a]);
       }
     }
   }
 
-  FLAG_DEVICE void publish(int first, Panel<T>& pending) {
-    if (first > 0 && first % side == 0) drop_first_block();
-    if (col_ < first || col_ >= first + panel_width) return;
+  // The panel lies in the first column of blocks, or starts the second.
+  template <int Column>
+  FLAG_DEVICE void publish(int first, int blocks_left, Panel<T>& pending) const {
+    const int k = col_ + Column * side - first;
+    if (k < 0 || k >= panel_width) return;
     FLAG_UNROLL
-    for (int a = 0; a < blocks; ++a) {
-      if (a < blocks_left_) store(&pending[col_ - first][row_ + a * side], x_[a][0]);
+    for (int a = Column; a < blocks; ++a) {
+      if (a < blocks_left) store(&pending[k][row_ + a * side], x_[a][Column]);
     }
     FLAG_UNROLL
-    for (int a = 0; a < blocks_below; ++a) store(&pending[col_ - first][row_below(a)], below_[a][0]);
+    for (int a = 0; a < blocks_below; ++a) store(&pending[k][row_below(a)], below_[a][Column]);
   }
-
- private:
-  static constexpr int blocks = order<T> / side;
-  static constexpr int blocks_below = rows_below<T> / side;
-
-  FLAG_DEVICE int row_below(int block) const { return order<T> + block * side + row_ % side; }
 
   FLAG_DEVICE void drop_first_block() {
     FLAG_UNROLL
@@ -195,13 +188,17 @@ class Share {
     }
     row_ += side;
     col_ += side;
-    --blocks_left_;
   }
 
-  int row_, col_, blocks_left_;
-  bool has_below_;
-  T x_[blocks][blocks];
-  T below_[blocks_below][blocks];
+ private:
+  static constexpr int blocks = order<T> / side;
+  static constexpr int blocks_below = rows_below<T> / side;
+
+  FLAG_DEVICE int row_below(int block) const { return order<T> + block * side + row_ % side; }
+
+  int row_, col_;
+  T x_[blocks][blocks] = {};
+  T below_[blocks_below][blocks] = {};
 };
 
 template <class T>
@@ -246,34 +243,47 @@ struct CholPanel {
     const Trapezoid part{a, n, skipped, least(m - n - skipped, rows_below<T>), along_rows};
     const int rows = pieces(n, side) * side + part.below;
 
+    int blocks_left = pieces(n, side);
     Share<T> share(part, thread);
     if (updater) {
       share.fetch(part);
-      share.publish(0, shared.pending[0]);
+      share.template publish<0>(0, blocks_left, shared.pending[0]);
+    } else {
+      // A panel of zeros comes before the first.
+      for (int row = thread - updaters; row < rows; row += solvers) {
+        for (T* column : shared.solved[1]) store(column + row, T{});
+      }
     }
     context.barrier();
     if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
 
     int first = 0;
-    int now = 0;
-    for (; first < n; first += panel_width, now ^= 1) {
-      const int other = now ^ 1;
-      if (updater) {
-        if (first > 0) {
-          store_panel<T>(part, thread, first - panel_width, shared.solved[other], shared.stores_diagonal);
-          share.update(shared.solved[other]);
+    for (; first < n; --blocks_left, share.drop_first_block()) {
+      FLAG_ROLLED
+      for (const int end = least(first + side, n); first < end; first += panel_width) {
+        const int now = first / panel_width % 2;
+        const int next = first + panel_width;
+        const Panel<T>& previous = shared.solved[now ^ 1];
+        if (updater) {
+          if (first > 0) store_panel<T>(part, thread, first - panel_width, previous, shared.stores_diagonal);
+          share.update(previous, blocks_left);
+          if (next % side == 0) {
+            share.template publish<1>(next, blocks_left, shared.pending[now ^ 1]);
+          } else {
+            share.template publish<0>(next, blocks_left, shared.pending[now ^ 1]);
+          }
+        } else {
+          FLAG_ROLLED
+          for (int row = first + thread - updaters; row < rows; row += solvers) {
+            const bool failed = solve_panel<T>(row, first, shared.pending[now], previous, shared.solved[now]);
+            if (failed && row < n) context.atomic_min(follow<unsigned long long>(status), position + row);
+          }
         }
-        share.publish(first + panel_width, shared.pending[other]);
-      } else {
-        FLAG_ROLLED
-        for (int row = first + thread - updaters; row < rows; row += solvers) {
-          const bool failed = solve_panel<T>(row, first, shared.pending[now], shared.solved[other], shared.solved[now]);
-          if (failed && row < n) context.atomic_min(follow<unsigned long long>(status), position + row);
-        }
+        context.barrier();
       }
-      context.barrier();
     }
-    if (updater) store_panel<T>(part, thread, first - panel_width, shared.solved[now ^ 1], shared.stores_diagonal);
+    first -= panel_width;
+    if (updater) store_panel<T>(part, thread, first, shared.solved[first / panel_width % 2], shared.stores_diagonal);
   }
 
   // The diagonal block may be overwritten only when every thread block has read it.
