@@ -2,6 +2,7 @@
 #pragma once
 
 #include <flamegpu/api/call.hpp>
+#include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
@@ -12,8 +13,8 @@ namespace flag {
 
 enum class Access { read, write, update };
 
-// Which element types a parameter takes: the call's floating-point one, the same or int, or its real counterpart.
-enum class Elements { floating, any, real };
+// Which element types a parameter takes: the call's floating-point one, the same or int, its real counterpart, or int.
+enum class Elements { floating, any, real, pivots };
 
 // An operand: its one-letter name and the letters of its two dimensions, where '1' is a dimension of size one.
 struct Parameter {
@@ -131,7 +132,11 @@ struct Operation {
   // The scaled error of the output in `after`, given copies of the operands from `before` the call, on the same device.
   double (*residual)(const Call& before, const Call& after) = nullptr;
 
+  // For a factorization of its first operand that also writes pivots or the like: makes that second operand to fit.
+  Matrix (*companion)(const View& A) = nullptr;
+
   std::size_t output() const {
+    if (companion) return 0;
     std::size_t index = parameters.size() - 1;
     while (parameters[index].access == Access::read) --index;
     return index;
@@ -148,6 +153,9 @@ FLAG_API bool trmm(const Call& call);
 FLAG_API bool chol(const Call& call);
 // For a leaf: fails the factorization at the first zero on the diagonal of a small, square A.
 FLAG_API void check_diagonal(const Call& call, const View& A);
+// These take a panel with no more columns than rows, and QR a square T.
+FLAG_API bool lu(const Call& call, const View& A, const View& p);
+FLAG_API bool qr(const Call& call, const View& A, const View& T, Reflector kind = Reflector::lapack);
 }  // namespace backend
 
 // A residual passes if it is below this, which NaN never is.

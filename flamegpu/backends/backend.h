@@ -103,6 +103,46 @@ typedef struct FLAG_Chol_args {
   int64_t position;
 } FLAG_Chol_args;
 
+/* LU with partial pivoting of a panel with m >= n, as in LAPACK: the pivot is the first largest |re| + |im|, where a
+ * NaN counts only in the first place. Row i is swapped with row i + pivots[i]. A zero pivot is recorded as in Cholesky,
+ * and its column is left undivided. */
+typedef struct FLAG_Lu_args {
+  FLAG_Datatype type;
+  FLAG_Dim m, n;
+  FLAG_Output a;
+  int* pivots;
+  int64_t* status;
+  int64_t position;
+} FLAG_Lu_args;
+
+/* Swaps row i of B with row i + pivots[i * pivot_stride], for i up to count <= m, or down from it. A pivot that points
+ * outside B is skipped. The type may be FLAG_INT. */
+typedef struct FLAG_Swap_rows_args {
+  FLAG_Datatype type;
+  FLAG_Dim m, n, count;
+  const int* pivots;
+  FLAG_Dim pivot_stride;
+  FLAG_Bool backward;
+  FLAG_Strided b;
+} FLAG_Swap_rows_args;
+
+/* pivots[i * pivot_stride] += sign * (i + 1) */
+typedef struct FLAG_Shift_pivots_args {
+  FLAG_Dim count;
+  int* pivots;
+  FLAG_Dim pivot_stride;
+  int sign;
+} FLAG_Shift_pivots_args;
+
+/* Householder QR of a panel with m >= n, with the reflectors of panel.hpp. It writes the upper triangle of the n x n T.
+ */
+typedef struct FLAG_Qr_args {
+  FLAG_Datatype type;
+  FLAG_Bool hermitian;
+  FLAG_Dim m, n;
+  FLAG_Output a, t;
+} FLAG_Qr_args;
+
 typedef enum FLAG_Map_function {
   FLAG_MAP_SET,    /* b := alpha; also for FLAG_INT */
   FLAG_MAP_COPY,   /* b := a; also for FLAG_INT */
@@ -217,6 +257,12 @@ typedef struct FLAG_Backend {
   FLAG_Error (*chol)(FLAG_Queue* queue, const FLAG_Chol_args* args);
   FLAG_Error (*map)(FLAG_Queue* queue, const FLAG_Map_args* args);
   FLAG_Error (*reduce)(FLAG_Queue* queue, const FLAG_Reduce_args* args);
+
+  /* Only LU and QR need these. `lu` and `qr` must take one column of any length, and may decline more. */
+  FLAG_Error (*lu)(FLAG_Queue* queue, const FLAG_Lu_args* args);
+  FLAG_Error (*swap_rows)(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
+  FLAG_Error (*shift_pivots)(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
+  FLAG_Error (*qr)(FLAG_Queue* queue, const FLAG_Qr_args* args);
 } FLAG_Backend;
 
 /* All that a module exports. Back end NAME is the file flamegpu/NAME.so, beside the library. */

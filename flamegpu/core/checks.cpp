@@ -88,10 +88,13 @@ class Checker {
     const Storage& first = *storages_[0];
     const Storage& storage = *storages_[i];
     const Elements wanted = parameters_[i].elements;
-    if (storage.type == Type::int32 && wanted != Elements::any) {
+    if (wanted == Elements::pivots) {
+      if (storage.type != Type::int32) {
+        fail(FLAG_ERROR_TYPE, site(), "{} is {}, and pivots must be int", named(i), name_of(storage.type));
+      }
+    } else if (storage.type == Type::int32 && wanted != Elements::any) {
       fail(FLAG_ERROR_TYPE, site(), "{} is int, and must be floating-point", named(i));
-    }
-    if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type; storage.type != type) {
+    } else if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type; storage.type != type) {
       fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} must be {}, not {}", named(0), name_of(first.type),
            named(i), name_of(type), name_of(storage.type));
     }

@@ -41,6 +41,10 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, rank_k); };
   backend.map = map;
   backend.reduce = reduce;
+  backend.lu = lu;
+  backend.swap_rows = swap_rows;
+  backend.shift_pivots = shift_pivots;
+  backend.qr = qr;
   return backend;
 }
 

@@ -47,6 +47,12 @@ FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 // Between its panels it calls `update`, which must not decline.
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) update);
 
+// The panels of LU and QR decline more than 16 columns.
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args);
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args);
+FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
+FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
+
 // The largest triangle that one thread block takes.
 constexpr int leaf_order(std::size_t element_bytes) { return element_bytes <= 8 ? 128 : 64; }
 

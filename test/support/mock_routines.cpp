@@ -1,5 +1,6 @@
 // The least that backend.h asks for: GEMM, map, reduce, and the other routines up to the leaf size.
 #include "support/dense.hpp"
+#include "support/factors.hpp"
 #include "support/mock.hpp"
 
 #include <flamegpu/api/element.hpp>
@@ -10,6 +11,7 @@ namespace test::mock {
 namespace {
 
 constexpr Dim leaf_size = 5;
+constexpr Dim widest_panel = 3;
 
 Dense load(FLAG_Datatype type, const FLAG_Strided& a, Dim m, Dim n) {
   const Dense A = flag::with_element(flag::Type(type), [&]<class T>(T) {
@@ -111,6 +113,47 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args) {
   });
 }
 
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args) {
+  const FLAG_Lu_args& x = *args;
+  if (x.n > widest_panel) return FLAG_DECLINED;
+  return start(queue, x.n > 0 && x.m >= x.n && x.a.ld >= x.m, [x] {
+    const auto [factors, pivots] = pivoted_lu(load(x.type, strided(x.a), x.m, x.n));
+    store(x.type, strided(x.a), factors);
+    store(FLAG_INT, {x.pivots, 1, 1, false}, pivots);
+    auto& status = *static_cast<std::int64_t*>(host_address(x.status));
+    for (Dim i = 0; i < x.n; ++i) {
+      if (factors(i, i) == 0.0) status = std::min(status, x.position + i);
+    }
+  });
+}
+
+FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args) {
+  const FLAG_Swap_rows_args& x = *args;
+  return start(queue, x.count > 0 && x.m >= x.count && x.n > 0, [x] {
+    const Dense pivots = load(FLAG_INT, {const_cast<int*>(x.pivots), x.pivot_stride, 1, false}, x.count, 1);
+    store(x.type, x.b, swapped(pivots, load(x.type, x.b, x.m, x.n), x.backward));
+  });
+}
+
+FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args) {
+  const FLAG_Shift_pivots_args& x = *args;
+  return start(queue, x.count > 0, [x] {
+    const FLAG_Strided p{x.pivots, x.pivot_stride, 1, false};
+    const Dense shift = generate(x.count, 1, [&](Dim i, Dim) { return static_cast<double>(x.sign * (i + 1)); });
+    store(FLAG_INT, p, load(FLAG_INT, p, x.count, 1) + shift);
+  });
+}
+
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args) {
+  const FLAG_Qr_args& x = *args;
+  if (x.n > widest_panel) return FLAG_DECLINED;
+  return start(queue, x.n > 0 && x.m >= x.n && x.a.ld >= x.m && x.t.ld >= x.n, [x] {
+    const auto [factors, triangle] = householder_qr(load(x.type, strided(x.a), x.m, x.n), x.hermitian);
+    store(x.type, strided(x.a), factors);
+    store(x.type, strided(x.t), triangle, upper_part);
+  });
+}
+
 Dense mapped(FLAG_Map_function function, Number alpha, const Dense& A, const Dense& B) {
   switch (function) {
     case FLAG_MAP_SET: return {B.m(), B.n(), alpha};
@@ -154,6 +197,10 @@ void add_routines(FLAG_Backend& table) {
   table.chol = chol;
   table.map = map;
   table.reduce = reduce;
+  table.lu = lu;
+  table.swap_rows = swap_rows;
+  table.shift_pivots = shift_pivots;
+  table.qr = qr;
 }
 
 }  // namespace test::mock

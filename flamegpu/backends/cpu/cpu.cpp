@@ -50,7 +50,11 @@ const FLAG_Backend& core::cpu_backend() {
                                   .trmm = cpu::trmm,
                                   .chol = cpu::chol,
                                   .map = cpu::map,
-                                  .reduce = cpu::reduce};
+                                  .reduce = cpu::reduce,
+                                  .lu = cpu::lu,
+                                  .swap_rows = cpu::swap_rows,
+                                  .shift_pivots = cpu::shift_pivots,
+                                  .qr = cpu::qr};
   return table;
 }
 

@@ -66,5 +66,9 @@ FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args);
 FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args);
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args);
+FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
+FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args);
 
 }  // namespace flag::cpu

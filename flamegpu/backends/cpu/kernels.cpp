@@ -1,6 +1,8 @@
 // Compiles the loops of simd/ for each instruction set, and picks one set at run time.
 #include <flamegpu/backends/cpu/kernels.hpp>
 
+#include <flamegpu/backends/panel.hpp>
+
 #include <bit>
 #include <cstdlib>
 #include <cstring>
@@ -29,6 +31,7 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/pack.hpp>
 #include <flamegpu/backends/cpu/simd/corner.hpp>
 #include <flamegpu/backends/cpu/simd/matrix_vector.hpp>
+#include <flamegpu/backends/cpu/simd/column.hpp>
 // clang-format on
 
 template <class T>
@@ -43,7 +46,10 @@ Kernels<T> kernels_for() {
           .multiply = multiply<T>,
           .solve_corner = apply_corner<T, true>,
           .multiply_corner = apply_corner<T, false>,
-          .multiply_vector = multiply_vector<T>};
+          .multiply_vector = multiply_vector<T>,
+          .adjoint_times_vector = adjoint_times_vector<T>,
+          .scale = scale<T>,
+          .find_pivot = find_pivot<T>};
 }
 
 KernelSet compiled_set() {

@@ -82,6 +82,11 @@ struct Kernels {
 
   // y := y + A x, whatever A's `conjugated` says.
   void (*multiply_vector)(Block<const T> a, const T* x, T* y);
+
+  // For the panels of LU and QR, on contiguous columns: y := Aᴴ x, x := factor x, and the place of the pivot.
+  void (*adjoint_times_vector)(Block<const T> a, const T* x, T* y);
+  void (*scale)(T* x, Dim count, T factor);
+  Dim (*find_pivot)(const T* x, Dim count);
 };
 
 struct KernelSet {

@@ -59,7 +59,7 @@ HWY_INLINE R sum_of_lanes(Vector<R> v) {
   return totals[0];
 }
 
-template <class T, Dim Rows>
+template <class T, Dim Rows, bool Conjugated = false>
 HWY_INLINE void add_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
   using R = RealOf<T>;
   Dots<T, Rows> dots{};
@@ -70,7 +70,9 @@ HWY_INLINE void add_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
   FLAG_UNROLL
   for (Dim i = 0; i < Rows; ++i) {
     if constexpr (is_complex<T>) {
-      y[i] = y[i] + T{sum_of_lanes<R>(dots[i][0] * pairs<R>(1, -1)), sum_of_lanes<R>(dots[i][1])};
+      constexpr R sign = Conjugated ? -1 : 1;
+      y[i] =
+          y[i] + T{sum_of_lanes<R>(dots[i][0] * pairs<R>(1, -sign)), sum_of_lanes<R>(dots[i][1] * pairs<R>(1, sign))};
     } else {
       y[i] += sum_of_lanes<R>(dots[i][0]);
     }

@@ -41,6 +41,18 @@ template <class V>
 HWY_INLINE std::array<V, 2> evens_and_odds(V first, V second) {
   return {V{first[0], second[0]}, V{first[1], second[1]}};
 }
+template <class V>
+HWY_INLINE V absolute(V v) {
+  return V{std::abs(v[0]), std::abs(v[1])};
+}
+template <class V>
+HWY_INLINE V larger(V best, V other) {
+  return other > best ? other : best;
+}
+template <class V>
+HWY_INLINE bool any_equal(V a, V b) {
+  return a[0] == b[0] || a[1] == b[1];
+}
 
 #else
 
@@ -76,6 +88,19 @@ HWY_INLINE V swap_pairs(V v) {
 template <class V>
 HWY_INLINE std::array<V, 2> evens_and_odds(V first, V second) {
   return {hn::ConcatEven(hn::DFromV<V>(), second, first), hn::ConcatOdd(hn::DFromV<V>(), second, first)};
+}
+template <class V>
+HWY_INLINE V absolute(V v) {
+  return hn::Abs(v);
+}
+// It passes over a NaN in `other`.
+template <class V>
+HWY_INLINE V larger(V best, V other) {
+  return hn::IfThenElse(other > best, other, best);
+}
+template <class V>
+HWY_INLINE bool any_equal(V a, V b) {
+  return !hn::AllFalse(hn::DFromV<V>(), a == b);
 }
 
 #endif

@@ -1,0 +1,56 @@
+// What LU and QR share: a matrix of any shape, and min(m, n) of something beside it.
+#pragma once
+
+#include "triangular.hpp"
+
+namespace flag::algorithms {
+
+inline Dim min_dim(const View& A) { return std::min(A.length(), A.width()); }
+inline std::string shape(const View& A) { return std::to_string(A.length()) + " x " + std::to_string(A.width()); }
+
+inline View left_of(const View& A, Dim n) { return A.block(0, 0, A.length(), n); }
+inline View right_of(const View& A, Dim n) { return A.block(0, n, A.length(), A.width() - n); }
+inline View top_of(const View& A, Dim m) { return A.block(0, 0, m, A.width()); }
+inline View bottom_of(const View& A, Dim m) { return A.block(m, 0, A.length() - m, A.width()); }
+
+// A row or a column, as a column. Any other shape is left for the checks to reject.
+inline View upright(const View& x) { return x.length() == 1 && x.width() != 1 ? transpose(general(x)) : general(x); }
+
+// As in libflame, pivots and triangles may have room for more than A needs.
+inline View trimmed(const View& T, const View& A) { return left_of(general(T), std::min(T.width(), min_dim(A))); }
+inline View trimmed_vector(const View& p, const View& A) { return transpose(trimmed(transpose(upright(p)), A)); }
+
+[[noreturn]] inline void reject_sizes(const Site& site, const std::string& problem) {
+  throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: " + problem);
+}
+
+// A routine made of others becomes an operation with no variants, so that it is checked before anything is written and
+// tools see it as one call. It is never destroyed, since calls may be made from the destructors of a user's statics.
+inline const Operation& helper(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&),
+                               void (*check)(const Call&) = nullptr) {
+  return *new Operation{.name = name, .parameters = std::move(parameters), .check = check, .leaf = leaf};
+}
+
+// m n k − (m + n) k² / 2 + k³ / 3 multiply-adds, which is LU's count and half of QR's.
+inline double elimination_flops(const Call& call) {
+  const auto size = [&](char dimension) { return static_cast<double>(extent(call, dimension)); };
+  const double m = size('m'), n = size('n'), k = size('k');
+  return multiply_adds(call, m * n * k - (m + n) * k * k / 2 + k * k * k / 3);
+}
+
+// The factors that share A, with their zeros and ones filled in.
+inline Matrix lower_trapezoid(const View& A) {
+  const Dim k = min_dim(A);
+  Matrix L = copy_of(left_of(A, k));
+  triangularize(unit(lower(top_of(L, k))));
+  return L;
+}
+
+inline Matrix upper_trapezoid(const View& A) {
+  const Dim k = min_dim(A);
+  Matrix U = copy_of(top_of(A, k));
+  triangularize(upper(left_of(U, k)));
+  return U;
+}
+
+}  // namespace flag::algorithms

@@ -1,0 +1,106 @@
+#include "qr.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+// Triangles smaller than this are not worth a level-3 call each.
+constexpr Dim smallest_useful_order = 16;
+
+void on_halves(const View& A, const View& TL, const View& TR) {
+  const Dim k = TL.width();
+  qr(left_of(A, k), TL);
+  apply_q_adjoint(left_of(A, k), TL, right_of(A, k));
+  qr(bottom_of(right_of(A, k), k), TR);
+}
+
+void pme(View A, Columns T) {
+  const Dim k = T.L.width();
+  const Dim rest = T.R.width();
+  const Dim order = T.L.length();
+  if (k % order == 0 || rest == 0) return on_halves(A, T.L, T.R);
+  if (order >= k + rest) {
+    on_halves(A, T.L, bottom_of(T.R, k));
+    return join_panels(bottom_of(left_of(A, k), k), A.block(k, k, A.length() - k, rest), top_of(T.R, k));
+  }
+  // The cut runs through one of several triangles.
+  const Matrix taus(A.type(), 1, k + rest, A.device());
+  on_halves(A, left_of(taus, k), right_of(taus, k));
+  regroup(A, taus, transpose(stacked(transpose(T.L), transpose(T.R))));
+}
+
+bool leaf(const Call& call) {
+  const Call given = reduced(call);
+  const auto& [A, T] = std::tie(given.operands[0], given.operands[1]);
+  const Dim k = T.width();
+  if (T.length() < k) {
+    qr_by_panels(A, T, Plan().with_default_block(T.length() < smallest_useful_order ? usual_order(A) : T.length()));
+    return true;
+  }
+  if (!backend::qr(call, left_of(A, k), top_of(T, k))) return false;
+  if (A.width() > k) apply_q_adjoint(left_of(A, k), T, right_of(A, k));
+  return true;
+}
+
+// The larger of ‖A − Q R‖ / (m ‖A‖ ε) and ‖I − Qᴴ Q‖ / (m ε).
+double residual(const Call& before, const Call& after) {
+  const auto& [factors, T] = std::tie(after.operands[0], after.operands[1]);
+  const Matrix Q(T.type(), factors.length(), T.width(), T.device());
+  form_q(factors, T, Q);
+  const Matrix A = copy_of(before.operands[0]);
+  const double norm = norm1(A);
+  gemm(-1, Q, upper_trapezoid(factors), 1, A);
+  const double of_product = scaled_norm(A, norm);
+
+  const View gram = A.block(0, 0, T.width(), T.width());
+  herk(1, adjoint(Q), 0, lower(gram));
+  hermitianize(lower(gram));
+  shift_diagonal(-1, gram);
+  const double of_q = scaled_norm(gram, 1);
+  return (std::isnan(of_q) ? of_q : std::max(of_product, of_q)) / static_cast<double>(std::max<Dim>(A.length(), 1));
+}
+
+Matrix zeros(const View& A, Dim order, const Site& site) {
+  Matrix T(A.type(site), order, min_dim(A), A.device(site), site);
+  set(0, T, site);
+  return T;
+}
+
+}  // namespace
+
+Dim usual_order(const View& A) {
+  const Dim k = min_dim(A);
+  const Dim order = !A.device().on_host() ? 256 : k < 1500 ? 48 : 96;
+  return std::clamp<Dim>(k, 1, order);
+}
+
+Operation define_qr() {
+  return {.name = "qr",
+          .summary = "Householder QR factorization in the UT form, A = Q R",
+          .parameters = {{'A', Access::update, 'm', 'n'}, {'T', Access::write, 'b', 'k'}},
+          .check = [](const Call& call) { check_triangles(call, call.operands[1]); },
+          .leaf = leaf,
+          .pmes = {{"k", pme}},
+          .variants = qr_variants(),
+          .flops = [](const Call& call) { return 2 * elimination_flops(call); },
+          .residual = residual,
+          // Just the τ, as LAPACK gives them, so that every variant is free to keep T in its own way.
+          .companion = [](const View& A) { return zeros(A, 1, {}); }};
+}
+
+}  // namespace algorithms
+
+using namespace algorithms;
+
+Matrix triangles_for(const View& A, Site site) {
+  site = site.in("triangles_for");
+  A.require_alive("A", site);
+  return zeros(A, usual_order(A), site);
+}
+
+void qr(const View& A, const View& T, const Plan& plan, Site site) {
+  static const Operation& self = operation("qr");
+  submit({.operation = &self, .operands = {A, trimmed(T, A)}, .plan = plan, .site = site.in("qr")});
+}
+
+}  // namespace flag

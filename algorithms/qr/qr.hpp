@@ -1,0 +1,24 @@
+#pragma once
+
+#include "../panel.hpp"
+
+namespace flag::algorithms {
+
+// The order of the triangles that suits a matrix and its device.
+Dim usual_order(const View& A);
+
+// Throws unless T has a column for each of the reflectors in the call's first operand, and a row.
+void check_triangles(const Call& call, const View& T);
+
+// Fills T from triangles of another order.
+void regroup(const View& A, const View& from, const View& T);
+
+// T01 := [U10; U20]ᴴ [U11; U21], which joins the triangles of two panels. Both start at the second one's first row.
+void join_panels(const View& earlier, const View& panel, const View& T01);
+
+// Variant 1, which is also the default for a row of triangles.
+void qr_by_panels(View A, View T, Plan plan);
+
+std::vector<Variant> qr_variants();
+
+}  // namespace flag::algorithms

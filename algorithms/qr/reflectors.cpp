@@ -1,0 +1,255 @@
+// Making, applying and gathering Householder reflectors.
+#include "qr.hpp"
+
+namespace flag {
+namespace algorithms {
+namespace {
+
+// Calls visit(j, w) for the triangles of order w that start at column j, from the first or from the last.
+void for_triangles(const View& T, bool forwards, const auto& visit) {
+  const Dim order = T.length();
+  const Dim count = T.empty() ? 0 : (T.width() + order - 1) / order;
+  for (Dim step = 0; step < count; ++step) {
+    const Dim j = (forwards ? step : count - 1 - step) * order;
+    visit(j, std::min(order, T.width() - j));
+  }
+}
+
+View panel_at(const View& A, Dim j, Dim w) { return A.block(j, j, A.length() - j, w); }
+
+// The diagonal of a square block, as a vector over the same memory.
+class Diagonal {
+ public:
+  explicit Diagonal(const View& T)
+      : vector_(Matrix::attach(T.type(), T.length(), 1, T.data(), T.row_stride() + T.col_stride(), 1, T.device())),
+        view_(T.is(View::conjugated) ? conjugate(vector_) : View(vector_)) {}
+  operator const View&() const { return view_; }
+
+ private:
+  Matrix vector_;
+  View view_;
+};
+
+// B := (I − U T⁻¹ Uᴴ) B, for one triangle. W lies as B does, so that no product needs a conjugated copy.
+void apply_block(const View& panel, const View& T, const View& B) {
+  const bool by_rows = B.is(View::transposed);
+  const Matrix room(B.type(), by_rows ? B.width() : T.width(), by_rows ? T.width() : B.width(), B.device());
+  const View W = (by_rows ? transpose(room) : View(room)).with(B.object().flags & View::conjugated);
+  const Matrix U = lower_trapezoid(panel);
+  gemm(1, adjoint(U), B, 0, W);
+  trsm(left, 1, T, W);
+  gemm(-1, U, W, 1, B);
+}
+
+// Calls visit(j, panel, triangle). From just the τ it builds triangles first, if they will serve enough columns.
+void for_panels(const View& A, const View& T, bool forwards, Dim columns, const auto& visit) {
+  constexpr Dim fewest_columns = 4;
+  Matrix own;
+  if (T.length() == 1 && T.width() > 1 && columns >= fewest_columns) {
+    own = Matrix(T.type(), usual_order(A), T.width(), T.device());
+    accumulate_t(A, T, own);
+  }
+  const View triangles = own.empty() ? T : View(own);
+  for_triangles(triangles, forwards,
+                [&](Dim j, Dim w) { visit(j, panel_at(A, j, w), upper(triangles.block(0, j, w, w))); });
+}
+
+template <bool Adjoint>
+bool apply_all(const Call& call) {
+  const View& B = call.operands[2];
+  for_panels(call.operands[0], call.operands[1], Adjoint, B.width(), [&](Dim j, const View& panel, const View& T) {
+    apply_block(panel, Adjoint ? adjoint(T) : T, bottom_of(B, j));
+  });
+  return true;
+}
+
+// From the last panel back, each one meets only the identity's columns from its own on.
+bool form(const Call& call) {
+  const View& Q = call.operands[2];
+  set(0, Q);
+  set_diagonal(1, Q);
+  for_panels(call.operands[0], call.operands[1], false, Q.width(), [&](Dim j, const View& panel, const View& T) {
+    if (j < Q.width()) apply_block(panel, T, bottom_of(right_of(Q, j), j));
+  });
+  return true;
+}
+
+bool solve(const Call& call) {
+  const auto& [A, T, B] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  apply_q_adjoint(A, T, B);
+  trsm(left, 1, upper(top_of(A, A.width())), top_of(B, A.width()));
+  return true;
+}
+
+bool recover(const Call& call) {
+  const auto& [T, t] = std::tie(call.operands[0], call.operands[1]);
+  if (T.length() == 1) {
+    copy(T, t);
+    return true;
+  }
+  for_triangles(T, true, [&](Dim j, Dim w) { copy(Diagonal(T.block(0, j, w, w)), t.block(j, 0, w, 1)); });
+  return true;
+}
+
+bool accumulate(const Call& call) {
+  const auto& [A, t, T] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  if (T.length() == 1) {
+    copy(t, T);
+    return true;
+  }
+  for_triangles(T, true, [&](Dim j, Dim w) {
+    herk(1, adjoint(lower_trapezoid(panel_at(A, j, w))), 0, upper(T.block(0, j, w, w)));
+    copy(t.block(j, 0, w, 1), Diagonal(T.block(0, j, w, w)));
+  });
+  return true;
+}
+
+bool join(const Call& call) {
+  const auto& [earlier, panel, T01] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  const Dim w = panel.width();
+  copy(adjoint(top_of(earlier, w)), T01);
+  trmm(right, 1, unit(lower(top_of(panel, w))), T01);
+  gemm(1, adjoint(bottom_of(earlier, w)), bottom_of(panel, w), 1, T01);
+  return true;
+}
+
+// The back end takes one column, and chi and x may lie anywhere.
+template <Reflector Kind>
+bool make_reflector(const Call& call) {
+  const auto& [chi, x, tau] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  const Matrix column(x.type(), 1 + x.length(), 1, x.device());
+  copy(chi, top_of(column, 1));
+  copy(x, bottom_of(column, 1));
+  if (!backend::qr(call, column, tau, Kind)) return false;
+  copy(top_of(column, 1), chi);
+  copy(bottom_of(column, 1), x);
+  return true;
+}
+
+bool apply_reflector(const Call& call) {
+  const auto& [tau, u2, A, a] = call.operands;
+  const Matrix w = copy_of(a);
+  gemm(1, adjoint(u2), A, 1, w);
+  inv_scal(tau, w);
+  axpy(-1, w, a);
+  gemm(-1, u2, w, 1, A);
+  return true;
+}
+
+void check_layout(const Site& site, const View& T) {
+  if (T.length() == 0 && T.width() > 0) reject_sizes(site, "T is " + shape(T) + ", and must have a row");
+  if (T.is(View::reversed)) throw Error(FLAG_ERROR_ARGUMENT, site, "T (" + shape(T) + ") is a reversed view");
+}
+
+void check_factors(const Call& call) { check_triangles(call, call.operands[1]); }
+
+void require_tall(const Call& call, const char* name, const View& A) {
+  if (A.length() < A.width()) {
+    reject_sizes(call.site, name + (" is " + shape(A)) + ", and must have no more columns than rows");
+  }
+}
+
+const Operation& with_factors(const char* name, Parameter output, bool (*leaf)(const Call&),
+                              void (*check)(const Call&) = check_factors) {
+  return helper(name, {{'A', Access::read, 'm', 'n'}, {'T', Access::read, 'b', 'k'}, output}, leaf, check);
+}
+
+void run(const Operation& operation, const std::array<View, max_operands>& operands, const Site& site) {
+  submit({.operation = &operation, .operands = operands, .site = site.in(operation.name.c_str())});
+}
+
+template <Reflector Kind>
+const Operation& reflector_operation() {
+  static const Operation& self = helper(
+      "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
+      make_reflector<Kind>);
+  return self;
+}
+
+}  // namespace
+
+void check_triangles(const Call& call, const View& T) {
+  const View& A = call.operands[0];
+  const Site site = call.site.in(call.operation->name.c_str());
+  if (T.width() != min_dim(A)) {
+    reject_sizes(site, "A is " + shape(A) + ", so T needs " + std::to_string(min_dim(A)) + " columns, not " +
+                           std::to_string(T.width()));
+  }
+  check_layout(site, T);
+}
+
+void regroup(const View& A, const View& from, const View& T) {
+  if (T.length() == 1) return recover_tau(from, T);
+  const Matrix taus(T.type(), T.width(), 1, T.device());
+  recover_tau(from, taus);
+  accumulate_t(A, taus, T);
+}
+
+void join_panels(const View& earlier, const View& panel, const View& T01) {
+  static const Operation& self =
+      helper("join_panels",
+             {{'U', Access::read, 'm', 'j'}, {'V', Access::read, 'm', 'k'}, {'T', Access::write, 'j', 'k'}}, join);
+  run(self, {earlier, panel, T01}, {});
+}
+
+}  // namespace algorithms
+
+using namespace algorithms;
+
+void apply_q(const View& A, const View& T, const View& B, Site site) {
+  static const Operation& self = with_factors("apply_q", {'B', Access::update, 'm', 'r'}, apply_all<false>);
+  run(self, {general(A), trimmed(T, A), B}, site);
+}
+
+void apply_q_adjoint(const View& A, const View& T, const View& B, Site site) {
+  static const Operation& self = with_factors("apply_q_adjoint", {'B', Access::update, 'm', 'r'}, apply_all<true>);
+  run(self, {general(A), trimmed(T, A), B}, site);
+}
+
+void form_q(const View& A, const View& T, const View& Q, Site site) {
+  static const Operation& self = with_factors("form_q", {'Q', Access::write, 'm', 'r'}, form, [](const Call& call) {
+    check_factors(call);
+    require_tall(call, "Q", call.operands[2]);
+  });
+  run(self, {general(A), trimmed(T, A), Q}, site);
+}
+
+void qr_solve(const View& A, const View& T, const View& B, Site site) {
+  static const Operation& self = with_factors("qr_solve", {'B', Access::update, 'm', 'r'}, solve, [](const Call& call) {
+    require_tall(call, "A", call.operands[0]);
+    check_factors(call);
+  });
+  run(self, {general(A), trimmed(T, A), B}, site);
+}
+
+void recover_tau(const View& T, const View& t, Site site) {
+  static const Operation& self = helper("recover_tau", {{'T', Access::read, 'b', 'k'}, {'t', Access::write, 'k', '1'}},
+                                        recover, [](const Call& call) { check_layout(call.site, call.operands[0]); });
+  run(self, {general(T), upright(t)}, site);
+}
+
+void accumulate_t(const View& A, const View& t, const View& T, Site site) {
+  static const Operation& self = helper(
+      "accumulate_t", {{'A', Access::read, 'm', 'n'}, {'t', Access::read, 'k', '1'}, {'T', Access::write, 'b', 'k'}},
+      accumulate, [](const Call& call) { check_triangles(call, call.operands[2]); });
+  run(self, {general(A), trimmed_vector(t, A), trimmed(T, A)}, site);
+}
+
+void householder(const View& chi, const View& x, const View& tau, Reflector kind, Site site) {
+  run(kind == Reflector::lapack ? reflector_operation<Reflector::lapack>()
+                                : reflector_operation<Reflector::hermitian>(),
+      {general(chi), upright(x), general(tau)}, site);
+}
+
+void reflect(const View& tau, const View& u2, const View& a, const View& A, Site site) {
+  // The row comes last, as the operand that is empty only if there is nothing to do.
+  static const Operation& self = helper("reflect",
+                                        {{'t', Access::read, '1', '1'},
+                                         {'u', Access::read, 'm', '1'},
+                                         {'A', Access::update, 'm', 'n'},
+                                         {'a', Access::update, '1', 'n'}},
+                                        apply_reflector);
+  run(self, {general(tau), upright(u2), A, transpose(upright(a))}, site);
+}
+
+}  // namespace flag

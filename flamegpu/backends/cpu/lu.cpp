@@ -1,0 +1,96 @@
+// The narrow panels of LU, and row swaps.
+#include <flamegpu/backends/cpu/cpu.hpp>
+
+#include <flamegpu/backends/cpu/kernels.hpp>
+#include <flamegpu/backends/panel.hpp>
+
+namespace flag::cpu {
+namespace {
+
+using namespace elementwise;
+
+constexpr Dim widest_panel = 16;
+constexpr double swaps_per_thread = 2e4;
+
+// Left-looking, so that each column is written once while those before it are only read.
+template <class T>
+void factor_panel(const FLAG_Lu_args& args) {
+  const Kernels<T>& kernel = kernels<T>();
+  const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
+  for (Dim j = 0; j < a.cols; ++j) {
+    std::array<T, widest_panel> negated;
+    for (Dim i = 0; i < j; ++i) {
+      T u = a(i, j);
+      for (Dim k = 0; k < i; ++k) u = u + a(i, k) * negated[k];
+      a(i, j) = u;
+      negated[i] = T{} - u;
+    }
+    const Dim below = a.rows - j - 1;
+    T* column = &a(j, j);
+    kernel.multiply_vector(a.part(j, 0, a.rows, j), negated.data(), column);
+
+    const Dim offset = kernel.find_pivot(column, below + 1);
+    args.pivots[j] = static_cast<int>(offset);
+    for (Dim k = 0; k < a.cols; ++k) std::swap(a(j, k), a(j + offset, k));
+
+    const T pivot = *column;
+    if (has_safe_reciprocal(pivot)) {
+      kernel.scale(column + 1, below, make<T>(1) / pivot);
+    } else if (equals(pivot, 0)) {
+      *args.status = std::min(*args.status, args.position + j);
+    } else {
+      for (Dim i = 1; i <= below; ++i) column[i] = column[i] / pivot;
+    }
+  }
+}
+
+// Several columns go together, to share the reading of the pivots and keep more of memory's answers on their way.
+template <class T, Dim Cols>
+void swap_in_columns(const FLAG_Swap_rows_args& args, T* b) {
+  const Dim down = args.b.row_stride;
+  const Dim across = args.b.col_stride;
+  const Dim step = args.backward ? -1 : 1;
+  for (Dim left = args.count, i = args.backward ? left - 1 : 0; left > 0; --left, i += step) {
+    const Dim other = i + args.pivots[i * args.pivot_stride];
+    if (other < 0 || other >= args.m) continue;
+    for (Dim j = 0; j < Cols; ++j) std::swap(b[i * down + j * across], b[other * down + j * across]);
+  }
+}
+
+template <class T>
+void swap_rows_of(const FLAG_Swap_rows_args& args) {
+  constexpr Dim together = 4;
+  in_parallel(threads_for(static_cast<double>(args.count * args.n), swaps_per_thread), [&](const Team& team) {
+    auto [j, last] = team.share(args.n, together);
+    T* b = static_cast<T*>(args.b.data);
+    for (; j + together <= last; j += together) swap_in_columns<T, together>(args, b + j * args.b.col_stride);
+    for (; j < last; ++j) swap_in_columns<T, 1>(args, b + j * args.b.col_stride);
+  });
+}
+
+}  // namespace
+
+FLAG_Error lu(FLAG_Queue* /*queue*/, const FLAG_Lu_args* args) {
+  if (args->n > widest_panel) return FLAG_DECLINED;
+  with_floating(args->type, [&]<class T>(T) { factor_panel<T>(*args); });
+  return FLAG_SUCCESS;
+}
+
+FLAG_Error swap_rows(FLAG_Queue* /*queue*/, const FLAG_Swap_rows_args* args) {
+  if (args->type == FLAG_INT) {
+    swap_rows_of<int>(*args);
+  } else {
+    with_floating(args->type, [&]<class T>(T) { swap_rows_of<T>(*args); });
+  }
+  return FLAG_SUCCESS;
+}
+
+FLAG_Error shift_pivots(FLAG_Queue* /*queue*/, const FLAG_Shift_pivots_args* args) {
+  for (Dim i = 0; i < args->count; ++i) {
+    int& pivot = args->pivots[i * args->pivot_stride];
+    pivot = static_cast<int>(pivot + args->sign * (i + 1));
+  }
+  return FLAG_SUCCESS;
+}
+
+}  // namespace flag::cpu

@@ -1,0 +1,81 @@
+// The narrow panels of QR.
+#include <flamegpu/backends/cpu/cpu.hpp>
+
+#include <flamegpu/backends/cpu/kernels.hpp>
+#include <flamegpu/backends/panel.hpp>
+
+namespace flag::cpu {
+namespace {
+
+using namespace elementwise;
+
+constexpr Dim widest_panel = 16;
+
+template <class T>
+RealOf<T> sum_of_squares(const T* x, Dim count) {
+  T sum;
+  kernels<T>().adjoint_times_vector({x, count, 1, 1, count}, x, &sum);
+  return real_part(sum);
+}
+
+// Overwrites [alpha; x] with [beta; u2], and gives tau.
+template <class T>
+T make_reflector(T* column, Dim below, bool hermitian) {
+  using R = RealOf<T>;
+  constexpr R tiny = smallest_normal<R> / (std::numeric_limits<R>::epsilon() * std::numeric_limits<R>::epsilon());
+  R squares = sum_of_squares(column + 1, below);
+  R scale = 1;
+  if (!(squares > tiny && squares + squared_modulus(*column) < 1 / tiny)) {
+    R largest = 0;
+    for (Dim i = 1; i <= below; ++i) largest = max_or_nan(largest, largest_part(column[i]));
+    if (largest == 0 && is_reduced(*column, hermitian)) return make<T>(no_reflection);
+    scale = unit_scale(max_or_nan(largest, largest_part(*column)));
+    kernels<T>().scale(column, below + 1, make<T>(scale));
+    squares = sum_of_squares(column + 1, below);
+  }
+  const auto [beta, tau, factor] = reflection_of(*column, squares, hermitian);
+  *column = scaled(make<T>(1 / scale), beta);
+  kernels<T>().scale(column + 1, below, factor);
+  return tau;
+}
+
+// Left-looking, so that each column is written once while those before it are only read.
+template <class T>
+void factor_panel(const FLAG_Qr_args& args) {
+  const Kernels<T>& kernel = kernels<T>();
+  const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
+  const Block<T> t{static_cast<T*>(args.t.data), args.n, args.n, 1, args.t.ld};
+  for (Dim j = 0; j < a.cols; ++j) {
+    // w := −T⁻ᴴ Uᴴ a, and a := a + U w. The rows above j hold U's triangle.
+    std::array<T, widest_panel> w;
+    const Block<T> earlier = a.part(j, 0, a.rows, j);
+    kernel.adjoint_times_vector(earlier, &a(j, j), w.data());
+    for (Dim k = 0; k < j; ++k) {
+      T sum = w[k] + a(k, j);
+      for (Dim i = k + 1; i < j; ++i) sum = sum + conjugate_if(true, a(i, k)) * a(i, j);
+      for (Dim i = 0; i < k; ++i) sum = sum + conjugate_if(true, t(i, k)) * w[i];
+      w[k] = (T{} - sum) / conjugate_if(true, t(k, k));
+    }
+    for (Dim i = 0; i < j; ++i) {
+      T sum = w[i];
+      for (Dim k = 0; k < i; ++k) sum = sum + a(i, k) * w[k];
+      a(i, j) = a(i, j) + sum;
+    }
+    kernel.multiply_vector(earlier, w.data(), &a(j, j));
+
+    t(j, j) = make_reflector(&a(j, j), a.rows - j - 1, args.hermitian);
+    const T beta = std::exchange(a(j, j), make<T>(1));
+    kernel.adjoint_times_vector(earlier, &a(j, j), &t(0, j));
+    a(j, j) = beta;
+  }
+}
+
+}  // namespace
+
+FLAG_Error qr(FLAG_Queue* /*queue*/, const FLAG_Qr_args* args) {
+  if (args->n > widest_panel) return FLAG_DECLINED;
+  with_floating(args->type, [&]<class T>(T) { factor_panel<T>(*args); });
+  return FLAG_SUCCESS;
+}
+
+}  // namespace flag::cpu
