@@ -15,6 +15,7 @@ include(cmake/Settings.cmake)
 add_subdirectory(flamegpu)
 add_subdirectory(algorithms)
 add_subdirectory(cli)
+add_subdirectory(compat/lapack)
 include(cmake/Install.cmake)
 
 if(FLAG_TESTS)

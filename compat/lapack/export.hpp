@@ -1,0 +1,52 @@
+// Exports a function of a Routine and plain values under a Fortran symbol, which takes everything by address.
+#pragma once
+
+#include <cctype>
+
+#include "compat/lapack/routine.hpp"
+
+namespace flag::fortran {
+
+template <class T>
+T from_address(void* address) {
+  if constexpr (std::is_same_v<T, char>) {
+    return static_cast<char>(std::toupper(*static_cast<const unsigned char*>(address)));
+  } else if constexpr (std::is_same_v<T, Number>) {
+    return {address};
+  } else if constexpr (std::is_pointer_v<T>) {
+    return static_cast<T>(address);
+  } else {
+    return *static_cast<std::remove_reference_t<T>*>(address);
+  }
+}
+
+template <class... Parameters, class... Addresses>
+void call(void (*function)(const Routine&, Parameters...), const char* symbol, Type type, Addresses... addresses) {
+  function(Routine(symbol, type), from_address<Parameters>(addresses)...);
+}
+
+}  // namespace flag::fortran
+
+// The lengths of character arguments follow these, and are not needed.
+#define FLAG_EACH_5(f) f(a1), f(a2), f(a3), f(a4), f(a5)
+#define FLAG_EACH_6(f) FLAG_EACH_5(f), f(a6)
+#define FLAG_EACH_7(f) FLAG_EACH_6(f), f(a7)
+#define FLAG_EACH_8(f) FLAG_EACH_7(f), f(a8)
+#define FLAG_EACH_9(f) FLAG_EACH_8(f), f(a9)
+#define FLAG_EACH_10(f) FLAG_EACH_9(f), f(a10)
+#define FLAG_EACH_11(f) FLAG_EACH_10(f), f(a11)
+#define FLAG_EACH_12(f) FLAG_EACH_11(f), f(a12)
+#define FLAG_EACH_13(f) FLAG_EACH_12(f), f(a13)
+#define FLAG_PARAMETER(name) void* name  // NOLINT(bugprone-macro-parentheses): it is a declaration
+#define FLAG_ARGUMENT(name) name
+
+#define FLAG_EXPORT(symbol, type, count, function)                                              \
+  extern "C" FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                       \
+    flag::fortran::call(function, #symbol, flag::Type::type, FLAG_EACH_##count(FLAG_ARGUMENT)); \
+  }
+#define FLAG_EXPORT_REAL(name, count, function) \
+  FLAG_EXPORT(s##name, float32, count, function) FLAG_EXPORT(d##name, float64, count, function)
+#define FLAG_EXPORT_COMPLEX(name, count, function) \
+  FLAG_EXPORT(c##name, complex64, count, function) FLAG_EXPORT(z##name, complex128, count, function)
+#define FLAG_EXPORT_ALL(name, count, function) \
+  FLAG_EXPORT_REAL(name, count, function) FLAG_EXPORT_COMPLEX(name, count, function)

@@ -1,0 +1,124 @@
+#include "compat/lapack/routine.hpp"
+
+#include <cctype>
+#include <cstdio>
+#include <cstdlib>
+
+// The program's, or its LAPACK's. Netlib's testers and NumPy bring their own.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* name, const int* position,
+                                                                  std::size_t length);
+
+namespace flag::fortran {
+namespace {
+
+// A CBLAS that is written over the Fortran symbols would bring the blas back end here again.
+constinit thread_local bool inside = false;
+
+std::string setting(const char* name) {
+  const char* text = std::getenv(name);
+  return text ? text : "";
+}
+
+// Transfers in every call would slow most programs down, so a GPU is used only if it is asked for.
+Device chosen_device() {
+  static const Device device = setting("FLAG_BACKEND").empty() ? Device("cpu") : default_device();
+  return device;
+}
+
+Device host_device() {
+  static const Device device("cpu");
+  return device;
+}
+
+// FLAG_PLAN is what a plan has between its braces.
+Plan read_plans() {
+  const std::string text = setting("FLAG_PLAN");
+  if (text.empty()) return {};
+  const Site site{nullptr, 0, "FLAG_PLAN"};
+  Plan plans("leaf{" + text + "}", site);
+  for (const auto& [name, plan] : plans.overrides()) check_plan(operation(name, site), plan, site);
+  return plans;
+}
+
+std::complex<double> value_at(Number number, Type type) {
+  return with_element(type, [&]<class T>(T) { return std::complex<double>(*static_cast<const T*>(number.address)); });
+}
+
+}  // namespace
+
+View Arrays::attach(const void* data, int m, int n, Dim row_stride, Dim col_stride) {
+  return held_.emplace_back(Matrix::attach(type_, m, n, const_cast<void*>(data), row_stride, col_stride,
+                                           device_.on_host() ? device_ : host_device()));
+}
+
+View Arrays::attach_vector(const void* data, int n, int step) {
+  const View x = attach(data, n, 1, std::abs(Dim{step}), 1);
+  return step > 0 ? x : reverse_rows(x);
+}
+
+View Arrays::integers(int* data, int n) {
+  const Device host = device_.on_host() ? device_ : host_device();
+  return place(held_.emplace_back(Matrix::attach(Type::int32, n, 1, data, 1, n, host)), true);
+}
+
+// A reversed vector is copied, or else the matrix beside it would be.
+View Arrays::place(const View& given, bool written) {
+  const View original = given;
+  if (device_.on_host() && !original.is(View::reversed) && (written || !copies_inputs_)) return original;
+  const View copied = held_.emplace_back(copy_of(original, device_));
+  if (written) results_.emplace_back(copied, original);
+  return copied;
+}
+
+void Arrays::write_back() const {
+  for (const auto& [copied, original] : results_) transfer(copied, original);
+  if (!device_.on_host()) sync();
+}
+
+Routine::Routine(const char* symbol, Type type) : symbol_(symbol), type_(type), nested_(std::exchange(inside, true)) {}
+Routine::~Routine() { inside = nested_; }
+
+Scalar Routine::scalar(Number number) const { return value_at(number, type_); }
+Scalar Routine::real_scalar(Number number) const { return value_at(number, real_type(type_)); }
+
+Plan Routine::plan(std::string_view operation) const {
+  // Never destroyed, since other threads may still be calling as the program ends.
+  static const Plan& plans = *new Plan(read_plans());
+  const auto found = std::ranges::find(plans.overrides(), operation, &Plan::Overrides::value_type::first);
+  return nested_ || found == plans.overrides().end() ? Plan() : found->second;
+}
+
+int Routine::first_bad(std::initializer_list<Argument> arguments) const {
+  const Argument* bad = std::ranges::find(arguments, false, &Argument::valid);
+  if (bad == arguments.end()) return 0;
+  std::string name = symbol_;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  if (xerbla_) {
+    name.resize(6, ' ');
+    xerbla_(name.c_str(), &bad->position, name.size());
+  } else {
+    std::fprintf(stderr, "%s: argument %d is not valid\n", name.c_str(), bad->position);
+  }
+  return bad->position;
+}
+
+void Routine::run(const std::function<void(Arrays&)>& work) const try {
+  const auto attempt = [&](bool copies_inputs) {
+    Arrays arrays(type_, nested_ ? host_device() : chosen_device(), copies_inputs);
+    work(arrays);
+    arrays.write_back();
+  };
+  try {
+    attempt(false);
+  } catch (const Error& error) {
+    // LAPACK's packed formats keep an output in the unused half of a triangular input.
+    if (error.code() != FLAG_ERROR_OVERLAP) throw;
+    attempt(true);
+  }
+} catch (const std::exception& error) {
+  // The Fortran interface has no way to tell the caller.
+  std::fprintf(stderr, "libflag_lapack: %s: %s\n", symbol_, error.what());
+  std::exit(EXIT_FAILURE);
+}
+
+}  // namespace flag::fortran

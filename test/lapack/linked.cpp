@@ -1,0 +1,141 @@
+// libflag_lapack.so, linked into a program that knows only the Fortran symbols.
+#include "support/support.hpp"
+
+#include <flamegpu/flag.hpp>
+
+#include <array>
+#include <cmath>
+#include <thread>
+
+// NOLINTBEGIN(readability-redundant-declaration): no header declares them
+extern "C" {
+using Int = const int&;
+void dgemv_(const char*, Int, Int, const double&, const double*, Int, const double*, Int, const double&, double*, Int);
+void dtrsm_(const char*, const char*, const char*, const char*, Int, Int, const double&, const double*, Int, double*,
+            Int);
+void dpotrf_(const char*, Int, double*, Int, int&);
+void dposv_(const char*, Int, Int, double*, Int, double*, Int, int&);
+void dtrtri_(const char*, const char*, Int, double*, Int, int&);
+void dgetrf_(Int, Int, double*, Int, int*, int&);
+void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int&);
+}
+// NOLINTEND(readability-redundant-declaration)
+
+namespace {
+
+std::string complaint;
+using Numbers = std::vector<double>;
+
+// The back end is read once, so each gets a process of its own: this program again, for the cases of one suite.
+test::Outcome rerun(const std::string& cases, std::vector<std::string> environment) {
+  environment.insert(environment.begin(), {"env", "-u", "BXFI_MAP"});
+  environment.insert(environment.end(), {test::built("test/bin/lapack"), "--filter", cases});
+  return test::run(environment);
+}
+
+}  // namespace
+
+extern "C" FLAG_API void xerbla_(const char* name, const int* position, std::size_t length) {
+  complaint = std::string(name, length) + std::to_string(*position);
+}
+
+Test(calls, solve_a_positive_definite_system_and_leave_the_other_triangle) {
+  Numbers a{4, 2, 2, -7, 5, 3, -7, -7, 6}, b{14, 21, 26};
+  int info = -99;
+  dposv_("lower", 3, 1, a.data(), 3, b.data(), 3, info);
+  cr_expect(info == 0);
+  cr_expect(a == Numbers({2, 1, 1, -7, 2, 1, -7, -7, 2}));
+  cr_expect(b == Numbers({1, 2, 3}));
+}
+
+Test(calls, take_negative_increments) {
+  const Numbers a{1, 3, 2, 4}, x{10, NAN, 1};
+  Numbers y{NAN, -7, -7, NAN};
+  dgemv_("N", 2, 2, 1, a.data(), 2, x.data(), -2, 0, y.data(), -3);
+  cr_expect(y == Numbers({43, -7, -7, 21}));
+}
+
+Test(calls, take_an_output_in_the_unused_half_of_a_triangle) {
+  Numbers packed{2, 1, 1, 1, -7, 2, 1, 1, 4, -7, 2, 1, 6, -7, -7, 2};
+  dtrsm_("R", "L", "N", "U", 1, 2, 1, &packed[4], 4, &packed[8], 4);
+  cr_expect(packed[8] == 4 - 2 * 6 && packed[12] == 6);
+}
+
+Test(calls, give_lapacks_info_and_pivots) {
+  int info = 0;
+  Numbers singular{2, 1, 4, 4, 2, 8, 1, 3, 2};
+  std::array<int, 3> pivots{};
+  dgetrf_(3, 3, singular.data(), 3, pivots.data(), info);
+  cr_expect(info == 2 && pivots == (std::array{3, 2, 3}));
+
+  Numbers triangle{2, 5, -7, 0};
+  dtrtri_("L", "N", 2, triangle.data(), 2, info);
+  cr_expect(info == 2 && triangle == Numbers({2, 5, -7, 0}));
+  dpotrf_("L", 2, triangle.data(), 2, info);
+  cr_expect(info == 2);
+}
+
+Test(calls, give_lapacks_reflectors_and_answer_a_workspace_query) {
+  Numbers a{3, 4, 0, 5}, tau{NAN, NAN}, work{NAN, NAN};
+  int info = -99;
+  dgeqrf_(2, 2, a.data(), 2, tau.data(), work.data(), -1, info);
+  cr_expect(info == 0 && work[0] == 2 && a[0] == 3);
+  dgeqrf_(2, 2, a.data(), 2, tau.data(), work.data(), 2, info);
+  cr_expect(info == 0 && a[0] == -5 && a[1] == 0.5 && std::abs(tau[0] - 1.6) < 1e-15 && tau[1] == 0);
+}
+
+Test(calls, come_from_several_threads) {
+  static constexpr int n = 90;
+  std::array<int, 4> wrong{};
+  {
+    std::vector<std::jthread> threads;
+    for (int id = 0; id < 4; ++id) {
+      threads.emplace_back([id, &wrong] {
+        const double root = 1U << static_cast<unsigned>(id);
+        Numbers a(std::size_t{n} * n);
+        for (int k = 0; k < n * n; ++k) a[k] = root * root * (1 + std::min(k % n, k / n));
+        dpotrf_("U", n, a.data(), n, wrong.at(id));
+        for (int k = 0; k < n * n; ++k) wrong.at(id) += k % n <= k / n && a[k] != root;
+      });
+    }
+  }
+  cr_expect(wrong == (std::array<int, 4>{}));
+}
+
+Test(linked, bad_arguments_go_to_xerbla) {
+  double a = 4;
+  int info = 0;
+  dpotrf_("L", 2, &a, 1, info);
+  cr_expect(info == -4 && complaint == "DPOTRF4" && a == 4, "%s", complaint.c_str());
+  dtrsm_("L", "L", "X", "N", 1, 1, 1, &a, 1, &a, 1);
+  cr_expect(complaint == "DTRSM 3", "%s", complaint.c_str());
+}
+
+Test(linked, works_on_every_back_end) {
+  for (const std::string& backend : test::backends()) {
+    const test::Outcome outcome = rerun("calls/*", {"FLAG_BACKEND=" + backend, "FLAG_PLAN=chol=var2:32"});
+    cr_expect(outcome.status == 0 && test::contains(outcome.err, "Passing: 6"), "%s: %s", backend.c_str(),
+              outcome.err.c_str());
+  }
+}
+
+Test(linked, runs_the_plan_that_the_environment_names) {
+  struct Counter : flag::Observer {
+    int calls = 0;
+    void finished(const flag::Call& call, int /*depth*/) override { calls += call.operation->name == "chol"; }
+  } counter;
+  setenv("FLAG_PLAN", "trsm=var1:4, chol=var3:1", 1);
+  Numbers a{4, 2, 2, 2, 5, 3, 2, 3, 6};
+  int info = 0;
+  dpotrf_("L", 3, a.data(), 3, info);
+  cr_expect(counter.calls == 1 + 3);
+}
+
+Test(linked, a_bad_setting_is_named) {
+  for (const std::string setting : {"FLAG_PLAN=chol=var9", "FLAG_PLAN=cholesky=var9", "FLAG_BACKEND=var9"}) {
+    const test::Outcome outcome = rerun("calls/solve*", {setting});
+    cr_expect(outcome.status != 0 && test::contains(outcome.err, "libflag_lapack: dposv: "), "%s", outcome.err.c_str());
+    cr_expect(test::contains(outcome.err, "'var9'") || test::contains(outcome.err, "'cholesky'"), "%s",
+              outcome.err.c_str());
+  }
+}

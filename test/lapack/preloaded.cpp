@@ -1,0 +1,66 @@
+// libflag_lapack.so, preloaded under programs that were built for another LAPACK.
+#include "support/support.hpp"
+
+#include <flamegpu/flag.hpp>
+
+namespace {
+
+std::string library() {
+#ifdef __SANITIZE_ADDRESS__
+  test::skip("a sanitized library cannot be preloaded");
+#endif
+  const std::vector<std::string> backends = test::backends();
+  if (std::ranges::find(backends, "cpu") == backends.end()) test::skip("cpu is not under test");
+  return test::built("lib/libflag_lapack.so");
+}
+
+void run_netlib(const std::string& type, const std::string& plans) {
+  const test::Outcome outcome = test::run({test::shared("netlib-tests"), library(), type},
+                                          {{"FLAG_BACKEND=cpu", "FLAG_PLAN=" + plans, "OMP_NUM_THREADS=1"}});
+  if (outcome.status == 2) test::skip("libblas-test and liblapack-test are not installed");
+  cr_expect(outcome.status == 0, "%s with '%s':\n%s", type.c_str(), plans.c_str(), outcome.out.c_str());
+}
+
+// The k-th variant of each operation that has as many, with blocks that even the testers' smallest orders exceed.
+std::string forced_plans(std::size_t k) {
+  std::string plans;
+  for (const flag::Operation* operation : flag::operations()) {
+    if (k >= operation->variants.size()) continue;
+    const std::string& name = operation->variants[k].name;
+    plans += (plans.empty() ? "" : ",") + operation->name + "=" + name + (name.starts_with("unb_") ? "" : ":3");
+  }
+  return plans;
+}
+
+}  // namespace
+
+Test(netlib, passes_with_the_default_plans) {
+  for (const char* type : {"s", "d", "c", "z"}) run_netlib(type, "");
+}
+
+// Each variant meets one type, or in the full run all four.
+Test(netlib, passes_with_small_blocks_forced) {
+  for (std::size_t k = 0; !forced_plans(k).empty(); ++k) {
+    for (std::size_t type = 0; type < 4; ++type) {
+      if (test::full() || type == k % 4) run_netlib({"sdcz"[type]}, forced_plans(k));
+    }
+  }
+}
+
+Test(preloaded, serves_numpy) {
+  const std::string python = "/usr/bin/python3";
+  const std::string preload = "LD_PRELOAD=" + library();
+  if (!std::filesystem::exists(python) || test::run({python, "-c", "import numpy"}).status != 0) {
+    test::skip("python3-numpy is not installed");
+  }
+  const std::string script = test::source("examples/numpy_preloaded.py");
+  for (const std::string backend : {"cpu", "blas"}) {
+    const test::Outcome outcome = test::run(
+        {python, script}, {{preload, "FLAG_BACKEND=" + backend, "FLAG_PLAN=chol=var2:64", "LD_DEBUG=bindings"}});
+    cr_expect(outcome.status == 0, "%s", outcome.out.c_str());
+    for (const std::string symbol : {"dpotrf_", "dgesv_", "dgeqrf_"}) {
+      cr_expect(test::contains(outcome.err, "libflag_lapack.so [0]: normal symbol `" + symbol + "'"), "%s was not ours",
+                symbol.c_str());
+    }
+  }
+}
