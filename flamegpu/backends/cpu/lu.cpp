@@ -44,15 +44,22 @@ void factor_panel(const FLAG_Lu_args& args) {
   }
 }
 
-// Several columns go together, to share the reading of the pivots and keep more of memory's answers on their way.
+// Several columns go together, to share the reading of the pivots. The processor cannot foresee such jumps, so the
+// next columns are fetched meanwhile: in order if the swaps will touch most of their lines, else just those lines.
 template <class T, Dim Cols>
-void swap_in_columns(const FLAG_Swap_rows_args& args, T* b) {
-  const Dim down = args.b.row_stride;
-  const Dim across = args.b.col_stride;
-  const Dim step = args.backward ? -1 : 1;
-  for (Dim left = args.count, i = args.backward ? left - 1 : 0; left > 0; --left, i += step) {
-    const Dim other = i + args.pivots[i * args.pivot_stride];
-    if (other < 0 || other >= args.m) continue;
+void swap_in_columns(const FLAG_Swap_rows_args& args, T* b, const T* next) {
+  constexpr Dim line = cache_line / sizeof(T);
+  const auto [type, m, n, count, pivots, pivot_stride, backward, strided] = args;
+  const Dim down = strided.row_stride;
+  const Dim across = strided.col_stride;
+  const bool dense = count * line >= m;
+  for (Dim done = 0; done < count; ++done) {
+    const Dim i = backward ? count - 1 - done : done;
+    const Dim other = i + pivots[i * pivot_stride];
+    if (other < 0 || other >= m) continue;
+    if (const Dim wanted = dense ? done * line : other; wanted < m) {
+      for (Dim j = 0; j < Cols; ++j) __builtin_prefetch(next + wanted * down + j * across, 1, 2);
+    }
     for (Dim j = 0; j < Cols; ++j) std::swap(b[i * down + j * across], b[other * down + j * across]);
   }
 }
@@ -62,9 +69,11 @@ void swap_rows_of(const FLAG_Swap_rows_args& args) {
   constexpr Dim together = 4;
   in_parallel(threads_for(static_cast<double>(args.count * args.n), swaps_per_thread), [&](const Team& team) {
     auto [j, last] = team.share(args.n, together);
-    T* b = static_cast<T*>(args.b.data);
-    for (; j + together <= last; j += together) swap_in_columns<T, together>(args, b + j * args.b.col_stride);
-    for (; j < last; ++j) swap_in_columns<T, 1>(args, b + j * args.b.col_stride);
+    const auto column = [&](Dim index) { return static_cast<T*>(args.b.data) + index * args.b.col_stride; };
+    for (; j + together <= last; j += together) {
+      swap_in_columns<T, together>(args, column(j), column(std::min(j + together, last - together)));
+    }
+    for (; j < last; ++j) swap_in_columns<T, 1>(args, column(j), column(j));
   });
 }
 
