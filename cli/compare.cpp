@@ -86,9 +86,9 @@ std::string failure(const Report& report, const std::string& hint) {
   const auto failed = std::ranges::find_if_not(report.results, &Result::passed);
   if (failed == report.results.end()) return "";
   const auto count = std::ranges::count(report.results, false, &Result::passed);
-  const std::string cause = failed->info != 0
-                                ? not_positive_definite(report.matrix.empty() ? "input" : report.matrix, failed->info)
-                                : failed_residual(failed->residual).value_or("") + hint;
+  const std::string cause = failed->info != 0 ? failed_pivot(report.matrix.empty() ? "input" : report.matrix,
+                                                             report.setting.operation->name, failed->info)
+                                              : failed_residual(failed->residual).value_or("") + hint;
   return fmt::format("{} of {} rows failed, first {} on {} at n = {}: {}", count, report.results.size(),
                      failed->entrant.label(), failed->entrant.backend(), failed->n, cause);
 }
@@ -156,7 +156,7 @@ Action declare_compare(Options& options) {
   options.option("--html", "FILE", request->html, "Write one self-contained page with plots");
   options.text_layout(request->reading);
   options.footer(
-      "Exits with 1 if a residual is not under 30, or the matrix is not positive definite.\n"
+      "Exits with 1 if a residual is not under 30, or a pivot fails.\n"
       "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html");
   return [request](const Common& common) { return compare(*request, common); };
 }

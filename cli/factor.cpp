@@ -14,7 +14,7 @@ namespace flag::cli {
 namespace {
 
 struct Arguments {
-  std::string operation, input, output, plan, backend;
+  std::string operation, input, output, pivots, q, plan, backend;
   bool lower = false, upper = false;
   io::ReadOptions reading;
 };
@@ -43,69 +43,146 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
   return upper_only && !lower_only ? upper(A) : lower(A);
 }
 
-double log_abs_det_of_product(const View& factor) {
-  const Matrix on_host = copy_of(general(factor), Device("cpu"));
-  const Entries entries(on_host);
-  double sum = 0;
-  for (Dim i = 0; i < factor.length(); ++i) sum += std::log(std::abs(entries(i, i)));
-  return 2 * sum;
+// The lower and upper flags mean something to Cholesky alone, and each other file to one factorization.
+void check_options(const Arguments& arguments) {
+  const std::string& name = arguments.operation;
+  if (name != "chol" && name != "lu" && name != "lu_nopiv" && name != "qr") {
+    throw std::invalid_argument(
+        fmt::format("'{}' is not a factorization that FLAG has; use chol, lu, lu_nopiv or qr", name));
+  }
+  for (const auto& [option, given, owner] : {std::tuple{"--lower", arguments.lower, "chol"},
+                                             {"--upper", arguments.upper, "chol"},
+                                             {"--pivots", !arguments.pivots.empty(), "lu"},
+                                             {"--q", !arguments.q.empty(), "qr"}}) {
+    if (given && name != owner)
+      throw std::invalid_argument(fmt::format("{} is for {}, and not {}", option, owner, name));
+  }
+  const std::string& second = name == "lu" ? arguments.pivots : arguments.q;
+  for (const std::string& path : {arguments.output, second}) {
+    if (!path.empty()) io::check_matrix_path(path);
+  }
+  const auto resolved = [](const std::string& path) { return weakly_canonical(std::filesystem::absolute(path)); };
+  if (!second.empty() && !arguments.output.empty() && resolved(second) == resolved(arguments.output)) {
+    throw std::invalid_argument(fmt::format("{} is named for two outputs", second));
+  }
 }
 
-// Factors the triangle that `factor` names, which holds the same as that of A.
-Result cholesky(const View& A, const View& factor, const Plan& plan) {
+// `after` holds the same as `before`, and is factored.
+Result run(const Call& before, const Call& after) {
   Result result;
   sync();
   const auto start = std::chrono::steady_clock::now();
-  result.info = chol(factor, plan);
+  result.info = submit(after);
+  sync();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  if (result.info != 0) return result;
+  const Operation& definition = *after.operation;
+  // With pivoting, the factors are whole even so.
+  if (result.info != 0 && definition.name != "lu") return result;
 
-  const Operation& definition = operation("chol");
-  result.residual = definition.residual({.operation = &definition, .operands = {A}},
-                                        {.operation = &definition, .operands = {factor}});
-  triangularize(factor);
-  result.log_abs_det = log_abs_det_of_product(factor);
+  result.residual = definition.residual(before, after);
+  if (const View& F = after.operands[0]; F.length() == F.width()) {
+    result.log_abs_det = 0;
+    for (const std::complex<double> pivot : diagonal_of(F)) result.log_abs_det += std::log(std::abs(pivot));
+    if (definition.name == "chol") result.log_abs_det *= 2;
+  }
   return result;
 }
 
-Status factor(Arguments arguments, const Common& common) {
-  if (arguments.operation != "chol") {
-    throw std::invalid_argument(
-        fmt::format("'{}' is not a factorization that FLAG has; use chol", arguments.operation));
-  }
-  const Plan plan(arguments.plan);
-  check_plan(operation(arguments.operation), plan);
-  const Device device = arguments.backend.empty() ? default_device() : Device(arguments.backend);
-  if (!arguments.output.empty()) io::check_matrix_path(arguments.output);
+std::vector<int> lapack_pivots(const View& p) {
+  const Matrix shifted = copy_of(p);
+  pivots_to_lapack(shifted);
+  std::vector<int> rows(p.length());
+  download(shifted, rows.data(), std::max<Dim>(p.length(), 1));
+  return rows;
+}
 
+// It may clear what the factors do not use.
+void write_factors(const Arguments& arguments, const Call& factored) {
+  View F = factored.operands[0];
+  const View& companion = factored.operands[1];
+  const Dim k = std::min(F.length(), F.width());
+  if (!arguments.pivots.empty()) {
+    const std::vector<int> rows = lapack_pivots(companion);
+    io::write_matrix(arguments.pivots, generated(Type::float64, k, 1, [&](Dim i, Dim) { return rows[i]; }));
+  }
+  if (!arguments.q.empty()) {
+    const Matrix Q(F.type(), F.length(), k, F.device());
+    form_q(F, companion, Q);
+    io::write_matrix(arguments.q, Q);
+  }
+  if (arguments.output.empty()) return;
+  if (arguments.operation == "chol") triangularize(F);
+  if (arguments.operation == "qr") {
+    triangularize(upper(F.block(0, 0, k, k)));
+    F = F.block(0, 0, k, F.width());
+  }
+  io::write_matrix(arguments.output, general(F));
+}
+
+const char* equation(const Arguments& arguments) {
+  if (arguments.operation == "chol") return arguments.upper ? "upper, A = U^H U" : "lower, A = L L^H";
+  return arguments.operation == "qr" ? "A = Q R" : arguments.operation == "lu" ? "P A = L U" : "A = L U";
+}
+
+void report(const Arguments& arguments, const Call& call, const Result& result) {
+  const View& A = call.operands[0];
+  print(
+      fmt::format("matrix       {} x {} {}\nfactor       {}\nbackend      {}\nplan         {}\n"
+                  "seconds      {:.3g}\ninfo         {}\n",
+                  A.length(), A.width(), name_of(A.type()), equation(arguments), A.device().backend_name(),
+                  call.plan.text(), result.seconds, result.info));
+  if (result.info != 0) return;
+  print(fmt::format("residual     {:.3g}\n", result.residual));
+  if (A.length() == A.width()) print(fmt::format("log_abs_det  {}\n", result.log_abs_det));
+}
+
+Json json_of(const Call& call, const Result& result) {
+  const View& A = call.operands[0];
+  Json object{{"info", result.info},
+              {"residual", result.residual},
+              {"log_abs_det", result.log_abs_det},
+              {"seconds", result.seconds},
+              {"backend", A.device().backend_name()},
+              {"plan", call.plan.text()},
+              {"m", A.length()},
+              {"n", A.width()},
+              {"type", name_of(A.type())}};
+  if (call.operation->name == "lu") object["pivots"] = lapack_pivots(call.operands[1]);
+  return object;
+}
+
+Status factor(Arguments arguments, const Common& common) {
+  check_options(arguments);
+  const Operation& definition = operation(arguments.operation);
+  const Plan plan(arguments.plan);
+  check_plan(definition, plan);
+  const Device device = arguments.backend.empty() ? default_device() : Device(arguments.backend);
+
+  const bool hermitian = definition.name == "chol";
   arguments.reading.type = common.type;
-  arguments.reading.copies = device.on_host() ? 4 : 1;  // the matrix, its factor, and two for the residual
+  // The matrix, its factors, and what the residual needs.
+  arguments.reading.copies = !device.on_host() ? 1 : hermitian ? 4 : 5;
   io::MatrixFile file = read_input(arguments.input, arguments.reading);
-  require_square(file.matrix, arguments.input, arguments.operation);
-  hermitianize(source_triangle(file, arguments));
+  if (const Parameter& first = definition.parameters.front(); first.rows == first.cols) {
+    require_square(file.matrix, arguments.input, arguments.operation);
+  }
+  if (hermitian) hermitianize(source_triangle(file, arguments));
   const Matrix A = moved_to(device, std::move(file.matrix));
   const Matrix F = copy_of(A);
-  const auto triangle = arguments.upper ? upper : lower;
-  const Result result = cholesky(triangle(A), triangle(F), plan);
+  const Matrix companion = definition.companion ? definition.companion(A) : Matrix();
+  const auto part = !hermitian ? general : arguments.upper ? upper : lower;
+  const Call call{.operation = &definition, .operands = {part(F), companion}, .plan = plan};
+  const Result result = run({.operation = &definition, .operands = {part(A), companion}}, call);
 
   const auto failure =
-      result.info != 0 ? not_positive_definite(arguments.input, result.info) : failed_residual(result.residual);
-  if (!failure && !arguments.output.empty()) io::write_matrix(arguments.output, F);
+      result.info != 0 ? failed_pivot(arguments.input, definition.name, result.info) : failed_residual(result.residual);
+  if (!failure) write_factors(arguments, call);
   if (common.json) {
-    Json object{{"info", result.info},       {"residual", result.residual},      {"log_abs_det", result.log_abs_det},
-                {"seconds", result.seconds}, {"backend", device.backend_name()}, {"plan", plan.text()},
-                {"n", A.length()},           {"type", name_of(A.type())}};
+    Json object = json_of(call, result);
     if (failure) object["error"] = *failure;
     print_json(object);
   } else {
-    print(
-        fmt::format("matrix       {0} x {0} {1}\nfactor       {2}\nbackend      {3}\nplan         {4}\n"
-                    "seconds      {5:.3g}\ninfo         {6}\n",
-                    A.length(), name_of(A.type()), arguments.upper ? "upper, A = U^H U" : "lower, A = L L^H",
-                    device.backend_name(), plan.text(), result.seconds, result.info));
-    if (result.info == 0) {
-      print(fmt::format("residual     {:.3g}\nlog_abs_det  {}\n", result.residual, result.log_abs_det));
-    }
+    report(arguments, call, result);
   }
   if (failure) complain(*failure);
   return failure ? Status::failed : Status::success;
@@ -115,9 +192,13 @@ Status factor(Arguments arguments, const Common& common) {
 
 Action declare_factor(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
-  options.positional("OP", arguments->operation, "The factorization: chol");
+  options.positional("OP", arguments->operation, "The factorization: chol, lu, lu_nopiv or qr");
   options.positional("MATRIX", arguments->input, "Matrix Market, .npy or delimited text");
-  options.option("-o,--output", "FILE", arguments->output, "Write the factor, as .mtx, .npy, .csv, .tsv or .txt");
+  options.option("-o,--output", "FILE", arguments->output,
+                 "Write L, L and U in one matrix, or R, as .mtx, .npy, .csv, .tsv or .txt");
+  options.option("--pivots", "FILE", arguments->pivots,
+                 "For lu, write LAPACK's pivots: row i was swapped with row p(i)");
+  options.option("--q", "FILE", arguments->q, "For qr, write the first min(m, n) columns of Q");
   options.option("--plan", "P", arguments->plan, "Variants and block sizes, such as var3:256/var2:32 (see flag list)");
   options.option("--backend", "B", arguments->backend, "The back end (see flag info)");
   options.flag("--lower", arguments->lower, "Use only the lower triangle, and give L with A = L L^H");
@@ -125,8 +206,8 @@ Action declare_factor(Options& options) {
   options.exclusive("--lower", "--upper");
   options.text_layout(arguments->reading);
   options.footer(
-      "Without --lower or --upper the file must be Hermitian or hold one triangle, and the factor is L.\n"
-      "Exits with 1 if the matrix is not positive definite.\n"
+      "For chol without --lower or --upper, the file must be Hermitian or hold one triangle, and the factor is L.\n"
+      "Exits with 1 if the matrix is not positive definite for chol, or a pivot is zero for lu.\n"
       "Example: flag factor chol stiffness.mtx --plan var3:128 -o L.npy");
   return [arguments](const Common& common) { return factor(*arguments, common); };
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "cli/solvers.hpp"
 #include "cli/structure.hpp"
 
 namespace flag::cli {
@@ -18,50 +19,6 @@ struct Arguments {
   io::ReadOptions reading;
 };
 
-struct Method {
-  const char* name;
-  // Overwrites X, which holds the right sides, and returns LAPACK's info.
-  Dim (*solve)(const View& A, const View& X);
-  bool triangular;
-};
-
-template <View (*Triangle)(const View&)>
-Dim substitute(const View& A, const View& X) {
-  trsm(left, 1, Triangle(A), X);
-  return 0;
-}
-
-Dim solve_by_cholesky(const View& A, const View& X) {
-  const Matrix L = copy_of(A);
-  if (const Dim info = chol(lower(L)); info != 0) return info;
-  trsm(left, 1, lower(L), X);
-  trsm(left, 1, adjoint(lower(L)), X);
-  return 0;
-}
-
-Method choose_method(const io::MatrixFile& file, const std::string& path) {
-  require_square(file.matrix, path, "solve");
-  if (is_zero_above_diagonal(file.matrix)) return {"lower triangular", substitute<lower>, true};
-  if (is_zero_below_diagonal(file.matrix)) return {"upper triangular", substitute<upper>, true};
-  if (const auto violation = hermitian_violation(file)) {
-    throw std::invalid_argument(
-        fmt::format("{}: solve takes positive definite and triangular matrices, and this one is neither triangular "
-                    "nor Hermitian: {}",
-                    path, *violation));
-  }
-  hermitianize(lower(file.matrix));
-  return {"cholesky", solve_by_cholesky, false};
-}
-
-// Counted from 1, or 0 if there is none.
-Dim first_zero_on_diagonal(const Matrix& A) {
-  const Entries a(A);
-  for (Dim i = 0; i < A.length(); ++i) {
-    if (a(i, i) == 0.0) return i + 1;
-  }
-  return 0;
-}
-
 // The narrowest type that holds both.
 Type common_type(Type a, Type b) {
   const Type complex = is_single(a) && is_single(b) ? Type::complex64 : Type::complex128;
@@ -70,22 +27,7 @@ Type common_type(Type a, Type b) {
 
 Matrix widened(Matrix A, Type type) {
   if (A.type() == type) return A;
-  Matrix wide(type, A.length(), A.width(), A.device());
-  const Entries from(A);
-  with_element(type, [&]<class T>(T) {
-    T* to = static_cast<T*>(wide.data());
-    const Dim ld = wide.col_stride();
-    for (Dim j = 0; j < A.width() && !A.empty(); ++j) {
-      for (Dim i = 0; i < A.length(); ++i) {
-        if constexpr (is_complex(type_of<T>)) {
-          to[i + j * ld] = T(from(i, j));
-        } else {
-          to[i + j * ld] = static_cast<T>(from(i, j).real());
-        }
-      }
-    }
-  });
-  return wide;
+  return generated(type, A.length(), A.width(), Entries(A));
 }
 
 Matrix read_right_sides(const Arguments& arguments, Dim n) {
@@ -96,10 +38,25 @@ Matrix read_right_sides(const Arguments& arguments, Dim n) {
                                           arguments.right_sides, B.length(), B.width(), n));
 }
 
-// ‖B − A X‖ / (n ‖A‖ ‖X‖ ε), overwriting B.
-double residual_of(const View& A, const View& X, const View& B) {
-  gemm(-1, A, X, 1, B);
-  return scaled_norm(B, norm1(A) * norm1(X) * static_cast<double>(A.length()));
+// From the misfit E = B − A X: ‖E‖ / (n ‖A‖ ‖X‖ ε). Least squares asks only that E be orthogonal to A's columns, so
+// there it is ‖Aᴴ E‖ / (m ‖A‖ (‖B‖ + ‖A‖ ‖X‖) ε). It overwrites E.
+double residual_of(const View& A, const View& X, const View& B, const View& E) {
+  const auto order = static_cast<double>(std::max(A.length(), A.width()));
+  if (A.length() <= A.width()) return scaled_norm(E, norm1(A) * norm1(X) * order);
+  if (const double size = norm1(B) + norm1(A) * norm1(X); size != 0) inv_scal(size, E);
+  const Matrix slope(A.type(), A.width(), E.width(), A.device());
+  gemm(1, adjoint(A), E, 0, slope);
+  return scaled_norm(slope, norm1(A)) / std::max(order, 1.0);
+}
+
+double frobenius_norm(const View& A) {
+  const Matrix on_host = copy_of(A, Device("cpu"));
+  const Entries a(on_host);
+  double norm = 0;
+  for (Dim j = 0; j < A.width() && !A.empty(); ++j) {
+    for (Dim i = 0; i < A.length(); ++i) norm = std::hypot(norm, std::abs(a(i, j)));
+  }
+  return norm;
 }
 
 // By rows, with [real, imaginary] for a complex entry.
@@ -129,39 +86,63 @@ void print_rows(const Matrix& X) {
 }
 
 struct Result {
-  Method method;
+  std::string method;
   Matrix X{};  // on the host
   Dim info = 0;
-  double residual = NAN, seconds = 0;
-  std::optional<std::string> failure{};
+  double residual = NAN, misfit = NAN, rcond = NAN, seconds = 0;
+  std::optional<std::string> failure{}, warning{};
 };
+
+std::string singularity(const std::string& path, Shape shape, const Solver& solver) {
+  if (shape == Shape::lower || shape == Shape::upper) {
+    return fmt::format("{0}: the {1} matrix is singular: entry ({2}, {2}) on its diagonal is zero", path, solver.method,
+                       solver.info);
+  }
+  if (shape != Shape::tall && shape != Shape::wide) return failed_pivot(path, "lu", solver.info);
+  return fmt::format("{}: the matrix is rank deficient: {} {} is zero or depends on those before it", path,
+                     shape == Shape::tall ? "column" : "row", solver.info);
+}
+
+// Rounding leaves more of a rectangular matrix's null space in R, so its limit grows with its length.
+std::optional<std::string> near_singularity(const std::string& path, const View& A, double rcond) {
+  const bool square = A.length() == A.width();
+  if (rcond >= epsilon(A.type()) * (square ? 2 : static_cast<double>(std::max(A.length(), A.width())))) return {};
+  return fmt::format(
+      "{}: the matrix is {} to working precision (its reciprocal condition number is about {:.1e}), so the solution "
+      "may "
+      "have no correct digit",
+      path, square ? "singular" : "rank deficient", rcond);
+}
 
 Result compute(const Arguments& arguments, Device device) {
   io::MatrixFile file = read_input(arguments.matrix, arguments.reading);
-  Result result{choose_method(file, arguments.matrix)};
+  const Shape shape = shape_of(file);
   Matrix right_sides = read_right_sides(arguments, file.matrix.length());
-  if (result.method.triangular) result.info = first_zero_on_diagonal(file.matrix);
-  if (result.info != 0) {
-    result.failure = fmt::format("{0}: the {1} matrix is singular: entry ({2}, {2}) on its diagonal is zero",
-                                 arguments.matrix, result.method.name, result.info);
-    return result;
-  }
-
   const Type type = common_type(file.matrix.type(), right_sides.type());
   const Matrix A = moved_to(device, widened(std::move(file.matrix), type));
   const Matrix B = moved_to(device, widened(std::move(right_sides), type));
-  Matrix X = copy_of(B);
+
   sync();
   const auto start = std::chrono::steady_clock::now();
-  result.info = result.method.solve(A, X);
-  sync();
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const Solver solver = solver_for(A, shape);
+  Result result{.method = solver.method, .info = solver.info};
   if (result.info != 0) {
-    result.failure = not_positive_definite(arguments.matrix, result.info);
+    result.failure = singularity(arguments.matrix, shape, solver);
     return result;
   }
-  result.residual = residual_of(A, X, B);
+  Matrix X = solver.solve(B);
+  sync();
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+
+  const Matrix E = copy_of(B);
+  gemm(-1, A, X, 1, E);
+  result.misfit = frobenius_norm(E);
+  result.residual = residual_of(A, X, B, E);
   result.failure = failed_residual(result.residual);
+  if (std::isfinite(solver.core.norm)) {
+    result.rcond = reciprocal_condition(solver.core, type, std::min(A.length(), A.width()), device);
+    result.warning = near_singularity(arguments.matrix, A, result.rcond);
+  }
   result.X = moved_to(Device("cpu"), std::move(X));
   return result;
 }
@@ -171,23 +152,23 @@ Status solve(Arguments arguments, const Common& common) {
   const bool to_file = !arguments.output.empty();
   if (to_file) io::check_matrix_path(arguments.output);
   arguments.reading.type = common.type;
-  arguments.reading.copies = device.on_host() ? 2 : 1;  // each file has a factor or a solution beside it
+  arguments.reading.copies = device.on_host() ? 3 : 1;  // with a factor, or with a solution and its misfit
 
   const Result result = compute(arguments, device);
   if (!result.failure && to_file) io::write_matrix(arguments.output, result.X);
   if (common.json) {
-    Json object{{"method", result.method.name},
-                {"info", result.info},
-                {"residual", result.residual},
-                {"seconds", result.seconds},
+    Json object{{"method", result.method},         {"info", result.info},   {"residual", result.residual},
+                {"misfit", result.misfit},         {"rcond", result.rcond}, {"seconds", result.seconds},
                 {"backend", device.backend_name()}};
+    if (result.warning) object["warning"] = *result.warning;
     if (result.failure) object["error"] = *result.failure;
     if (!result.failure && !to_file) object["solution"] = json_of(result.X);
     print_json(object);
   } else if (!result.failure) {
-    const std::string summary =
-        fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}", result.method.name,
+    std::string summary =
+        fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}", result.method,
                     name_of(result.X.type()), device.backend_name(), result.seconds, result.residual);
+    if (result.method == "least squares") summary += fmt::format(", misfit {}", result.misfit);
     if (to_file) {
       print(summary + "\n");
     } else {
@@ -195,6 +176,7 @@ Status solve(Arguments arguments, const Common& common) {
       complain(summary);
     }
   }
+  if (result.warning) complain("warning: " + *result.warning);
   if (result.failure) complain(*result.failure);
   return result.failure ? Status::failed : Status::success;
 }
@@ -203,15 +185,16 @@ Status solve(Arguments arguments, const Common& common) {
 
 Action declare_solve(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
-  options.positional("MATRIX", arguments->matrix, "A, which is positive definite or triangular");
+  options.positional("MATRIX", arguments->matrix, "A, of any shape");
   options.positional("RHS", arguments->right_sides, "B: a vector, or one right side in each column");
   options.option("-o,--output", "FILE", arguments->output,
                  "Write X as .mtx, .npy, .csv, .tsv or .txt, instead of printing it");
   options.option("--backend", "B", arguments->backend, "The back end (see flag info)");
   options.text_layout(arguments->reading);
   options.footer(
-      "A file with only zeros on one side of its diagonal is a triangular matrix.\n"
-      "Exits with 1 if A is Hermitian but not positive definite, or triangular with a zero on its diagonal.\n"
+      "It uses substitution for a triangle, Cholesky for a positive definite matrix, LU for any other square one,\n"
+      "and QR for least squares or the solution of least norm. It warns if A is singular to working precision,\n"
+      "and exits with 1 at a pivot that is exactly zero.\n"
       "Example: flag solve stiffness.mtx loads.csv -o displacements.csv");
   return [arguments](const Common& common) { return solve(*arguments, common); };
 }

@@ -38,6 +38,39 @@ bool is_zero_in(const Matrix& A, bool above) {
 
 }  // namespace
 
+Matrix generated(Type type, Dim m, Dim n, const std::function<Complex(Dim, Dim)>& entry) {
+  Matrix A(type, m, n, Device("cpu"));
+  with_element(type, [&]<class T>(T) {
+    T* to = static_cast<T*>(A.data());
+    const Dim ld = A.col_stride();
+    for (Dim j = 0; j < n && m > 0; ++j) {
+      for (Dim i = 0; i < m; ++i) {
+        if constexpr (is_complex(type_of<T>)) {
+          to[i + j * ld] = T(entry(i, j));
+        } else {
+          to[i + j * ld] = static_cast<T>(entry(i, j).real());
+        }
+      }
+    }
+  });
+  return A;
+}
+
+std::vector<Complex> diagonal_of(const View& A) {
+  const Dim count = std::min(A.length(), A.width());
+  const Matrix diagonal = Matrix::attach(A.type(), count, 1, A.data(), A.row_stride() + A.col_stride(), 1, A.device());
+  const Matrix on_host = copy_of(diagonal, Device("cpu"));
+  const Entries entries(on_host);
+  std::vector<Complex> values(count);
+  for (Dim i = 0; i < count; ++i) values[i] = entries(i, 0);
+  return values;
+}
+
+Dim first_zero(const std::vector<Complex>& values) {
+  const auto found = std::ranges::find(values, 0.0);
+  return found == values.end() ? 0 : found - values.begin() + 1;
+}
+
 io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options) {
   io::MatrixFile file = io::read_matrix(path, options);
   if (!file.warning.empty()) complain(fmt::format("warning: {}: {}", path, file.warning));
@@ -80,8 +113,13 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
   return std::nullopt;
 }
 
-std::string not_positive_definite(const std::string& path, Dim info) {
-  return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
+std::string failed_pivot(const std::string& path, std::string_view operation, Dim info) {
+  if (operation == "chol" || operation == "spdinv") {
+    return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
+  }
+  if (operation == "lu_nopiv")
+    return fmt::format("{}: pivot {} is zero, so the matrix needs pivoting; use lu", path, info);
+  return fmt::format("{}: the matrix is singular: pivot {} is zero", path, info);
 }
 
 std::optional<std::string> failed_residual(double residual) {

@@ -4,8 +4,10 @@
 #include <flamegpu/io/io.hpp>
 
 #include <complex>
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace flag::cli {
 
@@ -26,6 +28,14 @@ class Entries {
   Dim down_, across_;
 };
 
+// The matrix of entry(i, j), on the host. A real type drops the imaginary parts.
+Matrix generated(Type type, Dim m, Dim n, const std::function<std::complex<double>(Dim, Dim)>& entry);
+
+// From any device.
+std::vector<std::complex<double>> diagonal_of(const View& A);
+// Counted from 1, or 0 if there is none.
+Dim first_zero(const std::vector<std::complex<double>>& values);
+
 // With no copy if it is there already.
 inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? std::move(A) : copy_of(A, device); }
 
@@ -41,8 +51,8 @@ bool is_zero_below_diagonal(const Matrix& A);
 // Names an entry that differs from its mirror image by more than rounding explains, if there is one.
 std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool diagonal_only = false);
 
-// The sentence for a Cholesky factorization that gave this info.
-std::string not_positive_definite(const std::string& path, Dim info);
+// The sentence for a factorization that gave this info.
+std::string failed_pivot(const std::string& path, std::string_view operation, Dim info);
 // The sentence for a residual that does not pass, if it does not.
 std::optional<std::string> failed_residual(double residual);
 

@@ -25,7 +25,7 @@ std::vector<Case> every_case(Type type) {
     return doubled;
   };
   std::vector<Case> all;
-  for (const char* name : {"chol", "trsm", "gemm", "trmm", "herk"}) {
+  for (const char* name : {"chol", "trsm", "gemm", "trmm", "herk", "lu", "qr", "trinv", "spdinv"}) {
     Case plain{.operation = &operation(name), .type = type};
     plain.trans.assign(plain.transposable(), 'n');
     std::vector cases{plain};
@@ -59,7 +59,7 @@ class HostTable {
         fmt::format("\n{}: the default plan on cpu, {} thread{}, in GFLOP/s\n  {:<10} {}, FMA peak on {}-bit vectors\n",
                     title, threads_, threads_ == 1 ? "" : "s", "Processor", cpu_.name(), peak_vector_bits()));
     print_peers(peers_);
-    columns_ = {{"op", 4, true}, {"case", 26, true}, {"type", 14, true}, {"n", 5}, {"FLAG", 6}};
+    columns_ = {{"op", 6, true}, {"case", 26, true}, {"type", 14, true}, {"n", 5}, {"FLAG", 6}};
     for (const peers::Peer& peer : peers_) columns_.push_back({peer.name});
     columns_.insert(columns_.end(), {{"ratio", 6}, {"target"}, {"peak", 5}, {"share"}, {"or share"}, {"", 0, true}});
     cli::print(fmt::format("\n{}", heading_line(columns_)));
@@ -122,7 +122,8 @@ void speed_table(const Selection& selection, Tally& tally) {
   for (const Type type : selection.types_or({Type::float64})) {
     for (const Case& setting : every_case(type)) {
       if (selection.operations.empty() ? is_headline(setting) : is_usual(setting)) {
-        table.add(setting, {250, 1000, 2000, 4000});
+        table.add(setting, has_two_sizes(setting.operation->name) ? std::vector<Dim>{1000, 4000}
+                                                                  : std::vector<Dim>{250, 1000, 2000, 4000});
       }
     }
   }

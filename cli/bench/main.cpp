@@ -54,7 +54,8 @@ cli::Status benchmark(Arguments arguments) {
     selection.types.push_back(types.at(choice(letter, {"s", "d", "c", "z"}, "a type")));
   }
   for (const std::string& name : selection.operations) {
-    choice(name, {"chol", "trsm", "gemm", "trmm", "herk"}, "an operation of the benchmark");
+    choice(name, {"chol", "trsm", "gemm", "trmm", "herk", "lu", "qr", "trinv", "spdinv"},
+           "an operation of the benchmark");
   }
   if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) {
     throw std::invalid_argument("--n must be at least 1");
@@ -87,7 +88,8 @@ cli::Action declare(cli::Options& options) {
   Selection& selection = arguments->selection;
   options.positionals("TABLE", arguments->tables,
                       "speed, cases, overhead, gpu, kernels or timings (default: all that can run, but timings)");
-  options.option("--op", "OP,...", selection.operations, "Only these of chol, trsm, gemm, trmm and herk");
+  options.option("--op", "OP,...", selection.operations,
+                 "Only these of chol, trsm, gemm, trmm, herk, lu, qr, trinv and spdinv");
   options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
   options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");
   options.option("--threads", "T", selection.threads, "Host threads (default: 1, and all cores beside a GPU)");

@@ -19,8 +19,17 @@ struct Target {
   }
 };
 
+// These have targets at n = 1000 and 4000 only.
+constexpr bool has_two_sizes(std::string_view operation) {
+  return operation == "lu" || operation == "qr" || operation == "trinv" || operation == "spdinv";
+}
+
 // `headline` is for the double-precision cases of the speed table.
 constexpr std::optional<Target> host_target(std::string_view operation, Dim n, bool headline) {
+  if (has_two_sizes(operation)) {
+    if (!headline || (n != 1000 && n != 4000)) return std::nullopt;
+    return Target{operation.ends_with("inv") ? 1.1 : n == 1000 ? 1.25 : 1.15};
+  }
   if (!headline) return n == 2000 ? std::optional(Target{1}) : std::nullopt;
   struct AtSize {
     Dim n;
@@ -35,7 +44,7 @@ constexpr std::optional<Target> host_target(std::string_view operation, Dim n, b
 
 inline constexpr double most_nanoseconds = 100;
 
-// For the best Cholesky variant in double precision, from this size on.
+// For the best plan in double precision, from this size on. The last is for Cholesky alone.
 inline constexpr Dim smallest_gpu_size = 8192;
 inline constexpr double over_cusolver = 0.8;
 inline constexpr double over_cpu_lapack = 7;

@@ -4,9 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <sstream>
 #include <stdexcept>
+#include <vector>
 
 namespace flag::peers {
 namespace {
@@ -29,8 +31,26 @@ void fortran(void* routine, Arguments&&... arguments) {
   reinterpret_cast<Signature*>(routine)(reference(arguments)..., length, length, length, length);
 }
 
+// With the workspace that LAPACK asks for, which is kept so that only a warm-up pays for it.
+void geqrf(void* routine, Type type, const Operand& A, const Operand& tau, int& info) {
+  static std::vector<std::complex<double>> workspace(1);
+  const auto call = [&](int size) {
+    fortran(routine, static_cast<int>(A.m), static_cast<int>(A.n), A.data, static_cast<int>(A.ld), tau.data,
+            workspace.data(), size, &info);
+  };
+  call(-1);
+  float single = 0;
+  std::memcpy(&single, workspace.data(), sizeof single);
+  const auto size = static_cast<int>(is_single(type) ? single : workspace.front().real());
+  workspace.resize(std::max<std::size_t>(workspace.size(), size));
+  call(size);
+}
+
 Outcome run(const Routines& routines, const PeerCall& call) {
-  void* routine = routines.at(call.operation).at(static_cast<int>(call.type) - FLAG_FLOAT);
+  const auto find = [&](std::string_view name) {
+    return routines.at(name).at(static_cast<int>(call.type) - FLAG_FLOAT);
+  };
+  void* routine = find(call.operation);
   const auto& [A, B, C, D] = call.operands;
   const auto i = [](Dim size) { return static_cast<int>(size); };
   // A real 1 is the start of a complex one.
@@ -39,8 +59,17 @@ Outcome run(const Routines& routines, const PeerCall& call) {
   const void* one = is_single(call.type) ? static_cast<const void*>(&single_one) : &double_one;
 
   int info = 0;
-  if (call.operation == "chol") {
+  if (call.operation == "chol" || call.operation == "ttmm") {
     fortran(routine, call.uplo, i(A.n), A.data, i(A.ld), &info);
+  } else if (call.operation == "spdinv") {
+    fortran(find("chol"), call.uplo, i(A.n), A.data, i(A.ld), &info);
+    if (info == 0) fortran(routine, call.uplo, i(A.n), A.data, i(A.ld), &info);
+  } else if (call.operation == "trinv") {
+    fortran(routine, call.uplo, call.diag, i(A.n), A.data, i(A.ld), &info);
+  } else if (call.operation == "lu") {
+    fortran(routine, i(A.m), i(A.n), A.data, i(A.ld), B.data, &info);
+  } else if (call.operation == "qr") {
+    geqrf(routine, call.type, A, B, info);
   } else if (call.operation == "gemm") {
     fortran(routine, A.trans, B.trans, i(C.m), i(C.n), i(A.shown_width()), one, A.data, i(A.ld), B.data, i(B.ld), one,
             C.data, i(C.ld));
@@ -49,17 +78,19 @@ Outcome run(const Routines& routines, const PeerCall& call) {
   } else {
     fortran(routine, call.side, call.uplo, A.trans, call.diag, i(B.m), i(B.n), one, A.data, i(A.ld), B.data, i(B.ld));
   }
-  return {.info = info};
+  return {.info = info, .lapack_form = true};
 }
 
 // Every routine must come from a file whose name has `blas` or `lapack` in it.
 Routines find_routines(const Library& library, const std::string& blas, const std::string& lapack) {
   Routines routines;
-  for (const std::string_view operation : {"chol", "gemm", "herk", "syrk", "trsm", "trmm"}) {
-    const bool factors = operation == "chol";
+  const std::map<std::string_view, std::string_view> names{
+      {"chol", "potrf"}, {"lu", "getrf"},  {"qr", "geqrf"},  {"trinv", "trtri"}, {"ttmm", "lauum"}, {"spdinv", "potri"},
+      {"gemm", "gemm"},  {"herk", "herk"}, {"syrk", "syrk"}, {"trsm", "trsm"},   {"trmm", "trmm"}};
+  for (const auto& [operation, name] : names) {
     for (std::size_t type = operation == "herk" ? 2 : 0; type < 4; ++type) {
-      void* routine = library.find(fmt::format("{}{}_", "sdcz"[type], factors ? "potrf" : operation));
-      file_holding(routine, factors ? lapack : blas);
+      void* routine = library.find(fmt::format("{}{}_", "sdcz"[type], name));
+      file_holding(routine, is_lapack(operation) ? lapack : blas);
       routines[operation].at(type) = routine;
     }
   }

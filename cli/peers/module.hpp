@@ -31,6 +31,7 @@ struct PeerCall {
 struct Outcome {
   Dim info = 0;                 // LAPACK's
   const char* error = nullptr;  // why the call did not run
+  bool lapack_form = false;     // of the pivots, or of the tau of QR
 };
 
 struct Module {
@@ -38,6 +39,12 @@ struct Module {
   const void* routine;  // one that `run` calls, by which to tell the library that it is bound to
   Outcome (*run)(const PeerCall& call);
 };
+
+// Whether LAPACK has the operation, and not the BLAS.
+constexpr bool is_lapack(std::string_view operation) {
+  return operation == "chol" || operation == "lu" || operation == "qr" || operation == "trinv" || operation == "ttmm" ||
+         operation == "spdinv";
+}
 
 // Calls `function` with that one of the s, d, c and z `choices` which suits the type.
 template <class Function, class... Choices>

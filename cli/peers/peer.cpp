@@ -30,8 +30,12 @@ std::vector<Peer> host_peers(int threads) {
 }
 
 Peer gpu_peer(std::string_view operation) {
-  const bool factors = operation == "chol";
+  const bool factors = is_lapack(operation);
   Peer peer{.name = factors ? "cuSOLVER" : "cuBLAS", .on_host = false};
+  if (factors && operation != "chol" && operation != "lu" && operation != "qr") {
+    peer.missing = "it is raced only on chol, lu and qr";
+    return peer;
+  }
   try {
     load_module(factors ? "cusolver" : "cublas", peer);
   } catch (const std::runtime_error& error) {
@@ -44,7 +48,7 @@ bool is_standard(const PeerCall& call) {
   const char trans = call.operands.front().trans;
   if (call.operation == "herk") return trans != 'T';
   if (call.operation == "syrk") return trans != 'C';
-  return call.operation == "chol" || call.operation == "gemm" || call.operation == "trsm" || call.operation == "trmm";
+  return is_lapack(call.operation) || call.operation == "gemm" || call.operation == "trsm" || call.operation == "trmm";
 }
 
 std::string describe(const Peer& peer) {

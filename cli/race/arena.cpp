@@ -38,7 +38,7 @@ Arena::Arena(const Problem& problem, Device device)
   sets_.assign(device.on_host() ? std::clamp<std::size_t>(fitting, 1, most_sets) : 1, inputs_);
   for (Operands& set : sets_) {
     for (std::size_t i = 0; i < set.size(); ++i) {
-      if (is_written(i)) set[i] = storage_.emplace_back(setting_.type, set[i].length(), set[i].width(), device);
+      if (is_written(i)) set[i] = storage_.emplace_back(set[i].type(), set[i].length(), set[i].width(), device);
     }
   }
 }

@@ -42,7 +42,7 @@ std::string Case::text() const {
     words.push_back(which + (trans_of(i) == 'T' ? "transposed" : "adjoint"));
   }
   if (unit) words.emplace_back("unit");
-  return words.empty() ? "untransposed" : fmt::to_string(fmt::join(words, ", "));
+  return words.empty() ? (transposable() > 0 ? "untransposed" : "general") : fmt::to_string(fmt::join(words, ", "));
 }
 
 Call Case::call(std::span<const View> operands) const {
@@ -75,7 +75,8 @@ peers::PeerCall Case::peer_call(std::span<const View> operands) const {
 }
 
 void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices) {
-  const auto operands = static_cast<double>(setting.operation->parameters.size());
+  // Pivots and the like are too small to count.
+  const auto operands = static_cast<double>(setting.operation->companion ? 1 : setting.operation->parameters.size());
   const double written = operands - static_cast<double>(setting.transposable());
   const double for_residual = 3;
   const double in_a_race = operands + written + for_residual;
@@ -118,9 +119,15 @@ void Problem::add_random_operands() {
   }
   const auto size = [&](char dimension) { return known.emplace(dimension, n_).first->second; };
   for (std::size_t i = inputs_.size(); i < parameters.size(); ++i) {
+    if (i == 1 && setting_.operation->companion) {
+      inputs_.push_back(setting_.operation->companion(inputs_.front()));
+      continue;
+    }
     const auto [rows, cols] = stored_dimensions(i);
     randomize(inputs_.emplace_back(setting_.type, size(rows), size(cols), Device("cpu")), parameters[i].structure,
               i + 1);
+    // LAPACK and libflame take the diagonal as real, which a Cholesky factor's is.
+    if (setting_.operation->name == "ttmm") make_diagonal_real(inputs_.back());
   }
 }
 

@@ -34,6 +34,21 @@ void let_other_threads_sleep() {
   while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
 }
 
+// Turns LAPACK's pivots or tau into FLAG's, which the residual reads.
+void adopt_companion(const Call& call) {
+  const View& companion = call.operands[1];
+  if (call.operation->name == "lu") pivots_from_lapack(companion);
+  if (call.operation->name != "qr") return;
+  const Matrix taus = copy_of(companion, Device("cpu"));
+  with_element(taus.type(), [&]<class T>(T zero) {
+    if constexpr (!std::is_integral_v<T>) {
+      for (T& tau : std::span(static_cast<T*>(taus.data()), taus.width()))
+        tau = tau == zero ? T(identity_tau) : T(1) / tau;
+    }
+  });
+  transfer(taus, companion);
+}
+
 // An entrant with its calls made ready, so that only they are timed.
 class Runner {
  public:
@@ -52,6 +67,7 @@ class Runner {
   double warm_up() {
     const double seconds = time_calls();
     if (row_.info != 0) return 0;
+    if (lapack_form_) adopt_companion(calls_.front());
     row_.residual = arena_.residual();
     // Since the best time counts, a cold one does no harm, and a long one is a sample saved.
     row_.seconds = seconds;
@@ -91,16 +107,18 @@ class Runner {
     return watch.seconds();
   }
 
-  Dim call(std::size_t set) const {
+  Dim call(std::size_t set) {
     const peers::Peer* peer = row_.entrant.peer;
     if (!peer) return submit(calls_[set]);
-    const auto [info, error] = peer->run(peer_calls_[set]);
+    const auto [info, error, lapack_form] = peer->run(peer_calls_[set]);
     if (error) throw Error(FLAG_ERROR_BACKEND, peer->name + " failed: " + error);
+    lapack_form_ = lapack_form;
     return info;
   }
 
   Arena& arena_;
   Row row_;
+  bool lapack_form_ = false;
   std::vector<Call> calls_;
   std::vector<peers::PeerCall> peer_calls_;
 };

@@ -33,6 +33,8 @@ Test(bench, a_target_is_met_by_its_ratio_or_by_leading_near_the_peak) {
   cr_expect(met("gemm", 4000, true, 1.05, 0.1) && !met("trmm", 4000, true, 1.04, 0.87));
   cr_expect(met("chol", 2000, true, 1.01, 0.85) && !met("chol", 2000, true, 0.99, 0.95));
   cr_expect(met("chol", 2000, false, 1, 0.1) && !met("chol", 2000, false, 0.99, 0.95));
+  cr_expect(met("lu", 1000, true, 1.25, 0.1) && !met("qr", 1000, true, 1.24, 0.99) && met("qr", 4000, true, 1.15, 0.1));
+  cr_expect(met("trinv", 1000, true, 1.1, 0.1) && !met("spdinv", 4000, true, 1.09, 0.99));
   cr_expect(!met("chol", 1000, true, NAN, 0.9), "a missing peer meets nothing");
   cr_expect(!host_target("chol", 300, true) && !host_target("chol", 250, false));
 }
@@ -40,7 +42,13 @@ Test(bench, a_target_is_met_by_its_ratio_or_by_leading_near_the_peak) {
 Test(bench, prints_the_host_tables) {
   const Outcome outcome = bench({"speed", "cases", "overhead", "--quick", "--type", "d"});
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
-  for (const auto& [start, count] : {std::pair{"chol  ", 2 + 2}, {"trsm  ", 8 + 2}, {"trmm  ", 8}, {"partition", 2}}) {
+  for (const auto& [start, count] : {std::pair{"chol  ", 2 + 2},
+                                     {"trsm  ", 8 + 2},
+                                     {"trmm  ", 8},
+                                     {"lu  ", 1},
+                                     {"qr  ", 1},
+                                     {"spdinv", 2},
+                                     {"partition", 2}}) {
     cr_expect_eq(lines_starting(outcome.out, start), count, "%s in\n%s", start, outcome.out.c_str());
   }
   cr_expect(contains(outcome.out, flag::Device("cpu").name()) && contains(outcome.out, " of 10 targets met"));
@@ -52,7 +60,7 @@ Test(bench, shows_only_what_is_picked) {
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
   cr_expect(lines_starting(outcome.out, "trsm") == 8 && lines_starting(outcome.out, "chol") == 0);
   cr_expect(contains(outcome.out, "1.80x") && contains(outcome.out, " of 2 targets met"));
-  for (const Words& bad : {Words{"sped"}, {"--op", "lu"}, {"--type", "q"}, {"--n", "0"}, {"--threads", "-1"}}) {
+  for (const Words& bad : {Words{"sped"}, {"--op", "svd"}, {"--type", "q"}, {"--n", "0"}, {"--threads", "-1"}}) {
     const Outcome refused = bench(bad);
     cr_expect(refused.status == 2 && refused.out.empty(), "%s", bad[0].c_str());
   }
@@ -60,9 +68,9 @@ Test(bench, shows_only_what_is_picked) {
 
 Test(bench, prints_the_gpu_table) {
   device_or_skip("cublas");
-  const Outcome outcome = bench({"gpu", "--quick"});
+  const Outcome outcome = bench({"gpu", "--quick", "--n", "40"});
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
-  cr_expect(contains(outcome.out, "cuSOLVER") && lines_starting(outcome.out, "double") == 1);
+  cr_expect(contains(outcome.out, "cuSOLVER") && lines_starting(outcome.out, "double") == 3);
 }
 
 Test(bench, races_our_gpu_kernels) {

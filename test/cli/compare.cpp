@@ -213,3 +213,19 @@ Test(compare, bad_requests_are_refused_before_anything_is_timed) {
   }
   session.expect_file("a.csv", "4,2\n2,5\n");
 }
+
+Test(compare, lu_qr_and_the_inverses_have_peers_whose_results_pass) {
+  const Session session;
+  for (const char* name : {"lu", "qr", "trinv", "ttmm", "spdinv"}) {
+    for (const char* type : {"s", "z"}) {
+      const nlohmann::json rows =
+          session.json({"compare", name, "--n", "21", "--plan", "default", "--type", type, "--rounds", "1"})["rows"];
+      cr_expect(rows.size() >= 3 && rows.back()["peer"] == true, "%s", rows.dump().c_str());
+    }
+  }
+  for (const char* shape : {"1,2,3\n4,5,7\n", "1,2\n3,4\n5,7\n"}) {
+    session.write("a.csv", shape);
+    for (const char* name : {"lu", "qr"})
+      session.json({"compare", name, "--matrix", "a.csv", "--block", "1", "--rounds", "1"});
+  }
+}

@@ -146,3 +146,52 @@ Test(factor, real_matrices_match_reference_lapack) {
   }
   cr_expect_geq(checked, 6);
 }
+
+Test(factor, lu_and_qr_write_their_factors) {
+  const Session session;
+  session.write("a.csv", "1,3,2\n2,2,8\n");
+  session.write("b.csv", "0,1\n2,4\n0,0\n");
+  for (const std::string& backend : backends()) {
+    const auto lu = session.json({"factor", "lu", "a.csv", "-o", "f.csv", "--pivots", "p.csv", "--backend", backend});
+    cr_expect(lu["pivots"] == nlohmann::json({2, 2}) && lu["m"] == 2 && lu["n"] == 3 && lu["log_abs_det"].is_null());
+    session.expect_file("f.csv", "2,2,8\n0.5,2,-2\n");
+    session.expect_file("p.csv", "2\n2\n");
+    session.json({"factor", "qr", "b.csv", "-o", "r.csv", "--q", "q.csv", "--backend", backend});
+    session.expect_file("r.csv", "-2,-4\n0,-1\n");
+    session.expect_file("q.csv", "0,-1\n-1,0\n0,0\n");
+  }
+}
+
+Test(factor, lu_and_qr_name_their_failures) {
+  const Session session;
+  session.write("a.csv", "2,4,1\n1,2,3\n4,8,2\n");
+  const auto singular = session.json({"factor", "lu", "a.csv", "-o", "f.csv"}, 1);
+  cr_expect(singular["info"] == 2 && singular["pivots"] == nlohmann::json({3, 2, 3}) && singular["residual"] == 0);
+  cr_expect(contains(singular["error"].get<std::string>(), "singular") && !exists(session / "f.csv"));
+  session.write("nan.csv", "1,2\nnan,4\n");
+  for (const char* name : {"lu", "qr"}) session.expect_failure({"factor", name, "nan.csv"}, 1, {"NaN"});
+  session.expect_failure({"factor", "lu", "a.csv", "--upper"}, 2, {"--upper is for chol"});
+  session.expect_failure({"factor", "qr", "a.csv", "--pivots", "p.csv"}, 2, {"--pivots is for lu"});
+  session.expect_failure({"factor", "qr", "a.csv", "-o", "q.csv", "--q", "./q.csv"}, 2, {"two outputs"});
+}
+
+Test(factor, lu_and_qr_of_real_matrices) {
+  std::istringstream index(read_file(shared("matrices/index.tsv")));
+  const Session session;
+  int checked = 0;
+  for (std::string line; std::getline(index, line);) {
+    std::string name, rows, columns, field, symmetry, chol_info, info, log_abs_det;
+    std::istringstream(line) >> name >> rows >> columns >> field >> symmetry >> chol_info >> info >> log_abs_det;
+    if (name == "file") continue;
+    for (const std::string operation : {"lu", "qr"}) {
+      // QR's residual takes seconds on the largest.
+      if (operation == "qr" && std::stoi(rows) > 1100 && !full()) continue;
+      const auto result = session.json({"factor", operation, shared("matrices") / name, "--backend", "cpu"});
+      cr_expect(result["info"] == 0, "%s", name.c_str());
+      if (rows != columns) continue;
+      cr_expect_float_eq(result["log_abs_det"].get<double>() / std::stod(log_abs_det), 1, 1e-9, "%s", name.c_str());
+      ++checked;
+    }
+  }
+  cr_expect_geq(checked, 9);
+}

@@ -34,6 +34,10 @@ Test(solve, picks_the_method) {
   expect_solution(positive_definite, "14,4\n21,2\n26,2\n", "cholesky", "[[1,1],[2,0],[3,0]]");
   expect_solution("2,0\n1,-4\n", "2\n-7\n", "lower triangular", "[[1],[2]]");
   expect_solution("2,1\n0,-4\n", "4\n-8\n", "upper triangular", "[[1],[2]]");
+  expect_solution("1,3\n2,2\n", "7\n6\n", "lu", "[[1],[2]]");
+  expect_solution("1,2\n2,0\n", "5\n2\n", "lu", "[[1],[2]]");
+  expect_solution("2,1\n0,4\n0,0\n", "4\n8\n7\n", "least squares", "[[1],[2]]");
+  expect_solution("2,0,0\n1,4,0\n", "2\n9\n", "minimum norm", "[[1],[2],[0]]");
 }
 
 Test(solve, a_row_serves_as_a_vector) { expect_solution(positive_definite, "14 21 26\n", "cholesky", "[[1],[2],[3]]"); }
@@ -64,10 +68,51 @@ Test(solve, standard_output_is_the_solution_alone) {
 
 Test(solve, failures_name_their_cause) {
   expect_failure("1,0,0\n2,0,0\n3,4,0\n", "1\n2\n3\n", 1, {"singular", "entry (2, 2)"});
-  expect_failure("1,2\n2,1\n", "1\n2\n", 1, {"not positive definite", "pivot 2"});
+  expect_failure("1,2\n2,4\n", "1\n2\n", 1, {"singular", "pivot 2"});
   expect_failure(positive_definite, "1\nnan\n3\n", 1, {"NaN"});
   expect_failure("1e-300\n", "1e300\n", 1, {"overflows"});
-  expect_failure("1,2\n3,4\n", "1\n2\n", 2, {"neither triangular nor Hermitian", "entry (2, 1)"});
-  expect_failure("1,2\n", "1\n", 2, {"1 x 2", "square"});
+  expect_failure("1,0\n2,0\n3,0\n", "1\n2\n3\n", 1, {"rank deficient", "column 2"});
+  expect_failure("1,2\n3,nan\n", "1\n2\n", 1, {"NaN"});
+  expect_failure("1\n2\n", "1\ninf\n", 1, {"infinity"});
   expect_failure(positive_definite, "1\n2\n", 2, {"b: ", "2 x 1", "3 rows"});
+}
+
+Test(solve, warns_if_singular_to_working_precision) {
+  const Session session;
+  const auto solved = [&](const std::string& A, const std::string& B) {
+    session.write("a", A);
+    session.write("b", B);
+    return session.json({"solve", "a", "b"});
+  };
+  for (const char* A : {"1,1\n1,1.0000000000000002\n", "1,2\n0.5,1.0000000000000002\n", "1,1e17\n0,1\n"}) {
+    cr_expect(contains(solved(A, "1\n2\n").value("warning", ""), "singular to working precision"), "%s", A);
+  }
+  cr_expect(contains(session.flag({"solve", "a", "b"}).err, "warning: a: the matrix is singular"));
+  cr_expect(contains(solved("1,1\n0,1e-17\n0,0\n", "1\n2\n3\n").value("warning", ""), "rank deficient"));
+  // The 1-norms of [1 2; 3 4] and its inverse are 6 and 3.5, whatever the scale.
+  for (const char* A : {"1,2\n3,4\n", "1e-300,2e-300\n3e-300,4e-300\n", "1e300,2e300\n3e300,4e300\n", "1i,2\n3i,4\n"}) {
+    const json result = solved(A, "1\n2\n");
+    cr_expect(!result.contains("warning"), "%s", A);
+    cr_expect_float_eq(result["rcond"].get<double>(), 1 / 21.0, 1e-9, "%s", A);
+  }
+}
+
+Test(solve, the_shortest_solution_of_a_wide_system) {
+  const Session session;
+  session.write("a", "3,4i\n");
+  session.write("b", "25\n");
+  const json x = session.json({"solve", "a", "b"})["solution"];
+  cr_expect_float_eq(x[0][0][0].get<double>(), 3, 1e-14);
+  cr_expect_float_eq(x[1][0][1].get<double>(), -4, 1e-14);
+}
+
+Test(solve, a_real_least_squares_problem) {
+  const json result = Session().json(
+      {"solve", shared("matrices/illc1033.mtx"), shared("matrices/illc1033_rhs1.mtx"), "--backend", "cpu"});
+  double norm = 0;
+  for (const json& row : result["solution"]) norm = std::hypot(norm, row[0].get<double>());
+  cr_expect(result["method"] == "least squares" && !result.contains("warning"));
+  cr_expect_float_eq(norm / 10302.3151992, 1, 1e-9);
+  cr_expect_float_eq(result["misfit"].get<double>() / 0.752157868699, 1, 1e-9);
+  cr_expect_float_eq(result["solution"][0][0].get<double>() / 348.391403589, 1, 1e-9);
 }

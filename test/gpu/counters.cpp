@@ -77,6 +77,11 @@ void skip_if_cublas_is_preloaded() {
 Test(host_waits, do_not_grow_in_chol) { expect_no_waits_in_variants("chol"); }
 Test(host_waits, do_not_grow_in_trsm) { expect_no_waits_in_variants("trsm"); }
 Test(host_waits, do_not_grow_in_trmm) { expect_no_waits_in_variants("trmm"); }
+Test(host_waits, do_not_grow_in_lu) { expect_no_waits_in_variants("lu"); }
+Test(host_waits, do_not_grow_in_qr) { expect_no_waits_in_variants("qr"); }
+Test(host_waits, do_not_grow_in_the_default_lu_and_qr) {
+  for (const char* job : {"lu", "qr"}) expect_no_waits_in_loop(job, "");
+}
 Test(host_waits, do_not_grow_in_the_default_plan) { expect_no_waits_in_loop("chol-upper", "", 40); }
 Test(host_waits, do_not_grow_in_a_c_scope) { expect_no_waits_in_loop("chol-in-c", ""); }
 Test(host_waits, do_not_grow_with_scalars_on_the_device) { expect_no_waits_in_loop("device-scalars", ""); }

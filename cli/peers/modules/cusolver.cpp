@@ -1,4 +1,4 @@
-// cuSOLVER's Cholesky. Its workspace is kept between calls, so only a warm-up pays for it.
+// cuSOLVER's Cholesky, LU and QR. The workspace is kept between calls, so only a warm-up pays for it.
 #include "cli/peers/modules/nvidia.hpp"
 
 #include <cuda_runtime_api.h>
@@ -28,27 +28,55 @@ class Solver {
     check(cudaMallocHost(&host_info_, sizeof(int)));
   }
 
-  // Waits for `info`, as FLAG's Cholesky does.
+  // Waits for `info`, as FLAG's factorizations do.
   int factor(const PeerCall& call) {
-    const Operand& A = call.operands.front();
     const auto stream = static_cast<cudaStream_t>(call.stream);
     const cudaDataType type = with_choice(call.type, std::tuple{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F},
                                           [](cudaDataType chosen) { return chosen; });
     check(cusolverDnSetStream(handle_, stream));
-    std::size_t device_bytes = 0;
-    std::size_t host_bytes = 0;
-    check(cusolverDnXpotrf_bufferSize(handle_, parameters_, fill_mode(call), A.n, type, A.data, A.ld, type,
-                                      &device_bytes, &host_bytes));
-    reserve(device_bytes);
-    host_workspace_.resize(host_bytes);
-    check(cusolverDnXpotrf(handle_, parameters_, fill_mode(call), A.n, type, A.data, A.ld, type, workspace_,
-                           device_bytes, host_workspace_.data(), host_bytes, static_cast<int*>(device_info_)));
+    const Operand& A = call.operands[0];
+    void* second = call.operands[1].data;
+    if (call.operation == "chol") {
+      run(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, fill_mode(call), A.n, type, A.data, A.ld, type);
+    } else if (call.operation == "qr") {
+      run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, A.m, A.n, type, A.data, A.ld, type, second, type);
+    } else {
+      // The typed routines have 32-bit pivots, as FLAG does.
+      const std::tuple choices{std::pair{&cusolverDnSgetrf_bufferSize, &cusolverDnSgetrf},
+                               std::pair{&cusolverDnDgetrf_bufferSize, &cusolverDnDgetrf},
+                               std::pair{&cusolverDnCgetrf_bufferSize, &cusolverDnCgetrf},
+                               std::pair{&cusolverDnZgetrf_bufferSize, &cusolverDnZgetrf}};
+      with_choice(call.type, choices,
+                  [&](auto pair) { run_lu(pair.first, pair.second, A, static_cast<int*>(second)); });
+    }
     check(cudaMemcpyAsync(host_info_, device_info_, sizeof(int), cudaMemcpyDeviceToHost, stream));
     check(cudaStreamSynchronize(stream));
     return *static_cast<int*>(host_info_);
   }
 
  private:
+  void run(auto buffer_size, auto routine, auto... arguments) {
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    check(buffer_size(handle_, parameters_, arguments..., &device_bytes, &host_bytes));
+    reserve(device_bytes);
+    host_workspace_.resize(host_bytes);
+    check(routine(handle_, parameters_, arguments..., workspace_, device_bytes, host_workspace_.data(), host_bytes,
+                  static_cast<int*>(device_info_)));
+  }
+
+  template <class T>
+  void run_lu(cusolverStatus_t (*buffer_size)(cusolverDnHandle_t, int, int, T*, int, int*), auto routine,
+              const Operand& A, int* pivots) {
+    const auto i = [](Dim size) { return static_cast<int>(size); };
+    T* data = static_cast<T*>(A.data);
+    int elements = 0;
+    check(buffer_size(handle_, i(A.m), i(A.n), data, i(A.ld), &elements));
+    reserve(elements * sizeof(T));
+    check(routine(handle_, i(A.m), i(A.n), data, i(A.ld), static_cast<T*>(workspace_), pivots,
+                  static_cast<int*>(device_info_)));
+  }
+
   void reserve(std::size_t bytes) {
     if (bytes <= workspace_bytes_) return;
     workspace_bytes_ = 0;
@@ -69,7 +97,7 @@ class Solver {
 Outcome run(const PeerCall& call) {
   try {
     static Solver solver;
-    return {.info = solver.factor(call)};
+    return {.info = solver.factor(call), .lapack_form = true};
   } catch (const std::exception& error) {
     static std::string message;
     message = error.what();

@@ -26,12 +26,32 @@ struct Attached {
   FLA_Obj object{};
 };
 
+// With libflame's own choice of T, of which the race keeps just the τ.
+void factor_qr(FLA_Obj A, FLA_Obj tau) {
+  FLA_Obj T;
+  FLA_Obj used;
+  FLA_Obj rest;
+  FLA_QR_UT_create_T(A, &T);
+  FLA_QR_UT(A, T);
+  FLA_Part_1x2(T, &used, &rest, FLA_Obj_length(tau), FLA_LEFT);
+  FLA_QR_UT_recover_tau(used, tau);
+  FLA_Obj_free(&T);
+}
+
 Outcome run(const PeerCall& call) {
   const FLA_Uplo uplo = call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR;
   const Attached A(call.type, call.operands[0]);
-  if (call.operation == "chol") {
-    const FLA_Error pivot = FLA_Chol(uplo, A.object);
-    return {.info = pivot == FLA_SUCCESS ? 0 : pivot + 1};
+  const auto outcome = [](FLA_Error pivot) { return Outcome{.info = pivot == FLA_SUCCESS ? 0 : pivot + 1}; };
+  if (call.operation == "chol") return outcome(FLA_Chol(uplo, A.object));
+  if (call.operation == "spdinv") return outcome(FLA_SPDinv(uplo, A.object));
+  if (call.operation == "ttmm") return outcome(FLA_Ttmm(uplo, A.object));
+  if (call.operation == "trinv") {
+    return outcome(FLA_Trinv(uplo, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG, A.object));
+  }
+  if (call.operation == "lu") return outcome(FLA_LU_piv(A.object, Attached(Type::int32, call.operands[1]).object));
+  if (call.operation == "qr") {
+    factor_qr(A.object, Attached(call.type, {call.operands[1].data, call.operands[1].n, 1, call.operands[1].n}).object);
+    return {};
   }
   const Attached B(call.type, call.operands[1]);
   if (call.operation == "gemm") {

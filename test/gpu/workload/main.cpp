@@ -29,7 +29,10 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
   if (job == "chol-upper") return chol(upper(A), plan);
   if (job == "chol-in-c") return chol_in_c_scope(A);
   if (job == "peek") return *static_cast<const char*>(A.data());
-  if (job == "trsm") {
+  if (job == "lu") return lu(A, pivots_for(A), plan);
+  if (job == "qr") {
+    qr(A, triangles_for(A), plan);
+  } else if (job == "trsm") {
     trsm(left, 2, lower(A), B, plan);
   } else if (job == "trmm") {
     trmm(right, 2, adjoint(lower(A)), B, plan);
@@ -46,6 +49,11 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
     const Matrix C = copy_of(B);
     trmm(left, 2, lower(A), C);
     trsm(right, 2, upper(B), C);
+    // A panel that takes several blocks of threads.
+    const Matrix panel(type, 3 * n, std::min<Dim>(n, 20));
+    randomize(panel, Structure::general, 1);
+    qr(panel, triangles_for(panel));
+    if (lu(panel, pivots_for(panel)) != 0) return -1;
     return info;
   } else if (job == "device-scalars") {
     const Matrix C(type, n, n);
