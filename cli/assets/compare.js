@@ -1,3 +1,4 @@
+/// <reference path="plot.js" />
 // Turns the report's rows into plots, one set for each back end, with the peers in every set.
 
 const report = JSON.parse(document.getElementById("report").textContent);
@@ -47,7 +48,7 @@ function seriesOf(chosen, key) {
 function emptied(id) {
   const plots = document.querySelector(`#${id} .plots`);
   plots.replaceChildren();
-  plots.parentNode.hidden = false;
+  plots.parentElement.hidden = false;
   return plots;
 }
 
@@ -83,7 +84,7 @@ function offer(id, key, choices) {
     const button = add(parent, "button", { "aria-pressed": view[key] === value }, label);
     button.onclick = () => {
       view[key] = value;
-      for (const other of parent.children) other.setAttribute("aria-pressed", other === button);
+      for (const other of parent.children) other.setAttribute("aria-pressed", String(other === button));
       draw();
     };
   }

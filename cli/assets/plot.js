@@ -23,7 +23,8 @@ const shortened = (name) => (name.length > 30 ? name.slice(0, 29) + "…" : name
 const nameWidth = (series) => LETTER_WIDTH * Math.max(...series.map(({ name }) => shortened(name).length));
 
 function newFigure(parent, caption, width, height) {
-  const figure = parent.appendChild(document.getElementById("figure").content.firstChild.cloneNode(true));
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById("figure"));
+  const figure = parent.appendChild(template.content.firstChild.cloneNode(true));
   const [title, svg] = figure.children;
   title.textContent = caption;
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);

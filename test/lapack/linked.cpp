@@ -89,6 +89,7 @@ Test(calls, come_from_several_threads) {
   std::array<int, 4> wrong{};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(wrong.size());
     for (int id = 0; id < 4; ++id) {
       threads.emplace_back([id, &wrong] {
         const double root = 1U << static_cast<unsigned>(id);
