@@ -9,6 +9,8 @@ install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/libflame.h DESTINATION 
 install(DIRECTORY flamegpu/api DESTINATION ${headers})
 install(FILES flamegpu/backends/backend.h DESTINATION ${headers}/backends)
 install(FILES flamegpu/io/io.hpp DESTINATION ${headers}/io)
+# In a folder of its own, so that only a program that asks for it gets it in place of libflame's.
+install(FILES compat/FLAME.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/flamegpu-flame)
 install(FILES LICENSE TYPE DOC)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/flamegpu)
@@ -17,5 +19,7 @@ write_basic_package_version_file(flamegpuConfigVersion.cmake COMPATIBILITY SameM
 install(FILES ${PROJECT_BINARY_DIR}/flamegpuConfigVersion.cmake DESTINATION ${package})
 
 file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/flamegpu.pc.in flamegpu.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/flamegpu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name flamegpu flamegpu-flame)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

@@ -10,4 +10,5 @@
 #include <flamegpu/api/routines.hpp>
 #include <flamegpu/api/scope.hpp>
 #include <flamegpu/api/sweep.hpp>
+#include <flamegpu/api/utilities.hpp>
 #include <flamegpu/api/view.hpp>

@@ -17,15 +17,25 @@ typedef int FLAG_Uplo;
 typedef int FLAG_Trans;
 typedef int FLAG_Conj;
 typedef int FLAG_Diag;
+typedef int FLAG_Elemtype;
+
+typedef struct FLAG_Complex {
+  float real, imag;
+} FLAG_Complex;
+typedef struct FLAG_Double_complex {
+  double real, imag;
+} FLAG_Double_complex;
 
 /* The numbers are libflame's. No two kinds share one, so an option in the wrong place is caught. */
 enum { FLAG_TL = 11, FLAG_TR = 12, FLAG_BL = 21, FLAG_BR = 22 };
 enum { FLAG_FLOAT = 100, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT, FLAG_CONSTANT };
+enum { FLAG_MATRIX = 150, FLAG_SCALAR };
 enum { FLAG_TOP = 200, FLAG_BOTTOM, FLAG_LEFT = 210, FLAG_RIGHT };
-enum { FLAG_LOWER_TRIANGULAR = 300, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX = 311 };
+enum { FLAG_LOWER_TRIANGULAR = 300, FLAG_UPPER_TRIANGULAR, FLAG_ZERO_MATRIX = 310, FLAG_FULL_MATRIX };
 enum { FLAG_NO_TRANSPOSE = 400, FLAG_TRANSPOSE, FLAG_CONJ_TRANSPOSE, FLAG_CONJ_NO_TRANSPOSE };
 enum { FLAG_NO_CONJUGATE = 450, FLAG_CONJUGATE };
 enum { FLAG_UNIT_DIAG = 500, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG };
+enum { FLAG_NO_ERROR_CHECKING, FLAG_MIN_ERROR_CHECKING, FLAG_FULL_ERROR_CHECKING };
 
 /* A positive result is a factorization's 1-based `info`. */
 enum {

@@ -144,14 +144,23 @@ typedef struct FLAG_Qr_args {
 } FLAG_Qr_args;
 
 typedef enum FLAG_Map_function {
-  FLAG_MAP_SET,    /* b := alpha; also for FLAG_INT */
-  FLAG_MAP_COPY,   /* b := a; also for FLAG_INT */
-  FLAG_MAP_SCALE,  /* b := alpha b, and 0 whatever b was if alpha is 0 */
-  FLAG_MAP_DIVIDE, /* b := b / alpha, with no reciprocal that could overflow */
-  FLAG_MAP_AXPY,   /* b := b + alpha a, and b whatever a is if alpha is 0 */
-  FLAG_MAP_SHIFT,  /* b := b + alpha */
-  FLAG_MAP_REAL,   /* b := re(b) */
-  FLAG_MAP_NONZERO /* b := 0 if a is 0, else 1 */
+  FLAG_MAP_SET,       /* b := alpha; also for FLAG_INT */
+  FLAG_MAP_COPY,      /* b := a; also for FLAG_INT */
+  FLAG_MAP_SCALE,     /* b := alpha b, and 0 whatever b was if alpha is 0 */
+  FLAG_MAP_DIVIDE,    /* b := b / alpha, with no reciprocal that could overflow */
+  FLAG_MAP_AXPY,      /* b := b + alpha a, and b whatever a is if alpha is 0 */
+  FLAG_MAP_SHIFT,     /* b := b + alpha */
+  FLAG_MAP_REAL,      /* b := re(b) */
+  FLAG_MAP_NONZERO,   /* b := 0 if a is 0, else 1 */
+  FLAG_MAP_MULTIPLY,  /* b := a b */
+  FLAG_MAP_QUOTIENT,  /* b := b / a */
+  FLAG_MAP_INVERT,    /* b := 1 / b */
+  FLAG_MAP_CONJUGATE, /* b := conj(b) */
+  FLAG_MAP_MODULUS,   /* b := |b| */
+  FLAG_MAP_SQUARE,    /* b := conj(b) b */
+  FLAG_MAP_ROOT,      /* b := sqrt(re(b)) */
+  FLAG_MAP_NORMALIZE, /* b := a / alpha, or a if alpha is 0 or infinite */
+  FLAG_MAP_DIFFERS    /* b := 0 if a equals b, else 1 */
 } FLAG_Map_function;
 
 /* Applies a function to each element of B in `uplo`, which may be FLAG_FULL_MATRIX. B is never conjugated, and a.data
@@ -168,10 +177,11 @@ typedef struct FLAG_Map_args {
 
 typedef enum FLAG_Reduce_function {
   FLAG_REDUCE_MAX_ABS, /* the largest modulus */
-  FLAG_REDUCE_NORM1    /* the largest column sum of moduli */
+  FLAG_REDUCE_NORM1,   /* the largest column sum of moduli */
+  FLAG_REDUCE_AMAX     /* where n is 1: the BLAS's I?AMAX less one, as an int */
 } FLAG_Reduce_function;
 
-/* Writes one number of the type's real counterpart to device memory. It is NaN if any element is. */
+/* Writes one number to device memory. A norm has the type's real counterpart, and is NaN if any element is. */
 typedef struct FLAG_Reduce_args {
   FLAG_Datatype type;
   FLAG_Reduce_function function;

@@ -106,6 +106,14 @@ FLAG_HOST_DEVICE Real max_or_nan(Real a, Real b) {
   return a > b || std::isnan(a) ? a : b;
 }
 
+// What AMAX takes the first largest of. As in the reference BLAS, a NaN wins at place 0 and nowhere else.
+template <class T>
+FLAG_HOST_DEVICE RealOf<T> amax_rank(T x, FLAG_Dim place) {
+  const RealOf<T> size = std::abs(real_part(x)) + std::abs(imag_part(x));
+  if (!std::isnan(size)) return size;
+  return static_cast<RealOf<T>>(place == 0 ? HUGE_VALF : -1.0F);
+}
+
 // A real factor scales the parts separately, so that a NaN in one does not reach the other.
 template <class T>
 FLAG_HOST_DEVICE constexpr T scaled(T alpha, T x) {
@@ -135,6 +143,23 @@ FLAG_HOST_DEVICE void apply(FLAG_Map_function function, T alpha, const T* a, boo
     case FLAG_MAP_SHIFT: b = b + alpha; break;
     case FLAG_MAP_REAL: b = make<T>(real_part(b)); break;
     case FLAG_MAP_NONZERO: b = make<T>(equals(*a, 0) ? 0 : 1); break;
+    case FLAG_MAP_MULTIPLY: b = scaled(conjugate_if(conjugated, *a), b); break;
+    case FLAG_MAP_QUOTIENT: b = b / conjugate_if(conjugated, *a); break;
+    case FLAG_MAP_INVERT: b = make<T>(1) / b; break;
+    case FLAG_MAP_CONJUGATE: b = conjugate_if(true, b); break;
+    case FLAG_MAP_MODULUS: b = make<T>(modulus(b)); break;
+    case FLAG_MAP_SQUARE: b = make<T>(real_part(b) * real_part(b) + imag_part(b) * imag_part(b)); break;
+    case FLAG_MAP_ROOT:
+      if constexpr (!std::is_integral_v<T>) b = make<T>(std::sqrt(real_part(b)));
+      break;
+    case FLAG_MAP_NORMALIZE:
+      b = conjugate_if(conjugated, *a);
+      // Only 0 and the infinities are their own doubles.
+      if (real_part(alpha) + real_part(alpha) != real_part(alpha)) b = b / alpha;
+      break;
+    case FLAG_MAP_DIFFERS:
+      b = make<T>(real_part(*a) != real_part(b) || imag_part(conjugate_if(conjugated, *a)) != imag_part(b) ? 1 : 0);
+      break;
   }
 }
 

@@ -16,6 +16,10 @@ constinit thread_local FLAG_Error kept_code = FLAG_SUCCESS;
 constinit thread_local std::array<char, 1024> kept_message{};
 
 std::atomic<FLAG_Error_handler> handler = nullptr;
+std::atomic<unsigned> error_level = FLAG_FULL_ERROR_CHECKING;
+
+constexpr Dim not_counting = -1;
+std::atomic<Dim> objects_before_counting = not_counting;
 
 void keep(FLAG_Error code, const char* message) {
   kept_code = code;
@@ -121,7 +125,40 @@ FLAG_Error FLAG_Finalize() {
     begun_scopes = 0;
     core::release_resources();
     initialized = false;
+    if (const Dim before = objects_before_counting; before != not_counting) {
+      fmt::print(stderr, "FLAG: memory leak counter: {}\n", core::storages_in_use() - before);
+    }
   });
+}
+
+FLAG_Error FLAG_Init_safe(FLAG_Bool* result) {
+  return enter<FLAG_Error, false>(__func__, [&](const Site& site) {
+    FLAG_Bool& first = required(result, "result", site);
+    default_device(site);
+    first = !initialized.exchange(true);
+  });
+}
+
+FLAG_Error FLAG_Finalize_safe(FLAG_Bool result) {
+  return result ? FLAG_Finalize() : enter<FLAG_Error, false>(__func__, [](const Site&) {});
+}
+
+unsigned FLAG_Check_error_level() { return error_level; }
+unsigned FLAG_Check_error_level_set(unsigned level) { return error_level.exchange(level); }
+
+FLAG_Bool FLAG_Memory_leak_counter_set(FLAG_Bool on) {
+  const bool was_on = objects_before_counting != not_counting;
+  if (was_on != (on != 0)) objects_before_counting = on ? core::storages_in_use() : not_counting;
+  return was_on;
+}
+
+void FLAG_Print_message(const char* message, const char* file, int line) {
+  std::fprintf(stderr, "%s:%d: %s\n", file ? file : "", line, message ? message : "");
+}
+
+void FLAG_Abort() {
+  std::fflush(nullptr);
+  std::abort();
 }
 
 FLAG_Bool FLAG_Initialized() { return initialized; }

@@ -88,6 +88,11 @@ inline Scalar scalar(const FLAG_Obj& alpha) {
   return View(alpha).is(View::conjugated) ? std::conj(storage->value) : storage->value;
 }
 
+inline Side side_of(FLAG_Side side, const Site& site) {
+  require_option("side", side, {FLAG_LEFT, FLAG_RIGHT}, site);
+  return Side(side);
+}
+
 inline View with_trans(FLAG_Trans trans, const View& A, const Site& site) {
   switch (trans) {
     case FLAG_NO_TRANSPOSE: return A;

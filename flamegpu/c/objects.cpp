@@ -1,7 +1,8 @@
-// Creating, querying, showing and transferring objects in the C API.
+// Creating, querying and showing objects in the C API.
 #include <flamegpu/c/entry.hpp>
 
 #include <flamegpu/core/backends.hpp>
+#include <flamegpu/core/mirror.hpp>
 #include <flamegpu/core/storage.hpp>
 
 #include <fmt/printf.h>
@@ -117,6 +118,23 @@ FLAG_Error FLAG_Obj_attach_device_buffer(void* buffer, FLAG_Dim rs, FLAG_Dim cs,
   });
 }
 
+FLAG_Error FLAG_Obj_attach_mirror(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj) {
+  return enter(__func__,
+               [&](const Site& site) { core::attach_mirror(required(obj, "obj", site), buffer, rs, cs, site); });
+}
+
+void* FLAG_Obj_mirror_at_view(FLAG_Obj obj) {
+  return enter<void*>(__func__, [&](const Site& site) { return core::host_address(obj, site); });
+}
+
+FLAG_Error FLAG_Obj_create_buffer(FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) { core::create_buffer(required(obj, "obj", site), rs, cs, site); });
+}
+
+FLAG_Error FLAG_Obj_free_buffer(FLAG_Obj* obj) {
+  return enter(__func__, [&](const Site& site) { core::free_buffer(required(obj, "obj", site), site); });
+}
+
 FLAG_Error FLAG_Obj_free(FLAG_Obj* obj) {
   return enter(__func__, [&](const Site& site) { core::free_storage(required(obj, "obj", site), site); });
 }
@@ -137,6 +155,10 @@ FLAG_Dim FLAG_Obj_datatype_size(FLAG_Datatype datatype) {
 #define FLAG_ASK(expression) __func__, obj, [&]([[maybe_unused]] const Storage& storage) { return expression; }
 FLAG_Datatype FLAG_Obj_datatype(FLAG_Obj obj) { return query<int>(FLAG_ASK(storage.type)); }
 FLAG_Datatype FLAG_Obj_datatype_proj_to_real(FLAG_Obj obj) { return query<int>(FLAG_ASK(real_type(storage.type))); }
+FLAG_Datatype FLAG_Obj_datatype_proj_to_complex(FLAG_Obj obj) {
+  return query<int>(FLAG_ASK(is_single(storage.type) ? Type::complex64 : Type::complex128));
+}
+FLAG_Elemtype FLAG_Obj_elemtype(FLAG_Obj obj) { return query<int>(FLAG_ASK(FLAG_SCALAR)); }
 FLAG_Dim FLAG_Obj_elem_size(FLAG_Obj obj) { return query(FLAG_ASK(size_of(storage.type))); }
 FLAG_Dim FLAG_Obj_length(FLAG_Obj obj) { return query(FLAG_ASK(obj.m)); }
 FLAG_Dim FLAG_Obj_width(FLAG_Obj obj) { return query(FLAG_ASK(obj.n)); }
@@ -151,11 +173,15 @@ FLAG_Dim FLAG_Obj_col_stride(FLAG_Obj obj) { return query(FLAG_ASK(View(obj).col
 FLAG_Dim FLAG_Obj_row_offset(FLAG_Obj obj) { return query(FLAG_ASK(obj.row)); }
 FLAG_Dim FLAG_Obj_col_offset(FLAG_Obj obj) { return query(FLAG_ASK(obj.col)); }
 void* FLAG_Obj_buffer_at_view(FLAG_Obj obj) { return query<void*>(FLAG_ASK(View(obj).data())); }
+FLAG_Dim FLAG_Obj_base_length(FLAG_Obj obj) { return query(FLAG_ASK(storage.length)); }
+FLAG_Dim FLAG_Obj_base_width(FLAG_Obj obj) { return query(FLAG_ASK(storage.width)); }
+void* FLAG_Obj_base_buffer(FLAG_Obj obj) { return query<void*>(FLAG_ASK(storage.data)); }
 const char* FLAG_Obj_backend(FLAG_Obj obj) {
   return query<const char*>(FLAG_ASK(device_of(storage).backend()->name.c_str()));
 }
 FLAG_Bool FLAG_Obj_is_on_host(FLAG_Obj obj) { return test(FLAG_ASK(device_of(storage).on_host())); }
 FLAG_Bool FLAG_Obj_is_int(FLAG_Obj obj) { return test(FLAG_ASK(storage.type == Type::int32)); }
+FLAG_Bool FLAG_Obj_is_floating_point(FLAG_Obj obj) { return test(FLAG_ASK(storage.type < Type::int32)); }
 FLAG_Bool FLAG_Obj_is_constant(FLAG_Obj obj) { return test(FLAG_ASK(storage.type == Type::constant)); }
 FLAG_Bool FLAG_Obj_is_scalar(FLAG_Obj obj) { return test(FLAG_ASK(obj.m == 1 && obj.n == 1)); }
 FLAG_Bool FLAG_Obj_is_vector(FLAG_Obj obj) { return test(FLAG_ASK(obj.m == 1 || obj.n == 1)); }
@@ -178,6 +204,47 @@ FLAG_Bool FLAG_Obj_is_conformal_to(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
          }) > 0;
 }
 
+FLAG_Obj FLAG_Obj_base(FLAG_Obj obj) { return test(FLAG_ASK(true)) ? core::base_of(obj) : View(); }
+
+// An object that was freed or never made has no buffer either, which is how programs ask whether to free it.
+FLAG_Bool FLAG_Obj_buffer_is_null(FLAG_Obj obj) {
+  return enter(__func__, [&](const Site&) {
+           const Storage* storage = core::find_storage(obj);
+           return !storage || (!storage->data && storage->type != Type::constant);
+         }) != 0;
+}
+
+void* FLAG_Submatrix_at(FLAG_Datatype datatype, void* buffer, FLAG_Dim i, FLAG_Dim j, FLAG_Dim rs, FLAG_Dim cs) {
+  return enter<void*>(__func__, [&](const Site& site) {
+    require_option("datatype", datatype, {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT}, site);
+    return static_cast<std::byte*>(buffer) + (i * rs + j * cs) * static_cast<Dim>(size_of(Type(datatype)));
+  });
+}
+
+FLAG_Bool FLAG_Obj_is(FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) {
+           return &core::storage_of(A, "A", site) == &core::storage_of(B, "B", site);
+         }) > 0;
+}
+
+FLAG_Bool FLAG_Obj_equals(FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) {
+           const Type a = core::storage_of(A, "A", site).type, b = core::storage_of(B, "B", site).type;
+           if (a != Type::constant && b != Type::constant) return equal(A, B, site);
+           if (A.m != B.m || A.n != B.n) return false;
+           // A constant has the precision of what it meets.
+           const std::complex<double> x = value_of(A, site), y = value_of(B, site);
+           return is_single(a) || is_single(b) ? std::complex<float>(x) == std::complex<float>(y) : x == y;
+         }) > 0;
+}
+
+FLAG_Error FLAG_Obj_extract_complex_scalar(FLAG_Obj alpha, FLAG_Double_complex* value) {
+  return enter(__func__, [&](const Site& site) {
+    const std::complex<double> number = value_of(alpha, site);
+    required(value, "value", site) = {number.real(), number.imag()};
+  });
+}
+
 FLAG_Error FLAG_Obj_extract_real_scalar(FLAG_Obj alpha, double* value) {
   return enter(__func__, [&](const Site& site) { required(value, "value", site) = value_of(alpha, site).real(); });
 }
@@ -188,50 +255,4 @@ FLAG_Error FLAG_Obj_show(const char* before, FLAG_Obj A, const char* format, con
 
 FLAG_Error FLAG_Obj_fshow(FILE* file, const char* before, FLAG_Obj A, const char* format, const char* after) {
   return enter(__func__, [&](const Site& site) { show(file, before, A, format, after, site); });
-}
-
-FLAG_Error FLAG_Obj_upload(const void* host, FLAG_Dim ld, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { upload(host, ld, A, site); });
-}
-
-FLAG_Error FLAG_Obj_download(FLAG_Obj A, void* host, FLAG_Dim ld) {
-  return enter(__func__, [&](const Site& site) { download(A, host, ld, site); });
-}
-
-FLAG_Error FLAG_Obj_upload_async(const void* host, FLAG_Dim ld, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { upload_async(host, ld, A, site); });
-}
-
-FLAG_Error FLAG_Obj_download_async(FLAG_Obj A, void* host, FLAG_Dim ld) {
-  return enter(__func__, [&](const Site& site) { download_async(A, host, ld, site); });
-}
-
-FLAG_Error FLAG_Obj_transfer(FLAG_Obj from, FLAG_Obj to) {
-  return enter(__func__, [&](const Site& site) { transfer(from, to, site); });
-}
-
-FLAG_Error FLAG_Sync() {
-  return enter(__func__, [](const Site& site) { sync(site); });
-}
-
-FLAG_Error FLAG_Obj_exchange(const char* routine, FLAG_Bool into_A, FLAG_Obj A, FLAG_Datatype datatype, FLAG_Dim m,
-                             FLAG_Dim n, void* host, FLAG_Dim rs, FLAG_Dim cs) {
-  return enter(routine, [&](const Site& site) {
-    // If the two differ, the transfer says how before it touches anything, so any strides will do.
-    if (core::storage_of(A, "the FLAG_Obj", site).type != Type(datatype) || A.m != m || A.n != n) rs = cs = 0;
-    const auto exchange = [&](const View& here, Dim rows, Dim cols, void* data) {
-      const Matrix there = Matrix::attach(Type(datatype), rows, cols, data, rs, cs, core::cpu_device(), site);
-      if (into_A) {
-        transfer(there, here, site);
-      } else {
-        transfer(here, there, site);
-      }
-    };
-    if (rs <= 1 || cs <= 1 || m == 0 || n == 0) return exchange(A, m, n, host);
-    // With no unit stride, each column is a vector of its own.
-    const auto column_bytes = cs * static_cast<Dim>(size_of(Type(datatype)));
-    for (Dim j = 0; j < n; ++j) {
-      exchange(View(A).block(0, j, m, 1), m, 1, static_cast<std::byte*>(host) + j * column_bytes);
-    }
-  });
 }

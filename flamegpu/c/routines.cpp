@@ -8,27 +8,10 @@ using namespace flag::c;
 
 namespace {
 
-std::atomic<std::uint64_t> next_seed = 1;
-
-Side side_of(FLAG_Side side, const Site& site) {
-  require_option("side", side, {FLAG_LEFT, FLAG_RIGHT}, site);
-  return Side(side);
-}
-
 View triangle(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, const View& A, const Site& site) {
   require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG}, site);
   const View stored = with_uplo(uplo, A, site);
   return with_trans(trans, diag == FLAG_UNIT_DIAG ? unit(stored) : stored, site);
-}
-
-void check_diag_to_set(FLAG_Diag diag, const Site& site) {
-  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
-}
-
-void keep_triangle(FLAG_Uplo uplo, FLAG_Diag diag, const View& A, const Site& site) {
-  check_diag_to_set(diag, site);
-  triangularize(with_uplo(uplo, A, site), site);
-  if (diag != FLAG_NONUNIT_DIAG) set_diagonal(diag == FLAG_UNIT_DIAG ? 1 : 0, A, site);
 }
 
 // FLAME code gives a scalar its value by copying a constant.
@@ -41,80 +24,6 @@ void copy_or_set(const View& A, const View& B, const Site& site) {
 }
 
 }  // namespace
-
-FLAG_Error FLAG_Set(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { set(scalar(alpha), general(A), site.in(nullptr, "A")); });
-}
-
-FLAG_Error FLAG_Set_diag(FLAG_Obj alpha, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { set_diagonal(scalar(alpha), A, site.in(nullptr, "A")); });
-}
-
-FLAG_Error FLAG_Set_to_identity(FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) {
-    set(0, general(A), site.in(nullptr, "A"));
-    set_diagonal(1, A, site.in(nullptr, "A"));
-  });
-}
-
-FLAG_Error FLAG_Shift_diag(FLAG_Conj conj, FLAG_Obj sigma, FLAG_Obj A) {
-  return enter(__func__,
-               [&](const Site& site) { shift_diagonal(with_conj(conj, sigma, site), A, site.in(nullptr, "A")); });
-}
-
-FLAG_Error FLAG_Sqrt(FLAG_Obj alpha) {
-  return enter(__func__, [&](const Site& site) { return square_root(alpha, site); });
-}
-
-FLAG_Error FLAG_Symmetrize(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { symmetrize(with_uplo(uplo, A, site), site); });
-}
-
-FLAG_Error FLAG_Hermitianize(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { hermitianize(with_uplo(uplo, A, site), site); });
-}
-
-FLAG_Error FLAG_Triangularize(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { keep_triangle(uplo, diag, A, site); });
-}
-
-FLAG_Error FLAG_Norm1(FLAG_Obj A, FLAG_Obj norm) {
-  return enter(__func__, [&](const Site& site) { norm1(A, norm, site); });
-}
-
-FLAG_Error FLAG_Norm_inf(FLAG_Obj A, FLAG_Obj norm) {
-  return enter(__func__, [&](const Site& site) { norm1(transpose(A), norm, site); });
-}
-
-FLAG_Error FLAG_Max_abs_value(FLAG_Obj A, FLAG_Obj amax) {
-  return enter(__func__, [&](const Site& site) { max_abs(A, amax, site); });
-}
-
-double FLAG_Max_elemwise_diff(FLAG_Obj A, FLAG_Obj B) {
-  return enter<double>(__func__, [&](const Site& site) {
-    const Matrix difference = copy_of(B, site);
-    axpy(-1, general(A), difference, site);
-    return max_abs(difference, site);
-  });
-}
-
-FLAG_Error FLAG_Random_matrix(FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) { randomize(A, Structure::general, next_seed++, site); });
-}
-
-FLAG_Error FLAG_Random_spd_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) {
-    randomize(with_uplo(uplo, A, site), Structure::positive_definite, next_seed++, site);
-  });
-}
-
-FLAG_Error FLAG_Random_tri_matrix(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
-  return enter(__func__, [&](const Site& site) {
-    check_diag_to_set(diag, site);
-    randomize(with_uplo(uplo, A, site), Structure::triangular, next_seed++, site);
-    keep_triangle(uplo, diag, A, site);
-  });
-}
 
 FLAG_Error FLAG_Axpy(FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B) {
   return enter(__func__, [&](const Site& site) { axpy(scalar(alpha), general(A), general(B), site); });
@@ -172,6 +81,61 @@ FLAG_Error FLAG_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
                [&](const Site& site) { inv_scal(with_conj(conj, alpha, site), general(A), site.in(nullptr, "A")); });
 }
 
+FLAG_Error FLAG_Amax(FLAG_Obj x, FLAG_Obj index) {
+  return enter(__func__, [&](const Site& site) { amax(x, index, site); });
+}
+
+FLAG_Error FLAG_Asum(FLAG_Obj x, FLAG_Obj asum_x) {
+  return enter(__func__, [&](const Site& site) { asum(x, asum_x, site); });
+}
+
+FLAG_Error FLAG_Nrm2(FLAG_Obj x, FLAG_Obj norm_x) {
+  return enter(__func__, [&](const Site& site) { nrm2(x, norm_x, site); });
+}
+
+FLAG_Error FLAG_Axpyrt(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) {
+    axpy(scalar(alpha), with_trans(trans, general(A), site), with_uplo(uplo, B, site), site);
+  });
+}
+
+FLAG_Error FLAG_Axpys(FLAG_Obj alpha0, FLAG_Obj alpha1, FLAG_Obj A, FLAG_Obj beta, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) {
+    const Matrix scaled = copy_of(A, site);
+    scal(scalar(alpha1), scaled, site.in(nullptr, "A"));
+    axpby(scalar(alpha0), scaled, scalar(beta), B, site);
+  });
+}
+
+FLAG_Error FLAG_Copyrt(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__,
+               [&](const Site& site) { copy(with_trans(trans, general(A), site), with_uplo(uplo, B, site), site); });
+}
+
+FLAG_Error FLAG_Dot2s(FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj beta, FLAG_Obj rho) {
+  return enter(__func__, [&](const Site& site) { dot2s(scalar(alpha), x, y, scalar(beta), rho, site); });
+}
+
+FLAG_Error FLAG_Dot2cs(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj beta, FLAG_Obj rho) {
+  return enter(__func__, [&](const Site& site) {
+    require_option("conj", conj, {FLAG_NO_CONJUGATE, FLAG_CONJUGATE}, site);
+    (conj == FLAG_CONJUGATE ? dot2cs : dot2s)(scalar(alpha), x, y, scalar(beta), rho, site);
+  });
+}
+
+FLAG_Error FLAG_Scalr(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A) {
+  return enter(__func__,
+               [&](const Site& site) { scal(scalar(alpha), with_uplo(uplo, A, site), site.in(nullptr, "A")); });
+}
+
+FLAG_Error FLAG_Swap(FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) { swap_elements(A, B, site); });
+}
+
+FLAG_Error FLAG_Swapt(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
+  return enter(__func__, [&](const Site& site) { swap_elements(with_trans(trans, general(A), site), B, site); });
+}
+
 FLAG_Error FLAG_Gemv(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
     gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, site);
@@ -216,6 +180,51 @@ FLAG_Error FLAG_Trsv(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj 
   return enter(__func__, [&](const Site& site) { trsv(triangle(uplo, trans, diag, A, site), x, site); });
 }
 
+FLAG_Error FLAG_Symv(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
+  return enter(__func__,
+               [&](const Site& site) { symv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, site); });
+}
+
+FLAG_Error FLAG_Hemv(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
+  return enter(__func__,
+               [&](const Site& site) { hemv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, site); });
+}
+
+FLAG_Error FLAG_Hemvc(FLAG_Uplo uplo, FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta,
+                      FLAG_Obj y) {
+  return enter(__func__, [&](const Site& site) {
+    hemv(scalar(alpha), with_uplo(uplo, with_conj(conj, A, site), site), x, scalar(beta), y, site);
+  });
+}
+
+FLAG_Error FLAG_Syr2(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) { syr2(scalar(alpha), x, y, with_uplo(uplo, A, site), site); });
+}
+
+FLAG_Error FLAG_Her2(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) { her2(scalar(alpha), x, y, with_uplo(uplo, A, site), site); });
+}
+
+FLAG_Error FLAG_Her2c(FLAG_Uplo uplo, FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj x, FLAG_Obj y, FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) {
+    her2(scalar(alpha), with_conj(conj, x, site), with_conj(conj, y, site), with_uplo(uplo, A, site), site);
+  });
+}
+
+FLAG_Error FLAG_Trmvsx(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x,
+                       FLAG_Obj beta, FLAG_Obj y) {
+  return enter(__func__, [&](const Site& site) {
+    trmvsx(scalar(alpha), triangle(uplo, trans, diag, A, site), x, scalar(beta), y, site);
+  });
+}
+
+FLAG_Error FLAG_Trsvsx(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x,
+                       FLAG_Obj beta, FLAG_Obj y) {
+  return enter(__func__, [&](const Site& site) {
+    trsvsx(scalar(alpha), triangle(uplo, trans, diag, A, site), x, scalar(beta), y, site);
+  });
+}
+
 FLAG_Error FLAG_Gemm(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
                      FLAG_Obj C) {
   return enter(__func__, [&](const Site& site) {
@@ -247,6 +256,50 @@ FLAG_Error FLAG_Trsm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag
                      FLAG_Obj B) {
   return enter(__func__, [&](const Site& site) {
     trsm(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), general(B), {}, site);
+  });
+}
+
+FLAG_Error FLAG_Symm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
+                     FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    symm(side_of(side, site), scalar(alpha), with_uplo(uplo, A, site), general(B), scalar(beta), general(C), {}, site);
+  });
+}
+
+FLAG_Error FLAG_Hemm(FLAG_Side side, FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
+                     FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    hemm(side_of(side, site), scalar(alpha), with_uplo(uplo, A, site), general(B), scalar(beta), general(C), {}, site);
+  });
+}
+
+FLAG_Error FLAG_Syr2k(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
+                      FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    syr2k(scalar(alpha), with_trans(trans, general(A), site), with_trans(trans, general(B), site), scalar(beta),
+          with_uplo(uplo, C, site), {}, site);
+  });
+}
+
+FLAG_Error FLAG_Her2k(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta,
+                      FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    her2k(scalar(alpha), with_trans(trans, general(A), site), with_trans(trans, general(B), site), scalar(beta),
+          with_uplo(uplo, C, site), {}, site);
+  });
+}
+
+FLAG_Error FLAG_Trmmsx(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A,
+                       FLAG_Obj B, FLAG_Obj beta, FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    trmmsx(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), B, scalar(beta), C, site);
+  });
+}
+
+FLAG_Error FLAG_Trsmsx(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha, FLAG_Obj A,
+                       FLAG_Obj B, FLAG_Obj beta, FLAG_Obj C) {
+  return enter(__func__, [&](const Site& site) {
+    trsmsx(side_of(side, site), scalar(alpha), triangle(uplo, trans, diag, A, site), B, scalar(beta), C, site);
   });
 }
 

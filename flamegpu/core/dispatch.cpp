@@ -4,6 +4,7 @@
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/checks.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/mirror.hpp>
 #include <flamegpu/core/storage.hpp>
 
 #include <bit>
@@ -155,6 +156,9 @@ int depth_of(const Frame* frame) { return frame ? 1 + depth_of(frame->outer) : 0
 Dim submit(const Call& call) {
   core::check_call(call);
   if (!call.plan.is_default()) check_plan(*call.operation, call.plan, site_of(call));
+  if (core::mirrors_in_use.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (const std::optional<Dim> info = core::submit_mirrored(call)) return *info;
+  }
   core::Context& thread = core::context;
   if (thread.observer && !thread.observer->entering(call, depth_of(thread.frame))) return 0;
 

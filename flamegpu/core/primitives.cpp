@@ -1,15 +1,12 @@
 // The element-wise operations and norms. They are operations like any other, whose leaves are map and reduce.
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/core/checks.hpp>
+#include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/core/routine.hpp>
+#include <flamegpu/core/primitives.hpp>
 
 namespace flag {
-namespace {
 
-FLAG_Strided strided(const View& A) { return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)}; }
-
-FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B) {
+FLAG_Map_args core::map_args(const Call& call, FLAG_Map_function function, const View* input, View B) {
   const bool conjugated = B.is(View::conjugated);
   const bool transposed = B.is(View::transposed);
   const auto like_output = [&](const View& view) {
@@ -27,17 +24,9 @@ FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View*
           strided(B)};
 }
 
-bool map(const Call& call, const FLAG_Map_args& args) { return core::offer<&FLAG_Backend::map>(call, args); }
+namespace {
 
-template <FLAG_Map_function Function>
-bool in_place(const Call& call) {
-  return map(call, map_args(call, Function, nullptr, call.operands[0]));
-}
-
-template <FLAG_Map_function Function>
-bool from_input(const Call& call) {
-  return map(call, map_args(call, Function, call.operands.data(), call.operands[1]));
-}
+using core::from_input, core::in_place, core::map, core::map_args, core::primitive, core::strided;
 
 template <FLAG_Map_function Function>
 bool on_diagonal(const Call& call) {
@@ -80,13 +69,6 @@ void check_triangles(const Call& call) {
 
 Parameter part(char name, Access access, Elements elements = Elements::floating) {
   return {name, access, 'm', 'n', Structure::general, elements, true};
-}
-
-// Never destroyed, since calls may be made from the destructors of a user's statics.
-const Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
-                           bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr) {
-  return new Operation{
-      .name = name, .parameters = std::move(parameters), .scalars = scalars, .check = check, .leaf = leaf};
 }
 
 template <bool (*Leaf)(const Call&)>
@@ -162,6 +144,44 @@ void axpy(const Scalar& alpha, const View& A, const View& B, Site site) {
   combine<FLAG_MAP_AXPY>("axpy", alpha, A, B, site);
 }
 
+void multiply_elements(const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_MULTIPLY>("multiply_elements", 1, A, B, site);
+}
+
+void divide_elements(const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_QUOTIENT>("divide_elements", 1, A, B, site);
+}
+
+void invert_elements(const View& B, Site site) { update<in_place<FLAG_MAP_INVERT>>("invert_elements", 1, B, site); }
+
+void conjugate_elements(const View& B, Site site) {
+  update<in_place<FLAG_MAP_CONJUGATE>>("conjugate_elements", 1, B, site);
+}
+
+void absolute_value(const View& B, Site site) { update<in_place<FLAG_MAP_MODULUS>>("absolute_value", 1, B, site); }
+void absolute_square(const View& B, Site site) { update<in_place<FLAG_MAP_SQUARE>>("absolute_square", 1, B, site); }
+
+void scale_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<on_diagonal<FLAG_MAP_SCALE>>("scale_diagonal", alpha, B, site);
+}
+
+bool equal(const View& A, const View& B, Site site) {
+  site = site.in("equal");
+  A.require_alive("A", site);
+  B.require_alive("B", site);
+  if (A.length() != B.length() || A.width() != B.width()) return false;
+  if (A.type() == Type::int32 && B.type() == Type::int32) {
+    // Back ends do no arithmetic on ints, and the answer is for the host.
+    std::vector<int> a(A.length() * A.width()), b(a.size());
+    download(A, a.data(), A.length(), site);
+    download(B, b.data(), B.length(), site);
+    return a == b;
+  }
+  const Matrix differences = copy_of(B, site);
+  combine<FLAG_MAP_DIFFERS>("equal", 1, general(A), differences, site);
+  return max_abs(differences, site) == 0;
+}
+
 void triangularize(const View& A, Site site) {
   site = site.in("triangularize", "A");
   if (!A.is(View::triangle) && !A.empty()) {
@@ -177,6 +197,19 @@ void hermitianize(const View& A, Site site) { fill_from_triangle<true>("hermitia
 
 void norm1(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_NORM1>("norm1", A, result, site); }
 void max_abs(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_MAX_ABS>("max_abs", A, result, site); }
+
+void amax(const View& x, const View& index, Site site) {
+  static const Operation* const operation = primitive(
+      "amax", {{'x', Access::read, 'm', '1'}, {'i', Access::write, '1', '1', Structure::general, Elements::pivots}},
+      Scalars::none, reduce<FLAG_REDUCE_AMAX>);
+  site = site.in("amax");
+  const View column = general(x.width() == 1 ? x : transpose(x));
+  if (column.length() > std::numeric_limits<int>::max()) {
+    core::fail(FLAG_ERROR_SIZE, site, "x ({}) is too long for an int index", core::shape_of(x));
+  }
+  submit({.operation = operation, .operands = {column, general(index)}, .site = site});
+}
+
 double norm1(const View& A, Site site) { return on_host(norm1, A, site.in("norm1")); }
 double max_abs(const View& A, Site site) { return on_host(max_abs, A, site.in("max_abs")); }
 

@@ -55,6 +55,8 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
   storage.device = device;
   storage.data = nullptr;
   storage.ld = std::max<Dim>(m, 1);
+  storage.length = m;
+  storage.width = n;
   return {slot, ++storage.generation, View::owner, 0, 0, 0, m, n};
 }
 
@@ -68,6 +70,61 @@ Dim padded(Dim m, Dim n, Dim element_bytes, bool on_host) {
 }
 
 constexpr double most_bytes = 0x1p62;
+
+void allocate(Storage& storage, const Site& site) {
+  const Dim m = storage.length, n = storage.width, runs = storage.row_major ? m : n;
+  if (m > 0 && n > 0) {
+    const Backend& backend = *storage.device.backend();
+    const double wanted = static_cast<double>(storage.ld) * static_cast<double>(runs) * storage.element_bytes;
+    void* memory = nullptr;
+    FLAG_Error code = FLAG_ERROR_MEMORY;
+    if (wanted < most_bytes / 4) {
+      const auto bytes = static_cast<std::size_t>(storage.ld * runs * storage.element_bytes);
+      code = backend.runtime.allocate(queue_of(storage.device, site).handle(), bytes, &memory);
+    }
+    if (code != FLAG_SUCCESS) {
+      backend.fail(code,
+                   fmt::format("allocating a {} x {} {} matrix ({:.3g} GB)", m, n, name_of(storage.type), wanted / 1e9),
+                   site);
+    }
+    storage.data = static_cast<std::byte*>(memory);
+  }
+  storage.kind = Storage::Kind::owned;
+}
+
+Storage& without_own_buffer(const FLAG_Obj& owner, const Site& site) {
+  Storage& storage = storage_of(owner, "the object", site);
+  if (!View(owner).is(View::owner) || storage.kind == Storage::Kind::owned || storage.kind == Storage::Kind::constant) {
+    fail(FLAG_ERROR_OBJECT, site, "the object ({}) is a view, or was not created without a buffer", shape_of(owner));
+  }
+  return storage;
+}
+
+void lay_out(FLAG_Obj& owner, Storage& storage, Dim row_stride, Dim col_stride, const Site& site) {
+  const Dim m = owner.m;
+  const Dim n = owner.n;
+  // As in libflame, two zeros ask for the plain layout. A stride that is never taken may be anything.
+  if ((row_stride == 0 && col_stride == 0) || m == 0 || n == 0) std::tie(row_stride, col_stride) = std::pair(1, m);
+  const bool column_major = (row_stride == 1 || m <= 1) && (col_stride >= m || n <= 1);
+  const bool row_major = !column_major && (col_stride == 1 || n <= 1) && (row_stride >= n || m <= 1);
+  const Dim ld = std::max<Dim>(row_major ? (m > 1 ? row_stride : n) : (n > 1 ? col_stride : m), 1);
+  const double bytes = static_cast<double>(ld) * static_cast<double>(row_major ? m : n) * storage.element_bytes;
+  if ((!column_major && !row_major) || bytes > most_bytes) {
+    fail(
+        FLAG_ERROR_ARGUMENT, site,
+        "strides {} and {} do not suit a {} x {} matrix: give 1 and at least {} (by columns), or at least {} and 1 (by "
+        "rows)",
+        row_stride, col_stride, m, n, m, n);
+  }
+
+  if (row_major != storage.row_major) {
+    // Older views of it have the wrong orientation.
+    owner.generation = storage.generation += 2;
+    owner.flags ^= View::transposed;
+  }
+  storage.row_major = row_major;
+  storage.ld = ld;
+}
 
 }  // namespace
 
@@ -108,27 +165,14 @@ FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site) 
   const FLAG_Obj owner = create_without_buffer(type, m, n, device, site);
   Storage& storage = *find_storage(owner);
   try {
-    if (m > 0 && n > 0) {
-      const Backend& backend = *device.backend();
-      const double wanted = static_cast<double>(m) * static_cast<double>(n) * storage.element_bytes;
-      void* memory = nullptr;
-      FLAG_Error code = FLAG_ERROR_MEMORY;
-      if (wanted < most_bytes / 4) {
-        storage.ld = padded(m, n, storage.element_bytes, device.on_host());
-        const auto bytes = static_cast<std::size_t>(storage.ld * n * storage.element_bytes);
-        code = backend.runtime.allocate(queue_of(device, site).handle(), bytes, &memory);
-      }
-      if (code != FLAG_SUCCESS) {
-        backend.fail(code, fmt::format("allocating a {} x {} {} matrix ({:.3g} GB)", m, n, name_of(type), wanted / 1e9),
-                     site);
-      }
-      storage.data = static_cast<std::byte*>(memory);
-    }
+    // A size too large to pad is too large to allocate.
+    if (static_cast<double>(m) < most_bytes && m > 0 && n > 0)
+      storage.ld = padded(m, n, storage.element_bytes, device.on_host());
+    allocate(storage, site);
   } catch (...) {
     free_storage(owner, site);
     throw;
   }
-  storage.kind = Storage::Kind::owned;
   return owner;
 }
 
@@ -139,41 +183,26 @@ FLAG_Obj create_constant(std::complex<double> value, const Site& site) {
 }
 
 void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride, Device device, const Site& site) {
-  Storage& storage = storage_of(owner, "the object", site);
+  Storage& storage = without_own_buffer(owner, site);
   const Dim m = owner.m;
   const Dim n = owner.n;
-  if (!View(owner).is(View::owner) || storage.kind == Storage::Kind::owned || storage.kind == Storage::Kind::constant) {
-    fail(FLAG_ERROR_OBJECT, site, "the object ({}) is a view, or was not created without a buffer", shape_of(owner));
-  }
   if (!buffer && m > 0 && n > 0) fail(FLAG_ERROR_ARGUMENT, site, "the buffer for a {} x {} matrix is null", m, n);
 
-  // As in libflame, two zeros ask for the plain layout. A stride that is never taken may be anything.
-  if ((row_stride == 0 && col_stride == 0) || m == 0 || n == 0) std::tie(row_stride, col_stride) = std::pair(1, m);
-  const bool column_major = (row_stride == 1 || m <= 1) && (col_stride >= m || n <= 1);
-  const bool row_major = !column_major && (col_stride == 1 || n <= 1) && (row_stride >= n || m <= 1);
-  const Dim ld = std::max<Dim>(row_major ? (m > 1 ? row_stride : n) : (n > 1 ? col_stride : m), 1);
-  const double bytes = static_cast<double>(ld) * static_cast<double>(row_major ? m : n) * storage.element_bytes;
-  if ((!column_major && !row_major) || bytes > most_bytes) {
-    fail(
-        FLAG_ERROR_ARGUMENT, site,
-        "strides {} and {} do not suit a {} x {} matrix: give 1 and at least {} (by columns), or at least {} and 1 (by "
-        "rows)",
-        row_stride, col_stride, m, n, m, n);
-  }
-
-  if (row_major != storage.row_major) {
-    // Older views of it have the wrong orientation.
-    owner.generation = storage.generation += 2;
-    owner.flags ^= View::transposed;
-  }
+  lay_out(owner, storage, row_stride, col_stride, site);
   storage.kind = Storage::Kind::attached;
-  storage.row_major = row_major;
   storage.device = device;
   storage.data = static_cast<std::byte*>(buffer);
-  storage.ld = ld;
 }
 
-void free_storage(const FLAG_Obj& owner, const Site& site) {
+void create_buffer(FLAG_Obj& owner, Dim row_stride, Dim col_stride, const Site& site) {
+  Storage& storage = without_own_buffer(owner, site);
+  lay_out(owner, storage, row_stride, col_stride, site);
+  storage.kind = Storage::Kind::without_buffer;
+  storage.data = nullptr;
+  allocate(storage, site);
+}
+
+void free_buffer(const FLAG_Obj& owner, const Site& site) {
   Storage& storage = storage_of(owner, "the object", site);
   if (owner.slot < first_free_slot) fail(FLAG_ERROR_CONSTANT, site, "the object (1 x 1) is a built-in constant");
   if (!View(owner).is(View::owner)) {
@@ -182,10 +211,22 @@ void free_storage(const FLAG_Obj& owner, const Site& site) {
   if (storage.kind == Storage::Kind::owned && storage.data) {
     storage.device.backend()->runtime.release(queue_of(storage.device, site).handle(), storage.data);
   }
-  storage.data = nullptr;
+  if (storage.kind != Storage::Kind::constant) storage.kind = Storage::Kind::without_buffer;
+  storage.data = storage.mirror = nullptr;
+  delete std::exchange(storage.own_mirror, nullptr);
+}
+
+void free_storage(const FLAG_Obj& owner, const Site& site) {
+  free_buffer(owner, site);
+  Storage& storage = *find_storage(owner);
   const std::scoped_lock lock(slots().mutex);
   ++storage.generation;
   slots().vacant.push_back(owner.slot);
+}
+
+Dim storages_in_use() {
+  const std::scoped_lock lock(slots().mutex);
+  return slots().next - first_free_slot - std::ssize(slots().vacant);
 }
 
 }  // namespace flag::core

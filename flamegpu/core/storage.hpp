@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace flag::core {
 
@@ -21,7 +22,10 @@ struct Storage {
   Device device{nullptr, 0};
   std::byte* data = nullptr;
   Dim ld = 1;
-  std::complex<double> value{};  // a constant's
+  std::complex<double> value{};                  // a constant's
+  Dim length = 1, width = 1;                     // as its owner shows it
+  std::byte* mirror = nullptr;                   // a host copy with the same layout; see mirror.hpp
+  std::vector<std::byte>* own_mirror = nullptr;  // its memory, unless that is the caller's
 };
 
 inline constexpr std::uint32_t slots_per_chunk = 1024;
@@ -74,6 +78,14 @@ inline std::byte* corner_of(const View& view, const Storage& storage) {
   return storage.data + (area.row + area.col * storage.ld) * storage.element_bytes;
 }
 
+// All of a checked view's storage, as its owner shows it.
+inline View base_of(const View& view) {
+  const Storage& storage = checked_storage(view);
+  const FLAG_Obj& a = view.object();
+  return FLAG_Obj{a.slot,         a.generation, storage.row_major ? View::transposed : 0U, 0, 0, 0,
+                  storage.length, storage.width};
+}
+
 // "3 x 4", and whether that is after a transposition.
 std::string shape_of(const View& view);
 
@@ -82,6 +94,10 @@ FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Sit
 FLAG_Obj create_constant(std::complex<double> value, const Site& site);
 // Changes `owner` into a transposed view if the buffer is row-major.
 void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride, Device device, const Site& site);
+// The same with new memory, whose strides are exactly those given.
+void create_buffer(FLAG_Obj& owner, Dim row_stride, Dim col_stride, const Site& site);
+void free_buffer(const FLAG_Obj& owner, const Site& site);
 void free_storage(const FLAG_Obj& owner, const Site& site);
+Dim storages_in_use();
 
 }  // namespace flag::core

@@ -3,6 +3,7 @@
 
 #include <flamegpu/api/routines.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/mirror.hpp>
 #include <flamegpu/core/queue.hpp>
 #include <flamegpu/core/storage.hpp>
 
@@ -49,7 +50,9 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
       args.from = core::corner_of(A, storage);
       args.from_pitch = storage.ld * bytes;
     }
+    if (!uploading) core::synchronize_mirror(FLAG_HOST_TO_DEVICE, A, site);
     queue.copy(args, site);
+    if (uploading) core::synchronize_mirror(FLAG_DEVICE_TO_HOST, A, site);
   } else {
     for_each_tile(A, [&](Dim i, Dim j, Dim m, Dim n) {
       const Matrix plain(storage.type, m, n, storage.device, site);

@@ -1,4 +1,4 @@
-// The norm kernel. Sums have a fixed order and only maxima are atomic, so results repeat bit for bit.
+// The norm and AMAX kernels. Sums have a fixed order and only maxima are atomic, so results repeat bit for bit.
 #include <flamegpu/kernels/context.hpp>
 
 #include <utility>
@@ -60,10 +60,55 @@ struct ReduceColumns {
   }
 };
 
+// One block searches the whole vector.
+template <class T>
+struct FindLargest {
+  using Real = RealOf<T>;
+  static constexpr int threads = most_threads;
+  static constexpr int blocks = 1;
+  struct Shared {
+    Real rank[threads];
+    int place[threads];
+  };
+
+  FLAG_Reduce_args args;
+  int height;
+
+  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
+    const int thread = context.thread();
+    Real largest = -1;
+    int place = 0;
+    const auto consider = [&](Real rank, int at) {
+      if (rank < largest || (rank == largest && at > place)) return;
+      largest = rank;
+      place = at;
+    };
+    FLAG_ROLLED
+    for (FLAG_Dim i = thread; i < args.m; i += height) {
+      consider(amax_rank(load(element<T>(args.a, i, 0)), i), static_cast<int>(i));
+    }
+    for (int half = height / 2; half > 0; half /= 2) {
+      if (thread >= half && thread < 2 * half) {
+        shared.rank[thread] = largest;
+        shared.place[thread] = place;
+      }
+      context.barrier();
+      if (thread < half) consider(shared.rank[thread + half], shared.place[thread + half]);
+    }
+    if (thread == 0) *follow<int>(args.result) = place;
+  }
+};
+
 }  // namespace
 
 FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* given) {
   FLAG_Reduce_args args = *given;
+  if (args.function == FLAG_REDUCE_AMAX) {
+    const int height = threads_for(args.m, most_threads);
+    return with_floating(args.type, [&](auto zero) {
+      return launch(queue_of(queue), {1, 1, height}, FindLargest<decltype(zero)>{args, height});
+    });
+  }
   const bool sums = args.function == FLAG_REDUCE_NORM1;
   if (!sums && runs_along_rows(args.a, args.m, args.n)) {
     std::swap(args.m, args.n);

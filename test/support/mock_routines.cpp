@@ -155,6 +155,9 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args) {
 }
 
 Dense mapped(FLAG_Map_function function, Number alpha, const Dense& A, const Dense& B) {
+  const auto each = [&](Number (*of)(Number, Number)) {
+    return generate(B.m(), B.n(), [&](Dim i, Dim j) { return of(A(i, j), B(i, j)); });
+  };
   switch (function) {
     case FLAG_MAP_SET: return {B.m(), B.n(), alpha};
     case FLAG_MAP_COPY: return A;
@@ -163,6 +166,15 @@ Dense mapped(FLAG_Map_function function, Number alpha, const Dense& A, const Den
     case FLAG_MAP_AXPY: return B + alpha * A;
     case FLAG_MAP_SHIFT: return B + Dense(B.m(), B.n(), alpha);
     case FLAG_MAP_NONZERO: return generate(B.m(), B.n(), [&](Dim i, Dim j) { return A(i, j) == 0.0 ? 0.0 : 1.0; });
+    case FLAG_MAP_MULTIPLY: return each([](Number a, Number b) { return a * b; });
+    case FLAG_MAP_QUOTIENT: return each([](Number a, Number b) { return b / a; });
+    case FLAG_MAP_INVERT: return each([](Number, Number b) { return 1.0 / b; });
+    case FLAG_MAP_CONJUGATE: return conjugate(B);
+    case FLAG_MAP_MODULUS: return each([](Number, Number b) { return Number(std::abs(b)); });
+    case FLAG_MAP_SQUARE: return each([](Number, Number b) { return Number(std::norm(b)); });
+    case FLAG_MAP_ROOT: return each([](Number, Number b) { return Number(std::sqrt(b.real())); });
+    case FLAG_MAP_NORMALIZE: return alpha == 0.0 || std::isinf(alpha.real()) ? A : mapped(FLAG_MAP_DIVIDE, alpha, A, A);
+    case FLAG_MAP_DIFFERS: return each([](Number a, Number b) { return Number(a == b ? 0 : 1); });
     default: return generate(B.m(), B.n(), [&](Dim i, Dim j) { return B(i, j).real(); });
   }
 }
@@ -180,6 +192,12 @@ FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args) {
   const FLAG_Reduce_args& x = *args;
   return start(queue, x.m > 0 && x.n > 0, [x] {
     const Dense A = load(x.type, x.a, x.m, x.n);
+    if (x.function == FLAG_REDUCE_AMAX) {
+      const auto size = [&](Dim i) { return std::abs(A(i, 0).real()) + std::abs(A(i, 0).imag()); };
+      Dim best = 0;
+      for (Dim i = 1; i < x.m; ++i) best = size(i) > size(best) ? i : best;
+      return store(FLAG_INT, {x.result, 1, 1, false}, Dense(1, 1, static_cast<double>(best)));
+    }
     store(FLAG_Datatype(flag::real_type(flag::Type(x.type))), {x.result, 1, 1, false},
           Dense(1, 1, x.function == FLAG_REDUCE_NORM1 ? norm1(A) : max_abs(A)));
   });

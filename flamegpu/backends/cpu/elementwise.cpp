@@ -64,18 +64,32 @@ void reduce_with(const FLAG_Reduce_args& args) {
   *static_cast<RealOf<T>*>(args.result) = result;
 }
 
+template <class T>
+void find_largest(const FLAG_Reduce_args& args) {
+  RealOf<T> largest = -1;
+  for (Dim i = 0; i < args.m; ++i) {
+    if (const auto rank = amax_rank(static_cast<const T*>(args.a.data)[i * args.a.row_stride], i); rank > largest) {
+      largest = rank;
+      *static_cast<int*>(args.result) = static_cast<int>(i);
+    }
+  }
+}
+
 }  // namespace
 
 FLAG_Error map(FLAG_Queue* /*queue*/, const FLAG_Map_args* args) {
   if (args->type == FLAG_INT) return map_with<int, FLAG_MAP_SET, FLAG_MAP_COPY>(*args);
   return with_floating(args->type, [&]<class T>(T) {
     return map_with<T, FLAG_MAP_SET, FLAG_MAP_COPY, FLAG_MAP_SCALE, FLAG_MAP_DIVIDE, FLAG_MAP_AXPY, FLAG_MAP_SHIFT,
-                    FLAG_MAP_REAL, FLAG_MAP_NONZERO>(*args);
+                    FLAG_MAP_REAL, FLAG_MAP_NONZERO, FLAG_MAP_MULTIPLY, FLAG_MAP_QUOTIENT, FLAG_MAP_INVERT,
+                    FLAG_MAP_CONJUGATE, FLAG_MAP_MODULUS, FLAG_MAP_SQUARE, FLAG_MAP_ROOT, FLAG_MAP_NORMALIZE,
+                    FLAG_MAP_DIFFERS>(*args);
   });
 }
 
 FLAG_Error reduce(FLAG_Queue* /*queue*/, const FLAG_Reduce_args* args) {
-  with_floating(args->type, [&]<class T>(T) { reduce_with<T>(*args); });
+  with_floating(args->type,
+                [&]<class T>(T) { (args->function == FLAG_REDUCE_AMAX ? find_largest<T> : reduce_with<T>)(*args); });
   return FLAG_SUCCESS;
 }
 

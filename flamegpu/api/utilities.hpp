@@ -1,0 +1,73 @@
+// The rest of FLAME/C's utilities and suffixed forms. Their operands and results stay on the device.
+#pragma once
+
+#include <flamegpu/api/view.hpp>
+
+#include <cstdint>
+
+namespace flag {
+
+// ---- Element by element, on the triangle that B names, if any ----
+
+FLAG_API void multiply_elements(const View& A, const View& B, Site site = {});  // b := a b
+FLAG_API void divide_elements(const View& A, const View& B, Site site = {});    // b := b / a
+FLAG_API void invert_elements(const View& B, Site site = {});                   // b := 1 / b
+FLAG_API void conjugate_elements(const View& B, Site site = {});
+FLAG_API void absolute_value(const View& B, Site site = {});   // b := |b|
+FLAG_API void absolute_square(const View& B, Site site = {});  // b := |b|²
+
+// ---- Whole rectangles ----
+
+// B := alpha A + beta B
+FLAG_API void axpby(const Scalar& alpha, const View& A, const Scalar& beta, const View& B, Site site = {});
+FLAG_API void swap_elements(const View& A, const View& B, Site site = {});
+FLAG_API void transpose_in_place(const View& A, Site site = {});
+// Whether two views of one type have the same size and elements, where NaN equals nothing. It waits for the device.
+FLAG_API bool equal(const View& A, const View& B, Site site = {});
+// Fills Q with orthonormal columns or, if it is wide, rows.
+FLAG_API void randomize_unitary(const View& Q, std::uint64_t seed, Site site = {});
+
+// R has the real type and the size of A. The imaginary part of a real A is 0, and stays so.
+FLAG_API void real_part(const View& A, const View& R, Site site = {});
+FLAG_API void imag_part(const View& A, const View& R, Site site = {});
+FLAG_API void set_real_part(const View& R, const View& A, Site site = {});
+FLAG_API void set_imag_part(const View& R, const View& A, Site site = {});
+
+// ---- Diagonals. A vector that is read may have the real type. ----
+
+FLAG_API void scale_diagonal(const Scalar& alpha, const View& B, Site site = {});
+FLAG_API void copy_diagonal(const View& A, const View& d, Site site = {});     // d := diag(A)
+FLAG_API void copy_to_diagonal(const View& d, const View& A, Site site = {});  // diag(A) := d
+// A := diag(x) A, or A diag(x).
+FLAG_API void apply_diagonal(Side side, const View& x, const View& A, Site site = {});
+
+// ---- Measures, into a real 1 x 1 view. Any NaN gives NaN. ----
+
+// Only a norm that is out of range overflows or underflows.
+FLAG_API void norm_frobenius(const View& A, const View& result, Site site = {});
+FLAG_API void nrm2(const View& x, const View& result, Site site = {});
+// The sum of |re| + |im|.
+FLAG_API void asum(const View& x, const View& result, Site site = {});
+
+// The int 1 x 1 `index` := the place, from 0, of the first largest |re| + |im|. NaN counts only at place 0.
+FLAG_API void amax(const View& x, const View& index, Site site = {});
+
+// ---- Products and solves that add to a separate output ----
+
+// rho := alpha xᵀ y + conj(alpha) yᵀ x + beta rho, and the same with xᴴ and yᴴ.
+FLAG_API void dot2s(const Scalar& alpha, const View& x, const View& y, const Scalar& beta, const View& rho,
+                    Site site = {});
+FLAG_API void dot2cs(const Scalar& alpha, const View& x, const View& y, const Scalar& beta, const View& rho,
+                     Site site = {});
+// y := alpha A x + beta y, and y := alpha A⁻¹ x + beta y, for a triangular A.
+FLAG_API void trmvsx(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
+                     Site site = {});
+FLAG_API void trsvsx(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
+                     Site site = {});
+// C := beta C, plus what trmm or trsm would leave in B.
+FLAG_API void trmmsx(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                     Site site = {});
+FLAG_API void trsmsx(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
+                     Site site = {});
+
+}  // namespace flag

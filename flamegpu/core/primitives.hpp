@@ -1,0 +1,34 @@
+// Building blocks for the operations whose leaf is a back end's map.
+#pragma once
+
+#include <flamegpu/core/routine.hpp>
+
+namespace flag::core {
+
+inline FLAG_Strided strided(const View& A) {
+  return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)};
+}
+
+// The arguments that apply a function to B, with both operands turned and conjugated until B is plain.
+FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B);
+
+inline bool map(const Call& call, const FLAG_Map_args& args) { return offer<&FLAG_Backend::map>(call, args); }
+
+template <FLAG_Map_function Function>
+bool in_place(const Call& call) {
+  return map(call, map_args(call, Function, nullptr, call.operands[0]));
+}
+
+template <FLAG_Map_function Function>
+bool from_input(const Call& call) {
+  return map(call, map_args(call, Function, call.operands.data(), call.operands[1]));
+}
+
+// Never destroyed, since calls may be made from the destructors of a user's statics.
+inline const Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
+                                  bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr) {
+  return new Operation{
+      .name = name, .parameters = std::move(parameters), .scalars = scalars, .check = check, .leaf = leaf};
+}
+
+}  // namespace flag::core

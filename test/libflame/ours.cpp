@@ -1,0 +1,7 @@
+#include "table.hpp"
+
+#include <compat/FLAME.h>
+
+#include "calls.hpp"
+
+test::Library test::flame_over_flag() { return {list_rows, run_row}; }
