@@ -23,7 +23,12 @@ struct Common {
   bool json = false;
 };
 
-// Any exception that leaves an action becomes a message and Status::bad_input.
+// Ends an action with a message and Status::failed.
+class Failure : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Any other exception that leaves an action becomes a message and Status::bad_input.
 using Action = std::function<Status(const Common&)>;
 
 // Binds a subcommand's arguments to variables, which must outlive the action. Only options.cpp compiles the parser.
@@ -66,6 +71,8 @@ using Json = nlohmann::ordered_json;
 // To standard output, flushed. These throw if it cannot be written. JSON has null for NaN and infinities.
 void print(std::string_view text);
 void print_json(const Json& object);
+// From now on only these two reach standard output. What a user's code prints goes to standard error.
+void reserve_standard_output();
 // A line for standard error, after "flag: ".
 void complain(std::string_view message);
 // The message without a leading place in FLAG's own sources, which means nothing to a user of the command.

@@ -5,6 +5,7 @@
 
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
+#include "cli/loops/target.hpp"
 #include "cli/race/plans.hpp"
 #include "cli/structure.hpp"
 
@@ -18,7 +19,8 @@ void note_peers(Report& report) {
   for (const peers::Peer& peer : report.peers) {
     if (!peer.warning.empty()) report.notes.push_back(peer.warning);
   }
-  if (!peers::is_standard(report.setting.peer_call({}))) {
+  const auto serves = [&](const peers::Peer& peer) { return peers::serves(peer, report.setting.peer_call({})); };
+  if (std::ranges::none_of(report.peers, serves)) {
     report.notes.emplace_back("The BLAS and LAPACK have no routine for this case, so no peer was raced.");
   }
   if (report.uses_gpu()) {
@@ -100,10 +102,14 @@ void save(const std::string& path, std::string (*format)(const Report&), const R
   file.commit();
 }
 
-Status compare(const CompareRequest& request, const Common& common) {
+Status compare(CompareRequest& request, const Target& target, const Common& common) {
   if (request.rounds < 0) throw std::invalid_argument("--rounds must not be negative");
+  request.operation =
+      target.has_sources() ? load(target, common.type, Optimize::yes).operation->name : target.operation();
   Report report{.setting = requested_case(request, common.type.value_or(Type::float64)), .threads = threads()};
   check_outputs(request);
+  target.protect(request.csv);
+  target.protect(request.html);
   report.peers = peers::host_peers(report.threads);
   report.devices = requested_devices(request);
   const bool from_file = !request.matrix.empty();
@@ -137,7 +143,8 @@ Status compare(const CompareRequest& request, const Common& common) {
 
 Action declare_compare(Options& options) {
   const auto request = std::make_shared<CompareRequest>();
-  options.positional("OP", request->operation, "The operation (see flag list)");
+  const auto target = std::make_shared<Target>();
+  target->declare(options);
   options.option("--n", "N,...", request->sizes, "Sizes (default: 125 to 2000, or 500 to 8000 with a GPU)");
   options.option("--matrix", "FILE", request->matrix, "Take the first operand from a file");
   options.exclusive("--n", "--matrix");
@@ -158,7 +165,7 @@ Action declare_compare(Options& options) {
   options.footer(
       "Exits with 1 if a residual is not under 30, or a pivot fails.\n"
       "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html");
-  return [request](const Common& common) { return compare(*request, common); };
+  return [request, target](const Common& common) { return compare(*request, *target, common); };
 }
 
 }  // namespace flag::cli

@@ -10,6 +10,11 @@ Action declare_compare(Options& options);
 Action declare_factor(Options& options);
 Action declare_solve(Options& options);
 Action declare_convert(Options& options);
+Action declare_new(Options& options);
+Action declare_check(Options& options);
+Action declare_derive(Options& options);
+Action declare_show(Options& options);
+Action declare_trace(Options& options);
 
 }  // namespace flag::cli
 
@@ -24,6 +29,11 @@ int main(int argc, char** argv) {
       {"factor", "Factor the matrix in a file", declare_factor},
       {"solve", "Solve A X = B for a positive definite or triangular A", declare_solve},
       {"convert", "Convert a matrix file to another format", declare_convert},
+      {"new", "Print the skeleton of a loop variant, to fill in", declare_new},
+      {"check", "Check a loop variant against its invariant, iteration by iteration", declare_check},
+      {"derive", "Derive all the invariants and loops of an operation from its PMEs", declare_derive},
+      {"show", "Show a loop in FLAME notation, or write its worksheet", declare_show},
+      {"trace", "Write a page that steps through a run", declare_trace},
   };
   return static_cast<int>(run(subcommands, argc, argv));
 }

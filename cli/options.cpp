@@ -118,6 +118,9 @@ bool parse(CLI::App& app, int argc, char** argv) {
 Status refusing_errors(const std::function<Status()>& work, bool json) {
   try {
     return work();
+  } catch (const Failure& failure) {
+    refuse(failure.what(), json);
+    return Status::failed;
   } catch (const std::bad_alloc&) {
     return refuse("out of memory", json);
   } catch (const std::exception& error) {

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <regex>
@@ -11,8 +14,23 @@
 
 namespace flag::cli {
 
+namespace {
+
+std::FILE* results = stdout;
+
+}  // namespace
+
+void reserve_standard_output() {
+  if (results != stdout) return;
+  std::FILE* copy = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+  if (!copy) throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  results = copy;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+}
+
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(text.data(), 1, text.size(), results) != text.size() || std::fflush(results) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
 }
@@ -39,7 +57,7 @@ std::string_view message_of(const std::exception& error) {
 Status refuse(std::string_view message, bool json) {
   complain(message);
   try {
-    if (json && !std::ferror(stdout)) print_json({{"error", message}});
+    if (json && !std::ferror(results)) print_json({{"error", message}});
   } catch (const std::system_error& error) {
     complain(error.what());
   }

@@ -18,3 +18,6 @@ find_library(FLAME_LIBRARY flame REQUIRED)
 find_package(BLAS REQUIRED)
 add_executable(libflame_interop libflame_interop.c)
 target_link_libraries(libflame_interop PRIVATE ${FLAME_LIBRARY} BLAS::BLAS m)
+
+# These define operations and have no main: the flag command compiles and loads them.
+add_library(example_operations OBJECT sylvester.cpp ldl.cpp)

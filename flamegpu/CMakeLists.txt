@@ -22,6 +22,7 @@ target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-und
 target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS})
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
+add_subdirectory(derive)
 add_subdirectory(backends/nvidia)
 
 # Each other back end's folder with a CMakeLists.txt is a module. The library knows its name even where it cannot be built.

@@ -5,6 +5,7 @@
 #ifndef FLAMEGPU_FLAG_H
 #define FLAMEGPU_FLAG_H
 
+#include <flamegpu/api/annotation.h>
 #include <flamegpu/api/factorizations.h>
 #include <flamegpu/api/types.h>
 
@@ -289,6 +290,7 @@ FLAG_API FLAG_Error FLAG_Trmmsx(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans
 FLAG_API FLAG_Error FLAG_Trsmsx(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj alpha,
                                 FLAG_Obj A, FLAG_Obj B, FLAG_Obj beta, FLAG_Obj C);
 FLAG_API FLAG_Error FLAG_Chol(FLAG_Uplo uplo, FLAG_Obj A);
+FLAG_API FLAG_Error FLAG_LU_nopiv(FLAG_Obj A);
 FLAG_API FLAG_Error FLAG_Gemm_with_plan(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B,
                                         FLAG_Obj beta, FLAG_Obj C, const char* plan);
 FLAG_API FLAG_Error FLAG_Syrk_with_plan(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj beta,
@@ -300,6 +302,7 @@ FLAG_API FLAG_Error FLAG_Trmm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Tra
 FLAG_API FLAG_Error FLAG_Trsm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag,
                                         FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B, const char* plan);
 FLAG_API FLAG_Error FLAG_Chol_with_plan(FLAG_Uplo uplo, FLAG_Obj A, const char* plan);
+FLAG_API FLAG_Error FLAG_LU_nopiv_with_plan(FLAG_Obj A, const char* plan);
 
 /* ---- For headers that wrap these calls ---- */
 

@@ -1,6 +1,7 @@
 // FLAG's C++ API. docs/api.md is its guide.
 #pragma once
 
+#include <flamegpu/api/annotation.hpp>
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/api/device.hpp>
 #include <flamegpu/api/factorizations.hpp>

@@ -37,7 +37,8 @@ Operation define_chol() {
           .pmes = {{"n", pme}},
           .variants = chol_variants(),
           .flops = cubic_flops<6>,
-          .residual = residual};
+          .residual = residual,
+          .result = "L"};
 }
 
 }  // namespace algorithms

@@ -85,15 +85,33 @@ void lu_unb_var5(View A, View p) {
 }
 // clang-format on
 
+// The invariants as code. Each takes the original operands to what they hold when the loop has reached the cut.
+
+void left_done(Quadrants A, Rows p) { lu(stacked(A.TL, A.BL), p.T); }
+
+void top_done(Quadrants A, Rows p) {
+  left_done(A, p);
+  apply_pivots(p.T, stacked(A.TR, A.BR));
+  trsm(left, 1, unit(lower(A.TL)), A.TR);
+}
+
+void rest_updated(Quadrants A, Rows p) {
+  top_done(A, p);
+  gemm(-1, A.BL, A.TR, 1, A.BR);
+}
+
 }  // namespace
 
 std::vector<Variant> lu_variants() {
   const char* left_looking = "ATL = L\\UTL, ABL = LBL";
   const char* crout = "ATL = L\\UTL, ATR = UTR, ABL = LBL, ABR = ÃBR";
   const char* right_looking = "ATL = L\\UTL, ATR = UTR, ABL = LBL, ABR = ÃBR − LBL UTR";
-  return {{"var3", lu_var3, left_looking},  {"var4", lu_var4, crout},
-          {"var5", lu_var5, right_looking}, {"unb_var3", lu_unb_var3, left_looking},
-          {"unb_var4", lu_unb_var4, crout}, {"unb_var5", lu_unb_var5, right_looking}};
+  return {{"var3", lu_var3, left_looking, Pme{"mnk", left_done}},
+          {"var4", lu_var4, crout, Pme{"mnk", top_done}},
+          {"var5", lu_var5, right_looking, Pme{"mnk", rest_updated}},
+          {"unb_var3", lu_unb_var3, left_looking, Pme{"mnk", left_done}},
+          {"unb_var4", lu_unb_var4, crout, Pme{"mnk", top_done}},
+          {"unb_var5", lu_unb_var5, right_looking, Pme{"mnk", rest_updated}}};
 }
 
 }  // namespace flag::algorithms

@@ -90,6 +90,25 @@ void trinv_unb_var4(View A) {
 }
 // clang-format on
 
+// The invariants as code. Each takes the original operands to what they hold when the loop has reached the cut.
+
+void corner(Quadrants L) { trinv(L.TL); }
+
+void from_right(Quadrants L) {
+  trsm(right, -1, L.TL, L.BL);
+  corner(L);
+}
+
+void from_left(Quadrants L) {
+  trsm(left, -1, L.BR, L.BL);
+  corner(L);
+}
+
+void from_both(Quadrants L) {
+  trsm(left, 1, L.BR, L.BL);
+  from_right(L);
+}
+
 }  // namespace
 
 std::vector<Variant> trinv_variants() {
@@ -97,10 +116,14 @@ std::vector<Variant> trinv_variants() {
   const char* second = "ATL = LTL⁻¹, ABL = −LBR⁻¹ LBL LTL⁻¹";
   const char* third = "ATL = LTL⁻¹, ABL = −LBL LTL⁻¹";
   const char* fourth = "ATL = LTL⁻¹, ABL = −LBR⁻¹ LBL";
-  return {{"var1", trinv_var1, first},         {"var2", trinv_var2, second},
-          {"var3", trinv_var3, third},         {"var4", trinv_var4, fourth},
-          {"unb_var1", trinv_unb_var1, first}, {"unb_var2", trinv_unb_var2, second},
-          {"unb_var3", trinv_unb_var3, third}, {"unb_var4", trinv_unb_var4, fourth}};
+  return {{"var1", trinv_var1, first, Pme{"n", corner}},
+          {"var2", trinv_var2, second, Pme{"n", from_both}},
+          {"var3", trinv_var3, third, Pme{"n", from_right}},
+          {"var4", trinv_var4, fourth, Pme{"n", from_left}},
+          {"unb_var1", trinv_unb_var1, first, Pme{"n", corner}},
+          {"unb_var2", trinv_unb_var2, second, Pme{"n", from_both}},
+          {"unb_var3", trinv_unb_var3, third, Pme{"n", from_right}},
+          {"unb_var4", trinv_unb_var4, fourth, Pme{"n", from_left}}};
 }
 
 }  // namespace flag::algorithms

@@ -36,7 +36,8 @@ Operation define_trmm() {
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trmm_variants(),
           .flops = triangular_flops,
-          .residual = residual};
+          .residual = residual,
+          .operand_names = "LB"};
 }
 
 }  // namespace algorithms

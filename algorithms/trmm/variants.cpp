@@ -67,7 +67,7 @@ void trmm_unb_var4(View L, View B) {
 }  // namespace
 
 std::vector<Variant> trmm_variants() {
-  const char* gathering = "BB = LBL B̂T + LBR B̂B";
+  const char* gathering = "BB = LBR B̂B + LBL B̂T";
   const char* scattering = "BB = LBR B̂B";
   const char* from_left = "BL = L B̂L";
   const char* from_right = "BR = L B̂R";

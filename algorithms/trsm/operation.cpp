@@ -41,7 +41,9 @@ Operation define_trsm() {
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trsm_variants(),
           .flops = triangular_flops,
-          .residual = residual};
+          .residual = residual,
+          .operand_names = "LB",
+          .result = "X"};
 }
 
 }  // namespace algorithms

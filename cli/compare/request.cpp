@@ -124,9 +124,10 @@ Matrix requested_matrix(const CompareRequest& request, std::optional<Type> type,
   if (file.matrix.empty()) reject("{}: the matrix is empty, so there is nothing to time", request.matrix);
   report.matrix = request.matrix;
   report.setting.type = file.matrix.type();
-  if (const Structure wanted = report.setting.operation->parameters.front().structure; wanted != Structure::general) {
-    require_square(file.matrix, request.matrix, request.operation);
-    if (!request.lower && !request.upper) report.setting.upper = upper_stands_for(file, wanted, report);
+  const Parameter& first = report.setting.operation->parameters.front();
+  if (first.rows == first.cols) require_square(file.matrix, request.matrix, request.operation);
+  if (first.structure != Structure::general && report.setting.has_triangle() && !request.lower && !request.upper) {
+    report.setting.upper = upper_stands_for(file, first.structure, report);
   }
   return std::move(file.matrix);
 }

@@ -44,6 +44,10 @@ Peer gpu_peer(std::string_view operation) {
   return peer;
 }
 
+bool serves(const Peer& peer, const PeerCall& call) {
+  return is_standard(call) || (peer.name == "libflame" && call.operation == "lu_nopiv");
+}
+
 bool is_standard(const PeerCall& call) {
   const char trans = call.operands.front().trans;
   if (call.operation == "herk") return trans != 'T';

@@ -32,6 +32,8 @@ Peer gpu_peer(std::string_view operation);
 
 // Whether the BLAS and LAPACK have a routine for the call.
 bool is_standard(const PeerCall& call);
+// The same, or this peer has a routine of its own for it.
+bool serves(const Peer& peer, const PeerCall& call);
 
 // The library, its version, kernels and threads in one line, or why it is missing.
 std::string describe(const Peer& peer);

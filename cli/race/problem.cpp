@@ -13,13 +13,18 @@ bool is_read_only(const Parameter& parameter) { return parameter.access == Acces
 
 }  // namespace
 
+bool Case::is_upper(std::size_t operand) const { return has_triangle() ? upper : operation->parameters[operand].upper; }
+
+// An operation that reduces nothing has one case.
 bool Case::has_triangle() const {
-  return std::ranges::any_of(operation->parameters, [](auto& each) { return each.structure != Structure::general; });
+  return operation->reduce &&
+         std::ranges::any_of(operation->parameters, [](auto& each) { return each.structure != Structure::general; });
 }
 
 bool Case::has_side_and_diagonal() const {
-  return std::ranges::any_of(operation->parameters,
-                             [](auto& each) { return each.structure == Structure::triangular && is_read_only(each); });
+  return operation->reduce && std::ranges::any_of(operation->parameters, [](auto& each) {
+           return each.structure == Structure::triangular && is_read_only(each);
+         });
 }
 
 std::size_t Case::transposable() const { return std::ranges::count_if(operation->parameters, is_read_only); }
@@ -50,7 +55,7 @@ Call Case::call(std::span<const View> operands) const {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Structure structure = operation->parameters[i].structure;
     View A = operands[i];
-    if (structure != Structure::general) A = upper ? flag::upper(A) : lower(A);
+    if (structure != Structure::general) A = is_upper(i) ? flag::upper(A) : lower(A);
     if (structure == Structure::triangular && unit) A = flag::unit(A);
     if (trans_of(i) != 'N') A = trans_of(i) == 'T' ? transpose(A) : adjoint(A);
     call.operands.at(i) = A;
@@ -118,6 +123,7 @@ void Problem::add_random_operands() {
     known.emplace(stored_dimensions(0).second, inputs_.front().width());
   }
   const auto size = [&](char dimension) { return known.emplace(dimension, n_).first->second; };
+  const bool all_random = inputs_.empty();
   for (std::size_t i = inputs_.size(); i < parameters.size(); ++i) {
     if (i == 1 && setting_.operation->companion) {
       inputs_.push_back(setting_.operation->companion(inputs_.front()));
@@ -129,6 +135,7 @@ void Problem::add_random_operands() {
     // LAPACK and libflame take the diagonal as real, which a Cholesky factor's is.
     if (setting_.operation->name == "ttmm") make_diagonal_real(inputs_.back());
   }
+  if (all_random && setting_.operation->condition) setting_.operation->condition(setting_.call(inputs()));
 }
 
 double Problem::flops() const { return setting_.operation->flops(setting_.call(inputs())); }

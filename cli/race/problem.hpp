@@ -24,6 +24,7 @@ struct Case {
   bool has_side_and_diagonal() const;
   std::size_t transposable() const;
 
+  bool is_upper(std::size_t operand) const;
   // What is applied to an operand, as the BLAS writes it: 'N', 'T' or, for complex types, 'C'.
   char trans_of(std::size_t operand) const;
   // Such as "right, lower, transposed".

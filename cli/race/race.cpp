@@ -173,9 +173,9 @@ std::vector<Row> run(const Problem& problem, std::span<const Entrant> entrants, 
 
 std::vector<Entrant> peer_entrants(const Case& setting, std::span<const peers::Peer> peers, const Device& gpu) {
   std::vector<Entrant> entrants;
-  if (!peers::is_standard(setting.peer_call({}))) return entrants;
   for (const peers::Peer& peer : peers) {
-    if (peer.missing.empty()) entrants.push_back({peer.name, peer.on_host ? Device("cpu") : gpu, {}, &peer});
+    if (!peer.missing.empty() || !peers::serves(peer, setting.peer_call({}))) continue;
+    entrants.push_back({peer.name, peer.on_host ? Device("cpu") : gpu, {}, &peer});
   }
   return entrants;
 }

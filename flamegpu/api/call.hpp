@@ -40,6 +40,8 @@ class FLAG_API Observer {
   Observer& operator=(const Observer&) = delete;
   virtual ~Observer();
 
+  // A call before its checks. Returning false drops it.
+  virtual bool offered(const Call& /*call*/, int /*depth*/) { return true; }
   // A call that has passed its checks, under `depth` running variants or PMEs. Returning false keeps it from running.
   virtual bool entering(const Call& /*call*/, int /*depth*/) { return true; }
   virtual void finished(const Call& /*call*/, int /*depth*/) {}

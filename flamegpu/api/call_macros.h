@@ -219,5 +219,7 @@
 #define FLAG_Trmm_with_plan(...) FLAG_HERE(FLAG_Trmm_with_plan(__VA_ARGS__))
 #define FLAG_Trsm_with_plan(...) FLAG_HERE(FLAG_Trsm_with_plan(__VA_ARGS__))
 #define FLAG_Chol_with_plan(...) FLAG_HERE(FLAG_Chol_with_plan(__VA_ARGS__))
+#define FLAG_LU_nopiv(...) FLAG_HERE(FLAG_LU_nopiv(__VA_ARGS__))
+#define FLAG_LU_nopiv_with_plan(...) FLAG_HERE(FLAG_LU_nopiv_with_plan(__VA_ARGS__))
 
 #endif

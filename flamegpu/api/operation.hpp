@@ -6,6 +6,7 @@
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,13 @@ struct Parameter {
   Structure structure = Structure::general;  // with any other, the view must name a triangle
   Elements elements = Elements::floating;
   bool may_name_triangle = false;  // for a general operand
+  bool upper = false;              // the PMEs and variants are written for its upper triangle, not its lower
 };
+
+// A square input of which only the upper triangle is read.
+constexpr Parameter upper_triangular(char name, char order) {
+  return {name, Access::read, order, order, Structure::triangular, Elements::floating, false, true};
+}
 
 enum class Scalars {
   none,
@@ -52,14 +59,23 @@ struct Cut {
 using Cuts = std::array<Cut, max_operands>;
 
 // A function of an operation's operands, in order. Each is a View or, in a PME, its Quadrants, Rows or Columns.
-// It may take a Plan last. Beta has been applied already, and so has alpha unless it takes a Scalar first.
+// It may take a Plan or a block size last. Beta has been applied already, and so has alpha unless it takes a Scalar
+// first.
 class Body {
+  template <class T>
+  static constexpr bool is_block = std::same_as<T, Plan> || std::integral<T>;
+
  public:
-  template <class... Arguments>
-  Body(void (*function)(Arguments...))
+  using Function = std::function<void(const Call&, const Cuts&)>;
+
+  Body(Function run, std::size_t operands, bool takes_alpha, bool takes_block)
+      : takes_alpha_(takes_alpha), takes_block_(takes_block), operands_(operands), run_(std::move(run)) {}
+
+  template <class Result, class... Arguments>
+  Body(Result (*function)(Arguments...))
       : takes_alpha_((std::same_as<std::decay_t<Arguments>, Scalar> || ...)),
-        operands_((0 + ... +
-                   (!std::same_as<std::decay_t<Arguments>, Scalar> && !std::same_as<std::decay_t<Arguments>, Plan>))),
+        takes_block_((is_block<std::decay_t<Arguments>> || ...)),
+        operands_(sizeof...(Arguments) - takes_alpha_ - takes_block_),
         run_([function](const Call& call, const Cuts& cuts) {
           std::size_t next = 0;
           // Braces fix the order of evaluation.
@@ -67,6 +83,7 @@ class Body {
         }) {}
 
   bool takes_alpha() const { return takes_alpha_; }
+  bool takes_block() const { return takes_block_; }
   std::size_t operands() const { return operands_; }
   void operator()(const Call& call, const Cuts& cuts = {}) const { run_(call, cuts); }
 
@@ -77,6 +94,8 @@ class Body {
       return call.alpha;
     } else if constexpr (std::same_as<T, Plan>) {
       return call.plan;
+    } else if constexpr (std::integral<T>) {
+      return static_cast<T>(std::min<std::uint64_t>(call.plan.block(), std::numeric_limits<T>::max()));
     } else {
       const View& A = call.operands.at(next);
       const auto [m, n] = cuts.at(next++);
@@ -94,9 +113,9 @@ class Body {
     }
   }
 
-  bool takes_alpha_;
+  bool takes_alpha_, takes_block_;
   std::size_t operands_;
-  std::function<void(const Call&, const Cuts&)> run_;
+  Function run_;
 };
 
 // A partitioned matrix expression: the calls that compute the operation once `dimensions` are cut.
@@ -109,6 +128,10 @@ struct Variant {
   std::string name;  // one that starts with "unb_" takes no block size and no inner plan
   Body body;
   std::string invariant{};
+  // The invariant as code, where no PME gives it: the calls that turn the original operands into what they hold when
+  // the loop, going in `direction`, has reached the cut.
+  std::optional<Pme> state{};
+  Direction direction = forward;
 };
 
 struct Operation {
@@ -131,6 +154,13 @@ struct Operation {
   double (*flops)(const Call& call) = nullptr;
   // The scaled error of the output in `after`, given copies of the operands from `before` the call, on the same device.
   double (*residual)(const Call& before, const Call& after) = nullptr;
+  // Makes random operands into a well-conditioned problem, where their structure does not see to that.
+  void (*condition)(const Call& call) = nullptr;
+
+  // For derivations: one letter for each operand, if not the parameters' own, and the name of the result, such as "X".
+  // "L\U" names the parts below and above the diagonal. A result with no name is written out.
+  std::string operand_names{};
+  std::string result{};
 
   // For a factorization of its first operand that also writes pivots or the like: makes that second operand to fit.
   Matrix (*companion)(const View& A) = nullptr;
@@ -156,6 +186,12 @@ FLAG_API void check_diagonal(const Call& call, const View& A);
 // These take a panel with no more columns than rows, and QR a square T.
 FLAG_API bool lu(const Call& call, const View& A, const View& p);
 FLAG_API bool qr(const Call& call, const View& A, const View& T, Reflector kind = Reflector::lapack);
+// The leaf of a factorization that leaves a 1 x 1 operand as it is, and fails if that is zero.
+inline bool pivot(const Call& call) {
+  if (call.operands[0].length() > 1) return false;
+  check_diagonal(call, call.operands[0]);
+  return true;
+}
 }  // namespace backend
 
 // A residual passes if it is below this, which NaN never is.

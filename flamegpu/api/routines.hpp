@@ -14,6 +14,8 @@ namespace flag {
 FLAG_API Dim chol(const View& A, const Plan& plan = {}, Site site = {});
 // The 1 x 1 Cholesky: alpha := √re(alpha), failing unless that is positive.
 FLAG_API Dim square_root(const View& alpha, Site site = {});
+// A := L\U with A = L U and L unit lower, with no pivoting. It fails at a pivot that is zero.
+FLAG_API Dim lu_nopiv(const View& A, const Plan& plan = {}, Site site = {});
 
 // ---- Level 3 ----
 

@@ -66,6 +66,34 @@ constexpr Swept<true, true> diagonal(const View& A) { return {A}; }  // gives A0
 constexpr Swept<true, false> rows(const View& A) { return {A}; }     // gives A0, A1, A2, from the top
 constexpr Swept<false, true> columns(const View& A) { return {A}; }  // gives A0, A1, A2, from the left
 
+// An operand of sweep_2d, whose rows and columns each go their own way, and stand still once they are used up.
+template <bool CutRows, bool CutCols>
+struct Crossed {
+  View whole;
+  Direction down, across;
+
+  constexpr Dim extent() const { return std::max(CutRows ? whole.length() : 0, CutCols ? whole.width() : 0); }
+
+  constexpr Exposure expose(Direction /*of the sweep*/, Dim done, Dim size) const {
+    const auto along = [&](const auto& side, Direction direction) {
+      const Dim behind = std::min(done, side.extent());
+      return side.expose(direction, behind, std::min(size, side.extent() - behind));
+    };
+    const Exposure i = along(rows(whole), down);
+    const Exposure j = along(columns(whole), across);
+    if (!CutRows || !CutCols) return CutRows ? i : j;
+    const int quadrant =
+        down == forward ? (across == forward ? FLAG_BR : FLAG_BL) : (across == forward ? FLAG_TR : FLAG_TL);
+    return {whole, i.i, j.j, i.m, j.n, quadrant};
+  }
+
+  static constexpr auto blocks(const Exposure& step) { return blocks_around<CutRows, CutCols>(step); }
+};
+
+constexpr Crossed<true, true> grid(const View& A, Direction down, Direction across) { return {A, down, across}; }
+constexpr Crossed<true, false> rows(const View& A, Direction down) { return {A, down, forward}; }
+constexpr Crossed<false, true> columns(const View& A, Direction across) { return {A, forward, across}; }
+
 namespace core {
 FLAG_API void check_sweep(std::span<const View> operands, std::span<const Dim> extents, Dim block, const Site& site);
 FLAG_API bool is_observed();
@@ -78,8 +106,14 @@ template <class... Operands>
 class Sweep {
  public:
   Sweep(Direction direction, Dim block, const Site& site, const Operands&... operands)
-      : operands_(operands...), direction_(direction), block_(block), site_(site.in("sweep")) {
-    core::check_sweep(std::array{operands.whole...}, std::array{operands.extent()...}, block, site_);
+      : operands_(operands...),
+        direction_(direction),
+        block_(block),
+        extent_(std::max({operands.extent()...})),
+        site_(site.in("sweep")) {
+    constexpr bool in_step = (!requires { operands.down; } && ...);
+    core::check_sweep(std::array{operands.whole...}, std::array{(in_step ? operands.extent() : extent_)...}, block,
+                      site_);
   }
 
   Sweep begin() const { return *this; }
@@ -106,7 +140,7 @@ class Sweep {
   }
 
  private:
-  Dim remaining() const { return std::get<0>(operands_).extent() - done_; }
+  Dim remaining() const { return extent_ - done_; }
   Dim step() const { return std::min(block_, remaining()); }
   Exposure expose(const auto& operand) const { return operand.expose(direction_, done_, step()); }
   void report(void (*note)(const Exposure&, const Site&)) const {
@@ -116,6 +150,7 @@ class Sweep {
   std::tuple<Operands...> operands_;
   Direction direction_;
   Dim block_;
+  Dim extent_;
   Dim done_ = 0;
   Site site_;
   bool observed_ = core::is_observed();
@@ -134,6 +169,22 @@ Sweep<A, B> sweep(const A& a, const B& b, Direction direction, Dim block, Site s
 template <class A, class B, class C>
 Sweep<A, B, C> sweep(const A& a, const B& b, const C& c, Direction direction, Dim block, Site site = {}) {
   return {direction, block, site, a, b, c};
+}
+
+// For a loop that moves through two dimensions at once. It ends when the longer one is used up.
+template <class A>
+Sweep<A> sweep_2d(const A& a, Dim block, Site site = {}) {
+  return {forward, block, site, a};
+}
+
+template <class A, class B>
+Sweep<A, B> sweep_2d(const A& a, const B& b, Dim block, Site site = {}) {
+  return {forward, block, site, a, b};
+}
+
+template <class A, class B, class C>
+Sweep<A, B, C> sweep_2d(const A& a, const B& b, const C& c, Dim block, Site site = {}) {
+  return {forward, block, site, a, b, c};
 }
 
 }  // namespace flag

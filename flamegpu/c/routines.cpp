@@ -348,3 +348,11 @@ FLAG_Error FLAG_Trsm_with_plan(FLAG_Side side, FLAG_Uplo uplo, FLAG_Trans trans,
 FLAG_Error FLAG_Chol_with_plan(FLAG_Uplo uplo, FLAG_Obj A, const char* plan) {
   return enter(__func__, [&](const Site& site) { return chol(with_uplo(uplo, A, site), Plan(plan, site), site); });
 }
+
+FLAG_Error FLAG_LU_nopiv(FLAG_Obj A) {
+  return enter(__func__, [&](const Site& site) { return lu_nopiv(general(A), {}, site); });
+}
+
+FLAG_Error FLAG_LU_nopiv_with_plan(FLAG_Obj A, const char* plan) {
+  return enter(__func__, [&](const Site& site) { return lu_nopiv(general(A), Plan(plan, site), site); });
+}

@@ -154,12 +154,13 @@ int depth_of(const Frame* frame) { return frame ? 1 + depth_of(frame->outer) : 0
 }  // namespace
 
 Dim submit(const Call& call) {
+  core::Context& thread = core::context;
+  if (thread.observer && call.operation && !thread.observer->offered(call, depth_of(thread.frame))) return 0;
   core::check_call(call);
   if (!call.plan.is_default()) check_plan(*call.operation, call.plan, site_of(call));
   if (core::mirrors_in_use.load(std::memory_order_relaxed)) [[unlikely]] {
     if (const std::optional<Dim> info = core::submit_mirrored(call)) return *info;
   }
-  core::Context& thread = core::context;
   if (thread.observer && !thread.observer->entering(call, depth_of(thread.frame))) return 0;
 
   Scope scope;

@@ -49,6 +49,20 @@ void check_body(const Operation& operation, const Body& body, std::string_view w
   }
 }
 
+std::string dimensions_in(const Operation& operation) {
+  std::string dimensions;
+  for (const Parameter& parameter : operation.parameters) dimensions += {parameter.rows, parameter.cols};
+  return dimensions;
+}
+
+void check_pme(const Operation& operation, const Pme& pme, std::string_view what, const Site& site) {
+  if (pme.dimensions.empty() || pme.dimensions.find_first_not_of(dimensions_in(operation)) != std::string::npos) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "{} cuts '{}', which are not dimensions of {}", what, pme.dimensions,
+               operation.name);
+  }
+  check_body(operation, pme.body, what, site);
+}
+
 void add_variant(Operation& operation, Variant variant, const Site& site) {
   const std::string& name = variant.name;
   if (name == "leaf" || name == "recursive" || name == "default" || core::find_variant(operation, name)) {
@@ -58,6 +72,7 @@ void add_variant(Operation& operation, Variant variant, const Site& site) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "'{}' must be made of letters, digits and underscores", name);
   }
   check_body(operation, variant.body, name, site);
+  if (variant.state) check_pme(operation, *variant.state, "the state of " + name, site);
   operation.variants.push_back(std::move(variant));
 }
 
@@ -68,18 +83,13 @@ void check_signature(const Operation& operation, const Site& site) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "{} must write an operand, and have at most {}", operation.name,
                max_operands);
   }
-  std::string dimensions;
-  for (const Parameter& parameter : parameters) dimensions += {parameter.rows, parameter.cols};
-  if (dimensions.find_first_not_of("1abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
+  if (dimensions_in(operation).find_first_not_of("1abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "the dimensions of {} must be small letters, or '1'", operation.name);
   }
-  for (const Pme& pme : operation.pmes) {
-    if (pme.dimensions.empty() || pme.dimensions.find_first_not_of(dimensions) != std::string::npos) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "a PME cuts '{}', which are not dimensions of {}", pme.dimensions,
-                 operation.name);
-    }
-    check_body(operation, pme.body, "a PME", site);
+  if (!operation.operand_names.empty() && operation.operand_names.size() != parameters.size()) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "{} must have one letter in operand_names for each operand", operation.name);
   }
+  for (const Pme& pme : operation.pmes) check_pme(operation, pme, "a PME", site);
 }
 
 }  // namespace

@@ -33,6 +33,9 @@ class RandomCall {
                                                 : t.either("upper") ? flag::upper(A)
                                                                     : flag::lower(A);
     }
+    if (!operation.condition) return;
+    operation.condition(call_);
+    for (std::size_t i = 0; i < operands_.size(); ++i) flag::copy(operands_[i], originals_[i]);
   }
 
   const flag::Call& call() const { return call_; }
@@ -74,8 +77,8 @@ bool has_residual(const flag::Operation& operation) { return operation.residual 
 }  // namespace
 
 Test(registry, has_the_documented_variants) {
-  const std::map<std::string, int> counts{{"chol", 3}, {"trsm", 4}, {"trmm", 4},  {"gemm", 6},
-                                          {"herk", 6}, {"syrk", 6}, {"trinv", 4}, {"ttmm", 3}};
+  const std::map<std::string, int> counts{{"chol", 3}, {"trsm", 4},  {"trmm", 4}, {"gemm", 6},    {"herk", 6},
+                                          {"syrk", 6}, {"trinv", 4}, {"ttmm", 3}, {"lu_nopiv", 5}};
   for (const auto& [name, count] : counts) {
     std::map<std::string, std::string> invariants;
     for (const flag::Variant& variant : flag::operation(name).variants) invariants[variant.name] = variant.invariant;
@@ -167,6 +170,7 @@ Test(registry, flop_counts) {
       require(ratio > 0.97 && ratio < 1.03, name);
     };
     require_flops("chol", {flag::lower(A)}, 60 * 60 * 20);
+    require_flops("lu_nopiv", {A}, 60 * 60 * 40);
     require_flops("trsm", {flag::lower(A), B}, 60 * 60 * 30);
     require_flops("trmm", {flag::lower(A), B}, 60 * 60 * 30);
     require_flops("herk", {B, flag::lower(A)}, 60 * 60 * 30);

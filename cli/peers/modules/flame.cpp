@@ -43,6 +43,7 @@ Outcome run(const PeerCall& call) {
   const Attached A(call.type, call.operands[0]);
   const auto outcome = [](FLA_Error pivot) { return Outcome{.info = pivot == FLA_SUCCESS ? 0 : pivot + 1}; };
   if (call.operation == "chol") return outcome(FLA_Chol(uplo, A.object));
+  if (call.operation == "lu_nopiv") return outcome(FLA_LU_nopiv(A.object));
   if (call.operation == "spdinv") return outcome(FLA_SPDinv(uplo, A.object));
   if (call.operation == "ttmm") return outcome(FLA_Ttmm(uplo, A.object));
   if (call.operation == "trinv") {

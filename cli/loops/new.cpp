@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/loops/code.hpp"
+#include "cli/loops/target.hpp"
+
+namespace flag::cli {
+namespace {
+
+struct Request {
+  Target target;
+  std::string variant, language = "cpp";
+};
+
+const derive::Invariant& invariant_named(const Operation& operation, const std::string& name) {
+  const derive::Derivation& derivation = derive::derivation_of(operation);
+  if (derivation.invariants.empty()) {
+    throw std::invalid_argument(derivation.obstacle + ", and no variant states its invariant as code");
+  }
+  std::string known;
+  for (const derive::Invariant& invariant : derivation.invariants) {
+    if (invariant.name == name || invariant.name == "var" + name) return invariant;
+    known += fmt::format("\n  {:<7}{}", invariant.name + " ", invariant.text);
+  }
+  throw std::invalid_argument(
+      fmt::format("{}; give --variant and one of these:{}",
+                  name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known));
+}
+
+Status skeleton(const Request& request, const Common& common) {
+  const bool c = request.language == "c";
+  if (!c && request.language != "cpp" && request.language != "c++") {
+    throw std::invalid_argument(fmt::format("--lang is c or cpp, and not '{}'", request.language));
+  }
+  const Selection selection = load(request.target, common.type);
+  const Operation& operation = *selection.operation;
+  const std::string prefix = request.variant.starts_with("unb_") ? "unb_" : "";
+  const derive::Invariant& invariant = invariant_named(operation, request.variant.substr(prefix.size()));
+  const SourceFile file{.operation = operation,
+                        .invariant = invariant,
+                        .function = fmt::format("my_{}_{}{}", operation.name, prefix, invariant.name),
+                        .blocked = prefix.empty(),
+                        .definition = selection.defined_in};
+  const std::string code = c ? in_c(file) : in_cpp(file);
+  if (invariant.iterate && !invariant.updates()) complain("warning: a loop with this invariant has to undo work");
+  common.json ? print_json({{"function", file.function}, {"invariant", invariant.text}, {"source", code}})
+              : print(code);
+  return Status::success;
+}
+
+}  // namespace
+
+Action declare_new(Options& options) {
+  const auto request = std::make_shared<Request>();
+  request->target.declare(options);
+  options.option("--variant", "K", request->variant, "Which invariant: 3 or var3, or unb_var3 for an unblocked loop");
+  options.option("--lang", "c|cpp", request->language, "The language (default: cpp)");
+  options.footer("Example: flag new chol --variant 3 --lang c > my_chol.c");
+  return [request](const Common& common) { return skeleton(*request, common); };
+}
+
+}  // namespace flag::cli
