@@ -69,7 +69,7 @@ gpu-bundle: tests
 	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib
 
 gpu-rehearsal: gpu-bundle
-	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.gz $(SOFTCUDA)
+	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.xz $(SOFTCUDA)
 
 lint: tests
 	@scripts/install-packages lint

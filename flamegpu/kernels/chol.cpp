@@ -84,10 +84,10 @@ FLAG_DEVICE bool solve_panel(int row, int first, const Panel<T>& pending, const 
   }
 
   FLAG_UNROLL
-  for (int k = 0; k < panel_width; ++k) {
+  for (const T* earlier : previous) {
     T column[own + 1];
     FLAG_UNROLL
-    for (int i = 0; i <= own; ++i) column[i] = load(&previous[k][row_of(i)]);
+    for (int i = 0; i <= own; ++i) column[i] = load(earlier + row_of(i));
     FLAG_UNROLL
     for (int j = 0; j < panel_width; ++j) {
       FLAG_UNROLL
@@ -148,15 +148,15 @@ class Share {
       if (blocks_left <= Count - 2) return update<Count - 2>(solved, blocks_left);
     }
     FLAG_ROLLED
-    for (int k = 0; k < panel_width; ++k) {
+    for (const T* column : solved) {
       T right[Count];
       T lowest[blocks_below];
       FLAG_UNROLL
-      for (int a = 0; a < blocks_below; ++a) lowest[a] = load(&solved[k][row_below(a)]);
+      for (int a = 0; a < blocks_below; ++a) lowest[a] = load(column + row_below(a));
       FLAG_UNROLL
       for (int a = 0; a < Count; ++a) {
-        const T left = load(&solved[k][row_ + a * side]);
-        right[a] = load(&solved[k][col_ + a * side]);
+        const T left = load(column + row_ + a * side);
+        right[a] = load(column + col_ + a * side);
         FLAG_UNROLL
         for (int b = 0; b <= a; ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
         FLAG_UNROLL

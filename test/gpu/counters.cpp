@@ -28,10 +28,11 @@ json counters_of(const Job& job, const flag::Device& gpu = test::gpu_or_skip()) 
 long count(const json& counters, const char* key) { return counters.at(key).get<long>(); }
 
 void expect_no_waits_in_loop(const std::string& job, const std::string& plan, int order = 8) {
+  const std::string work = job + " " + plan;
   for (const flag::Device& gpu : test::nvidia_or_skip()) {
     const json few = counters_of({job, "z", std::to_string(order), plan}, gpu);
     const json many = counters_of({job, "z", std::to_string(5 * order), plan}, gpu);
-    const std::string name = gpu.backend_name() + " " + job + " " + plan;
+    const std::string name = gpu.backend_name() + ": " + work;
     cr_expect_gt(count(many, "operations"), count(few, "operations"), "%s did not iterate", name.c_str());
     for (const char* key : {"host_synchronisations", "bytes_d2h", "bytes_h2d"}) {
       cr_expect_eq(count(many, key), count(few, key), "%s: %s went from %ld to %ld", name.c_str(), key, count(few, key),

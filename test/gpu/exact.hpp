@@ -29,7 +29,7 @@ class Integers {
  private:
   double part() { return static_cast<double>(random_() % 7) - 3; }
 
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): tests must repeat
 };
 
 inline FLAG_Scalar by_value(Number x) { return {x.real(), x.imag(), nullptr, FLAG_CONSTANT, 0}; }

@@ -70,7 +70,7 @@ void expect_exact_factors(Dim leaf) {
   const Dim share = flag::is_complex(flag::type_of<T>) ? 16 : 32;
   for (const Dim below : {Dim{1}, share, 2 * share - 3}) orders.push_back(leaf + below);
   test::on_each(test::gpus_or_skip(), [&](test::Queue& on) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat
     for (const Dim n : orders) {
       expect_exact_factor<T>(on, FLAG_LOWER_TRIANGULAR, n, random);
       expect_exact_factor<T>(on, FLAG_UPPER_TRIANGULAR, n, random);

@@ -11,11 +11,13 @@
 #define FLAG_QUOTED(text) #text
 #define FLAG_EXPANDED(text) FLAG_QUOTED(text)
 #define FLAG_FIND(name) find<decltype(&(name))>(FLAG_EXPANDED(name))
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared
 #define FLAG_FUNCTION(member, name) decltype(&(name)) member = FLAG_FIND(name)
 #define FLAG_FUNCTIONS(member, s, d, c, z)                                            \
   std::tuple<decltype(&(s)), decltype(&(d)), decltype(&(c)), decltype(&(z))> member { \
     FLAG_FIND(s), FLAG_FIND(d), FLAG_FIND(c), FLAG_FIND(z)                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace flag::cublas {
 

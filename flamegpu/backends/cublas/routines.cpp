@@ -37,7 +37,7 @@ struct Queue : nvidia::Queue {
     return fmt::format("cuBLAS {}.{}.{}", version(MAJOR_VERSION), version(MINOR_VERSION), version(PATCH_LEVEL));
   }
 
-  FLAG_Error open(int priority) {
+  FLAG_Error open(int priority) override {
     if (const FLAG_Error error = nvidia::Queue::open(priority)) return error;
     cublasHandle_t created = nullptr;
     if (const FLAG_Error error = check(library().create(&created), "starting cuBLAS")) return error;
@@ -47,7 +47,7 @@ struct Queue : nvidia::Queue {
     return check(library().set_workspace(handle, workspace, workspace_bytes), "cublasSetWorkspace");
   }
 
-  void close() {
+  void close() override {
     if (handle) library().destroy(handle);
     nvidia::Queue::close();
   }

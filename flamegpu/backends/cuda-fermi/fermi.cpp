@@ -6,7 +6,7 @@ namespace {
 struct Queue : flag::nvidia::Queue {
   static std::string arithmetic() { return "our own kernels without tensor cores"; }
 
-  FLAG_Error open(int priority) {
+  FLAG_Error open(int priority) override {
     const FLAG_Error error = flag::nvidia::Queue::open(priority);
     tensor_cores = false;
     return error;

@@ -24,7 +24,7 @@ struct Measured {
   }
 
   std::string read(const std::string& file) {
-    const std::string missing = file + " has no timings of this card; flag_bench timings measures them";
+    std::string missing = file + " has no timings of this card; flag_bench timings measures them";
     std::ifstream in(file);
     cudaDeviceProp card{};
     if (!in || nvidia::check(cudaGetDeviceProperties(&card, 0), "describing a device")) return missing;

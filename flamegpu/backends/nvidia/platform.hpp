@@ -58,16 +58,19 @@ FLAG_DEVICE T* follow(const void* address) {
 FLAG_DEVICE float reciprocal_root(float x) { return rsqrtf(x); }
 FLAG_DEVICE double reciprocal_root(double x) { return rsqrt(x); }
 
+template <class Kernel>
+using SharedOf = typename Kernel::Shared;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it
+
 extern __shared__ double2 shared_memory[];  // of a type that is aligned to 16 bytes
 
 template <class Kernel>
 __global__ void FLAG_LAUNCH_BOUNDS(Kernel::threads, Kernel::blocks) run(const Kernel kernel) {
-  kernel(Context{}, *reinterpret_cast<typename Kernel::Shared*>(shared_memory));
+  kernel(Context{}, *reinterpret_cast<SharedOf<Kernel>*>(shared_memory));
 }
 
 template <class Kernel>
 FLAG_Error launch(Queue& queue, Grid grid, Kernel kernel) {
-  using Shared = typename Kernel::Shared;
+  using Shared = SharedOf<Kernel>;
   return nvidia::launch(queue, reinterpret_cast<const void*>(run<Kernel>), dim3(grid.x, grid.y),
                         grid.threads > 0 ? grid.threads : Kernel::threads, std::is_empty_v<Shared> ? 0 : sizeof(Shared),
                         &kernel);

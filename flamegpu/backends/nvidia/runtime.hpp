@@ -32,13 +32,14 @@ FLAG_Error on_device(int device, Work&& work) {
   return result != FLAG_SUCCESS ? result : restored;
 }
 
-// A back end derives from it to add handles, and hides open and close, which run with the device current.
+// A back end derives from it to add handles, and extends open and close, which run with the device current.
 struct Queue : kernels::Queue {
   cudaMemPool_t pool = nullptr;  // the device's; null on a card without pools
 
   static std::string arithmetic() { return "our own kernels"; }
-  FLAG_Error open(int priority);
-  void close();
+  virtual FLAG_Error open(int priority);
+  virtual void close();
+  virtual ~Queue() = default;
 };
 
 inline cudaStream_t stream_of(const FLAG_Queue* queue) { return static_cast<cudaStream_t>(queue->stream); }

@@ -65,7 +65,7 @@ class Sweep {
   template <class T>
   bool run() {
     // Small integers give every kernel the same bits.
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs should repeat
     std::vector<RealOf<T>> values(elements() * sizeof(T) / sizeof(RealOf<T>));
     for (void* memory : {memory_[0], memory_[1]}) {
       for (auto& value : values) value = static_cast<RealOf<T>>(random() % 31) - 15;

@@ -70,7 +70,7 @@ Real reciprocal_root(Real x) {
 
 template <class Kernel>
 FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
-  using Shared = typename Kernel::Shared;
+  using Shared = Kernel::Shared;
   const auto body = [](const void* arguments, const sim::Thread& thread, void* shared) {
     (*static_cast<const Kernel*>(arguments))(Context(thread), *static_cast<Shared*>(shared));
   };

@@ -222,8 +222,10 @@ void release_pinned(void* memory) {
 
 FLAG_Bool is_pinned(const void* memory) {
   const auto* address = static_cast<const std::byte*>(memory);
-  auto next = machine.pinned.upper_bound(address);
-  return next != machine.pinned.begin() && (--next, std::less{}(address, next->first + next->second));
+  const auto next = machine.pinned.upper_bound(address);
+  if (next == machine.pinned.begin()) return false;
+  const auto [first, bytes] = *std::prev(next);
+  return std::less{}(address, first + bytes);
 }
 
 FLAG_Error copy(FLAG_Queue* queue, const FLAG_Copy_args* given) {
