@@ -1,6 +1,8 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
+# Unrolling the kernels would only slow the build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 flag_add_module(sim fibers.cpp sim.cpp ${kernel_sources})
 # Kernels read neighbouring elements as one packet.
-target_compile_options(flag_sim PRIVATE -O2 -fno-strict-aliasing -fno-math-errno)
+target_compile_options(flag_sim PRIVATE -fno-strict-aliasing -fno-math-errno)
 target_link_libraries(flag_sim PRIVATE Boost::context)
