@@ -57,6 +57,7 @@ test-hip:
 	! ldd -r $(BUILD)-hip/lib/flamegpu/hip.so | grep -E 'undefined symbol|not found'
 
 test-sycl:
+	@scripts/install-packages build test
 	scripts/with-dpcpp $(BUILD) $(MAKE) tests BUILD=$(BUILD)-sycl CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SYCL=ON -DFLAG_CUDA=OFF"
 	FLAG_TEST_BACKENDS=sycl scripts/with-dpcpp $(BUILD) $(CTEST:$(BUILD)=$(BUILD)-sycl) -L backends
 
