@@ -137,7 +137,7 @@ bool apply_reflector(const Call& call) {
 }
 
 void check_layout(const Site& site, const View& T) {
-  if (T.length() == 0 && T.width() > 0) reject_sizes(site, "T is " + shape(T) + ", and must have a row");
+  if (T.empty() && T.width() > 0) reject_sizes(site, "T is " + shape(T) + ", and must have a row");
   if (T.is(View::reversed)) throw Error(FLAG_ERROR_ARGUMENT, site, "T (" + shape(T) + ") is a reversed view");
 }
 

@@ -75,8 +75,9 @@ struct Votes {
 // Launches kernel_for(panel) for the steps 0 to n.
 template <class T>
 FLAG_Error run_steps(Queue& queue, const FLAG_Output& a, FLAG_Dim m, FLAG_Dim n, const auto& kernel_for) {
-  constexpr FLAG_Dim most_for_one_block = 3 * panel_threads;
-  const FLAG_Dim rows_each = m <= most_for_one_block ? m : pieces(m, panel_threads * most_panel_blocks) * panel_threads;
+  constexpr FLAG_Dim most_for_one_block = 3 * FLAG_Dim{panel_threads};
+  constexpr FLAG_Dim most_threads = FLAG_Dim{panel_threads} * most_panel_blocks;
+  const FLAG_Dim rows_each = m <= most_for_one_block ? m : pieces(m, most_threads) * panel_threads;
   const auto blocks = static_cast<unsigned>(pieces(m, rows_each));
   const int width = static_cast<int>(n);
   const int together = blocks == 1 ? width + 1 : 1;

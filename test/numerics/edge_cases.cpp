@@ -74,6 +74,19 @@ void check_far_apart(Trial& t, void* buffer, Dim n, Dim ld) {
   flag::gemv(1, A, B.block(0, 0, 1, n), 0, C.block(0, 0, 1, n));
   require_equal(to_host(C.block(0, 0, 1, n)), m.block(n - 1, 0, 1, n));
   require(flag::value_of(B.block(n - 1, n - 1, 1, 1)) == m(n - 1, n - 1));
+
+  // A first row that is halved has to be swapped down, and all stays exact.
+  const flag::Matrix p = flag::pivots_for(B);
+  flag::scal(0.5, B.block(0, 0, 1, n));
+  require(flag::lu(B, p) == 0 && to_host(p)(0, 0) == 1.0);
+  flag::transfer(to_device(t, m), C);
+  flag::scal(0.5, C.block(0, 0, 1, n));
+  flag::lu_solve(left, B, p, C);
+  require_equal(to_host(C), identity(n));
+  const flag::Matrix T = flag::triangles_for(A);
+  flag::qr(A, T);
+  flag::form_q(A, T, C);
+  t.require_close(to_host(C) * triangular(upper_part, to_host(A)), ones, static_cast<double>(n));
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ Test(lu, swaps_rows_in_either_order) {
     const Dense b = t.matrix(t.either("long") ? 300 : t.size("m"), t.between("n", 0, 11));
     const Dense pivots = generate(t.between("count", b.m() / 2, b.m()), 1, [&](Dim i, Dim) {
       return std::floor((std::abs(t.number().real()) / (t.type == flag::Type::int32 ? 1001 : 1.001)) *
-                        Number(b.m() - i).real());
+                        static_cast<double>(b.m() - i));
     });
     const Operand B(t, Operand::output, b, output_form(t, false));
     (backward ? flag::undo_pivots : flag::apply_pivots)(ints(t, pivots), B, {});

@@ -9,7 +9,7 @@ namespace {
 
 using namespace elementwise;
 
-constexpr Dim widest_panel = 16;
+constexpr Dim widest_panel = 8;
 constexpr double swaps_per_thread = 2e4;
 
 // Left-looking, so that each column is written once while those before it are only read.
