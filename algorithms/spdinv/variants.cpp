@@ -23,10 +23,19 @@ void spdinv_var1(View A, Plan plan) {
 }
 // clang-format on
 
+void state(Quadrants A) {
+  chol(A.TL);
+  trsm(right, 1, adjoint(A.TL), A.BL);
+  herk(-1, A.BL, 1, A.BR);
+  trsm(right, -1, A.TL, A.BL);
+  trinv(A.TL);
+  ttmm(A.TL);
+}
+
 }  // namespace
 
 std::vector<Variant> spdinv_variants() {
-  return {{"var1", spdinv_var1, "ATL = ÂTL⁻¹, ABL = −ÂBL ÂTL⁻¹, ABR = ÂBR − ÂBL ÂTL⁻¹ ÂBLᴴ"}};
+  return {{"var1", spdinv_var1, "ATL = ÂTL⁻¹, ABL = −ÂBL ÂTL⁻¹, ABR = ÂBR − ÂBL ÂTL⁻¹ ÂBLᴴ", Pme{"n", state}}};
 }
 
 }  // namespace flag::algorithms

@@ -139,6 +139,19 @@ Test(objects, a_device_buffer_is_used_in_place) {
   });
 }
 
+Test(objects, a_misaligned_device_buffer_is_refused) {
+  Trials().of({flag::Type::complex128}).run([](Trial& t) {
+    const flag::Matrix memory(flag::Type::float64, 9, 1, t.device);
+    bool refused = false;
+    try {
+      flag::Matrix::attach(t.type, 2, 2, memory.block(1, 0, 8, 1).data(), 1, 2, t.device);
+    } catch (const flag::Error& error) {
+      refused = contains(error.what(), "must be aligned to 16 bytes");
+    }
+    require(refused != t.device.on_host());
+  });
+}
+
 Test(objects, constants_serve_every_type) {
   const auto body = [](Trial& t) {
     FLAG_Obj own;

@@ -5,6 +5,7 @@ target_link_libraries(gpu_workload PRIVATE flamegpu)
 target_link_libraries(test_gpu PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(test_gpu gpu_workload flag_sim)
 flag_add_test(gpu_subgroup_64 COMMAND test_gpu ENVIRONMENT FLAG_TEST_BACKENDS=sim FLAG_SIM_SUBGROUP=64)
+flag_add_test(api_subgroup_64 COMMAND test_api ENVIRONMENT FLAG_TEST_BACKENDS=sim FLAG_SIM_SUBGROUP=64)
 flag_add_test(numerics_subgroup_64 COMMAND test_numerics ENVIRONMENT FLAG_TEST_BACKENDS=sim FLAG_SIM_SUBGROUP=64)
 
 # These cases make CUDA calls of their own.

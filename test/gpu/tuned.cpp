@@ -36,7 +36,7 @@ class Timings {
 Test(tuned, follows_the_nearest_timing_of_each_routine_and_type) {
   if (!test::is_softcuda(test::device_or_skip("cublas"))) test::skip("needs softcuda's counters");
   const Timings timings(
-      "gemm d 8 1 2 CARD\r\n\ngemm d 64 2 1 CARD\ntrsm z 512 1e-3 2e-3 CARD\ntrmm z 8 1 2 another card\nherk d 9 1 2 "
+      "gemm d 8 1 2 CARD \r\n\ngemm d 64 2 1 CARD\ntrsm z 512 1e-3 2e-3 CARD\ntrmm z 8 1 2 another card\nherk d 9 1 2 "
       "CARD");
   cr_expect_not(timings.calls_cublas("gemm", "d", "16"));
   cr_expect(timings.calls_cublas("gemm", "d", "32"));
@@ -49,6 +49,7 @@ Test(tuned, follows_the_nearest_timing_of_each_routine_and_type) {
 
 Test(tuned, leaves_the_default_to_cublas_without_a_usable_timing) {
   for (const auto& [text, reason] : {std::pair{"gemm d 8 1 2 another card\n", "has no timings of this card"},
+                                     {"gemn d 8 1 2 CARD\n", "timings.txt:1: this is not a timing"},
                                      {"gemm d 8 1 2 CARD\ngemm d 8 fast\n", "timings.txt:2: this is not a timing"}}) {
     const Timings timings(text);
     cr_expect(test::contains(timings.run("gemm", "d", "4").out, "info 0 on cublas"));

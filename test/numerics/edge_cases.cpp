@@ -161,8 +161,9 @@ Test(edge_cases, offsets_past_2_to_the_31_on_a_device) {
   std::erase_if(
       roomy, [](const flag::Device& device) { return device.on_host() || device.available_memory() < 20'000'000'000; });
   if (roomy.empty()) skip("no device with 20 GB of its own memory is under test");
-  Trials().on(roomy).of({flag::Type::float32}).run([](Trial& t) {
-    const auto n = t.each<Dim>("n", {2, 9});
+  Trials().on(roomy).of({flag::Type::float32, flag::Type::float64}).run([](Trial& t) {
+    // The largest order passes the leaves', and so reaches the tiled kernels.
+    const auto n = flag::is_single(t.type) ? t.each<Dim>("n", {2, 9}) : 140;
     const Dim ld = (Dim{1} << 31) / (n - 1) + 5;
     const flag::Matrix memory(t.type, (n - 1) * ld + 3 * n, 1, t.device);
     check_far_apart(t, memory.data(), n, ld);

@@ -3,6 +3,7 @@
 //   ROUTINE TYPE N OUR_SECONDS CUBLAS_SECONDS CARD
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -26,7 +27,10 @@ inline std::optional<Line> parse(const std::string& text) {
   words.imbue(std::locale::classic());
   words >> line.routine >> line.type >> line.n >> line.ours >> line.cublas >> std::ws;
   std::getline(words, line.card, '\r');
-  const bool valid = words && line.n >= 1 && line.ours > 0 && line.cublas > 0;
+  line.card.erase(line.card.find_last_not_of(" \t") + 1);
+  const bool known =
+      std::ranges::count(routines, line.routine) > 0 && std::ranges::count(std::string_view("sdcz"), line.type) > 0;
+  const bool valid = words && known && line.n >= 1 && line.ours > 0 && line.cublas > 0;
   return valid ? std::optional(line) : std::nullopt;
 }
 
