@@ -168,7 +168,7 @@ std::string worksheet(const Algorithm& algorithm) {
                                matrix(cut.repartitioned), math(cut.middle));
     continuation += fmt::format(" \\par\\smallskip {} $\\leftarrow$ {}", matrix(cut.halves), matrix(cut.continued));
   }
-  const char* const gap = "\\par\\vspace{-1.5ex}\\mbox{}";
+  const char* const gap = "\\par\\vspace{-0.5ex}\\mbox{}";
 
   row("Step", fmt::format("\\textbf{{Algorithm}} {}: {}{}", verbatim(algorithm.name), math(algorithm.heading),
                           algorithm.file.empty() ? "" : "\\par from " + verbatim(algorithm.file)));
