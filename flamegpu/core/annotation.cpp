@@ -33,7 +33,7 @@ bool is_repeat(const Note& note) {
 }
 
 std::string free_name(const Operation& operation, const Note& note) {
-  const bool marked = note.body->takes_block() || note.function.starts_with("unb_");
+  const bool marked = (note.body && note.body->takes_block()) || note.function.starts_with("unb_");
   std::string name = (marked ? "" : "unb_") + note.function;
   const std::string suffix = "_" + std::filesystem::path(note.site.file).stem().string();
   const auto tidied = [](std::string text) {

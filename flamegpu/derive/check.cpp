@@ -93,7 +93,7 @@ std::optional<Mend> find_mend(const Subject& subject, const Trial& failed, const
     if (!trial.passed()) continue;
     const Outcome outcome = run_all(edited, problems);
     if (outcome.failed) continue;
-    const Mend mend{edit.words + after_edit(trial, edit), outcome.kept};
+    Mend mend{edit.words + after_edit(trial, edit), outcome.kept};
     if (outcome.kept && (!wanted || outcome.kept == wanted)) return mend;
     if (!best || (!best->kept && outcome.kept)) best = mend;
   }

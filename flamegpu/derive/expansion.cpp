@@ -105,7 +105,7 @@ bool depends(const Call& later, const Call& earlier) {
                          (earlier.operation->parameters[b].access != Access::read);
       const View& A = later.operands[a];
       const View& B = earlier.operands[b];
-      if (writes > 0 && !(writes == 2 && both_add) && same_storage(A, B) && box_of(A).meets(box_of(B))) return true;
+      if ((writes == 1 || (writes == 2 && !both_add)) && same_storage(A, B) && box_of(A).meets(box_of(B))) return true;
     }
   }
   return false;
