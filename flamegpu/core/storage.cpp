@@ -103,11 +103,6 @@ Storage& without_own_buffer(const FLAG_Obj& owner, const Site& site) {
 void lay_out(FLAG_Obj& owner, Storage& storage, Dim row_stride, Dim col_stride, const Site& site) {
   const Dim m = owner.m;
   const Dim n = owner.n;
-  // A kernel moves a complex number in one access, and a misaligned one would ruin the device's context.
-  if (!device.on_host() && reinterpret_cast<std::uintptr_t>(buffer) % storage.element_bytes != 0) {
-    fail(FLAG_ERROR_ARGUMENT, site, "the device buffer for a {} x {} {} matrix must be aligned to {} bytes", m, n,
-         name_of(storage.type), storage.element_bytes);
-  }
 
   // As in libflame, two zeros ask for the plain layout. A stride that is never taken may be anything.
   if ((row_stride == 0 && col_stride == 0) || m == 0 || n == 0) std::tie(row_stride, col_stride) = std::pair(1, m);
@@ -194,6 +189,11 @@ void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride
   const Dim n = owner.n;
   if (!buffer && m > 0 && n > 0) fail(FLAG_ERROR_ARGUMENT, site, "the buffer for a {} x {} matrix is null", m, n);
 
+  // A kernel moves a complex number in one access, and a misaligned one would ruin the device's context.
+  if (!device.on_host() && reinterpret_cast<std::uintptr_t>(buffer) % storage.element_bytes != 0) {
+    fail(FLAG_ERROR_ARGUMENT, site, "the device buffer for a {} x {} {} matrix must be aligned to {} bytes", m, n,
+         name_of(storage.type), storage.element_bytes);
+  }
   lay_out(owner, storage, row_stride, col_stride, site);
   storage.kind = Storage::Kind::attached;
   storage.device = device;
