@@ -42,8 +42,9 @@ endfunction()
 # flag_add_foreign_module(NAME COMPILER program OPTIONS option... SOURCES file...)
 function(flag_add_foreign_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" COMPILER "OPTIONS;SOURCES")
+  # Only nvcc reads a kernel's `blocks`.
   set(compile ${arg_COMPILER} ${arg_OPTIONS} -std=c++20 -O3 -fPIC -fvisibility=hidden -fno-strict-aliasing -Wall -Wextra
-              $<$<BOOL:${FLAG_WERROR}>:-Werror>)
+              -Wno-unused-const-variable $<$<BOOL:${FLAG_WERROR}>:-Werror>)
   foreach(source ${arg_SOURCES})
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(GET source STEM stem)
