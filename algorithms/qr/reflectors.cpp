@@ -149,9 +149,16 @@ void require_tall(const Call& call, const char* name, const View& A) {
   }
 }
 
+double size(const Call& call, char dimension) { return static_cast<double>(extent(call, dimension)); }
+
+double applying_flops(const Call& call) {
+  return multiply_adds(call, (2 * size(call, 'm') - size(call, 'k')) * size(call, 'k') * size(call, 'r'));
+}
+
 const Operation& with_factors(const char* name, Parameter output, bool (*leaf)(const Call&),
                               void (*check)(const Call&) = check_factors) {
-  return helper(name, {{'A', Access::read, 'm', 'n'}, {'T', Access::read, 'b', 'k'}, output}, leaf, check);
+  return helper(name, {{'A', Access::read, 'm', 'n'}, {'T', Access::read, 'b', 'k'}, output}, leaf, check,
+                applying_flops);
 }
 
 void run(const Operation& operation, const std::array<View, max_operands>& operands, const Site& site) {
@@ -186,9 +193,10 @@ void regroup(const View& A, const View& from, const View& T) {
 }
 
 void join_panels(const View& earlier, const View& panel, const View& T01) {
-  static const Operation& self =
-      helper("join_panels",
-             {{'U', Access::read, 'm', 'j'}, {'V', Access::read, 'm', 'k'}, {'T', Access::write, 'j', 'k'}}, join);
+  static const Operation& self = helper(
+      "join_panels", {{'U', Access::read, 'm', 'j'}, {'V', Access::read, 'm', 'k'}, {'T', Access::write, 'j', 'k'}},
+      join, nullptr,
+      [](const Call& call) { return multiply_adds(call, size(call, 'm') * size(call, 'j') * size(call, 'k')); });
   run(self, {earlier, panel, T01}, {});
 }
 
@@ -248,7 +256,9 @@ void reflect(const View& tau, const View& u2, const View& a, const View& A, Site
                                          {'u', Access::read, 'm', '1'},
                                          {'A', Access::update, 'm', 'n'},
                                          {'a', Access::update, '1', 'n'}},
-                                        apply_reflector);
+                                        apply_reflector, nullptr, [](const Call& call) {
+                                          return multiply_adds(call, 2 * size(call, 'm') * size(call, 'n'));
+                                        });
   run(self, {general(tau), upright(u2), A, transpose(upright(a))}, site);
 }
 

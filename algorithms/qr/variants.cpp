@@ -59,6 +59,12 @@ void qr_unb_var2(View A, View T, Plan) {
 }
 // clang-format on
 
+// The invariant as code. It takes the original operands to what they hold when the loop has reached the cut.
+void left_done(Quadrants A, Columns T) {
+  qr(stacked(A.TL, A.BL), T.L);
+  apply_q_adjoint(stacked(A.TL, A.BL), T.L, stacked(A.TR, A.BR));
+}
+
 enum class Keeps { taus, panels, diagonal_blocks, everything };
 
 // A loop works in the caller's T if that is what it keeps. Otherwise it gets its own, and the caller's is made after.
@@ -82,12 +88,13 @@ void unblocked(View A, View T) {
 void qr_by_panels(View A, View T, Plan plan) { blocked<qr_var1, Keeps::panels>(A, T, std::move(plan)); }
 
 std::vector<Variant> qr_variants() {
-  const char* right_looking = "ATL = U\\RTL, ATR = RTR, ABL = UBL, ABR = (QLᴴ Â)BR";
-  return {{"var1", qr_by_panels, right_looking},
-          {"var2", blocked<qr_var2, Keeps::everything>, right_looking},
-          {"var3", blocked<qr_var3, Keeps::diagonal_blocks>, right_looking},
-          {"unb_var1", unblocked<qr_unb_var1, Keeps::taus>, right_looking},
-          {"unb_var2", unblocked<qr_unb_var2, Keeps::everything>, right_looking}};
+  const char* right_looking = "ATL = U\\RTL, ATR = RTR, ABL = UBL, ABR = ÃBR, Ã = QLᴴ Â";
+  const Pme state{"mnk", left_done};
+  return {{"var1", qr_by_panels, right_looking, state},
+          {"var2", blocked<qr_var2, Keeps::everything>, right_looking, state},
+          {"var3", blocked<qr_var3, Keeps::diagonal_blocks>, right_looking, state},
+          {"unb_var1", unblocked<qr_unb_var1, Keeps::taus>, right_looking, state},
+          {"unb_var2", unblocked<qr_unb_var2, Keeps::everything>, right_looking, state}};
 }
 
 }  // namespace flag::algorithms

@@ -83,7 +83,8 @@ void permute(const char* name, const View& p, const View& B, const Site& site) {
                     .parameters = {{'B', Access::update, 'm', 'n', Structure::general, Elements::any},
                                    {'p', Access::read, 'k', '1', Structure::general, Elements::pivots}},
                     .check = check_pivot_count,
-                    .leaf = swap_rows<Backward>};
+                    .leaf = swap_rows<Backward>,
+                    .flops = [](const Call&) { return 0.0; }};
   submit({.operation = operation, .operands = {B, pivot_column(p)}, .site = site.in(name)});
 }
 

@@ -175,7 +175,10 @@ class Explanation {
   }
 
   void how_it_ended(const Iteration& last) {
+    const Operation& operation = *recording_.whole.operation;
     for (const auto& [dimension, direction] : last.axes) {
+      // Of a rectangle's diagonal, only the companion has the length.
+      if (operation.companion && dimensions_of(operation).find(dimension) != std::string::npos) continue;
       const Edges& edges = last.blocks.cuts.at(dimension);
       const Dim left_over = direction == forward ? edges[3] - edges[2] : edges[1];
       if (left_over == 0) continue;

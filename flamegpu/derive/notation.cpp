@@ -80,8 +80,10 @@ std::string formula(const Call& call, const Naming& name, const std::string& old
   }
   std::vector<std::string> arguments;
   if (call.operation->scalars != Scalars::none && !call.alpha.is(1)) arguments.push_back(alpha.alone());
-  for (const View& X : operands_of(call)) arguments.push_back(&X == &output_of(call) ? old : factor(X, name));
-  if (call.operation->companion) arguments.pop_back();
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    if (call.operation->parameters[k].access == Access::write) continue;
+    arguments.push_back(k == call.operation->output() ? old : factor(call.operands[k], name));
+  }
   return fmt::format("{}({})", routine, fmt::join(arguments, ", "));
 }
 
@@ -185,8 +187,13 @@ std::string Notation::statement(const Call& call) {
   const auto cell = blocks_.cell_of(output);
   const bool as_usual = cell && structure_of(output) == structure_of(blocks_.block(*cell));
   const std::string target = as_usual ? name(output) : in_triangle(output, name(output));
-  const std::string also = call.operation->companion ? ", " + name(equation.operands[1]) : "";
-  return target + also + " := " + formula(equation, [&](const View& A) { return operand(A); }, target);
+  std::vector<std::string> targets;
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    if (call.operation->parameters[k].access == Access::read) continue;
+    targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
+  }
+  const std::string value = formula(equation, [&](const View& A) { return operand(A); }, target);
+  return fmt::format("{} := {}", fmt::join(targets, ", "), value);
 }
 
 Contents::Contents(Partitioning blocks, std::span<const Call> all, std::span<const Call> done)

@@ -127,8 +127,14 @@ class Recorder : public Observer {
           fmt::format("{} and {} are not cut at the same places along {}: check each one's direction and block size",
                       letter_of(operation, leader_), letter_of(operation, operand), dimension);
     };
-    add(rows, down, {0, step.i, step.i + step.m, step.whole.length()});
-    add(cols, across, {0, step.j, step.j + step.n, step.whole.width()});
+    // A companion is cut along the diagonal, as its PME cuts it, even if the loop keeps its own for now.
+    const char diagonal = operation.companion && !operation.pmes.empty() ? operation.pmes[0].dimensions[0] : '\0';
+    const auto counts = [&](char dimension) { return !diagonal || operand == 0 || dimension == diagonal; };
+    if (counts(rows)) add(rows, down, {0, step.i, step.i + step.m, step.whole.length()});
+    if (counts(cols)) add(cols, across, {0, step.j, step.j + step.n, step.whole.width()});
+    if (diagonal && operand == 0 && down == forward && across == forward) {
+      add(diagonal, down, {0, step.i, step.i + step.m, std::min(step.whole.length(), step.whole.width())});
+    }
     // Dimensions that no PME cuts together belong to two loops, one inside the other.
     const auto cuts_all = [&](const Pme& pme) {
       return std::ranges::all_of(
@@ -238,7 +244,7 @@ class Recorder : public Observer {
 
 }  // namespace
 
-Snapshot::Snapshot(const Call& call) {
+Snapshot::Snapshot(const Call& call) : has_companion_(call.operation->companion != nullptr) {
   for (const View& A : operands_of(call)) {
     auto& values = values_.emplace_back();
     double largest = 1;
@@ -248,7 +254,7 @@ Snapshot::Snapshot(const Call& call) {
       for (Dim j = 0; j < A.width(); ++j) {
         for (Dim i = 0; i < A.length(); ++i) {
           const std::complex<double> value = values.emplace_back(data[i + j * stride]);
-          largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
+          if (value != identity_tau) largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
         }
       }
     });
@@ -261,6 +267,8 @@ bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Box& bo
   const double limit = right.tolerances_[operand] * right.tolerances_[operand];
   for (Dim j = box.col; j < box.col + box.n; ++j) {
     for (Dim i = box.row; i < box.row + box.m; ++i) {
+      // A companion starts as zeros, and may be filled in after the loop. The result's check then covers it.
+      if (has_companion_ && operand == 1 && at(operand, i, j) == 0.0) continue;
       const std::complex<double> error = at(operand, i, j) - right.at(operand, i, j);
       if (!(error.real() * error.real() + error.imag() * error.imag() <= limit)) return true;
     }

@@ -22,6 +22,7 @@ class Snapshot {
   std::vector<std::vector<std::complex<double>>> values_;
   std::vector<Dim> lengths_;
   std::vector<double> tolerances_;
+  bool has_companion_ = false;
 };
 
 struct Step {

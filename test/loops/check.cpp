@@ -121,6 +121,7 @@ Test(skeleton, compiles_cleanly_in_both_languages_and_sweeps_as_its_invariant_do
                                              {"gemm", "var6"},
                                              {"herk", "var3"},
                                              {"lu", "var5"},
+                                             {"qr", "var1"},
                                              {"trinv", "var2"}}) {
       code += student.output({"new", operation, "--variant", variant, "--lang", language});
       names.emplace_back(std::strstr(variant, "var"));
@@ -174,4 +175,20 @@ Test(derive, a_stated_invariant_finds_a_mistake) {
   cr_expect(report["name"] == "var2" && report["iteration"] == 2 && report["block"] == "A21", "%s",
             report.dump().c_str());
   expect_parts(report["mend"], {"flip the sign"});
+}
+
+Test(check, holds_a_qr_loop_to_its_invariant) {
+  const Student student;
+  const std::string code =
+      student.in_c("qr", "1",
+                   "FLAG_Obj AB1, AB2;\n"
+                   "FLAG_Merge_2x1(A11, A21, &AB1);\n"
+                   "FLAG_Merge_2x1(A12, A22, &AB2);\n"
+                   "FLAG_QR_UT(AB1, T1);\n"
+                   "FLAG_Apply_Q_UT(FLAG_LEFT, FLAG_CONJ_TRANSPOSE, FLAG_FORWARD, FLAG_COLUMNWISE, "
+                   "AB1, T1, T1, AB2);\n");
+  student.write("qr.c", code);
+  cr_expect(student.json({"check", "qr.c"})["invariant_name"] == "var1");
+  const json wrong = failure_of(replaced(code, "FLAG_CONJ_TRANSPOSE", "FLAG_NO_TRANSPOSE"), "invariant", {"apply_q("});
+  cr_expect(wrong["iteration"] == 1 && wrong["block"] == "A12", "%s", wrong.dump().c_str());
 }

@@ -87,7 +87,7 @@ Test(show, the_worksheets_compile_and_names_stay_text) {
   const Student student;
   student.require_program("pdflatex");
   student.write(awkward_name, student.chol_in_c());
-  for (const std::string& target : Words{awkward_name, "lu", "herk", "trmm", source("examples/sylvester.cpp")}) {
+  for (const std::string& target : Words{awkward_name, "lu", "qr", "herk", "trmm", source("examples/sylvester.cpp")}) {
     const std::string latex = student.output({"show", target, "--latex"});
     expect_parts(latex, {"1a &", "1b &", "\n3 &", "\n4 &", "5a &", "5b &", "6 &", "7 &", "\n8 &"});
     cr_expect(!contains(latex, "\\input"));
