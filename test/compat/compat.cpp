@@ -34,6 +34,29 @@ void check_debian_example(const std::string& name, int variants) {
 
 Test(debian_examples, chol) { check_debian_example("chol", 6); }
 Test(debian_examples, gemm) { check_debian_example("gemm", 6); }
+Test(debian_examples, lu) { check_debian_example("lu", 10); }
+
+// The examples transpose without conjugating, so they are right for real types only.
+Test(debian_examples, pass_flag_check_and_fail_it_once_broken) {
+  const Path examples = "/usr/share/doc/libflame-dev/examples";
+  if (!std::filesystem::exists(examples)) skip("libflame-dev's examples are not installed");
+  const auto check = [](const char* operation, const char* function, const Path& first, const Path& second) {
+    return run({built("flag"), "check", first, second, "--op", operation, "--function", function, "--type", "d"});
+  };
+  const Path blocked = examples / "chol/Chol_blk_var1.c", unblocked = examples / "chol/Chol_unb_var1.c";
+  for (const Outcome& outcome :
+       {check("chol", "Chol_blk_var1", blocked, unblocked),
+        check("lu_nopiv", "LU_blk_var5", examples / "lu/LU_blk_var5.c", examples / "lu/LU_unb_var5.c")}) {
+    cr_expect(outcome.status == 0, "%s%s", outcome.out.c_str(), outcome.err.c_str());
+  }
+
+  const Scratch scratch;
+  scratch.write("Chol_prototypes.h", read_file(examples / "chol/Chol_prototypes.h"));
+  std::string text = read_file(blocked);
+  text.erase(text.find("MINUS_"), 6);
+  const Outcome broken = check("chol", "Chol_blk_var1", scratch.write("broken.c", text), unblocked);
+  cr_expect(broken.status == 1 && contains(broken.out, "broken.c:"), "%s%s", broken.out.c_str(), broken.err.c_str());
+}
 
 Test(course_program, passes_its_own_checks) {
   for (const std::string& backend : backends()) {

@@ -268,6 +268,7 @@ double Calls::visit(std::size_t wanted) {
   // Factorizations
   ROW(FLA_Chol(uplo(), definite(n())))
   ROW(FLA_Chol_solve(uplo(), triangle(n()), matrix('B', n(), m()), X()))
+  ROW(FLA_LU_nopiv(tall()))
   ROW(FLA_LU_nopiv_solve(triangle(n()), matrix('B', n(), m()), X()))
   ROW(FLA_LU_piv(A(), integers('p', min(m(), n()))))
   ROW(FLA_LU_piv_solve(triangle(n()), factored_pivots(), matrix('B', n(), m()), X()))
