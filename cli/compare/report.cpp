@@ -86,6 +86,15 @@ std::string table_text(const Report& report, Dim n) {
   }
   std::string text = fmt::format("\n{}", heading_line(columns));
   for (const race::Cells& cells : lines) text += line(columns, cells);
+
+  const Result* best = nullptr;
+  for (const Result& result : report.results) {
+    if (result.n == n && !result.entrant.peer && result.passed() && (!best || result.seconds < best->seconds))
+      best = &result;
+  }
+  if (best && lines.size() > 1) {
+    text += fmt::format("Fastest plan at n = {}: {} on {}\n", n, best->entrant.plan.text(), best->entrant.backend());
+  }
   return text;
 }
 

@@ -19,6 +19,7 @@ template <class... Arguments>
 const Operation& raceable(const std::string& name) {
   std::vector<std::string> names;
   for (const Operation* each : operations()) {
+    if (each->name == name && each->residual && !each->flops) reject("{} has no `flops`, which a race needs", name);
     if (!each->flops || !each->residual) continue;
     if (each->name == name) return *each;
     names.push_back(each->name);

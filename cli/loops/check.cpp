@@ -12,11 +12,27 @@ std::string text_of(const Json& loop) {
                      field("operation"), loop["file"].is_null() ? "" : " in " + field("file"), field("message"));
 }
 
-Status report(const Json& loops, bool json) {
+// They may be helpers of the others, or submissions that would otherwise be overlooked.
+std::vector<std::string> without_variants(const std::vector<std::string>& sources, const Json& loops) {
+  std::vector<std::string> silent;
+  for (const std::string& source : sources) {
+    const auto comes_from_it = [&](const Json& loop) {
+      std::error_code ignored;
+      return loop["file"].is_string() && std::filesystem::equivalent(loop["file"].get<std::string>(), source, ignored);
+    };
+    if (std::none_of(loops.begin(), loops.end(), comes_from_it)) silent.push_back(source);
+  }
+  return silent;
+}
+
+Status report(const Json& loops, const std::vector<std::string>& sources, bool json) {
+  const std::vector<std::string> silent = without_variants(sources, loops);
+  for (const std::string& source : silent) complain("warning: " + source + " gave no variant to check");
   const auto failed = std::find_if(loops.begin(), loops.end(), [](const Json& loop) { return loop["ok"] == false; });
   if (json) {
     Json object = failed != loops.end() ? *failed : loops.front();
     object["variants"] = loops;
+    object["unchecked"] = silent;
     print_json(object);
   } else {
     for (const Json& loop : loops) print((&loop == &loops.front() ? "" : "\n") + text_of(loop));
@@ -50,7 +66,7 @@ Status check(const Target& target, const Common& common) {
     if (!common.json) throw;
     return unchecked("input", error.what(), Status::bad_input);
   }
-  return report(loops, common.json);
+  return report(loops, target.sources(), common.json);
 }
 
 }  // namespace

@@ -154,7 +154,13 @@ Program::Program(const Words& sources, const std::string& operation, std::string
                     Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions", "-o", libraries_[k], objects[k]} + others +
                     Words{library_file().string(), "-lm"});
   }
-  if (!run_programs(compiles)) throw std::invalid_argument("the code does not compile");
+  if (!run_programs(compiles)) {
+    std::string culprits;
+    for (std::size_t k = 0; k < objects.size(); ++k) {
+      if (!fs::exists(objects[k])) culprits += (culprits.empty() ? ": " : ", ") + sources[k];
+    }
+    throw std::invalid_argument("the code does not compile" + culprits);
+  }
   if ((!others.empty() && !run_programs({Words{"ar", "rcs"} + others + objects})) || !run_programs(links)) {
     throw std::invalid_argument("the code does not link; name every source file that it needs");
   }

@@ -16,20 +16,35 @@ constexpr std::clock_t search_time = 3 * CLOCKS_PER_SEC / 2;
 struct Outcome {
   const Problem* failed = nullptr;
   const Invariant* kept = nullptr;
-  bool looped = false;
+  std::size_t iterations = 0;  // the most on any problem
 };
 
 Outcome run_all(const Subject& subject, std::span<const Problem> problems, Whereabouts* where = nullptr) {
   std::vector<const Invariant*> kept;
   for (const Invariant& invariant : derivation_of(*subject.operation).invariants) kept.push_back(&invariant);
-  bool looped = false;
+  std::size_t iterations = 0;
   for (const Problem& problem : problems) {
     const Trial trial(subject, problem, where);
     if (!trial.passed()) return {.failed = &problem};
-    looped |= !trial.recording().iterations.empty();
+    iterations = std::max(iterations, trial.recording().iterations.size());
     std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
   }
-  return {.kept = looped && !kept.empty() ? kept.front() : nullptr, .looped = looped};
+  // A single iteration keeps every invariant.
+  return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr, .iterations = iterations};
+}
+
+// A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
+Outcome run_until_it_loops(const Subject& subject, std::vector<Problem>& problems, const CheckOptions& options) {
+  constexpr Dim largest = 800;
+  Outcome outcome = run_all(subject, problems, options.where);
+  for (const Dim n : {Dim{50}, Dim{200}, largest}) {
+    if (outcome.failed || outcome.iterations >= 3 || (n == largest && outcome.iterations == 0)) break;
+    for (const Type type : options.type ? std::vector{*options.type} : std::vector{Type::float64, Type::complex128}) {
+      problems.push_back({type, std::vector(problems.front().sizes.size(), n), n / 4 + 1});
+    }
+    outcome = run_all(subject, problems, options.where);
+  }
+  return outcome;
 }
 
 // The invariant that a variant states, or that its name gives the number of.
@@ -54,7 +69,9 @@ const Invariant* likeliest(const Subject& subject, const Trial& trial) {
     const std::size_t held = trial.first_break(invariant).value_or(iterations.size());
     const std::pair score(held,
                           held < iterations.size() ? -std::ssize(wrong_blocks(trial, invariant, iterations[held])) : 0);
-    if (!best || score > best_score) std::tie(best, best_score) = std::pair(&invariant, score);
+    // A block that is wrong for both was written to, and the later invariant is the one that asks for more.
+    if (!best || score > best_score || (score == best_score && held < iterations.size()))
+      std::tie(best, best_score) = std::pair(&invariant, score);
   }
   return best;
 }
@@ -109,9 +126,10 @@ Verdict passed(const Subject& subject, const Outcome& outcome, std::size_t probl
       verdict.message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, named->text);
     }
   } else {
-    verdict.message = fmt::format(
-        "It passes on its result alone, on {} problems: {}.", problems,
-        outcome.looped ? "its loop keeps none of the known invariants" : "it has no loop that partitions the operands");
+    verdict.message = fmt::format("It passes on its result alone, on {} problems: {}.", problems,
+                                  outcome.iterations > 1    ? "its loop keeps none of the known invariants"
+                                  : outcome.iterations == 1 ? "its loop never ran more than once"
+                                                            : "it has no loop that partitions the operands");
   }
   return verdict;
 }
@@ -136,8 +154,8 @@ Verdict check(const Subject& subject, const CheckOptions& options) {
   if (!subject.operation->residual) {
     throw std::invalid_argument(subject.operation->name + " has no residual, so nothing says what its result is");
   }
-  const std::vector<Problem> problems = problems_for(subject, options.type);
-  const Outcome outcome = run_all(subject, problems, options.where);
+  std::vector<Problem> problems = problems_for(subject, options.type);
+  const Outcome outcome = run_until_it_loops(subject, problems, options);
   if (!outcome.failed) {
     const auto broken = outcome.kept == intended(subject) ? std::nullopt : broken_claim(subject, problems);
     return broken ? *broken : passed(subject, outcome, problems.size());

@@ -145,7 +145,8 @@ Call Partitioning::place(Call step, const Partitioning& model) const {
   return step;
 }
 
-Sample::Sample(const Operation& operation, Type type, std::span<const Dim> sizes) : call_{.operation = &operation} {
+Sample::Sample(const Operation& operation, Type type, std::span<const Dim> sizes)
+    : call_{.operation = &operation, .site = {nullptr, 0, nullptr}} {
   const std::string letters = dimensions_of(operation);
   const auto size = [&](char letter) { return letter == '1' ? 1 : sizes[letters.find(letter)]; };
   for (const Parameter& parameter : operation.parameters) {

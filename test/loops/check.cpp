@@ -192,3 +192,29 @@ Test(check, holds_a_qr_loop_to_its_invariant) {
   const json wrong = failure_of(replaced(code, "FLAG_CONJ_TRANSPOSE", "FLAG_NO_TRANSPOSE"), "invariant", {"apply_q("});
   cr_expect(wrong["iteration"] == 1 && wrong["block"] == "A12", "%s", wrong.dump().c_str());
 }
+
+Test(check, a_loop_with_a_block_size_of_its_own_meets_larger_problems) {
+  const Student student;
+  const auto fixed = [](const std::string& code) {
+    return replaced(code, "  FLAG_Part_2x2(", "  block_size = 32;\n  FLAG_Part_2x2(");
+  };
+  student.write("right.c", fixed(student.chol_in_c()));
+  cr_expect(student.json({"check", "right.c"})["invariant_name"] == "var3");
+  cr_expect(failure_of(fixed(replaced(student.chol_in_c(), "MINUS_ONE", "ONE")), "invariant", {"n = 50"})["block"] ==
+            "A22");
+}
+
+Test(check, names_a_file_that_gives_no_variant_or_does_not_compile) {
+  const Student student;
+  student.write("right.c", student.chol_in_c());
+  student.write("unmarked.c", "int nothing;\n");
+  student.write("broken.c", "int\n");
+  cr_expect(student.json({"check", "right.c", "unmarked.c"})["unchecked"] == json::array({"unmarked.c"}));
+  expect_parts(student.json({"check", "right.c", "broken.c"}, 2)["message"], {"does not compile: broken.c"});
+}
+
+Test(check, the_race_names_its_fastest_plan) {
+  expect_parts(Student().output({"compare", "chol", "--n", "300", "--plan", "recursive:1", "--plan", "leaf", "--rounds",
+                                 "1", "--threads", "1"}),
+               {"Fastest plan at n = 300: "});
+}
