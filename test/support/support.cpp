@@ -42,7 +42,7 @@ std::vector<std::string> backends() {
   }
   if (!names.empty()) return names;
   for (const flag::BackendStatus& backend : flag::backends()) {
-    if (backend.available) names.push_back(backend.name);
+    if (backend.available && backend.name != "mock") names.push_back(backend.name);
   }
   cr_assert(!names.empty(), "no back end is available");
   return names;
