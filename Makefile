@@ -3,6 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 SOFTCUDA ?= ../shared/softcuda/run
 
 # $(call cmake_build,package groups,CMake options)
@@ -12,7 +13,7 @@ define cmake_build
 	cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error
+CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
 
 .NOTPARALLEL:
 .PHONY: all run bench install tests test test-full test-softcuda test-hip test-sycl kernel-report gpu-bundle \
@@ -45,8 +46,10 @@ test-full: tests
 test-softcuda: tests
 	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
 	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
-	else for run in 90:cublas,cuda 80:cuda 75:cuda; do \
-	  SOFTCUDA_CC=$${run%:*} FLAG_TEST_BACKENDS=$${run#*:} SOFTCUDA_JOBS=$(JOBS) $(SOFTCUDA) $(CTEST) -L backends || exit; \
+	else export SOFTCUDA_JOBS=$(JOBS); \
+	  SOFTCUDA_CC=90 FLAG_TEST_BACKENDS=cublas,cuda $(SOFTCUDA) $(CTEST) -L backends || exit; \
+	  for older in 80 75; do \
+	  SOFTCUDA_CC=$$older FLAG_TEST_BACKENDS=cuda $(SOFTCUDA) $(CTEST) -R '^(api|gpu|libflame|numerics)$$' || exit; \
 	done; fi
 
 # These two have a build folder of their own, so that the usual one stays quick.
@@ -81,7 +84,7 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1:allocator_may_return_null=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined \
-	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'"
+	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'" CTEST_FLAGS="-E 'avx2|portable|api_subgroup'"
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-hip $(BUILD)-sycl

@@ -2,6 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# Optimizing instrumented code takes far longer than it would save here.
+if(FLAG_SANITIZE)
+  add_compile_options(-O0)
+endif()
+
 # The command line and standard output, for flag and flag_bench. The parser takes far longer to optimize than to run.
 add_library(flag_command STATIC options.cpp output.cpp)
 target_compile_options(flag_command PRIVATE -O0)

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
       {"list", "Show the operations and their variants", declare_list},
       {"compare", "Race variants, block sizes and back ends beside other libraries", declare_compare},
       {"factor", "Factor the matrix in a file", declare_factor},
-      {"solve", "Solve A X = B for a positive definite or triangular A", declare_solve},
+      {"solve", "Solve A X = B, or a least-squares problem", declare_solve},
       {"convert", "Convert a matrix file to another format", declare_convert},
       {"new", "Print the skeleton of a loop variant, to fill in", declare_new},
       {"check", "Check a loop variant against its invariant, iteration by iteration", declare_check},

@@ -126,7 +126,7 @@ std::optional<std::string> failed_residual(double residual) {
   if (residual < residual_limit) return std::nullopt;
   if (std::isfinite(residual))
     return fmt::format("the scaled residual, {:.3g}, is not under {}", residual, residual_limit);
-  return "the residual is not finite: the input holds NaN or infinity, or the result overflows";
+  return "the residual is not finite: the input holds NaN or infinity, or the result overflows or underflows";
 }
 
 }  // namespace flag::cli

@@ -20,6 +20,7 @@ bool leaf(const Call& call) {
   set(0, X);
   set_diagonal(1, X);
   trsm(right, 1, L, X);
+  if (needs_recursion(X)) return false;
   copy(X, L);
   return true;
 }

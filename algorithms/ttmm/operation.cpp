@@ -19,7 +19,9 @@ void check(const Call& call) {
 bool leaf(const Call& call) {
   if (call.operands[0].length() > largest_copied_leaf) return false;
   const View L = reduced(call).operands[0];
-  herk(1, adjoint(dense_copy(L)), 0, L);
+  const Matrix dense = dense_copy(L);
+  if (needs_recursion(dense)) return false;
+  herk(1, adjoint(dense), 0, L);
   return true;
 }
 

@@ -115,6 +115,16 @@ inline View with_uplo(FLAG_Uplo uplo, const View& A, const Site& site) {
   return uplo == FLAG_LOWER_TRIANGULAR ? lower(general(A)) : upper(general(A));
 }
 
+// Whether both show the same writable elements in the same way, so that a copy or swap has nothing to do.
+inline bool is_same_view(const View& A, const View& B, const Site& site) {
+  const auto identity = [](const FLAG_Obj a) {
+    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
+  };
+  if (identity(general(A)) != identity(general(B))) return false;
+  core::elements_of(B, "B", true, site);
+  return true;
+}
+
 // Copies B into X, unless it is X, having checked that X suits a solve with the triangle. Returns X.
 View start_solution(const View& triangle, const View& B, const View& X, const Site& site);
 

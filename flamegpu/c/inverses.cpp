@@ -56,10 +56,6 @@ FLAG_Error FLAG_LU_nopiv_solve(FLAG_Obj A, FLAG_Obj B, FLAG_Obj X) {
 View c::start_solution(const View& triangle, const View& B, const View& X, const Site& site) {
   static const Operation& solve = operation("trsm");
   core::check_call({.operation = &solve, .operands = {triangle, general(X)}, .site = site.in(nullptr, "AX")});
-  const auto identity = [](const View& view) {
-    const FLAG_Obj a = general(view);
-    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
-  };
-  if (identity(B) != identity(X)) copy(general(B), general(X), site.in(nullptr, "BX"));
+  if (!is_same_view(B, X, site)) copy(general(B), general(X), site.in(nullptr, "BX"));
   return general(X);
 }

@@ -35,7 +35,9 @@ FLAG_Error FLAG_Axpyt(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj B) 
 }
 
 FLAG_Error FLAG_Copy(FLAG_Obj A, FLAG_Obj B) {
-  return enter(__func__, [&](const Site& site) { copy_or_set(general(A), general(B), site); });
+  return enter(__func__, [&](const Site& site) {
+    if (!is_same_view(A, B, site)) copy_or_set(general(A), general(B), site);
+  });
 }
 
 FLAG_Error FLAG_Copyt(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
@@ -129,7 +131,9 @@ FLAG_Error FLAG_Scalr(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A) {
 }
 
 FLAG_Error FLAG_Swap(FLAG_Obj A, FLAG_Obj B) {
-  return enter(__func__, [&](const Site& site) { swap_elements(A, B, site); });
+  return enter(__func__, [&](const Site& site) {
+    if (!is_same_view(A, B, site)) swap_elements(A, B, site);
+  });
 }
 
 FLAG_Error FLAG_Swapt(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {

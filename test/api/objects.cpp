@@ -152,6 +152,15 @@ Test(objects, a_misaligned_device_buffer_is_refused) {
   });
 }
 
+// A pivoting loop does this whenever the pivot is in place.
+Test(objects, a_view_can_be_swapped_with_itself_or_copied_onto_itself) {
+  in_c([](Trial& t) {
+    const flag::Matrix x = to_device(t, column({4, 2}));
+    require(FLAG_Swap(x, x) == FLAG_SUCCESS && FLAG_Copy(x, x) == FLAG_SUCCESS);
+    require_equal(to_host(x), column({4, 2}));
+  });
+}
+
 Test(objects, constants_serve_every_type) {
   const auto body = [](Trial& t) {
     FLAG_Obj own;
