@@ -101,3 +101,4 @@ Test(mutation, gemm) { mutate("gemm", 100); }
 Test(mutation, herk) { mutate("herk", 100); }
 Test(mutation, ttmm) { mutate("ttmm", 100); }
 Test(mutation, trinv) { mutate("trinv", 100); }
+Test(mutation, syrk) { mutate("syrk", 100); }
