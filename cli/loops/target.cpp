@@ -110,7 +110,8 @@ std::string Target::operation() const {
     name = word;
   }
   if (name.empty() && !has_sources()) throw std::invalid_argument("an operation (OP) or a source file is required");
-  if (!(timeout > 0 && timeout < 1e6)) throw std::invalid_argument("--timeout must be a positive number of seconds");
+  const bool sensible = timeout > 0 && timeout < 1e6;  // which NaN is not
+  if (!sensible) throw std::invalid_argument("--timeout must be a positive number of seconds");
   if (function.empty()) return name;
   if (name.empty() || !has_sources()) throw std::invalid_argument("--function needs --op and a source file");
   for (const std::string& word : {name, function}) {

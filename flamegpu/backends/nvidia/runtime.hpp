@@ -39,7 +39,7 @@ struct Queue : kernels::Queue {
   static std::string arithmetic() { return "our own kernels"; }
   virtual FLAG_Error open(int priority);
   virtual void close();
-  virtual ~Queue() = default;
+  virtual ~Queue() = default;  // NOLINT(bugprone-derived-method-shadowing-base-method): it is a destructor
 };
 
 inline cudaStream_t stream_of(const FLAG_Queue* queue) { return static_cast<cudaStream_t>(queue->stream); }
