@@ -82,6 +82,8 @@ lint: tests
 # Criterion notices a leak only if it aborts the case. Tests of running out of memory need the null.
 sanitize: export ASAN_OPTIONS = abort_on_error=1:allocator_may_return_null=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
+# The large matrix collections would take minutes each.
+sanitize: export FLAG_SHARED_DIR = $(BUILD)-sanitize/no-collections
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined \
 	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'" CTEST_FLAGS="-E 'avx2|portable|api_subgroup'"
