@@ -46,24 +46,18 @@ std::complex<double> value_at(Number number, Type type) {
 
 }  // namespace
 
-View Arrays::attach(const void* data, int m, int n, Dim row_stride, Dim col_stride) {
-  return held_.emplace_back(Matrix::attach(type_, m, n, const_cast<void*>(data), row_stride, col_stride,
+View Arrays::attach(Type type, const void* data, int m, int n, Dim row_stride, Dim col_stride) {
+  return held_.emplace_back(Matrix::attach(type, m, n, const_cast<void*>(data), row_stride, col_stride,
                                            device_.on_host() ? device_ : host_device()));
 }
 
 View Arrays::attach_vector(const void* data, int n, int step) {
-  const View x = attach(data, n, 1, std::abs(Dim{step}), 1);
+  const View x = attach(type_, data, n, 1, std::abs(Dim{step}), 1);
   return step > 0 ? x : reverse_rows(x);
 }
 
-View Arrays::integers(int* data, int n) {
-  const Device host = device_.on_host() ? device_ : host_device();
-  return place(held_.emplace_back(Matrix::attach(Type::int32, n, 1, data, 1, n, host)), true);
-}
-
 // A reversed vector is copied, or else the matrix beside it would be.
-View Arrays::place(const View& given, bool written) {
-  const View original = given;
+View Arrays::place(const View& original, bool written) {
   if (device_.on_host() && !original.is(View::reversed) && (written || !copies_inputs_)) return original;
   const View copied = held_.emplace_back(copy_of(original, device_));
   if (written) results_.emplace_back(copied, original);

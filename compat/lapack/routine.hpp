@@ -28,18 +28,18 @@ class Arrays {
  public:
   Arrays(Type type, Device device, bool copies_inputs) : type_(type), device_(device), copies_inputs_(copies_inputs) {}
 
-  View matrix(const void* data, int m, int n, int ld) { return place(attach(data, m, n, 1, ld), false); }
-  View matrix(void* data, int m, int n, int ld) { return place(attach(data, m, n, 1, ld), true); }
+  View matrix(const void* data, int m, int n, int ld) { return place(attach(type_, data, m, n, 1, ld), false); }
+  View matrix(void* data, int m, int n, int ld) { return place(attach(type_, data, m, n, 1, ld), true); }
   View vector(const void* data, int n, int step) { return place(attach_vector(data, n, step), false); }
   View vector(void* data, int n, int step) { return place(attach_vector(data, n, step), true); }
-  View integers(int* data, int n);
+  View integers(int* data, int n) { return place(attach(Type::int32, data, n, 1, 1, n), true); }
 
   void write_back() const;
 
  private:
-  View attach(const void* data, int m, int n, Dim row_stride, Dim col_stride);
+  View attach(Type type, const void* data, int m, int n, Dim row_stride, Dim col_stride);
   View attach_vector(const void* data, int n, int step);
-  View place(const View& given, bool written);
+  View place(const View& original, bool written);
 
   Type type_;
   Device device_;
