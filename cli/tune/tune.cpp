@@ -44,27 +44,10 @@ std::vector<Dim> sizes_of(std::vector<Dim> sizes) {
   return sizes;
 }
 
-bool starts(const std::string& backend) {
-  try {
-    return Device(backend).index() == 0;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-// It must not start cuda-tuned, which reads its timings once.
-std::string backend_for(const std::string& named) {
-  const char* variable = std::getenv("FLAG_BACKEND");
-  if (!named.empty()) return named;
-  if (variable && *variable) return variable;
-  return starts("cublas") ? "cuda-tuned" : starts("cuda") ? "cuda" : "cpu";
-}
-
-// Gives the back end that programs will then get.
-Device choose_routines(const tune::Request& request, const tune::Budget& budget, tune::Report& report) {
+// It must come before any call on cuda-tuned, which reads its timings once.
+void choose_routines(const tune::Request& request, const tune::Budget& budget, tune::Report& report) {
   tune::time_routines(request, budget.part(budget.left() / 4), report);
   tuning::use({.routines = tuning::read(request.file).routines});
-  return Device(starts("cuda-tuned") ? "cuda-tuned" : "cublas");
 }
 
 Status tune(const Arguments& arguments, const Common& common) {
@@ -74,14 +57,12 @@ Status tune(const Arguments& arguments, const Common& common) {
   const race::Stopwatch watch;
   // The defaults are what is to be beaten, and not an earlier run's plans.
   tuning::use({});
-  const std::string backend = backend_for(arguments.backend);
-  const bool mixes = backend == "cuda-tuned";
-  const Device named(mixes ? "cublas" : backend);
-  const tune::Request request{operations_for(arguments.operation, named.on_host()), common.type.value_or(Type::float64),
-                              sizes_of(arguments.sizes), tune::file_for_results()};
+  const Device device = arguments.backend.empty() ? default_device() : Device(arguments.backend);
+  const tune::Request request{operations_for(arguments.operation, device.on_host()),
+                              common.type.value_or(Type::float64), sizes_of(arguments.sizes), tune::file_for_results()};
   tune::Report report(common.json, arguments.seconds, request.file);
   const tune::Budget budget([&] { return watch.seconds(); }, arguments.seconds - watch.seconds());
-  const Device device = mixes ? choose_routines(request, budget, report) : named;
+  if (device.backend_name() == "cuda-tuned") choose_routines(request, budget, report);
   report.begin_plans(device, request.type);
   tune::tune_plans(request, device, budget, report);
   report.finish();

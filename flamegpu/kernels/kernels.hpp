@@ -13,6 +13,7 @@ struct Queue : FLAG_Queue {
   std::size_t shared_bytes = 0;  // the most that one block may have
   bool has_mma = false;          // whether the tensor-core kernels can run
   bool tensor_cores = false;     // whether FP64 products should use them
+  bool weak_fp64 = false;        // whether FP32 is at least 16 times as fast, as on GeForce cards
   const char* tile = nullptr;    // the name of a GEMM kernel to use wherever it applies
 
   // Device memory that lasts as long as the queue, so that no routine allocates and all can be captured in a graph.

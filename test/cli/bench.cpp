@@ -121,7 +121,7 @@ Test(bench, races_our_gpu_kernels) {
             outcome.out.c_str());
 }
 
-Test(bench, timings_change_the_default_back_end_and_keep_those_of_other_cards) {
+Test(bench, timings_are_stored_beside_those_of_other_cards) {
   device_or_skip("cublas");
   const Scratch folder;
   const Path file = folder.write("timings.txt", "gemm d 24 1 2 another card\n");
@@ -132,5 +132,4 @@ Test(bench, timings_change_the_default_back_end_and_keep_those_of_other_cards) {
   }
   const nlohmann::json timings = nlohmann::json::parse(read_file(file))["routines"];
   cr_expect(timings.size() == 7 && timings[0]["device"] == "another card", "%s", read_file(file).c_str());
-  cr_expect(contains(run({built("flag"), "info"}, setting).out, "default back end: cuda-tuned"));
 }

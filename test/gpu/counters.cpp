@@ -55,6 +55,16 @@ void skip_if_cublas_is_preloaded() {
   if (preloaded && test::contains(preloaded, "libcublas")) cr_skip_test("cuBLAS is preloaded");
 }
 
+// softcuda preloads cuBLAS after the runtime.
+std::string preload_without_cublas() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  std::string preload = preloaded ? preloaded : "";
+  if (const std::size_t cublas = preload.find("libcublas"); cublas != std::string::npos) {
+    preload.resize(preload.rfind(' ', cublas));
+  }
+  return "LD_PRELOAD=" + preload;
+}
+
 }  // namespace
 
 Test(host_waits, do_not_grow_in_chol) { expect_no_waits_in_variants("chol"); }
@@ -185,13 +195,7 @@ Test(loading, cuda_calls_no_vendor_routine) {
 
 Test(loading, cuda_does_not_load_cublas) {
   test::device_or_skip("cuda");
-  // softcuda preloads cuBLAS after the runtime, which is all that this needs.
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  std::string preload = preloaded ? preloaded : "";
-  if (const std::size_t cublas = preload.find("libcublas"); cublas != std::string::npos) {
-    preload.resize(preload.rfind(' ', cublas));
-  }
-  cr_expect_eq(output_of({"chol", "d", "150"}, {"FLAG_BACKEND=cuda", "LD_PRELOAD=" + preload}),
+  cr_expect_eq(output_of({"chol", "d", "150"}, {"FLAG_BACKEND=cuda", preload_without_cublas()}),
                "info 0 on cuda without cuBLAS\n");
 }
 
@@ -208,5 +212,15 @@ Test(loading, looking_for_a_gpu_does_not_load_cublas) {
 
 Test(loading, a_gpu_is_the_default) {
   test::gpu_or_skip();
-  cr_expect_eq(output_of({"chol", "d", "8"}, {"FLAG_BACKEND="}), "info 0 on cublas with cuBLAS\n");
+  cr_expect_eq(output_of({"chol", "d", "8"}, {"FLAG_BACKEND="}), "info 0 on cuda-tuned with cuBLAS\n");
+}
+
+Test(loading, the_default_is_cuda_if_cublas_cannot_be_loaded) {
+  test::gpu_or_skip();
+  const test::Scratch folder;
+  for (const char* name : {"libcublas.so.12", "libcublas.so.13"}) folder.write(name, "damaged");
+  const char* path = std::getenv("LD_LIBRARY_PATH");
+  const std::string hiding = "LD_LIBRARY_PATH=" + folder.path().string() + ":" + (path ? path : "");
+  cr_expect_eq(output_of({"chol", "d", "8"}, {"FLAG_BACKEND=", hiding, preload_without_cublas()}),
+               "info 0 on cuda without cuBLAS\n");
 }

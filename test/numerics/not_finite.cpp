@@ -10,7 +10,7 @@ Trials on_own_kernels() {
   std::vector<flag::Device> own = devices();
   std::erase_if(own, [](const flag::Device& device) {
     const std::string name = device.backend_name();
-    return name == "blas" || name == "cublas" || name == "cuda-tuned";
+    return name == "blas" || name == "cublas";
   });
   if (own.empty()) skip("no back end with our own kernels is under test");
   return Trials().on(own).of({flag::Type::float64, flag::Type::complex64});

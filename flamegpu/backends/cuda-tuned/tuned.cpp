@@ -1,106 +1,124 @@
-// The `cuda-tuned` back end: for each call, whichever of our routine and cuBLAS's was measured faster on this card.
+// The `cuda-tuned` back end: our own kernels, except for the calls that cuBLAS does faster.
 #include <flamegpu/api/tuning.hpp>
 #include <flamegpu/backends/cublas/routines.hpp>
 #include <flamegpu/backends/nvidia/runtime.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <optional>
 #include <vector>
 
-namespace flag::timings {
+namespace flag::tuned {
 namespace {
 
-struct Measured {
-  FLAG_Backend vendor = cublas::table();
-  std::map<std::string, std::vector<tuning::Timing>, std::less<>> by_type;  // for the first card
-  std::string problem, description;
+// The rule where nothing was timed: cuBLAS takes an m x k by k x n GEMM or HERK if this holds, and no other call.
+bool is_large(FLAG_Dim m, FLAG_Dim n, FLAG_Dim k) {
+  constexpr double least_work = 512.0 * 512 * 512;
+  return std::min({m, n, k}) >= 64 &&
+         static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) >= least_work;
+}
 
-  Measured() {
-    const char* no_device = nvidia::why_no_device();
-    problem = no_device ? no_device : read();
-    if (const char* no_cublas = problem.empty() ? vendor.start() : nullptr) problem = no_cublas;
-    if (problem.empty()) description = "the faster of our own kernels and " + std::string(vendor.describe());
-  }
+const FLAG_Backend& vendor() {
+  static const FLAG_Backend backend = cublas::table();
+  return backend;
+}
 
-  std::string read() {
-    cudaDeviceProp card{};
-    if (nvidia::check(cudaGetDeviceProperties(&card, 0), "describing a device")) return "the card has no name";
-    for (const tuning::Timing& timing : tuning::timings_of(card.name)) by_type[timing.type].push_back(timing);
-    return by_type.empty() ? "there are no timings of this card; flag tune measures them" : "";
-  }
+const FLAG_Backend& ours() {
+  static const FLAG_Backend backend = kernels::backend_with("cuda-tuned", vendor().runtime);
+  return backend;
+}
+
+// Read at the first call. Never destroyed, since a program may still compute while it exits.
+const std::vector<tuning::Timing>& timings_of(int device) {
+  static const auto& all = *[] {
+    auto* by_device = new std::vector<std::vector<tuning::Timing>>(vendor().runtime->device_count());
+    for (int index = 0; auto& timings : *by_device) {
+      cudaDeviceProp card{};
+      if (nvidia::check(cudaGetDeviceProperties(&card, index++), "describing a device")) continue;
+      timings = tuning::timings_of(card.name);
+    }
+    return by_device;
+  }();
+  return all[device];
+}
+
+struct Work {
+  std::string_view routine;  // as the tuning file names it
+  double size;               // the order of a square problem that is like it
+  bool large = false;
 };
 
-// Never destroyed, since a program may still compute while it exits.
-const Measured& measured() {
-  static const Measured& all = *new Measured;
-  return all;
+Work product(std::string_view routine, FLAG_Dim m, FLAG_Dim n, FLAG_Dim k) {
+  return {routine, std::cbrt(static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k)),
+          is_large(m, n, k)};
 }
 
-// The timing at the nearest size decides, and without one the call is cuBLAS's.
-bool ours_is_faster(std::string_view routine, FLAG_Datatype type, double n) {
-  const auto timings = measured().by_type.find(name_of(static_cast<Type>(type)));
-  if (timings == measured().by_type.end()) return false;
-  bool ours = false;
-  double nearest = HUGE_VAL;
-  for (const tuning::Timing& timing : timings->second) {
-    if (timing.routine != routine) continue;
-    const double ratio = static_cast<double>(timing.n) / n;
-    if (const double distance = std::max(ratio, 1 / ratio); distance < nearest) {
+Work work_of(const FLAG_Gemm_args& args) { return product("gemm", args.m, args.n, args.k); }
+Work work_of(const FLAG_Rank_k_args& args) { return product("herk", args.n, args.n, args.k); }
+Work work_of(const FLAG_Symv_args& args) { return {"symv", static_cast<double>(args.n)}; }
+Work work_of(const FLAG_Gemv_args& args) {
+  return {"gemv", std::sqrt(static_cast<double>(args.m) * static_cast<double>(args.n))};
+}
+
+// The timing at the nearest size decides, if it is near enough to say anything.
+bool cublas_is_faster(int device, FLAG_Datatype type, const Work& work) {
+  bool faster = work.large;
+  std::optional<double> nearest;
+  for (const tuning::Timing& timing : timings_of(device)) {
+    if (timing.routine != work.routine || timing.type != name_of(static_cast<Type>(type))) continue;
+    const double ratio = static_cast<double>(timing.n) / work.size;
+    if (const double distance = std::max(ratio, 1 / ratio); nearest ? distance < *nearest : distance <= 4) {
       nearest = distance;
-      ours = timing.ours_is_faster();
+      faster = !timing.ours_is_faster();
     }
   }
-  return ours;
+  return faster;
 }
 
-// The order of a square product with as much work.
-double cube_side(FLAG_Dim m, FLAG_Dim n, FLAG_Dim k) {
-  return std::cbrt(static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k));
+// A scalar on the device might be zero, and cuBLAS does not promise to leave its operands unread then.
+template <auto Routine, class Arguments>
+FLAG_Error run(FLAG_Queue* queue, const Arguments* args, const Work& work) {
+  bool by_value = !args->alpha.address;
+  if constexpr (requires { args->beta; }) by_value = by_value && !args->beta.address;
+  const FLAG_Backend& chosen = by_value && cublas_is_faster(queue->device, args->type, work) ? vendor() : ours();
+  return (chosen.*Routine)(queue, args);
 }
 
-double order_of(const FLAG_Triangular_args* args) {
-  return static_cast<double>(args->side == FLAG_LEFT ? args->m : args->n);
+template <auto Routine, class Arguments>
+FLAG_Error choose(FLAG_Queue* queue, const Arguments* args) {
+  return run<Routine>(queue, args, work_of(*args));
 }
 
-FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
-  const bool ours = ours_is_faster("herk", args->type, cube_side(args->n, args->n, args->k));
-  return (ours ? kernels::rank_k : measured().vendor.rank_k)(queue, args);
+// The timing of a square B says nothing about a few right-hand sides.
+template <auto Routine>
+FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args* args) {
+  const char* name = Routine == &FLAG_Backend::trsm ? "trsm" : "trmm";
+  return run<Routine>(queue, args, {name, static_cast<double>(std::min(args->m, args->n))});
 }
 
 FLAG_Backend table() {
-  FLAG_Backend backend = cublas::table();
-  backend.name = "cuda-tuned";
-  backend.start = [] { return measured().problem.empty() ? nullptr : measured().problem.c_str(); };
-  backend.describe = [] { return measured().description.c_str(); };
-  backend.gemm = [](FLAG_Queue* queue, const FLAG_Gemm_args* args) {
-    const bool ours = ours_is_faster("gemm", args->type, cube_side(args->m, args->n, args->k));
-    return (ours ? kernels::gemm : measured().vendor.gemm)(queue, args);
+  FLAG_Backend backend = ours();
+  backend.start = vendor().start;
+  backend.describe = [] {
+    static const std::string text = std::string("our own kernels and ") + vendor().describe();
+    return text.c_str();
   };
-  backend.rank_k = rank_k;
-  backend.trsm = [](FLAG_Queue* queue, const FLAG_Triangular_args* args) {
-    return (ours_is_faster("trsm", args->type, order_of(args)) ? kernels::trsm : measured().vendor.trsm)(queue, args);
+  backend.gemm = choose<&FLAG_Backend::gemm>;
+  backend.rank_k = choose<&FLAG_Backend::rank_k>;
+  backend.gemv = choose<&FLAG_Backend::gemv>;
+  backend.symv = choose<&FLAG_Backend::symv>;
+  backend.trsm = triangular<&FLAG_Backend::trsm>;
+  backend.trmm = triangular<&FLAG_Backend::trmm>;
+  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) {
+    return kernels::chol(queue, args, choose<&FLAG_Backend::rank_k>);
   };
-  backend.trmm = [](FLAG_Queue* queue, const FLAG_Triangular_args* args) {
-    return (ours_is_faster("trmm", args->type, order_of(args)) ? kernels::trmm : measured().vendor.trmm)(queue, args);
-  };
-  backend.gemv = [](FLAG_Queue* queue, const FLAG_Gemv_args* args) {
-    const bool ours =
-        ours_is_faster("gemv", args->type, std::sqrt(static_cast<double>(args->m) * static_cast<double>(args->n)));
-    return (ours ? kernels::gemv : measured().vendor.gemv)(queue, args);
-  };
-  backend.symv = [](FLAG_Queue* queue, const FLAG_Symv_args* args) {
-    const bool ours = ours_is_faster("symv", args->type, static_cast<double>(args->n));
-    return (ours ? kernels::symv : measured().vendor.symv)(queue, args);
-  };
-  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return kernels::chol(queue, args, rank_k); };
   return backend;
 }
 
 }  // namespace
-}  // namespace flag::timings
+}  // namespace flag::tuned
 
 const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::timings::table();
+  static const FLAG_Backend backend = flag::tuned::table();
   return &backend;
 }

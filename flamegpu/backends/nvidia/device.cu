@@ -12,13 +12,16 @@ std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
+// 0 if it is unknown. It creates no context.
+int attribute_of(int device, cudaDeviceAttr attribute) {
+  int value = 0;
+  return check(cudaDeviceGetAttribute(&value, attribute, device), "describing a device") == FLAG_SUCCESS ? value : 0;
+}
+
 // Such as 90 for sm_90.
 int capability_of(int device) {
-  int major = 0;
-  int minor = 0;
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
-  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
-  return 10 * major + minor;
+  return 10 * attribute_of(device, cudaDevAttrComputeCapabilityMajor) +
+         attribute_of(device, cudaDevAttrComputeCapabilityMinor);
 }
 
 std::string find_problem() {
@@ -60,18 +63,15 @@ std::string describe_runtime() {
 
 // At the boost clock, in FP64 with tensor cores, and in FP32 without.
 double peak_flops(int device, bool single) {
-  struct PerCycle {
-    int capability, singles, doubles;  // multiply-adds on one multiprocessor
-  };
-  int units = 0;
-  int kilohertz = 0;
-  cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, device);
-  cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device);
-  for (const PerCycle known : {PerCycle{75, 64, 2}, {80, 64, 64}, {86, 128, 2}, {89, 128, 2}, {90, 128, 128}}) {
-    if (known.capability == capability_of(device))
-      return 2e3 * kilohertz * units * (single ? known.singles : known.doubles);
-  }
-  return 0;
+  const int capability = capability_of(device);
+  const int lanes = capability <= 80 ? 64 : 128;  // FP32 multiply-adds in a cycle of one multiprocessor
+  const double singles =
+      2e3 * attribute_of(device, cudaDevAttrClockRate) * attribute_of(device, cudaDevAttrMultiProcessorCount) * lanes;
+  if (single) return singles;
+  // Only these two have tensor cores that are faster in FP64 than their other units, which the ratio counts.
+  const int gain = capability == 80 || capability == 90 ? 2 : 1;
+  const int ratio = attribute_of(device, cudaDevAttrSingleToDoublePrecisionPerfRatio);
+  return ratio > 0 ? singles * gain / ratio : 0;
 }
 
 // It is the code that counts: a new card may be running what was compiled for an old one.
@@ -79,6 +79,7 @@ FLAG_Error find_tensor_cores(kernels::Queue& queue) {
   cudaFuncAttributes compiled{};
   const cudaError_t result = cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(probe));
   queue.has_mma = queue.tensor_cores = compiled.ptxVersion >= 80;
+  queue.weak_fp64 = attribute_of(queue.device, cudaDevAttrSingleToDoublePrecisionPerfRatio) >= 16;
   return check(result, "loading the kernels");
 }
 

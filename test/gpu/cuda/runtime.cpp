@@ -3,19 +3,21 @@
 
 #include <flamegpu/backends/nvidia/runtime.hpp>
 
+#include <map>
+
 #include "../module.hpp"
 
 namespace {
-bool hide_pools = false;
+std::map<cudaDeviceAttr, int> played_attributes;
 std::function<bool(int to)> loses_peer_copy;
 int copies_lost = 0;
 }  // namespace
 
-// Stands in front of the CUDA runtime's, so that a case can play a card without memory pools.
+// Stands in front of the CUDA runtime's, so that a case can play another card.
 extern "C" FLAG_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
   const auto real = reinterpret_cast<decltype(&cudaDeviceGetAttribute)>(dlsym(RTLD_NEXT, "cudaDeviceGetAttribute"));
   const cudaError_t result = real(value, attr, device);
-  if (hide_pools && attr == cudaDevAttrMemoryPoolsSupported) *value = 0;
+  if (const auto played = played_attributes.find(attr); played != played_attributes.end()) *value = played->second;
   return result;
 }
 
@@ -67,9 +69,36 @@ void expect_only_the_trial_to_be_lost() {
 Test(runtime, a_failed_allocation_leaves_no_error_behind) { expect_recovery_from_no_memory(); }
 
 Test(runtime, works_without_pools) {
-  hide_pools = true;
+  played_attributes = {{cudaDevAttrMemoryPoolsSupported, 0}};
   expect_recovery_from_no_memory();
   cr_expect(test::can_factor_on(test::gpu_or_skip()));
+}
+
+// The V100, T4, A100, RTX 3060, RTX 4090, H100, B200 and RTX 5090, and a later card. The peaks are in TFLOP/s.
+Test(runtime, knows_the_peaks_of_each_card_and_whether_its_fp64_is_weak) {
+  struct Card {
+    int capability, units, megahertz, ratio;
+    double singles, doubles;
+  };
+  const flag::Device gpu = test::gpu_or_skip();
+  for (const Card card : {Card{70, 80, 1530, 2, 15.7, 7.8},
+                          {75, 40, 1590, 32, 8.1, 0.254},
+                          {80, 108, 1410, 2, 19.5, 19.5},
+                          {86, 28, 1777, 64, 12.7, 0.199},
+                          {89, 128, 2520, 64, 82.6, 1.29},
+                          {90, 132, 1980, 2, 66.9, 66.9},
+                          {100, 148, 1965, 2, 75, 37},
+                          {120, 170, 2407, 64, 104.8, 1.64},
+                          {150, 100, 1000, 16, 25.6, 1.6}}) {
+    played_attributes = {{cudaDevAttrComputeCapabilityMajor, card.capability / 10},
+                         {cudaDevAttrComputeCapabilityMinor, card.capability % 10},
+                         {cudaDevAttrMultiProcessorCount, card.units},
+                         {cudaDevAttrClockRate, 1000 * card.megahertz},
+                         {cudaDevAttrSingleToDoublePrecisionPerfRatio, card.ratio}};
+    cr_expect_float_eq(gpu.peak_flops(flag::Type::float32) / card.singles, 1e12, 1e10, "sm_%d", card.capability);
+    cr_expect_float_eq(gpu.peak_flops(flag::Type::float64) / card.doubles, 1e12, 1e10, "sm_%d", card.capability);
+    cr_expect_eq(flag::kernels::queue_of(test::Queue(gpu).queue).weak_fp64, card.doubles < 2, "sm_%d", card.capability);
+  }
 }
 
 Test(runtime, peer_access_that_loses_data_is_not_used) {
