@@ -7,6 +7,7 @@ CTEST_FLAGS ?=
 FUZZ ?= matrix_market npy delimited plan tuning
 FUZZ_SECONDS ?= 60
 SOFTCUDA ?= ../shared/softcuda/run
+CALIBRATE ?= ../shared/gpumodel/calibrate.cu
 
 # $(call cmake_build,package groups,CMake options)
 define cmake_build
@@ -80,7 +81,7 @@ kernel-report: tests
 gpu-bundle: tests
 	@[ ! -e $(BUILD)/lib/flamegpu/cuda.so ] || cmake --build $(BUILD) --target flag_sweep
 	@scripts/with-openblas $(BUILD) true
-	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib
+	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib $(CALIBRATE)
 
 gpu-rehearsal: gpu-bundle
 	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.xz $(SOFTCUDA)

@@ -1,89 +1,87 @@
-// The factorizations on NVIDIA's cards, against cuSOLVER and the host's LAPACK, and with our GEMM against cuBLAS's.
+// What a user gets on a GPU, the default plans on the default back end, beside NVIDIA's routines.
 #include <fmt/core.h>
+
+#include <cmath>
 
 #include "cli/bench/bench.hpp"
 #include "cli/bench/targets.hpp"
 #include "cli/command.hpp"
-#include "cli/race/plans.hpp"
 #include "cli/race/table.hpp"
 
 namespace flag::bench {
 namespace {
 
-const std::vector<race::Column> columns{{"type", 14, true}, {"op", 4, true},    {"n", 6},       {"best plan", 11, true},
-                                        {"FLAG", 7},        {"cuSOLVER"},       {"ratio", 6},   {"target"},
-                                        {"", 6, true},      {"FLAG+transfers"}, {"CPU LAPACK"}, {"ratio", 7},
-                                        {"target"},         {"", 6, true},      {"own GEMM"},   {"ratio", 6}};
+const std::vector<race::Column> columns{{"op", 4, true}, {"n", 5},      {"FLAG ms", 8}, {"GFLOP/s"},
+                                        {"residual"},    {"NVIDIA ms"}, {"GFLOP/s"},    {"residual"},
+                                        {"ratio", 6},    {"target"},    {"", 0, true}};
 
-race::Cells cells(const race::Case& setting, std::span<const race::Row> rows, Tally& tally) {
-  const Dim n = rows.front().n;
-  const auto fastest = [&](const auto& wanted) {
-    const race::Row* row = race::fastest(rows, wanted);
-    return row ? *row : race::Row{.entrant = {"none", rows.front().entrant.device}};
-  };
-  const auto on = [&](const char* backend) {
-    return fastest([&](const race::Entrant& each) { return each.backend() == backend; });
-  };
-  const race::Row ours = on("cublas");
-  race::Cells list{name_of(setting.type), setting.operation->name, std::to_string(n), ours.entrant.label()};
-  const auto against = [&](double gflops, double peer, double target, bool has_target) {
-    const bool applies = has_target && n >= smallest_gpu_size && setting.type == Type::float64;
-    list.insert(list.end(),
-                {race::figure(gflops), race::figure(peer), race::ratio(gflops / peer),
-                 applies ? race::ratio(target) : "-", applies ? tally.verdict(gflops / peer >= target) : ""});
-  };
-  against(ours.gflops(), on("gpu").gflops(), over_cusolver, true);
-  against(ours.gflops_with_transfers(), on("host").gflops(), over_cpu_lapack, setting.operation->name == "chol");
-  list.insert(list.end(), {race::figure(on("cuda").gflops()), race::ratio(on("cuda").gflops() / ours.gflops())});
-  return list;
+peers::Peer peer_on(const Device& gpu, std::string_view operation) {
+  peers::Peer peer = peers::gpu_peer(operation);
+  if (!peers::is_nvidia(gpu.backend_name())) peer.missing = "it cannot work in the memory of " + gpu.backend_name();
+  return peer;
 }
 
-// Every blocked plan on cublas for Cholesky. For the others and on our own GEMM, the likely winners, to save time.
-std::vector<race::Entrant> plans_for(const Operation& operation, const Selection& selection) {
-  const bool cholesky = operation.name == "chol";
-  const char* right_looking = cholesky ? "var3" : operation.name == "lu" ? "var5" : "var1";
-  const auto blocks = selection.quick ? std::vector<Dim>{32}
-                      : cholesky      ? std::vector<Dim>{256, 512, 1024}
-                                      : std::vector<Dim>{128, 512};
-  std::vector<race::Entrant> entrants;
-  for (const Device& device : {Device("cublas"), Device("cuda")}) {
-    for (const race::Entrant& entrant : race::every_variant(operation, blocks, device)) {
-      const bool likely = entrant.plan.is_default() || entrant.name == right_looking;
-      const bool all = cholesky && device.backend_name() == "cublas";
-      if (likely || (all && !race::is_unblocked(entrant.plan))) entrants.push_back(entrant);
-    }
-  }
-  return entrants;
+race::Cells measurements(const race::Row& row) {
+  return {race::figure(1e3 * row.seconds), race::figure(row.gflops()),
+          std::isnan(row.seconds) ? "-" : fmt::format("{:.2g}", row.residual)};
+}
+
+race::Cells race_vendor(const race::Case& setting, Dim n, const Device& gpu, const Selection& selection, Tally& tally) {
+  // The host would take far longer to draw the operands than the GPU takes for the whole race.
+  const race::Problem problem(setting, n, [&](Type type, Dim rows, Dim cols) { return Matrix(type, rows, cols, gpu); });
+  const peers::Peer peer = peer_on(gpu, setting.operation->name);
+  std::vector<race::Entrant> entrants = race::peer_entrants(setting, {&peer, 1}, gpu);
+  entrants.insert(entrants.begin(), {"FLAG", gpu});
+  const std::vector<race::Row> rows = tally.run(problem, entrants, selection.gpu_schedule(1));
+
+  const race::Row& ours = rows.front();
+  const race::Row theirs = rows.size() > 1 ? rows.back() : race::Row{.entrant = {peer.name, gpu}};
+  const double ratio = theirs.passed() ? theirs.seconds / ours.seconds : race::not_measured;
+  const std::optional<double> target = gpu_target(setting.operation->name, setting.type, n);
+  race::Cells cells{setting.operation->name, std::to_string(n)};
+  for (const race::Row& row : {ours, theirs}) std::ranges::move(measurements(row), std::back_inserter(cells));
+  cells.insert(cells.end(),
+               {race::ratio(ratio), target ? race::ratio(*target) : "-", tally.verdict(ours, ratio, target)});
+  return cells;
+}
+
+// A case that is too large for the card loses its own line and no other.
+std::string line_for(const race::Case& setting, Dim n, const Device& gpu, const Selection& selection,
+                     Tally& tally) try {
+  race::require_memory(gpu, race::bytes_of_race(setting, n, n), n);
+  return line(columns, race_vendor(setting, n, gpu, selection, tally));
+} catch (const Error& error) {
+  if (error.code() != FLAG_ERROR_MEMORY) throw;
+  return line(columns,
+              {setting.operation->name, std::to_string(n), fmt::format("skipped: {}", cli::message_of(error))});
 }
 
 }  // namespace
 
 void gpu_table(const Selection& selection, Tally& tally) {
-  const Device gpu("cublas");
+  const Device gpu = default_device();
+  if (gpu.on_host()) {
+    throw std::runtime_error(fmt::format("the default back end is {}, which has no GPU; see flag info and FLAG_BACKEND",
+                                         gpu.backend_name()));
+  }
+  std::vector<const char*> names{"chol", "lu", "qr", "trsm", "gemm"};
+  std::erase_if(names, [&](const char* name) { return !selection.has(name); });
+  if (names.empty()) return;
   set_threads(selection.threads);
-  const std::vector peers{peers::host_peers(threads()).front(), peers::gpu_peer("chol")};
-  cli::print(fmt::format(
-      "\nGPU: factorizations on cublas, and with our own GEMM on cuda, in GFLOP/s\n  {:<10} {}, {}\n  {:<10} {}\n",
-      "GPU", gpu.name(), race::description_of(gpu), "Processor", Device("cpu").name()));
-  print_peers(peers);
-  cli::print(fmt::format("\n{}", heading_line(columns)));
+  cli::print(
+      fmt::format("\nGPU: the default plans beside NVIDIA's routines; the targets are for an H100\n"
+                  "  {:<10} {}\n  {:<10} {}: {}\n",
+                  "GPU", gpu.name(), "Back end", gpu.backend_name(), race::description_of(gpu)));
+  for (const peers::Peer& peer : {peer_on(gpu, "chol"), peer_on(gpu, "gemm")})
+    cli::print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
 
-  for (const std::string name : {"chol", "lu", "qr"}) {
-    if (!selection.operations.empty() && std::ranges::count(selection.operations, name) == 0) continue;
-    const bool cholesky = name == "chol";
-    for (const Type type : selection.types_or({Type::float64})) {
-      const race::Case setting{.operation = &operation(name), .type = type};
-      for (const Dim n : selection.sizes_or({4096, 8192, 16384})) {
-        std::vector<race::Entrant> field = plans_for(*setting.operation, selection);
-        for (const race::Entrant& peer : race::peer_entrants(setting, peers, gpu)) {
-          // The host's LU and QR have no target, and would take most of the time.
-          if (cholesky || !peer.peer->on_host || n < smallest_gpu_size) field.push_back(peer);
-        }
-        race::check_memory(setting, n, n, {&gpu, 1});
-        const std::vector<race::Row> rows = race::run(race::Problem(setting, n), field, selection.schedule());
-        tally.check(rows, setting);
-        cli::print(line(columns, cells(setting, rows, tally)));
-      }
+  for (const Type type : selection.types_or({Type::float64})) {
+    cli::print(
+        fmt::format("\nIn {}; a residual must be under {}\n{}", name_of(type), residual_limit, heading_line(columns)));
+    // The small sizes go first, so that a run which is cut short has met every operation.
+    for (const Dim n : selection.sizes_or({512, 1024, 2048, 4096, 8192})) {
+      for (const char* name : names)
+        cli::print(line_for({.operation = &operation(name), .type = type}, n, gpu, selection, tally));
     }
   }
 }

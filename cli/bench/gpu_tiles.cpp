@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "cli/bench/bench.hpp"
-#include "cli/bench/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/race/table.hpp"
 
@@ -22,14 +21,15 @@ struct Way {
 std::vector<Way> ways() {
   std::vector<Way> all;
   for (const std::string name : {"cublas", "cuda"}) {
+    if (name == "cublas" && !is_available(name)) continue;
     all.push_back({name, Device(name)});
     all.push_back({name + ", replayed", Device(name), true});
   }
   const std::vector<BackendStatus> known = backends();
-  std::vector<int> devices(std::ranges::find(known, "cublas", &BackendStatus::name)->devices);
+  std::vector<int> devices(std::ranges::find(known, all.front().name, &BackendStatus::name)->devices);
   std::iota(devices.begin(), devices.end(), 0);
   if (devices.size() > 1)
-    all.push_back({fmt::format("cublas, {} GPUs", devices.size()), Device("cublas"), false, devices});
+    all.push_back({fmt::format("{}, {} GPUs", all.front().name, devices.size()), all.front().device, false, devices});
   return all;
 }
 
@@ -71,16 +71,13 @@ race::Cells cells(const Way& way, const std::vector<Dim>& tiles, std::span<const
 }  // namespace
 
 void gpu_tiles_table(const Selection& selection, Tally& tally) {
-  const Device gpu("cublas");
+  const Device gpu("cuda");
   const std::vector peers{peers::gpu_peer("chol")};
   const std::vector<Way> all_ways = ways();
   const auto tiles = selection.quick ? std::vector<Dim>{16} : std::vector<Dim>{128, 256, 512, 1024, 2048};
   std::vector<race::Column> columns{{"n", 5}, {"way", 16, true}, {"default"}, {"leaf", 6}};
   for (const Dim tile : tiles) columns.push_back({std::to_string(tile), 6});
   columns.insert(columns.end(), {{"cuSOLVER"}, {"ratio", 6}});
-  race::Schedule schedule = selection.schedule();
-  schedule.seconds = 1;
-  schedule.with_transfers = false;
 
   for (const Type type : selection.types_or({Type::float64})) {
     cli::print(fmt::format("\nGPU tiles: {} Cholesky by tile size on {}, in GFLOP/s\n  {}\n\n{}", name_of(type),
@@ -90,17 +87,9 @@ void gpu_tiles_table(const Selection& selection, Tally& tally) {
       std::vector<race::Entrant> field = entrants_for(all_ways, tiles, n);
       std::ranges::copy(race::peer_entrants(setting, peers, gpu), std::back_inserter(field));
       race::check_memory(setting, n, n, {&gpu, 1});
-      const std::vector<race::Row> rows = race::run(race::Problem(setting, n), field, schedule);
-      tally.check(rows, setting);
+      const std::vector<race::Row> rows = tally.run(race::Problem(setting, n), field, selection.gpu_schedule(1));
       const double peer = best_gflops(rows, [](auto& each) { return each.peer != nullptr; });
       for (const Way& way : all_ways) cli::print(line(columns, cells(way, tiles, rows, peer)));
-      if (const std::optional<double> target = gpu_cholesky_target(n); target && type == Type::float64) {
-        const double ratio =
-            best_gflops(rows, [](auto& each) { return !each.peer && (!each.blocks || each.blocks->devices.empty()); }) /
-            peer;
-        cli::print(fmt::format("       the best on one GPU: {}, and the target is {}: {}\n", race::ratio(ratio),
-                               race::ratio(*target), tally.verdict(ratio >= *target)));
-      }
     }
   }
 }

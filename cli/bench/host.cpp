@@ -64,8 +64,7 @@ class HostTable {
   }
 
   void add(const Case& setting, const std::vector<Dim>& usual_sizes) {
-    const auto& wanted = selection_.operations;
-    if (!wanted.empty() && std::ranges::count(wanted, setting.operation->name) == 0) return;
+    if (!selection_.has(setting.operation->name)) return;
     for (const Dim n : selection_.sizes_or(usual_sizes)) cli::print(line(columns_, cells(setting, n, run(setting, n))));
   }
 

@@ -15,22 +15,18 @@ namespace {
 
 using Rows = std::vector<race::Row>;
 
-bool is_selected(const Selection& selection, const std::string& name) {
-  return selection.operations.empty() || std::ranges::count(selection.operations, name) > 0;
-}
-
-// The default plan on each back end, and then the peers.
-Rows race_backends(const race::Problem& problem, std::initializer_list<const char*> names,
-                   std::span<const peers::Peer> peers, const Selection& selection, Tally& tally) {
-  std::vector<race::Entrant> entrants;
-  for (const char* name : names) entrants.push_back({"default", Device(name)});
-  for (const race::Entrant& peer : race::peer_entrants(problem.setting(), peers, Device("cuda")))
-    entrants.push_back(peer);
-  race::Schedule schedule = selection.schedule();
-  schedule.seconds = 0.2;
-  schedule.with_transfers = false;
-  const Rows rows = race::run(problem, entrants, schedule);
-  tally.check(rows, problem.setting());
+// The default plan on each back end, and then the peer. Without cuBLAS, the last two are not measured.
+Rows race_backends(const race::Problem& problem, const Selection& selection, Tally& tally) {
+  const Device gpu("cuda");
+  const peers::Peer peer = peers::gpu_peer(problem.setting().operation->name);
+  std::vector<race::Entrant> entrants{{"default", gpu}, {"default", Device("cuda-fermi")}};
+  const bool has_cublas = is_available("cublas");
+  if (has_cublas) entrants.push_back({"default", Device("cublas")});
+  std::ranges::copy(race::peer_entrants(problem.setting(), {&peer, 1}, gpu), std::back_inserter(entrants));
+  Rows rows = tally.run(problem, entrants, selection.gpu_schedule(0.2));
+  const race::Row unmeasured{.entrant = {"none", gpu}};
+  if (!has_cublas) rows.insert(rows.begin() + 2, unmeasured);
+  rows.resize(4, unmeasured);
   return rows;
 }
 
@@ -62,7 +58,7 @@ race::Cells cells(const Line& line, const Rows& rows, Tally& tally) {
   const auto share = [&](const race::Row& row) {
     return figure(peak > 0 ? 100 * row.gflops() / peak : race::not_measured, "%");
   };
-  const double peer = rows.back().entrant.peer ? rows.back().gflops() : race::not_measured;
+  const double peer = rows[3].gflops();
   const double ratio = rows[0].gflops() / peer;
   const std::optional<double> target = kernel_target(line.operation, line.type, n, line.rank);
   return {line.rank > 0 ? fmt::format("{}, k = {}", line.operation, line.rank) : line.operation,
@@ -76,7 +72,7 @@ race::Cells cells(const Line& line, const Rows& rows, Tally& tally) {
           figure(peer),
           race::ratio(ratio),
           target ? race::ratio(*target) : "-",
-          target ? tally.verdict(rows[0].passed() && ratio >= *target) : ""};
+          tally.verdict(rows[0], ratio, target)};
 }
 
 }  // namespace
@@ -85,7 +81,7 @@ void kernels_table(const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
   set_threads(selection.threads);
   cli::print(fmt::format("\nGPU kernels, in GFLOP/s; the ratio is cuda's to cuBLAS or cuSOLVER\n  {:<10} {}, {}\n\n{}",
-                         "GPU", gpu.name(), race::description_of(Device("cublas")), heading_line(columns)));
+                         "GPU", gpu.name(), race::description_of(gpu), heading_line(columns)));
   constexpr Type d = Type::float64;
   constexpr Type z = Type::complex128;
   const Line lines[] = {
@@ -93,11 +89,10 @@ void kernels_table(const Selection& selection, Tally& tally) {
       {"gemm", z, {4096}, 256},       {"gemm", Type::float32, {4096}}, {"herk", d, {4096}, 256},
       {"trsm", d, {256, 1024, 4096}}, {"trmm", d, {256, 1024, 4096}},  {"chol", d, {512, 2048, 8192}}};
   for (const Line& each : lines) {
-    if (!is_selected(selection, each.operation)) continue;
+    if (!selection.has(each.operation)) continue;
     if (std::ranges::count(selection.types_or({each.type}), each.type) == 0) continue;
-    const std::vector peers{peers::gpu_peer(each.operation)};
     for (const Dim n : selection.sizes_or(each.sizes)) {
-      const Rows rows = race_backends(problem_of(each, n), {"cuda", "cuda-fermi", "cublas"}, peers, selection, tally);
+      const Rows rows = race_backends(problem_of(each, n), selection, tally);
       cli::print(line(columns, cells(each, rows, tally)));
     }
   }
@@ -112,7 +107,7 @@ void timings_table(const Selection& selection, Tally& tally) {
   cli::print(fmt::format("\nMilliseconds on {}\n\n{}", card, heading_line(headings)));
 
   for (const char* name : tune::routine_names) {
-    if (!is_selected(selection, name)) continue;
+    if (!selection.has(name)) continue;
     const auto usual = operation(name).bytes ? std::vector<Dim>{512, 4096} : std::vector<Dim>{128, 512, 2048};
     for (const Type type : selection.types_or({Type::float32, Type::float64, Type::complex64, Type::complex128})) {
       tune::RoutineRace race(name, type);

@@ -20,6 +20,10 @@ void print_peers(std::span<const peers::Peer> peers) {
   if (!lapack.warning.empty()) cli::print(fmt::format("  {}\n", lapack.warning));
 }
 
+bool is_available(std::string_view backend) {
+  return std::ranges::any_of(backends(), [&](auto& each) { return each.name == backend && each.available; });
+}
+
 namespace {
 
 using Names = std::vector<std::string>;
@@ -29,10 +33,6 @@ std::size_t choice(const std::string& name, const Names& choices, const char* wh
   const auto found = std::ranges::find(choices, name);
   if (found != choices.end()) return found - choices.begin();
   throw std::invalid_argument(fmt::format("'{}' is not {}; choose from {}", name, what, fmt::join(choices, ", ")));
-}
-
-bool has_gpu() {
-  return std::ranges::any_of(backends(), [](auto& backend) { return backend.name == "cublas" && backend.available; });
 }
 
 enum class Runs { always, with_gpu, when_named };
@@ -92,7 +92,7 @@ cli::Status benchmark(Arguments arguments) {
     throw std::invalid_argument("--threads and --rounds must not be negative");
   }
 
-  const bool skips_gpu = arguments.tables.empty() && !has_gpu();
+  const bool skips_gpu = arguments.tables.empty() && (!is_available("cuda") || default_device().on_host());
   Names names;
   std::vector<void (*)(const Selection&, Tally&)> tables;
   for (const Table& table : all_tables) {
@@ -108,7 +108,9 @@ cli::Status benchmark(Arguments arguments) {
   cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), race::description_of(cpu)));
   Tally tally;
   for (const auto table : tables) table(selection, tally);
-  if (skips_gpu) cli::print("\nThe GPU tables were skipped, since cublas is unavailable (see flag info).\n");
+  if (skips_gpu)
+    cli::print(
+        "\nThe GPU tables were skipped, since the default back end is not on one of NVIDIA's cards (see flag info).\n");
   cli::print(fmt::format("\n{} of {} targets met.\n", tally.met, tally.targets));
   return tally.wrong_results == 0 ? cli::Status::success : cli::Status::failed;
 }
@@ -131,6 +133,7 @@ cli::Action declare(cli::Options& options) {
   options.flag("--quick", selection.quick, "One small size and one round, to see that everything runs");
   options.footer(
       "A missed target is reported, and is no failure. Exits with 1 if a residual fails.\n"
+      "For your GPU beside NVIDIA's libraries: flag_bench gpu\n"
       "Example: flag_bench speed --op chol,trsm --n 250,1000");
   return [arguments](const cli::Common&) { return benchmark(*arguments); };
 }

@@ -51,7 +51,7 @@ void race_format(const race::LowBitRace& race, const Quantization& format, const
 }
 
 void table_on(const Device& device, const Selection& selection, Tally& tally) {
-  if (!selection.operations.empty() && std::ranges::count(selection.operations, "qgemv") == 0) return;
+  if (!selection.has("qgemv")) return;
   const Type usual = device.on_host() ? Type::float32 : Type::float16;
   std::vector<Quantization> formats{{4, 128, usual}};
   if (selection.every_case) {

@@ -2,12 +2,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/bench/bench.hpp"
 #include "cli/bench/peak.hpp"
 #include "cli/command.hpp"
 
 namespace flag::bench {
+
+const char* Tally::verdict(const race::Row& row, double ratio, std::optional<double> target) {
+  return target && !std::isnan(ratio) ? verdict(row.passed() && ratio >= *target) : "";
+}
 
 race::Schedule Tally::measuring_peak(race::Schedule schedule, Type type) {
   schedule.after_round = [&peak = peaks[real_type(type)], type] { peak = std::max(peak, measure_peak(type)); };
@@ -32,6 +37,21 @@ void Tally::check(std::span<const race::Row> rows, const race::Case& setting) {
                               setting.operation->name, setting.text(), name_of(setting.type), row.n, row.info,
                               row.residual));
   }
+}
+
+std::vector<race::Row> Tally::run(const race::Problem& problem, std::vector<race::Entrant> entrants,
+                                  const race::Schedule& schedule) {
+  std::vector<race::Row> rows;
+  try {
+    rows = race::run(problem, entrants, schedule);
+  } catch (const race::PeerFailure& failure) {
+    cli::complain(fmt::format("{}; {} at n = {} runs without it", failure.what(), problem.setting().operation->name,
+                              problem.n()));
+    std::erase_if(entrants, [](const race::Entrant& each) { return each.peer != nullptr; });
+    rows = race::run(problem, entrants, schedule);
+  }
+  check(rows, problem.setting());
+  return rows;
 }
 
 }  // namespace flag::bench

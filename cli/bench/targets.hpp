@@ -60,22 +60,19 @@ inline constexpr double over_scalapack = 0.9;
 inline constexpr double most_nanoseconds = 100;
 inline constexpr double most_task_nanoseconds = 2000;
 
-// For the best plan in double precision, from this size on. The last is for Cholesky alone.
-inline constexpr Dim smallest_gpu_size = 8192;
-inline constexpr double over_cusolver = 0.8;
-inline constexpr double over_cpu_lapack = 7;
-
-// For double Cholesky at its best tile size, against cuSOLVER on an H100.
-constexpr std::optional<double> gpu_cholesky_target(Dim n) {
-  if (n >= 512 && n <= 4096) return 1.3;
-  return n >= 8192 && n <= 32768 ? std::optional(1.0) : std::nullopt;
-}
-
 // For our own GPU kernels, against cuBLAS. `rank` is GEMM's inner dimension.
 constexpr std::optional<double> kernel_target(std::string_view operation, Type type, Dim n, Dim rank) {
   if (operation == "gemm" && (n >= 2048 || rank == 256) && type != Type::complex64) return is_single(type) ? 0.85 : 0.9;
   if ((operation == "trsm" || operation == "trmm") && (n <= 1024 || n >= 4096)) return n <= 1024 ? 1.3 : 1;
   return std::nullopt;
+}
+
+// For the default plan on the default back end, against NVIDIA's routine on an H100.
+constexpr std::optional<double> gpu_target(std::string_view operation, Type type, Dim n) {
+  if (operation != "chol" && operation != "lu" && operation != "qr") return kernel_target(operation, type, n, 0);
+  if (type != Type::float64) return std::nullopt;
+  if (operation == "chol") return n <= 4096 ? 1.3 : 1;
+  return n >= 2048 ? std::optional(operation == "lu" ? 1.2 : 1) : std::nullopt;
 }
 
 // For a matrix times a vector, beyond the last cache.

@@ -27,10 +27,7 @@ std::vector<Case> chosen_cases(const Selection& selection, const std::vector<Typ
       cases.push_back({.operation = symmetric, .type = type, .upper = true});
     }
   }
-  const auto& wanted = selection.operations;
-  std::erase_if(cases, [&](const Case& each) {
-    return !wanted.empty() && std::ranges::count(wanted, each.operation->name) == 0;
-  });
+  std::erase_if(cases, [&](const Case& each) { return !selection.has(each.operation->name); });
   return cases;
 }
 
@@ -38,14 +35,12 @@ std::vector<Dim> sizes_for(const Case& setting, const Device& device, const Sele
   return selection.sizes_or({race::sizes_beyond_cache(setting, {&device, 1}).back()});
 }
 
-std::vector<Row> race_on(const Case& setting, Dim n, std::span<const race::Entrant> entrants, race::Schedule schedule,
-                         Tally& tally) {
+std::vector<Row> race_on(const Case& setting, Dim n, const std::vector<race::Entrant>& entrants,
+                         race::Schedule schedule, Tally& tally) {
   race::check_memory(setting, n, n, {&entrants.front().device, 1});
   schedule.with_transfers = false;
   schedule.seconds = entrants.front().device.on_host() ? 2 : 0.2;
-  std::vector<Row> rows = race::run(race::Problem(setting, n), entrants, schedule);
-  tally.check(rows, setting);
-  return rows;
+  return tally.run(race::Problem(setting, n), entrants, schedule);
 }
 
 race::Cells problem_cells(const Case& setting, Dim n) {
@@ -79,8 +74,7 @@ void print_table(const Device& device, std::span<const peers::Peer> peers, const
       race::Cells cells = problem_cells(setting, n);
       const auto judge = [&](double measured, std::optional<double> target) {
         cells.push_back(race::ratio(measured));
-        cells.push_back(target ? race::ratio(*target) + " " + tally.verdict(rows[0].passed() && measured >= *target)
-                               : "-");
+        cells.push_back(target ? race::ratio(*target) + " " + tally.verdict(rows[0], measured, target) : "-");
       };
       cells.push_back(figure(rows[0].bandwidth()));
       if (!device.on_host()) cells.push_back(figure(rows[2].bandwidth()));

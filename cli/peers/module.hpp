@@ -36,6 +36,7 @@ struct PeerCall {
   Setting setting{};
   bool atomics = false;  // whether cuBLAS may use them
   int device = 0;        // the stream's
+  bool waits = true;     // if not, a factorization on a GPU returns at once, and its `info` is lost
 };
 
 struct Outcome {

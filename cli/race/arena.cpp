@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cli/race/batch.hpp"
+
 namespace flag::race {
 namespace {
 
@@ -22,10 +24,18 @@ void copy_on_this_thread(const View& from, const View& to) {
 
 }  // namespace
 
-Arena::Arena(const Problem& problem, Device device, Dim offset)
+std::size_t sets_for_batches(const Problem& problem, const Device& device) {
+  // On the host the outputs stay in the first cache together. On a GPU, a larger one than this is no short call's.
+  const std::size_t room =
+      device.on_host() ? 16 << 10 : std::min<std::size_t>(128 << 20, device.available_memory() / 16);
+  const std::size_t fitting = room / bytes_of(problem.inputs()[problem.setting().operation->output()]);
+  return std::clamp<std::size_t>(fitting, 1, device.on_host() ? 64 : largest_gpu_batch);
+}
+
+Arena::Arena(const Problem& problem, Device device, Dim offset, std::size_t sets)
     : setting_(problem.setting()), device_(device), offset_(offset), inputs_(problem.inputs()) {
-  if (!device.on_host()) {
-    for (View& A : inputs_) A = storage_.emplace_back(copy_of(A, device));
+  for (View& A : inputs_) {
+    if (!device.on_host() && A.device() != device) A = storage_.emplace_back(copy_of(A, device));
   }
   if (View& A = inputs_.front(); offset > 0) {
     const View parent = storage_.emplace_back(A.type(), A.length() + offset, A.width() + offset, device);
@@ -33,11 +43,7 @@ Arena::Arena(const Problem& problem, Device device, Dim offset)
     transfer(A, part);
     A = part;
   }
-  // Together the outputs stay in the first cache. Calls on a GPU are never too short, and would overlap.
-  constexpr std::size_t cache_bytes = 16 << 10;
-  constexpr std::size_t most_sets = 64;
-  const std::size_t fitting = cache_bytes / bytes_of(inputs_[setting_.operation->output()]);
-  sets_.assign(device.on_host() ? std::clamp<std::size_t>(fitting, 1, most_sets) : 1, inputs_);
+  sets_.assign(sets, inputs_);
   for (Operands& set : sets_) {
     for (std::size_t i = 0; i < set.size(); ++i) {
       if (is_written(i)) set[i] = storage_.emplace_back(set[i].type(), set[i].length(), set[i].width(), device);
@@ -70,18 +76,18 @@ std::vector<Arena::Operands> Arena::operands_for(const Device& user) {
   return sets;
 }
 
-void Arena::restore() const {
-  for (const Operands& set : sets_) {
+void Arena::restore(std::size_t sets) const {
+  for (const Operands& set : std::span(sets_).first(sets)) {
     for (std::size_t i = 0; i < set.size(); ++i) {
       if (!is_written(i)) continue;
       if (device_.on_host()) {
         copy_on_this_thread(inputs_[i], set[i]);
       } else {
         transfer(inputs_[i], set[i]);
-        sync();
       }
     }
   }
+  if (!device_.on_host()) sync();
 }
 
 double Arena::residual() const {

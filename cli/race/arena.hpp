@@ -7,22 +7,25 @@
 
 namespace flag::race {
 
+// How many sets of operands a batch of calls may take. Each call of a batch needs an output of its own.
+std::size_t sets_for_batches(const Problem& problem, const Device& device);
+
 class Arena {
  public:
   using Operands = std::vector<View>;
 
   // `device` is the cpu or a GPU. The first operand starts `offset` rows and columns into a larger matrix.
-  Arena(const Problem& problem, Device device, Dim offset);
+  Arena(const Problem& problem, Device device, Dim offset, std::size_t sets = 1);
 
   const Device& device() const { return device_; }
   Dim offset() const { return offset_; }
 
-  // Operands that `user`, a device with the same memory, may run on. Where one call is too short to time, there are
-  // several sets, each with an output of its own.
+  // The sets of operands, for `user`, a device with the same memory. They share what is only read.
   std::vector<Operands> operands_for(const Device& user);
 
-  // Gives every output its input again, and waits.
-  void restore() const;
+  // Gives the outputs of the first sets their inputs again, and waits.
+  void restore(std::size_t sets = 1) const;
+  std::size_t sets() const { return sets_.size(); }
   // Of the first set.
   double residual() const;
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <deque>
 
+#include "cli/race/batch.hpp"
 #include "cli/race/rounds.hpp"
 
 namespace flag::race {
@@ -105,8 +106,8 @@ class Product : public Contestant {
   std::function<void()> fetch_result_;
 };
 
-std::function<double()> timed(const auto& call) {
-  return [call] { return seconds_to_finish(call); };
+std::function<double()> timed(const Device& device, const auto& call) {
+  return [call, timer = BatchTimer(device)]() mutable { return timer.seconds_each([&](std::size_t) { call(); }); };
 }
 
 // Makes the contestants on one matrix, and holds their operands.
@@ -126,7 +127,7 @@ class Starters {
     const View x = vector(x_.type(), k, entrant.device, offset), y = vector(x_.type(), m, entrant.device, offset);
     transfer(x_, x);
     add(entrant, low_bit_bytes(), exact_, y,
-        timed([W = placed_W_, x, y, plan = entrant.plan] { qgemv(W, x, y, plan); }));
+        timed(entrant.device, [W = placed_W_, x, y, plan = entrant.plan] { qgemv(W, x, y, plan); }));
   }
 
   void add_onnx(const Entrant& entrant, const peers::Onnx& onnx) {
@@ -163,7 +164,8 @@ class Starters {
                                  .stream = peer.device.stream()};
       Entrant entrant = peer;
       entrant.name += fmt::format(", {} by {}", name_of(type), by_rows ? "rows" : "columns");
-      add(entrant, static_cast<double>(size_of(type) * (m * k + m + k)), references_.back(), y, timed([peer, call] {
+      add(entrant, static_cast<double>(size_of(type) * (m * k + m + k)), references_.back(), y,
+          timed(peer.device, [peer, call] {
             if (const char* error = peer.peer->run(call).error)
               throw Error(FLAG_ERROR_BACKEND, peer.name + " failed: " + error);
           }));

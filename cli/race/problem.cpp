@@ -100,25 +100,36 @@ void require_memory(const Device& device, double bytes, Dim n, std::string_view 
 
 namespace {
 
-// The bytes that a race takes on each device, and last on the host.
-std::vector<std::pair<Device, double>> needs(const Case& setting, Dim n, Dim width, std::span<const Device> devices) {
-  // Pivots, vectors and the like are too small to count.
+// Pivots, vectors and the like are too small to count.
+double operands_and_outputs(const Case& setting) {
   const auto operands = static_cast<double>(
       setting.operation->companion ? 1 : std::ranges::count_if(setting.operation->parameters, is_matrix));
-  const double written = operands - static_cast<double>(setting.transposable());
-  const double for_residual = 3;
-  const double in_a_race = operands + written + for_residual + (setting.operation->bytes ? 1 : 0);
-  const double each = static_cast<double>(n) * static_cast<double>(width) * static_cast<double>(size_of(setting.type));
+  return 2 * operands - static_cast<double>(setting.transposable());
+}
+
+double bytes_of_matrix(Type type, Dim n, Dim width) {
+  return static_cast<double>(n) * static_cast<double>(width) * static_cast<double>(size_of(type));
+}
+
+// The bytes that a race takes on each device, and last on the host.
+std::vector<std::pair<Device, double>> needs(const Case& setting, Dim n, Dim width, std::span<const Device> devices) {
+  const double in_a_race = bytes_of_race(setting, n, width);
   std::vector<std::pair<Device, double>> all;
   for (const Device& device : devices) {
-    if (!device.on_host()) all.emplace_back(device, in_a_race * each);
+    if (!device.on_host()) all.emplace_back(device, in_a_race);
   }
-  const double pinned = static_cast<double>(all.size()) * (operands + written);
-  all.emplace_back(Device("cpu"), (in_a_race + pinned) * each);
+  const double pinned = static_cast<double>(all.size()) * operands_and_outputs(setting);
+  all.emplace_back(Device("cpu"), in_a_race + pinned * bytes_of_matrix(setting.type, n, width));
   return all;
 }
 
 }  // namespace
+
+double bytes_of_race(const Case& setting, Dim n, Dim width) {
+  const double for_residual = 3;
+  const double for_streaming = setting.operation->bytes ? 1 : 0;
+  return (operands_and_outputs(setting) + for_residual + for_streaming) * bytes_of_matrix(setting.type, n, width);
+}
 
 void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices) {
   for (const auto& [device, bytes] : needs(setting, n, width, devices)) require_memory(device, bytes, n);

@@ -36,6 +36,8 @@ struct Case {
   peers::PeerCall peer_call(std::span<const View> operands) const;
 };
 
+// What a race takes on the device that it runs on, with no operand larger than n x `width`.
+double bytes_of_race(const Case& setting, Dim n, Dim width);
 // Throws unless a race on `devices`, with no operand larger than n x `width`, fits in the memory that is free.
 void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices);
 // Whether it would still fit if other programs took some more.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/race/arena.hpp"
+#include "cli/race/batch.hpp"
 #include "cli/race/rounds.hpp"
 
 namespace flag::race {
@@ -26,7 +27,7 @@ void adopt_companion(const Call& call) {
 class Runner : public Contestant {
  public:
   Runner(const Problem& problem, const Entrant& entrant, Arena& arena, peers::Setting setting)
-      : Contestant({entrant, problem.n(), problem.flops()}), arena_(arena) {
+      : Contestant({entrant, problem.n(), problem.flops()}), arena_(arena), timer_(entrant.device, arena.sets()) {
     row_.bytes = problem.bytes();
     row_.setting = setting;
     for (const Arena::Operands& operands : arena.operands_for(entrant.device)) {
@@ -35,11 +36,10 @@ class Runner : public Contestant {
       peer_calls_.push_back(problem.setting().peer_call(operands));
       peer_calls_.back().setting = setting;
     }
-    if (entrant.replayed) replay_.emplace(entrant.device, [&] { issue(0); });
   }
 
   double warm_up() override {
-    const double seconds = time_calls();
+    const double seconds = arena_.device().on_host() ? time_batch() : time_first_call();
     if (row_.info != 0) return 0;
     if (lapack_form_) adopt_companion(calls_.front());
     row_.residual = arena_.residual();
@@ -50,20 +50,30 @@ class Runner : public Contestant {
 
   void take_turn(bool with_transfers) override {
     if (row_.info != 0) return;
-    improve(row_.seconds, [&] { return time_calls(); });
+    improve(row_.seconds, [&] { return time_batch(); });
     if (with_transfers && !arena_.device().on_host())
       improve(row_.seconds_with_transfers, [&] { return time_with_transfers(); });
   }
 
  private:
-  double time_calls() {
-    const bool asynchronous = !arena_.device().on_host();
-    arena_.restore();
+  void prepare(std::size_t calls) {
+    while (row_.entrant.replayed && replays_.size() < calls)
+      replays_.emplace_back(row_.entrant.device, [this, set = replays_.size()] { issue(set, true); });
+    arena_.restore(calls);
     own_seconds_ = 0;
-    const Stopwatch watch;
-    for (std::size_t set = 0; set < calls_.size(); ++set) row_.info = call(set);
-    if (asynchronous) sync();
-    return (own_seconds_ > 0 ? own_seconds_ : watch.seconds()) / static_cast<double>(calls_.size());
+  }
+
+  // The calls of a GPU's batch do not wait for `info`, so this one finds it.
+  double time_first_call() {
+    prepare(1);
+    return seconds_to_finish([&] { row_.info = call(0); });
+  }
+
+  double time_batch() {
+    const bool on_host = arena_.device().on_host();
+    const double seconds = timer_.seconds_each([&](std::size_t set) { row_.info = call(set, on_host); },
+                                               [&](std::size_t calls) { prepare(calls); });
+    return own_seconds_ > 0 ? own_seconds_ / static_cast<double>(calls_.size()) : seconds;
   }
 
   double time_with_transfers() {
@@ -75,10 +85,9 @@ class Runner : public Contestant {
     });
   }
 
-  // A GPU's arena has one set.
-  Dim call(std::size_t set) { return replay_ ? (*replay_)() : issue(set); }
+  Dim call(std::size_t set, bool waits = true) { return row_.entrant.replayed ? replays_[set]() : issue(set, waits); }
 
-  Dim issue(std::size_t set) {
+  Dim issue(std::size_t set, bool waits) {
     const peers::Peer* peer = row_.entrant.peer;
     if (const std::optional<Blocks>& blocks = row_.entrant.blocks) {
       Scope scope(*blocks);
@@ -86,26 +95,29 @@ class Runner : public Contestant {
       return scope.end();
     }
     if (!peer) return submit(calls_[set]);
+    peer_calls_[set].waits = waits;
     const auto [info, error, lapack_form, seconds] = peer->run(peer_calls_[set]);
-    if (error) throw Error(FLAG_ERROR_BACKEND, peer->name + " failed: " + error);
+    if (error) throw PeerFailure(FLAG_ERROR_BACKEND, peer->name + " failed: " + error);
     lapack_form_ = lapack_form;
     own_seconds_ += seconds;
     return info;
   }
 
   Arena& arena_;
+  BatchTimer timer_;
   double own_seconds_ = 0;  // of a peer that times itself
   bool lapack_form_ = false;
   std::vector<Call> calls_;
   std::vector<peers::PeerCall> peer_calls_;
-  std::optional<Replay> replay_;
+  std::vector<Replay> replays_;
 };
 
 Arena& arena_for(const Problem& problem, const Entrant& entrant, std::deque<Arena>& arenas) {
   const auto found = std::ranges::find_if(arenas, [&](const Arena& arena) {
     return arena.device() == home_of(entrant) && arena.offset() == entrant.offset;
   });
-  return found != arenas.end() ? *found : arenas.emplace_back(problem, home_of(entrant), entrant.offset);
+  if (found != arenas.end()) return *found;
+  return arenas.emplace_back(problem, home_of(entrant), entrant.offset, sets_for_batches(problem, home_of(entrant)));
 }
 
 std::vector<peers::Setting> settings_of(const Entrant& entrant, const Problem& problem) {

@@ -60,6 +60,11 @@ struct Schedule {
   std::function<void()> after_round{};
 };
 
+// A peer was loaded, and then refused a call.
+class PeerFailure : public Error {
+  using Error::Error;
+};
+
 // One row for each entrant, in order, but for a peer that has no setting for the problem.
 std::vector<Row> run(const Problem& problem, std::span<const Entrant> entrants, const Schedule& schedule);
 

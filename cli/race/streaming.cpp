@@ -10,7 +10,7 @@
 namespace flag::race {
 
 Stream::Stream(const Device& device, double bytes)
-    : memory_(Type::float32, std::lround(bytes / sizeof(float)), 1, device), seconds_(not_measured) {
+    : memory_(Type::float32, std::lround(bytes / sizeof(float)), 1, device), timer_(device), seconds_(not_measured) {
   // Pages that were never written might all be one page of zeros.
   set(1, memory_);
   can_read_ = read_through(memory_);
@@ -19,7 +19,7 @@ Stream::Stream(const Device& device, double bytes)
 
 void Stream::take_turn() {
   if (!can_read_) return;
-  const auto time_read = [&] { return seconds_to_finish([&] { read_through(memory_); }); };
+  const auto time_read = [&] { return timer_.seconds_each([&](std::size_t) { read_through(memory_); }); };
   seconds_ = std::fmin(seconds_, best_in_turn(device(), time_read));
 }
 

@@ -1,6 +1,7 @@
 // The model of an operation that the memory limits: the time to read as many bytes, and do nothing else.
 #pragma once
 
+#include "cli/race/batch.hpp"
 #include "cli/race/problem.hpp"
 
 namespace flag::race {
@@ -16,6 +17,7 @@ class Stream {
 
  private:
   Matrix memory_;
+  BatchTimer timer_;
   double seconds_;
   bool can_read_;
 };

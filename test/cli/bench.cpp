@@ -9,15 +9,25 @@ using namespace test;
 
 namespace {
 
-Outcome bench(Words arguments) {
+Outcome bench(Words arguments, const Setting& setting = {}) {
   arguments.insert(arguments.begin(), built("flag_bench"));
-  return run(arguments);
+  return run(arguments, setting);
 }
 
 int lines_starting(const std::string& text, const std::string& start) {
   int count = 0;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) count += line.starts_with(start);
+  return count;
+}
+
+constexpr std::array table_operations{"chol", "lu", "qr", "trsm", "gemm"};
+
+// How many numbers follow the size, in the operation's first line of the GPU table.
+int figures_in(const std::string& table, const std::string& operation) {
+  std::istringstream words(table.substr(table.find("\n" + operation + " ") + 1 + operation.size()));
+  int count = -1;
+  for (std::string word; words >> word && std::isdigit(word.back());) ++count;
   return count;
 }
 
@@ -98,11 +108,39 @@ Test(bench, races_and_sweeps_the_gpus_products_with_vectors) {
             outcome.out.c_str());
 }
 
-Test(bench, prints_the_gpu_table) {
+Test(bench, the_gpu_targets_follow_the_operation_and_the_size) {
+  const auto target = [](const char* operation, flag::Dim n) {
+    return flag::bench::gpu_target(operation, flag::Type::float64, n).value_or(0);
+  };
+  cr_expect(target("chol", 512) == 1.3 && target("chol", 4096) == 1.3 && target("chol", 4097) == 1);
+  cr_expect(target("lu", 2047) == 0 && target("lu", 2048) == 1.2 && target("qr", 1024) == 0 && target("qr", 2048) == 1);
+  cr_expect(target("trsm", 1024) == 1.3 && target("trsm", 4096) == 1 && target("gemm", 2048) == 0.9);
+}
+
+Test(bench, sets_the_default_back_end_beside_nvidias_routines) {
   device_or_skip("cublas");
-  const Outcome outcome = bench({"gpu", "--quick", "--n", "40"});
+  const Setting setting{{"FLAG_BACKEND="}};
+  const Outcome outcome = bench({"gpu", "--quick", "--n", "40"}, setting);
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
-  cr_expect(contains(outcome.out, "cuSOLVER") && lines_starting(outcome.out, "double") == 3);
+  const std::string usual = nlohmann::json::parse(run({built("flag"), "info", "--json"}, setting).out)["default"];
+  cr_expect(contains(outcome.out, "Back end   " + usual + ":"), "%s", outcome.out.c_str());
+  if (contains(outcome.out, "missing")) skip("cuSOLVER is missing");
+  for (const char* name : table_operations) cr_expect_eq(figures_in(outcome.out, name), 6, "%s", outcome.out.c_str());
+  cr_expect(contains(outcome.out, " of 2 targets met"), "%s", outcome.out.c_str());
+}
+
+Test(bench, without_a_peer_the_gpu_table_loses_its_columns_and_judges_nothing) {
+  device_or_skip("sim");
+  const Outcome outcome = bench({"gpu", "--quick", "--n", "12,100000000"}, {{"FLAG_BACKEND=sim"}});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  for (const char* name : table_operations) cr_expect_eq(figures_in(outcome.out, name), 3, "%s", outcome.out.c_str());
+  for (const char* part : {"cuSOLVER   missing", "100000000  skipped", "0 of 0 targets met"})
+    cr_expect(contains(outcome.out, part), "no %s in\n%s", part, outcome.out.c_str());
+}
+
+Test(bench, the_gpu_table_needs_a_gpu) {
+  const Outcome outcome = bench({"gpu"}, {{"FLAG_BACKEND=cpu"}});
+  cr_expect(outcome.status == 2 && contains(outcome.err, "no GPU"), "%s", outcome.err.c_str());
 }
 
 Test(bench, sweeps_the_tiles_on_a_gpu) {

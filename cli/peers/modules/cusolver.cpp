@@ -28,7 +28,6 @@ class Solver {
     check(cudaMallocHost(&host_info_, sizeof(int)));
   }
 
-  // Waits for `info`, as FLAG's factorizations do.
   int factor(const PeerCall& call) {
     const auto stream = static_cast<cudaStream_t>(call.stream);
     const cudaDataType type = with_choice(call.type, std::tuple{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F},
@@ -49,6 +48,7 @@ class Solver {
       with_choice(call.type, choices,
                   [&](auto pair) { run_lu(pair.first, pair.second, A, static_cast<int*>(second)); });
     }
+    if (!call.waits) return 0;
     check(cudaMemcpyAsync(host_info_, device_info_, sizeof(int), cudaMemcpyDeviceToHost, stream));
     check(cudaStreamSynchronize(stream));
     return *static_cast<int*>(host_info_);

@@ -16,17 +16,13 @@ inline cublasFillMode_t fill_mode(const PeerCall& call) {
 }
 
 // A handle belongs to the device that was current when it was made, and that device must be current at each call.
-// `work` gets the call's device's own State.
+// `work` gets the call's device's own State. The device stays current: going back to one that another process holds
+// would fail, and FLAG chooses its own for each call.
 template <class State>
 Outcome on_device_of(const PeerCall& call, Outcome (*work)(State&, const PeerCall&)) {
   static std::map<int, State> states;
-  int previous = 0;
-  cudaError_t status = cudaGetDevice(&previous);
-  if (status == cudaSuccess && previous != call.device) status = cudaSetDevice(call.device);
-  if (status != cudaSuccess) return {.error = cudaGetErrorString(status)};
-  const Outcome outcome = work(states[call.device], call);
-  if (previous != call.device) status = cudaSetDevice(previous);
-  return status == cudaSuccess ? outcome : Outcome{.error = cudaGetErrorString(status)};
+  const cudaError_t status = cudaSetDevice(call.device);
+  return status == cudaSuccess ? work(states[call.device], call) : Outcome{.error = cudaGetErrorString(status)};
 }
 
 // "13.1.0", from cublasGetProperty or its like.
