@@ -19,7 +19,7 @@ endef
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
 
 .NOTPARALLEL:
-.PHONY: all run bench install package tests test test-full test-softcuda test-onnx test-hip test-sycl kernel-report \
+.PHONY: all run bench install package tests test test-full test-softcuda test-cuda-12 test-onnx test-hip test-sycl kernel-report \
   gpu-bundle gpu-rehearsal lint sanitize sanitize-threads fuzz clean
 
 all:
@@ -63,7 +63,14 @@ test-softcuda: tests
 	  SOFTCUDA_CC=$$older FLAG_TEST_BACKENDS=cuda $(SOFTCUDA) $(CTEST) -R '^(api|gpu|libflame|numerics)$$' || exit; \
 	done; fi
 
-# These two have a build folder of their own, so that the usual one stays quick.
+# These three have a build folder of their own, so that the usual one stays quick.
+# The oldest toolkit, for the oldest card. Of cuda-tuned only the source is compiled, as linking it takes the whole library.
+test-cuda-12:
+	@scripts/install-packages build
+	scripts/with-cuda-12 $(BUILD) sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
+	  -DCMAKE_CUDA_COMPILER=nvcc -DFLAG_TESTS=OFF $(CMAKE_FLAGS); ninja -C $(BUILD)-cuda-12 -j $(JOBS) flag_cuda \
+	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep "$(CURDIR)/flamegpu/backends/cuda-tuned/tuned.cpp^"'
+
 test-hip:
 	@scripts/install-packages build hip
 	cmake -S . -B $(BUILD)-hip -G Ninja -DFLAG_HIP=ON -DFLAG_CUDA=OFF -DFLAG_TESTS=OFF $(CMAKE_FLAGS)
@@ -116,4 +123,4 @@ fuzz:
 	test/io/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-hip $(BUILD)-sycl
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-cuda-12 $(BUILD)-hip $(BUILD)-sycl

@@ -1,10 +1,12 @@
 // What is particular to NVIDIA's devices.
 #include <flamegpu/backends/nvidia/runtime.hpp>
 
+#include <algorithm>
+
 namespace flag::nvidia {
 namespace {
 
-constexpr int oldest_capability = 75;
+constexpr int oldest_capability = std::min({__CUDA_ARCH_LIST__}) / 10;
 
 __global__ void probe() {}
 
@@ -42,7 +44,7 @@ std::string find_problem() {
     return "no CUDA device is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)";
   }
   if (const int capability = capability_of(0); capability < oldest_capability) {
-    return "device 0 is sm_" + std::to_string(capability) + ", and the kernels need sm_" +
+    return "device 0 is sm_" + std::to_string(capability) + ", and this build is for sm_" +
            std::to_string(oldest_capability) + " or later (CUDA_VISIBLE_DEVICES picks another)";
   }
   return {};
