@@ -1,6 +1,8 @@
 #include "../default_blocks.hpp"
 #include "qr.hpp"
 
+#include <flamegpu/backends/backend.h>
+
 namespace flag {
 namespace algorithms {
 namespace {
@@ -92,7 +94,9 @@ Matrix zeros(const View& A, Dim order, const Site& site) {
 
 Dim usual_order(const View& A) {
   const Dim k = min_dim(A);
-  const Dim order = !A.device().on_host() ? 256 : k < 1500 ? 48 : 96;
+  const Dim bytes = A.length() * A.width() * static_cast<Dim>(size_of(A.type()));
+  const Dim on_gpu = bytes > FLAG_PANEL_LOOP_BYTES ? 256 : A.type() == Type::complex128 ? 16 : 32;
+  const Dim order = !A.device().on_host() ? on_gpu : k < 1500 ? 48 : 96;
   return std::clamp<Dim>(k, 1, order);
 }
 

@@ -31,7 +31,8 @@ class Diagonal {
 };
 
 // B := (I − U T⁻¹ Uᴴ) B, for one triangle. W lies as B does, so that no product needs a conjugated copy.
-void apply_block(const View& panel, const View& T, const View& B) {
+void apply_block(const Call& call, const View& panel, const View& T, const View& B) {
+  if (backend::block_reflector(call, panel, T, B)) return;
   const bool by_rows = B.is(View::transposed);
   const Matrix room(B.type(), by_rows ? B.width() : T.width(), by_rows ? T.width() : B.width(), B.device());
   const View W = (by_rows ? transpose(room) : View(room)).with(B.object().flags & View::conjugated);
@@ -65,7 +66,7 @@ template <bool Adjoint>
 bool apply_all(const Call& call) {
   const View& B = call.operands[2];
   for_panels(call.operands[0], call.operands[1], Adjoint, B.width(), [&](Dim j, const View& panel, const View& T) {
-    apply_block(panel, Adjoint ? adjoint(T) : T, bottom_of(B, j));
+    apply_block(call, panel, Adjoint ? adjoint(T) : T, bottom_of(B, j));
   });
   return true;
 }
@@ -76,7 +77,7 @@ bool form(const Call& call) {
   set(0, Q);
   set_diagonal(1, Q);
   for_panels(call.operands[0], call.operands[1], false, Q.width(), [&](Dim j, const View& panel, const View& T) {
-    if (j < Q.width()) apply_block(panel, T, bottom_of(right_of(Q, j), j));
+    if (j < Q.width()) apply_block(call, panel, T, bottom_of(right_of(Q, j), j));
   });
   return true;
 }

@@ -223,6 +223,8 @@ FLAG_API void skip_identities(const View& T, const View& W);
 // These take a panel with no more columns than rows, and QR a square T.
 FLAG_API bool lu(const Call& call, const View& A, const View& p);
 FLAG_API bool qr(const Call& call, const View& A, const View& T, Reflector kind = Reflector::lapack);
+// B := (I − U T⁻¹ Uᴴ) B, where U is the panel's unit lower trapezoid, and T an upper triangle or its adjoint.
+FLAG_API bool block_reflector(const Call& call, const View& panel, const View& T, const View& B);
 // The leaf of a factorization that leaves a 1 x 1 operand as it is, and fails if that is zero.
 inline bool pivot(const Call& call) {
   if (call.operands[0].length() > 1) return false;

@@ -228,6 +228,20 @@ typedef struct FLAG_Qr_args {
   FLAG_Output a, t;
 } FLAG_Qr_args;
 
+/* B := (I - U op(T)^-1 U') B, where B is m x n and ' is the adjoint. U is m x k with m >= k, and is the unit lower
+ * trapezoid of `u`, which is never transposed. T is the upper triangle of the k x k `t`, and op is none or the adjoint.
+ * A reflector whose tau is `no_reflection` is skipped. */
+typedef struct FLAG_Block_reflector_args {
+  FLAG_Datatype type;
+  FLAG_Dim m, n, k;
+  FLAG_Input u, t;
+  FLAG_Output b;
+} FLAG_Block_reflector_args;
+
+/* A GPU factors a matrix of up to this size one narrow panel after another. An update of low rank is then quick, since
+ * the matrix stays in the cache, and nothing takes fewer launches. */
+enum { FLAG_PANEL_LOOP_BYTES = 32 << 20 };
+
 typedef enum FLAG_Map_function {
   FLAG_MAP_SET,       /* b := alpha; also for FLAG_INT */
   FLAG_MAP_COPY,      /* b := a; also for FLAG_INT */
@@ -436,6 +450,8 @@ typedef struct FLAG_Backend {
   FLAG_Error (*qgemv)(FLAG_Queue* queue, const FLAG_Qgemv_args* args);
   /* Optional. The settings of GEMM for this queue's products, in any routine, until the next such call. */
   void (*tune_products)(FLAG_Queue* queue, const FLAG_Tuning* tuning);
+  /* Optional. Without it, and where it declines, the library makes the same result from level-3 calls. */
+  FLAG_Error (*block_reflector)(FLAG_Queue* queue, const FLAG_Block_reflector_args* args);
 } FLAG_Backend;
 
 /* All that a module exports. Back end NAME is the file flamegpu/NAME.so, beside the library. */

@@ -154,6 +154,25 @@ bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind)
   return true;
 }
 
+bool backend::block_reflector(const Call& call, const View& panel, const View& T, const View& B) {
+  const bool adjoint = T.is(View::transposed);
+  const View stored = adjoint ? flag::adjoint(T) : T;
+  if (ByColumns::needs_copy(panel) || ByColumns::needs_copy(stored) || ByColumns::needs_copy(B)) return false;
+  const auto input = [&](const View& A, FLAG_Trans trans) {
+    const FLAG_Output at = ByColumns(A, call.site);
+    return FLAG_Input{at.data, at.ld, trans};
+  };
+  const FLAG_Trans flip = is_complex(B.type()) ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+  const FLAG_Block_reflector_args args{FLAG_Datatype(B.type()),
+                                       B.length(),
+                                       B.width(),
+                                       T.width(),
+                                       input(panel, FLAG_NO_TRANSPOSE),
+                                       input(stored, adjoint ? flip : FLAG_NO_TRANSPOSE),
+                                       ByColumns(B, call.site)};
+  return core::offer<&FLAG_Backend::block_reflector>(call, args, std::max(B.length(), B.width()));
+}
+
 void apply_pivots(const View& p, const View& B, Site site) { permute<false>("apply_pivots", p, B, site); }
 void undo_pivots(const View& p, const View& B, Site site) { permute<true>("undo_pivots", p, B, site); }
 void pivots_to_lapack(const View& p, Site site) { shift<1>("pivots_to_lapack", p, site); }

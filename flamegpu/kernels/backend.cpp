@@ -3,6 +3,7 @@
 #include <flamegpu/kernels/product_settings.hpp>
 
 #include <cstdio>
+#include <utility>
 
 namespace flag::kernels {
 namespace {
@@ -17,13 +18,19 @@ FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause) {
 }
 
 FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes) {
-  constexpr std::size_t header = 256;  // keeps the workspace as well aligned as the memory
-  queue.counter = memory;
-  queue.scalars = static_cast<char*>(memory) + header / 2;
-  queue.workspace = static_cast<char*>(memory) + header;
-  queue.workspace_bytes = bytes - header;
+  constexpr std::size_t header = 256;  // every part is a multiple of it, and so as well aligned as the memory
+  const std::size_t share = bytes / 64 / header * header;
+  std::size_t used = 0;
+  const auto take = [&](std::size_t size) { return static_cast<char*>(memory) + std::exchange(used, used + size); };
+  queue.counter = take(header / 2);
+  queue.scalars = take(header / 2);
+  queue.mailbox = take(queue.mailbox_bytes = share);
+  const auto cleared = static_cast<FLAG_Dim>(used / sizeof(int));
+  queue.scratch = take(queue.scratch_bytes = 4 * share);
+  queue.workspace = take(queue.workspace_bytes = bytes - used);
   if (const FLAG_Error error = find_named_tile(queue)) return error;
-  return set_element(&queue, FLAG_INT, FLAG_Scalar{}, queue.counter);
+  const FLAG_Map_args clear{FLAG_INT, FLAG_MAP_SET, FLAG_FULL_MATRIX, 0, cleared, 1, {}, {}, {memory, 1, cleared, 0}};
+  return map(&queue, &clear);
 }
 
 FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
@@ -40,13 +47,11 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.tune_products = tune_products;
   backend.trsm = trsm;
   backend.trmm = trmm;
-  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, rank_k); };
+  add_factorizations<Products{}>(backend);
   backend.map = map;
   backend.reduce = reduce;
-  backend.lu = lu;
   backend.swap_rows = swap_rows;
   backend.shift_pivots = shift_pivots;
-  backend.qr = qr;
   backend.gemv = gemv;
   backend.symv = symv;
   backend.multiply_share = multiply_share;

@@ -300,7 +300,7 @@ struct CholPanel {
 }  // namespace
 
 // Two launches for each panel, as long as all of a panel's thread blocks can run at once.
-FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) update) {
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products) {
   const int width = leaf_order(bytes_of(args->type));
   const int share = with_floating(args->type, [](auto zero) { return rows_below<decltype(zero)>; });
   if (args->n > width + FLAG_Dim{share} * queue_of(queue).units) return FLAG_DECLINED;
@@ -322,7 +322,7 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k)
     const FLAG_Output trailing{advanced(a.data, width * (ld + 1), args->type), ld};
     const FLAG_Rank_k_args product{args->type,   complex,     args->uplo, m - width, width,
                                    by_value(-1), by_value(1), below,      trailing};
-    if (const FLAG_Error error = update(queue, &product)) return error;
+    if (const FLAG_Error error = products.rank_k(queue, &product)) return error;
   }
 }
 

@@ -9,7 +9,8 @@
 //   follow<T>(address)           a device address as a pointer that a kernel can use
 //   reciprocal_root(x)
 //   Context                      thread(), block_x(), block_y(), grid_x(), grid_y(), barrier(), fence(),
-//                                width() and shuffle(value, lane) of the sub-group, atomic_add, atomic_min, atomic_max
+//                                width() and shuffle(value, lane) of the sub-group, which has 32 or 64 lanes,
+//                                atomic_load, atomic_store, atomic_add, atomic_min, atomic_max
 #pragma once
 
 #include <flamegpu/backends/elementwise.hpp>

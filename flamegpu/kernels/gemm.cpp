@@ -97,6 +97,14 @@ Choice choose(const Queue& queue, const Product& product) {
   return best;
 }
 
+FLAG_Error launch_slices(Queue& queue, Product product, const Choice& choice) {
+  product.alpha = by_value(1);
+  product.beta = by_value(0);
+  product.c = {queue.workspace, product.m};
+  product.slice = choice.slice;
+  return choice.kernel->launch(queue, product);
+}
+
 // The kernels count the steps of k in an int.
 constexpr FLAG_Dim longest_k = FLAG_Dim{1} << 30U;
 
@@ -132,18 +140,20 @@ FLAG_Error multiply(Queue& queue, const Product& given) {
   product.slice = given.k;
   if (choice.slice == given.k) return choice.kernel->launch(queue, product);
 
-  Product slices = product;
-  slices.alpha = by_value(1);
-  slices.beta = by_value(0);
-  slices.c = {queue.workspace, product.m};
-  slices.slice = choice.slice;
-  if (const FLAG_Error error = choice.kernel->launch(queue, slices)) return error;
+  if (const FLAG_Error error = launch_slices(queue, product, choice)) return error;
   return with_floating(product.type, [&](auto zero) {
     using Kernel = AddSlices<decltype(zero)>;
     const Tiling tiling(product, Kernel::side, Kernel::side);
     const auto count = static_cast<int>(pieces(product.k, choice.slice));
     return launch(queue, tiling.grid(product), Kernel{product, tiling, queue.workspace, count});
   });
+}
+
+FLAG_Error multiply_slices(Queue& queue, const Product& product, int& slices) {
+  const Choice choice = choose(queue, product);
+  const bool splits = choice.kernel && choice.slice < product.k && choice.slice <= longest_k;
+  slices = splits ? static_cast<int>(pieces(product.k, choice.slice)) : 0;
+  return splits ? launch_slices(queue, product, choice) : FLAG_SUCCESS;
 }
 
 Product product_of(const FLAG_Gemm_args& args) {

@@ -19,6 +19,10 @@ struct Queue : FLAG_Queue {
   // Device memory that lasts as long as the queue, so that no routine allocates and all can be captured in a graph.
   void* workspace = nullptr;  // holds nothing from one routine to the next
   std::size_t workspace_bytes = 0;
+  void* scratch = nullptr;  // the same, but products leave it alone
+  std::size_t scratch_bytes = 0;
+  void* mailbox = nullptr;  // all 0 between launches
+  std::size_t mailbox_bytes = 0;
   void* counter = nullptr;  // an unsigned that is 0 between launches
   void* scalars = nullptr;  // room for a few elements
 };
@@ -51,15 +55,33 @@ FLAG_Error symv(FLAG_Queue* queue, const FLAG_Symv_args* args);
 FLAG_Error multiply_share(FLAG_Queue* queue, const FLAG_Share_args* args);
 FLAG_Error read_through(FLAG_Queue* queue, const FLAG_Read_args* args);
 
-// These decline large triangles, which the library then halves.
+// These decline large triangles, which the library then halves. A solve with a few right-hand sides takes any order.
 FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
-// Between its panels it calls `update`, which must not decline.
-FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) update);
 
-// The panels of LU and QR decline more than 16 columns.
-FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args);
-FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args);
+// The routines for the products between a factorization's own kernels. They must not decline.
+struct Products {
+  decltype(&kernels::gemm) gemm = kernels::gemm;
+  decltype(&kernels::rank_k) rank_k = kernels::rank_k;
+};
+
+// These decline a large matrix, and the last more reflectors than a panel has.
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products);
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products);
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products);
+FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, Products products);
+
+// Puts those four in a table.
+template <Products With>
+void add_factorizations(FLAG_Backend& backend) {
+  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, With); };
+  backend.lu = [](FLAG_Queue* queue, const FLAG_Lu_args* args) { return lu(queue, args, With); };
+  backend.qr = [](FLAG_Queue* queue, const FLAG_Qr_args* args) { return qr(queue, args, With); };
+  backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
+    return block_reflector(queue, args, With);
+  };
+}
+
 FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
 FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
 

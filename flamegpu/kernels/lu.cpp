@@ -1,27 +1,24 @@
-// The panel of LU, with its pivot search, and row swaps.
+// LU with partial pivoting, in three launches for each panel: the panel, its swaps and solve, and a product.
 #include <flamegpu/kernels/panel.hpp>
+#include <flamegpu/kernels/substitution.hpp>
 
 namespace flag::kernels {
 namespace {
 
+// A summary is the row that would be the pivot.
 template <class T>
 struct LuPanel {
-  using Real = RealOf<T>;
-  static constexpr int threads = panel_threads;
-  static constexpr int blocks = 1;
+  using Element = T;
+  using Bits = BitsOf<RealOf<T>>;
 
-  // A size of −1 is no candidate.
-  struct Candidate {
-    Real size;
+  // Magnitudes order as their bits do. A rank is those bits plus 1, and 0 for a row that cannot be the pivot.
+  struct Key {
+    Bits rank = 0, row = 0;
+  };
+  using Tally = Key;
+  struct Decision {
+    PanelRow<T> pivot_row, top;
     int row;
-  };
-  struct Summary {
-    Packet<T, 1> values[widest_panel];  // the candidate's row
-    Candidate best;
-  };
-  struct Shared {
-    Votes<Candidate> votes;
-    Packet<T, 1> pivot_row[widest_panel];
   };
 
   Panel<T> panel;
@@ -29,177 +26,151 @@ struct LuPanel {
   void* status;
   std::int64_t position;
 
-  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    for (int step = panel.first_step; step <= panel.last_step; ++step) {
-      if (step > 0) finish(context, shared, step - 1);
-      if (step < panel.n) propose(context, shared, step);
-      if (step < panel.last_step) end_step(context);
+  FLAG_DEVICE static Summary<T, Key> none() { return {}; }
+
+  template <int Count, int First = 0, int End = Count>
+  FLAG_DEVICE static Summary<T, Key> combine(const Summary<T, Key> (&parts)[Count]) {
+    if constexpr (End - First == 1) {
+      return parts[First];
+    } else {
+      const Summary<T, Key> a = combine<Count, First, (First + End) / 2>(parts);
+      const Summary<T, Key> b = combine<Count, (First + End) / 2, End>(parts);
+      const bool earlier = static_cast<unsigned>(b.key.row) < static_cast<unsigned>(a.key.row);
+      return b.key.rank + earlier > a.key.rank ? b : a;
     }
   }
 
-  static FLAG_DEVICE Candidate better(Candidate a, Candidate b) {
-    return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
+  FLAG_DEVICE void measure(const Warp& /*warp*/, Key& best, const PanelRow<T>& /*row*/, FLAG_Dim i, int j,
+                           T entry) const {
+    const RealOf<T> size = amax_rank(entry, i - j);
+    const Bits rank = i < 0 || size < 0 ? 0 : same_bits<Bits>(size) + 1;
+    if (rank > best.rank) best = {rank, static_cast<Bits>(i)};
   }
 
-  static FLAG_DEVICE Candidate best_of(const Context& context, Shared& shared, Candidate own) {
-    return shared.votes.combined(context, own, [](Candidate a, Candidate b) { return better(a, b); });
+  template <class RowAt>
+  FLAG_DEVICE Key summarise(const Warp& warp, const Key& own, RowAt row_at, PanelRow<T>& values) const {
+    Bits rank = 0;
+    FLAG_UNROLL
+    for (int shift = 8 * sizeof(Bits) - 32; shift >= 0; shift -= 32) {
+      const bool leads = (own.rank ^ rank) >> shift >> 31U >> 1U == 0;
+      rank |= Bits{warp.max(leads ? static_cast<unsigned>(own.rank >> shift) : 0)} << shift;
+    }
+    const unsigned row = ~warp.max(own.rank == rank ? ~static_cast<unsigned>(own.row) : 0);
+    if (rank > 0 && own.rank == rank && own.row == row) values = row_at(row);
+    return {rank, row};
   }
 
-  FLAG_DEVICE void propose(const Context& context, Shared& shared, int j) const {
-    const int thread = context.thread();
-    Candidate best{-1, j};
-    for (FLAG_Dim i = panel.begin(context) + thread; i < panel.end(context); i += threads) {
-      if (i < j) continue;
-      const Real size = magnitude(load(panel.at(i, j)));
-      best = better(best, {i == j && std::isnan(size) ? Real{HUGE_VALF} : size, static_cast<int>(i)});
-    }
-    best = best_of(context, shared, best);
-
-    auto& exchange = panel.template exchange<Summary>(j);
-    Summary& summary = exchange.summaries[context.block_x()];
-    if (thread == 0) summary.best = best;
-    if (thread >= panel.n) return;
-    if (best.size >= 0) summary.values[thread] = load_packet<1>(panel.at(best.row, thread));
-    if (panel.holds(context, j)) exchange.top[thread] = load_packet<1>(panel.at(j, thread));
+  FLAG_DEVICE void decide(const Context& context, int j, const Summary<T, Key>& best, const PanelRow<T>& top,
+                          Decision& decision) const {
+    const int k = context.thread();
+    const auto row = static_cast<int>(best.key.row);
+    if (k >= panel_width<T>) return;
+    store(&decision.pivot_row.x[k], best.value);
+    store(&decision.top.x[k], load(&top.x[k]));
+    if (k == 0) decision.row = row;
+    if (context.block_x() > 0 || k >= panel.n) return;
+    store(panel.at(j, k), best.value);
+    if (k != j) return;
+    follow<int>(pivots)[j] = row - j;
+    if (equals(best.value, 0)) context.atomic_min(follow<unsigned long long>(status), position + j);
   }
 
-  FLAG_DEVICE void finish(const Context& context, Shared& shared, int j) const {
-    const int thread = context.thread();
-    const auto& exchange = panel.template exchange<Summary>(j);
-    const bool reads = thread < static_cast<int>(context.grid_x());
-    const int row = best_of(context, shared, reads ? exchange.summaries[thread].best : Candidate{-1, j}).row;
-    if (thread < panel.n) {
-      const Packet<T, 1> value = exchange.summaries[row / panel.rows_each].values[thread];
-      shared.pivot_row[thread] = value;
-      if (panel.holds(context, row)) store_packet<1>(panel.at(row, thread), exchange.top[thread]);
-      if (panel.holds(context, j)) store_packet<1>(panel.at(j, thread), value);
+  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim i, int j, T entry) const {
+    const T pivot = load(&decision.pivot_row.x[j]);
+    const bool swapped = i == decision.row;
+    if (swapped) {
+      row.assign(decision.top);
+      entry = load(&decision.top.x[j]);
     }
-    context.barrier();
-
-    const T pivot = shared.pivot_row[j].at[0];
-    if (thread == 0 && context.block_x() == 0) {
-      follow<int>(pivots)[j] = row - j;
-      if (equals(pivot, 0)) context.atomic_min(follow<unsigned long long>(status), position + j);
-    }
-    for (FLAG_Dim i = panel.begin(context) + thread; i < panel.end(context); i += threads) {
-      if (i <= j) continue;
-      T factor = load(panel.at(i, j));
-      if (!equals(pivot, 0)) factor = factor / pivot;
-      panel.update_row(i, j, factor, shared.pivot_row);
-      store(panel.at(i, j), factor);
-    }
+    row.eliminate(j, equals(pivot, 0) ? entry : entry / pivot, decision.pivot_row);
+    return swapped ? 0 : j;
   }
 };
 
-// Swaps in turn would each wait for memory. So for a batch of them, each row that they touch gets a thread, which
-// traces where that row's final contents come from. Then all rows move at once.
-template <class Bits>
-struct SwapRows {
-  static constexpr int most_in_batch = 128;
-  static constexpr int threads = 2 * most_in_batch;
-  static constexpr int blocks = 1;
-  static constexpr int columns = 8;
-  struct Shared {
-    FLAG_Dim others[most_in_batch];
-  };
-
-  FLAG_Swap_rows_args args;
-  int batch;
-
-  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    const FLAG_Dim batches = pieces(args.count, batch);
-    const FLAG_Dim stride = FLAG_Dim{context.grid_x()} * columns;
-    for (FLAG_Dim j = FLAG_Dim{context.block_x()} * columns; j < args.n; j += stride) {
-      for (FLAG_Dim done = 0; done < batches; ++done) {
-        apply_batch(context, shared, (args.backward ? batches - 1 - done : done) * batch, j);
-      }
-    }
-  }
-
-  FLAG_DEVICE void apply_batch(const Context& context, Shared& shared, FLAG_Dim first, FLAG_Dim j) const {
-    const int thread = context.thread();
-    const int count = static_cast<int>(least(args.count - first, batch));
-    if (thread < count) {
-      const FLAG_Dim i = first + thread;
-      const FLAG_Dim other = i + follow<const int>(args.pivots)[i * args.pivot_stride];
-      const bool inside = other >= 0 && other < args.m;
-      shared.others[thread] = inside ? other : i;
-      if (!inside && args.status) context.atomic_min(follow<unsigned long long>(args.status), i);
-    }
-    context.barrier();
-
-    // The first half of the threads takes the batch's own rows, and the second each other row at its first mention.
-    const bool own = thread < batch;
-    const int slot = own ? thread : thread - batch;
-    const FLAG_Dim to = own || slot >= count ? first + slot : shared.others[slot];
-    bool moves = slot < count && (own || to < first || to >= first + count);
-    FLAG_Dim from = to;
-    for (int undone = 0; undone < count; ++undone) {
-      const int k = args.backward ? undone : count - 1 - undone;
-      const FLAG_Dim other = shared.others[k];
-      if (!own && k < slot && other == to) moves = false;
-      from = from == first + k ? other : from == other ? first + k : from;
-    }
-    moves = moves && from != to;
-
-    Bits values[columns];
-    FLAG_UNROLL
-    for (int k = 0; k < columns; ++k) {
-      values[k] = moves && j + k < args.n ? load(element<Bits>(args.b, from, j + k)) : Bits{};
-    }
-    context.barrier();
-    FLAG_UNROLL
-    for (int k = 0; k < columns; ++k) {
-      if (moves && j + k < args.n) store(element<Bits>(args.b, to, j + k), values[k]);
-    }
-  }
-};
-
-struct ShiftPivots {
+// Applies a panel's swaps to the columns on both sides of it, and solves for the rows of U to its right. Each lane
+// traces where two rows' final contents come from, its own and its pivot's, so that all rows move at once.
+template <class T>
+struct SwapAndSolve {
   static constexpr int threads = 128;
   static constexpr int blocks = 1;
-  using Shared = NoShared;
+  static constexpr int per_warp = 2;
+  static constexpr int columns = per_warp * threads / warp_size;
+  struct Shared {
+    SharedTriangle<T> l;
+    int others[warp_size];
+  };
 
-  FLAG_Shift_pivots_args args;
+  FLAG_Strided a;  // from the panel's first row down
+  const void* pivots;
+  FLAG_Dim left, beside;  // the columns to its left, and those on both sides
+  int width;
 
-  FLAG_DEVICE void operator()(const Context& context, Shared&) const {
-    const FLAG_Dim step = FLAG_Dim{context.grid_x()} * threads;
-    for (FLAG_Dim i = FLAG_Dim{context.block_x()} * threads + context.thread(); i < args.count; i += step) {
-      int& pivot = follow<int>(args.pivots)[i * args.pivot_stride];
-      pivot = static_cast<int>(pivot + args.sign * (i + 1));
+  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
+    const Warp warp(context);
+    const int lane = warp.lane();
+    const bool swaps = lane < width;
+    const int other = lane + (swaps ? follow<const int>(pivots)[lane] : 0);
+    const FLAG_Strided l{static_cast<T*>(a.data) + left * a.col_stride, 1, a.col_stride, 0};
+    shared.l.template fetch<threads>(context, l, width);
+    if (warp.index() == 0) shared.others[lane] = other;
+    context.barrier();
+
+    int from[2] = {lane, other};
+    bool moves_other = other >= width;
+    FLAG_UNROLL
+    for (int k = warp_size - 1; k >= 0; --k) {
+      const int partner = shared.others[k];
+      moves_other &= k >= lane || partner != other;
+      FLAG_UNROLL
+      for (int& row : from) row = row == k ? partner : row == partner ? k : row;
+    }
+    moves_other &= swaps;
+
+    const FLAG_Dim first = FLAG_Dim{context.block_x()} * columns + warp.index() * per_warp;
+    const auto column = [&](int c) { return element<T>(a, 0, first + c + (first + c < left ? 0 : width)); };
+    T top[per_warp];
+    T below[per_warp];
+    FLAG_UNROLL
+    for (int c = 0; c < per_warp; ++c) {
+      top[c] = swaps && first + c < beside ? load(column(c) + from[0]) : T{};
+      below[c] = moves_other && first + c < beside ? load(column(c) + from[1]) : T{};
+    }
+    context.barrier();
+    if (first >= left) substitute(warp, top, [&](int k) { return shared.l(lane, k); }, [](T x) { return x; });
+    FLAG_UNROLL
+    for (int c = 0; c < per_warp; ++c) {
+      if (swaps && first + c < beside) store(column(c) + lane, top[c]);
+      if (moves_other && first + c < beside) store(column(c) + other, below[c]);
     }
   }
 };
-
-template <class Bits>
-FLAG_Error swap_as(Queue& queue, const FLAG_Swap_rows_args& args) {
-  const int batch = threads_for(args.count, SwapRows<Bits>::most_in_batch);
-  return launch(queue, {blocks_for(args.n, SwapRows<Bits>::columns), 1, 2 * batch}, SwapRows<Bits>{args, batch});
-}
 
 }  // namespace
 
-FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args) {
-  if (args->n > widest_panel) return FLAG_DECLINED;
-  return with_floating(args->type, [&](auto zero) {
-    using T = decltype(zero);
-    return run_steps<T>(queue_of(queue), args->a, args->m, args->n, [&](const Panel<T>& panel) {
-      return LuPanel<T>{panel, args->pivots, args->status, args->position};
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
+  const auto& [type, m, n, a, pivots, status, position] = *args;
+  const int step = panel_width_for(queue_of(queue), type, m, n);
+  if (step == 0) return FLAG_DECLINED;
+  const auto at = [args](FLAG_Dim i, FLAG_Dim j) { return advanced(args->a.data, i + j * args->a.ld, args->type); };
+  for (FLAG_Dim j = 0;; j += step) {
+    const auto width = static_cast<int>(least(n - j, step));
+    const FLAG_Dim next = j + width;
+    const FLAG_Error factored = with_floating(type, [&](auto zero) {
+      using T = decltype(zero);
+      const Panel<T> panel{{at(j, j), args->a.ld}, args->m - j, width};
+      const FLAG_Error error =
+          factor_panel(queue_of(queue), LuPanel<T>{panel, args->pivots + j, args->status, args->position + j});
+      if (error != FLAG_SUCCESS || width == args->n) return error;
+      const SwapAndSolve<T> kernel{{at(j, 0), 1, args->a.ld, 0}, args->pivots + j, j, args->n - width, width};
+      return launch(queue_of(queue), {static_cast<unsigned>(pieces(kernel.beside, kernel.columns))}, kernel);
     });
-  });
-}
-
-FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args) {
-  switch (args->type) {
-    case FLAG_INT:
-    case FLAG_FLOAT: return swap_as<unsigned>(queue_of(queue), *args);
-    case FLAG_DOUBLE_COMPLEX: return swap_as<Complex<double>>(queue_of(queue), *args);
-    default: return swap_as<unsigned long long>(queue_of(queue), *args);
+    if (factored != FLAG_SUCCESS || next == n) return factored;
+    const FLAG_Input l21{at(next, j), a.ld, FLAG_NO_TRANSPOSE};
+    const FLAG_Input u12{at(j, next), a.ld, FLAG_NO_TRANSPOSE};
+    const FLAG_Output a22{at(next, next), a.ld};
+    const FLAG_Gemm_args update{type, m - next, n - next, width, by_value(-1), by_value(1), l21, u12, a22};
+    if (const FLAG_Error error = products.gemm(queue, &update)) return error;
   }
-}
-
-FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args) {
-  return launch(queue_of(queue), {blocks_for(args->count, ShiftPivots::threads)}, ShiftPivots{*args});
 }
 
 }  // namespace flag::kernels

@@ -1,13 +1,17 @@
-// What the panel kernels of LU and QR share.
+// The panel kernel of LU and QR, which differ only in their rules.
 //
-// Each block of threads keeps a run of rows. A step finishes one column from the summaries that all blocks left in the
-// step before, and leaves its own summary of the next column. All steps share one launch if the platform can run the
-// blocks together, or if one block holds the panel. Otherwise each step is a launch, so that no block waits for
-// another.
+// Each thread keeps a row in registers. In step j it applies column j − 1 to that row, and its warp summarises column
+// j: the best pivot, or the column's products with all the others. The summaries of all warps and then of all blocks are
+// combined in a fixed order, and every block works out for itself what they mean for its rows.
+//
+// Blocks exchange summaries through mailboxes, so all steps share one launch if the platform can run the blocks
+// together. Otherwise each step is a launch. Then, and if there are more rows than threads, the rows go back to global
+// memory after each step.
 #pragma once
 
 #include <flamegpu/backends/panel.hpp>
-#include <flamegpu/kernels/context.hpp>
+#include <flamegpu/kernels/mailbox.hpp>
+#include <flamegpu/kernels/warp.hpp>
 
 #ifdef FLAG_GRID_BARRIER
 #include <cooperative_groups.h>
@@ -15,94 +19,295 @@
 
 namespace flag::kernels {
 
-inline constexpr int widest_panel = 16;
-inline constexpr int panel_threads = 128;
-inline constexpr int panel_teams = panel_threads / widest_panel;
-inline constexpr int most_panel_blocks = panel_threads;
+inline constexpr int panel_threads = 256;
+inline constexpr int panel_warps = panel_threads / warp_size;
 
-// Steps write these in turns, so that none overwrites what a slower block is still reading.
-template <class T, class Summary>
-struct Exchange {
-  Packet<T, 1> top[widest_panel];  // the row on the diagonal
-  Summary summaries[most_panel_blocks];
+// As many columns as 64 registers hold, and no more than a warp has lanes.
+template <class T>
+inline constexpr int panel_width = sizeof(T) > 8 ? 16 : warp_size;
+
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
+
+template <class To, class From>
+FLAG_DEVICE To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// A row of the panel, in registers or in shared memory. A register cannot be indexed at run time, so the functions that
+// take a column branch to its group, in which they select.
+template <class T>
+struct alignas(16) PanelRow {
+  static constexpr int width = panel_width<T>;
+  static constexpr int group = 8;
+
+  T x[width];
+
+  FLAG_DEVICE T at(int j) const {
+    T value{};
+    FLAG_UNROLL
+    for (int first = 0; first < width; first += group) {
+      if (j / group != first / group) continue;
+      value = x[first];
+      FLAG_UNROLL
+      for (int k = 1; k < group; ++k) value = j % group == k ? x[first + k] : value;
+    }
+    return value;
+  }
+
+  // Element j := factor, and those beyond it lose that multiple of the other row's.
+  FLAG_DEVICE void eliminate(int j, T factor, const PanelRow& other) {
+    FLAG_UNROLL
+    for (int first = 0; first < width; first += group) {
+      if (j >= first + group) continue;
+      const Packet<T, group> multiplied = load_packet<group>(other.x + first);
+      if (j < first) {
+        FLAG_UNROLL
+        for (int k = 0; k < group; ++k) x[first + k] = minus_product(x[first + k], factor, multiplied.at[k]);
+      } else {
+        FLAG_UNROLL
+        for (int k = 0; k < group; ++k) {
+          T& own = x[first + k];
+          own = first + k > j ? minus_product(own, factor, multiplied.at[k]) : first + k == j ? factor : own;
+        }
+      }
+    }
+  }
+
+  FLAG_DEVICE void assign(const PanelRow& other) {
+    FLAG_UNROLL
+    for (int k = 0; k < width; k += packet_size<T>) {
+      const auto packet = load_packet<packet_size<T>>(other.x + k);
+      FLAG_UNROLL
+      for (int e = 0; e < packet_size<T>; ++e) x[k + e] = packet.at[e];
+    }
+  }
 };
 
 template <class T>
 struct Panel {
   FLAG_Output a;
-  FLAG_Dim m, rows_each;
-  int n, first_step, last_step;
-  void* workspace;
+  FLAG_Dim m;
+  int n;
 
   FLAG_DEVICE T* at(FLAG_Dim i, int j) const { return follow<T>(a.data) + (i + j * a.ld); }
-  FLAG_DEVICE FLAG_Dim begin(const Context& context) const { return context.block_x() * rows_each; }
-  FLAG_DEVICE FLAG_Dim end(const Context& context) const { return least(begin(context) + rows_each, m); }
-  FLAG_DEVICE bool holds(const Context& context, FLAG_Dim i) const { return i >= begin(context) && i < end(context); }
 
-  template <class Summary>
-  FLAG_DEVICE Exchange<T, Summary>& exchange(int column) const {
-    return follow<Exchange<T, Summary>>(workspace)[column % 2];
+  FLAG_DEVICE void load_row(PanelRow<T>& row, FLAG_Dim i, bool wanted) const {
+    const int end = wanted ? n : 0;
+    const T* from = at(i, 0);
+    FLAG_UNROLL
+    for (int k = 0; k < panel_width<T>; ++k, from += a.ld) row.x[k] = k < end ? load(from) : T{};
   }
 
-  // Row i := row i − factor row, beyond column j. All loads go first, so that they overlap.
-  FLAG_DEVICE void update_row(FLAG_Dim i, int j, T factor, const Packet<T, 1>* row) const {
-    T values[widest_panel];
+  FLAG_DEVICE void store_row(const PanelRow<T>& row, FLAG_Dim i, int first) const {
+    T* to = at(i, 0);
     FLAG_UNROLL
-    for (int k = 1; k < widest_panel; ++k) values[k] = k > j && k < n ? load(at(i, k)) : T{};
-    FLAG_UNROLL
-    for (int k = 1; k < widest_panel; ++k) {
-      if (k > j && k < n) store(at(i, k), minus_product(values[k], factor, row[k].at[0]));
+    for (int k = 0; k < panel_width<T>; ++k, to += a.ld) {
+      if (k >= first && k < n) store(to, row.x[k]);
     }
   }
 };
 
-template <class Value>
-struct Votes {
-  Value each[panel_threads], teams[panel_teams];
-
-  // Gives every thread the combination of all their values, in a fixed order. It is a barrier too.
-  template <class Combine>
-  FLAG_DEVICE Value combined(const Context& context, Value value, Combine combine) {
-    const int thread = context.thread();
-    each[thread] = value;
-    context.barrier();
-    if (thread < panel_teams) {
-      for (int k = thread + panel_teams; k < panel_threads; k += panel_teams) value = combine(value, each[k]);
-      teams[thread] = value;
-    }
-    context.barrier();
-    value = teams[0];
-    for (int team = 1; team < panel_teams; ++team) value = combine(value, teams[team]);
-    return value;
-  }
+// What some rows say about a column, as one lane has it: lane k has the value for column k, and all have the key.
+template <class T, class Key>
+struct Summary {
+  T value;
+  Key key;
 };
 
-FLAG_DEVICE void end_step(const Context& context) {
-#ifdef FLAG_GRID_BARRIER
-  if (context.grid_x() > 1) return cooperative_groups::this_grid().sync();
-#endif
-  context.barrier();
-}
+// The summaries of a block's warps, and the row on the diagonal.
+template <class T, class Key>
+struct Summaries {
+  PanelRow<T> values[panel_warps], top;
+  Key keys[panel_warps];
+};
 
-// Launches kernel_for(panel) for the steps 0 to n.
-template <class T>
-FLAG_Error run_steps(Queue& queue, const FLAG_Output& a, FLAG_Dim m, FLAG_Dim n, const auto& kernel_for) {
-  constexpr FLAG_Dim most_for_one_block = 3 * FLAG_Dim{panel_threads};
-  const FLAG_Dim most_threads = FLAG_Dim{panel_threads} * least(queue.units, most_panel_blocks);
-  const FLAG_Dim rows_each = m <= most_for_one_block ? m : pieces(m, most_threads) * panel_threads;
-  const auto blocks = static_cast<unsigned>(pieces(m, rows_each));
-  const int width = static_cast<int>(n);
-  const auto steps = [&](int first, int last) {
-    return kernel_for(Panel<T>{a, m, rows_each, width, first, last, queue.workspace});
+// The rules give:
+//
+//   Key, Decision, Tally              the types of a summary's key, of what follows from it, and of a thread's own state
+//   none()                            the summary of no rows
+//   combine(summaries)                the summary of their rows together
+//   measure(warp, tally, row, i, j, entry)    counts in the thread's row i, whose element j is `entry`
+//   summarise(warp, tally, reload, values)    gives the warp's key, and leaves its values in shared memory
+//   decide(context, j, summary, top, decision)    run by one warp; in block 0 it also writes row j and column j's results
+//   apply(decision, row, i, j, entry)         eliminates element j of row i, and returns the first column that changed
+template <class Rules>
+struct PanelKernel {
+  using T = typename Rules::Element;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it
+  using Key = typename Rules::Key;    // NOLINT(readability-redundant-typename)
+  using Part = Summary<T, Key>;
+  static constexpr int threads = panel_threads;
+  static constexpr int blocks = 1;
+  static constexpr int width = panel_width<T>;
+
+  // Every column has a mailbox for each block, and one more for the row on the diagonal.
+  static constexpr int key_offset = width * Message<T>::words;
+  static constexpr int mailbox_words = pieces(key_offset + Message<Key>::words, 4) * 4;
+
+  struct Shared {
+    Summaries<T, Key> own, all;
+    typename Rules::Decision decision;  // NOLINT(readability-redundant-typename)
   };
-  if (blocks == 1) return launch(queue, {blocks}, steps(0, width));
+
+  Rules rules;
+  FLAG_Dim rows_each;
+  int first_step, last_step;
+  int warps;
+  void* mailboxes;
+
+  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
+    const Warp warp(context);
+    const Panel<T>& panel = rules.panel;
+    const bool alone = context.grid_x() == 1;
+    const bool resident = first_step != last_step && rows_each <= threads;
+    const FLAG_Dim begin = context.block_x() * rows_each;
+    const FLAG_Dim end = least(begin + rows_each, panel.m);
+    if (!alone && first_step != last_step) open_mailboxes(context);
+
+    PanelRow<T> row{};
+    T entry{};
+    FLAG_ROLLED
+    for (int j = first_step; j <= last_step; ++j) {
+      if (j > 0) {
+        if (!alone) collect(context, shared.all, j - 1);
+        const Summaries<T, Key>& summaries = alone ? shared.own : shared.all;
+        if (warp.index() == 0) rules.decide(context, j - 1, combined(warp, summaries), summaries.top, shared.decision);
+        context.barrier();
+      }
+
+      typename Rules::Tally tally;  // NOLINT(readability-redundant-typename)
+      FLAG_ROLLED
+      for (FLAG_Dim first = begin; first < end; first += threads) {
+        const FLAG_Dim i = first + context.thread();
+        const bool live = i >= j && i < end;
+        if (!resident || j == 0) {
+          panel.load_row(row, i, live);
+          entry = row.at(j - 1);
+        }
+        if (live && j > 0) {
+          const int changed = rules.apply(shared.decision, row, i, j - 1, entry);
+          if (!resident || j == panel.n) panel.store_row(row, i, resident ? 0 : changed);
+        }
+        if (j == panel.n) continue;
+        if (i == j) shared.own.top = row;
+        entry = row.at(j);
+        rules.measure(warp, tally, row, live ? i : -1, j, entry);
+      }
+      if (j == panel.n) return;
+
+      const auto row_at = [&](FLAG_Dim i) -> const PanelRow<T>& {
+        if (!resident) panel.load_row(row, i, true);
+        return row;
+      };
+      const Key key = rules.summarise(warp, tally, row_at, shared.own.values[warp.index()]);
+      if (warp.lane() == 0) shared.own.keys[warp.index()] = key;
+      context.barrier();
+      if (!alone) post(context, shared.own, j);
+    }
+  }
+
+  FLAG_DEVICE Word* mailbox(const Context& context, int j, unsigned block) const {
+    return follow<Word>(mailboxes) + (j * (context.grid_x() + 1) + block) * mailbox_words;
+  }
+
+  FLAG_DEVICE void open_mailboxes([[maybe_unused]] const Context& context) const {
 #ifdef FLAG_GRID_BARRIER
-  if (const FLAG_Error error = launch_together(queue, blocks, steps(0, width)); error != FLAG_DECLINED) return error;
+    const int words = rules.panel.n * static_cast<int>(context.grid_x() + 1) * mailbox_words;
+    const auto all_threads = static_cast<int>(context.grid_x()) * threads;
+    for (int k = static_cast<int>(context.block_x()) * threads + context.thread(); k < words; k += all_threads) {
+      context.atomic_store(follow<Word>(mailboxes) + k, 0);
+    }
+    cooperative_groups::this_grid().sync();
 #endif
-  for (int step = 0; step <= width; ++step) {
+  }
+
+  FLAG_DEVICE Part combined(const Warp& warp, const Summaries<T, Key>& summaries) const {
+    Part parts[panel_warps];
+    FLAG_UNROLL
+    for (int k = 0; k < panel_warps; ++k) {
+      parts[k] = k < warps ? Part{load(&summaries.values[k].x[warp.lane() % width]), summaries.keys[k]} : Rules::none();
+    }
+    return Rules::combine(parts);
+  }
+
+  FLAG_DEVICE void post(const Context& context, const Summaries<T, Key>& own, int j) const {
+    const Warp warp(context);
+    const bool posts_top = warp.index() == 1 && context.block_x() == 0;
+    if (warp.index() > 0 && !posts_top) return;
+    const Part part = posts_top ? Part{load(&own.top.x[warp.lane() % width]), Rules::none().key} : combined(warp, own);
+    Word* to = mailbox(context, j, posts_top ? context.grid_x() : context.block_x());
+    if (warp.lane() < width) Message<T>::post(context, to + warp.lane() * Message<T>::words, part.value);
+    if (warp.lane() == 0) Message<Key>::post(context, to + key_offset, part.key);
+  }
+
+  // The warps share out the mailboxes, and each polls a batch of its own at once.
+  FLAG_DEVICE void collect(const Context& context, Summaries<T, Key>& all, int j) const {
+    constexpr int batch = 5;
+    const Warp warp(context);
+    const int column = warp.lane() % width;
+    const unsigned top = context.grid_x();
+    Part total = Rules::none();
+    FLAG_ROLLED
+    for (unsigned first = warp.index(); first <= top; first += batch * panel_warps) {
+      Message<T> values[batch];
+      Message<Key> keys[batch];
+      for (bool arrived = false; !arrived;) {
+        FLAG_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (first + k * panel_warps > top) continue;
+          Word* from = mailbox(context, j, first + k * panel_warps);
+          values[k].poll(context, from + column * Message<T>::words);
+          keys[k].poll(context, from + key_offset);
+        }
+        arrived = true;
+        FLAG_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          arrived &= first + k * panel_warps > top || (values[k].has_arrived() & keys[k].has_arrived());
+        }
+      }
+      Part parts[batch + 1] = {total};
+      FLAG_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        const unsigned block = first + k * panel_warps;
+        parts[k + 1] = block < top ? Part{values[k].value(), keys[k].value()} : Rules::none();
+        if (block == top && warp.lane() < width) store(&all.top.x[column], values[k].value());
+      }
+      total = Rules::combine(parts);
+    }
+    if (warp.lane() < width) store(&all.values[warp.index()].x[column], total.value);
+    if (warp.lane() == 0) all.keys[warp.index()] = total.key;
+    context.barrier();
+  }
+};
+
+template <class Rules>
+FLAG_Error factor_panel(Queue& queue, const Rules& rules) {
+  const FLAG_Dim m = rules.panel.m;
+  const int n = rules.panel.n;
+  const FLAG_Dim rows_each = std::max<FLAG_Dim>(pieces(pieces(m, queue.units), warp_size) * warp_size, panel_threads);
+  const auto blocks = static_cast<unsigned>(pieces(m, rows_each));
+  const auto warps = static_cast<int>(least(pieces(m, warp_size), panel_warps));
+  const auto steps = [&](int first, int last) {
+    return PanelKernel<Rules>{rules, rows_each, first, last, warps, queue.workspace};
+  };
+  if (blocks == 1) return launch(queue, {1, 1, warps * warp_size}, steps(0, n));
+#ifdef FLAG_GRID_BARRIER
+  if (const FLAG_Error error = launch_together(queue, blocks, steps(0, n)); error != FLAG_DECLINED) return error;
+#endif
+  for (int step = 0; step <= n; ++step) {
     if (const FLAG_Error error = launch(queue, {blocks}, steps(step, step))) return error;
   }
   return FLAG_SUCCESS;
+}
+
+// The width of the panels in which a routine should factor an m x n matrix, or 0 if it should decline.
+inline int panel_width_for(const Queue& queue, FLAG_Datatype type, FLAG_Dim m, FLAG_Dim n) {
+  const int full = with_floating(type, [](auto zero) { return panel_width<decltype(zero)>; });
+  // Rows that do not fit in the registers are read again for each column.
+  const int width = m > FLAG_Dim{queue.units} * panel_threads ? 16 : full;
+  return n <= width || m * n * static_cast<FLAG_Dim>(bytes_of(type)) <= FLAG_PANEL_LOOP_BYTES ? width : 0;
 }
 
 }  // namespace flag::kernels

@@ -43,6 +43,10 @@ Product product_of(const FLAG_Gemm_args& args);
 // Queues the product on the kernel that should be fastest.
 FLAG_Error multiply(Queue& queue, const Product& product);
 
+// If the product's k is worth splitting, this leaves each slice's part of A B in the workspace, as m x n matrices side
+// by side, and counts them. Otherwise it does nothing, and counts none.
+FLAG_Error multiply_slices(Queue& queue, const Product& product, int& slices);
+
 // One tile shape of one kernel for one type.
 struct GemmKernel {
   std::string name;

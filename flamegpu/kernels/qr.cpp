@@ -1,167 +1,177 @@
-// The panel of QR. One pass gives a column's products with all the columns: its norm, its update and its part of T.
+// Householder QR, in four launches for each panel: the panel, and its block reflector's three.
+#include <flamegpu/kernels/block_reflector.hpp>
 #include <flamegpu/kernels/panel.hpp>
+
+#include <limits>
 
 namespace flag::kernels {
 namespace {
 
-// A power of two that brings `largest` near 1. It is in two factors, since for a subnormal number it would overflow.
+// A column is scaled by a power of two that brings its largest element near 1, so that squares neither overflow nor
+// vanish. That element's exponent is kept as a level, which is positive, and 0 for a column of zeros.
 template <class Real>
-struct Scale {
-  Real first, second;
-
-  static FLAG_DEVICE Scale of(Real largest) {
-    const Real first = unit_scale(largest);
-    return {first, unit_scale(first * largest)};
+class Scale {
+ public:
+  FLAG_DEVICE static unsigned level_of(Real size) {
+    const bool subnormal = size < smallest_normal<Real>;
+    const Real normal = subnormal ? size * power_of_two(margin) : size;
+    const auto field = static_cast<unsigned>(same_bits<Bits>(normal) << 1U >> (fraction_bits + 1U));
+    return subnormal ? field : field + margin;
   }
+
+  // What takes a number scaled for one level to the scale of a higher one.
+  FLAG_DEVICE static Real ratio(unsigned from, unsigned to) { return power_of_two(static_cast<int>(from - to)); }
+
+  FLAG_DEVICE explicit Scale(unsigned level) : exponent_(static_cast<int>(level) - margin - bias) {}
 
   template <class T>
   FLAG_DEVICE T operator()(T x) const {
-    return scaled(make<T>(second), scaled(make<T>(first), x));
+    return times_power(x, -exponent_);
   }
   template <class T>
   FLAG_DEVICE T undo(T x) const {
-    return scaled(make<T>(1 / first), scaled(make<T>(1 / second), x));
+    return times_power(x, exponent_);
   }
-  FLAG_DEVICE Real over(const Scale& other) const { return first / other.first * (second / other.second); }
+
+ private:
+  using Bits = BitsOf<Real>;
+  static constexpr unsigned fraction_bits = std::numeric_limits<Real>::digits - 1;
+  static constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
+  static constexpr int margin = 64;
+
+  // 0 below the normal numbers.
+  FLAG_DEVICE static Real power_of_two(int exponent) {
+    return same_bits<Real>(static_cast<Bits>(exponent > -bias ? exponent + bias : 0) << fraction_bits);
+  }
+
+  // In two factors, since one could overflow.
+  template <class T>
+  FLAG_DEVICE static T times_power(T x, int exponent) {
+    const int half = exponent / 2;
+    return scaled(make<T>(power_of_two(exponent - half)), scaled(make<T>(power_of_two(half)), x));
+  }
+
+  int exponent_;
 };
 
+// With x the scaled column below the diagonal, a summary has xᴴ a for every column a, and xᴴ x in its key. So one
+// exchange gives the column's norm, its update and its part of T.
 template <class T>
 struct QrPanel {
+  using Element = T;
   using Real = RealOf<T>;
-  static constexpr int threads = panel_threads;
-  static constexpr int blocks = 1;
 
-  // Of a block's part x of the column below the diagonal, which is scaled by Scale::of(largest): xᴴ x at the column's
-  // own place, and xᴴ a at the others.
-  struct Summary {
-    Packet<T, 1> products[widest_panel];
-    Real largest;
+  struct Key {
+    Real squares = 0;
+    BitsOf<Real> level = 0;
   };
-  struct Shared {
-    Votes<Real> votes;
-    Packet<T, 1> terms[widest_panel][threads + 1];
-    Packet<T, 1> team_sums[panel_teams][widest_panel];
-    Packet<T, 1> update[widest_panel];
+  using Tally = Summary<T, Key>;
+  struct Decision {
+    PanelRow<T> update;
+    T factor;
+    unsigned level;
+    bool reflects;
   };
 
   Panel<T> panel;
   FLAG_Output t;
   bool hermitian;
 
-  FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    for (int step = panel.first_step; step <= panel.last_step; ++step) {
-      if (step > 0) finish(context, shared, step - 1);
-      if (step < panel.n) measure(context, shared, step);
-      if (step < panel.last_step) end_step(context);
-    }
-  }
+  FLAG_DEVICE static Tally none() { return {}; }
 
-  static FLAG_DEVICE Real largest_of(const Context& context, Shared& shared, Real own) {
-    return shared.votes.combined(context, own, [](Real a, Real b) { return max_or_nan(a, b); });
-  }
-
-  static FLAG_DEVICE T total(const Shared& shared, int column) {
-    T sum{};
-    for (const auto& sums : shared.team_sums) sum = sum + sums[column].at[0];
-    return sum;
-  }
-
-  FLAG_DEVICE void measure(const Context& context, Shared& shared, int j) const {
-    const int thread = context.thread();
-    Real largest = 0;
-    for (FLAG_Dim i = panel.begin(context) + thread; i < panel.end(context); i += threads) {
-      if (i > j) largest = max_or_nan(largest, largest_part(load(panel.at(i, j))));
-    }
-    largest = largest_of(context, shared, largest);
-    const auto scale = Scale<Real>::of(largest);
-
-    T products[widest_panel] = {};
-    for (FLAG_Dim i = panel.begin(context) + thread; i < panel.end(context); i += threads) {
-      if (i <= j) continue;
-      const T x = scale(load(panel.at(i, j)));
-      FLAG_UNROLL
-      for (int k = 0; k < widest_panel; ++k) {
-        if (k < panel.n)
-          products[k] = plus_product(products[k], conjugate_if(true, x), k == j ? x : load(panel.at(i, k)));
-      }
-    }
+  template <int Count>
+  FLAG_DEVICE static Tally combine(const Tally (&parts)[Count]) {
+    unsigned level = 0;
     FLAG_UNROLL
-    for (int k = 0; k < widest_panel; ++k) shared.terms[k][thread].at[0] = products[k];
-    context.barrier();
-    const int column = thread % widest_panel;
-    const int team = thread / widest_panel;
-    T sum{};
-    for (int k = 0; k < widest_panel; ++k) sum = sum + shared.terms[column][team * widest_panel + k].at[0];
-    shared.team_sums[team][column].at[0] = sum;
-    context.barrier();
-
-    auto& exchange = panel.template exchange<Summary>(j);
-    Summary& summary = exchange.summaries[context.block_x()];
-    if (thread == 0) summary.largest = largest;
-    if (thread >= panel.n) return;
-    summary.products[thread].at[0] = total(shared, thread);
-    if (panel.holds(context, j)) exchange.top[thread] = load_packet<1>(panel.at(j, thread));
+    for (const Tally& part : parts) level = static_cast<unsigned>(part.key.level) > level ? part.key.level : level;
+    Tally total{T{}, {0, level}};
+    FLAG_UNROLL
+    for (const Tally& part : parts) {
+      const Real ratio = Scale<Real>::ratio(part.key.level, level);
+      total.value = total.value + scaled(make<T>(ratio), part.value);
+      total.key.squares += ratio * ratio * part.key.squares;
+    }
+    return total;
   }
 
-  // Brings the blocks' products to one scale, and leaves them for total().
-  FLAG_DEVICE void gather(const Context& context, Shared& shared, int j, const Scale<Real>& scale) const {
-    const int column = context.thread() % widest_panel;
-    const int team = context.thread() / widest_panel;
-    T sum{};
-    for (unsigned block = team; block < context.grid_x() && column < panel.n; block += panel_teams) {
-      const Summary& summary = panel.template exchange<Summary>(j).summaries[block];
-      const Real ratio = scale.over(Scale<Real>::of(summary.largest));
-      sum = sum + scaled(make<T>(column == j ? ratio * ratio : ratio), summary.products[column].at[0]);
+  // The row on the diagonal is cleared, so that it adds nothing now or later, even if it holds an Inf.
+  FLAG_DEVICE void measure(const Warp& warp, Tally& tally, PanelRow<T>& row, FLAG_Dim i, int j, T entry) const {
+    if (i == j) {
+      row = {};
+      entry = T{};
     }
-    shared.team_sums[team][column].at[0] = sum;
-    context.barrier();
+    const unsigned level = warp.max(Scale<Real>::level_of(largest_part(entry)));
+    const T x = Scale<Real>(level)(entry);
+    T products[panel_width<T>];
+    FLAG_UNROLL
+    for (int k = 0; k < panel_width<T>; ++k) products[k] = conjugate_if(true, x) * row.x[k];
+    const Tally parts[] = {tally, {warp.sums(products), {warp.sum(squared_modulus(x)), level}}};
+    tally = parts[1];
+    if (parts[0].key.level > 0) tally = combine(parts);
   }
 
-  FLAG_DEVICE void finish(const Context& context, Shared& shared, int j) const {
-    const int thread = context.thread();
-    const auto& exchange = panel.template exchange<Summary>(j);
-    const bool reads = thread < static_cast<int>(context.grid_x());
-    const Real largest = largest_of(context, shared, reads ? exchange.summaries[thread].largest : 0);
-    const T alpha = exchange.top[j].at[0];
-    const auto scale = Scale<Real>::of(max_or_nan(largest, largest_part(alpha)));
-    gather(context, shared, j, scale);
+  template <class RowAt>
+  FLAG_DEVICE Key summarise(const Warp& warp, const Tally& tally, RowAt /*row_at*/, PanelRow<T>& values) const {
+    if (warp.lane() < panel_width<T>) store(&values.x[warp.lane()], tally.value);
+    return tally.key;
+  }
 
-    const bool reflects = largest != 0 || !is_reduced(alpha, hermitian);
-    const Reflection<T> h = reflection_of(scale(alpha), real_part(total(shared, j)), hermitian);
-    if (thread < panel.n) {
-      const T top = exchange.top[thread].at[0];
-      const T product = reflects ? plus_product(top, conjugate_if(true, h.factor), total(shared, thread)) : top;
-      const T update = product / conjugate_if(true, h.tau);
-      shared.update[thread].at[0] = update;
-      if (panel.holds(context, j)) {
-        const T tau = reflects ? h.tau : make<T>(no_reflection);
-        if (thread <= j)
-          store(follow<T>(t.data) + (thread + j * t.ld), thread == j ? tau : conjugate_if(true, product));
-        if (thread >= j && reflects) {
-          store(panel.at(j, thread), thread == j ? scale.undo(h.beta) : top - update);
-        }
-      }
+  FLAG_DEVICE void decide(const Context& context, int j, const Tally& below, const PanelRow<T>& top_row,
+                          Decision& decision) const {
+    const int k = context.thread();
+    if (k >= panel_width<T>) return;
+    const T alpha = load(&top_row.x[j]);
+    const T top = load(&top_row.x[k]);
+    const Tally parts[] = {below, {T{}, {0, Scale<Real>::level_of(largest_part(alpha))}}};
+    const Tally all = combine(parts);
+    const Scale<Real> scale(all.key.level);
+    const bool reflects = below.key.level > 0 || !is_reduced(alpha, hermitian);
+    const Reflection<T> h = reflection_of(scale(alpha), all.key.squares, hermitian);
+    const T product = reflects ? plus_product(top, conjugate_if(true, h.factor), all.value) : top;
+    const T update = product / conjugate_if(true, h.tau);
+    store(&decision.update.x[k], update);
+    if (k == 0) {
+      decision.factor = h.factor;
+      decision.level = all.key.level;
+      decision.reflects = reflects;
     }
-    context.barrier();
+    if (context.block_x() > 0 || k >= panel.n) return;
+    const T tau = reflects ? h.tau : make<T>(no_reflection);
+    if (k <= j) store(follow<T>(t.data) + (k + j * t.ld), k == j ? tau : conjugate_if(true, product));
+    store(panel.at(j, k), k < j || !reflects ? top : k == j ? scale.undo(h.beta) : top - update);
+  }
 
-    for (FLAG_Dim i = panel.begin(context) + thread; i < panel.end(context) && reflects; i += threads) {
-      if (i <= j) continue;
-      const T u = h.factor * scale(load(panel.at(i, j)));
-      panel.update_row(i, j, u, shared.update);
-      store(panel.at(i, j), u);
-    }
+  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim /*i*/, int j, T entry) const {
+    if (decision.reflects) row.eliminate(j, decision.factor * Scale<Real>(decision.level)(entry), decision.update);
+    return j;
   }
 };
 
 }  // namespace
 
-FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args) {
-  if (args->n > widest_panel) return FLAG_DECLINED;
-  return with_floating(args->type, [&](auto zero) {
-    using T = decltype(zero);
-    return run_steps<T>(queue_of(queue), args->a, args->m, args->n,
-                        [&](const Panel<T>& panel) { return QrPanel<T>{panel, args->t, args->hermitian != 0}; });
-  });
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products) {
+  const auto& [type, hermitian, m, n, a, t] = *args;
+  const int step = panel_width_for(queue_of(queue), type, m, n);
+  if (step == 0) return FLAG_DECLINED;
+  const auto from = [args](const FLAG_Output& matrix, FLAG_Dim i, FLAG_Dim j) {
+    return FLAG_Output{advanced(matrix.data, i + j * matrix.ld, args->type), matrix.ld};
+  };
+  for (FLAG_Dim j = 0; j < n; j += step) {
+    const auto width = static_cast<int>(least(n - j, step));
+    const FLAG_Output panel = from(a, j, j);
+    const FLAG_Output t11 = from(t, j, j);
+    const FLAG_Error factored = with_floating(type, [&](auto zero) {
+      return factor_panel(queue_of(queue),
+                          QrPanel<decltype(zero)>{{panel, args->m - j, width}, t11, args->hermitian != 0});
+    });
+    if (factored != FLAG_SUCCESS || width == n) return factored;
+    const FLAG_Input u{panel.data, a.ld, FLAG_NO_TRANSPOSE};
+    const FLAG_Input adjoint{t11.data, t.ld, type >= FLAG_COMPLEX ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE};
+    const FLAG_Block_reflector_args rest{type, m - j, n, width, u, adjoint, from(a, j, 0)};
+    const Joining joining{j, j + width, from(t, 0, j)};
+    if (const FLAG_Error error = apply_block_reflector(queue_of(queue), rest, joining, products)) return error;
+  }
+  return FLAG_SUCCESS;
 }
 
 }  // namespace flag::kernels

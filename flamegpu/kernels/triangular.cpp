@@ -1,31 +1,12 @@
 // The leaves of TRSM and TRMM. Strides reduce every side, triangle and transposition to a lower triangle on the left.
 #include <flamegpu/kernels/product.hpp>
+#include <flamegpu/kernels/substitution.hpp>
 
 namespace flag::kernels {
 namespace {
 
 constexpr int panel = 16;  // rows in a step, and right-hand sides in a block
 constexpr int pitch = panel + 2;
-
-// Division by a diagonal element as two multiplications. The second is by a power of two that keeps the reciprocal of
-// a tiny or huge element in range.
-template <class T>
-struct Divisor {
-  T reciprocal;
-  RealOf<T> scale;
-
-  FLAG_DEVICE static Divisor of(T x) {
-    using Real = RealOf<T>;
-    const Real size = std::abs(real_part(x)) + std::abs(imag_part(x));
-    const Real scale = size < 0x1p-100F ? 0x1p64F : size > 0x1p100F ? 0x1p-64F : 1;
-    return {make<T>(1) / make<T>(real_part(x) * scale, imag_part(x) * scale), scale};
-  }
-
-  FLAG_DEVICE T divide(T x) const {
-    const T quotient = x * reciprocal;
-    return make<T>(real_part(quotient) * scale, imag_part(quotient) * scale);
-  }
-};
 
 // B := alpha L⁻¹ B or alpha L B, from the top, a panel of rows at a time. In each step three things overlap:
 //
@@ -258,29 +239,34 @@ struct RedoNans {
 FLAG_Dim order_of(const FLAG_Triangular_args& args) { return args.side == FLAG_LEFT ? args.m : args.n; }
 FLAG_Dim count_of(const FLAG_Triangular_args& args) { return args.side == FLAG_LEFT ? args.n : args.m; }
 
+bool is_turned(const FLAG_Triangular_args& args) {
+  return (args.a.trans != FLAG_NO_TRANSPOSE) != (args.side == FLAG_RIGHT);
+}
+
 // Whether the triangle is a lower one once it is on the left.
 bool acts_as_lower(const FLAG_Triangular_args& args) {
   return (args.uplo == FLAG_LOWER_TRIANGULAR) == ((args.a.trans == FLAG_NO_TRANSPOSE) == (args.side == FLAG_LEFT));
 }
 
-FLAG_Error run_leaf(Queue& queue, const FLAG_Triangular_args& args, bool solve) {
+LowerSystem as_lower_system(const FLAG_Triangular_args& args) {
   const FLAG_Dim n = order_of(args);
-  const FLAG_Dim count = count_of(args);
-  const bool right = args.side == FLAG_RIGHT;
-  const bool turned = (args.a.trans != FLAG_NO_TRANSPOSE) != right;
   FLAG_Strided l{const_cast<void*>(args.a.data), 1, args.a.ld, args.a.trans == FLAG_CONJ_TRANSPOSE};
   FLAG_Strided b{args.b.data, 1, args.b.ld, 0};
-  if (turned) l = transposed(l);
-  if (right) b = transposed(b);
+  if (is_turned(args)) l = transposed(l);
+  if (args.side == FLAG_RIGHT) b = transposed(b);
   if (!acts_as_lower(args)) {
-    l = {advanced(l.data, (n - 1) * (args.a.ld + 1), args.type), -l.row_stride, -l.col_stride, l.conjugated};
+    l = reversed(l, n, args.type);
     b = {advanced(b.data, (n - 1) * b.row_stride, args.type), -b.row_stride, b.col_stride, 0};
   }
+  return {l, b, n, count_of(args), args.alpha, args.diag == FLAG_UNIT_DIAG};
+}
+
+FLAG_Error run_leaf(Queue& queue, const FLAG_Triangular_args& args, bool solve) {
+  const LowerSystem system = as_lower_system(args);
   return with_floating(args.type, [&](auto zero) {
-    const bool unit = args.diag == FLAG_UNIT_DIAG;
-    return launch(
-        queue, {static_cast<unsigned>(pieces(count, panel))},
-        TriangularLeaf<decltype(zero)>{l, b, static_cast<int>(n), count, args.alpha, solve, unit, turned, right});
+    return launch(queue, {static_cast<unsigned>(pieces(system.count, panel))},
+                  TriangularLeaf<decltype(zero)>{system.l, system.b, static_cast<int>(system.n), system.count, args.alpha,
+                                                 solve, system.unit, is_turned(args), args.side == FLAG_RIGHT});
   });
 }
 
@@ -347,7 +333,8 @@ bool is_leaf(const FLAG_Triangular_args& args) { return order_of(args) <= leaf_o
 }  // namespace
 
 FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args) {
-  return is_leaf(*args) ? run_leaf(queue_of(queue), *args, true) : FLAG_DECLINED;
+  if (is_leaf(*args)) return run_leaf(queue_of(queue), *args, true);
+  return solve_vectors(queue_of(queue), args->type, as_lower_system(*args));
 }
 
 FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args) {

@@ -183,7 +183,7 @@ FLAG_Backend table() {
   backend.trmm = trmm;
   backend.gemv = gemv;
   backend.symv = symv;
-  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return kernels::chol(queue, args, rank_k); };
+  kernels::add_factorizations<kernels::Products{gemm, rank_k}>(backend);
   return backend;
 }
 

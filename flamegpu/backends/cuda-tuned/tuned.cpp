@@ -110,7 +110,7 @@ FLAG_Backend table() {
   backend.trsm = triangular<&FLAG_Backend::trsm>;
   backend.trmm = triangular<&FLAG_Backend::trmm>;
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) {
-    return kernels::chol(queue, args, choose<&FLAG_Backend::rank_k>);
+    return kernels::chol(queue, args, {.rank_k = choose<&FLAG_Backend::rank_k>});
   };
   return backend;
 }

@@ -41,6 +41,14 @@ struct Context {
 #endif
 
   template <class T>
+  FLAG_DEVICE T atomic_load(T* word) const {
+    return *static_cast<volatile T*>(word);
+  }
+  template <class T>
+  FLAG_DEVICE void atomic_store(T* word, std::type_identity_t<T> value) const {
+    *static_cast<volatile T*>(word) = value;
+  }
+  template <class T>
   FLAG_DEVICE T atomic_add(T* word, std::type_identity_t<T> value) const {
     return atomicAdd(word, value);
   }

@@ -40,8 +40,8 @@ FLAG_Error Queue::open(int priority) {
   shared_bytes = static_cast<size_t>(shared);
   if (const FLAG_Error error = find_tensor_cores(*this)) return error;
 
-  // The workspace serves cuBLAS too, whose manual asks for 32 MiB on recent cards.
-  constexpr size_t bytes = (size_t{32} << 20U) + 256;
+  // The workspace, which is most of this, serves cuBLAS too, whose manual asks for 32 MiB on recent cards.
+  constexpr size_t bytes = size_t{35} << 20U;
   void* memory = nullptr;
   if (const FLAG_Error error = check(cudaMalloc(&memory, bytes), "allocating a queue's workspace")) return error;
   return finish_opening(*this, memory, bytes);

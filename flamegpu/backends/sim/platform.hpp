@@ -36,6 +36,14 @@ class Context {
   }
 
   template <class T>
+  T atomic_load(T* word) const {
+    return *word;
+  }
+  template <class T>
+  void atomic_store(T* word, std::type_identity_t<T> value) const {
+    *word = value;
+  }
+  template <class T>
   T atomic_add(T* word, std::type_identity_t<T> value) const {
     return std::exchange(*word, *word + value);
   }

@@ -29,6 +29,14 @@ class Context {
   }
 
   template <class T>
+  T atomic_load(T* word) const {
+    return Atomic<T>(*word).load();
+  }
+  template <class T>
+  void atomic_store(T* word, std::type_identity_t<T> value) const {
+    Atomic<T>(*word).store(value);
+  }
+  template <class T>
   T atomic_add(T* word, std::type_identity_t<T> value) const {
     return Atomic<T>(*word).fetch_add(value);
   }
@@ -66,7 +74,7 @@ FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
   return oneapi::attempt("launching a kernel", [&] {
     oneapi::stream_of(&queue).submit([&](sycl::handler& handler) {
       const sycl::local_accessor<sycl::float4> memory((sizeof(Shared) + 15) / 16, handler);
-      handler.parallel_for(sycl::nd_range<2>({grid.y, grid.x * threads}, {1, threads}), [=](sycl::nd_item<2> item) {
+      handler.parallel_for(sycl::nd_range<2>({grid.y, grid.x * threads}, {1, threads}), [=](sycl::nd_item<2> item) [[sycl::reqd_sub_group_size(32)]] {
         kernel(Context(item), *reinterpret_cast<Shared*>(&memory[0]));
       });
     });
