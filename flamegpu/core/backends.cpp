@@ -185,7 +185,8 @@ void Backend::fail(FLAG_Error code, const std::string& doing, const Site& site) 
     core::fail(code, site, "out of {} memory on {} while {}{}", runtime.on_host ? "host" : "device", name, doing,
                detail);
   }
-  core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' failed while {}{}", name, doing, detail);
+  core::fail(code == FLAG_ERROR_STATE ? code : FLAG_ERROR_BACKEND, site, "back end '{}' failed while {}{}", name, doing,
+             detail);
 }
 
 std::filesystem::path module_path(std::string_view name) {

@@ -148,7 +148,13 @@ void* Device::stream() const {
 
 void sync(Site site) {
   core::drain_tasks();
-  for (const auto& queue : core::resources().queues) queue->wait(site.in("sync"));
+  try {
+    for (const auto& queue : core::resources().queues) queue->wait(site.in("sync"));
+  } catch (const Error& error) {
+    // The program has reset a device, which has ended its queues. The next calls open new ones.
+    if (error.code() != FLAG_ERROR_STATE || core::context.scopes > 0 || core::context.frame) throw;
+    core::release_resources();
+  }
 }
 
 }  // namespace flag

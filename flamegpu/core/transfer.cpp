@@ -144,7 +144,9 @@ PinnedBuffer::PinnedBuffer(std::size_t bytes, Device device, Site site) : device
   site = site.in("PinnedBuffer");
   if (bytes == 0) return;
   const core::Backend& backend = *device.backend();
-  backend.require(device.on_host() ? backend.runtime.allocate(core::queue_of(device, site).handle(), bytes, &data_)
+  // Without a queue, a GPU's runtime would not know which device to pin the memory through.
+  FLAG_Queue* queue = core::queue_of(device, site).handle();
+  backend.require(device.on_host() ? backend.runtime.allocate(queue, bytes, &data_)
                                    : backend.runtime.allocate_pinned(bytes, &data_),
                   "allocating pinned host memory", site);
 }

@@ -15,7 +15,9 @@ if(TARGET flag_cublas)
   target_sources(test_gpu PRIVATE ${cuda_sources})
   target_compile_definitions(test_gpu PRIVATE FLAG_HAVE_CUDA)
   target_link_libraries(test_gpu PRIVATE CUDA::cudart)
-  target_link_options(test_gpu PRIVATE LINKER:--export-dynamic-symbol=cudaDeviceGetAttribute
-                      LINKER:--export-dynamic-symbol=cudaMemcpyAsync)
-  add_dependencies(test_gpu flag_cublas flag_cuda flag_cuda-tuned)
+  target_link_options(test_gpu PRIVATE LINKER:--export-dynamic-symbol=cuda*)
+  add_library(test_driver SHARED cuda/driver.c)
+  set_target_properties(test_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/driver)
+  add_dependencies(test_gpu test_driver flag_cublas flag_cuda flag_cuda-tuned)
 endif()

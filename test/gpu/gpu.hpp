@@ -18,10 +18,12 @@ inline std::vector<flag::Device> any_of_or_skip(std::initializer_list<std::strin
   return found;
 }
 
-inline std::vector<flag::Device> gpus_or_skip() { return any_of_or_skip({"sim", "cuda", "cublas", "hip", "sycl"}); }
+inline std::vector<flag::Device> gpus_or_skip() {
+  return any_of_or_skip({"sim", "cuda", "cublas", "cuda-tuned", "hip", "sycl"});
+}
 // Those whose arithmetic is all our own.
 inline std::vector<flag::Device> kernels_or_skip() { return any_of_or_skip({"sim", "cuda", "hip", "sycl"}); }
-inline std::vector<flag::Device> nvidia_or_skip() { return any_of_or_skip({"cuda", "cublas"}); }
+inline std::vector<flag::Device> nvidia_or_skip() { return any_of_or_skip({"cuda", "cublas", "cuda-tuned"}); }
 // One of NVIDIA's, for what their back ends share.
 inline flag::Device gpu_or_skip() { return nvidia_or_skip().front(); }
 

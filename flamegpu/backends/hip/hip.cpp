@@ -13,9 +13,11 @@ std::string describe_runtime() {
   return "HIP " + std::to_string(HIP_VERSION_MAJOR) + "." + std::to_string(HIP_VERSION_MINOR);
 }
 
+hipError_t start_device(int /*device*/) { return hipSuccess; }
+FLAG_Error return_to(int device) { return check(hipSetDevice(device), "restoring the current device"); }
 void add_peers_and_graphs(FLAG_Runtime& /*runtime*/) {}
 double peak_flops(int /*device*/, bool /*single*/) { return 0; }
-FLAG_Error find_tensor_cores(kernels::Queue& /*queue*/) { return FLAG_SUCCESS; }
+FLAG_Error describe_fp64(kernels::Queue& /*queue*/) { return FLAG_SUCCESS; }
 hipError_t allow_shared_memory(const void* /*kernel*/, size_t /*bytes*/) { return hipSuccess; }
 
 bool is_host_memory(const hipPointerAttribute_t& attributes) {

@@ -43,7 +43,7 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CXX_VISIBILITY_PRESET default)
 include_directories(${PROJECT_SOURCE_DIR})
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
 if(FLAG_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
@@ -54,7 +54,7 @@ add_library(flag_cuda_kernels OBJECT ${kernel_sources})
 set_target_properties(flag_cuda_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF
                       DISABLE_PRECOMPILE_HEADERS ON)
 
-add_library(flag_nvidia SHARED device.cu graphs.cpp memory.cpp runtime.cpp ../cublas/routines.cpp)
+add_library(flag_nvidia SHARED context.cpp device.cu graphs.cpp memory.cpp runtime.cpp ../cublas/routines.cpp)
 target_link_libraries(flag_nvidia PUBLIC CUDA::cudart PRIVATE flag_cuda_kernels fmt::fmt ${CMAKE_DL_LIBS})
 target_link_options(flag_nvidia PRIVATE LINKER:-Bsymbolic)
 # cuBLAS is not linked. It is found at run time through this path, beside the CUDA runtime.

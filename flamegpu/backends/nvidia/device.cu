@@ -1,7 +1,10 @@
 // What is particular to NVIDIA's devices.
 #include <flamegpu/backends/nvidia/runtime.hpp>
 
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <atomic>
 
 namespace flag::nvidia {
 namespace {
@@ -50,7 +53,34 @@ std::string find_problem() {
   return {};
 }
 
+std::atomic<bool> started_device_0 = false;
+
+// Only the driver knows whether the program has a context. The runtime has loaded it by now.
+bool device_0_is_in_use() {
+  static const auto get_state = [] {
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void* function = driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : nullptr;
+    return reinterpret_cast<int (*)(int device, unsigned* flags, int* active)>(function);
+  }();
+  unsigned flags = 0;
+  int active = 0;
+  return started_device_0 || (get_state && get_state(0, &flags, &active) == 0 && active != 0);
+}
+
 }  // namespace
+
+cudaError_t start_device(int device) {
+  const cudaError_t result = cudaInitDevice(device, 0, 0);
+  if (result == cudaSuccess && device == 0) started_device_0 = true;
+  return result;
+}
+
+// A thread that has chosen no device seems to be on device 0. Choosing that would take memory there, or fail if another
+// process holds it.
+FLAG_Error return_to(int device) {
+  if (device == 0 && !device_0_is_in_use()) return FLAG_SUCCESS;
+  return check(cudaSetDevice(device), "restoring the current device");
+}
 
 const char* why_no_device() {
   static const std::string problem = find_problem();
@@ -77,7 +107,7 @@ double peak_flops(int device, bool single) {
 }
 
 // It is the code that counts: a new card may be running what was compiled for an old one.
-FLAG_Error find_tensor_cores(kernels::Queue& queue) {
+FLAG_Error describe_fp64(kernels::Queue& queue) {
   cudaFuncAttributes compiled{};
   const cudaError_t result = cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(probe));
   queue.has_mma = queue.tensor_cores = compiled.ptxVersion >= 80;

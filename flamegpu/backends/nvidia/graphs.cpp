@@ -1,5 +1,5 @@
 // Peer access, timers and graphs, which only the CUDA build of this runtime has.
-#include <flamegpu/backends/nvidia/runtime.hpp>
+#include <flamegpu/backends/nvidia/context.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -90,15 +90,6 @@ FLAG_Bool reach_peer(FLAG_Queue* queue, int peer) {
   return pair->second;
 }
 
-FLAG_Error timer_create(FLAG_Queue* queue, FLAG_Event** event) {
-  return on_stream(queue, "creating a timer", [&](cudaStream_t) {
-    cudaEvent_t created = nullptr;
-    const cudaError_t result = cudaEventCreate(&created);
-    *event = reinterpret_cast<FLAG_Event*>(created);
-    return result;
-  });
-}
-
 FLAG_Error seconds_between(FLAG_Event* earlier, FLAG_Event* later, double* seconds) {
   float milliseconds = 0;
   const cudaError_t result = cudaEventElapsedTime(&milliseconds, event_of(earlier), event_of(later));
@@ -120,7 +111,10 @@ FLAG_Error capture_end(FLAG_Queue* queue, FLAG_Graph** graph) {
     // Without the flag, every kernel would have the priority of the stream that the graph is launched on.
     if (result == cudaSuccess)
       result = cudaGraphInstantiate(&executable, captured, cudaGraphInstantiateFlagUseNodePriority);
-    if (result == cudaSuccess) *graph = reinterpret_cast<FLAG_Graph*>(executable);
+    if (result == cudaSuccess) {
+      adopt(executable, context_of(queue));
+      *graph = reinterpret_cast<FLAG_Graph*>(executable);
+    }
     if (captured) cudaGraphDestroy(captured);
     return result;
   });
@@ -130,15 +124,20 @@ FLAG_Error capture_end(FLAG_Queue* queue, FLAG_Graph** graph) {
 
 void add_peers_and_graphs(FLAG_Runtime& runtime) {
   runtime.reach_peer = reach_peer;
-  runtime.timer_create = timer_create;
+  runtime.timer_create = [](FLAG_Queue* queue, FLAG_Event** timer) {
+    return create_event(queue, cudaEventDefault, timer);
+  };
   runtime.seconds_between = seconds_between;
   runtime.capture_begin = capture_begin;
   runtime.capture_end = capture_end;
   runtime.graph_launch = [](FLAG_Queue* queue, FLAG_Graph* graph) {
-    return on_stream(queue, "launching a graph",
-                     [&](cudaStream_t stream) { return cudaGraphLaunch(graph_of(graph), stream); });
+    return on_live_stream(queue, "launching a graph",
+                          [&](cudaStream_t stream) { return cudaGraphLaunch(graph_of(graph), stream); });
   };
-  runtime.graph_destroy = [](FLAG_Graph* graph) { check(cudaGraphExecDestroy(graph_of(graph)), "destroying a graph"); };
+  runtime.graph_destroy = [](FLAG_Graph* graph) {
+    dispose(graph, "destroying a graph",
+            [](void* own) { return cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(own)); });
+  };
 }
 
 }  // namespace flag::nvidia

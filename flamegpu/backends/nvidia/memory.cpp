@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <flamegpu/backends/nvidia/runtime.hpp>
+#include <flamegpu/backends/nvidia/context.hpp>
 #include <limits>
 #include <mutex>
 #include <vector>
@@ -10,7 +10,8 @@
 namespace flag::nvidia {
 namespace {
 
-// A pool of our own, since the default one's settings are the program's. It keeps freed memory for the next matrix.
+// A pool of our own, since the default one's settings are the program's. It keeps freed memory for the next matrix,
+// until a queue closes. A reset leaves it and its allocations alone.
 cudaError_t create_pool(int device, cudaMemPool_t* pool) {
   int supported = 0;
   cudaError_t result = cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device);
@@ -25,34 +26,37 @@ cudaError_t create_pool(int device, cudaMemPool_t* pool) {
 }
 
 FLAG_Error device_info(int device, FLAG_Device_info* info) {
+  cudaDeviceProp properties{};
+  if (const FLAG_Error error = check(cudaGetDeviceProperties(&properties, device), "describing a device")) return error;
+  std::snprintf(info->name, sizeof info->name, "%s", properties.name);
+  info->single_flops = peak_flops(device, true);
+  info->double_flops = peak_flops(device, false);
+  info->available_bytes = 0;
+  // A device that another process holds, or has filled, is still listed.
+  if (check(start_device(device), "starting a device") != FLAG_SUCCESS) return FLAG_SUCCESS;
   return on_device(device, [&] {
-    cudaDeviceProp properties{};
     size_t unused = 0;
     size_t total = 0;
     cudaMemPool_t pool = nullptr;
     std::uint64_t reserved = 0;
     std::uint64_t used = 0;
     if (const FLAG_Error error = pool_of(device, &pool)) return error;
-    cudaError_t result = cudaGetDeviceProperties(&properties, device);
-    if (result == cudaSuccess) result = cudaMemGetInfo(&unused, &total);
+    cudaError_t result = cudaMemGetInfo(&unused, &total);
     if (result == cudaSuccess && pool) result = cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used);
     if (result == cudaSuccess && pool) {
       result = cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
     }
-    std::snprintf(info->name, sizeof info->name, "%s", properties.name);
     info->available_bytes = unused + (reserved > used ? reserved - used : 0);
-    info->single_flops = peak_flops(device, true);
-    info->double_flops = peak_flops(device, false);
     return check(result, "describing a device");
   });
 }
 
 FLAG_Error allocate(FLAG_Queue* queue, size_t bytes, void** memory) {
   cudaMemPool_t pool = static_cast<Queue*>(queue)->pool;
-  return on_stream(queue, "allocating device memory", [&](cudaStream_t stream) {
-    if (!pool) return cudaMalloc(memory, bytes);
-    cudaError_t result = cudaMallocFromPoolAsync(memory, bytes, pool, stream);
-    if (result != cudaErrorMemoryAllocation) return result;
+  return on_live_stream(queue, "allocating device memory", [&](cudaStream_t stream) {
+    cudaError_t result = pool ? cudaMallocFromPoolAsync(memory, bytes, pool, stream) : cudaMalloc(memory, bytes);
+    if (!pool && result == cudaSuccess) adopt(*memory, context_of(queue));
+    if (!pool || result != cudaErrorMemoryAllocation) return result;
     // There may be room once the pending releases are done and the pool has given back its fragments.
     static_cast<void>(cudaGetLastError());
     result = cudaStreamSynchronize(stream);
@@ -62,10 +66,20 @@ FLAG_Error allocate(FLAG_Queue* queue, size_t bytes, void** memory) {
 }
 
 void release(FLAG_Queue* queue, void* memory) {
-  on_stream(queue, "releasing device memory", [&](cudaStream_t stream) {
-    if (static_cast<Queue*>(queue)->pool) return cudaFreeAsync(memory, stream);
-    const cudaError_t result = cudaStreamSynchronize(stream);
-    return result == cudaSuccess ? cudaFree(memory) : result;
+  constexpr const char* doing = "releasing device memory";
+  const bool pooled = static_cast<Queue*>(queue)->pool != nullptr;
+  on_stream(queue, doing, [&](cudaStream_t stream) {
+    if (context_of(queue)->was_reset()) return pooled ? cudaFree(memory) : cudaSuccess;
+    return pooled ? cudaFreeAsync(memory, stream) : cudaStreamSynchronize(stream);
+  });
+  if (!pooled) dispose(memory, doing, cudaFree);
+}
+
+FLAG_Error allocate_pinned(size_t bytes, void** memory) {
+  return on_device(pinning_device, [&] {
+    const cudaError_t result = cudaHostAlloc(memory, bytes, cudaHostAllocPortable);
+    if (result == cudaSuccess) adopt(*memory, Context::of(pinning_device));
+    return check(result, "allocating pinned memory");
   });
 }
 
@@ -81,7 +95,7 @@ cudaMemcpyKind kind_of(FLAG_Copy_kind kind) {
 }
 
 FLAG_Error copy(FLAG_Queue* queue, const FLAG_Copy_args* args) {
-  return on_stream(queue, "copying", [&](cudaStream_t stream) {
+  return on_live_stream(queue, "copying", [&](cudaStream_t stream) {
     const cudaMemcpyKind kind = kind_of(args->kind);
     const size_t pitch = std::max(args->to_pitch, args->from_pitch);
     if (args->runs == 1 || pitch == args->run_bytes) {
@@ -121,10 +135,8 @@ void add_memory(FLAG_Runtime& runtime) {
   runtime.device_info = device_info;
   runtime.allocate = allocate;
   runtime.release = release;
-  runtime.allocate_pinned = [](size_t bytes, void** memory) {
-    return check(cudaHostAlloc(memory, bytes, cudaHostAllocPortable), "allocating pinned memory");
-  };
-  runtime.release_pinned = [](void* memory) { check(cudaFreeHost(memory), "releasing pinned memory"); };
+  runtime.allocate_pinned = allocate_pinned;
+  runtime.release_pinned = [](void* memory) { dispose(memory, "releasing pinned memory", cudaFreeHost); };
   runtime.is_pinned = is_pinned;
   runtime.copy = copy;
 }

@@ -20,7 +20,10 @@ using kernels::fail;
 // Keeps a failure's text for error_text, and clears it, so that the user's own CUDA code does not meet it later.
 FLAG_Error check(cudaError_t result, const char* doing);
 
-// Runs `work` with a device current, and leaves the caller's current device as it was.
+// Each vendor's own. Makes the device current again, unless that would create a context which nothing uses.
+FLAG_Error return_to(int device);
+
+// Runs `work` with a device current, and then returns to the caller's.
 template <class Work>
 FLAG_Error on_device(int device, Work&& work) {
   int previous = 0;
@@ -28,12 +31,15 @@ FLAG_Error on_device(int device, Work&& work) {
   if (previous == device) return work();
   if (const FLAG_Error error = check(cudaSetDevice(device), "choosing a device")) return error;
   const FLAG_Error result = work();
-  const FLAG_Error restored = check(cudaSetDevice(previous), "restoring the current device");
+  const FLAG_Error restored = return_to(previous);
   return result != FLAG_SUCCESS ? result : restored;
 }
 
+class Context;
+
 // A back end derives from it to add handles, and extends open and close, which run with the device current.
 struct Queue : kernels::Queue {
+  std::shared_ptr<Context> context;
   cudaMemPool_t pool = nullptr;  // the device's; null on a card without pools
 
   static std::string arithmetic() { return "our own kernels"; }
@@ -62,6 +68,9 @@ FLAG_Error launch_together(const kernels::Queue& queue, const void* kernel, unsi
 // The pool of the current device, whose index this is; null if it cannot have one.
 FLAG_Error pool_of(int device, cudaMemPool_t* pool);
 
+// It takes over the queue, which is null if the host had no memory for it.
+FLAG_Error open_queue(Queue* queue, int device, int priority, FLAG_Queue** opened);
+
 void add_memory(FLAG_Runtime& runtime);
 void add_devices_and_events(FLAG_Runtime& runtime);
 // Each vendor's own.
@@ -75,25 +84,7 @@ FLAG_Runtime runtime_with() {
   add_memory(runtime);
   add_peers_and_graphs(runtime);
   runtime.queue_create = [](int device, int priority, FLAG_Queue** created) {
-    return on_device(device, [&] {
-      std::unique_ptr<OwnQueue> queue(new (std::nothrow) OwnQueue());
-      if (!queue) return fail(FLAG_ERROR_MEMORY, "creating a queue", "out of host memory");
-      queue->device = device;
-      const FLAG_Error error = queue->open(priority);
-      if (error == FLAG_SUCCESS) {
-        *created = queue.release();
-      } else {
-        queue->close();
-      }
-      return error;
-    });
-  };
-  runtime.queue_destroy = [](FLAG_Queue* destroyed) {
-    const std::unique_ptr<OwnQueue> queue(static_cast<OwnQueue*>(destroyed));
-    on_device(queue->device, [&] {
-      queue->close();
-      return FLAG_Error{FLAG_SUCCESS};
-    });
+    return open_queue(new (std::nothrow) OwnQueue(), device, priority, created);
   };
   return runtime;
 }
@@ -102,11 +93,13 @@ FLAG_Runtime runtime_with() {
 
 // Null if there is a device that our kernels can run on. It creates no context.
 const char* why_no_device();
+// Gives the device a context. Without that, CUDA would quietly take another device if this one were busy.
+cudaError_t start_device(int device);
 // Such as "CUDA 13.0, sm_90".
 std::string describe_runtime();
 // 0 if it is unknown.
 double peak_flops(int device, bool single);
-FLAG_Error find_tensor_cores(kernels::Queue& queue);
+FLAG_Error describe_fp64(kernels::Queue& queue);
 cudaError_t allow_shared_memory(const void* kernel, size_t bytes);
 bool is_host_memory(const cudaPointerAttributes& attributes);
 

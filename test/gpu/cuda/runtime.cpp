@@ -101,6 +101,20 @@ Test(runtime, knows_the_peaks_of_each_card_and_whether_its_fp64_is_weak) {
   }
 }
 
+Test(runtime, without_pools_a_matrix_that_a_reset_has_freed_is_not_freed_again) {
+  played_attributes = {{cudaDevAttrMemoryPoolsSupported, 0}};
+  const flag::Device gpu = test::gpu_or_skip();
+  {
+    const flag::Matrix freed_on_a_new_queue(flag::Type::float64, 8, 8, gpu);
+    {
+      const flag::Matrix freed_on_the_old(flag::Type::float64, 8, 8, gpu);
+      cr_assert_eq(cudaDeviceReset(), cudaSuccess);
+    }
+    flag::sync();
+  }
+  cr_expect(test::can_factor_on(gpu));
+}
+
 Test(runtime, peer_access_that_loses_data_is_not_used) {
   loses_peer_copy = [](int) { return true; };
   expect_only_the_trial_to_be_lost();

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -75,6 +76,23 @@ Dim by_blocks(const std::string& job, Type type, Dim n, const Plan& plan) {
   return info;
 }
 
+// Each step is the first of a thread, which has chosen no device.
+Dim on_device_1(Type type, Dim n) {
+  FLAG_Set_device(1);
+  std::optional<PinnedBuffer> pinned;
+  Dim info = 0;
+  std::thread([&] { pinned.emplace(64, default_device()); }).join();
+  std::thread([&] { pinned.reset(); }).join();
+  std::thread([&] {
+    const Matrix A(type, n, n);
+    randomize(A, Structure::positive_definite, 1);
+    Scope scope({.tile = 16});
+    chol(lower(A));
+    info = scope.end();
+  }).join();
+  return info;
+}
+
 Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
   if (job.starts_with("qgemv")) {
     int bits = 0;
@@ -82,6 +100,7 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
     std::istringstream(job.substr(job.find(' '))) >> bits >> group_size >> k >> offset;
     return low_bit_times_vector(bits, group_size, n, k, offset, plan), 0;
   }
+  if (job == "device-1") return on_device_1(type, n);
   if (job.find(':') != std::string::npos) return by_blocks(job, type, n, plan);
   if (job.find('@') != std::string::npos) return times_vector(job, type, n, plan), 0;
   if (job.find('/') != std::string::npos) return spread_times_vector(job, type, n, plan), 0;

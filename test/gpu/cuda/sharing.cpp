@@ -1,0 +1,78 @@
+// Leaving devices and memory to other processes.
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <flamegpu/FLAG.h>
+
+#include <latch>
+#include <thread>
+
+#include "../counters.hpp"
+
+using namespace flag;
+
+namespace {
+
+std::size_t free_bytes() {
+  std::size_t unused = 0, total = 0;
+  cr_assert_eq(cudaMemGetInfo(&unused, &total), cudaSuccess);
+  return unused;
+}
+
+}  // namespace
+
+Test(sharing, finalize_gives_the_pool_back_though_another_thread_has_a_queue) {
+  const Device gpu = test::gpu_or_skip();
+  std::latch ready(1), done(1);
+  std::thread other([&] {
+    gpu.stream();
+    ready.count_down();
+    done.wait();
+  });
+  ready.wait();
+  const std::size_t before = free_bytes();
+  constexpr std::size_t bytes = std::size_t{1} << 30U;
+  set_default_device(gpu);
+  FLAG_Init();
+  {
+    const Matrix A(Type::float64, bytes / sizeof(double), 1);
+  }
+  flag::sync();
+  cr_expect_leq(free_bytes(), before - bytes / 2);
+  FLAG_Finalize();
+  cr_expect_gt(free_bytes(), before - bytes / 8);
+  done.count_down();
+  other.join();
+}
+
+Test(sharing, only_the_device_in_use_gets_a_context) {
+  for (const char* busy : {"", "0"}) {
+    setenv("SOFTCUDA_BUSY_DEVICES", busy, 1);
+    for (const Device& gpu : test::nvidia_or_skip()) {
+      cr_expect_eq(test::count(test::counters_of({"device-1", "d", "40"}, gpu), "devices_with_context"), 1);
+    }
+  }
+}
+
+Test(sharing, a_busy_device_is_listed_and_refused_and_the_next_one_works) {
+  setenv("SOFTCUDA_BUSY_DEVICES", "0", 1);
+  const Device first = test::gpu_or_skip();
+  if (!test::is_softcuda(first)) test::skip("needs softcuda's busy devices");
+  cr_expect_eq(first.available_memory(), 0);
+  const Error error = test::error_from([&] { test::can_factor_on(first); });
+  cr_expect(test::contains(error.what(), "starting device 0"), "%s", error.what());
+  cr_expect(test::can_factor_on(test::second_or_skip(first)));
+}
+
+Test(sharing, a_program_with_a_context_on_device_0_stays_there) {
+  const Device second = test::second_or_skip(test::gpu_or_skip());
+  // softcuda has no driver to ask.
+  if (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) &&
+      !dlopen(test::built("test/bin/driver/libcuda.so.1").c_str(), RTLD_LAZY)) {
+    test::skip(dlerror());
+  }
+  cr_assert_eq(cudaSetDevice(0), cudaSuccess);
+  cr_expect(test::can_factor_on(second));
+  int current = -1;
+  cudaGetDevice(&current);
+  cr_expect_eq(current, 0);
+}
