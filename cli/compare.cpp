@@ -37,6 +37,16 @@ void note_peers(Report& report) {
   }
 }
 
+void note_weak_double(Report& report) {
+  const auto card = std::ranges::find_if(report.devices, has_weak_double);
+  if (card == report.devices.end() || is_single(report.setting.type)) return;
+  // Memory limits a product with a vector long before the arithmetic does.
+  if (report.setting.operation->bytes) return;
+  report.notes.push_back(
+      fmt::format("{} runs double at 1/{:.3g} of its rate in float, so float would be the fairer comparison: --type {}",
+                  card->name(), single_to_double_ratio(*card), is_complex(report.setting.type) ? 'c' : 's'));
+}
+
 // Races one problem after another, into a report.
 class Comparison {
  public:
@@ -48,6 +58,7 @@ class Comparison {
     std::ranges::move(race::peer_entrants(report.setting, report.peers, on_nvidia ? *gpu : Device("cpu")),
                       std::back_inserter(entrants_));
     note_peers(report);
+    note_weak_double(report);
   }
 
   void add(const race::Problem& problem) {

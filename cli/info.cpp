@@ -1,3 +1,4 @@
+#include <flamegpu/api/refinement.hpp>
 #include <flamegpu/api/tuning.hpp>
 
 #include <fmt/core.h>
@@ -44,9 +45,13 @@ Status info(const Common& common) {
     for (int index = 0; backend.available && index < backend.devices; ++index) {
       const Device device(backend.name, index);
       const std::uint64_t memory = device.available_memory();
-      devices.push_back({{"name", device.name()}, {"available_memory", memory}});
-      text += fmt::format("           device {}: {}, {:.1f} GiB available\n", index, device.name(),
-                          static_cast<double>(memory) / gibibyte);
+      const double ratio = single_to_double_ratio(device);
+      devices.push_back({{"name", device.name()},
+                         {"available_memory", memory},
+                         {"single_to_double_ratio", ratio > 0 ? Json(ratio) : Json()}});
+      text += fmt::format("           device {}: {}, {:.1f} GiB available{}\n", index, device.name(),
+                          static_cast<double>(memory) / gibibyte,
+                          ratio > 0 ? fmt::format(", FP32 : FP64 = {:.3g} : 1", ratio) : "");
     }
     object["backends"].push_back({{"name", backend.name},
                                   {"available", backend.available},

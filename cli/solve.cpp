@@ -18,6 +18,7 @@ namespace {
 
 struct Arguments {
   std::string matrix, right_sides, output, backend;
+  bool mixed = false, not_mixed = false;
   io::ReadOptions reading;
   Tiling tiling;
 };
@@ -96,19 +97,29 @@ void print_rows(const Matrix& X) {
 struct Result {
   std::string method;
   Matrix X{};  // on the host
-  Dim info = 0;
+  SolveReport report{};
+  bool mixed = false;  // X comes from factors in single precision
   double residual = NAN, misfit = NAN, rcond = NAN, seconds = 0;
   std::optional<std::string> failure{}, warning{};
 };
 
-std::string singularity(const std::string& path, Shape shape, const Solver& solver) {
+std::string singularity(const std::string& path, Shape shape, const std::string& method, Dim info) {
   if (shape == Shape::lower || shape == Shape::upper) {
-    return fmt::format("{0}: the {1} matrix is singular: entry ({2}, {2}) on its diagonal is zero", path, solver.method,
-                       solver.info);
+    return fmt::format("{0}: the {1} matrix is singular: entry ({2}, {2}) on its diagonal is zero", path, method, info);
   }
-  if (shape != Shape::tall && shape != Shape::wide) return failed_pivot(path, "lu", solver.info);
+  if (shape != Shape::tall && shape != Shape::wide) return failed_pivot(path, "lu", info);
   return fmt::format("{}: the matrix is rank deficient: {} {} is zero or depends on those before it", path,
-                     shape == Shape::tall ? "column" : "row", solver.info);
+                     shape == Shape::tall ? "column" : "row", info);
+}
+
+// Null if there was none.
+const char* cause_of(Fallback fallback) {
+  switch (fallback) {
+    case Fallback::out_of_range: return "the matrix does not fit the range of float";
+    case Fallback::factorization_failed: return "the factorization in single precision failed";
+    case Fallback::refinement_stalled: return "refinement stalled";
+    default: return nullptr;
+  }
 }
 
 // Rounding leaves more of a rectangular matrix's null space in R, so its limit grows with its length.
@@ -127,15 +138,30 @@ Result attempt(const std::string& path, Shape shape, const View& A, const View& 
   sync();
   const race::Stopwatch watch;
   const Solver solver = factor();
-  Result result{.method = solver.method, .info = solver.info};
-  if (result.info != 0) {
-    result.failure = singularity(path, shape, solver);
+  Result result{.method = solver.method};
+  Matrix X;
+  const auto solve = [&] {
+    if (solver.report().info == 0) by_blocks(blocks, [&] { X = solver.solve(B); });
+    sync();
+    result.seconds = watch.seconds();
+  };
+  solve();
+  const int steps = solver.report().refinement_steps;
+  // Refinement also converges for a singular matrix, if B lies in its range. If it does so for a random vector too,
+  // the factors are near enough to A to estimate its condition. If not, they have been replaced by ones in double.
+  if (solver.is_mixed()) {
+    const Matrix probe(A.type(), A.length(), 1, A.device());
+    randomize(probe, Structure::general, 1);
+    by_blocks(blocks, [&] { solver.solve(probe); });
+    if (!solver.is_mixed()) solve();
+  }
+  result.mixed = solver.is_mixed();
+  result.report = solver.report();
+  result.report.refinement_steps = steps;
+  if (result.report.info != 0) {
+    result.failure = singularity(path, shape, solver.method, result.report.info);
     return result;
   }
-  Matrix X;
-  by_blocks(blocks, [&] { X = solver.solve(B); });
-  sync();
-  result.seconds = watch.seconds();
 
   const Matrix E = copy_of(B);
   gemm(-1, A, X, 1, E);
@@ -158,12 +184,35 @@ Result compute(const Arguments& arguments, Device device, const std::optional<Bl
   const Matrix A = moved_to(device, widened(std::move(file.matrix), type));
   const Matrix B = moved_to(device, widened(std::move(right_sides), type));
 
-  Result first = attempt(arguments.matrix, shape, A, B, blocks, [&] { return solver_for(A, shape, blocks); });
-  if (first.method != "lu" || first.info != 0 || !first.failure) return first;
+  const auto by = [&](const std::function<Solver()>& factor) {
+    return attempt(arguments.matrix, shape, A, B, blocks, factor);
+  };
+  const bool factored = shape == Shape::maybe_definite || shape == Shape::square;
+  if (arguments.mixed && (!factored || is_single(type))) {
+    complain(fmt::format("warning: --mixed has no effect on {}",
+                         factored ? "a system in single precision" : "a triangular or rectangular matrix"));
+  }
+  if (shape == Shape::tall || shape == Shape::wide) return by([&] { return by_qr(A, blocks); });
+  if (!factored) return by([&] { return by_triangle(shape == Shape::lower ? lower(A) : upper(A)); });
+
+  const Precision precision = arguments.not_mixed || is_single(type) ? Precision::full
+                              : arguments.mixed                      ? Precision::mixed
+                                                                     : default_precision(A, B);
+  const double norm = norm1(A);
+  double seconds_lost = 0;
+  if (shape == Shape::maybe_definite) {
+    Result definite = by([&] { return by_factors(lower(A), norm, precision, blocks); });
+    if (definite.report.info == 0) return definite;
+    seconds_lost = definite.seconds;
+  }
+  Result pivoted = by([&] { return by_factors(A, norm, precision, blocks); });
+  pivoted.seconds += seconds_lost;
+  if (pivoted.report.info != 0 || !pivoted.failure) return pivoted;
 
   // Partial pivoting lets the elements of a few well-conditioned matrices grow until no digit is left.
-  Result second = attempt(arguments.matrix, shape, A, B, blocks, [&] { return by_qr(A, blocks); });
-  return second.failure ? std::move(first) : std::move(second);
+  Result stable = by([&] { return by_qr(A, blocks); });
+  stable.report = pivoted.report;
+  return stable.failure ? std::move(pivoted) : std::move(stable);
 }
 
 Status solve(Arguments arguments, const Common& common) {
@@ -176,10 +225,19 @@ Status solve(Arguments arguments, const Common& common) {
 
   const Result result = compute(arguments, device, blocks);
   if (!result.failure && to_file) io::write_matrix(arguments.output, result.X);
+  const int steps = result.report.refinement_steps;
+  const char* fallback = cause_of(result.report.fallback);
   if (common.json) {
-    Json object{{"method", result.method},         {"info", result.info},   {"residual", result.residual},
-                {"misfit", result.misfit},         {"rcond", result.rcond}, {"seconds", result.seconds},
-                {"backend", device.backend_name()}};
+    Json object{{"method", result.method},
+                {"info", result.report.info},
+                {"residual", result.residual},
+                {"misfit", result.misfit},
+                {"rcond", result.rcond},
+                {"seconds", result.seconds},
+                {"backend", device.backend_name()},
+                {"mixed", result.mixed},
+                {"refinement_steps", steps},
+                {"fallback", fallback ? Json(fallback) : Json()}};
     add_keys(object, blocks);
     if (result.warning) object["warning"] = *result.warning;
     if (result.failure) object["error"] = *result.failure;
@@ -189,6 +247,9 @@ Status solve(Arguments arguments, const Common& common) {
     std::string summary =
         fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}", result.method,
                     name_of(result.X.type()), device.backend_name(), result.seconds, result.residual);
+    if (result.mixed) summary += ", factored in single precision";
+    if (fallback) summary += fmt::format(", fell back to double because {}", fallback);
+    if (result.mixed || fallback) summary += fmt::format(", {} refinement step{}", steps, steps == 1 ? "" : "s");
     if (blocks) summary += ", by " + describe(*blocks);
     if (result.method == "least squares") summary += fmt::format(", misfit {}", result.misfit);
     if (to_file) {
@@ -212,6 +273,11 @@ Action declare_solve(Options& options) {
   options.option("-o,--output", "FILE", arguments->output,
                  "Write X as .mtx, .npy, .csv, .tsv or .txt, instead of printing it");
   options.option("--backend", "B", arguments->backend, "The back end (see flag info)");
+  options.flag(
+      "--mixed", arguments->mixed,
+      "Factor in single precision and refine in double (the default for large systems on cards with weak FP64)");
+  options.flag("--no-mixed", arguments->not_mixed, "Factor in double on any card");
+  options.exclusive("--mixed", "--no-mixed");
   arguments->tiling.declare(options);
   options.text_layout(arguments->reading);
   options.footer(

@@ -2,7 +2,7 @@
 
 #include <flamegpu/flag.hpp>
 
-#include <memory>
+#include <algorithm>
 
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
@@ -14,12 +14,12 @@ using Shared = std::shared_ptr<const Matrix>;
 
 Shared share(Matrix A) { return std::make_shared<const Matrix>(std::move(A)); }
 
-Solver square_solver(std::string method, Dim info, const Invertible& core) {
-  return {std::move(method), info, core, [solve = core.solve](const View& B) {
-            Matrix X = copy_of(B);
-            solve(X);
-            return X;
-          }};
+auto on_a_copy(const auto& solve) {
+  return [solve](const View& B) {
+    Matrix X = copy_of(B);
+    solve(X);
+    return X;
+  };
 }
 
 Invertible by_substitution(const View& triangle, double norm) {
@@ -27,27 +27,23 @@ Invertible by_substitution(const View& triangle, double norm) {
           [triangle](const View& X) { trsm(left, 1, adjoint(triangle), X); }};
 }
 
-Solver by_triangle(const char* method, const View& triangle) {
-  return square_solver(method, first_zero(diagonal_of(triangle)), by_substitution(triangle, norm1(triangle)));
-}
-
-Solver by_cholesky(const View& A, const std::optional<Blocks>& blocks) {
-  const Shared L = share(copy_of(A));
-  const auto solve = [L](const View& X) { chol_solve(lower(*L), X); };
-  const Dim info = by_blocks(blocks, [&] { chol(lower(*L)); });
-  return square_solver("cholesky", info, {norm1(A), solve, solve});
-}
-
-Solver by_lu(const View& A, const std::optional<Blocks>& blocks) {
-  const Shared F = share(copy_of(A));
-  const Shared p = share(pivots_for(A));
-  const Dim info = by_blocks(blocks, [&] { lu(*F, *p); });
-  return square_solver("lu", info,
-                       {norm1(A), [F, p](const View& X) { lu_solve(left, *F, *p, X); },
-                        [F, p](const View& X) { lu_solve(right, *F, *p, adjoint(X)); }});
-}
-
 }  // namespace
+
+Solver by_triangle(const View& A) {
+  const Invertible core = by_substitution(A, norm1(A));
+  return {A.is(View::lower) ? "lower triangular" : "upper triangular", first_zero(diagonal_of(A)), core,
+          on_a_copy(core.solve)};
+}
+
+Solver by_factors(const View& A, double norm, Precision precision, const std::optional<Blocks>& blocks) {
+  std::shared_ptr<Factorization> factors;
+  by_blocks(blocks, [&] { factors = std::make_shared<Factorization>(A, precision, Site()); });
+  return {.method = A.is(View::triangle) ? "cholesky" : "lu",
+          .core = {norm, [factors](const View& X) { factors->substitute(X); },
+                   [factors](const View& X) { factors->substitute_adjoint(X); }},
+          .solve = on_a_copy([factors](const View& X) { factors->solve(X); }),
+          .factors = factors};
+}
 
 // For a wide A, the QR of its adjoint gives X = Q R⁻ᴴ B, the shortest solution.
 Solver by_qr(const View& A, const std::optional<Blocks>& blocks) {
@@ -90,17 +86,8 @@ Shape shape_of(const io::MatrixFile& file) {
   if (is_zero_below_diagonal(A)) return Shape::upper;
   if (hermitian_violation(file)) return Shape::square;
   hermitianize(lower(A));
-  return Shape::hermitian;
-}
-
-Solver solver_for(const View& A, Shape shape, const std::optional<Blocks>& blocks) {
-  if (shape == Shape::lower) return by_triangle("lower triangular", lower(A));
-  if (shape == Shape::upper) return by_triangle("upper triangular", upper(A));
-  if (shape == Shape::tall || shape == Shape::wide) return by_qr(A, blocks);
-  if (shape == Shape::hermitian) {
-    if (Solver solver = by_cholesky(A, blocks); solver.info == 0) return solver;
-  }
-  return by_lu(A, blocks);
+  const bool positive = std::ranges::all_of(diagonal_of(A), [](auto entry) { return entry.real() > 0; });
+  return positive ? Shape::maybe_definite : Shape::square;
 }
 
 }  // namespace flag::cli

@@ -10,6 +10,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/api/plan.hpp>
 #include <flamegpu/api/quantized.hpp>
+#include <flamegpu/api/refinement.hpp>
 #include <flamegpu/api/replay.hpp>
 #include <flamegpu/api/routines.hpp>
 #include <flamegpu/api/scope.hpp>

@@ -67,6 +67,7 @@ void cases_table(const Selection& selection, Tally& tally);
 void cores_table(const Selection& selection, Tally& tally);
 void model_table(const Selection& selection, Tally& tally);
 void ranks_table(const Selection& selection, Tally& tally);
+void mixed_table(const Selection& selection, Tally& tally);
 void overhead_table(const Selection& selection, Tally& tally);
 void gpu_table(const Selection& selection, Tally& tally);
 void gpu_tiles_table(const Selection& selection, Tally& tally);

@@ -51,6 +51,7 @@ constexpr Table all_tables[] = {
     {"ranks", ranks_table},
     {"vectors", vectors_table},
     {"qgemv", qgemv_table},
+    {"mixed", mixed_table},
     {"overhead", overhead_table},
     {"gpu", gpu_table, Runs::with_gpu},
     {"gpu-tiles", gpu_tiles_table, Runs::with_gpu},

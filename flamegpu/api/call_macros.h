@@ -210,6 +210,7 @@
 #define FLAG_Ttmm_with_plan(...) FLAG_HERE(FLAG_Ttmm_with_plan(__VA_ARGS__))
 #define FLAG_SPDinv_with_plan(...) FLAG_HERE(FLAG_SPDinv_with_plan(__VA_ARGS__))
 #define FLAG_Chol_solve(...) FLAG_HERE(FLAG_Chol_solve(__VA_ARGS__))
+#define FLAG_Solve_mixed(...) FLAG_HERE(FLAG_Solve_mixed(__VA_ARGS__))
 #define FLAG_LU_nopiv_solve(...) FLAG_HERE(FLAG_LU_nopiv_solve(__VA_ARGS__))
 #define FLAG_Gemm_with_plan(...) FLAG_HERE(FLAG_Gemm_with_plan(__VA_ARGS__))
 #define FLAG_Gemv_with_plan(...) FLAG_HERE(FLAG_Gemv_with_plan(__VA_ARGS__))

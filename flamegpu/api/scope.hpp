@@ -6,6 +6,7 @@
 namespace flag {
 
 struct Blocks;
+class View;
 
 // While a scope is open on a thread, its calls return 0 and never wait for the device. Scopes nest.
 class FLAG_API Scope {
@@ -24,5 +25,8 @@ class FLAG_API Scope {
  private:
   bool open_ = true;
 };
+
+// Waits, and gives the info of what the open scopes have factored in A's storage, which their end then leaves out.
+FLAG_API Dim take_info(const View& A, Site site = {});
 
 }  // namespace flag

@@ -10,10 +10,16 @@ using namespace elementwise;
 
 constexpr double elements_per_thread = 1e5;
 
+// Of column j, for a map or a fill.
+std::pair<Dim, Dim> written_rows(const auto& args, Dim j) {
+  const Dim skipped = args.skip_diagonal ? 1 : 0;
+  return {args.uplo == FLAG_LOWER_TRIANGULAR ? j + skipped : 0,
+          args.uplo == FLAG_UPPER_TRIANGULAR ? std::min(args.m, j + 1 - skipped) : args.m};
+}
+
 template <class T, FLAG_Map_function Function>
 void map_columns(const FLAG_Map_args& args, Dim first, Dim last) {
   const T alpha = value_of<T>(args.alpha);
-  const Dim skipped = args.skip_diagonal ? 1 : 0;
   const Dim a_step = args.a.row_stride;
   const Dim b_step = args.b.row_stride;
   const bool conjugated = args.a.conjugated;
@@ -21,8 +27,8 @@ void map_columns(const FLAG_Map_args& args, Dim first, Dim last) {
   const Dim band = std::abs(a_step) > 1 ? 128 : args.m;
   for (Dim top = 0; top < args.m; top += band) {
     for (Dim j = first; j < last; ++j) {
-      const Dim begin = std::max(top, args.uplo == FLAG_LOWER_TRIANGULAR ? j + skipped : 0);
-      const Dim end = std::min({top + band, args.m, args.uplo == FLAG_UPPER_TRIANGULAR ? j + 1 - skipped : args.m});
+      const auto [from, to] = written_rows(args, j);
+      const Dim begin = std::max(top, from), end = std::min(top + band, to);
       const T* a = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
       T* b = static_cast<T*>(args.b.data) + j * args.b.col_stride;
       for (Dim i = begin; i < end; ++i) apply(Function, alpha, a + i * a_step, conjugated, b[i * b_step]);
@@ -85,6 +91,28 @@ template <class T>
   }
 }
 
+// Between the two precisions, down contiguous columns. Threads take turns, so that they share a triangle evenly.
+template <class From, class To>
+void convert_columns(const FLAG_Fill_args& args, const Team& team) {
+  constexpr Dim turn = 128;
+  const Dim parts = args.b_type >= FLAG_COMPLEX ? 2 : 1;
+  for (Dim first = team.rank * turn; first < args.n; first += team.size * turn) {
+    for (Dim j = first; j < std::min(first + turn, args.n); ++j) {
+      const auto [begin, end] = written_rows(args, j);
+      const From* a = static_cast<const From*>(args.a.data) + parts * j * args.a.col_stride;
+      To* b = static_cast<To*>(args.b.data) + parts * j * args.b.col_stride;
+      for (Dim i = parts * begin; i < parts * end; ++i) b[i] = static_cast<To>(a[i]);
+    }
+  }
+}
+
+bool changes_only_precision(const FLAG_Fill_args& args) {
+  const auto [narrow, wide] = std::minmax(args.a_type, args.b_type);
+  return args.function == FLAG_FILL_CONVERT && args.a.row_stride == 1 && args.b.row_stride == 1 &&
+         ((narrow == FLAG_FLOAT && wide == FLAG_DOUBLE) ||
+          (narrow == FLAG_COMPLEX && wide == FLAG_DOUBLE_COMPLEX && args.a.conjugated == args.b.conjugated));
+}
+
 }  // namespace
 
 FLAG_Error map(FLAG_Queue* /*queue*/, const FLAG_Map_args* args) {
@@ -109,6 +137,9 @@ FLAG_Error fill(FLAG_Queue* /*queue*/, const FLAG_Fill_args* given) {
   }
   const bool by_rows = std::abs(args.b.col_stride) < std::abs(args.b.row_stride);
   in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
+    if (changes_only_precision(args)) {
+      return (args.a_type < args.b_type ? convert_columns<float, double> : convert_columns<double, float>)(args, team);
+    }
     const auto [first, last] = team.share(by_rows ? args.m : args.n);
     if (args.function == FLAG_FILL_RANDOM && !by_rows) {
       return with_floating(args.b_type,

@@ -1,0 +1,56 @@
+// What refinement and the factorizations that use it share.
+#pragma once
+
+#include "panel.hpp"
+
+namespace flag::algorithms {
+
+// Throws unless B := A⁻¹ B makes sense. The operation does nothing, and is there for its checks.
+inline void check_system(const View& A, const View& B, const Site& site) {
+  const auto system = [](Structure structure) {
+    return &made_of_calls(helper("solve", {{'A', Access::read, 'n', 'n', structure}, {'B', Access::update, 'n', 'r'}},
+                                 [](const Call&) { return true; }));
+  };
+  static const Operation *const general = system(Structure::general), *const hermitian = system(Structure::hermitian);
+  submit({.operation = A.is(View::triangle) ? hermitian : general, .operands = {A, B}, .site = site});
+}
+
+// Y := alpha A X + beta Y, where a triangle stands for a Hermitian matrix.
+inline void multiply(double alpha, const View& A, const View& X, double beta, const View& Y, const Site& site) {
+  if (X.width() == 1) return (A.is(View::triangle) ? hemv : gemv)(alpha, A, X, beta, Y, site);
+  A.is(View::triangle) ? hemm(left, alpha, A, X, beta, Y, {}, site) : gemm(alpha, A, X, beta, Y, {}, site);
+}
+
+inline Matrix constant(double value, Type type, Dim m, Dim n, Device device, const Site& site) {
+  Matrix C(type, m, n, device, site);
+  set(value, C, site);
+  return C;
+}
+
+// |re| + |im| of each element, which is within √2 of the modulus and needs no square root.
+inline Matrix magnitudes(const View& A, const Site& site) {
+  const auto absolute = [&](auto part) {
+    Matrix M(real_type(A.type()), A.length(), A.width(), A.device(), site);
+    part(A, M, site);
+    absolute_value(M, site);
+    return M;
+  };
+  Matrix M = absolute(real_part);
+  if (is_complex(A.type())) axpy(1, absolute(imag_part), M, site);
+  return M;
+}
+
+// Keeps a quotient of zeros from being NaN.
+inline Matrix least_normal_numbers(Type type, Dim m, Dim n, Device device, const Site& site) {
+  const double least = is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  return constant(least, type, m, n, device, site);
+}
+
+// The column of alpha times each column sum of the real M. None of them is zero.
+inline Matrix column_sums(double alpha, const View& M, const Site& site) {
+  Matrix sums = least_normal_numbers(M.type(), M.width(), 1, M.device(), site);
+  gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), site), 1, sums, site);
+  return sums;
+}
+
+}  // namespace flag::algorithms

@@ -1,0 +1,28 @@
+// The C call for the mixed-precision solve.
+#include <flamegpu/c/entry.hpp>
+
+#include <flamegpu/core/checks.hpp>
+
+using namespace flag;
+using namespace flag::c;
+
+static_assert(int(Fallback::none) == FLAG_NO_FALLBACK && int(Fallback::out_of_range) == FLAG_OUT_OF_RANGE &&
+              int(Fallback::factorization_failed) == FLAG_FACTORIZATION_FAILED &&
+              int(Fallback::refinement_stalled) == FLAG_REFINEMENT_STALLED);
+
+FLAG_Error FLAG_Solve_mixed(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, int* steps, FLAG_Fallback* fallback) {
+  return enter(__func__, [&](const Site& site) {
+    require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX}, site);
+    const View matrix = uplo == FLAG_FULL_MATRIX ? general(A) : with_uplo(uplo, A, site);
+    View(B).require_alive("B", site);
+    const Matrix Y = copy_of(general(B), site);
+    // The operands are those of a product, so its checks find a bad X before the work is done.
+    static const Operation& product = operation("gemm");
+    core::check_call({.operation = &product, .operands = {general(A), Y, general(X)}, .site = site.in(nullptr, "ABX")});
+    const SolveReport report = solve_mixed(matrix, Y, site);
+    if (report.info == 0) copy(Y, general(X), site);
+    if (steps) *steps = report.refinement_steps;
+    if (fallback) *fallback = FLAG_Fallback(report.fallback);
+    return report.info;
+  });
+}
