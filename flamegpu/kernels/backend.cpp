@@ -17,7 +17,7 @@ FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause) {
   return code;
 }
 
-FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes) {
+FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes, const Clear& clear) {
   constexpr std::size_t header = 256;  // every part is a multiple of it, and so as well aligned as the memory
   const std::size_t share = bytes / 64 / header * header;
   std::size_t used = 0;
@@ -25,12 +25,11 @@ FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes) {
   queue.counter = take(header / 2);
   queue.scalars = take(header / 2);
   queue.mailbox = take(queue.mailbox_bytes = share);
-  const auto cleared = static_cast<FLAG_Dim>(used / sizeof(int));
+  const std::size_t cleared = used;
   queue.scratch = take(queue.scratch_bytes = 4 * share);
   queue.workspace = take(queue.workspace_bytes = bytes - used);
   if (const FLAG_Error error = find_named_tile(queue)) return error;
-  const FLAG_Map_args clear{FLAG_INT, FLAG_MAP_SET, FLAG_FULL_MATRIX, 0, cleared, 1, {}, {}, {memory, 1, cleared, 0}};
-  return map(&queue, &clear);
+  return clear(memory, cleared);
 }
 
 FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
@@ -47,7 +46,7 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.tune_products = tune_products;
   backend.trsm = trsm;
   backend.trmm = trmm;
-  add_factorizations<Products{}>(backend);
+  add_factorizations<gemm, rank_k>(backend);
   backend.map = map;
   backend.reduce = reduce;
   backend.swap_rows = swap_rows;

@@ -7,7 +7,8 @@
 //
 // So only the solvers' chain of pivots is serial. Every thread block factors the diagonal block for itself, and takes
 // a few of the rows below along. An upper triangle is factored as the lower one of its transpose.
-#include <flamegpu/kernels/context.hpp>
+#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/kernels/instructions.hpp>
 
 #include <cfloat>
 
@@ -29,12 +30,17 @@ constexpr int rows_below = is_complex<T> ? side : 2 * side;
 template <class T>
 using Panel = T[panel_width][order<T> + rows_below<T> + 32 / sizeof(T)];
 
-// A thread block's part of the matrix.
+// A thread block's part of the matrix. A small diagonal block is numbered as the end of a full one.
 struct Trapezoid {
-  FLAG_Strided a;
-  int n;
-  int skipped, below;  // rows under the diagonal block: other thread blocks', and then its own
+  FLAG_Strided a;      // from row and column `begin` on
+  int begin, end;      // of the diagonal block
+  int skipped, below;  // rows under it: other thread blocks', and then its own
   bool along_rows;
+
+  template <class T>
+  FLAG_DEVICE T* at(int i, int j) const {
+    return element<T>(a, i - begin, j - begin);
+  }
 };
 
 template <class T>
@@ -42,14 +48,28 @@ FLAG_DEVICE T minus_adjoint_product(T c, T a, T b) {
   return minus_product(c, a, conjugate_if(true, b));
 }
 
+template <class Real>
+constexpr Real largest = static_cast<Real>(sizeof(Real) == sizeof(float) ? FLT_MAX : DBL_MAX);
+
 // A square root, and division by it, from one reciprocal square root: much shorter than sqrt followed by a division.
 // One correction of each makes the result exact wherever it can be represented.
-template <class Real>
+// An `Ordinary` square is a normal positive number, and needs no branch.
+template <class Real, bool Ordinary>
 class Root {
  public:
-  FLAG_DEVICE explicit Root(Real square) : reciprocal_(reciprocal_root(square)), infinite_(square > largest) {
-    const Real finite = infinite_ ? largest : square;
-    const Real guess = finite * reciprocal_;
+  FLAG_DEVICE explicit Root(Real square) : infinite_(!Ordinary && square > largest<Real>) {
+    const Real finite = infinite_ ? largest<Real> : square;
+    Real guess;
+    if constexpr (Ordinary && sizeof(Real) == sizeof(double)) {
+      // One step of Newton's method is enough before the corrections.
+      const Real rough = rough_reciprocal_root(square);
+      const Real error = std::fma(-square * rough, rough / 2, 0.5);
+      reciprocal_ = std::fma(rough, error, rough);
+      guess = std::fma(square * rough, error, square * rough);
+    } else {
+      reciprocal_ = reciprocal_root(square);
+      guess = finite * reciprocal_;
+    }
     root_ = std::fma(std::fma(-guess, guess, finite), reciprocal_ / 2, guess);
   }
 
@@ -62,169 +82,204 @@ class Root {
   FLAG_DEVICE Complex<Real> divide(Complex<Real> x) const { return {divide(x.re), divide(x.im)}; }
 
  private:
-  static constexpr Real largest = sizeof(Real) == sizeof(float) ? FLT_MAX : DBL_MAX;
-
-  Real reciprocal_;
   bool infinite_;
-  Real root_;
+  Real reciprocal_, root_;
 };
 
-// A solver has one row. Each factors the panel's small diagonal block for itself, so none waits for another.
-// Returns whether its row has a bad pivot in this panel.
-template <class T>
-FLAG_DEVICE bool solve_panel(int row, int first, const Panel<T>& pending, const Panel<T>& previous, Panel<T>& solved) {
-  // Rows 0 to 3 are the diagonal block's, and the last is the solver's own.
+// A solver has Count rows, `order` apart, of which those before `end` exist. Each solver factors the panel's small
+// diagonal block for itself, so none waits for another. Returns the first column whose pivot is not positive, or not
+// `Ordinary` if that was assumed, and otherwise the panel's width.
+template <class T, int Count, bool Ordinary>
+FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending, const Panel<T>& previous,
+                            Panel<T>& solved) {
+  using Real = RealOf<T>;
+  const auto own_row = [&](int r) { return r == 0 || row + r * order<T> < end ? row + r * order<T> : row; };
+  // A column has the diagonal block's rows, and then the solver's own.
   constexpr int own = panel_width;
-  const auto row_of = [&](int i) { return i == own ? row : first + i; };
-  T x[own + 1][panel_width];
-  FLAG_UNROLL
-  for (int j = 0; j < panel_width; ++j) {
+  constexpr int height = own + Count;
+  const auto load_column = [&](T(&to)[height], const T* from) {
+    const Packet<T, own> top = load_packet<own>(from + first);
     FLAG_UNROLL
-    for (int i = j; i <= own; ++i) x[i][j] = load(&pending[j][row_of(i)]);
-  }
+    for (int i = 0; i < height; ++i) to[i] = i < own ? top.at[i % own] : load(from + own_row(i - own));
+  };
+  T x[panel_width][height];
+  const auto subtract = [&](const T(&column)[height], int from) {
+    FLAG_UNROLL
+    for (int j = from; j < panel_width; ++j) {
+      FLAG_UNROLL
+      for (int i = j; i < height; ++i) x[j][i] = minus_adjoint_product(x[j][i], column[i], column[j]);
+    }
+  };
 
+  FLAG_UNROLL
+  for (int j = 0; j < panel_width; ++j) load_column(x[j], pending[j]);
   FLAG_UNROLL
   for (const T* earlier : previous) {
-    T column[own + 1];
-    FLAG_UNROLL
-    for (int i = 0; i <= own; ++i) column[i] = load(earlier + row_of(i));
-    FLAG_UNROLL
-    for (int j = 0; j < panel_width; ++j) {
-      FLAG_UNROLL
-      for (int i = j; i <= own; ++i) x[i][j] = minus_adjoint_product(x[i][j], column[i], column[j]);
-    }
+    T column[height];
+    load_column(column, earlier);
+    subtract(column, 0);
   }
 
-  bool failed = false;
+  int bad = panel_width;
   FLAG_UNROLL
   for (int k = 0; k < panel_width; ++k) {
-    const RealOf<T> pivot = real_part(x[k][k]);
-    const Root<RealOf<T>> root(pivot);
+    const Real pivot = real_part(x[k][k]);
+    const Root<Real, Ordinary> root(pivot);
+    if (!(Ordinary ? pivot >= smallest_normal<Real> && pivot <= largest<Real> : pivot > 0)) bad = least(bad, k);
     FLAG_UNROLL
-    for (int i = k + 1; i <= own; ++i) x[i][k] = root.divide(x[i][k]);
+    for (int i = k + 1; i < height; ++i) x[k][i] = root.divide(x[k][i]);
+    subtract(x[k], k + 1);
+    store(&solved[k][row], row == first + k ? make<T>(root.value()) : x[k][own]);
     FLAG_UNROLL
-    for (int j = k + 1; j < panel_width; ++j) {
-      FLAG_UNROLL
-      for (int i = j; i <= own; ++i) x[i][j] = minus_adjoint_product(x[i][j], x[i][k], x[j][k]);
+    for (int r = 1; r < Count; ++r) {
+      if (own_row(r) != row) store(&solved[k][own_row(r)], x[k][own + r]);
     }
-    const bool on_diagonal = row == first + k;
-    failed |= on_diagonal && !(pivot > 0);
-    store(&solved[k][row], on_diagonal ? make<T>(root.value()) : x[own][k]);
   }
-  return failed;
+  return bad;
 }
 
-// An updater's share of the trailing matrix: one element of each 16 x 16 block. The blocks move up the diagonal as
-// they are used up, which keeps register indices constant without unrolling the main loop. Elements that are finished
-// or above the diagonal fill with garbage that nothing uses.
-template <class T>
+// An updater's share of the trailing matrix: one element of each 16 x 16 block. Elements that are finished or above the
+// diagonal fill with garbage that nothing uses.
+//
+// A warp has 8 rows and 4 columns of each block, so its part of 2 x 2 blocks is what the tensor cores update at once.
+template <class T, bool Tensor>
 class Share {
  public:
-  FLAG_DEVICE Share(const Trapezoid& part, int thread)
-      : row_(part.along_rows ? thread / side : thread % side), col_(part.along_rows ? thread % side : thread / side) {}
+  FLAG_DEVICE explicit Share(const Context& context)
+      : context_(context),
+        row_(context.thread() / mma::lanes % 2 * 8 + mma::in_a(lane(), 0).row),
+        col_(context.thread() / mma::lanes / 2 * 4 + mma::in_a(lane(), 0).col) {}
 
   // The identity extends the matrix to whole blocks.
   FLAG_DEVICE void fetch(const Trapezoid& part) {
+    const FLAG_Dim down = side * part.a.row_stride;
+    const FLAG_Dim across = side * part.a.col_stride;
+    const T* diagonal = part.at<T>(row_, col_);
+    const T* lowest = part.at<T>(order<T> + part.skipped + row_, col_);
     FLAG_UNROLL
-    for (int b = 0; b < blocks; ++b) {
-      const int j = col_ + b * side;
+    for (int b = 0; b < blocks; ++b, diagonal += down + across, lowest += across) {
+      const int end = b * side < part.begin ? 0 : part.end - row_;
+      const T* from = diagonal;
       FLAG_UNROLL
-      for (int a = b; a < blocks; ++a) {
-        const int i = row_ + a * side;
-        x_[a][b] = i < part.n && j <= i ? load(element<T>(part.a, i, j)) : make<T>(i == j ? 1 : 0);
+      for (int a = b; a < blocks; ++a, from += down) {
+        x_[a][b] = a * side < end && (a > b || col_ <= row_) ? load(from) : make<T>(a == b && row_ == col_ ? 1 : 0);
       }
       FLAG_UNROLL
       for (int a = 0; a < blocks_below; ++a) {
-        const int i = row_ + a * side;
-        below_[a][b] = i < part.below ? load(element<T>(part.a, order<T> + part.skipped + i, j)) : T{};
+        x_[blocks + a][b] = row_ + a * side < part.below ? load(lowest + a * down) : T{};
       }
     }
   }
 
-  // Each even number of blocks has straight-line code, in which loads can run ahead of their uses.
-  template <int Count = order<T> / side>
-  FLAG_DEVICE void update(const Panel<T>& solved, int blocks_left) {
-    if constexpr (Count > 2) {
-      if (blocks_left <= Count - 2) return update<Count - 2>(solved, blocks_left);
+  // Applies a solved panel, and hands over the one that starts at column `next`. Each even number of blocks that are
+  // left has straight-line code, whose register indices are constants and whose loads can run ahead of their uses.
+  template <int First = 0>
+  FLAG_DEVICE void advance(const Panel<T>& solved, int next, Panel<T>& pending) {
+    if constexpr (First + 2 < blocks) {
+      if (next >= (First + 2) * side) return advance<First + 2>(solved, next, pending);
     }
-    FLAG_ROLLED
-    for (const T* column : solved) {
-      T right[Count];
-      T lowest[blocks_below];
-      FLAG_UNROLL
-      for (int a = 0; a < blocks_below; ++a) lowest[a] = load(column + row_below(a));
-      FLAG_UNROLL
-      for (int a = 0; a < Count; ++a) {
-        const T left = load(column + row_ + a * side);
-        right[a] = load(column + col_ + a * side);
-        FLAG_UNROLL
-        for (int b = 0; b <= a; ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
-        FLAG_UNROLL
-        for (int c = 0; c < blocks_below; ++c) below_[c][a] = minus_adjoint_product(below_[c][a], lowest[c], right[a]);
-      }
+    if constexpr (Tensor) {
+      update_fragments<First>(solved);
+    } else {
+      update_elements<First>(solved);
     }
+    publish<First>(next, pending);
   }
 
-  // The panel lies in the first column of blocks, or starts the second.
-  template <int Column>
-  FLAG_DEVICE void publish(int first, int blocks_left, Panel<T>& pending) const {
-    const int k = col_ + Column * side - first;
-    if (k < 0 || k >= panel_width) return;
-    FLAG_UNROLL
-    for (int a = Column; a < blocks; ++a) {
-      if (a < blocks_left) store(&pending[k][row_ + a * side], x_[a][Column]);
-    }
-    FLAG_UNROLL
-    for (int a = 0; a < blocks_below; ++a) store(&pending[k][row_below(a)], below_[a][Column]);
-  }
+  // Hands over the first panel.
+  FLAG_DEVICE void start(int begin, Panel<T>& pending) const { publish<0, blocks, 2>(begin, pending); }
 
-  FLAG_DEVICE void drop_first_block() {
+  // The panel lies in one of these columns of blocks.
+  template <int First, int End = First + 2, int Step = 1>
+  FLAG_DEVICE void publish(int next, Panel<T>& pending) const {
     FLAG_UNROLL
-    for (int b = 1; b < blocks; ++b) {
+    for (int b = First; b < End; b += Step) {
+      const int k = col_ + b * side - next;
+      if (k < 0 || k >= panel_width) continue;
       FLAG_UNROLL
-      for (int a = b; a < blocks; ++a) x_[a - 1][b - 1] = x_[a][b];
-      FLAG_UNROLL
-      for (int a = 0; a < blocks_below; ++a) below_[a][b - 1] = below_[a][b];
+      for (int a = b; a < height; ++a) store(&pending[k][row_ + a * side], x_[a][b]);
     }
-    row_ += side;
-    col_ += side;
   }
 
  private:
   static constexpr int blocks = order<T> / side;
   static constexpr int blocks_below = rows_below<T> / side;
+  static constexpr int height = blocks + blocks_below;
 
-  FLAG_DEVICE int row_below(int block) const { return order<T> + block * side + row_ % side; }
+  FLAG_DEVICE int lane() const { return context_.thread() % mma::lanes; }
 
+  template <int First>
+  FLAG_DEVICE void update_elements(const Panel<T>& solved) {
+    FLAG_ROLLED
+    for (const T* column : solved) {
+      T right[blocks];
+      FLAG_UNROLL
+      for (int a = First; a < height; ++a) {
+        const T left = load(column + row_ + a * side);
+        if (a < blocks) right[a % blocks] = load(column + col_ + a * side);
+        FLAG_UNROLL
+        for (int b = First; b < least(a + 1, blocks); ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
+      }
+    }
+  }
+
+  template <int First>
+  FLAG_DEVICE void update_fragments(const Panel<T>& solved) {
+    const mma::Place in_b = mma::in_b(lane(), 0);
+    const T* column = solved[in_b.row];
+    const int across = col_ - in_b.row + in_b.col / 2 + in_b.col % 2 * side;
+    T right[blocks][1];
+    FLAG_UNROLL
+    for (int a = First; a < height; a += 2) {
+      const T left[2] = {column[row_ + a * side], column[row_ + (a + 1) * side]};
+      if (a < blocks) right[a % blocks][0] = -column[across + a * side];
+      FLAG_UNROLL
+      for (int b = First; b < least(a + 1, blocks); b += 2) {
+        T sums[4];
+        FLAG_UNROLL
+        for (int e = 0; e < 4; ++e) sums[e] = x_[a + e / 2][b + e % 2];
+        mma::multiply(context_, sums, left, right[b]);
+        FLAG_UNROLL
+        for (int e = 0; e < 4; ++e) x_[a + e / 2][b + e % 2] = sums[e];
+      }
+    }
+  }
+
+  const Context& context_;
   int row_, col_;
-  T x_[blocks][blocks] = {};
-  T below_[blocks_below][blocks] = {};
+  T x_[height][blocks] = {};
 };
 
 template <class T>
 FLAG_DEVICE void store_panel(const Trapezoid& part, int thread, int first, const Panel<T>& solved, bool with_diagonal) {
   constexpr int height = updaters / panel_width;
+  constexpr int count = order<T> / height;
   const int k = part.along_rows ? thread % panel_width : thread / height;
   const int start = part.along_rows ? thread / panel_width : thread % height;
+  T* to = part.at<T>(start, first + k);
+  const T lowest = load(&solved[k][order<T> + start % rows_below<T>]);
+  if (start < part.below) store(to + (order<T> + part.skipped) * part.a.row_stride, lowest);
+  if (!with_diagonal) return;
   FLAG_UNROLL
-  for (int top = 0; top < order<T>; top += height) {
+  for (int top = 0; top < count * height; top += height) {
     const int i = top + start;
-    if (with_diagonal && i >= first + k && i < part.n) store(element<T>(part.a, i, first + k), load(&solved[k][i]));
+    if (i >= first + k && i < part.end) store(to + top * part.a.row_stride, load(&solved[k][i]));
   }
-  const int i = order<T> + start;
-  if (start < part.below) store(element<T>(part.a, part.skipped + i, first + k), load(&solved[k][i]));
 }
 
 // Factors the first columns of a matrix with m rows.
-template <class T>
+template <class T, bool Tensor>
 struct CholPanel {
   static constexpr int solvers = order<T>;
   static constexpr int threads = updaters + solvers;
   static constexpr int blocks = 1;
 
+  struct Stage {
+    alignas(16) Panel<T> pending;
+    alignas(16) Panel<T> solved;
+  };
   struct Shared {
-    alignas(16) Panel<T> pending[2];
-    alignas(16) Panel<T> solved[2];
+    Stage stages[2];
     bool stores_diagonal;
   };
 
@@ -239,51 +294,59 @@ struct CholPanel {
     const int thread = context.thread();
     const bool updater = thread < updaters;
     const int n = least(m, order<T>);
+    const int begin = (order<T> - n) / (2 * side) * (2 * side);
     const int skipped = static_cast<int>(context.block_x()) * rows_below<T>;
-    const Trapezoid part{a, n, skipped, least(m - n - skipped, rows_below<T>), along_rows};
-    const int rows = pieces(n, side) * side + part.below;
+    const Trapezoid part{a, begin, begin + n, skipped, least(m - n - skipped, rows_below<T>), along_rows};
 
-    int blocks_left = pieces(n, side);
-    Share<T> share(part, thread);
+    Share<T, Tensor> share(context);
+    Stage* now = shared.stages;
+    Stage* other = shared.stages + 1;
     if (updater) {
       share.fetch(part);
-      share.template publish<0>(0, blocks_left, shared.pending[0]);
+      share.start(begin, now->pending);
     } else {
       // A panel of zeros comes before the first.
-      for (int row = thread - updaters; row < rows; row += solvers) {
-        for (T* column : shared.solved[1]) store(column + row, T{});
+      for (int row = thread - updaters; row < order<T> + rows_below<T>; row += solvers) {
+        for (T* column : other->solved) store(column + row, T{});
       }
     }
     context.barrier();
     if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
 
-    int first = 0;
-    for (; first < n; --blocks_left, share.drop_first_block()) {
-      FLAG_ROLLED
-      for (const int end = least(first + side, n); first < end; first += panel_width) {
-        const int now = first / panel_width % 2;
-        const int next = first + panel_width;
-        const Panel<T>& previous = shared.solved[now ^ 1];
-        if (updater) {
-          if (first > 0) store_panel<T>(part, thread, first - panel_width, previous, shared.stores_diagonal);
-          share.update(previous, blocks_left);
-          if (next % side == 0) {
-            share.template publish<1>(next, blocks_left, shared.pending[now ^ 1]);
-          } else {
-            share.template publish<0>(next, blocks_left, shared.pending[now ^ 1]);
-          }
-        } else {
-          FLAG_ROLLED
-          for (int row = first + thread - updaters; row < rows; row += solvers) {
-            const bool failed = solve_panel<T>(row, first, shared.pending[now], previous, shared.solved[now]);
-            if (failed && row < n) context.atomic_min(follow<unsigned long long>(status), position + row);
-          }
-        }
-        context.barrier();
+    int first = begin;
+    FLAG_ROLLED
+    do {
+      if (updater) {
+        share.advance(other->solved, first + panel_width, other->pending);
+        if (first > begin) store_panel<T>(part, thread, first - panel_width, other->solved, shared.stores_diagonal);
+      } else {
+        solve(context, part, first, *now, other->solved);
+      }
+      first += panel_width;
+      Stage* const used = now;
+      now = other;
+      other = used;
+      context.barrier();
+    } while (first < part.end);
+    if (updater) store_panel<T>(part, thread, first - panel_width, other->solved, shared.stores_diagonal);
+  }
+
+  FLAG_DEVICE void solve(const Context& context, const Trapezoid& part, int first, Stage& stage,
+                         const Panel<T>& previous) const {
+    const int row = first + context.thread() - updaters;
+    const int end = order<T> + part.below;
+    if (row >= end) return;
+    const int unusual = end - first > solvers
+                            ? solve_panel<T, 2, true>(row, end, first, stage.pending, previous, stage.solved)
+                            : solve_panel<T, 1, true>(row, end, first, stage.pending, previous, stage.solved);
+    if (unusual == panel_width) return;
+    FLAG_ROLLED
+    for (int i = row; i < end; i += solvers) {
+      const int bad = solve_panel<T, 1, false>(i, end, first, stage.pending, previous, stage.solved);
+      if (bad < panel_width && i == first + bad && i < part.end) {
+        context.atomic_min(follow<unsigned long long>(status), position + i - part.begin);
       }
     }
-    first -= panel_width;
-    if (updater) store_panel<T>(part, thread, first, shared.solved[first / panel_width % 2], shared.stores_diagonal);
   }
 
   // The diagonal block may be overwritten only when every thread block has read it.
@@ -303,7 +366,9 @@ struct CholPanel {
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products) {
   const int width = leaf_order(bytes_of(args->type));
   const int share = with_floating(args->type, [](auto zero) { return rows_below<decltype(zero)>; });
-  if (args->n > width + FLAG_Dim{share} * queue_of(queue).units) return FLAG_DECLINED;
+  // Where FP64 is weak, arithmetic costs more than a launch, and the diagonal block is factored only once.
+  const bool repeats = !queue_of(queue).weak_fp64 || args->type == FLAG_FLOAT || args->type == FLAG_COMPLEX;
+  if (args->n > width + (repeats ? FLAG_Dim{share} * queue_of(queue).units : 0)) return FLAG_DECLINED;
   const bool upper = args->uplo == FLAG_UPPER_TRIANGULAR;
   const bool complex = args->type >= FLAG_COMPLEX;
   const FLAG_Dim ld = args->a.ld;
@@ -312,11 +377,14 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products
     const auto m = static_cast<int>(args->n - done);
     const FLAG_Strided a{advanced(args->a.data, done * (ld + 1), args->type), upper ? ld : 1, upper ? 1 : ld, 0};
     const Grid grid{static_cast<unsigned>(m > width ? pieces(m - width, share) : 1)};
-    const FLAG_Error factored = with_floating(args->type, [&](auto zero) {
-      return launch(
-          queue_of(queue), grid,
-          CholPanel<decltype(zero)>{a, m, upper, args->status, args->position + done, queue_of(queue).counter});
-    });
+    const auto factor = [&](auto zero, auto tensor) {
+      using Kernel = CholPanel<decltype(zero), decltype(tensor)::value>;
+      return launch(queue_of(queue), grid,
+                    Kernel{a, m, upper, args->status, args->position + done, queue_of(queue).counter});
+    };
+    const FLAG_Error factored = args->type == FLAG_DOUBLE && queue_of(queue).tensor_cores
+                                    ? factor(0.0, std::true_type{})
+                                    : with_floating(args->type, [&](auto zero) { return factor(zero, std::false_type{}); });
     if (factored != FLAG_SUCCESS || m <= width) return factored;
     const FLAG_Input below{advanced(a.data, width * a.row_stride, args->type), ld, trans};
     const FLAG_Output trailing{advanced(a.data, width * (ld + 1), args->type), ld};

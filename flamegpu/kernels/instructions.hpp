@@ -79,6 +79,16 @@ FLAG_DEVICE std::uint32_t masked_or(std::uint32_t word, std::uint32_t mask, std:
 #endif
 }
 
+// Good to about 20 bits, for a normal number.
+FLAG_DEVICE double rough_reciprocal_root(double x) {
+#if FLAG_SM > 0
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+#else
+  return reciprocal_root(x);
+#endif
+}
+
 // Flips the sign if `mask` is the sign bit, without taking a turn of the floating-point unit.
 FLAG_DEVICE double flip_sign(double x, std::uint64_t mask) {
   std::uint64_t bits = 0;

@@ -4,6 +4,7 @@
 #include <flamegpu/backends/backend.h>
 
 #include <cstddef>
+#include <functional>
 
 namespace flag::kernels {
 
@@ -32,8 +33,9 @@ inline Queue& queue_of(FLAG_Queue* queue) { return *static_cast<Queue*>(queue); 
 // Keeps the text for the table's error_text, and returns the code.
 FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause);
 
-// The last step in opening a queue, which divides up its device memory.
-FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes);
+// The last step in opening a queue, which divides up its device memory. `clear` sets bytes to 0 in the queue's order.
+using Clear = std::function<FLAG_Error(void* memory, std::size_t bytes)>;
+FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes, const Clear& clear);
 // Reads FLAG_GEMM_TILE, and fails if the device has no such kernel.
 FLAG_Error find_named_tile(Queue& queue);
 
@@ -72,13 +74,13 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products);
 FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, Products products);
 
 // Puts those four in a table.
-template <Products With>
+template <auto Gemm, auto RankK>
 void add_factorizations(FLAG_Backend& backend) {
-  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, With); };
-  backend.lu = [](FLAG_Queue* queue, const FLAG_Lu_args* args) { return lu(queue, args, With); };
-  backend.qr = [](FLAG_Queue* queue, const FLAG_Qr_args* args) { return qr(queue, args, With); };
+  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, {Gemm, RankK}); };
+  backend.lu = [](FLAG_Queue* queue, const FLAG_Lu_args* args) { return lu(queue, args, {Gemm, RankK}); };
+  backend.qr = [](FLAG_Queue* queue, const FLAG_Qr_args* args) { return qr(queue, args, {Gemm, RankK}); };
   backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
-    return block_reflector(queue, args, With);
+    return block_reflector(queue, args, {Gemm, RankK});
   };
 }
 

@@ -40,9 +40,8 @@ struct LuPanel {
     }
   }
 
-  FLAG_DEVICE void measure(const Warp& /*warp*/, Key& best, const PanelRow<T>& /*row*/, FLAG_Dim i, int j,
-                           T entry) const {
-    const RealOf<T> size = amax_rank(entry, i - j);
+  FLAG_DEVICE void measure(const Warp& /*warp*/, Key& best, const PanelRow<T>& row, FLAG_Dim i, int j) const {
+    const RealOf<T> size = amax_rank(row.x[0], i - j);
     const Bits rank = i < 0 || size < 0 ? 0 : same_bits<Bits>(size) + 1;
     if (rank > best.rank) best = {rank, static_cast<Bits>(i)};
   }
@@ -65,24 +64,22 @@ struct LuPanel {
     const int k = context.thread();
     const auto row = static_cast<int>(best.key.row);
     if (k >= panel_width<T>) return;
-    store(&decision.pivot_row.x[k], best.value);
+    const int column = top.column_of(k, j);
+    store(&decision.pivot_row.x[k], column < j ? T{} : best.value);
     store(&decision.top.x[k], load(&top.x[k]));
     if (k == 0) decision.row = row;
-    if (context.block_x() > 0 || k >= panel.n) return;
-    store(panel.at(j, k), best.value);
-    if (k != j) return;
+    if (context.block_x() > 0 || column >= panel.n) return;
+    store(panel.at(j, column), best.value);
+    if (k > 0) return;
     follow<int>(pivots)[j] = row - j;
     if (equals(best.value, 0)) context.atomic_min(follow<unsigned long long>(status), position + j);
   }
 
-  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim i, int j, T entry) const {
-    const T pivot = load(&decision.pivot_row.x[j]);
+  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim i, int j) const {
+    const T pivot = load(&decision.pivot_row.x[0]);
     const bool swapped = i == decision.row;
-    if (swapped) {
-      row.assign(decision.top);
-      entry = load(&decision.top.x[j]);
-    }
-    row.eliminate(j, equals(pivot, 0) ? entry : entry / pivot, decision.pivot_row);
+    if (swapped) row.assign(decision.top);
+    row.eliminate(j, equals(pivot, 0) ? row.x[0] : row.x[0] / pivot, decision.pivot_row);
     return swapped ? 0 : j;
   }
 };

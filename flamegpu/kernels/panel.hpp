@@ -36,44 +36,29 @@ FLAG_DEVICE To same_bits(From from) {
   return to;
 }
 
-// A row of the panel, in registers or in shared memory. A register cannot be indexed at run time, so the functions that
-// take a column branch to its group, in which they select.
+// A row of the panel, in registers or in shared memory. A register cannot be indexed at run time, so the row rotates:
+// in step j it starts with column j, and ends with the j columns that are finished.
 template <class T>
 struct alignas(16) PanelRow {
   static constexpr int width = panel_width<T>;
-  static constexpr int group = 8;
 
   T x[width];
 
-  FLAG_DEVICE T at(int j) const {
-    T value{};
-    FLAG_UNROLL
-    for (int first = 0; first < width; first += group) {
-      if (j / group != first / group) continue;
-      value = x[first];
-      FLAG_UNROLL
-      for (int k = 1; k < group; ++k) value = j % group == k ? x[first + k] : value;
-    }
-    return value;
-  }
+  FLAG_DEVICE static int column_of(int k, int j) { return (j + k) & (width - 1); }
 
-  // Element j := factor, and those beyond it lose that multiple of the other row's.
+  // Element j := factor, those beyond it lose that multiple of the other row's, and the row rotates. The other row has
+  // zeros in the finished columns, which spares all but an Inf or NaN a test for each element.
   FLAG_DEVICE void eliminate(int j, T factor, const PanelRow& other) {
-    FLAG_UNROLL
-    for (int first = 0; first < width; first += group) {
-      if (j >= first + group) continue;
-      const Packet<T, group> multiplied = load_packet<group>(other.x + first);
-      if (j < first) {
-        FLAG_UNROLL
-        for (int k = 0; k < group; ++k) x[first + k] = minus_product(x[first + k], factor, multiplied.at[k]);
-      } else {
-        FLAG_UNROLL
-        for (int k = 0; k < group; ++k) {
-          T& own = x[first + k];
-          own = first + k > j ? minus_product(own, factor, multiplied.at[k]) : first + k == j ? factor : own;
-        }
-      }
+    PanelRow multiplied;
+    multiplied.assign(other);
+    if (std::isfinite(real_part(factor)) && std::isfinite(imag_part(factor))) {
+      FLAG_UNROLL
+      for (int k = 1; k < width; ++k) x[k - 1] = minus_product(x[k], factor, multiplied.x[k]);
+    } else {
+      FLAG_UNROLL
+      for (int k = 1; k < width; ++k) x[k - 1] = minus_product(x[k], j + k < width ? factor : T{}, multiplied.x[k]);
     }
+    x[width - 1] = factor;
   }
 
   FLAG_DEVICE void assign(const PanelRow& other) {
@@ -94,23 +79,25 @@ struct Panel {
 
   FLAG_DEVICE T* at(FLAG_Dim i, int j) const { return follow<T>(a.data) + (i + j * a.ld); }
 
-  FLAG_DEVICE void load_row(PanelRow<T>& row, FLAG_Dim i, bool wanted) const {
+  FLAG_DEVICE void load_row(PanelRow<T>& row, FLAG_Dim i, int j, bool wanted) const {
     const int end = wanted ? n : 0;
-    const T* from = at(i, 0);
     FLAG_UNROLL
-    for (int k = 0; k < panel_width<T>; ++k, from += a.ld) row.x[k] = k < end ? load(from) : T{};
+    for (int k = 0; k < panel_width<T>; ++k) {
+      const int column = row.column_of(k, j);
+      row.x[k] = column < end ? load(at(i, column)) : T{};
+    }
   }
 
-  FLAG_DEVICE void store_row(const PanelRow<T>& row, FLAG_Dim i, int first) const {
-    T* to = at(i, 0);
+  FLAG_DEVICE void store_row(const PanelRow<T>& row, FLAG_Dim i, int j, int first) const {
     FLAG_UNROLL
-    for (int k = 0; k < panel_width<T>; ++k, to += a.ld) {
-      if (k >= first && k < n) store(to, row.x[k]);
+    for (int k = 0; k < panel_width<T>; ++k) {
+      const int column = row.column_of(k, j);
+      if (column >= first && column < n) store(at(i, column), row.x[k]);
     }
   }
 };
 
-// What some rows say about a column, as one lane has it: lane k has the value for column k, and all have the key.
+// What some rows say about a column, as one lane has it: lane k has the value for element k, and all have the key.
 template <class T, class Key>
 struct Summary {
   T value;
@@ -129,10 +116,10 @@ struct Summaries {
 //   Key, Decision, Tally              the types of a summary's key, of what follows from it, and of a thread's own state
 //   none()                            the summary of no rows
 //   combine(summaries)                the summary of their rows together
-//   measure(warp, tally, row, i, j, entry)    counts in the thread's row i, whose element j is `entry`
+//   measure(warp, tally, row, i, j)   counts in the thread's row i
 //   summarise(warp, tally, reload, values)    gives the warp's key, and leaves its values in shared memory
 //   decide(context, j, summary, top, decision)    run by one warp; in block 0 it also writes row j and column j's results
-//   apply(decision, row, i, j, entry)         eliminates element j of row i, and returns the first column that changed
+//   apply(decision, row, i, j)        eliminates element j of row i, and returns the first column that changed
 template <class Rules>
 struct PanelKernel {
   using T = typename Rules::Element;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it
@@ -154,7 +141,6 @@ struct PanelKernel {
   Rules rules;
   FLAG_Dim rows_each;
   int first_step, last_step;
-  int warps;
   void* mailboxes;
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
@@ -167,7 +153,6 @@ struct PanelKernel {
     if (!alone && first_step != last_step) open_mailboxes(context);
 
     PanelRow<T> row{};
-    T entry{};
     FLAG_ROLLED
     for (int j = first_step; j <= last_step; ++j) {
       if (j > 0) {
@@ -182,23 +167,19 @@ struct PanelKernel {
       for (FLAG_Dim first = begin; first < end; first += threads) {
         const FLAG_Dim i = first + context.thread();
         const bool live = i >= j && i < end;
-        if (!resident || j == 0) {
-          panel.load_row(row, i, live);
-          entry = row.at(j - 1);
-        }
+        if (!resident || j == 0) panel.load_row(row, i, j > 0 ? j - 1 : 0, live);
         if (live && j > 0) {
-          const int changed = rules.apply(shared.decision, row, i, j - 1, entry);
-          if (!resident || j == panel.n) panel.store_row(row, i, resident ? 0 : changed);
+          const int changed = rules.apply(shared.decision, row, i, j - 1);
+          if (!resident || j == panel.n) panel.store_row(row, i, j, resident ? 0 : changed);
         }
         if (j == panel.n) continue;
         if (i == j) shared.own.top = row;
-        entry = row.at(j);
-        rules.measure(warp, tally, row, live ? i : -1, j, entry);
+        rules.measure(warp, tally, row, live ? i : -1, j);
       }
       if (j == panel.n) return;
 
       const auto row_at = [&](FLAG_Dim i) -> const PanelRow<T>& {
-        if (!resident) panel.load_row(row, i, true);
+        if (!resident) panel.load_row(row, i, j, true);
         return row;
       };
       const Key key = rules.summarise(warp, tally, row_at, shared.own.values[warp.index()]);
@@ -227,7 +208,7 @@ struct PanelKernel {
     Part parts[panel_warps];
     FLAG_UNROLL
     for (int k = 0; k < panel_warps; ++k) {
-      parts[k] = k < warps ? Part{load(&summaries.values[k].x[warp.lane() % width]), summaries.keys[k]} : Rules::none();
+      parts[k] = {load(&summaries.values[k].x[warp.lane() % width]), summaries.keys[k]};
     }
     return Rules::combine(parts);
   }
@@ -288,11 +269,10 @@ FLAG_Error factor_panel(Queue& queue, const Rules& rules) {
   const int n = rules.panel.n;
   const FLAG_Dim rows_each = std::max<FLAG_Dim>(pieces(pieces(m, queue.units), warp_size) * warp_size, panel_threads);
   const auto blocks = static_cast<unsigned>(pieces(m, rows_each));
-  const auto warps = static_cast<int>(least(pieces(m, warp_size), panel_warps));
   const auto steps = [&](int first, int last) {
-    return PanelKernel<Rules>{rules, rows_each, first, last, warps, queue.workspace};
+    return PanelKernel<Rules>{rules, rows_each, first, last, queue.workspace};
   };
-  if (blocks == 1) return launch(queue, {1, 1, warps * warp_size}, steps(0, n));
+  if (blocks == 1) return launch(queue, {}, steps(0, n));
 #ifdef FLAG_GRID_BARRIER
   if (const FLAG_Error error = launch_together(queue, blocks, steps(0, n)); error != FLAG_DECLINED) return error;
 #endif

@@ -70,7 +70,6 @@ struct QrPanel {
     PanelRow<T> update;
     T factor;
     unsigned level;
-    bool reflects;
   };
 
   Panel<T> panel;
@@ -95,11 +94,9 @@ struct QrPanel {
   }
 
   // The row on the diagonal is cleared, so that it adds nothing now or later, even if it holds an Inf.
-  FLAG_DEVICE void measure(const Warp& warp, Tally& tally, PanelRow<T>& row, FLAG_Dim i, int j, T entry) const {
-    if (i == j) {
-      row = {};
-      entry = T{};
-    }
+  FLAG_DEVICE void measure(const Warp& warp, Tally& tally, PanelRow<T>& row, FLAG_Dim i, int j) const {
+    if (i == j) row = {};
+    const T entry = row.x[0];
     const unsigned level = warp.max(Scale<Real>::level_of(largest_part(entry)));
     const T x = Scale<Real>(level)(entry);
     T products[panel_width<T>];
@@ -120,7 +117,8 @@ struct QrPanel {
                           Decision& decision) const {
     const int k = context.thread();
     if (k >= panel_width<T>) return;
-    const T alpha = load(&top_row.x[j]);
+    const int column = top_row.column_of(k, j);
+    const T alpha = load(&top_row.x[0]);
     const T top = load(&top_row.x[k]);
     const Tally parts[] = {below, {T{}, {0, Scale<Real>::level_of(largest_part(alpha))}}};
     const Tally all = combine(parts);
@@ -129,20 +127,19 @@ struct QrPanel {
     const Reflection<T> h = reflection_of(scale(alpha), all.key.squares, hermitian);
     const T product = reflects ? plus_product(top, conjugate_if(true, h.factor), all.value) : top;
     const T update = product / conjugate_if(true, h.tau);
-    store(&decision.update.x[k], update);
+    store(&decision.update.x[k], reflects && column > j ? update : T{});
     if (k == 0) {
-      decision.factor = h.factor;
+      decision.factor = reflects ? h.factor : T{};
       decision.level = all.key.level;
-      decision.reflects = reflects;
     }
-    if (context.block_x() > 0 || k >= panel.n) return;
+    if (context.block_x() > 0 || column >= panel.n) return;
     const T tau = reflects ? h.tau : make<T>(no_reflection);
-    if (k <= j) store(follow<T>(t.data) + (k + j * t.ld), k == j ? tau : conjugate_if(true, product));
-    store(panel.at(j, k), k < j || !reflects ? top : k == j ? scale.undo(h.beta) : top - update);
+    if (column <= j) store(follow<T>(t.data) + (column + j * t.ld), k == 0 ? tau : conjugate_if(true, product));
+    store(panel.at(j, column), column < j || !reflects ? top : k == 0 ? scale.undo(h.beta) : top - update);
   }
 
-  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim /*i*/, int j, T entry) const {
-    if (decision.reflects) row.eliminate(j, decision.factor * Scale<Real>(decision.level)(entry), decision.update);
+  FLAG_DEVICE int apply(const Decision& decision, PanelRow<T>& row, FLAG_Dim /*i*/, int j) const {
+    row.eliminate(j, decision.factor * Scale<Real>(decision.level)(row.x[0]), decision.update);
     return j;
   }
 };

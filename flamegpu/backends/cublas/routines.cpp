@@ -183,7 +183,7 @@ FLAG_Backend table() {
   backend.trmm = trmm;
   backend.gemv = gemv;
   backend.symv = symv;
-  kernels::add_factorizations<kernels::Products{gemm, rank_k}>(backend);
+  kernels::add_factorizations<gemm, rank_k>(backend);
   return backend;
 }
 

@@ -110,8 +110,9 @@ double peak_flops(int device, bool single) {
 FLAG_Error describe_fp64(kernels::Queue& queue) {
   cudaFuncAttributes compiled{};
   const cudaError_t result = cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(probe));
-  queue.has_mma = queue.tensor_cores = compiled.ptxVersion >= 80;
+  queue.has_mma = compiled.ptxVersion >= 80;
   queue.weak_fp64 = attribute_of(queue.device, cudaDevAttrSingleToDoublePrecisionPerfRatio) >= 16;
+  queue.tensor_cores = queue.has_mma && !queue.weak_fp64;
   return check(result, "loading the kernels");
 }
 

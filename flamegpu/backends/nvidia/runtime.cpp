@@ -73,7 +73,9 @@ FLAG_Error Queue::open(int priority) {
   constexpr size_t bytes = size_t{35} << 20U;
   void* memory = nullptr;
   if (const FLAG_Error error = check(cudaMalloc(&memory, bytes), "allocating a queue's workspace")) return error;
-  return finish_opening(*this, memory, bytes);
+  return finish_opening(*this, memory, bytes, [&](void* start, size_t size) {
+    return check(cudaMemsetAsync(start, 0, size, created), "clearing a queue's workspace");
+  });
 }
 
 void Queue::close() {

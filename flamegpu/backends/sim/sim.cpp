@@ -172,7 +172,11 @@ FLAG_Error queue_create(int device, int /*priority*/, FLAG_Queue** created) {
   queue->has_mma = true;
   void* memory = nullptr;
   FLAG_Error error = allocate(queue, workspace_bytes, &memory);
-  if (error == FLAG_SUCCESS) error = kernels::finish_opening(*queue, memory, workspace_bytes);
+  const auto clear = [](void* start, std::size_t size) {
+    std::memset(follow(start), 0, size);
+    return FLAG_SUCCESS;
+  };
+  if (error == FLAG_SUCCESS) error = kernels::finish_opening(*queue, memory, workspace_bytes, clear);
   if (error == FLAG_SUCCESS) {
     *created = queue;
   } else {

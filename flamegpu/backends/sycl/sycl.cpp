@@ -87,7 +87,9 @@ FLAG_Error open(kernels::Queue& queue, int priority) {
   constexpr std::size_t bytes = std::size_t{32} << 20U;
   void* memory = nullptr;
   if (const FLAG_Error error = allocate(&queue, bytes, &memory)) return error;
-  return kernels::finish_opening(queue, memory, bytes);
+  return kernels::finish_opening(queue, memory, bytes, [&](void* start, std::size_t size) {
+    return attempt("clearing a queue's workspace", [&] { stream_of(&queue).memset(start, 0, size); });
+  });
 }
 
 FLAG_Error queue_create(int device, int priority, FLAG_Queue** created) {
