@@ -186,8 +186,14 @@ class Share {
     publish<First>(next, pending);
   }
 
-  // Hands over the first panel.
-  FLAG_DEVICE void start(int begin, Panel<T>& pending) const { publish<0, blocks, 2>(begin, pending); }
+  // Hands over one of the first two panels.
+  FLAG_DEVICE void start(int next, Panel<T>& pending) const { publish<0, blocks, 2>(next, pending); }
+
+  // A solver has no share, and needs the registers.
+  FLAG_DEVICE void discard() {
+    FLAG_UNROLL
+    for (int e = 0; e < height * blocks; ++e) forget(x_[e / blocks][e % blocks]);
+  }
 
   // The panel lies in one of these columns of blocks.
   template <int First, int End = First + 2, int Step = 1>
@@ -250,22 +256,36 @@ class Share {
   T x_[height][blocks] = {};
 };
 
+// An updater's part in storing the solved panels, one after another.
 template <class T>
-FLAG_DEVICE void store_panel(const Trapezoid& part, int thread, int first, const Panel<T>& solved, bool with_diagonal) {
-  constexpr int height = updaters / panel_width;
-  constexpr int count = order<T> / height;
-  const int k = part.along_rows ? thread % panel_width : thread / height;
-  const int start = part.along_rows ? thread / panel_width : thread % height;
-  T* to = part.at<T>(start, first + k);
-  const T lowest = load(&solved[k][order<T> + start % rows_below<T>]);
-  if (start < part.below) store(to + (order<T> + part.skipped) * part.a.row_stride, lowest);
-  if (!with_diagonal) return;
-  FLAG_UNROLL
-  for (int top = 0; top < count * height; top += height) {
-    const int i = top + start;
-    if (i >= first + k && i < part.end) store(to + top * part.a.row_stride, load(&solved[k][i]));
+class Writer {
+ public:
+  FLAG_DEVICE Writer(const Trapezoid& part, int thread)
+      : k_(part.along_rows ? thread % panel_width : thread / height),
+        row_(part.along_rows ? thread / panel_width : thread % height),
+        to_(part.at<T>(row_, part.begin + k_)) {}
+
+  FLAG_DEVICE void store_next(const Trapezoid& part, int first, const Panel<T>& solved, bool with_diagonal) {
+    constexpr int count = order<T> / height;
+    const T* from = &solved[k_][row_];
+    T values[count + 1];
+    FLAG_UNROLL
+    for (int a = 0; a <= count; ++a) values[a] = a < count || row_ < part.below ? load(from + a * height) : T{};
+    if (row_ < part.below) store(to_ + (order<T> + part.skipped) * part.a.row_stride, values[count]);
+    FLAG_UNROLL
+    for (int a = 0; a < count; ++a) {
+      const int i = row_ + a * height;
+      if (with_diagonal & (i >= first + k_) & (i < part.end)) store(to_ + a * height * part.a.row_stride, values[a]);
+    }
+    to_ += panel_width * part.a.col_stride;
   }
-}
+
+ private:
+  static constexpr int height = updaters / panel_width;
+
+  int k_, row_;
+  T* to_;
+};
 
 // Factors the first columns of a matrix with m rows.
 template <class T, bool Tensor>
@@ -277,10 +297,10 @@ struct CholPanel {
   struct Stage {
     alignas(16) Panel<T> pending;
     alignas(16) Panel<T> solved;
+    bool stores_diagonal;
   };
   struct Shared {
     Stage stages[2];
-    bool stores_diagonal;
   };
 
   FLAG_Strided a;
@@ -311,16 +331,22 @@ struct CholPanel {
       }
     }
     context.barrier();
-    if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
 
+    Writer<T> writer(part, thread);
     int first = begin;
     FLAG_ROLLED
     do {
       if (updater) {
-        share.advance(other->solved, first + panel_width, other->pending);
-        if (first > begin) store_panel<T>(part, thread, first - panel_width, other->solved, shared.stores_diagonal);
+        if (first == begin) {
+          share.start(begin + panel_width, other->pending);
+          if (thread == 0) now->stores_diagonal = other->stores_diagonal = is_last_to_fetch(context);
+        } else {
+          writer.store_next(part, first - panel_width, other->solved, other->stores_diagonal);
+          share.advance(other->solved, first + panel_width, other->pending);
+        }
       } else {
         solve(context, part, first, *now, other->solved);
+        share.discard();
       }
       first += panel_width;
       Stage* const used = now;
@@ -328,7 +354,7 @@ struct CholPanel {
       other = used;
       context.barrier();
     } while (first < part.end);
-    if (updater) store_panel<T>(part, thread, first - panel_width, other->solved, shared.stores_diagonal);
+    if (updater) writer.store_next(part, first - panel_width, other->solved, other->stores_diagonal);
   }
 
   FLAG_DEVICE void solve(const Context& context, const Trapezoid& part, int first, Stage& stage,

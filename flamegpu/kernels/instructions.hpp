@@ -89,6 +89,21 @@ FLAG_DEVICE double rough_reciprocal_root(double x) {
 #endif
 }
 
+// Tells the compiler that a value is not needed again, which frees its registers up to here.
+template <class T>
+FLAG_DEVICE void forget([[maybe_unused]] T& x) {
+#if FLAG_SM > 0
+  if constexpr (is_complex<T>) {
+    forget(x.re);
+    forget(x.im);
+  } else if constexpr (sizeof(T) == sizeof(double)) {
+    asm volatile("" : "=d"(x));
+  } else {
+    asm volatile("" : "=f"(x));
+  }
+#endif
+}
+
 // Flips the sign if `mask` is the sign bit, without taking a turn of the floating-point unit.
 FLAG_DEVICE double flip_sign(double x, std::uint64_t mask) {
   std::uint64_t bits = 0;

@@ -47,17 +47,18 @@ struct alignas(16) PanelRow {
   FLAG_DEVICE static int column_of(int k, int j) { return (j + k) & (width - 1); }
 
   // Element j := factor, those beyond it lose that multiple of the other row's, and the row rotates. The other row has
-  // zeros in the finished columns, which spares all but an Inf or NaN a test for each element.
+  // zeros in the finished columns, which leave them as they are. Only a NaN as the factor needs to tell the two apart.
   FLAG_DEVICE void eliminate(int j, T factor, const PanelRow& other) {
+    T multiple = factor;
+    if (std::isnan(magnitude(factor))) {
+      FLAG_UNROLL
+      for (int k = 1; k < width; ++k) x[k] = j + k < width ? make<T>(NAN, NAN) : x[k];
+      multiple = T{};
+    }
     PanelRow multiplied;
     multiplied.assign(other);
-    if (std::isfinite(real_part(factor)) && std::isfinite(imag_part(factor))) {
-      FLAG_UNROLL
-      for (int k = 1; k < width; ++k) x[k - 1] = minus_product(x[k], factor, multiplied.x[k]);
-    } else {
-      FLAG_UNROLL
-      for (int k = 1; k < width; ++k) x[k - 1] = minus_product(x[k], j + k < width ? factor : T{}, multiplied.x[k]);
-    }
+    FLAG_UNROLL
+    for (int k = 1; k < width; ++k) x[k - 1] = minus_product(x[k], multiple, multiplied.x[k]);
     x[width - 1] = factor;
   }
 
@@ -156,7 +157,11 @@ struct PanelKernel {
     FLAG_ROLLED
     for (int j = first_step; j <= last_step; ++j) {
       if (j > 0) {
-        if (!alone) collect(context, shared.all, j - 1);
+        if (context.grid_x() > panel_warps) {
+          collect<4>(context, shared.all, j - 1);
+        } else if (!alone) {
+          collect<1>(context, shared.all, j - 1);
+        }
         const Summaries<T, Key>& summaries = alone ? shared.own : shared.all;
         if (warp.index() == 0) rules.decide(context, j - 1, combined(warp, summaries), summaries.top, shared.decision);
         context.barrier();
@@ -224,40 +229,42 @@ struct PanelKernel {
   }
 
   // The warps share out the mailboxes, and each polls a batch of its own at once.
+  template <int Batch>
   FLAG_DEVICE void collect(const Context& context, Summaries<T, Key>& all, int j) const {
-    constexpr int batch = 5;
     const Warp warp(context);
     const int column = warp.lane() % width;
-    const unsigned top = context.grid_x();
+    const unsigned count = context.grid_x();
     Part total = Rules::none();
+    Message<T> top;
+    unsigned first = warp.index();
     FLAG_ROLLED
-    for (unsigned first = warp.index(); first <= top; first += batch * panel_warps) {
-      Message<T> values[batch];
-      Message<Key> keys[batch];
+    do {
+      // Past the end the last mailbox is read again, since a test for each load would keep them from overlapping.
+      Message<T> values[Batch];
+      Message<Key> keys[Batch];
       for (bool arrived = false; !arrived;) {
         FLAG_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          if (first + k * panel_warps > top) continue;
-          Word* from = mailbox(context, j, first + k * panel_warps);
+        for (int k = 0; k < Batch; ++k) {
+          Word* from = mailbox(context, j, least(first + k * panel_warps, count - 1));
           values[k].poll(context, from + column * Message<T>::words);
           keys[k].poll(context, from + key_offset);
         }
-        arrived = true;
+        top.poll(context, mailbox(context, j, count) + column * Message<T>::words);
+        arrived = top.has_arrived();
         FLAG_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          arrived &= first + k * panel_warps > top || (values[k].has_arrived() & keys[k].has_arrived());
-        }
+        for (int k = 0; k < Batch; ++k) arrived &= values[k].has_arrived() & keys[k].has_arrived();
       }
-      Part parts[batch + 1] = {total};
+      Part parts[Batch + 1];
       FLAG_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const unsigned block = first + k * panel_warps;
-        parts[k + 1] = block < top ? Part{values[k].value(), keys[k].value()} : Rules::none();
-        if (block == top && warp.lane() < width) store(&all.top.x[column], values[k].value());
+      for (int k = 0; k < Batch; ++k) {
+        parts[k] = first + k * panel_warps < count ? Part{values[k].value(), keys[k].value()} : Rules::none();
       }
-      total = Rules::combine(parts);
-    }
+      parts[Batch] = total;
+      total = Batch == 1 ? parts[0] : Rules::combine(parts);
+      first += Batch * panel_warps;
+    } while (Batch > 1 && first < count);
     if (warp.lane() < width) store(&all.values[warp.index()].x[column], total.value);
+    if (context.thread() < width) store(&all.top.x[column], top.value());
     if (warp.lane() == 0) all.keys[warp.index()] = total.key;
     context.barrier();
   }

@@ -1,6 +1,8 @@
 // Row swaps, and the conversion of pivots.
 #include <flamegpu/kernels/context.hpp>
 
+#include <limits>
+
 namespace flag::kernels {
 namespace {
 
@@ -13,7 +15,7 @@ struct SwapRows {
   static constexpr int blocks = 1;
   static constexpr int columns = 8;
   struct Shared {
-    FLAG_Dim others[most_in_batch];
+    unsigned others[most_in_batch];
   };
 
   FLAG_Swap_rows_args args;
@@ -21,17 +23,14 @@ struct SwapRows {
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
     const FLAG_Dim batches = pieces(args.count, batch);
-    const FLAG_Dim stride = FLAG_Dim{context.grid_x()} * columns;
-    for (FLAG_Dim j = FLAG_Dim{context.block_x()} * columns; j < args.n; j += stride) {
-      for (FLAG_Dim done = 0; done < batches; ++done) {
-        apply_batch(context, shared, (args.backward ? batches - 1 - done : done) * batch, j);
-      }
+    for (FLAG_Dim done = 0; done < batches; ++done) {
+      apply_batch(context, shared, (args.backward ? batches - 1 - done : done) * batch);
     }
   }
 
-  FLAG_DEVICE void apply_batch(const Context& context, Shared& shared, FLAG_Dim first, FLAG_Dim j) const {
-    const int thread = context.thread();
-    const int count = static_cast<int>(least(args.count - first, batch));
+  FLAG_DEVICE void apply_batch(const Context& context, Shared& shared, FLAG_Dim first) const {
+    const unsigned thread = context.thread();
+    const auto count = static_cast<unsigned>(least(args.count - first, batch));
     if (thread < count) {
       const FLAG_Dim i = first + thread;
       const FLAG_Dim other = i + follow<const int>(args.pivots)[i * args.pivot_stride];
@@ -42,28 +41,32 @@ struct SwapRows {
     context.barrier();
 
     // The first half of the threads takes the batch's own rows, and the second each other row at its first mention.
-    const bool own = thread < batch;
-    const int slot = own ? thread : thread - batch;
-    const FLAG_Dim to = own || slot >= count ? first + slot : shared.others[slot];
-    bool moves = slot < count && (own || to < first || to >= first + count);
-    FLAG_Dim from = to;
-    for (int undone = 0; undone < count; ++undone) {
-      const int k = args.backward ? undone : count - 1 - undone;
-      const FLAG_Dim other = shared.others[k];
+    const bool own = thread < static_cast<unsigned>(batch);
+    const unsigned slot = own ? thread : thread - batch;
+    const auto top = static_cast<unsigned>(first);
+    const unsigned to = own || slot >= count ? top + slot : shared.others[slot];
+    bool moves = slot < count && (own || to - top >= count);
+    unsigned from = to;
+    for (unsigned undone = 0; undone < count; ++undone) {
+      const unsigned k = args.backward ? undone : count - 1 - undone;
+      const unsigned other = shared.others[k];
       if (!own && k < slot && other == to) moves = false;
-      from = from == first + k ? other : from == other ? first + k : from;
+      from = from == top + k ? other : from == other ? top + k : from;
     }
     moves = moves && from != to;
 
-    Bits values[columns];
-    FLAG_UNROLL
-    for (int k = 0; k < columns; ++k) {
-      values[k] = moves && j + k < args.n ? load(element<Bits>(args.b, from, j + k)) : Bits{};
-    }
-    context.barrier();
-    FLAG_UNROLL
-    for (int k = 0; k < columns; ++k) {
-      if (moves && j + k < args.n) store(element<Bits>(args.b, to, j + k), values[k]);
+    const FLAG_Dim stride = FLAG_Dim{context.grid_x()} * columns;
+    for (FLAG_Dim j = FLAG_Dim{context.block_x()} * columns; j < args.n; j += stride) {
+      Bits values[columns];
+      FLAG_UNROLL
+      for (int k = 0; k < columns; ++k) {
+        values[k] = moves && j + k < args.n ? load(element<Bits>(args.b, from, j + k)) : Bits{};
+      }
+      context.barrier();
+      FLAG_UNROLL
+      for (int k = 0; k < columns; ++k) {
+        if (moves && j + k < args.n) store(element<Bits>(args.b, to, j + k), values[k]);
+      }
     }
   }
 };
@@ -87,12 +90,16 @@ struct ShiftPivots {
 template <class Bits>
 FLAG_Error swap_as(Queue& queue, const FLAG_Swap_rows_args& args) {
   const int batch = threads_for(args.count, SwapRows<Bits>::most_in_batch);
-  return launch(queue, {blocks_for(args.n, SwapRows<Bits>::columns), 1, 2 * batch}, SwapRows<Bits>{args, batch});
+  // Few blocks, since each traces the swaps for itself.
+  const unsigned blocks = least(blocks_for(args.n, SwapRows<Bits>::columns), 2 * queue.units);
+  return launch(queue, {blocks, 1, 2 * batch}, SwapRows<Bits>{args, batch});
 }
 
 }  // namespace
 
 FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args) {
+  // Rows are numbered in 32 bits, and a pivot reaches no further than an int does.
+  if (args->count > std::numeric_limits<int>::max()) return FLAG_DECLINED;
   switch (args->type) {
     case FLAG_INT:
     case FLAG_FLOAT: return swap_as<unsigned>(queue_of(queue), *args);
