@@ -189,12 +189,6 @@ class Share {
   // Hands over one of the first two panels.
   FLAG_DEVICE void start(int next, Panel<T>& pending) const { publish<0, blocks, 2>(next, pending); }
 
-  // A solver has no share, and needs the registers.
-  FLAG_DEVICE void discard() {
-    FLAG_UNROLL
-    for (int e = 0; e < height * blocks; ++e) forget(x_[e / blocks][e % blocks]);
-  }
-
   // The panel lies in one of these columns of blocks.
   template <int First, int End = First + 2, int Step = 1>
   FLAG_DEVICE void publish(int next, Panel<T>& pending) const {
@@ -297,10 +291,10 @@ struct CholPanel {
   struct Stage {
     alignas(16) Panel<T> pending;
     alignas(16) Panel<T> solved;
-    bool stores_diagonal;
   };
   struct Shared {
     Stage stages[2];
+    bool stores_diagonal;
   };
 
   FLAG_Strided a;
@@ -319,42 +313,37 @@ struct CholPanel {
     const Trapezoid part{a, begin, begin + n, skipped, least(m - n - skipped, rows_below<T>), along_rows};
 
     Share<T, Tensor> share(context);
-    Stage* now = shared.stages;
-    Stage* other = shared.stages + 1;
     if (updater) {
       share.fetch(part);
-      share.start(begin, now->pending);
+      share.start(begin, shared.stages[0].pending);
     } else {
       // A panel of zeros comes before the first.
       for (int row = thread - updaters; row < order<T> + rows_below<T>; row += solvers) {
-        for (T* column : other->solved) store(column + row, T{});
+        for (T* column : shared.stages[1].solved) store(column + row, T{});
       }
     }
     context.barrier();
 
     Writer<T> writer(part, thread);
-    int first = begin;
-    FLAG_ROLLED
-    do {
-      if (updater) {
-        if (first == begin) {
-          share.start(begin + panel_width, other->pending);
-          if (thread == 0) now->stores_diagonal = other->stores_diagonal = is_last_to_fetch(context);
-        } else {
-          writer.store_next(part, first - panel_width, other->solved, other->stores_diagonal);
-          share.advance(other->solved, first + panel_width, other->pending);
-        }
-      } else {
-        solve(context, part, first, *now, other->solved);
-        share.discard();
-      }
-      first += panel_width;
-      Stage* const used = now;
-      now = other;
-      other = used;
-      context.barrier();
-    } while (first < part.end);
-    if (updater) writer.store_next(part, first - panel_width, other->solved, other->stores_diagonal);
+    const auto first_of = [&](int step) { return begin + step * panel_width; };
+    const auto before = [&](int step) -> Stage& { return shared.stages[~step & 1]; };
+    const auto write = [&](int step) {
+      writer.store_next(part, first_of(step - 1), before(step).solved, shared.stores_diagonal);
+    };
+    const int steps = pieces(n, panel_width);
+    in_two_teams(
+        context, updater, steps,
+        [&](int step) {
+          if (step == 0) {
+            share.start(first_of(1), before(0).pending);
+            if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
+          } else {
+            write(step);
+            share.advance(before(step).solved, first_of(step + 1), before(step).pending);
+          }
+        },
+        [&](int step) { solve(context, part, first_of(step), shared.stages[step & 1], before(step).solved); });
+    if (updater) write(steps);
   }
 
   FLAG_DEVICE void solve(const Context& context, const Trapezoid& part, int first, Stage& stage,

@@ -89,18 +89,27 @@ FLAG_DEVICE double rough_reciprocal_root(double x) {
 #endif
 }
 
-// Tells the compiler that a value is not needed again, which frees its registers up to here.
-template <class T>
-FLAG_DEVICE void forget([[maybe_unused]] T& x) {
+// Two teams of whole warps go through the same steps, each with its own code, and meet after each step. Where a barrier
+// can be reached from two places, each team has its own loop, and so needs no registers for the other's.
+template <class First, class Second>
+FLAG_DEVICE void in_two_teams([[maybe_unused]] const Context& context, bool in_first, int steps, First first,
+                              Second second) {
+  const auto loop = [&](auto body) {
+    int step = 0;
+    FLAG_ROLLED
+    do {
+      body(step);
 #if FLAG_SM > 0
-  if constexpr (is_complex<T>) {
-    forget(x.re);
-    forget(x.im);
-  } else if constexpr (sizeof(T) == sizeof(double)) {
-    asm volatile("" : "=d"(x));
-  } else {
-    asm volatile("" : "=f"(x));
-  }
+      asm volatile("barrier.sync 0;" ::: "memory");
+#else
+      context.barrier();
+#endif
+    } while (++step < steps);
+  };
+#if FLAG_SM > 0
+  in_first ? loop(first) : loop(second);
+#else
+  loop([&](int step) { in_first ? first(step) : second(step); });
 #endif
 }
 
