@@ -1,10 +1,7 @@
 // What is particular to NVIDIA's devices.
 #include <flamegpu/backends/nvidia/runtime.hpp>
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <atomic>
 
 namespace flag::nvidia {
 namespace {
@@ -53,33 +50,16 @@ std::string find_problem() {
   return {};
 }
 
-std::atomic<bool> started_device_0 = false;
-
-// Only the driver knows whether the program has a context. The runtime has loaded it by now.
-bool device_0_is_in_use() {
-  static const auto get_state = [] {
-    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void* function = driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : nullptr;
-    return reinterpret_cast<int (*)(int device, unsigned* flags, int* active)>(function);
-  }();
-  unsigned flags = 0;
-  int active = 0;
-  return started_device_0 || (get_state && get_state(0, &flags, &active) == 0 && active != 0);
-}
-
 }  // namespace
 
-cudaError_t start_device(int device) {
-  const cudaError_t result = cudaInitDevice(device, 0, 0);
-  if (result == cudaSuccess && device == 0) started_device_0 = true;
-  return result;
-}
+cudaError_t start_device(int device) { return cudaInitDevice(device, 0, 0); }
 
-// A thread that has chosen no device seems to be on device 0. Choosing that would take memory there, or fail if another
-// process holds it.
+// A thread that has chosen no device seems to be on device 0, which another process may hold or have filled.
 FLAG_Error return_to(int device) {
-  if (device == 0 && !device_0_is_in_use()) return FLAG_SUCCESS;
-  return check(cudaSetDevice(device), "restoring the current device");
+  const cudaError_t result = cudaSetDevice(device);
+  if (result == cudaSuccess || device != 0) return check(result, "restoring the current device");
+  cudaGetLastError();
+  return FLAG_SUCCESS;
 }
 
 const char* why_no_device() {

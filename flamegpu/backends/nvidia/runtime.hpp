@@ -20,7 +20,7 @@ using kernels::fail;
 // Keeps a failure's text for error_text, and clears it, so that the user's own CUDA code does not meet it later.
 FLAG_Error check(cudaError_t result, const char* doing);
 
-// Each vendor's own. Makes the device current again, unless that would create a context which nothing uses.
+// Each vendor's own. Makes the caller's device current again, if it can be.
 FLAG_Error return_to(int device);
 
 // Runs `work` with a device current, and then returns to the caller's.

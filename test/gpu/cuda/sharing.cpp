@@ -1,6 +1,5 @@
 // Leaving devices and memory to other processes.
 #include <cuda_runtime_api.h>
-#include <dlfcn.h>
 #include <flamegpu/FLAG.h>
 
 #include <latch>
@@ -44,12 +43,10 @@ Test(sharing, finalize_gives_the_pool_back_though_another_thread_has_a_queue) {
   other.join();
 }
 
-Test(sharing, only_the_device_in_use_gets_a_context) {
-  for (const char* busy : {"", "0"}) {
-    setenv("SOFTCUDA_BUSY_DEVICES", busy, 1);
-    for (const Device& gpu : test::nvidia_or_skip()) {
-      cr_expect_eq(test::count(test::counters_of({"device-1", "d", "40"}, gpu), "devices_with_context"), 1);
-    }
+Test(sharing, new_threads_work_on_device_1_while_device_0_is_busy) {
+  setenv("SOFTCUDA_BUSY_DEVICES", "0", 1);
+  for (const Device& gpu : test::nvidia_or_skip()) {
+    cr_expect_eq(test::count(test::counters_of({"device-1", "d", "40"}, gpu), "devices_with_context"), 1);
   }
 }
 
@@ -63,15 +60,8 @@ Test(sharing, a_busy_device_is_listed_and_refused_and_the_next_one_works) {
   cr_expect(test::can_factor_on(test::second_or_skip(first)));
 }
 
-Test(sharing, a_program_with_a_context_on_device_0_stays_there) {
-  const Device second = test::second_or_skip(test::gpu_or_skip());
-  // softcuda has no driver to ask.
-  if (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) &&
-      !dlopen(test::built("test/bin/driver/libcuda.so.1").c_str(), RTLD_LAZY)) {
-    test::skip(dlerror());
-  }
-  cr_assert_eq(cudaSetDevice(0), cudaSuccess);
-  cr_expect(test::can_factor_on(second));
+Test(sharing, a_thread_that_has_chosen_no_device_stays_on_device_0) {
+  cr_expect(test::can_factor_on(test::second_or_skip(test::gpu_or_skip())));
   int current = -1;
   cudaGetDevice(&current);
   cr_expect_eq(current, 0);
