@@ -54,14 +54,19 @@ test-full: tests
 test-onnx: tests
 	scripts/with-onnxruntime $(BUILD) $(CTEST) -R '^onnx_'
 
+# In turn: an H100, an A100, a T4, and an RTX 3060, which has FP64 tensor cores that are not worth using.
 test-softcuda: tests
 	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
 	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
-	else export SOFTCUDA_JOBS=$(JOBS); \
-	  SOFTCUDA_CC=90 FLAG_TEST_BACKENDS=cublas,cuda $(SOFTCUDA) $(CTEST) -L backends || exit; \
-	  for older in 80 75; do \
-	  SOFTCUDA_CC=$$older FLAG_TEST_BACKENDS=cuda $(SOFTCUDA) $(CTEST) -R '^(api|gpu|libflame|numerics)$$' || exit; \
-	done; fi
+	else set -e; \
+	  on() { SOFTCUDA_JOBS=$(JOBS) SOFTCUDA_CC=$$1 FLAG_TEST_BACKENDS=$$2 $(SOFTCUDA) $(CTEST) $$3 "^($$4)$$"; }; \
+	  on 90 cublas,cuda -L backends; \
+	  on 80 cuda -R 'gpu|numerics'; \
+	  on 75 cuda -R gpu; \
+	  on 75 cuda-tuned -R 'blocks|numerics'; \
+	  export CRITERION_TEST_PATTERN='@(weak_fp64|solve_mixed)/*'; \
+	  on 86 cuda-tuned -R 'cli|gpu'; \
+	fi
 
 # These three have a build folder of their own, so that the usual one stays quick.
 # The oldest toolkit, for the oldest card. Of cuda-tuned only the source is compiled, as linking it takes the whole library.

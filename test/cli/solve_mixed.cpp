@@ -1,6 +1,7 @@
 // flag solve --mixed, and what the other commands say of a card's rate in double.
 #include <flamegpu/api/refinement.hpp>
 
+#include <algorithm>
 #include <sstream>
 
 #include "flag.hpp"
@@ -100,6 +101,18 @@ Test(solve_mixed, real_matrices) {
     const System system("", ones(order));
     cr_expect(expect_as_in_double(system, shared("matrices") / (name + std::string(".mtx")), "cpu")["mixed"] == true);
   }
+}
+
+Test(solve_mixed, is_the_default_for_a_large_system_on_a_card_with_weak_double) {
+  const std::vector<flag::Device> all = devices();
+  const auto card = std::ranges::find_if(all, flag::has_weak_double);
+  if (card == all.end()) skip("needs a card with weak FP64");
+  constexpr int n = 1000;
+  std::ostringstream A;
+  A << "%%MatrixMarket matrix coordinate real symmetric\n" << n << ' ' << n << ' ' << n + 1 << "\n2 1 0.3\n";
+  for (int i = 1; i <= n; ++i) A << i << ' ' << i << " 1.1\n";
+  const json result = System(A.str(), ones(n)).solve({"--backend", card->backend_name()});
+  cr_expect(result["mixed"] == true && result["refinement_steps"] > 0 && result["residual"] < 30);
 }
 
 Test(solve_mixed, info_and_compare_give_the_cards_ratio) {

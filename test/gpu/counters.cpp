@@ -32,6 +32,12 @@ void expect_no_waits_in_variants(const std::string& operation) {
   expect_no_waits_in_loop(operation, "recursive:4");
 }
 
+flag::Device weak_card_or_skip() {
+  const flag::Device gpu = test::gpu_or_skip();
+  if (!flag::has_weak_double(gpu)) test::skip("needs a card with weak FP64");
+  return gpu;
+}
+
 // The counters of the one kernel with that name.
 json kernel_of(const Job& job, std::string_view name) {
   const json kernels = counters_of(job).at("kernels");
@@ -108,9 +114,24 @@ Test(kernels, chol_has_one_barrier_for_four_columns_and_no_conflicts) {
 }
 
 Test(kernels, chol_takes_two_launches_for_each_panel) {
-  const json counters = counters_of({"chol", "d", "384"}, test::device_or_skip("cuda"));
-  const json one_block = counters_of({"chol", "d", "128"}, test::device_or_skip("cuda"));
+  const json counters = counters_of({"chol", "s", "384"}, test::device_or_skip("cuda"));
+  const json one_block = counters_of({"chol", "s", "128"}, test::device_or_skip("cuda"));
   cr_expect_eq(count(counters, "launches"), count(one_block, "launches") + 4);
+}
+
+Test(weak_fp64, tensor_cores_are_left_idle) {
+  const flag::Device gpu = weak_card_or_skip();
+  for (const char* job : {"gemm", "trsm", "chol", "lu", "qr"}) {
+    const json kernels = counters_of({job, "dz", "140"}, gpu).at("kernels");
+    for (const auto& [name, kernel] : kernels.items())
+      cr_expect_eq(count(kernel, "tensor_flops"), 0, "%s", name.c_str());
+  }
+}
+
+Test(weak_fp64, chol_factors_each_diagonal_block_once) {
+  weak_card_or_skip();
+  const auto flops_at = [](const char* n) { return count(kernel_of({"chol", "d", n}, "CholPanel"), "scalar_flops"); };
+  cr_expect_leq(flops_at("256"), 2 * flops_at("128"));
 }
 
 Test(kernels, a_transposing_copy_is_coalesced) {

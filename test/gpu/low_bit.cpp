@@ -7,8 +7,8 @@ namespace {
 
 using nlohmann::json;
 
-// Enough rows for the largest blocks on an H100, and a whole step of the default plan in each.
-constexpr int rows = 3200, columns = 2048;
+// Enough rows for the largest blocks on 170 multiprocessors, and a whole step of the default plan in each.
+constexpr int rows = 4096, columns = 2048;
 
 json qgemv_counters(int bits, int group_size, int offset) {
   std::string job = "qgemv";
