@@ -76,6 +76,7 @@ Test(bundle, gives_the_table_and_then_the_calibration_the_tests_and_the_sweeps) 
     cr_expect(previous < place && place != std::string::npos, "%s", next);
   }
   cr_expect(bundle.result("table.txt").starts_with("bench gpu on the default"));
+  cr_expect(contains(outcome.out, "tested cuda,cublas,cuda-tuned."));
   cr_expect(bundle.result("constants.txt") == "sms 132\n" && !contains(outcome.out, "lu alone"));
 }
 
