@@ -23,11 +23,12 @@ inline std::optional<Blocks> on_cores(Dim n, double factor) {
 
 // An estimate, since no card has timed it. Below this order the updates are too short to hide a panel behind.
 inline std::optional<Blocks> on_gpu(Dim n, int factor) {
-  constexpr Dim least_order = 6144;
+  constexpr Dim least_order = 4096;
   constexpr Dim large_order = 24576;
   if (n < least_order) return std::nullopt;
   const Dim tile = factor > 4 ? 512 : 256;
-  return Blocks{.tile = n < large_order ? tile : 2 * tile};
+  // Towards the end the panels take the longest, and the back end's own loop has fewer launches for each.
+  return Blocks{.tile = n < large_order ? tile : 2 * tile, .uncut = 2048};
 }
 
 // The slower an operation's panel, the smaller its factor.

@@ -28,6 +28,7 @@ struct Blocks {
   Dim merge = 0;               // an update runs on groups of this many tiles a side; 0 leaves that to the executor
   std::uint64_t shuffle = 0;   // unless 0, the seed of a random order among the tasks that are ready
   std::vector<TaskRecord>* record = nullptr;  // gets each task appended, and so grows without bound
+  Dim uncut = 0;                              // a factorization of at most this order is a single task
 };
 
 }  // namespace flag

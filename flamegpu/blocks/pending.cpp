@@ -44,7 +44,8 @@ Pending::Pending(Blocks options, int depth, const Site& site)
   constexpr Dim any_int = std::numeric_limits<int>::max();
   for (const auto& [name, value, largest] : {std::tuple("tile size", options_.tile, any_int),
                                              {"thread count", options_.threads, most_threads},
-                                             {"merge", options_.merge, any_int}}) {
+                                             {"merge", options_.merge, any_int},
+                                             {"uncut order", options_.uncut, any_int}}) {
     if (value < 0 || value > largest) {
       core::fail(FLAG_ERROR_ARGUMENT, site, "the {} is {}, and must lie between 0 and {}", name, value, largest);
     }
@@ -98,8 +99,11 @@ bool Pending::admit(const Call& call) {
 }
 
 Split Pending::split(const Call& call, bool look_ahead) const {
+  const View& A = call.operands[0];
+  const bool update = is_update(*call.operation);
+  if (!update && !tile_map_of(call) && std::max(A.length(), A.width()) <= options_.uncut) return {};
   Split split = split_of(call, tile(), executor_->grain(call), look_ahead);
-  split.of_update = is_update(*call.operation);
+  split.of_update = update;
   return split;
 }
 

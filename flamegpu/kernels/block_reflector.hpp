@@ -12,7 +12,7 @@ struct Joining {
   FLAG_Output t01{};
 };
 
-// For at most 32 reflectors.
+// For as many reflectors as `block_reflector` takes.
 FLAG_Error apply_block_reflector(Queue& queue, const FLAG_Block_reflector_args& args, const Joining& joining,
                                  Products products);
 

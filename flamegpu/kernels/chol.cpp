@@ -366,12 +366,7 @@ struct CholPanel {
 
   // The diagonal block may be overwritten only when every thread block has read it.
   FLAG_DEVICE bool is_last_to_fetch(const Context& context) const {
-    if (context.grid_x() == 1) return true;
-    context.fence();
-    if (context.atomic_add(follow<unsigned>(counter), 1) + 1 < context.grid_x()) return false;
-    context.fence();
-    context.atomic_add(follow<unsigned>(counter), 0U - context.grid_x());
-    return true;
+    return context.grid_x() == 1 || arrive(context, follow<unsigned>(counter)) + 1 == context.grid_x();
   }
 };
 

@@ -53,8 +53,8 @@ Choice estimate(const Queue& queue, const Product& product, const GemmKernel& ke
   const FLAG_Dim tiles = FLAG_Dim{tiling.down} * tiling.across;
   const auto sliced = [&](FLAG_Dim slice, FLAG_Dim blocks) {
     const auto rounds = static_cast<double>(pieces(blocks, queue.units));
-    const double steps = static_cast<double>(slice) + kernel.overhead;
-    return Choice{&kernel, slice, rounds * kernel.rows * kernel.cols * steps / kernel.rate};
+    const double steps = kernel.start + rounds * (static_cast<double>(slice) + kernel.overhead);
+    return Choice{&kernel, slice, kernel.rows * kernel.cols * steps / kernel.rate};
   };
 
   const Choice whole = sliced(product.k, tiles);

@@ -255,7 +255,8 @@ GemmKernel tensor_kernel(double rate, double overhead) {
           sizeof(typename TensorGemm<T, Shape, true, true>::Shared),
           rate,
           overhead,
-          launch_tensor<T, Shape>};
+          launch_tensor<T, Shape>,
+          Shape.blocks > 1 ? GemmKernel{}.start : 0};
 }
 
 }  // namespace flag::kernels

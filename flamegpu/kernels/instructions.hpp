@@ -89,6 +89,21 @@ FLAG_DEVICE double rough_reciprocal_root(double x) {
 #endif
 }
 
+// Counts a block in, and returns how many came before it. What each did before is ordered before what later ones do
+// after. The last leaves the counter at 0.
+FLAG_DEVICE unsigned arrive(const Context& context, unsigned* counter) {
+  unsigned earlier = 0;
+#if FLAG_SM > 0
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(earlier) : "l"(counter), "r"(context.grid_x() - 1) : "memory");
+#else
+  context.fence();
+  earlier = context.atomic_add(counter, 1);
+  context.fence();
+  if (earlier + 1 == context.grid_x()) context.atomic_add(counter, 0U - context.grid_x());
+#endif
+  return earlier;
+}
+
 // Two teams of whole warps go through the same steps, each with its own code, and meet after each step. Where a barrier
 // can be reached from two places, each team has its own loop, and so needs no registers for the other's.
 template <class First, class Second>

@@ -67,7 +67,7 @@ struct Products {
   decltype(&kernels::rank_k) rank_k = kernels::rank_k;
 };
 
-// These decline a large matrix, and the last more reflectors than a panel has.
+// These decline a large matrix, and the last more than 256 reflectors.
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products);
 FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products);
 FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products);

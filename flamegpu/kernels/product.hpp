@@ -58,6 +58,7 @@ struct GemmKernel {
   // so many more steps of k.
   double rate, overhead;
   FLAG_Error (*launch)(Queue& queue, const Product& product);
+  double start = 72;  // more such steps for a multiprocessor's first tile, which no other tile hides
 };
 
 inline bool can_run(const Queue& queue, const GemmKernel& kernel) {

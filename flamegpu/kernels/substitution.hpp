@@ -48,24 +48,25 @@ struct SharedTriangle {
 
   FLAG_DEVICE T operator()(int i, int j) const { return columns[j][i].at[0]; }
 
-  // Copies what lies below the diagonal of an n x n matrix. The rest becomes zero. A barrier must follow.
+  // Copies the first n rows of a matrix, and unless it is `full`, only what lies below the diagonal. The rest becomes
+  // zero. A barrier must follow.
   template <int Threads>
-  FLAG_DEVICE void fetch(const Context& context, const FLAG_Strided& l, int n) {
+  FLAG_DEVICE void fetch(const Context& context, const FLAG_Strided& l, int n, bool full = false) {
     constexpr int lines = Threads / Order;
     const bool along_rows = l.row_stride != 1 && l.row_stride != -1;
     const int fast = context.thread() % Order;
+    const int slow = context.thread() / Order;
+    const auto row = [&](int k) { return along_rows ? slow + k * lines : fast; };
+    const auto col = [&](int k) { return along_rows ? fast : slow + k * lines; };
+    const FLAG_Dim step = lines * (along_rows ? l.row_stride : l.col_stride);
+    const T* from = element<T>(l, row(0), col(0));
     T values[Order / lines];
     FLAG_UNROLL
-    for (int pass = 0; pass < 2; ++pass) {
-      FLAG_UNROLL
-      for (int k = 0; k < Order / lines; ++k) {
-        const int slow = context.thread() / Order + k * lines;
-        const int i = along_rows ? slow : fast;
-        const int j = along_rows ? fast : slow;
-        if (pass == 0) values[k] = j < i && i < n ? load(element<T>(l, i, j)) : T{};
-        if (pass == 1) columns[j][i].at[0] = conjugate_if(l.conjugated, values[k]);
-      }
+    for (int k = 0; k < Order / lines; ++k, from += step) {
+      values[k] = (full || col(k) < row(k)) && row(k) < n ? load(from) : T{};
     }
+    FLAG_UNROLL
+    for (int k = 0; k < Order / lines; ++k) columns[col(k)][row(k)].at[0] = conjugate_if(l.conjugated, values[k]);
   }
 };
 

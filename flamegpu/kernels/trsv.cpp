@@ -30,7 +30,7 @@ struct VectorSolve {
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
     const int thread = context.thread();
-    if (thread == 0) shared.ticket = draw_ticket(context);
+    if (thread == 0) shared.ticket = arrive(context, follow<unsigned>(counter));
     context.barrier();
     const auto count = static_cast<unsigned>(system.count);
     const unsigned column = shared.ticket % count;
@@ -84,12 +84,6 @@ struct VectorSolve {
       if (!last) Message<T>::post(context, posted + (top + i) * words, own);
       if (i < rows) store(b + i * system.b.row_stride, own);
     }
-  }
-
-  FLAG_DEVICE unsigned draw_ticket(const Context& context) const {
-    const unsigned ticket = context.atomic_add(follow<unsigned>(counter), 1);
-    if (ticket + 1 == context.grid_x()) context.atomic_add(follow<unsigned>(counter), 0U - context.grid_x());
-    return ticket;
   }
 
   // Leaves L10 x0 in shared memory, as terms to add up. A tile's loads are under way while its part of x is awaited.

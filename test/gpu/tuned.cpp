@@ -56,7 +56,7 @@ Test(tuned, follows_the_tuning_file) {
 
 Test(tuned, takes_cublas_for_large_products_only_without_timings) {
   const Timings none("");
-  cr_expect(none.calls_cublas("gemm", "s", "512"));
+  cr_expect(none.calls_cublas("gemm", "s", "1450"));
   for (const char* job : {"gemm", "chol", "lu", "qr", "trsm", "trmm"}) {
     cr_expect_not(none.calls_cublas(job, "d", "140"), "%s", job);
   }
@@ -65,7 +65,7 @@ Test(tuned, takes_cublas_for_large_products_only_without_timings) {
 
 Test(tuned, a_timing_does_not_serve_distant_sizes) {
   const Timings timings("gemm s 32 1 2 CARD\ngemm d 512 2 1 CARD\n");
-  cr_expect(timings.calls_cublas("gemm", "s", "512"));
+  cr_expect(timings.calls_cublas("gemm", "s", "1450"));
   cr_expect_not(timings.calls_cublas("gemm", "d", "64"));
 }
 
@@ -107,6 +107,6 @@ Test(tuned, has_every_entry_of_our_kernels_table) {
   const auto chosen = [&](auto... entry) { ((tuned.*entry = own.*entry), ...); };
   using B = FLAG_Backend;
   chosen(&B::name, &B::runtime, &B::start, &B::describe, &B::gemm, &B::rank_k, &B::trsm, &B::trmm, &B::gemv, &B::symv,
-         &B::chol);
+         &B::chol, &B::block_reflector);
   cr_expect_eq(std::memcmp(&tuned, &own, sizeof own), 0);
 }

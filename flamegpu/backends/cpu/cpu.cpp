@@ -71,7 +71,8 @@ const FLAG_Backend& cpu::table() {
                                   .unblocked = cpu::unblocked,
                                   .fill = cpu::fill,
                                   .qgemv = cpu::qgemv,
-                                  .tune_products = nullptr};
+                                  .tune_products = nullptr,
+                                  .block_reflector = nullptr};
   return table;
 }
 

@@ -11,11 +11,14 @@
 namespace flag::tuned {
 namespace {
 
+constexpr FLAG_Dim min_extent = 64;
+
 // The rule where nothing was timed: cuBLAS takes an m x k by k x n GEMM or HERK if this holds, and no other call.
+// C must have a 128 x 128 tile for about every multiprocessor of a large card. Smaller products are on the critical
+// path of a factorization, where our kernels' small tiles and split of k are meant to serve.
 bool is_large(FLAG_Dim m, FLAG_Dim n, FLAG_Dim k) {
-  constexpr double least_work = 512.0 * 512 * 512;
-  return std::min({m, n, k}) >= 64 &&
-         static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) >= least_work;
+  constexpr FLAG_Dim min_elements = FLAG_Dim{1} << 21U;
+  return std::min({m, n, k}) >= min_extent && m * n >= min_elements;
 }
 
 const FLAG_Backend& vendor() {
@@ -111,6 +114,9 @@ FLAG_Backend table() {
   backend.trmm = triangular<&FLAG_Backend::trmm>;
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) {
     return kernels::chol(queue, args, {.rank_k = choose<&FLAG_Backend::rank_k>});
+  };
+  backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
+    return kernels::block_reflector(queue, args, {.gemm = args->k < min_extent ? ours().gemm : choose<&FLAG_Backend::gemm>});
   };
   return backend;
 }

@@ -70,7 +70,7 @@ FLAG_Error Queue::open(int priority) {
   if (const FLAG_Error error = describe_fp64(*this)) return error;
 
   // The workspace, which is most of this, serves cuBLAS too, whose manual asks for 32 MiB on recent cards.
-  constexpr size_t bytes = size_t{35} << 20U;
+  constexpr size_t bytes = size_t{41} << 20U;
   void* memory = nullptr;
   if (const FLAG_Error error = check(cudaMalloc(&memory, bytes), "allocating a queue's workspace")) return error;
   return finish_opening(*this, memory, bytes, [&](void* start, size_t size) {
