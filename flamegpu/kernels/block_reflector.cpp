@@ -68,7 +68,9 @@ struct ReflectTop : Top {
     }
     if (first + FLAG_Dim{context.block_x() + 1} * columns <= joining.first_updated) return;
 
-    const auto minus_tile = [&](int r) { return make<T>(-real_part(shared.tile(lane, r)), -imag_part(shared.tile(lane, r))); };
+    const auto minus_tile = [&](int r) {
+      return make<T>(-real_part(shared.tile(lane, r)), -imag_part(shared.tile(lane, r)));
+    };
     const auto before_lane = [&](int r) { return r < lane; };
     const auto place = [&](int i) { return backward && i < k ? k - 1 - i : i; };
     context.barrier();
@@ -80,7 +82,8 @@ struct ReflectTop : Top {
       FLAG_ROLLED
       for (int left = 0; left < top; left += warp_size) {
         fetch(context, shared, t, top, left);
-        add_products(row, true, before_lane, minus_tile, [&](int r) { return x[backward ? k - 1 - left - r : left + r]; });
+        add_products(row, true, before_lane, minus_tile,
+                     [&](int r) { return x[backward ? k - 1 - left - r : left + r]; });
       }
       fetch(context, shared, t, top, top);
       const bool skipped = real_part(tau) == no_reflection;

@@ -154,15 +154,18 @@ class Share {
   FLAG_DEVICE void fetch(const Trapezoid& part) {
     const FLAG_Dim down = side * part.a.row_stride;
     const FLAG_Dim across = side * part.a.col_stride;
-    const T* diagonal = part.at<T>(row_, col_);
-    const T* lowest = part.at<T>(order<T> + part.skipped + row_, col_);
+    const T* corners[2] = {part.at<T>(row_, col(0)), part.at<T>(row_, col(1) - side)};
     FLAG_UNROLL
-    for (int b = 0; b < blocks; ++b, diagonal += down + across, lowest += across) {
+    for (int b = 0; b < blocks; ++b) {
+      const T* top = corners[b % 2] + b * across;
+      const T* lowest = top + (order<T> + part.skipped) * part.a.row_stride;
+      const int diagonal = col(b) - b * side;
       const int end = b * side < part.begin ? 0 : part.end - row_;
-      const T* from = diagonal;
+      const T* from = top + b * down;
       FLAG_UNROLL
       for (int a = b; a < blocks; ++a, from += down) {
-        x_[a][b] = a * side < end && (a > b || col_ <= row_) ? load(from) : make<T>(a == b && row_ == col_ ? 1 : 0);
+        x_[a][b] =
+            a * side < end && (a > b || diagonal <= row_) ? load(from) : make<T>(a == b && row_ == diagonal ? 1 : 0);
       }
       FLAG_UNROLL
       for (int a = 0; a < blocks_below; ++a) {
@@ -194,7 +197,7 @@ class Share {
   FLAG_DEVICE void publish(int next, Panel<T>& pending) const {
     FLAG_UNROLL
     for (int b = First; b < End; b += Step) {
-      const int k = col_ + b * side - next;
+      const int k = col(b) - next;
       if (k < 0 || k >= panel_width) continue;
       FLAG_UNROLL
       for (int a = b; a < height; ++a) store(&pending[k][row_ + a * side], x_[a][b]);
@@ -208,6 +211,10 @@ class Share {
 
   FLAG_DEVICE int lane() const { return context_.thread() % mma::lanes; }
 
+  // Odd blocks have their columns in another order, which keeps the tensor cores' operands in different banks.
+  FLAG_DEVICE static int column_in(int block, int place) { return block * side + (place ^ (block % 2 * 2)); }
+  FLAG_DEVICE int col(int block) const { return column_in(block, col_); }
+
   template <int First>
   FLAG_DEVICE void update_elements(const Panel<T>& solved) {
     FLAG_ROLLED
@@ -216,7 +223,7 @@ class Share {
       FLAG_UNROLL
       for (int a = First; a < height; ++a) {
         const T left = load(column + row_ + a * side);
-        if (a < blocks) right[a % blocks] = load(column + col_ + a * side);
+        if (a < blocks) right[a % blocks] = load(column + col(a));
         FLAG_UNROLL
         for (int b = First; b < least(a + 1, blocks); ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
       }
@@ -227,7 +234,7 @@ class Share {
   FLAG_DEVICE void update_fragments(const Panel<T>& solved) {
     const mma::Place in_b = mma::in_b(lane(), 0);
     const T* column = solved[in_b.row];
-    const int across = col_ - in_b.row + in_b.col / 2 + in_b.col % 2 * side;
+    const int across = column_in(in_b.col % 2, col_ - in_b.row + in_b.col / 2);
     T right[blocks][1];
     FLAG_UNROLL
     for (int a = First; a < height; a += 2) {
@@ -392,9 +399,10 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products
       return launch(queue_of(queue), grid,
                     Kernel{a, m, upper, args->status, args->position + done, queue_of(queue).counter});
     };
-    const FLAG_Error factored = args->type == FLAG_DOUBLE && queue_of(queue).tensor_cores
-                                    ? factor(0.0, std::true_type{})
-                                    : with_floating(args->type, [&](auto zero) { return factor(zero, std::false_type{}); });
+    const FLAG_Error factored =
+        args->type == FLAG_DOUBLE && queue_of(queue).tensor_cores
+            ? factor(0.0, std::true_type{})
+            : with_floating(args->type, [&](auto zero) { return factor(zero, std::false_type{}); });
     if (factored != FLAG_SUCCESS || m <= width) return factored;
     const FLAG_Input below{advanced(a.data, width * a.row_stride, args->type), ld, trans};
     const FLAG_Output trailing{advanced(a.data, width * (ld + 1), args->type), ld};

@@ -94,7 +94,10 @@ FLAG_DEVICE double rough_reciprocal_root(double x) {
 FLAG_DEVICE unsigned arrive(const Context& context, unsigned* counter) {
   unsigned earlier = 0;
 #if FLAG_SM > 0
-  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(earlier) : "l"(counter), "r"(context.grid_x() - 1) : "memory");
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+               : "=r"(earlier)
+               : "l"(counter), "r"(context.grid_x() - 1)
+               : "memory");
 #else
   context.fence();
   earlier = context.atomic_add(counter, 1);

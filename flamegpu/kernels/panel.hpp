@@ -1,8 +1,8 @@
 // The panel kernel of LU and QR, which differ only in their rules.
 //
 // Each thread keeps a row in registers. In step j it applies column j − 1 to that row, and its warp summarises column
-// j: the best pivot, or the column's products with all the others. The summaries of all warps and then of all blocks are
-// combined in a fixed order, and every block works out for itself what they mean for its rows.
+// j: the best pivot, or the column's products with all the others. The summaries of all warps and then of all blocks
+// are combined in a fixed order, and every block works out for itself what they mean for its rows.
 //
 // Blocks exchange summaries through mailboxes, so all steps share one launch if the platform can run the blocks
 // together. Otherwise each step is a launch. Then, and if there are more rows than threads, the rows go back to global
@@ -114,13 +114,12 @@ struct Summaries {
 
 // The rules give:
 //
-//   Key, Decision, Tally              the types of a summary's key, of what follows from it, and of a thread's own state
-//   none()                            the summary of no rows
-//   combine(summaries)                the summary of their rows together
-//   measure(warp, tally, row, i, j)   counts in the thread's row i
-//   summarise(warp, tally, reload, values)    gives the warp's key, and leaves its values in shared memory
-//   decide(context, j, summary, top, decision)    run by one warp; in block 0 it also writes row j and column j's results
-//   apply(decision, row, i, j)        eliminates element j of row i, and returns the first column that changed
+//   Key, Decision, Tally              the types of a summary's key, of what follows from it, and of a thread's own
+//   state none()                            the summary of no rows combine(summaries)                the summary of
+//   their rows together measure(warp, tally, row, i, j)   counts in the thread's row i summarise(warp, tally, reload,
+//   values)    gives the warp's key, and leaves its values in shared memory decide(context, j, summary, top, decision)
+//   run by one warp; in block 0 it also writes row j and column j's results apply(decision, row, i, j) eliminates
+//   element j of row i, and returns the first column that changed
 template <class Rules>
 struct PanelKernel {
   using T = typename Rules::Element;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it

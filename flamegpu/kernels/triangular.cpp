@@ -264,9 +264,10 @@ LowerSystem as_lower_system(const FLAG_Triangular_args& args) {
 FLAG_Error run_leaf(Queue& queue, const FLAG_Triangular_args& args, bool solve) {
   const LowerSystem system = as_lower_system(args);
   return with_floating(args.type, [&](auto zero) {
-    return launch(queue, {static_cast<unsigned>(pieces(system.count, panel))},
-                  TriangularLeaf<decltype(zero)>{system.l, system.b, static_cast<int>(system.n), system.count, args.alpha,
-                                                 solve, system.unit, is_turned(args), args.side == FLAG_RIGHT});
+    return launch(
+        queue, {static_cast<unsigned>(pieces(system.count, panel))},
+        TriangularLeaf<decltype(zero)>{system.l, system.b, static_cast<int>(system.n), system.count, args.alpha, solve,
+                                       system.unit, is_turned(args), args.side == FLAG_RIGHT});
   });
 }
 

@@ -1,8 +1,8 @@
 // A triangular solve with a few right-hand sides, in one launch.
 //
 // A thread block takes some rows of one right-hand side. It multiplies its rows of L by each part of x as that arrives
-// in the queue's mailbox, solves with its diagonal block, and posts its own part. Blocks draw their rows in the order in
-// which they start, so none waits for one that is not yet running.
+// in the queue's mailbox, solves with its diagonal block, and posts its own part. Blocks draw their rows in the order
+// in which they start, so none waits for one that is not yet running.
 #include <flamegpu/kernels/mailbox.hpp>
 #include <flamegpu/kernels/substitution.hpp>
 
@@ -55,8 +55,8 @@ struct VectorSolve {
       const int i = part * warp_size + thread;
       const bool solves = warp.index() == 0 && i < rows;
       x[part][0] = solves ? scaled(alpha, load(b + i * system.b.row_stride)) : T{};
-      divisors[part] = Divisor<T>::of(solves && !system.unit ? conjugate_if(l.conjugated, load(element<T>(l, i, i)))
-                                                             : make<T>(1));
+      divisors[part] =
+          Divisor<T>::of(solves && !system.unit ? conjugate_if(l.conjugated, load(element<T>(l, i, i))) : make<T>(1));
     }
 
     multiply_solved(context, shared, top, rows, posted);

@@ -199,6 +199,23 @@ Test(gpus, a_solve_starts_on_a_stream_that_the_factorization_has_not_used) {
   });
 }
 
+Test(gpus, the_uncut_end_of_a_factorization_is_one_task) {
+  on_gpus().run([](Trial& t) {
+    const bool pivoted = t.both("lu");
+    const Matrix A = to_device(t, min_matrix(18)), p = flag::pivots_for(A);
+    std::vector<TaskRecord> tasks;
+    flag::Scope scope({.tile = 3, .record = &tasks, .uncut = 10});
+    pivoted ? flag::lu(A, p) : chol(lower(A));
+    require(scope.end() == 0);
+    std::vector<Dim> widths;
+    for (const TaskRecord& task : tasks) {
+      if (task.operation == (pivoted ? "lu" : "chol")) widths.push_back(task.output.width());
+    }
+    require(widths == std::vector<Dim>{3, 3, 3, 9});
+    require_equal(merge(lower_part, to_host(A), 1), Dense(18, 18, 1));
+  });
+}
+
 Test(gpus, large_factorizations_run_by_blocks_by_default) {
   on_gpus().run([](Trial& t) {
     const Matrix small(t.type, 1, 1, t.device);
@@ -207,7 +224,7 @@ Test(gpus, large_factorizations_run_by_blocks_by_default) {
       const Matrix A = Matrix::attach(t.type, n, n, small.data(), 1, n, t.device);
       return flag::operation("chol").default_blocks({.operands = {A}}).value_or(flag::Blocks{}).tile;
     };
-    require(tile_at(4096) == 0 && tile_at(8192) == 512 && tile_at(32768) == 1024);
+    require(tile_at(4095) == 0 && tile_at(4096) == 512 && tile_at(32768) == 1024);
   });
 }
 

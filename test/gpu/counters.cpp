@@ -7,7 +7,7 @@
 namespace {
 
 using nlohmann::json;
-using test::count, test::counters_of, test::Job, test::output_of;
+using test::count, test::counters_of, test::expect_efficient, test::Job, test::kernel_of, test::output_of;
 
 void expect_no_waits_in_loop(const std::string& job, const std::string& plan, int order = 8) {
   const std::string work = job + " " + plan;
@@ -36,24 +36,6 @@ flag::Device weak_card_or_skip() {
   const flag::Device gpu = test::gpu_or_skip();
   if (!flag::has_weak_double(gpu)) test::skip("needs a card with weak FP64");
   return gpu;
-}
-
-// The counters of the one kernel with that name.
-json kernel_of(const Job& job, std::string_view name) {
-  const json kernels = counters_of(job).at("kernels");
-  for (const auto& [full_name, counters] : kernels.items()) {
-    if (test::contains(full_name, name)) return counters;
-  }
-  cr_assert_fail("no such kernel ran: %s", kernels.dump().c_str());
-  return {};
-}
-
-void expect_efficient(const json& kernel, double coalescing) {
-  const std::string text = kernel.dump();
-  cr_expect_eq(count(kernel, "local_bytes_moved"), 0, "%s", text.c_str());
-  cr_expect_leq(kernel.at("bank_conflict_ratio").get<double>(), 1.05, "%s", text.c_str());
-  cr_expect_geq(kernel.at("load_efficiency").get<double>(), coalescing, "%s", text.c_str());
-  cr_expect_geq(kernel.at("store_efficiency").get<double>(), coalescing, "%s", text.c_str());
 }
 
 void skip_if_cublas_is_preloaded() {
@@ -90,33 +72,12 @@ Test(host_waits, random_matrices_and_ints_stay_on_the_device) {
   cr_expect(count(counters, "bytes_h2d") == 0 && count(counters, "bytes_d2h") == 8, "%s", counters.dump().c_str());
 }
 
-Test(launches, a_tall_panel_takes_one) {
-  cr_expect_eq(count(kernel_of({"tall-lu", "d", "700"}, "LuPanel"), "launches"), 1);
-  cr_expect_eq(count(kernel_of({"tall-qr", "d", "700"}, "QrPanel"), "launches"), 1);
-}
-
 Test(exit, leaves_no_allocations) {
   for (const char* job : {"chol", "trsm", "thread"}) {
     const json counters = counters_of({job, "d", "40"});
     cr_expect_gt(count(counters, "allocations"), 0);
     cr_expect_eq(count(counters, "live_allocations"), 0, "%s left %ld bytes", job, count(counters, "live_bytes"));
   }
-}
-
-Test(kernels, chol_has_one_barrier_for_four_columns_and_no_conflicts) {
-  constexpr long order = 128;
-  for (const char* job : {"chol", "chol-upper"}) {
-    const json kernel = kernel_of({job, "d", std::to_string(order)}, "CholPanel");
-    cr_expect_eq(count(kernel, "launches"), 1);
-    cr_expect_leq(count(kernel, "barriers"), order / 4 + 1);
-    expect_efficient(kernel, 0.9);
-  }
-}
-
-Test(kernels, chol_takes_two_launches_for_each_panel) {
-  const json counters = counters_of({"chol", "s", "384"}, test::device_or_skip("cuda"));
-  const json one_block = counters_of({"chol", "s", "128"}, test::device_or_skip("cuda"));
-  cr_expect_eq(count(counters, "launches"), count(one_block, "launches") + 4);
 }
 
 Test(weak_fp64, tensor_cores_are_left_idle) {

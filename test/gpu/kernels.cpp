@@ -27,6 +27,11 @@ Dim factor(test::Queue& on, FLAG_Uplo uplo, Dim n, Dim ld, std::vector<T>& a, Di
   return on.download(word, 1)[0];
 }
 
+// Where FP64 is weak, the kernel declines more than one diagonal block.
+bool takes_one_block_only(const test::Queue& on, flag::Type type) {
+  return !flag::is_single(type) && flag::has_weak_double(flag::Device(on.backend.name));
+}
+
 // A factor of small integers comes back exactly, and everything round it is untouched.
 template <class T>
 void expect_exact_factor(test::Queue& on, FLAG_Uplo uplo, Dim n, std::mt19937& random) {
@@ -72,6 +77,7 @@ void expect_exact_factors(Dim leaf) {
   test::on_each(test::gpus_or_skip(), [&](test::Queue& on) {
     std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat
     for (const Dim n : orders) {
+      if (n > leaf && takes_one_block_only(on, flag::type_of<T>)) break;
       expect_exact_factor<T>(on, FLAG_LOWER_TRIANGULAR, n, random);
       expect_exact_factor<T>(on, FLAG_UPPER_TRIANGULAR, n, random);
     }
@@ -107,7 +113,8 @@ Test(chol_kernel, double_complex_is_exact) { expect_exact_factors<std::complex<d
 Test(chol_kernel, records_the_first_bad_pivot) {
   test::on_each(test::gpus_or_skip(), [](test::Queue& on) {
     for (const Dim pivot : {0, 3, 4, 15, 16, 35, 36, 127, 128, 169}) {
-      const Dim n = pivot < 37 ? 37 : 170;
+      const Dim n = pivot < 37 ? 37 : takes_one_block_only(on, flag::Type::float64) ? 128 : 170;
+      if (pivot >= n) break;
       for (const double bad : {static_cast<double>(pivot), -1.0, nan_value, -infinity}) {
         std::vector<double> a = test::staircase(n, 1);
         a[pivot * (n + 1)] = bad;

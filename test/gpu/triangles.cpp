@@ -62,6 +62,7 @@ const std::vector<std::pair<Dim, Dim>> leaves{{1, 17}, {15, 1}, {17, 16}, {49, 3
 }  // namespace
 
 Test(triangular_kernels, solve_in_every_case) { expect_every_case(true, leaves); }
+Test(triangular_kernels, solve_a_larger_triangle_for_a_few_vectors) { expect_every_case(true, {{129, 1}, {192, 2}}); }
 Test(triangular_kernels, multiply_in_every_case) { expect_every_case(false, leaves); }
 Test(triangular_kernels, multiply_a_larger_triangle_as_one_product) { expect_every_case(false, {{131, 9}}); }
 
@@ -82,7 +83,7 @@ Test(triangular_kernels, large_triangles_are_halved) {
     const flag::Matrix A = to_device(t, min_matrix(n));
     require(flag::chol(lower(A)) == 0);
     require_equal(merge(lower_part, to_host(A), 0), ones);
-    const Dense x = side == flag::right ? Integers(t.type).matrix(5, n) : Integers(t.type).matrix(n, 5);
+    const Dense x = side == flag::right ? Integers(t.type).matrix(9, n) : Integers(t.type).matrix(n, 9);
     const flag::Matrix B = to_device(t, x);
     flag::trmm(side, 2, lower(A), B);
     require_equal(to_host(B), 2.0 * (side == flag::right ? x * ones : ones * x));

@@ -116,7 +116,8 @@ FLAG_Backend table() {
     return kernels::chol(queue, args, {.rank_k = choose<&FLAG_Backend::rank_k>});
   };
   backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
-    return kernels::block_reflector(queue, args, {.gemm = args->k < min_extent ? ours().gemm : choose<&FLAG_Backend::gemm>});
+    if (args->k < min_extent) return ours().block_reflector(queue, args);
+    return kernels::block_reflector(queue, args, {.gemm = choose<&FLAG_Backend::gemm>});
   };
   return backend;
 }

@@ -74,9 +74,10 @@ FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
   return oneapi::attempt("launching a kernel", [&] {
     oneapi::stream_of(&queue).submit([&](sycl::handler& handler) {
       const sycl::local_accessor<sycl::float4> memory((sizeof(Shared) + 15) / 16, handler);
-      handler.parallel_for(sycl::nd_range<2>({grid.y, grid.x * threads}, {1, threads}), [=](sycl::nd_item<2> item) [[sycl::reqd_sub_group_size(32)]] {
-        kernel(Context(item), *reinterpret_cast<Shared*>(&memory[0]));
-      });
+      handler.parallel_for(sycl::nd_range<2>({grid.y, grid.x * threads}, {1, threads}),
+                           [=](sycl::nd_item<2> item) [[sycl::reqd_sub_group_size(32)]] {
+                             kernel(Context(item), *reinterpret_cast<Shared*>(&memory[0]));
+                           });
     });
   });
 }

@@ -118,6 +118,8 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
     qr(A, triangles_for(A), plan);
   } else if (job == "trsm") {
     trsm(left, 2, lower(A), B, plan);
+  } else if (job == "trsv") {
+    trsm(left, 2, lower(A), B.block(0, 0, n, 1), plan);
   } else if (job == "trmm") {
     trmm(right, 2, adjoint(lower(A)), B, plan);
   } else if (job == "gemm") {
