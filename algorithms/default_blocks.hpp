@@ -24,11 +24,15 @@ inline std::optional<Blocks> on_cores(Dim n, double factor) {
 // An estimate, since no card has timed it. Below this order the updates are too short to hide a panel behind.
 inline std::optional<Blocks> on_gpu(Dim n, int factor) {
   constexpr Dim least_order = 4096;
+  constexpr Dim middle_order = 12288;
   constexpr Dim large_order = 24576;
-  if (n < least_order) return std::nullopt;
-  const Dim tile = factor > 4 ? 512 : 256;
   // Towards the end the panels take the longest, and the back end's own loop has fewer launches for each.
-  return Blocks{.tile = n < large_order ? tile : 2 * tile, .uncut = 2048};
+  constexpr Dim uncut = 2048;
+  if (n < least_order) return std::nullopt;
+  // A small matrix needs short panels, and updates in few groups, each of which can fill the device.
+  if (n < middle_order) return Blocks{.tile = 256, .merge = n / 1024, .uncut = uncut};
+  const Dim tile = factor > 4 ? 512 : 256;
+  return Blocks{.tile = n < large_order ? tile : 2 * tile, .uncut = uncut};
 }
 
 // The slower an operation's panel, the smaller its factor.

@@ -7,7 +7,6 @@
 //
 // So only the solvers' chain of pivots is serial. Every thread block factors the diagonal block for itself, and takes
 // a few of the rows below along. An upper triangle is factored as the lower one of its transpose.
-#include <flamegpu/backends/panel.hpp>
 #include <flamegpu/kernels/instructions.hpp>
 
 #include <cfloat>
@@ -53,7 +52,8 @@ constexpr Real largest = static_cast<Real>(sizeof(Real) == sizeof(float) ? FLT_M
 
 // A square root, and division by it, from one reciprocal square root: much shorter than sqrt followed by a division.
 // One correction of each makes the result exact wherever it can be represented.
-// An `Ordinary` square is a normal positive number, and needs no branch.
+// Taking the square to be `Ordinary`, which is normal and positive, saves all branches. If it is not, the root may be
+// NaN.
 template <class Real, bool Ordinary>
 class Root {
  public:
@@ -87,8 +87,8 @@ class Root {
 };
 
 // A solver has Count rows, `order` apart, of which those before `end` exist. Each solver factors the panel's small
-// diagonal block for itself, so none waits for another. Returns the first column whose pivot is not positive, or not
-// `Ordinary` if that was assumed, and otherwise the panel's width.
+// diagonal block for itself, so none waits for another. Returns the first column whose pivot is not positive, or the
+// panel's width if there is none. If the pivots were wrongly taken to be `Ordinary`, it returns some column.
 template <class T, int Count, bool Ordinary>
 FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending, const Panel<T>& previous,
                             Panel<T>& solved) {
@@ -125,7 +125,8 @@ FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending
   for (int k = 0; k < panel_width; ++k) {
     const Real pivot = real_part(x[k][k]);
     const Root<Real, Ordinary> root(pivot);
-    if (!(Ordinary ? pivot >= smallest_normal<Real> && pivot <= largest<Real> : pivot > 0)) bad = least(bad, k);
+    // A NaN reaches every later root.
+    if (Ordinary ? k + 1 == panel_width && std::isnan(root.value()) : !(pivot > 0)) bad = least(bad, k);
     FLAG_UNROLL
     for (int i = k + 1; i < height; ++i) x[k][i] = root.divide(x[k][i]);
     subtract(x[k], k + 1);
@@ -342,8 +343,8 @@ struct CholPanel {
         context, updater, steps,
         [&](int step) {
           if (step == 0) {
-            share.start(first_of(1), before(0).pending);
             if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
+            share.start(first_of(1), before(0).pending);
           } else {
             write(step);
             share.advance(before(step).solved, first_of(step + 1), before(step).pending);
@@ -358,7 +359,8 @@ struct CholPanel {
     const int row = first + context.thread() - updaters;
     const int end = order<T> + part.below;
     if (row >= end) return;
-    const int unusual = end - first > solvers
+    // The test is the same throughout a warp.
+    const int unusual = row - context.thread() % mma::lanes + solvers < end
                             ? solve_panel<T, 2, true>(row, end, first, stage.pending, previous, stage.solved)
                             : solve_panel<T, 1, true>(row, end, first, stage.pending, previous, stage.solved);
     if (unusual == panel_width) return;

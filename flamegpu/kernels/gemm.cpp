@@ -49,6 +49,7 @@ struct Choice {
 Choice estimate(const Queue& queue, const Product& product, const GemmKernel& kernel) {
   constexpr FLAG_Dim shortest_slice = 128;
   constexpr double real_launch = 600'000;  // 3 µs, at 128 a cycle
+  constexpr double real_sum = 400;         // for each element of C that is added up from slices
   const Tiling tiling(product, kernel.rows, kernel.cols);
   const FLAG_Dim tiles = FLAG_Dim{tiling.down} * tiling.across;
   const auto sliced = [&](FLAG_Dim slice, FLAG_Dim blocks) {
@@ -68,7 +69,8 @@ Choice estimate(const Queue& queue, const Product& product, const GemmKernel& ke
   if (slices < 2) return whole;
   const FLAG_Dim slice = pieces(pieces(product.k, slices), 32) * 32;
   Choice split = sliced(slice, tiles * pieces(product.k, slice));
-  split.cost += product.type >= FLAG_COMPLEX ? real_launch / 4 : real_launch;
+  const double adding = real_launch + real_sum * static_cast<double>(product.m * product.n) / queue.units;
+  split.cost += product.type >= FLAG_COMPLEX ? adding / 4 : adding;
   return split.cost < whole.cost ? split : whole;
 }
 

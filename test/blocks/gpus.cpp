@@ -224,7 +224,7 @@ Test(gpus, large_factorizations_run_by_blocks_by_default) {
       const Matrix A = Matrix::attach(t.type, n, n, small.data(), 1, n, t.device);
       return flag::operation("chol").default_blocks({.operands = {A}}).value_or(flag::Blocks{}).tile;
     };
-    require(tile_at(4095) == 0 && tile_at(4096) == 512 && tile_at(32768) == 1024);
+    require(tile_at(4095) == 0 && tile_at(4096) == 256 && tile_at(16384) == 512 && tile_at(32768) == 1024);
   });
 }
 

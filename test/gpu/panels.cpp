@@ -1,5 +1,6 @@
 // LU and QR at the sizes where their panels change from one block of threads to several, and then leave the registers.
 #include <support/factors.hpp>
+#include <support/operand.hpp>
 
 #include "gpu.hpp"
 
