@@ -313,6 +313,8 @@ struct CholPanel {
   void* counter;
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
+    // Older cards are never given the tensor cores' form, so they are spared its compilation.
+    if (Tensor && FLAG_SM > 0 && FLAG_SM < 800) return;
     const int thread = context.thread();
     const bool updater = thread < updaters;
     const int n = least(m, order<T>);

@@ -19,7 +19,8 @@ struct TriangularLeaf {
   static constexpr int workers = panel * panel / 4;
   static constexpr int movers = 128;
   static constexpr int threads = workers + movers;
-  static constexpr int blocks = sizeof(T) > 8 ? 2 : 3;
+  // The code for sm_100 and later needs more registers.
+  static constexpr int blocks = (sizeof(T) > 8 ? 2 : 3) - (FLAG_SM >= 1000 ? 1 : 0);
 
   using Rows = T[order][pitch];
   struct Shared {

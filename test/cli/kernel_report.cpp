@@ -9,7 +9,8 @@ namespace {
 
 using Stacks = std::map<std::string, int>;  // bytes, by the kernel's name
 
-const Stacks sound{{"FermiGemm", 0}, {"TensorGemm", 0}, {"MatrixVector", 0}, {"AddSums", 0}, {"Qgemv", 0}};
+const Stacks sound{{"FermiGemm", 0}, {"TensorGemm", 0}, {"MatrixVector", 0}, {"AddSums", 0},    {"Qgemv", 0},
+                   {"CholPanel", 0}, {"LuPanel", 0},    {"QrPanel", 0},      {"ReflectTop", 0}, {"VectorSolve", 0}};
 const std::string passed = "echo Tested: 1 ";
 
 // As cuobjdump writes it, once the names are demangled.
@@ -56,6 +57,12 @@ Test(kernel_report_script, fails_on_a_kernel_that_spills_or_is_missing) {
     const Outcome missing = report(stacks);
     cr_expect(missing.status == 1 && contains(missing.out, "there is no " + kernel), "%s", missing.out.c_str());
   }
+}
+
+Test(kernel_report_script, fails_on_any_other_kernel_that_spills) {
+  Stacks stacks = sound;
+  stacks["SwapRows"] = 8;
+  cr_expect_eq(report(stacks).status, 1);
 }
 
 Test(kernel_report_script, fails_if_the_counters_fail_or_do_not_run) {
