@@ -26,7 +26,7 @@ struct Piece {
 template <int Bits, int Words, int Unroll>
 struct Qgemv {
   static constexpr int threads = most_threads;
-  static constexpr int blocks = Unroll * Words > 8 ? 1 : 2;
+  static constexpr int blocks = Unroll * Words > (FLAG_SM == 700 ? 2 : 8) ? 1 : 2;  // sm_70 needs more registers
   static constexpr int in_word = 32 / Bits, in_packet = Words * in_word;
   static constexpr int padded_packet = in_packet + 4;  // so that neighbouring lanes read different banks
   struct Shared {

@@ -19,8 +19,8 @@ struct TriangularLeaf {
   static constexpr int workers = panel * panel / 4;
   static constexpr int movers = 128;
   static constexpr int threads = workers + movers;
-  // The code for sm_100 and later needs more registers.
-  static constexpr int blocks = (sizeof(T) > 8 ? 2 : 3) - (FLAG_SM >= 1000 ? 1 : 0);
+  // Only sm_80 and sm_90 have both the shared memory and the registers for the larger number.
+  static constexpr int blocks = (sizeof(T) > 8 ? 2 : 3) - (FLAG_SM == 800 || FLAG_SM == 900 ? 0 : 1);
 
   using Rows = T[order][pitch];
   struct Shared {
