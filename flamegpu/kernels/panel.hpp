@@ -251,7 +251,10 @@ struct PanelKernel {
         top.poll(context, mailbox(context, j, count) + column * Message<T>::words);
         arrived = top.has_arrived();
         FLAG_UNROLL
-        for (int k = 0; k < Batch; ++k) arrived &= values[k].has_arrived() & keys[k].has_arrived();
+        for (int k = 0; k < Batch; ++k) {
+          arrived &= values[k].has_arrived();
+          arrived &= keys[k].has_arrived();
+        }
       }
       Part parts[Batch + 1];
       FLAG_UNROLL

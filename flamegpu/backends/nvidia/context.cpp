@@ -1,16 +1,25 @@
 #include <flamegpu/backends/nvidia/context.hpp>
 
-#include <map>
 #include <mutex>
+#include <set>
+#include <vector>
 
 namespace flag::nvidia {
 namespace {
 
+// Not a map's entry, since HIP's clang 15 crashes on a pair that holds a smart pointer.
+struct Adopted {
+  void* object;
+  std::shared_ptr<Context> context;
+
+  bool operator<(const Adopted& other) const { return std::less<>()(object, other.object); }
+};
+
 struct Registry {
   std::mutex mutex;
-  std::map<int, std::weak_ptr<Context>> latest;  // by device
+  std::vector<std::weak_ptr<Context>> latest;  // by device
   // After a reset, a new object may have the address of an old one. The older then comes first.
-  std::multimap<void*, std::shared_ptr<Context>> adopted;
+  std::multiset<Adopted> adopted;
 };
 
 // Never destroyed: a thread may make calls while the program exits.
@@ -23,6 +32,7 @@ Registry& registry() {
 
 std::shared_ptr<Context> Context::of(int device) {
   const std::lock_guard lock(registry().mutex);
+  if (std::ssize(registry().latest) <= device) registry().latest.resize(device + 1);
   std::shared_ptr<Context> context = registry().latest[device].lock();
   if (!context || context->was_reset()) registry().latest[device] = context = std::make_shared<Context>(device);
   return context;
@@ -49,14 +59,14 @@ bool Context::was_reset() const {
 
 void adopt(void* object, std::shared_ptr<Context> context) {
   const std::lock_guard lock(registry().mutex);
-  registry().adopted.emplace(object, std::move(context));
+  registry().adopted.insert({object, std::move(context)});
 }
 
 void dispose(void* object, const char* doing, cudaError_t (*destroy)(void*)) {
   std::unique_lock lock(registry().mutex);
-  const auto oldest = registry().adopted.lower_bound(object);
-  if (oldest == registry().adopted.end() || oldest->first != object) return;
-  const std::shared_ptr<Context> context = std::move(registry().adopted.extract(oldest).mapped());
+  const auto oldest = registry().adopted.lower_bound({object, nullptr});
+  if (oldest == registry().adopted.end() || oldest->object != object) return;
+  const std::shared_ptr<Context> context = std::move(registry().adopted.extract(oldest).value().context);
   lock.unlock();
   on_device(context->device(),
             [&]() -> FLAG_Error { return context->was_reset() ? FLAG_SUCCESS : check(destroy(object), doing); });
