@@ -44,7 +44,7 @@ race::Cells measure(const std::string& name, Type type, Dim n, Device device, in
     for (Measured* each : {&full, &mixed}) take_turn(A, b, *each);
   }
   const double limit = residual_limit * static_cast<double>(n);
-  if (!(full.backward_error < limit && mixed.backward_error < limit)) {
+  if (const bool accurate = full.backward_error < limit && mixed.backward_error < limit; !accurate) {
     ++tally.wrong_results;
     cli::complain(fmt::format("a solve by {} in {} is wrong at n = {}", name, name_of(type), n));
   }

@@ -115,7 +115,7 @@ struct ReflectTop : Top {
   // Calls visit(c, j) for each of the warp's columns c, which is B's column j, if row i has that element.
   template <class Visit>
   FLAG_DEVICE void for_columns(const Context& context, int i, Visit visit) const {
-    const FLAG_Dim own = FLAG_Dim{context.block_x()} * columns + Warp(context).index() * each;
+    const FLAG_Dim own = FLAG_Dim{context.block_x()} * columns + FLAG_Dim{Warp(context).index()} * each;
     FLAG_UNROLL
     for (int c = 0; c < each; ++c) {
       if (i < k && own + c < count) visit(c, first + own + c);

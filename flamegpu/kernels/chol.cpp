@@ -277,7 +277,7 @@ class Writer {
     FLAG_UNROLL
     for (int a = 0; a < count; ++a) {
       const int i = row_ + a * height;
-      if (with_diagonal & (i >= first + k_) & (i < part.end)) store(to_ + a * height * part.a.row_stride, values[a]);
+      if (with_diagonal & (i >= first + k_) & (i < part.end)) store(to_ + part.a.row_stride * height * a, values[a]);
     }
     to_ += panel_width * part.a.col_stride;
   }

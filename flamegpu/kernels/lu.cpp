@@ -123,7 +123,7 @@ struct SwapAndSolve {
     }
     moves_other &= swaps;
 
-    const FLAG_Dim first = FLAG_Dim{context.block_x()} * columns + warp.index() * per_warp;
+    const FLAG_Dim first = FLAG_Dim{context.block_x()} * columns + FLAG_Dim{warp.index()} * per_warp;
     const auto column = [&](int c) { return element<T>(a, 0, first + c + (first + c < left ? 0 : width)); };
     T top[per_warp];
     T below[per_warp];

@@ -194,7 +194,8 @@ struct PanelKernel {
   }
 
   FLAG_DEVICE Word* mailbox(const Context& context, int j, unsigned block) const {
-    return follow<Word>(mailboxes) + (j * (context.grid_x() + 1) + block) * mailbox_words;
+    const unsigned offset = (j * (context.grid_x() + 1) + block) * mailbox_words;
+    return follow<Word>(mailboxes) + offset;
   }
 
   FLAG_DEVICE void open_mailboxes([[maybe_unused]] const Context& context) const {

@@ -101,7 +101,7 @@ struct VectorSolve {
       for (int a = 0; a < each; ++a) {
         const int i = least(row + a * side, rows - 1);
         FLAG_UNROLL
-        for (int c = 0; c < each; ++c) tile[a][c] = load(element<T>(l, top + i, left + col + c * side));
+        for (int c = 0; c < each; ++c) tile[a][c] = load(element<T>(l, top + i, left + col + FLAG_Dim{c} * side));
       }
       auto& x = shared.x[left / order % 2];
       if (thread < order) x[thread].at[0] = Message<T>::await(context, posted + (left + thread) * words);

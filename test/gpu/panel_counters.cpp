@@ -71,7 +71,7 @@ Test(panel_report, a_panel_in_one_block_is_read_once) {
 Test(panel_report, lu_and_qr_take_three_and_four_calls_for_each_panel_and_no_allocation) {
   for (const flag::Device& gpu : test::nvidia_or_skip()) {
     for (const auto& [job, calls] : {std::pair{"lu", 3}, {"qr", 4}}) {
-      cr_expect_eq(growth(job, "s", "64", "160", gpu, {"launches", "blas_calls"}), 3 * calls, "%s", job);
+      cr_expect_eq(growth(job, "s", "64", "160", gpu, {"launches", "blas_calls"}), 3L * calls, "%s", job);
       cr_expect_eq(growth(job, "s", "64", "160", gpu, {"allocations", "host_synchronisations"}), 0, "%s", job);
     }
   }
