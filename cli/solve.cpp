@@ -247,7 +247,7 @@ Status solve(Arguments arguments, const Common& common) {
     std::string summary =
         fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}", result.method,
                     name_of(result.X.type()), device.backend_name(), result.seconds, result.residual);
-    if (result.mixed) summary += ", factored in single precision";
+    if (result.mixed) summary += ", refined from factors in single precision";
     if (fallback) summary += fmt::format(", fell back to double because {}", fallback);
     if (result.mixed || fallback) summary += fmt::format(", {} refinement step{}", steps, steps == 1 ? "" : "s");
     if (blocks) summary += ", by " + describe(*blocks);

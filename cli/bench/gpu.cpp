@@ -37,7 +37,8 @@ race::Cells race_vendor(const race::Case& setting, Dim n, const Device& gpu, con
   const race::Row& ours = rows.front();
   const race::Row theirs = rows.size() > 1 ? rows.back() : race::Row{.entrant = {peer.name, gpu}};
   const double ratio = theirs.passed() ? theirs.seconds / ours.seconds : race::not_measured;
-  const std::optional<double> target = gpu_target(setting.operation->name, setting.type, n);
+  const std::optional<double> target =
+      has_weak_double(gpu) ? std::nullopt : gpu_target(setting.operation->name, setting.type, n);
   race::Cells cells{setting.operation->name, std::to_string(n)};
   for (const race::Row& row : {ours, theirs}) std::ranges::move(measurements(row), std::back_inserter(cells));
   cells.insert(cells.end(),
@@ -66,7 +67,9 @@ void gpu_table(const Selection& selection, Tally& tally) {
   }
   std::vector<const char*> names{"chol", "lu", "qr", "trsm", "gemm"};
   std::erase_if(names, [&](const char* name) { return !selection.has(name); });
-  if (names.empty()) return;
+  if (names.empty())
+    return cli::print("\nGPU: this table has only chol, lu, qr, trsm and gemm; flag compare races the rest\n");
+  gpu.stream();  // a busy card fails here with its real cause, and does not seem to be out of memory
   set_threads(selection.threads);
   cli::print(
       fmt::format("\nGPU: the default plans beside NVIDIA's routines; the targets are for an H100\n"
@@ -74,6 +77,8 @@ void gpu_table(const Selection& selection, Tally& tally) {
                   "GPU", gpu.name(), "Back end", gpu.backend_name(), race::description_of(gpu)));
   for (const peers::Peer& peer : {peer_on(gpu, "chol"), peer_on(gpu, "gemm")})
     cli::print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
+  if (has_weak_double(gpu))
+    cli::print("  This card's FP64 is weak, so it has no targets, and --type s is the fairer comparison\n");
 
   for (const Type type : selection.types_or({Type::float64})) {
     cli::print(

@@ -1,4 +1,6 @@
 // That flag_bench runs and judges rightly. No test depends on a speed.
+#include <flamegpu/api/refinement.hpp>
+
 #include <cmath>
 #include <sstream>
 
@@ -136,6 +138,18 @@ Test(bench, without_a_peer_the_gpu_table_loses_its_columns_and_judges_nothing) {
   for (const char* name : table_operations) cr_expect_eq(figures_in(outcome.out, name), 3, "%s", outcome.out.c_str());
   for (const char* part : {"cuSOLVER   missing", "100000000  skipped", "0 of 0 targets met"})
     cr_expect(contains(outcome.out, part), "no %s in\n%s", part, outcome.out.c_str());
+}
+
+Test(bench, the_gpu_table_names_the_operations_that_it_has) {
+  device_or_skip("sim");
+  const Outcome outcome = bench({"gpu", "--op", "trmm"}, {{"FLAG_BACKEND=sim"}});
+  cr_expect(contains(outcome.out, "has only chol, lu"), "%s", outcome.out.c_str());
+}
+
+Test(weak_fp64, the_gpu_table_sets_no_targets_and_suggests_float) {
+  if (!flag::has_weak_double(device_or_skip("cuda-tuned"))) skip("needs a card with weak FP64");
+  const Outcome outcome = bench({"gpu", "--quick", "--n", "12", "--op", "chol"}, {{"FLAG_BACKEND="}});
+  cr_expect(contains(outcome.out, "--type s") && contains(outcome.out, "0 of 0 targets"), "%s", outcome.out.c_str());
 }
 
 Test(bench, the_gpu_table_needs_a_gpu) {

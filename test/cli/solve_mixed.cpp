@@ -57,7 +57,8 @@ Test(solve_mixed, refines_and_says_so) {
     }
     cr_expect(system.solve({"--mixed", "--tile", "2"})["mixed"] == true && system.solve({})["mixed"] == false);
     const std::string text = system.flag({"solve", "a", "b", "--mixed"}).err;
-    cr_expect(contains(text, "factored in single precision") && contains(text, " refinement step"), "%s", text.c_str());
+    cr_expect(contains(text, "refined from factors in single precision") && contains(text, " refinement step"), "%s",
+              text.c_str());
   }
 }
 
