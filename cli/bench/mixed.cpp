@@ -81,8 +81,7 @@ void mixed_table(const Selection& selection, Tally& tally) {
   for (const Device& device : devices) {
     for (const Type type : selection.types_or({Type::float64})) {
       for (const std::string name : {"chol", "lu"}) {
-        const auto& named = selection.operations;
-        if (is_single(type) || (!named.empty() && std::ranges::count(named, name) == 0)) continue;
+        if (is_single(type) || !selection.has(name)) continue;
         for (const Dim n : selection.sizes_or({target_order})) {
           race::check_memory({.operation = &operation(name), .type = type}, n, n, {&device, 1});
           cli::print(line(columns, measure(name, type, n, device, rounds, tally)));

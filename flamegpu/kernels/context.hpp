@@ -88,6 +88,16 @@ FLAG_DEVICE T scalar(FLAG_Scalar given) {
   return value_of<T>(given);
 }
 
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
+
+template <class To, class From>
+FLAG_DEVICE To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 // Neighbouring elements, aligned so that they move in one access: of up to 16 bytes, that is.
 template <class T, int Count>
 struct alignas(least(Count * sizeof(T), 16)) Packet {

@@ -133,11 +133,7 @@ FLAG_DEVICE void in_two_teams([[maybe_unused]] const Context& context, bool in_f
 
 // Flips the sign if `mask` is the sign bit, without taking a turn of the floating-point unit.
 FLAG_DEVICE double flip_sign(double x, std::uint64_t mask) {
-  std::uint64_t bits = 0;
-  __builtin_memcpy(&bits, &x, sizeof x);
-  bits ^= mask;
-  __builtin_memcpy(&x, &bits, sizeof x);
-  return x;
+  return same_bits<double>(same_bits<std::uint64_t>(x) ^ mask);
 }
 
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63U;

@@ -26,16 +26,6 @@ inline constexpr int panel_warps = panel_threads / warp_size;
 template <class T>
 inline constexpr int panel_width = sizeof(T) > 8 ? 16 : warp_size;
 
-template <class Real>
-using BitsOf = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
-
-template <class To, class From>
-FLAG_DEVICE To same_bits(From from) {
-  To to;
-  __builtin_memcpy(&to, &from, sizeof to);
-  return to;
-}
-
 // A row of the panel, in registers or in shared memory. A register cannot be indexed at run time, so the row rotates:
 // in step j it starts with column j, and ends with the j columns that are finished.
 template <class T>

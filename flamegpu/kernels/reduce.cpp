@@ -11,9 +11,8 @@ constexpr int most_threads = 256;
 // Without its sign bit, a number orders as its bits do, and NaN comes above infinity.
 template <class Real>
 FLAG_DEVICE void raise_to(const Context& context, void* result, Real value) {
-  using Bits = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
-  Bits bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof bits);
+  using Bits = BitsOf<Real>;
+  const auto bits = same_bits<Bits>(value);
   context.atomic_max(follow<Bits>(result), static_cast<Bits>(bits << 1U >> 1U));
 }
 
