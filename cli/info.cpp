@@ -1,7 +1,7 @@
 #include <flamegpu/api/refinement.hpp>
 #include <flamegpu/api/tuning.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"

@@ -1,6 +1,7 @@
 #include <flamegpu/api/operation.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"

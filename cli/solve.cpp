@@ -1,6 +1,6 @@
 #include <flamegpu/api/operation.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cfloat>

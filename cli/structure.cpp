@@ -3,7 +3,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/distributed/distributed.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

@@ -16,9 +16,10 @@ target_include_directories(flamegpu SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 # CMake refuses a C++ feature in a project that has only C.
 target_compile_features(flamegpu INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_compile_options(flamegpu PRIVATE -ffp-contract=fast -fno-math-errno -fno-semantic-interposition)
-# GCC's defaults, `rep stos` to clear a Call and a function call to reach a thread's context, add a third to a call.
+# GCC's default, `rep stos` to clear a Call, slows every call. Do not add -mtls-dialect=gnu2 for the thread's context:
+# before glibc 2.40 it overwrites vector registers on a new thread's first call, if the library was loaded by dlopen.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
-  target_compile_options(flamegpu PRIVATE -mtls-dialect=gnu2 -mmemset-strategy=vector_loop:1024:noalign,libcall:-1:noalign)
+  target_compile_options(flamegpu PRIVATE -mmemset-strategy=vector_loop:1024:noalign,libcall:-1:noalign)
 endif()
 # Optimizing it with a sanitizer's checks takes a minute.
 if(FLAG_SANITIZE)

@@ -9,7 +9,7 @@
 #include <flamegpu/api/blocks.h>
 #include <flamegpu/api/factorizations.h>
 #include <flamegpu/api/quantized.h>
-#include <flamegpu/api/refinement.h>
+#include <flamegpu/api/solve.h>
 #include <flamegpu/api/types.h>
 
 #include <stdio.h>

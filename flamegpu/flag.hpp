@@ -14,6 +14,7 @@
 #include <flamegpu/api/replay.hpp>
 #include <flamegpu/api/routines.hpp>
 #include <flamegpu/api/scope.hpp>
+#include <flamegpu/api/solve.hpp>
 #include <flamegpu/api/spread.hpp>
 #include <flamegpu/api/sweep.hpp>
 #include <flamegpu/api/utilities.hpp>

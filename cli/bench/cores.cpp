@@ -1,5 +1,5 @@
 // The default plans on several cores, against each threaded peer at its best setting.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

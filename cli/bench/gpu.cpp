@@ -1,5 +1,5 @@
 // What a user gets on a GPU, the default plans on the default back end, beside NVIDIA's routines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

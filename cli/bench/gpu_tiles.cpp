@@ -1,5 +1,5 @@
 // Cholesky by blocks on NVIDIA's cards, over a sweep of tile sizes, against cuSOLVER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,5 +1,5 @@
 // The cpu back end's default plans against the faster peer.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

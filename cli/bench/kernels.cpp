@@ -1,5 +1,5 @@
 // Our own GPU kernels against NVIDIA's libraries, and the timings from which the default back end chooses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

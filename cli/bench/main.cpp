@@ -3,6 +3,7 @@
 #include <flamegpu/io/interrupts.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The mixed-precision solve against our own solve in double, on cpu and on the default card.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // The model behind flag trace --tile, against real cores.
 #include "cli/race/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/bench/bench.hpp"
 #include "cli/command.hpp"

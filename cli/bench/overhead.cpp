@@ -2,7 +2,7 @@
 #include <flamegpu/FLAG.h>
 #include <flamegpu/backends/backend.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

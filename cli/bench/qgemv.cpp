@@ -1,5 +1,5 @@
 // Low-bit products against the dense GEMV that they replace, against ONNX Runtime, and at an odd offset.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Sets what was measured against the targets, and keeps the count.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

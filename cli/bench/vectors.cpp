@@ -1,5 +1,5 @@
 // GEMV, SYMV and HEMV beyond the last cache: against a peer, against streaming, and over the kernels' settings.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

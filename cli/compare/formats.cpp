@@ -1,5 +1,6 @@
 // A report as JSON, as CSV and as a page, all from the same records.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

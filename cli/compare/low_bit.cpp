@@ -1,5 +1,6 @@
 // `flag compare qgemv`: the race, the quantization error, and the cost of a launch on each device.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

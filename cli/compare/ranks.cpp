@@ -1,5 +1,5 @@
 // flag compare --distributed
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

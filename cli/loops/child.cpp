@@ -2,7 +2,7 @@
 
 #include <flamegpu/io/interrupts.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,6 +1,7 @@
 #include "cli/loops/code.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/loops/program.hpp"
 

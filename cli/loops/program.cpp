@@ -2,7 +2,7 @@
 
 #include <flamegpu/FLAG.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 // The Fortran BLAS and LAPACK: OpenBLAS where there is one, else the system's.
 #include "cli/peers/library.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 // onnx/peer.py is the other end, and describes what is said.
 #include "cli/peers/onnx.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

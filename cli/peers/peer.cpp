@@ -1,7 +1,7 @@
 #include "cli/peers/peer.hpp"
 #include "cli/peers/library.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <stdexcept>

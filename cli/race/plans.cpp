@@ -1,6 +1,6 @@
 #include "cli/race/plans.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

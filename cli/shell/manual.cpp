@@ -1,6 +1,7 @@
 #include <flamegpu/api/device.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/usage.hpp"
 

@@ -1,6 +1,7 @@
 #include "cli/tune/candidates.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include <flamegpu/api/tuning.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace flag::tune {
 

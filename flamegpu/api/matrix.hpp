@@ -28,11 +28,12 @@ class FLAG_API Matrix : public View {
   FLAG_Obj release() noexcept;
 };
 
-// A new matrix with the whole rectangle that A shows, on the same or another device.
+// A new matrix with what A shows, on the same or another device. Beyond a triangle it has zeros.
 FLAG_API Matrix copy_of(const View& A, Site site = {});
 FLAG_API Matrix copy_of(const View& A, Device device, Site site = {});
 
-// Transfers move the whole rectangle that A shows. The host array is column-major, of A's element type.
+// Like copy, transfers move only the triangle that a view names, if any, and skip a unit diagonal.
+// The host array is column-major, of A's element type.
 FLAG_API void upload(const void* host, Dim ld, const View& A, Site site = {});
 FLAG_API void download(const View& A, void* host, Dim ld, Site site = {});
 // These return early. Leave the host array alone until sync().

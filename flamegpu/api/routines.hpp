@@ -99,7 +99,7 @@ FLAG_API void triangularize(const View& A, Site site = {});
 FLAG_API void symmetrize(const View& A, Site site = {});
 FLAG_API void hermitianize(const View& A, Site site = {});
 
-// ---- Norms of a whole rectangle, into a real 1 x 1 view on its device. Any NaN gives NaN. ----
+// ---- Norms, into a real 1 x 1 view on A's device. Beyond a triangle A counts as zero. Any NaN gives NaN. ----
 
 FLAG_API void norm1(const View& A, const View& result, Site site = {});
 FLAG_API void max_abs(const View& A, const View& result, Site site = {});
@@ -111,8 +111,8 @@ FLAG_API double max_abs(const View& A, Site site = {});
 
 enum class Structure { general, triangular, symmetric, hermitian, positive_definite };
 
-// Fills A's whole rectangle, alike on every back end, with parts in [-1, 1). A `positive_definite` one has a larger
-// diagonal, and a `triangular` one is scaled so that both its triangles are well conditioned, with either diagonal.
+// Fills A or the triangle that it names, alike on every back end, with parts in [-1, 1). A `positive_definite` one has
+// a larger diagonal. In a `triangular` one, both triangles are well conditioned, with either diagonal.
 FLAG_API void randomize(const View& A, Structure structure, std::uint64_t seed, Site site = {});
 
 }  // namespace flag

@@ -5,6 +5,7 @@
 #include <flamegpu/distributed/meeting.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <cstdlib>

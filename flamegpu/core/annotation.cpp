@@ -3,7 +3,7 @@
 #include <flamegpu/core/checks.hpp>
 #include <flamegpu/core/context.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -7,6 +7,7 @@
 #include <flamegpu/core/storage.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace flag::core {
 namespace {

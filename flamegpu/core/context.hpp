@@ -3,7 +3,7 @@
 
 #include <flamegpu/api/call.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace flag {
 struct Blocks;

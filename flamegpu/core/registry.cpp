@@ -5,6 +5,7 @@
 #include <flamegpu/core/settings.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <deque>

@@ -4,6 +4,7 @@
 #include <flamegpu/core/context.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

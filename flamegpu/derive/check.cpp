@@ -3,7 +3,7 @@
 #include <flamegpu/derive/explain.hpp>
 #include <flamegpu/derive/mend.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

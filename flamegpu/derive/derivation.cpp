@@ -4,6 +4,7 @@
 #include <flamegpu/derive/expansion.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <numeric>

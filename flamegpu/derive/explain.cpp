@@ -1,6 +1,7 @@
 #include <flamegpu/derive/explain.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace flag::derive {
 namespace {

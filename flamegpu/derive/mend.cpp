@@ -1,6 +1,6 @@
 #include <flamegpu/derive/mend.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

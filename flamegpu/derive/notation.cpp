@@ -3,6 +3,7 @@
 #include <flamegpu/derive/expansion.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace flag::derive {
 namespace {

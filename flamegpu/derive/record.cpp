@@ -3,7 +3,7 @@
 #include <flamegpu/FLAG.h>
 #include <flamegpu/derive/notation.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

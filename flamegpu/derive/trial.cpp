@@ -1,6 +1,6 @@
 #include <flamegpu/derive/trial.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace flag::derive {
 

@@ -1,7 +1,7 @@
 // The text of a tuning file.
 #include <flamegpu/tuning/tuning.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <flamegpu/blocks/stand_in.hpp>
 #include <flamegpu/core/storage.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace flag::tuning {
 namespace {

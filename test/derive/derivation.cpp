@@ -3,6 +3,7 @@
 #include <flamegpu/derive/check.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 using namespace flag;
 using namespace flag::derive;

@@ -4,7 +4,7 @@
 #include <flamegpu/derive/check.hpp>
 #include <flamegpu/derive/expansion.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 using namespace flag;
 using namespace flag::derive;
