@@ -105,6 +105,20 @@ constexpr View reverse(const View& A) {
 }
 constexpr View reverse_rows(const View& A) { return general(A).toggled(View::rows_reversed); }
 
+namespace core {
+
+// Drops a triangle that leaves no element out, such as that of a 1 x 1 block on the diagonal. Any other stays, so that
+// a routine which uses the whole view rejects it.
+constexpr View whole(const View& A) {
+  const bool covers = !A.is(View::unit) && (A.is(View::lower) ? A.width() : A.length()) <= 1;
+  return covers || A.empty() ? general(A) : A;
+}
+
+// A row or a column, as a column. Any other shape is left for the checks to reject.
+constexpr View column_of(const View& x) { return whole(x.length() == 1 && x.width() != 1 ? transpose(x) : x); }
+
+}  // namespace core
+
 // A plain number, or a 1 x 1 view that is read on its device when the call runs.
 class Scalar {
  public:
