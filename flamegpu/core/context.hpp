@@ -72,7 +72,11 @@ inline const Frame* outermost_frame() {
 template <class... Values>
 [[noreturn, gnu::cold]] void fail(FLAG_Error code, const Site& site, fmt::format_string<Values...> format,
                                   Values&&... values) {
+#if FMT_VERSION >= 100100
+  raise(code, site, format.get(), fmt::make_format_args(values...));
+#else
   raise(code, site, format, fmt::make_format_args(values...));
+#endif
 }
 
 }  // namespace flag::core
