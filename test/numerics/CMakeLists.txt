@@ -1,3 +1,5 @@
+target_link_libraries(test_numerics PRIVATE PkgConfig::HWY)
+
 # The cpu back end picks the widest vectors that the processor has, so the narrower kernels need runs of their own.
 foreach(target avx2 portable)
   flag_add_test(numerics_${target} COMMAND test_numerics ENVIRONMENT FLAG_TEST_BACKENDS=cpu FLAG_CPU_TARGET=${target})

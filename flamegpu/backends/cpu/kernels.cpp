@@ -46,7 +46,7 @@ Kernels<T> kernels_for() {
 }
 
 KernelSet compiled_set() {
-  const char* name = HWY_TARGET == HWY_AVX3                                 ? "AVX-512"
+  const char* name = HWY_TARGET <= HWY_AVX3                                 ? "AVX-512"
                      : HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? "portable"
                                                                             : hwy::TargetName(HWY_TARGET);
   return {name, kernels_for<float>(), kernels_for<double>(), kernels_for<Complex<float>>(),

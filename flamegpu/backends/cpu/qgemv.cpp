@@ -50,7 +50,7 @@ HWY_INLINE void each_row(const auto& visit) {
 
 // The compiler would finish one row's sum before it began the next, and each step of that waits for the one before.
 HWY_INLINE void keep_in_order([[maybe_unused]] auto& vector) {
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+#if HWY_TARGET <= HWY_AVX2
   asm volatile("" : "+v"(vector.raw));
 #endif
 }
@@ -58,7 +58,7 @@ HWY_INLINE void keep_in_order([[maybe_unused]] auto& vector) {
 // The compiler would load again for each use, and with AVX-512 an unaligned load always crosses a cache line.
 HWY_INLINE Words load_once(const char* codes) {
   Words loaded = hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(codes));
-  if constexpr (HWY_TARGET == HWY_AVX3) keep_in_order(loaded);
+  if constexpr (HWY_TARGET <= HWY_AVX3) keep_in_order(loaded);
   return loaded;
 }
 
@@ -70,7 +70,7 @@ HWY_INLINE void widen(FLAG_Datatype type, const void* from, Dim count, float* to
     for (; i < count; ++i) to[i] = number_at(FLAG_BFLOAT16, from, i);
   } else {
     // Highway's emulated conversion takes Inf and NaN for numbers.
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+#if HWY_TARGET <= HWY_AVX2
     const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
     for (; i + lanes <= count; i += lanes) {
       hn::StoreU(hn::PromoteTo(floats, hn::LoadU(halves, static_cast<const hwy::float16_t*>(from) + i)), floats,
@@ -233,7 +233,7 @@ class Product {
 
   // Code j of each word's low half, less the zero point.
   static HWY_INLINE Floats weight(Words codes, int j, Words ones, Floats zero, [[maybe_unused]] bool one_group) {
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET <= HWY_AVX3
     // One vector holds all 16 weights, and a lookup ignores all but the lowest 4 bits of its index.
     if constexpr (Bits == 4) {
       const hn::Indices512<float> code{(j == 0 ? codes : hn::ShiftRightSame(codes, Bits * j)).raw};

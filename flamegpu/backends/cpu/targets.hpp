@@ -1,9 +1,10 @@
 // For a file that Highway compiles once for each instruction set. It must come before Highway's own headers.
 #pragma once
 
-// Vectors of unknown length cannot be kept in arrays, and the others would add nothing but compile time.
+// One copy serves every processor with AVX-512. Highway's later targets for them, which are the bits below HWY_AVX3,
+// would add nothing but compile time, and nor would SSSE3 and SSE4. Vectors of unknown length cannot be kept in arrays.
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+  ((HWY_AVX3 - 1) | HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 // With a sanitizer's checks in every copy, the unrolled loops take minutes to compile.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define FLAG_UNROLL
@@ -34,5 +35,8 @@ Function* chosen_form(Function* best, std::type_identity_t<Function>* avx2, Func
 }  // namespace flag::cpu
 
 // The form of a function under HWY_EXPORT that FLAG_CPU_TARGET asks for, or else the best for this processor.
-#define FLAG_CHOSEN_FORM(function) \
-  ::flag::cpu::chosen_form(&HWY_DYNAMIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), &HWY_STATIC_DISPATCH(function))
+// Before the update, Highway would give a stub that examines the processor on every call.
+#define FLAG_CHOSEN_FORM(function)                                                      \
+  (hwy::GetChosenTarget().Update(hwy::SupportedTargets()),                              \
+   ::flag::cpu::chosen_form(*HWY_DYNAMIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
+                            HWY_STATIC_DISPATCH(function)))

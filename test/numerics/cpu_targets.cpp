@@ -1,0 +1,36 @@
+// Which copy of the cpu back end's kernels a processor gets. No kernel runs, so this machine need not be that
+// processor.
+#include <flamegpu/backends/cpu/targets.hpp>
+
+#include <cstdint>
+
+#include "support/support.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "test/numerics/cpu_targets.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+namespace test::HWY_NAMESPACE {
+static std::int64_t compiled_target() { return HWY_TARGET; }
+}  // namespace test::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace test {
+
+HWY_EXPORT(compiled_target);
+
+// Highway gives each target a bit, and a newer target a lower one. Trying every bit covers those still to come.
+Test(cpu_targets, every_processor_with_avx512_gets_the_tuned_kernels) {
+  if (!HWY_ARCH_X86_64) skip("this is not an x86-64 processor");
+  unsetenv("FLAG_CPU_TARGET");
+  for (std::int64_t newest = HWY_AVX3; newest > 0; newest /= 2) {
+    hwy::SetSupportedTargetsForTest(~(newest - 1) & INT64_MAX);
+    const std::int64_t chosen = FLAG_CHOSEN_FORM(compiled_target)();
+    cr_assert(chosen == HWY_AVX3, "a processor with the target %#lx gets the kernels for %s", newest,
+              hwy::TargetName(chosen));
+  }
+}
+
+}  // namespace test
+#endif
