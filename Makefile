@@ -20,7 +20,7 @@ CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
 
 .NOTPARALLEL:
 .PHONY: all run bench install package tests test test-full test-softcuda test-cuda-12 test-onnx test-hip test-sycl kernel-report \
-  gpu-bundle gpu-rehearsal lint sanitize sanitize-threads fuzz clean
+  test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle gpu-rehearsal lint sanitize sanitize-threads fuzz clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -87,6 +87,24 @@ test-sycl:
 	scripts/with-dpcpp $(BUILD) $(MAKE) tests BUILD=$(BUILD)-sycl CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SYCL=ON -DFLAG_CUDA=OFF"
 	FLAG_TEST_BACKENDS=sycl scripts/with-dpcpp $(BUILD) $(CTEST:$(BUILD)=$(BUILD)-sycl) -L backends
 
+PORTABILITY = $(BUILD)-portability
+
+# $(call build_and_test,folder,tests to leave out). One pass shows all of a compiler's errors.
+build_and_test = cmake -S . -B $(1) -G Ninja -DFLAG_WERROR=ON -DFLAG_CUDA=OFF \
+  -DCMAKE_PROJECT_flamegpu_INCLUDE=cmake/Portability.cmake $(CMAKE_FLAGS); ninja -C $(1) -j $(JOBS) -k 0; \
+  ctest --test-dir $(1) --output-on-failure --no-tests=error -E "$(2)" $(CTEST_FLAGS)
+
+test-portability: test-debian-13 test-newest-gcc test-newest-clang
+
+test-debian-13:
+	scripts/with-debian-13 $(PORTABILITY) sh -ec 'scripts/install-packages build test ranks; \
+	  $(call build_and_test,$(PORTABILITY)/debian,subgroup|manual)'
+
+# The test of installing hides the checkout, and with it these compilers.
+test-newest-gcc test-newest-clang: test-newest-%:
+	@scripts/install-packages build test
+	scripts/with-newest $(PORTABILITY) $* sh -ec '$(call build_and_test,$(PORTABILITY)/$*,subgroup|manual|install)'
+
 kernel-report: tests
 	@SOFTCUDA_JOBS=$(JOBS) scripts/kernel-report $(BUILD) $(SOFTCUDA)
 
@@ -128,4 +146,4 @@ fuzz:
 	test/io/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-cuda-12 $(BUILD)-hip $(BUILD)-sycl
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-cuda-12 $(BUILD)-hip $(BUILD)-sycl $(PORTABILITY)
