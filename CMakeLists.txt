@@ -11,6 +11,7 @@ option(FLAG_WERROR "Treat warnings as errors" OFF)
 set(FLAG_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
 include(cmake/Settings.cmake)
 
 add_subdirectory(flamegpu)

@@ -1,6 +1,4 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
 
 # Most of the command's own work is slight, and takes far longer to optimize than to run. The rest is timed, or loops over
 # a matrix's elements.

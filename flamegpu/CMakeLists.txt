@@ -1,9 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp blocks/*.cpp c/*.cpp distributed/*.cpp io/*.cpp backends/cpu/*.cpp)

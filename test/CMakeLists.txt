@@ -1,9 +1,6 @@
 # The .cpp files of each folder NAME make one Criterion program, the target test_NAME, built as test/bin/NAME.
 # A folder's own CMakeLists.txt, if it has one, may add to that target.
-find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion>=2.4)
 
 # Compiling the tests takes longer than running them, so only the reference arithmetic in support/ is optimised.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")

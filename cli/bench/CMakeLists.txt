@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flag_bench ${sources})
 add_dependencies(flag_bench flag)

@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 add_compile_options(${optimized})
 
 add_library(flag_peers STATIC lapack.cpp library.cpp onnx.cpp peer.cpp)

@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_distributed PRIVATE nlohmann_json::nlohmann_json)
 add_executable(scenarios scenarios/main.cpp scenarios/results.cpp scenarios/failures.cpp scenarios/footprint.cpp)
 target_link_libraries(scenarios PRIVATE flamegpu)

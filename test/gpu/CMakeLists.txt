@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
 add_executable(gpu_workload workload/main.cpp workload/flame_loop.c)
 target_link_libraries(gpu_workload PRIVATE flamegpu)
 target_link_libraries(test_gpu PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

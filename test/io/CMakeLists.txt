@@ -1,2 +1,1 @@
-find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_io PRIVATE nlohmann_json::nlohmann_json)

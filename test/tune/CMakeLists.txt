@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_tune PRIVATE flag_search nlohmann_json::nlohmann_json)
 add_dependencies(test_tune flag flag_bench flag_sim)
 # In this program, these files take the place of the library's own.

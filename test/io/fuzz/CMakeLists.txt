@@ -4,7 +4,7 @@ project(flamegpu_fuzz LANGUAGES CXX)
 
 set(FLAG_LIBRARY "" CACHE FILEPATH "libflamegpu.so")
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
-find_package(fmt REQUIRED)
+find_package(fmt 9.1 REQUIRED)
 find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
