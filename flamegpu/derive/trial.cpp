@@ -69,7 +69,9 @@ bool Trial::moves_like(const Invariant& invariant) const {
 }
 
 std::optional<std::size_t> Trial::first_break(const Invariant& invariant) const {
-  for (std::size_t k = 0; k < recording_.iterations.size(); ++k) {
+  // A right result need not be the library's own: QR may negate the last row. So the residual judges the last
+  // iteration.
+  for (std::size_t k = 0; k + (passed() ? 1 : 0) < recording_.iterations.size(); ++k) {
     const Iteration& iteration = recording_.iterations[k];
     if (iteration.after && iteration.after->differs(expected(invariant, iteration))) return k;
   }
