@@ -6,9 +6,6 @@
 
 #include <flamegpu/api/hierarchy.h>
 
-#define FLASH_HERE(call) (FLAG_Called_from(__FILE__, __LINE__), call)
-#define FLASH_FROM_HERE(function, ...) function(__FILE__, __LINE__, __VA_ARGS__)
-
 static inline dim_t flash_depth(FLA_Obj H) { return H.flags >> FLAG_HIER_DEPTH_SHIFT; }
 
 /* The same elements as an ordinary object. */
@@ -17,9 +14,28 @@ static inline FLA_Obj flash_flat(FLA_Obj H) {
   return H;
 }
 
+/* The same for an operand, whose elements must be up to date with any blocks that the program holds. */
+#define FLASH_GATHERED(H, written) FLAME_HERE(FLAG_Hier_gather(H, written))
+#define FLASH_IN(H) flash_flat(FLASH_GATHERED(H, FALSE))
+#define FLASH_OUT(H) flash_flat(FLASH_GATHERED(H, TRUE))
+
+/* A call that has an OUT operand stands inside one of these. The second is for one that is not queued. */
+#define FLASH_TASKS(call) flame_result(FLAME_HERE(FLAG_Hier_end(call)))
+#define FLASH_AT_ONCE(call) (FLAG_Hier_begin(), FLASH_TASKS(call))
+
 /* ---- The FLA_ calls for which the elements of a FLASH object are its blocks ---- */
 
 static inline FLA_Obj flash_grid(FLA_Obj A) { return flash_depth(A) ? FLAG_Hier_grid(A) : A; }
+
+/* For questions about sizes and offsets, which may be asked of a freed object too. That is 0 x 0. */
+static inline FLA_Obj flash_shape(FLA_Obj A) {
+  FLA_Obj shape = flash_grid(A);
+  if (shape.m == 0 && shape.n == 0) {
+    shape.slot = FLA_ZERO.slot;
+    shape.generation = FLA_ZERO.generation;
+  }
+  return shape;
+}
 
 static inline FLAG_Dim flash_extent(FLA_Obj A, FLA_Side side, dim_t size) {
   return flash_depth(A) ? FLAG_Hier_extent(A, side, size) : flame_size(size);
@@ -77,10 +93,9 @@ static inline FLA_Error flash_repart_1x2(const char* file, int line, FLA_Obj AL,
 }
 
 static inline void* flash_buffer(const char* file, int line, FLA_Bool of_base, FLA_Obj A) {
-  void* blocks = flash_depth(A) ? FLAG_Hier_blocks(A, of_base) : NULL;
-  if (blocks) return blocks;
+  if (flash_depth(A)) return FLAME_CALL(FLAG_Hier_hand_out, A, of_base);
   if (of_base) A = FLAME_CALL(FLAG_Obj_base, A);
-  return FLAME_CALL(FLAG_Obj_mirror_at_view, A);
+  return FLAME_CALL(FLAG_Obj_pointer, FLA_INT, A); /* the type matters only to a constant, which starts with its int */
 }
 
 static inline FLA_Elemtype flash_elemtype(const char* file, int line, FLA_Obj A) {
@@ -88,28 +103,38 @@ static inline FLA_Elemtype flash_elemtype(const char* file, int line, FLA_Obj A)
   return own == FLA_SCALAR && flash_depth(A) ? FLA_MATRIX : own;
 }
 
-#define FLA_Part_2x2(...) FLASH_FROM_HERE(flash_part_2x2, __VA_ARGS__)
-#define FLA_Part_2x1(...) FLASH_FROM_HERE(flash_part_2x1, __VA_ARGS__)
-#define FLA_Part_1x2(...) FLASH_FROM_HERE(flash_part_1x2, __VA_ARGS__)
-#define FLA_Repart_2x2_to_3x3(...) FLASH_FROM_HERE(flash_repart_2x2, __VA_ARGS__)
-#define FLA_Repart_2x1_to_3x1(...) FLASH_FROM_HERE(flash_repart_2x1, __VA_ARGS__)
-#define FLA_Repart_1x2_to_1x3(...) FLASH_FROM_HERE(flash_repart_1x2, __VA_ARGS__)
-#define FLA_Obj_buffer_at_view(...) FLASH_FROM_HERE(flash_buffer, FALSE, __VA_ARGS__)
-#define FLA_Obj_base_buffer(...) FLASH_FROM_HERE(flash_buffer, TRUE, __VA_ARGS__)
-#define FLA_Obj_elemtype(...) FLASH_FROM_HERE(flash_elemtype, __VA_ARGS__)
-#define FLA_Obj_length(...) ((dim_t)FLAG_Obj_length(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_width(...) ((dim_t)FLAG_Obj_width(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_min_dim(...) ((dim_t)FLAG_Obj_min_dim(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_max_dim(...) ((dim_t)FLAG_Obj_max_dim(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_vector_dim(...) ((dim_t)FLAG_Obj_vector_dim(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_row_stride(...) ((dim_t)FLAG_Obj_row_stride(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_col_stride(...) ((dim_t)FLAG_Obj_col_stride(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_row_offset(...) ((dim_t)FLAG_Obj_row_offset(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_col_offset(...) ((dim_t)FLAG_Obj_col_offset(flash_grid(__VA_ARGS__)))
+static inline dim_t flash_elem_size(const char* file, int line, FLA_Obj A) {
+  return flash_depth(A) ? sizeof(FLA_Obj) : (dim_t)FLAME_CALL(FLAG_Obj_elem_size, A);
+}
+
+static inline dim_t flash_vector_inc(const char* file, int line, FLA_Obj A) {
+  return (dim_t)FLAME_CALL(flash_grid(A).m == 1 ? FLAG_Flame_Obj_col_stride : FLAG_Flame_Obj_row_stride, A);
+}
+
+#define FLA_Part_2x2(...) FLAME_FROM_HERE(flash_part_2x2, __VA_ARGS__)
+#define FLA_Part_2x1(...) FLAME_FROM_HERE(flash_part_2x1, __VA_ARGS__)
+#define FLA_Part_1x2(...) FLAME_FROM_HERE(flash_part_1x2, __VA_ARGS__)
+#define FLA_Repart_2x2_to_3x3(...) FLAME_FROM_HERE(flash_repart_2x2, __VA_ARGS__)
+#define FLA_Repart_2x1_to_3x1(...) FLAME_FROM_HERE(flash_repart_2x1, __VA_ARGS__)
+#define FLA_Repart_1x2_to_1x3(...) FLAME_FROM_HERE(flash_repart_1x2, __VA_ARGS__)
+#define FLA_Obj_buffer_at_view(...) FLAME_FROM_HERE(flash_buffer, FALSE, __VA_ARGS__)
+#define FLA_Obj_base_buffer(...) FLAME_FROM_HERE(flash_buffer, TRUE, __VA_ARGS__)
+#define FLA_Obj_elemtype(...) FLAME_FROM_HERE(flash_elemtype, __VA_ARGS__)
+#define FLA_Obj_length(...) ((dim_t)FLAG_Obj_length(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_width(...) ((dim_t)FLAG_Obj_width(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_min_dim(...) ((dim_t)FLAG_Obj_min_dim(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_max_dim(...) ((dim_t)FLAG_Obj_max_dim(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_vector_dim(...) ((dim_t)FLAG_Obj_vector_dim(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_row_offset(...) ((dim_t)FLAG_Obj_row_offset(flash_shape(__VA_ARGS__)))
+#define FLA_Obj_col_offset(...) ((dim_t)FLAG_Obj_col_offset(flash_shape(__VA_ARGS__)))
 #define FLA_Obj_base_length(...) ((dim_t)FLAG_Obj_base_length(flash_grid(__VA_ARGS__)))
 #define FLA_Obj_base_width(...) ((dim_t)FLAG_Obj_base_width(flash_grid(__VA_ARGS__)))
-#define FLA_Obj_is_scalar(...) FLAG_Obj_is_scalar(flash_grid(__VA_ARGS__))
-#define FLA_Obj_is_vector(...) FLAG_Obj_is_vector(flash_grid(__VA_ARGS__))
+#define FLA_Obj_is_scalar(...) FLAG_Obj_is_scalar(flash_shape(__VA_ARGS__))
+#define FLA_Obj_is_vector(...) FLAG_Obj_is_vector(flash_shape(__VA_ARGS__))
+#define FLA_Obj_has_zero_dim(...) FLAG_Obj_has_zero_dim(flash_shape(__VA_ARGS__))
+#define FLA_Obj_is_conformal_to(trans, A, B) FLAG_Obj_is_conformal_to(trans, flash_shape(A), flash_shape(B))
+#define FLA_Obj_elem_size(...) FLAME_FROM_HERE(flash_elem_size, __VA_ARGS__)
+#define FLA_Obj_vector_inc(...) FLAME_FROM_HERE(flash_vector_inc, __VA_ARGS__)
 #define FLASH_OBJ_PTR_AT(A) ((FLA_Obj*)FLA_Obj_buffer_at_view(A))
 
 /* ---- Objects ---- */
@@ -125,14 +150,28 @@ static inline FLA_Error flash_create_square(const char* file, int line, FLA_Bool
   return flash_create(file, line, with_buffer, datatype, m, n, depth, b_mn, b_mn, H);
 }
 
-static inline FLA_Error flash_create_copy(const char* file, int line, FLA_Trans trans, FLA_Obj old, FLA_Obj* H) {
-  if (FLAME_CALL(FLAG_Hier_create_conf_to, trans, old, H) != 0) return FLA_FAILURE;
-  return flame_result(FLAME_CALL(FLAG_Copyt, trans, flash_flat(old), flash_flat(*H)));
+/* Unless it is transposed, the new object is the same part of a new base, so that its blocks have the same edges. */
+static inline FLA_Error flash_create_like(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj old,
+                                          FLA_Obj* H) {
+  const FLA_Bool keeps_place = flash_depth(old) && !flame_turns(trans);
+  FLA_Obj model = keeps_place ? FLAME_CALL(FLAG_Obj_base, old) : old;
+  model.flags |= old.flags ^ flash_flat(old).flags;
+  if (FLAME_CALL(FLAG_Hier_create_conf_to, trans, model, H) != 0) return FLA_FAILURE;
+  if (keeps_place) H->row = old.row, H->col = old.col, H->m = old.m, H->n = old.n;
+  return copying ? flame_result(FLAME_CALL(FLAG_Copyt, trans, FLASH_IN(old), flash_flat(*H))) : FLA_SUCCESS;
+}
+
+static inline FLA_Error flash_create_flat(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj H,
+                                          FLA_Obj* F) {
+  const FLA_Bool turned = flame_turns(trans);
+  const FLA_Error result = flame_create(file, line, FLAME_CALL(FLAG_Obj_datatype, H), (dim_t)(turned ? H.n : H.m),
+                                        (dim_t)(turned ? H.m : H.n), 0, 0, F);
+  return copying && result == FLA_SUCCESS ? flame_result(FLAME_CALL(FLAG_Copy, FLASH_IN(H), *F)) : result;
 }
 
 static inline FLA_Error flash_from_flat(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj F,
                                         dim_t depth, const dim_t* b_m, const dim_t* b_n, FLA_Obj* H) {
-  const FLA_Bool turned = trans == FLA_TRANSPOSE || trans == FLA_CONJ_TRANSPOSE;
+  const FLA_Bool turned = flame_turns(trans);
   const FLA_Datatype datatype = FLAME_CALL(FLAG_Obj_datatype, F);
   const FLA_Error result = flash_create(file, line, TRUE, datatype, (dim_t)(turned ? F.n : F.m),
                                         (dim_t)(turned ? F.m : F.n), depth, b_m, b_n, H);
@@ -144,55 +183,60 @@ static inline FLA_Error flash_square_from_flat(const char* file, int line, FLA_B
   return flash_from_flat(file, line, copying, trans, F, depth, b_mn, b_mn, H);
 }
 
-static inline FLA_Error flash_attach(const char* file, int line, void* buffer, dim_t rs, dim_t cs, FLA_Obj* H) {
-  const uint32_t depth = H ? H->flags ^ flash_flat(*H).flags : 0;
-  const FLAG_Error code = FLAME_CALL(FLAG_Obj_attach_mirror, buffer, (FLAG_Dim)rs, (FLAG_Dim)cs, H);
-  if (H) H->flags |= depth;
-  return flame_result(code);
+/* The m x n elements of H from (i, j) on, or as many as it has, as an IN or OUT operand. */
+static inline FLA_Obj flash_window(const char* file, int line, FLA_Bool written, FLA_Obj H, dim_t i, dim_t j, dim_t m,
+                                   dim_t n) {
+  FLA_Obj rest;
+  FLAME_CALL(FLAG_Part_2x2, H, &rest, &rest, &rest, &H, flame_size(i), flame_size(j), FLA_TL);
+  FLAME_CALL(FLAG_Part_2x2, H, &H, &rest, &rest, &rest, flame_size(m), flame_size(n), FLA_TL);
+  return flash_flat(FLAME_CALL(FLAG_Hier_gather, H, written));
 }
 
-/* Between F and the elements of H from (i, j) on. */
-static inline FLA_Error flash_copy_at(const char* file, int line, FLA_Bool into_F, FLA_Obj F, dim_t i, dim_t j,
-                                      FLA_Obj H) {
-  FLA_Obj from_there, part, rest;
-  if (FLAME_CALL(FLAG_Part_2x2, flash_flat(H), &rest, &rest, &rest, &from_there, flame_size(i), flame_size(j),
-                 FLA_TL) ||
-      FLAME_CALL(FLAG_Part_2x2, from_there, &part, &rest, &rest, &rest, F.m, F.n, FLA_TL)) {
-    return FLA_FAILURE;
-  }
-  return flame_result(FLAME_CALL(FLAG_Copy, into_F ? part : F, into_F ? F : part));
+static inline FLA_Error flash_copy_flat(const char* file, int line, FLA_Bool into_H, FLA_Obj F, dim_t i, dim_t j,
+                                        FLA_Obj H) {
+  const FLA_Obj part = flash_window(file, line, into_H, H, i, j, (dim_t)F.m, (dim_t)F.n);
+  return FLASH_AT_ONCE(FLAME_CALL(FLAG_Copy, into_H ? F : part, into_H ? part : F));
 }
 
-#define FLASH_Obj_create(...) FLASH_FROM_HERE(flash_create_square, TRUE, __VA_ARGS__)
-#define FLASH_Obj_create_ext(...) FLASH_FROM_HERE(flash_create, TRUE, __VA_ARGS__)
-#define FLASH_Obj_create_without_buffer(...) FLASH_FROM_HERE(flash_create_square, FALSE, __VA_ARGS__)
-#define FLASH_Obj_create_without_buffer_ext(...) FLASH_FROM_HERE(flash_create, FALSE, __VA_ARGS__)
-#define FLASH_Obj_create_conf_to(...) flame_result(FLASH_HERE(FLAG_Hier_create_conf_to(__VA_ARGS__)))
-#define FLASH_Obj_create_copy_of(...) FLASH_FROM_HERE(flash_create_copy, __VA_ARGS__)
-#define FLASH_Obj_create_hier_conf_to_flat(...) FLASH_FROM_HERE(flash_square_from_flat, FALSE, __VA_ARGS__)
-#define FLASH_Obj_create_hier_conf_to_flat_ext(...) FLASH_FROM_HERE(flash_from_flat, FALSE, __VA_ARGS__)
+static inline FLA_Error flash_copy_buffer(const char* file, int line, FLA_Bool into_H, dim_t m, dim_t n, void* buffer,
+                                          dim_t rs, dim_t cs, dim_t i, dim_t j, FLA_Obj H) {
+  const FLA_Obj part = flash_window(file, line, into_H, H, i, j, m, n);
+  return FLASH_AT_ONCE(into_H ? FLAME_CALL(FLAG_Copy_buffer_to_object, FLA_NO_TRANSPOSE, (FLAG_Dim)m, (FLAG_Dim)n,
+                                           buffer, (FLAG_Dim)rs, (FLAG_Dim)cs, 0, 0, part)
+                              : FLAME_CALL(FLAG_Copy_object_to_buffer, FLA_NO_TRANSPOSE, 0, 0, part, (FLAG_Dim)m,
+                                           (FLAG_Dim)n, buffer, (FLAG_Dim)rs, (FLAG_Dim)cs));
+}
+
+#define FLASH_Obj_create(...) FLAME_FROM_HERE(flash_create_square, TRUE, __VA_ARGS__)
+#define FLASH_Obj_create_ext(...) FLAME_FROM_HERE(flash_create, TRUE, __VA_ARGS__)
+#define FLASH_Obj_create_without_buffer(...) FLAME_FROM_HERE(flash_create_square, FALSE, __VA_ARGS__)
+#define FLASH_Obj_create_without_buffer_ext(...) FLAME_FROM_HERE(flash_create, FALSE, __VA_ARGS__)
+#define FLASH_Obj_create_conf_to(...) FLAME_FROM_HERE(flash_create_like, FALSE, __VA_ARGS__)
+#define FLASH_Obj_create_copy_of(...) FLAME_FROM_HERE(flash_create_like, TRUE, __VA_ARGS__)
+#define FLASH_Obj_create_hier_conf_to_flat(...) FLAME_FROM_HERE(flash_square_from_flat, FALSE, __VA_ARGS__)
+#define FLASH_Obj_create_hier_conf_to_flat_ext(...) FLAME_FROM_HERE(flash_from_flat, FALSE, __VA_ARGS__)
 #define FLASH_Obj_create_hier_copy_of_flat(...) \
-  FLASH_FROM_HERE(flash_square_from_flat, TRUE, FLA_NO_TRANSPOSE, __VA_ARGS__)
+  FLAME_FROM_HERE(flash_square_from_flat, TRUE, FLA_NO_TRANSPOSE, __VA_ARGS__)
 #define FLASH_Obj_create_hier_copy_of_flat_ext(...) \
-  FLASH_FROM_HERE(flash_from_flat, TRUE, FLA_NO_TRANSPOSE, __VA_ARGS__)
-#define FLASH_Obj_create_flat_conf_to_hier(trans, H, F) FLA_Obj_create_conf_to(trans, flash_flat(H), F)
-#define FLASH_Obj_create_flat_copy_of_hier(H, F) FLA_Obj_create_copy_of(FLA_NO_TRANSPOSE, flash_flat(H), F)
-#define FLASH_Obj_attach_buffer(...) FLASH_FROM_HERE(flash_attach, __VA_ARGS__)
-#define FLASH_Obj_free(H) ((void)FLAG_Obj_free(FLASH_HERE(FLAG_Hier_forget(H))))
-#define FLASH_Obj_free_without_buffer(H) ((void)FLAG_Obj_free_without_buffer(FLASH_HERE(FLAG_Hier_forget(H))))
+  FLAME_FROM_HERE(flash_from_flat, TRUE, FLA_NO_TRANSPOSE, __VA_ARGS__)
+#define FLASH_Obj_create_flat_conf_to_hier(...) FLAME_FROM_HERE(flash_create_flat, FALSE, __VA_ARGS__)
+#define FLASH_Obj_create_flat_copy_of_hier(...) FLAME_FROM_HERE(flash_create_flat, TRUE, FLA_NO_TRANSPOSE, __VA_ARGS__)
+#define FLASH_Obj_attach_buffer FLAME_ATTACH
+#define FLASH_Obj_free(H) ((void)FLA_Obj_free(H))
+#define FLASH_Obj_free_without_buffer(H) ((void)FLA_Obj_free_without_buffer(H))
 
 #define FLASH_Obj_hierarchify(F, H) FLASH_Copy_flat_to_hier(F, 0, 0, H)
 #define FLASH_Obj_flatten(H, F) FLASH_Copy_hier_to_flat(0, 0, H, F)
-#define FLASH_Copy_flat_to_hier(F, i, j, H) FLASH_FROM_HERE(flash_copy_at, FALSE, F, i, j, H)
-#define FLASH_Copy_hier_to_flat(i, j, H, F) FLASH_FROM_HERE(flash_copy_at, TRUE, F, i, j, H)
+#define FLASH_Copy_flat_to_hier(F, i, j, H) FLAME_FROM_HERE(flash_copy_flat, TRUE, F, i, j, H)
+#define FLASH_Copy_hier_to_flat(i, j, H, F) FLAME_FROM_HERE(flash_copy_flat, FALSE, F, i, j, H)
 #define FLASH_Copy_buffer_to_hier(m, n, buffer, rs, cs, i, j, H) \
-  FLA_Copy_buffer_to_object(FLA_NO_TRANSPOSE, m, n, buffer, rs, cs, i, j, flash_flat(H))
+  FLAME_FROM_HERE(flash_copy_buffer, TRUE, m, n, (void*)(buffer), rs, cs, i, j, H)
 #define FLASH_Copy_hier_to_buffer(i, j, H, m, n, buffer, rs, cs) \
-  FLA_Copy_object_to_buffer(FLA_NO_TRANSPOSE, i, j, flash_flat(H), m, n, buffer, rs, cs)
+  FLAME_FROM_HERE(flash_copy_buffer, FALSE, m, n, buffer, rs, cs, i, j, H)
 
 #define FLASH_Obj_datatype FLA_Obj_datatype
 #define FLASH_Obj_depth flash_depth
-#define FLASH_Obj_blocksizes(...) ((dim_t)FLASH_HERE(FLAG_Hier_blocksizes(__VA_ARGS__)))
+#define FLASH_Obj_blocksizes(...) ((dim_t)FLAME_HERE(FLAG_Hier_blocksizes(__VA_ARGS__)))
 #define FLASH_Obj_scalar_length(H) FLA_Obj_length(flash_flat(H))
 #define FLASH_Obj_scalar_width(H) FLA_Obj_width(flash_flat(H))
 #define FLASH_Obj_scalar_min_dim(H) FLA_Obj_min_dim(flash_flat(H))
@@ -200,7 +244,7 @@ static inline FLA_Error flash_copy_at(const char* file, int line, FLA_Bool into_
 #define FLASH_Obj_scalar_vector_dim(H) FLA_Obj_vector_dim(flash_flat(H))
 #define FLASH_Obj_scalar_row_offset(H) FLA_Obj_row_offset(flash_flat(H))
 #define FLASH_Obj_scalar_col_offset(H) FLA_Obj_col_offset(flash_flat(H))
-#define FLASH_Obj_show(header, H, format, footer) FLA_Obj_show(header, flash_flat(H), format, footer)
+#define FLASH_Obj_show(header, H, format, footer) FLA_Obj_show(header, FLASH_IN(H), format, footer)
 
 /* These parts are cut by elements. They are views, so there is nothing to free. */
 #define FLASH_Part_create_2x2(A, ATL, ATR, ABL, ABR, m, n, quadrant) \
@@ -211,117 +255,7 @@ static inline FLA_Error flash_copy_at(const char* file, int line, FLA_Bool into_
 #define FLASH_Part_free_1x2 FLASH_Part_free_2x1
 #define FLASH_Part_free_2x2(ATL, ATR, ABL, ABR) (FLASH_Part_free_2x1(ATL, ATR), FLASH_Part_free_2x1(ABL, ABR))
 
-/* ---- Operations. Each has one QUEUED operand, whose blocks are the tiles. ---- */
-
-#define FLASH_QUEUED(H) FLASH_HERE(FLAG_Hier_enqueue(H))
-#define FLASH_TASKS(call) flame_result(FLASH_HERE(FLAG_Hier_end(call)))
-
-#define FLASH_Axpy(alpha, A, B) FLASH_TASKS(FLAG_Axpy(alpha, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Axpyt(trans, alpha, A, B) FLASH_TASKS(FLAG_Axpyt(trans, alpha, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Copy(A, B) FLASH_TASKS(FLAG_Copy(FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Copyt(trans, A, B) FLASH_TASKS(FLAG_Copyt(trans, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Copyr(uplo, A, B) FLASH_TASKS(FLAG_Copyr(uplo, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Scal(alpha, A) FLASH_TASKS(FLAG_Scal(alpha, FLASH_QUEUED(A)))
-#define FLASH_Scalr(uplo, alpha, A) FLASH_TASKS(FLAG_Scalr(uplo, alpha, FLASH_QUEUED(A)))
-#define FLASH_Gemv(trans, alpha, A, x, beta, y) \
-  FLASH_TASKS(FLAG_Gemv(trans, alpha, FLASH_QUEUED(A), flash_flat(x), beta, flash_flat(y)))
-#define FLASH_Trsv(uplo, trans, diag, A, x) FLASH_TASKS(FLAG_Trsv(uplo, trans, diag, FLASH_QUEUED(A), flash_flat(x)))
-#define FLASH_Gemm(transa, transb, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Gemm(transa, transb, alpha, FLASH_QUEUED(A), flash_flat(B), beta, flash_flat(C)))
-#define FLASH_Symm(side, uplo, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Symm(side, uplo, alpha, FLASH_QUEUED(A), flash_flat(B), beta, flash_flat(C)))
-#define FLASH_Hemm(side, uplo, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Hemm(side, uplo, alpha, FLASH_QUEUED(A), flash_flat(B), beta, flash_flat(C)))
-#define FLASH_Syrk(uplo, trans, alpha, A, beta, C) \
-  FLASH_TASKS(FLAG_Syrk(uplo, trans, alpha, FLASH_QUEUED(A), beta, flash_flat(C)))
-#define FLASH_Herk(uplo, trans, alpha, A, beta, C) \
-  FLASH_TASKS(FLAG_Herk(uplo, trans, alpha, FLASH_QUEUED(A), beta, flash_flat(C)))
-#define FLASH_Syr2k(uplo, trans, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Syr2k(uplo, trans, alpha, FLASH_QUEUED(A), flash_flat(B), beta, flash_flat(C)))
-#define FLASH_Her2k(uplo, trans, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Her2k(uplo, trans, alpha, FLASH_QUEUED(A), flash_flat(B), beta, flash_flat(C)))
-#define FLASH_Trmm(side, uplo, trans, diag, alpha, A, B) \
-  FLASH_TASKS(FLAG_Trmm(side, uplo, trans, diag, alpha, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Trsm(side, uplo, trans, diag, alpha, A, B) \
-  FLASH_TASKS(FLAG_Trsm(side, uplo, trans, diag, alpha, FLASH_QUEUED(A), flash_flat(B)))
-#define FLASH_Chol(uplo, A) FLASH_TASKS(FLAG_Chol(uplo, FLASH_QUEUED(A)))
-#define FLASH_Chol_solve(uplo, A, B, X) \
-  FLASH_TASKS(FLAG_Chol_solve(uplo, FLASH_QUEUED(A), flash_flat(B), flash_flat(X)))
-#define FLASH_LU_nopiv(A) FLASH_TASKS(FLAG_LU_nopiv(FLASH_QUEUED(A)))
-#define FLASH_LU_nopiv_solve(A, B, X) FLASH_TASKS(FLAG_LU_nopiv_solve(FLASH_QUEUED(A), flash_flat(B), flash_flat(X)))
-#define FLASH_LU_piv(A, p) FLASH_TASKS(FLAG_LU_piv(FLASH_QUEUED(A), flash_flat(p)))
-#define FLASH_LU_piv_solve(A, p, B, X) \
-  FLASH_TASKS(FLAG_LU_piv_solve(FLASH_QUEUED(A), flash_flat(p), flash_flat(B), flash_flat(X)))
-#define FLASH_Apply_pivots(side, trans, p, A) \
-  FLASH_TASKS(FLAG_Apply_pivots(side, trans, flash_flat(p), FLASH_QUEUED(A)))
-#define FLASH_Trinv(uplo, diag, A) FLASH_TASKS(FLAG_Trinv(uplo, diag, FLASH_QUEUED(A)))
-#define FLASH_Ttmm(uplo, A) FLASH_TASKS(FLAG_Ttmm(uplo, FLASH_QUEUED(A)))
-#define FLASH_SPDinv(uplo, A) FLASH_TASKS(FLAG_SPDinv(uplo, FLASH_QUEUED(A)))
-
-#define FLASH_Random_matrix(H) FLA_Random_matrix(flash_flat(H))
-#define FLASH_Random_spd_matrix(uplo, H) FLA_Random_spd_matrix(uplo, flash_flat(H))
-#define FLASH_Set(alpha, H) FLA_Set(alpha, flash_flat(H))
-#define FLASH_Obj_shift_diagonal(conj, sigma, H) FLA_Shift_diag(conj, sigma, flash_flat(H))
-#define FLASH_Triangularize(uplo, diag, H) FLA_Triangularize(uplo, diag, flash_flat(H))
-#define FLASH_Hermitianize(uplo, H) FLA_Hermitianize(uplo, flash_flat(H))
-#define FLASH_Norm1(H, norm) FLA_Norm1(flash_flat(H), norm)
-#define FLASH_Max_elemwise_diff(A, B) FLA_Max_elemwise_diff(flash_flat(A), flash_flat(B))
-
-/* ---- QR. Each call works on a T of FLAG's layout, made from TW. ---- */
-
-static inline FLA_Error flash_end_qr(const char* file, int line, FLA_Obj* T, FLAG_Error code) {
-  if (T->slot != 0) FLAME_CALL(FLAG_Obj_free, T);
-  return flame_result(FLAME_CALL(FLAG_Hier_end, code));
-}
-
-static inline FLAG_Error flash_begin_qr(const char* file, int line, FLA_Obj* A, FLA_Obj TW, FLA_Obj* T) {
-  memset(T, 0, sizeof *T);
-  *A = FLAME_CALL(FLAG_Hier_enqueue, *A);
-  return FLAME_CALL(FLAG_Hier_create_T, *A, TW, T);
-}
-
-static inline FLA_Error flash_qr(const char* file, int line, FLA_Obj A, FLA_Obj TW) {
-  FLA_Obj T;
-  FLAG_Error code = flash_begin_qr(file, line, &A, TW, &T);
-  if (code == 0) code = FLAME_CALL(FLAG_QR_UT, A, T);
-  if (code == 0) code = FLAME_CALL(FLAG_Hier_store_T, T, TW);
-  return flash_end_qr(file, line, &T, code);
-}
-
-static inline FLA_Error flash_qr_solve(const char* file, int line, FLA_Obj A, FLA_Obj TW, FLA_Obj B, FLA_Obj X) {
-  FLA_Obj T;
-  FLAG_Error code = flash_begin_qr(file, line, &A, TW, &T);
-  if (code == 0) code = FLAME_CALL(FLAG_QR_UT_solve, A, T, flash_flat(B), flash_flat(X));
-  return flash_end_qr(file, line, &T, code);
-}
-
-static inline FLA_Error flash_apply_q(const char* file, int line, FLA_Side side, FLA_Trans trans, FLA_Direct direct,
-                                      FLA_Store storev, FLA_Obj A, FLA_Obj TW, FLA_Obj W, FLA_Obj B) {
-  FLA_Obj T;
-  FLAG_Error code = flash_begin_qr(file, line, &A, TW, &T);
-  if (code == 0) code = FLAME_CALL(FLAG_Apply_Q_UT, side, trans, direct, storev, A, T, flash_flat(W), flash_flat(B));
-  return flash_end_qr(file, line, &T, code);
-}
-
-static inline FLA_Error flash_create_for_qr(const char* file, int line, FLA_Obj F, dim_t depth, const dim_t* b_mn,
-                                            FLA_Obj* A, FLA_Obj* TW) {
-  const dim_t k = (dim_t)min(F.m, F.n);
-  if (flash_square_from_flat(file, line, TRUE, FLA_NO_TRANSPOSE, F, depth, b_mn, A) != FLA_SUCCESS) return FLA_FAILURE;
-  return flash_create_square(file, line, TRUE, FLAME_CALL(FLAG_Obj_datatype, F), k, k, depth, b_mn, TW);
-}
-
-/* One row of blocks, as wide as B is at its largest. */
-static inline FLA_Error flash_create_workspace(const char* file, int line, FLA_Obj TW, FLA_Obj B, FLA_Obj* W) {
-  const dim_t block = (dim_t)max(1, min(TW.m, FLAG_Hier_extent(TW, FLA_TOP, 1)));
-  return flash_create_square(file, line, TRUE, FLAME_CALL(FLAG_Obj_datatype, TW), block, (dim_t)max(B.m, B.n), 1,
-                             &block, W);
-}
-
-#define FLASH_QR_UT(...) FLASH_FROM_HERE(flash_qr, __VA_ARGS__)
-#define FLASH_QR_UT_solve(...) FLASH_FROM_HERE(flash_qr_solve, __VA_ARGS__)
-#define FLASH_QR_UT_create_hier_matrices(...) FLASH_FROM_HERE(flash_create_for_qr, __VA_ARGS__)
-#define FLASH_Apply_Q_UT(...) FLASH_FROM_HERE(flash_apply_q, __VA_ARGS__)
-#define FLASH_Apply_Q_UT_create_workspace(...) FLASH_FROM_HERE(flash_create_workspace, __VA_ARGS__)
+#include "FLASH_routines.h"
 
 /* ---- The queue ---- */
 
@@ -340,11 +274,11 @@ enum {
 #define FLASH_Queue_enable() flame_success_or_failure(!FLAG_Hier_enable(TRUE))
 #define FLASH_Queue_disable() flame_success_or_failure(!FLAG_Hier_enable(FALSE))
 #define FLASH_Queue_get_enabled FLAG_Hier_enabled
-#define FLASH_Queue_set_num_threads(count) ((void)FLASH_HERE(FLAG_Hier_set_threads(count)))
+#define FLASH_Queue_set_num_threads(count) ((void)FLAME_HERE(FLAG_Hier_set_threads(count)))
 #define FLASH_Queue_get_num_threads FLAG_Hier_threads
 
 /* The back end decides where tasks run, so these two succeed only if it is as they ask. */
-#define FLASH_Queue_get_enabled_gpu() FLASH_HERE(FLAG_Hier_on_gpu())
+#define FLASH_Queue_get_enabled_gpu() FLAME_HERE(FLAG_Hier_on_gpu())
 #define FLASH_Queue_enable_gpu() flame_success_or_failure(!FLASH_Queue_get_enabled_gpu())
 #define FLASH_Queue_disable_gpu() flame_success_or_failure(FLASH_Queue_get_enabled_gpu())
 

@@ -30,6 +30,11 @@ FLAG_API FLAG_Dim FLAG_Hier_extent(FLAG_Obj H, FLAG_Side side, size_t blocks);
 /* The first block of the view or of its base, in an array with the grid's strides; or null. */
 FLAG_API FLAG_Obj* FLAG_Hier_blocks(FLAG_Obj H, FLAG_Bool of_base);
 
+/* As FLAG_Hier_blocks, but each block is an object of its own, and contiguous unless H's buffer was attached. */
+FLAG_API FLAG_Obj* FLAG_Hier_hand_out(FLAG_Obj H, FLAG_Bool of_base);
+/* Gives H, brought up to date with those objects. If it is `written`, the next FLAG_Hier_end updates them in turn. */
+FLAG_API FLAG_Obj FLAG_Hier_gather(FLAG_Obj H, FLAG_Bool written);
+
 /* Between QR's T, whose triangles lie side by side, and TW, which has them in its diagonal blocks. */
 FLAG_API FLAG_Error FLAG_Hier_create_T(FLAG_Obj A, FLAG_Obj TW, FLAG_Obj* T);
 FLAG_API FLAG_Error FLAG_Hier_store_T(FLAG_Obj T, FLAG_Obj TW);

@@ -1,7 +1,12 @@
-// The blocks of FLASH objects, and their queue.
-#include <flamegpu/api/hierarchy.h>
+// The blocks of FLASH objects.
+//
+// Operations work on the whole matrix. A program that reaches into it expects each block to be an object of its own,
+// and contiguous. So it is handed such objects, which from then on hold the elements: an operation gathers them into
+// the whole matrix first, and scatters its result. The blocks of an attached array lie in that array, and need no
+// copies.
+#include <flamegpu/c/compat.hpp>
 
-#include <flamegpu/c/entry.hpp>
+#include <flamegpu/core/mirror.hpp>
 
 #include <map>
 #include <mutex>
@@ -11,15 +16,7 @@ using namespace flag::c;
 
 namespace {
 
-constexpr std::uint32_t depth_bits = ~0U << static_cast<unsigned>(FLAG_HIER_DEPTH_SHIFT);
 constexpr Dim largest_block = std::numeric_limits<int>::max();
-
-std::size_t depth_of(const FLAG_Obj& H) { return H.flags >> static_cast<unsigned>(FLAG_HIER_DEPTH_SHIFT); }
-
-FLAG_Obj with_depth(FLAG_Obj H, std::size_t depth) {
-  H.flags = (H.flags & ~depth_bits) | static_cast<std::uint32_t>(depth << static_cast<unsigned>(FLAG_HIER_DEPTH_SHIFT));
-  return H;
-}
 
 Dim blocks_in(Dim size, Dim block) { return (size + block - 1) / block; }
 
@@ -27,6 +24,11 @@ struct Level {
   Dim rows, columns;  // the elements of a whole block
   FLAG_Obj grid{};
   std::vector<FLAG_Obj> blocks{};  // by columns; made when they are first asked for
+
+  // The rest is for the outermost level, once its blocks have been handed out.
+  std::vector<FLAG_Obj> handed_out{};  // an object for each of `blocks`
+  bool are_copies = false;
+  FLAG_Obj packed{};  // the memory of all the innermost copies, one after another
 };
 
 // From the innermost level, by their storages' slots. Only `create` gives a view a depth, so a live one finds its own.
@@ -43,11 +45,13 @@ std::span<Level> levels_of(const FLAG_Obj& H) {
   return std::span(levels).first(std::min(depth_of(H), levels.size()));
 }
 
-void forget(std::uint32_t slot, const Site& site) {
-  const std::scoped_lock lock(mutex);
-  const auto record = hierarchies.extract(slot);
-  if (!record) return;
-  for (const Level& level : record.mapped()) core::free_storage(level.grid, site);
+// The same sizes of blocks, for another object.
+std::vector<Level> sizes_of(std::span<const Level> levels, bool turned) {
+  std::vector<Level> sizes;
+  for (const Level& level : levels) {
+    sizes.push_back(turned ? Level{level.columns, level.rows} : Level{level.rows, level.columns});
+  }
+  return sizes;
 }
 
 FLAG_Obj create(bool with_buffer, Type type, Dim m, Dim n, std::vector<Level> levels, const Site& site) {
@@ -58,7 +62,7 @@ FLAG_Obj create(bool with_buffer, Type type, Dim m, Dim n, std::vector<Level> le
     core::free_storage(owner, site);
     throw;
   }
-  forget(owner.slot, site);
+  forget_blocks(owner.slot, site);
   for (Level& level : levels) {
     level.grid =
         core::create_without_buffer(type, blocks_in(m, level.rows), blocks_in(n, level.columns), Device("cpu"), site);
@@ -83,22 +87,116 @@ void for_each_triangle(const View& T, const View& TW, const auto& visit) {
   }
 }
 
-std::atomic<bool> queue_enabled = true;
-std::atomic<int> queue_threads = 0;
-constinit thread_local int queue_depth = 0;
-constinit thread_local int operations_begun = 0;  // those of the begins that were enqueues
-constinit thread_local bool queue_is_open = false;
-constinit thread_local Dim queue_info = 0;
-
-void run_queue(const Site& site) {
-  core::context.end_pending = nullptr;
-  queue_is_open = false;
-  // An error leaves no `info` behind for the next queue.
-  const Dim earlier = std::exchange(queue_info, 0), info = core::close_scope(site);
-  queue_info = earlier != 0 ? earlier : info;
+// Makes an object with no buffer for each of H's blocks, at every level.
+void create_blocks(const FLAG_Obj& H, const Site& site) {
+  const std::span<Level> levels = levels_of(H);
+  if (levels.empty()) return;
+  FLAG_Hier_blocks(H, true);
+  Level& outer = levels.back();
+  for (const FLAG_Obj& view : outer.blocks) {
+    outer.handed_out.push_back(
+        create(false, View(H).type(), view.m, view.n, sizes_of(levels.first(levels.size() - 1), false), site));
+    create_blocks(outer.handed_out.back(), site);
+  }
 }
 
+// Puts a block on another object's memory, and on its mirror.
+void alias(FLAG_Obj& block, const View& memory, Dim rs, Dim cs, const Site& site) {
+  core::attach_buffer(block, memory.data(site), rs, cs, memory.device(), site);
+  if (memory.device().on_host()) return;
+  core::find_storage(block)->mirror = static_cast<std::byte*>(core::host_address(memory, site));
+}
+
+// The innermost blocks take their memory from the top of `room`. Those between have memory of their own.
+void pack_blocks(const FLAG_Obj& H, View& room, const Site& site) {
+  Level& outer = levels_of(H).back();
+  outer.are_copies = true;
+  for (FLAG_Obj& block : outer.handed_out) {
+    if (depth_of(block) > 0) {
+      core::create_buffer(block, 0, 0, site);
+      pack_blocks(block, room, site);
+    } else {
+      alias(block, room, 1, block.m, site);
+      room = room.block(block.m * block.n, 0, room.length() - block.m * block.n, 1);
+    }
+  }
+}
+
+enum class Way { gather, scatter };
+
+// Between the whole matrix and those of the blocks that the view H meets. False if none were handed out.
+bool exchange_blocks(const FLAG_Obj& H, Way way, const Site& site) {
+  const std::span<const Level> levels = levels_of(H);
+  if (levels.empty() || levels.back().handed_out.empty()) return false;
+  // The task graph does not know that a block and its matrix are the same elements.
+  core::drain_tasks();
+  const Level& outer = levels.back();
+  const FLAG_Obj met = FLAG_Hier_grid(H);
+  for (Dim k = 0; outer.are_copies && k < met.m * met.n; ++k) {
+    const Dim index = met.row + k % met.m + (met.col + k / met.m) * outer.grid.m;
+    const FLAG_Obj block = outer.handed_out[index], place = with_depth(outer.blocks[index], 0);
+    if (way == Way::scatter) transfer(place, with_depth(block, 0), site);
+    exchange_blocks(block, way, site);
+    if (way == Way::gather) transfer(with_depth(block, 0), place, site);
+  }
+  return true;
+}
+
+void hand_out_blocks(const FLAG_Obj& H, const Site& site) {
+  const core::Storage& storage = core::checked_storage(H);
+  create_blocks(H, site);
+  if (attached_array(storage) || !storage.data) return reattach_blocks(H, site);
+  FLAG_Obj& packed = levels_of(H).back().packed;
+  packed = core::create_owned(storage.type, H.m * H.n, 1, storage.device, site);
+  View room = packed;
+  pack_blocks(H, room, site);
+  exchange_blocks(H, Way::scatter, site);
+}
+
+// The views that the running operation may write, among those whose blocks were handed out.
+constinit thread_local std::array<FLAG_Obj, max_operands> written_views{};
+constinit thread_local std::size_t written_count = 0;
+
 }  // namespace
+
+void c::forget_blocks(std::uint32_t slot, const Site& site) {
+  const auto record = [&] {
+    const std::scoped_lock lock(mutex);
+    return hierarchies.extract(slot);
+  }();
+  if (!record) return;
+  for (const Level& level : record.mapped()) {
+    if (!level.handed_out.empty()) core::drain_tasks();
+    for (const FLAG_Obj& block : level.handed_out) {
+      forget_blocks(block.slot, site);
+      core::free_storage(with_depth(block, 0), site);
+    }
+    if (level.packed.slot != 0) core::free_storage(level.packed, site);
+    core::free_storage(level.grid, site);
+  }
+}
+
+void c::reattach_blocks(const FLAG_Obj& H, const Site& site) {
+  const std::span<Level> levels = levels_of(H);
+  if (levels.empty() || levels.back().handed_out.empty() || !core::checked_storage(H).data) return;
+  const FLAG_Obj* place = FLAG_Hier_blocks(H, true);
+  for (FLAG_Obj& block : levels.back().handed_out) {
+    const View memory = with_depth(*place++, 0);
+    alias(block, memory, memory.row_stride(), memory.col_stride(), site);
+    reattach_blocks(block, site);
+  }
+}
+
+void c::scatter_written(const Site& site) {
+  for (const FLAG_Obj& H : std::span(written_views).first(std::exchange(written_count, 0))) {
+    exchange_blocks(H, Way::scatter, site);
+  }
+}
+
+Dim c::tile_of(const FLAG_Obj& H) {
+  const std::span<const Level> levels = levels_of(H);
+  return levels.empty() ? 0 : std::max(levels.front().rows, levels.front().columns);
+}
 
 FLAG_Error FLAG_Hier_create(FLAG_Bool with_buffer, FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n, size_t depth,
                             const size_t* b_m, const size_t* b_n, FLAG_Obj* H) {
@@ -127,19 +225,15 @@ FLAG_Error FLAG_Hier_create_conf_to(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* H)
   return enter("FLASH_Obj_create_conf_to", [&](const Site& site) {
     const View shape = with_trans(trans, old, site);
     const bool turned = trans == FLAG_TRANSPOSE || trans == FLAG_CONJ_TRANSPOSE;
-    std::vector<Level> levels;
-    for (const Level& level : levels_of(old)) {
-      levels.push_back(turned ? Level{level.columns, level.rows} : Level{level.rows, level.columns});
-    }
     FLAG_Obj& made = required(H, "H_new", site);
-    made = create(true, shape.type(site), shape.length(), shape.width(), std::move(levels), site);
+    made = create(true, shape.type(site), shape.length(), shape.width(), sizes_of(levels_of(old), turned), site);
   });
 }
 
 FLAG_Obj* FLAG_Hier_forget(FLAG_Obj* H) {
   enter("FLASH_Obj_free", [&](const Site& site) {
     if (!H || !View(*H).is(View::owner) || !core::find_storage(*H)) return;
-    forget(H->slot, site);
+    forget_blocks(H->slot, site);
     *H = with_depth(*H, 0);
   });
   return H;
@@ -187,7 +281,8 @@ FLAG_Obj* FLAG_Hier_blocks(FLAG_Obj H, FLAG_Bool of_base) {
   if (levels.empty()) return nullptr;
   const FLAG_Obj place = of_base ? levels.back().grid : FLAG_Hier_grid(H);
   const View base = with_depth(core::base_of(H), levels.size() - 1);
-  auto& [rows, columns, grid, blocks] = levels.back();
+  const Dim rows = levels.back().rows, columns = levels.back().columns;
+  std::vector<FLAG_Obj>& blocks = levels.back().blocks;
   const std::scoped_lock lock(mutex);
   // Attaching a buffer that is stored by rows ends the older views.
   if (blocks.empty() || blocks.front().generation != H.generation) {
@@ -199,7 +294,27 @@ FLAG_Obj* FLAG_Hier_blocks(FLAG_Obj H, FLAG_Bool of_base) {
       }
     }
   }
-  return blocks.data() + std::min(place.row + place.col * grid.m, static_cast<Dim>(blocks.size()));
+  return blocks.data() + std::min(place.row + place.col * levels.back().grid.m, static_cast<Dim>(blocks.size()));
+}
+
+FLAG_Obj* FLAG_Hier_hand_out(FLAG_Obj H, FLAG_Bool of_base) {
+  return enter<FLAG_Obj*>("FLA_Obj_buffer_at_view", [&](const Site& site) -> FLAG_Obj* {
+    core::storage_of(H, "the object", site);
+    const FLAG_Obj* first = FLAG_Hier_blocks(H, of_base);
+    if (!first) return nullptr;
+    Level& outer = levels_of(H).back();
+    static std::mutex handing_out;
+    const std::scoped_lock lock(handing_out);
+    if (outer.handed_out.empty()) hand_out_blocks(with_depth(core::base_of(H), depth_of(H)), site);
+    return outer.handed_out.data() + (first - outer.blocks.data());
+  });
+}
+
+FLAG_Obj FLAG_Hier_gather(FLAG_Obj H, FLAG_Bool written) {
+  enter("FLASH", [&](const Site& site) {
+    if (exchange_blocks(H, Way::gather, site) && written) written_views.at(written_count++) = H;
+  });
+  return H;
 }
 
 FLAG_Error FLAG_Hier_create_T(FLAG_Obj A, FLAG_Obj TW, FLAG_Obj* T) {
@@ -221,56 +336,4 @@ FLAG_Error FLAG_Hier_store_T(FLAG_Obj T, FLAG_Obj TW) {
   return enter("FLASH_QR_UT", [&](const Site& site) {
     for_each_triangle(T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(own, kept, site); });
   });
-}
-
-void FLAG_Hier_begin() { ++queue_depth; }
-
-FLAG_Obj FLAG_Hier_enqueue(FLAG_Obj H) {
-  ++queue_depth;
-  ++operations_begun;
-  core::context.end_pending = nullptr;
-  enter("FLASH_Queue_begin", [&](const Site& site) {
-    if (queue_is_open || !queue_enabled) return;
-    const std::span<const Level> levels = levels_of(H);
-    const Dim tile = levels.empty() ? 0 : std::max(levels.front().rows, levels.front().columns);
-    core::open_scope({.tile = tile, .threads = queue_threads}, site);
-    queue_is_open = true;
-  });
-  return with_depth(H, 0);
-}
-
-FLAG_Error FLAG_Hier_end(FLAG_Error result) {
-  const FLAG_Error ending = enter("FLASH_Queue_end", [](const Site& site) {
-    if (queue_depth == 0) core::fail(FLAG_ERROR_STATE, site, "there was no FLASH_Queue_begin");
-    if (operations_begun > 0) --operations_begun;
-    if (--queue_depth > 0) {
-      if (queue_is_open && operations_begun == 0) core::context.end_pending = run_queue;
-      return Dim{0};
-    }
-    if (queue_is_open) run_queue(site);
-    return std::exchange(queue_info, 0);
-  });
-  return result != 0 ? result : ending;
-}
-
-FLAG_Bool FLAG_Hier_enable(FLAG_Bool on) {
-  if (queue_depth == 0) queue_enabled = on != 0;
-  return queue_depth == 0;
-}
-
-FLAG_Bool FLAG_Hier_enabled() { return queue_enabled; }
-
-FLAG_Error FLAG_Hier_set_threads(unsigned count) {
-  return enter<FLAG_Error, false>("FLASH_Queue_set_num_threads", [&](const Site& site) {
-    if (constexpr unsigned most = most_threads; count < 1 || count > most) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "the number of threads is {}, and must lie between 1 and {}", count, most);
-    }
-    queue_threads = static_cast<int>(count);
-  });
-}
-
-unsigned FLAG_Hier_threads() { return queue_threads > 0 ? queue_threads.load() : threads(); }
-
-FLAG_Bool FLAG_Hier_on_gpu() {
-  return enter("FLASH_Queue_get_enabled_gpu", [](const Site& site) { return !default_device(site).on_host(); }) > 0;
 }

@@ -7,6 +7,8 @@
 
 #include <fmt/printf.h>
 
+#include <cstring>
+
 using namespace flag;
 using namespace flag::c;
 using core::Storage;
@@ -30,16 +32,40 @@ FLAG_Bool test(const char* routine, const View& A, const auto& ask) { return que
 
 Device device_of(const Storage& storage) { return storage.device.backend() ? storage.device : core::cpu_device(); }
 
+// Whether the format has one conversion, which is among `letters`, so that printf reads just the argument it is given.
+bool suits_printf(const char* format, const char* letters) {
+  int conversions = 0;
+  for (const char* at = format; (at = std::strchr(at, '%')) != nullptr; ++at) {
+    if (*++at == '%') continue;
+    at += std::strspn(at, "-+ #'.0123456789");
+    if (*at == 'l' && std::strchr(letters, 'f')) ++at;
+    if (*at == '\0' || !std::strchr(letters, *at)) return false;
+    ++conversions;
+  }
+  return conversions == 1;
+}
+
+// By printf itself where that is safe, since libflame follows the locale and has all of its flags.
+template <class Number>
+std::string printed(const char* format, Number value, bool as_flame) {
+  if (!as_flame || !suits_printf(format, std::is_integral_v<Number> ? "diouxX" : "aAeEfFgG")) {
+    return fmt::sprintf(format, value);
+  }
+  std::string text(std::max(std::snprintf(nullptr, 0, format, value), 0), '\0');
+  std::snprintf(text.data(), text.size() + 1, format, value);
+  return text;
+}
+
 // A format with one conversion serves both parts of a complex number.
 std::string formatted(const char* format, Type type, std::complex<double> value, bool as_flame) {
   if (type == Type::int32) {
     try {
-      return fmt::sprintf(format, static_cast<int>(value.real()));
+      return printed(format, static_cast<int>(value.real()), as_flame);
     } catch (const fmt::format_error&) {
       return fmt::sprintf(format, value.real());
     }
   }
-  if (!is_complex(type) && value.imag() == 0) return fmt::sprintf(format, value.real());
+  if (!is_complex(type) && value.imag() == 0) return printed(format, value.real(), as_flame);
   std::string_view rest = format;
   int conversions = 0;
   for (std::size_t at = 0; (at = rest.find('%')) != std::string_view::npos;) {
@@ -48,7 +74,7 @@ std::string formatted(const char* format, Type type, std::complex<double> value,
     rest.remove_prefix(at + (literal ? 2 : 1));
   }
   if (conversions > 1) return fmt::sprintf(format, value.real(), value.imag());
-  if (as_flame) return fmt::sprintf(format, value.real()) + " + " + fmt::sprintf(format, value.imag()) + " ";
+  if (as_flame) return printed(format, value.real(), true) + " + " + printed(format, value.imag(), true) + " ";
   return fmt::sprintf(format, value.real()) + (std::signbit(value.imag()) ? " - " : " + ") +
          fmt::sprintf(format, std::abs(value.imag())) + "i";
 }

@@ -81,6 +81,15 @@ Test(uncovered_calls, fail_to_build) {
   cr_expect(lacking.status != 0 && contains(lacking.err, "FLA_LQ_UT"), "%s", lacking.err.c_str());
 }
 
+Test(own_blas_declarations, agree_with_the_header) {
+  const std::string program =
+      "#include \"FLAME.h\"\ndouble ddot_(const int*, const double*, const int*, const double*, const int*);\n"
+      "float snrm2_(long*, void*, long*);\nint dgemm_();\n";
+  const Outcome outcome =
+      run({"cc", "-fsyntax-only", "-I", source(""), "-I", source("compat"), "-x", "c", "-"}, {.input = program});
+  cr_expect(outcome.status == 0, "%s", outcome.err.c_str());
+}
+
 Test(course_program, passes_its_own_checks) {
   for (const std::string& backend : backends()) {
     const Outcome outcome = run_on(backend, {built("test/bin/course_program")});

@@ -106,6 +106,51 @@ static void objects(void) {
   FLA_Obj_free(&corner);
 }
 
+static FLA_Obj block_at(FLA_Obj H, dim_t i, dim_t j) { return FLASH_OBJ_PTR_AT(H)[i + j * FLA_Obj_length(H)]; }
+
+/* Each block is a contiguous object of its own, and pointers to them stay current across operations on the whole. */
+static void blocks(void) {
+  dim_t sizes[] = {2, 2};
+  FLA_Obj F = flat_sample(order, order, 1), A = sample(order, order, 2), H, G, TL, TR, BL, BR;
+  double* first = FLA_Obj_buffer_at_view(block_at(A, 0, 0));
+  double* last = FLA_Obj_base_buffer(block_at(A, 2, 2));
+  print_shape("block", block_at(A, 2, 1));
+  printf("stride %lu\n", FLA_Obj_col_stride(block_at(A, 2, 1)));
+  last[0] += 5;
+  FLA_Scal(FLA_ONE_HALF, block_at(A, 1, 0));
+  FLASH_Queue_begin();
+  FLASH_Chol(FLA_LOWER_TRIANGULAR, A);
+  FLASH_Trinv(FLA_LOWER_TRIANGULAR, FLA_NONUNIT_DIAG, A);
+  FLASH_Queue_end();
+  FLASH_Copy_buffer_to_hier(2, 1, last, 1, 2, 3, 3, A);
+  printf("memory");
+  for (dim_t k = 0; k < parts() * order * order; ++k) printf(" %.15g", first[k]);
+  printf("\n");
+  FLASH_Random_spd_matrix(FLA_UPPER_TRIANGULAR, A);
+  first[0] = last[0];
+  print("random", A);
+
+  FLASH_Obj_create_hier_copy_of_flat(F, 2, sizes, &H);
+  const FLA_Obj inner = block_at(H, 1, 2);
+  double* leaf = FLA_Obj_buffer_at_view(block_at(inner, 1, 1));
+  print_shape("inner", inner);
+  leaf[0] = 7;
+  SHOW(FLASH_Scal(FLA_TWO, inner), H);
+  FLASH_Hermitianize(FLA_UPPER_TRIANGULAR, H);
+  FLASH_Scal(FLA_MINUS_ONE, H);
+  printf("leaf %.15g %.15g %d\n", leaf[0], leaf[1], FLA_Obj_elem_size(H) == sizeof(FLA_Obj));
+
+  FLASH_Part_create_2x2(A, &TL, &TR, &BL, &BR, 3, 2, FLA_TL);
+  FLASH_Obj_create_copy_of(FLA_NO_TRANSPOSE, BR, &G);
+  print_shape("copy of a part", G);
+  print("copy of a part", G);
+  FLASH_Part_free_2x2(&TL, &TR, &BL, &BR);
+  FLASH_Obj_free(&G);
+  FLASH_Obj_free(&H);
+  FLASH_Obj_free(&A);
+  FLA_Obj_free(&F);
+}
+
 /* By blocks, as libflame's papers write it. Outside the queue, the diagonal block is reached as a flat object. */
 static void cholesky_by_blocks(FLA_Obj A, FLA_Bool queued) {
   FLA_Obj ATL, ATR, ABL, ABR, A00, A01, A02, A10, A11, A12, A20, A21, A22;
@@ -194,12 +239,10 @@ static void products(void) {
   SHOW(FLASH_Trsm(FLA_LEFT, FLA_LOWER_TRIANGULAR, FLA_CONJ_TRANSPOSE, FLA_NONUNIT_DIAG, FLA_TWO, A, C), C);
   SHOW(FLASH_Copyt(FLA_CONJ_TRANSPOSE, C, R), R);
   SHOW(FLASH_Copy(C, B), B);
-  if (type == FLA_DOUBLE) {
-    FLA_Obj norm = flat_sample(1, 1, 0);
-    FLASH_Norm1(S, norm);
-    printf("norm %.15g %.15g\n", *(double*)FLA_Obj_buffer_at_view(norm), FLASH_Max_elemwise_diff(A, S));
-    FLA_Obj_free(&norm);
-  }
+  FLA_Obj norm = flat_sample(1, 1, 0);
+  FLASH_Norm1(S, norm);
+  printf("norm %.15g %.15g\n", *(double*)FLA_Obj_buffer_at_view(norm), FLASH_Max_elemwise_diff(A, S));
+  FLA_Obj_free(&norm);
   FLA_Obj* all[] = {&A, &B, &C, &S, &x, &y, &R};
   for (int k = 0; k < 7; ++k) FLASH_Obj_free(all[k]);
 }
@@ -228,31 +271,25 @@ static void factorizations(void) {
   for (int k = 0; k < order; ++k) printf("pivot %d\n", pivots[k]);
   SHOW(FLASH_LU_piv_solve(A, p, B, X), X);
 
-  FLASH_Random_matrix(X);
-  FLASH_Random_spd_matrix(FLA_LOWER_TRIANGULAR, A);
-  FLASH_Chol(FLA_LOWER_TRIANGULAR, A);
-  FLASH_Chol_solve(FLA_LOWER_TRIANGULAR, A, X, B);
-  double corner[2];
-  FLASH_Copy_hier_to_buffer(0, 0, B, 1, 1, corner, 1, 1);
-  printf("random %d\n", isfinite(corner[0]) && corner[0] != 0);
+  SHOW(FLASH_Random_matrix(X), X);
+  SHOW(FLASH_Random_spd_matrix(FLA_LOWER_TRIANGULAR, A), A);
   FLA_Obj* all[] = {&original, &A, &B, &X, &p};
   for (int k = 0; k < 5; ++k) FLASH_Obj_free(all[k]);
 }
 
-/* libflame needs the tiles to divide the width. Its complex reflectors are not LAPACK's, but the solution is one. */
+/* libflame needs the tiles to divide the width. */
 static void qr(void) {
   FLA_Obj F = flat_sample(order, 2 * tile, 1), B = sample(order, sides, 2), X = sample(2 * tile, sides, 3), A, TW, W;
   FLASH_QR_UT_create_hier_matrices(F, 1, &tile, &A, &TW);
   printf("qr %d\n", FLASH_QR_UT(A, TW));
   SHOW(FLASH_QR_UT_solve(A, TW, B, X), X);
   FLASH_Apply_Q_UT_create_workspace(TW, B, &W);
-  if (type == FLA_DOUBLE) {
-    print("factors", A);
-    SHOW(FLASH_Apply_Q_UT(FLA_LEFT, FLA_CONJ_TRANSPOSE, FLA_FORWARD, FLA_COLUMNWISE, A, TW, W, B), B);
-    double column[4];
-    FLASH_Copy_hier_to_buffer(tile, 2 * tile - 1, TW, tile, 1, column, 1, tile);
-    printf("T %.15g %.15g\n", column[0], column[tile - 1]);
-  }
+  print_shape("workspace", W);
+  print("factors", A);
+  SHOW(FLASH_Apply_Q_UT(FLA_LEFT, FLA_CONJ_TRANSPOSE, FLA_FORWARD, FLA_COLUMNWISE, A, TW, W, B), B);
+  double column[2 * 4];
+  FLASH_Copy_hier_to_buffer(tile, 2 * tile - 1, TW, tile, 1, column, 1, tile);
+  printf("T %.15g %.15g\n", column[0], column[parts() * (tile - 1)]);
   FLA_Obj_free(&F);
   FLA_Obj* all[] = {&A, &B, &X, &TW, &W};
   for (int k = 0; k < 5; ++k) FLASH_Obj_free(all[k]);
@@ -320,6 +357,7 @@ int main(int argc, char** argv) {
     if (turn == 2) printf("disable %d\n", FLASH_Queue_disable());
     printf("queue %d %u\n", FLASH_Queue_get_enabled(), FLASH_Queue_get_num_threads());
     objects();
+    blocks();
     partitions();
     flat_calls_in_a_queue();
     products();

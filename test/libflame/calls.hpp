@@ -41,8 +41,6 @@ class Calls : public Operands {
   }
   // libflame misplaces the real and imaginary parts of a view that has offsets.
   FLA_Obj uncut(FLA_Obj view) { return FLA_Obj_create_copy_of(FLA_NO_TRANSPOSE, view, &made_), made_; }
-  // libflame's norms measure a complex number by its parts, and ours by its modulus, as LAPACK's do.
-  FLA_Obj on_real_axis(FLA_Obj view) { return FLA_Obj_set_imag_part(FLA_ZERO, view), view; }
 
   // At least as long as wide, and of full rank.
   FLA_Obj tall() {
@@ -52,8 +50,8 @@ class Calls : public Operands {
       return A;
     });
   }
-  // Complex reflectors differ by design, and libflame leaves scratch in T.
-  int real_qr() { return FLA_QR_UT_create_T(on_real_axis(tall()), &made_), FLA_QR_UT(tall(), made_); }
+  // T is not compared, since libflame leaves scratch in it.
+  int qr(FLA_Obj A) { return FLA_QR_UT_create_T(A, &made_), FLA_QR_UT(A, made_); }
   FLA_Obj pivots() { return integers('p', n()); }
   FLA_Obj factored_pivots() { return FLA_LU_piv(square('F'), pivots()), pivots(); }
   FLA_Obj T() { return matrix('T', option("b", {1, 3}), n()); }
@@ -89,23 +87,6 @@ class Calls : public Operands {
     const std::size_t digest = std::hash<std::string_view>()({bytes, count});
     free(bytes);
     return static_cast<double>(digest % 10007);
-  }
-
-  // The libraries draw different numbers, so what is kept of a random matrix is which of its elements are 0 or 1.
-  int only_pattern(FLA_Obj random) {
-    const dim_t m = FLA_Obj_length(random), n = FLA_Obj_width(random);
-    HostArray array(t.type, Dense(16, Dim(n)));
-    FLA_Copy_object_to_buffer(FLA_NO_TRANSPOSE, 0, 0, random, m, n, array.data(), 1, 16);
-    const Dense a = array.values();
-    HostArray pattern(
-        t.type, generate(a.m(), a.n(), [&](Dim i, Dim j) { return a(i, j) == 0.0 || a(i, j) == 1.0 ? a(i, j) : 2; }));
-    return FLA_Copy_buffer_to_object(FLA_NO_TRANSPOSE, m, n, pattern.data(), 1, 16, 0, 0, random);
-  }
-  // B := A − op(A), and A is cleared.
-  int asymmetry(int trans) {
-    FLA_Copy(square(), square('B'));
-    FLA_Axpyt(trans, FLA_MINUS_ONE, square(), square('B'));
-    return only_pattern(square());
   }
 
   FLA_Obj of_other_type(char name, Dim m, Dim n) {
@@ -178,6 +159,7 @@ double Calls::visit(std::size_t wanted) {
   ROW(FLA_Obj_datatype(sample()))
   ROW(FLA_Obj_datatype_proj_to_real(sample()))
   ROW(FLA_Obj_datatype_proj_to_complex(sample()))
+  ROW(FLA_Obj_datatype_proj_to_real(FLA_ONE) + 1000 * FLA_Obj_datatype_proj_to_real(integers('p', 1)))
   ROW(FLA_Obj_elem_size(sample()))
   ROW(FLA_Obj_elemtype(sample()))
   ROW(FLA_Obj_length(sample()))
@@ -264,30 +246,31 @@ double Calls::visit(std::size_t wanted) {
   ROW(FLA_Invert(conj(), divisor('x', n(), 1)))
   ROW(FLA_Negate(A()))
   ROW(FLA_Sqrt(definite(1)))
+  ROW(FLA_Sqrt(rho()))
   ROW(FLA_Mult_add(alpha(), beta(), rho()))
   ROW(FLA_Scal_elemwise(trans(), op_A(), B()))
   ROW(FLA_Inv_scal_elemwise(trans(), divisor('A', n(), n()), square('B')))
   ROW(FLA_Max_abs_value(A(), real('r')))
-  ROW(FLA_Max_elemwise_diff(on_real_axis(A()), on_real_axis(B())))
-  ROW(FLA_Norm1(on_real_axis(A()), real('r')))
-  ROW(FLA_Norm_inf(on_real_axis(A()), real('r')))
+  ROW(FLA_Max_abs_value(A(), rho()))
+  ROW(FLA_Max_elemwise_diff(A(), B()))
+  ROW(FLA_Norm1(A(), real('r')))
+  ROW(FLA_Norm1(A(), rho()))
+  ROW(FLA_Norm_inf(A(), real('r')))
   ROW(FLA_Norm_frob(A(), real('r')))
   ROW(FLA_Symmetrize(uplo(), square()))
   ROW(FLA_Hermitianize(uplo(), square()))
   ROW(FLA_Triangularize(uplo(), option("diag", {FLA_UNIT_DIAG, FLA_NONUNIT_DIAG, FLA_ZERO_DIAG}), A()))
-  ROW(FLA_Random_matrix(A()), only_pattern(A()))
-  ROW(FLA_Random_tri_matrix(uplo(), diag(), square()),
-      only_pattern(square()))
-  ROW(FLA_Random_symm_matrix(uplo(), square()), asymmetry(FLA_TRANSPOSE))
-  ROW(FLA_Random_herm_matrix(uplo(), square()), asymmetry(FLA_CONJ_TRANSPOSE))
-  ROW(FLA_Random_spd_matrix(uplo(), square()), number_.real = FLA_Chol(uplo(), square()), FLA_Set(FLA_ZERO, square()),
-      number_.real)
-  ROW(FLA_Random_unitary_matrix(square()), FLA_Gemm(FLA_CONJ_TRANSPOSE, FLA_NO_TRANSPOSE, FLA_ONE, square(), square(),
-      FLA_ZERO, square('B')), FLA_Set(FLA_ZERO, square()))
+  ROW(FLA_Random_matrix(A()))
+  ROW(FLA_Random_tri_matrix(uplo(), diag(), A()))
+  ROW(FLA_Random_symm_matrix(uplo(), square()))
+  ROW(FLA_Random_herm_matrix(uplo(), square()))
+  ROW(FLA_Random_spd_matrix(uplo(), square()))
+  ROW(FLA_Random_unitary_matrix(square()))
 
   // Level 1
   ROW(FLA_Amax(x(), integers('i', 1)))
   ROW(FLA_Asum(x(), real('r')))
+  ROW(FLA_Asum(x(), rho()))
   ROW(FLA_Nrm2(x(), real('r')))
   ROW(FLA_Axpy(alpha(), A(), B()))
   ROW(FLA_Axpy(alpha(), x(), y()))
@@ -378,17 +361,20 @@ double Calls::visit(std::size_t wanted) {
   ROW(FLA_Trinv(uplo(), diag(), triangle(n())))
   ROW(FLA_Ttmm(uplo(), hermitian('A', n())))
   ROW(FLA_SPDinv(uplo(), definite(n())))
-  ROW(real_qr(), FLA_QR_UT_recover_tau(made_, matrix('t', n(), 1)), FLA_Obj_free(&made_))
-  ROW(real_qr(), FLA_QR_UT_solve(tall(), made_, matrix('B', n() + k(), m()), X()), FLA_Obj_free(&made_))
-  ROW(real_qr(), FLA_QR_UT_form_Q(tall(), made_, matrix('Q', n() + k(), n() + k())), FLA_Obj_free(&made_))
-  ROW(FLA_QR_UT_create_T(A(), &made_), number_.real = double(FLA_Obj_width(made_)), FLA_Obj_free(&made_), number_.real)
+  ROW(qr(definite(n())), FLA_Obj_free(&made_))
+  ROW(qr(tall()), FLA_QR_UT_recover_tau(made_, matrix('t', n(), 1)), FLA_Obj_free(&made_))
+  ROW(qr(tall()), FLA_QR_UT_solve(tall(), made_, matrix('B', n() + k(), m()), X()), FLA_Obj_free(&made_))
+  ROW(qr(tall()), FLA_QR_UT_form_Q(tall(), made_, matrix('Q', n() + k(), n() + k())), FLA_Obj_free(&made_))
+  ROW(FLA_QR_UT_create_T(A(), &made_), number_.real = double(FLA_Obj_width(made_) + 10 * FLA_Obj_length(made_)),
+      FLA_Obj_free(&made_), number_.real)
   ROW(FLA_QR_UT_recover_tau(matrix('T', 3, n() + k()), matrix('t', n(), 1)))
   ROW(FLA_QR_UT_recover_tau(T(), matrix('t', n(), 1)))
   ROW(FLA_Househ2_UT(side(), alpha(), x(), rho()))
+  ROW(FLA_Set(FLA_ZERO, x()), FLA_Househ2_UT(side(), alpha(), x(), rho()))
   ROW(FLA_Apply_H2_UT(FLA_LEFT, alpha(), matrix('u', m(), 1), matrix('y', 1, n()), A()))
   ROW(FLA_Apply_H2_UT(FLA_RIGHT, alpha(), matrix('u', 1, n()), matrix('y', m(), 1), A()))
   ROW(FLA_Accum_T_UT(FLA_FORWARD, FLA_COLUMNWISE, tall(), matrix('t', n(), 1), T()))
-  ROW(real_qr(), FLA_Apply_Q_UT_create_workspace(made_, matrix('B', n() + k(), n() + k()), &workspace_),
+  ROW(qr(tall()), FLA_Apply_Q_UT_create_workspace(made_, matrix('B', n() + k(), n() + k()), &workspace_),
       FLA_Apply_Q_UT(side(), plain_or(FLA_CONJ_TRANSPOSE), FLA_FORWARD, FLA_COLUMNWISE, tall(), made_, workspace_,
                      matrix('B', n() + k(), n() + k())), FLA_Obj_free(&workspace_), FLA_Obj_free(&made_))
   return 0;
@@ -398,6 +384,7 @@ double Calls::visit(std::size_t wanted) {
 Effects run_row(std::size_t row, Arguments& arguments) {
   FLA_Init();
   FLA_Check_error_level_set(FLA_FULL_ERROR_CHECKING);
+  srand(1);  // NOLINT(bugprone-random-generator-seed): both libraries must draw the same numbers
   Calls calls(arguments);
   const double result = calls.visit(row);
   calls.rows.clear();

@@ -27,12 +27,12 @@ flag::Device mock_with_fill() {
   return flag::Device(table.name);
 }
 
-// Whether the row asks for something that only the host can hold.
+// Whether the row asks for something that only the host can hold or make.
 bool is_for_the_host(const std::string& row) {
   return std::ranges::any_of(
       std::array{"FLA_Finalize()", "FLA_Clock", "_buffer_to_object", "_object_to_buffer", "FLA_Obj_buffer_at_view",
                  "_PTR", "pointed_at", "FLA_Obj_equals", "_real_scalar", "_complex_scalar", "FLA_Max_elemwise_diff",
-                 "shown", "only_pattern", "asymmetry"},
+                 "shown", "FLA_Random"},
       [&](const char* name) { return contains(row, name); });
 }
 

@@ -1,4 +1,4 @@
-// One FLASH program, built against libflame and against compat/FLAME.h.
+// Programs that are built both against libflame and against compat/FLAME.h.
 #include "support/support.hpp"
 
 #include <cmath>
@@ -21,22 +21,20 @@ bool agree(const std::string& ours, const std::string& theirs) {
   return (right >> std::ws).eof();
 }
 
-Outcome run_on(const std::string& backend, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), built("test/bin/flash_program"));
+Outcome run_on(const std::string& backend, std::vector<std::string> arguments,
+               const std::string& program = "flash_program") {
+  arguments.insert(arguments.begin(), built("test/bin/" + program));
   return run(arguments, {{"FLAG_BACKEND=" + backend}});
 }
 
-}  // namespace
-
-Test(flash, a_program_prints_what_it_does_with_libflame) {
-  const Path original = built("test/bin/flash_program_libflame");
+// Gives what libflame's build printed.
+std::string expect_same_output(const std::string& program) {
+  const Path original = built("test/bin/" + program + "_libflame");
   if (!std::filesystem::exists(original)) skip("libflame is not installed");
   const Outcome expected = run({original}, {{"OPENBLAS_NUM_THREADS=1"}});
   cr_assert_eq(expected.status, 0, "%s", expected.err.c_str());
-  cr_assert(contains(expected.out, "queue 0 2") && contains(expected.out, "pivot 0") &&
-            (contains(expected.out, "pivot 1") || contains(expected.out, "pivot 2")));
   for (const std::string& backend : backends()) {
-    const Outcome outcome = run_on(backend, {});
+    const Outcome outcome = run_on(backend, {}, program);
     cr_assert(outcome.status == 0 && outcome.err == "FLAG: memory leak counter: 0\n", "%s: %s", backend.c_str(),
               outcome.err.c_str());
     std::istringstream ours(outcome.out), theirs(expected.out);
@@ -45,6 +43,37 @@ Test(flash, a_program_prints_what_it_does_with_libflame) {
     }
     cr_assert((ours >> std::ws).eof(), "%s prints more than libflame", backend.c_str());
   }
+  return expected.out;
+}
+
+}  // namespace
+
+Test(flat, a_program_prints_what_it_does_with_libflame) {
+  const std::string out = expect_same_output("flat_program");
+  cr_expect(contains(out, "leaks 0") && contains(out, "singular 2") && contains(out, "indefinite 2"));
+}
+
+Test(flat, dividing_by_zero_stops_the_program) {
+  for (const std::string& backend : backends()) {
+    const Outcome outcome = run_on(backend, {"zero"}, "flat_program");
+    cr_expect(outcome.status == 1 && contains(outcome.err, "flat_program.c:") && contains(outcome.err, "alpha is 0"),
+              "%s: %s", backend.c_str(), outcome.err.c_str());
+  }
+}
+
+Test(flat, a_buffer_outlives_its_object_or_the_program_stops) {
+  for (const std::string& backend : backends()) {
+    const Outcome outcome = run_on(backend, {"keep"}, "flat_program");
+    cr_expect(flag::Device(backend).on_host() ? outcome.status == 0 && contains(outcome.out, "kept 2 2\nswapped -2")
+                                              : outcome.status == 1 && contains(outcome.err, "cannot outlive"),
+              "%s: %s%s", backend.c_str(), outcome.out.c_str(), outcome.err.c_str());
+  }
+}
+
+Test(flash, a_program_prints_what_it_does_with_libflame) {
+  const std::string out = expect_same_output("flash_program");
+  cr_expect(contains(out, "queue 0 2") && contains(out, "pivot 0") &&
+            (contains(out, "pivot 1") || contains(out, "pivot 2")));
 }
 
 Test(flash, a_failed_cholesky_gives_its_pivot) {

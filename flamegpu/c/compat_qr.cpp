@@ -1,0 +1,143 @@
+// QR with libflame's reflectors. They are Hermitian, where LAPACK's leave a real diagonal. And a column that is already
+// reduced gets the reflector that negates its row, with τ = ½, where LAPACK's is the identity.
+#include <flamegpu/c/compat.hpp>
+
+using namespace flag;
+using namespace flag::c;
+
+namespace {
+
+// The height of the T that libflame makes, and the widest panel that a back end is offered.
+constexpr Dim panel_width = 32;
+
+Dim min_dim(const View& A) { return std::min(A.length(), A.width()); }
+View columns_of(const View& A, Dim j, Dim n) { return A.block(0, j, A.length(), n); }
+
+// It is never destroyed, since calls may be made from the destructors of a user's statics.
+Operation& define(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&)) {
+  return *new Operation{.name = name, .parameters = std::move(parameters), .leaf = leaf};
+}
+
+// Adding 0 turns −0 into +0, as libflame reflects both alike.
+void drop_sign_of_zeros(const View& A) { shift_diagonal(0, A); }
+
+// Replaces each identity among the reflectors by a negation. That changes only its τ in the row t, and its row of R.
+// It selects by arithmetic, so the host need not wait: any other τ is at most 1, and vanishes beside identity_tau.
+void negate_reduced(const View& R, const View& t) {
+  const Dim k = t.width();
+  const Matrix work(real_type(t.type()), k, 3, t.device());
+  const View tau = columns_of(work, 0, 1), is_identity = columns_of(work, 1, 1), factor = columns_of(work, 2, 1);
+  real_part(transpose(t), tau);
+  axpby(1 / identity_tau, tau, 0, is_identity);
+  set(1, factor);
+  axpy(-1, is_identity, factor);  // 0 for an identity, and 1 for any other
+  multiply_elements(factor, tau);
+  axpy(0.5, is_identity, tau);
+  convert(tau, transpose(t));
+
+  axpy(-1, is_identity, factor);  // now −1 and 1
+  const Matrix square = copy_of(columns_of(R, 0, k));
+  apply_diagonal(left, factor, square);
+  copy(square, upper(columns_of(R, 0, k)));
+  apply_diagonal(left, factor, columns_of(R, k, R.width() - k));
+}
+
+void factor_hermitian(const View& A, const View& t);
+
+void factor_halves(const View& A, const View& t) {
+  const Dim half = A.width() / 2, rest = A.width() - half;
+  factor_hermitian(columns_of(A, 0, half), columns_of(t, 0, half));
+  apply_q_adjoint(columns_of(A, 0, half), columns_of(t, 0, half), columns_of(A, half, rest));
+  factor_hermitian(A.block(half, half, A.length() - half, rest), columns_of(t, half, rest));
+}
+
+bool factor_panel(const Call& call) {
+  const auto& [A, t] = std::tie(call.operands[0], call.operands[1]);
+  const Matrix T(A.type(), A.width(), A.width(), A.device());
+  if (backend::qr(call, A, T, Reflector::hermitian)) {
+    recover_tau(T, t);
+    return true;
+  }
+  if (A.width() > 1) factor_halves(A, t);
+  return A.width() > 1;
+}
+
+// A has no more columns than rows, and the row t gets the τ.
+void factor_hermitian(const View& A, const View& t) {
+  static const Operation& panel =
+      define("qr_ut_panel", {{'A', Access::update, 'm', 'n'}, {'t', Access::write, '1', 'n'}}, factor_panel);
+  if (A.width() > panel_width) return factor_halves(A, t);
+  submit({.operation = &panel, .operands = {A, t}});
+}
+
+bool factor(const Call& call) {
+  const auto& [A, T] = std::tie(call.operands[0], call.operands[1]);
+  const Dim k = T.width();
+  const Matrix t(A.type(), 1, k, A.device());
+  drop_sign_of_zeros(A);
+  if (is_complex(A.type())) {
+    factor_hermitian(columns_of(A, 0, k), t);
+    apply_q_adjoint(columns_of(A, 0, k), t, columns_of(A, k, A.width() - k));
+  } else {
+    qr(A, t);  // whose real reflectors are Hermitian too
+  }
+  negate_reduced(A.block(0, 0, k, A.width()), t);
+  accumulate_t(A, t, T);
+  return true;
+}
+
+const Operation& define_qr() {
+  Operation& self = define("qr_ut", {{'A', Access::update, 'm', 'n'}, {'T', Access::write, 'b', 'k'}}, factor);
+  self.check = [](const Call& call) {
+    const auto& [A, T] = std::tie(call.operands[0], call.operands[1]);
+    if (T.width() == min_dim(A) && (A.empty() || !T.empty())) return;
+    core::fail(FLAG_ERROR_SIZE, call.site, "sizes do not conform: A is {}, so T ({}) needs a row and {} columns",
+               core::shape_of(A), core::shape_of(T), min_dim(A));
+  };
+  self.by_blocks = [](const Call& call, Dim) { return factor(call); };
+  return self;
+}
+
+bool make_reflector(const Call& call) {
+  const auto& [chi, x, tau] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  drop_sign_of_zeros(chi);
+  householder(chi, x, tau, Reflector::hermitian);
+  negate_reduced(chi, tau);
+  return true;
+}
+
+}  // namespace
+
+void c::flame_qr(const View& A, const View& T, const Site& site) {
+  static const Operation& self = define_qr();
+  const View used = general(T).block(0, 0, T.length(), std::min(T.width(), min_dim(A)), site);
+  submit({.operation = &self, .operands = {general(A), used}, .site = site});
+}
+
+FLAG_Error FLAG_Flame_QR_UT(FLAG_Obj A, FLAG_Obj T) {
+  return enter("FLA_QR_UT", [&](const Site& site) { flame_qr(A, T, site); });
+}
+
+FLAG_Error FLAG_Flame_QR_UT_create_T(FLAG_Obj A, FLAG_Obj* T) {
+  return enter("FLA_QR_UT_create_T", [&](const Site& site) {
+    FLAG_Obj& result = required(T, "T", site);
+    const core::Storage& storage = core::storage_of(A, "A", site);
+    const Dim m = std::min(panel_width, min_dim(A));
+    result = core::create_without_buffer(storage.type, m, A.n, storage.device, site);
+    create_flame_buffer(result, storage.row_major ? A.n : 0, storage.row_major ? 1 : 0, site);
+    set(0, general(result), site);
+  });
+}
+
+FLAG_Error FLAG_Flame_Househ2_UT(FLAG_Side side, FLAG_Obj chi_1, FLAG_Obj x2, FLAG_Obj tau) {
+  return enter("FLA_Househ2_UT", [&](const Site& site) {
+    static const Operation& self =
+        define("householder",
+               {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
+               make_reflector);
+    const bool on_right = side_of(side, site) == right;
+    const View x = core::column_of(x2);
+    submit({.operation = &self, .operands = {general(chi_1), x, general(tau)}, .site = site});
+    if (on_right && is_complex(x.type())) conjugate_elements(x, site);
+  });
+}

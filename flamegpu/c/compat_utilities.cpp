@@ -1,0 +1,203 @@
+// libflame's random matrices, measures and scalar calls, where they are not FLAG's.
+#include <flamegpu/c/compat.hpp>
+
+#include <flamegpu/core/backends.hpp>
+
+#include <cstdlib>
+
+using namespace flag;
+using namespace flag::c;
+
+namespace {
+
+// ---- Random matrices. A program gets the same ones as from libflame, so each number is drawn in the same order. ----
+
+// Each part lies in [-1, 1].
+template <class T>
+T draw() {
+  if constexpr (std::is_arithmetic_v<T>) {
+    // NOLINTNEXTLINE(misc-predictable-rand, concurrency-mt-unsafe): programs choose their numbers with srand
+    return static_cast<T>(std::rand() / (RAND_MAX / 2.0)) - 1;
+  } else {
+    return {draw<typename T::value_type>(), draw<typename T::value_type>()};
+  }
+}
+
+// A triangle's diagonal dominates the rest.
+template <class T>
+T draw_element(const View& shape, Dim i, Dim j, FLAG_Diag diag) {
+  using Real = decltype(std::abs(T{}));
+  if (!shape.is(View::lower) && !shape.is(View::upper)) return draw<T>();
+  if (i == j && diag == FLAG_NONUNIT_DIAG) return std::abs(draw<T>()) + 1;
+  if (i == j) return diag == FLAG_UNIT_DIAG ? 1 : 0;
+  if (shape.is(View::lower) != (i > j)) return 0;
+  return draw<T>() * (1 / static_cast<Real>(std::max(shape.length(), shape.width())));
+}
+
+// A matrix like A, which is triangular if A names a triangle. It is drawn in the order of A's memory, but a FLASH
+// object is always drawn by columns.
+Matrix drawn_like(const View& A, FLAG_Diag diag, const Site& site) {
+  const Type type = core::elements_of(A, "A", true, site).type;
+  require_option("A's datatype", FLAG_Datatype(type), {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX},
+                 site, FLAG_ERROR_TYPE);
+  const bool by_rows = A.is(View::transposed) && depth_of(A) == 0;
+  const View shape = by_rows ? transpose(A) : A;
+  Matrix result(type, A.length(), A.width(), A.device(), site);
+  with_element(type, [&]<class T>(T) {
+    std::vector<T> values;
+    values.reserve(A.length() * A.width());
+    for (Dim j = 0; j < shape.width(); ++j) {
+      for (Dim i = 0; i < shape.length(); ++i) values.push_back(draw_element<T>(shape, i, j, diag));
+    }
+    if (!values.empty()) upload(values.data(), shape.length(), by_rows ? transpose(result) : View(result), site);
+  });
+  return result;
+}
+
+void fill_randomly(const View& A, FLAG_Diag diag, const Site& site) {
+  copy(drawn_like(A, diag, site), general(with_depth(A, 0)), site);
+}
+
+// ---- Measures ----
+
+// The real parts of a complex A, and the imaginary ones to their right.
+Matrix parts_of(const View& A, const Site& site) {
+  const Dim m = A.length(), n = A.width();
+  Matrix parts(real_type(A.type()), m, 2 * n, A.device(), site);
+  real_part(A, parts.block(0, 0, m, n), site);
+  imag_part(A, parts.block(0, n, m, n), site);
+  return parts;
+}
+
+void norm1_by_parts(const View& A, const View& norm, const Site& site) {
+  if (!is_complex(A.type(site))) return norm1(A, norm, site);
+  const Dim m = A.length(), n = A.width();
+  const Matrix parts = parts_of(A, site);
+  absolute_value(parts, site);
+  axpy(1, parts.block(0, n, m, n), parts.block(0, 0, m, n), site);
+  norm1(parts.block(0, 0, m, n), norm, site);
+}
+
+// The result of `take` is real, and the caller's may be complex.
+FLAG_Error measure(const char* routine, const View& A, const View& result, const auto& take) {
+  return enter(routine, [&](const Site& site) {
+    const Type type = core::storage_of(result, "the result", site).type;
+    if (!is_complex(type)) return take(A, result, site);
+    const Matrix real(real_type(type), 1, 1, result.device(), site);
+    take(A, real, site);
+    convert(real, result, site);
+  });
+}
+
+// Hides calls from the tools, so that they show a loop's statements as it has them.
+auto unobserved(const auto& calls) {
+  struct Restore {
+    Observer* observer = std::exchange(core::context.observer, nullptr);
+    ~Restore() { core::context.observer = observer; }
+  } const restore;
+  return calls();
+}
+
+}  // namespace
+
+// Programs time a call between two of these, so the device must have finished. It starts near 0, and so fits a float.
+double FLAG_Flame_Clock() {
+  return enter<double, false>("FLA_Clock", [](const Site& site) {
+    static const double start = std::floor(FLAG_Clock());
+    if (initialized) sync(site);
+    return FLAG_Clock() - start;
+  });
+}
+
+FLAG_Error FLAG_Flame_Random_matrix(FLAG_Obj A) {
+  return enter("FLA_Random_matrix", [&](const Site& site) { fill_randomly(general(A), FLAG_NONUNIT_DIAG, site); });
+}
+
+FLAG_Error FLAG_Flame_Random_tri_matrix(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
+  return enter("FLA_Random_tri_matrix", [&](const Site& site) {
+    require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
+    fill_randomly(with_uplo(uplo, A, site), diag, site);
+  });
+}
+
+FLAG_Error FLAG_Flame_Random_symm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
+  return enter("FLA_Random_symm_matrix", [&](const Site& site) {
+    fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+    symmetrize(with_uplo(uplo, A, site), site);
+  });
+}
+
+FLAG_Error FLAG_Flame_Random_herm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
+  return enter("FLA_Random_herm_matrix", [&](const Site& site) {
+    fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+    hermitianize(with_uplo(uplo, A, site), site);
+  });
+}
+
+FLAG_Error FLAG_Flame_Random_spd_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
+  return enter("FLA_Random_spd_matrix", [&](const Site& site) {
+    const Matrix factor = drawn_like(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+    herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, with_uplo(uplo, with_depth(A, 0), site),
+         {}, site.in(nullptr, "AA"));
+  });
+}
+
+FLAG_Error FLAG_Flame_Random_unitary_matrix(FLAG_Obj A) {
+  return enter("FLA_Random_unitary_matrix", [&](const Site& site) {
+    const auto tall = [&](const View& X) { return A.m >= A.n ? X : transpose(X); };
+    const Matrix B = drawn_like(general(A), FLAG_NONUNIT_DIAG, site), T = triangles_for(B, site);
+    flame_qr(tall(B), T, site);
+    form_q(tall(B), T, tall(general(A)), site);
+  });
+}
+
+double FLAG_Flame_Max_elemwise_diff(FLAG_Obj A, FLAG_Obj B) {
+  return enter<double>("FLA_Max_elemwise_diff", [&](const Site& site) {
+    const Matrix difference = copy_of(B, site);
+    axpy(-1, general(A), difference, site);
+    return is_complex(difference.type()) ? max_abs(parts_of(difference, site), site) : max_abs(difference, site);
+  });
+}
+
+FLAG_Error FLAG_Flame_Norm1(FLAG_Obj A, FLAG_Obj norm) { return measure("FLA_Norm1", A, norm, norm1_by_parts); }
+
+FLAG_Error FLAG_Flame_Norm_inf(FLAG_Obj A, FLAG_Obj norm) {
+  return measure("FLA_Norm_inf", transpose(A), norm, norm1_by_parts);
+}
+
+FLAG_Error FLAG_Flame_Max_abs_value(FLAG_Obj A, FLAG_Obj amax) {
+  return measure("FLA_Max_abs_value", A, amax,
+                 [](const View& X, const View& result, const Site& site) { max_abs(X, result, site); });
+}
+
+FLAG_Error FLAG_Flame_Asum(FLAG_Obj x, FLAG_Obj asum_x) { return measure("FLA_Asum", x, asum_x, asum); }
+
+FLAG_Error FLAG_Flame_Sqrt(FLAG_Obj alpha) {
+  return enter("FLA_Sqrt", [&](const Site& site) {
+    const Type type = core::storage_of(alpha, "alpha", site).type;
+    if (!is_complex(type) && View(alpha).device().on_host()) return square_root(alpha, site);
+    // FLAG's root is real, and a GPU leaves NaN where it fails.
+    const Matrix before = unobserved([&] { return copy_of(alpha, site); });
+    const Dim info = square_root(alpha, site);
+    unobserved([&] {
+      if (info != 0) return copy(before, alpha, site);
+      if (!is_complex(type)) return;
+      const Matrix imaginary(real_type(type), 1, 1, before.device(), site);
+      imag_part(before, imaginary, site);
+      set_imag_part(imaginary, alpha, site);
+    });
+    return info;
+  });
+}
+
+FLAG_Error FLAG_Flame_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
+  return enter("FLA_Inv_scal", [&](const Site& site) {
+    // A look at alpha waits for the device, which no call does inside one of FLAG's scopes.
+    core::leave_reserved_scope(core::context, site);
+    const bool checks = FLAG_Check_error_level() == FLAG_FULL_ERROR_CHECKING && core::context.scopes == 0;
+    if (checks && !View(A).empty() && value_of(alpha, site) == 0.0) {
+      core::fail(FLAG_ERROR_ARGUMENT, site, "alpha is 0, so A ({}) cannot be divided by it", core::shape_of(A));
+    }
+    inv_scal(scalar(with_conj(conj, alpha, site)), general(A), site.in(nullptr, "A"));
+  });
+}
