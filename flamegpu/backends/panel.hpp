@@ -20,17 +20,34 @@ FLAG_HOST_DEVICE RealOf<T> magnitude(T x) {
   }
 }
 
-// Whether multiplying by a pivot's reciprocal is as good as dividing.
-template <class T>
-FLAG_HOST_DEVICE bool has_safe_reciprocal(T pivot) {
-  constexpr RealOf<T> smallest = 4 * smallest_normal<RealOf<T>>;
-  return magnitude(pivot) > smallest && magnitude(pivot) < 1 / smallest;
-}
-
 // The larger of a number's parts, which unlike their sum cannot overflow.
 template <class T>
 FLAG_HOST_DEVICE RealOf<T> largest_part(T x) {
   return max_or_nan(std::abs(real_part(x)), std::abs(imag_part(x)));
+}
+
+// Whether multiplying by a pivot's reciprocal is as good as dividing.
+template <class T>
+FLAG_HOST_DEVICE bool has_safe_reciprocal(T pivot) {
+  constexpr RealOf<T> smallest = 4 * smallest_normal<RealOf<T>>;
+  return largest_part(pivot) > smallest && largest_part(pivot) < 1 / smallest;
+}
+
+// A complex division adds the parts of each operand, so huge ones are halved first.
+template <class T>
+FLAG_HOST_DEVICE T quotient(T x, T pivot) {
+  if constexpr (is_complex<T>) {
+    constexpr RealOf<T> huge = 1 / smallest_normal<RealOf<T>>;
+    const T half = make<T>(0.5);
+    if (largest_part(x) > huge || largest_part(pivot) > huge) return scaled(half, x) / scaled(half, pivot);
+  }
+  return x / pivot;
+}
+
+// Whether squares and ratios of numbers of this size, and long sums of those, stay well within even a float's range.
+template <class R>
+FLAG_HOST_DEVICE constexpr bool is_moderate(R size) {
+  return size > R{0x1p-30F} && size < R{0x1p30F};
 }
 
 template <class T>

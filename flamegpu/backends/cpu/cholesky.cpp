@@ -60,9 +60,11 @@ std::optional<Dim> factor_square(Stages<T>& stages, const Block<T>& strip, Dim t
     const Dim end = i + diagonal.rows;
     if (top + end == order) break;
 
-    // The vectors that hold the rows below the corner may hold some of the corner's too, which are then put back.
+    // The vectors that hold the rows below the corner may hold some of the corner's too. Solving with those
+    // could overflow, so they are cleared, and then put back.
     const Dim below = end & -kernel.vector_rows;
     const auto factor = stage.corner.columns;
+    for (Dim col = j; col < j + diagonal.cols; ++col) std::fill_n(&strip(below, col), end - below, T{});
     prepare_to_solve(stage.corner, order - top - end);
     stages.apply_corner(stage, &strip(below, 0), strip.rows - below);
     for (Dim row = std::max<Dim>(below - i, 0); row < diagonal.rows; ++row) {

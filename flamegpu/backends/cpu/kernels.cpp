@@ -42,6 +42,7 @@ Kernels<T> kernels_for() {
           .multiply_vector = multiply_vector<T>,
           .adjoint_times_vector = adjoint_times_vector<T>,
           .scale = scale<T>,
+          .largest_magnitude = largest_magnitude<T>,
           .find_pivot = find_pivot<T>};
 }
 

@@ -83,9 +83,10 @@ struct Kernels {
   // y := y + A x, whatever A's `conjugated` says.
   void (*multiply_vector)(Block<const T> a, const T* x, T* y);
 
-  // For the panels of LU and QR, on contiguous columns: y := Aᴴ x, x := factor x, and the place of the pivot.
+  // For the panels of LU and QR, on contiguous columns: y := Aᴴ x, x := factor x, and the pivot's size and place.
   void (*adjoint_times_vector)(Block<const T> a, const T* x, T* y);
   void (*scale)(T* x, Dim count, T factor);
+  RealOf<T> (*largest_magnitude)(const T* x, Dim count);
   Dim (*find_pivot)(const T* x, Dim count);
 };
 

@@ -39,7 +39,7 @@ void factor_panel(const FLAG_Lu_args& args) {
     } else if (equals(pivot, 0)) {
       *args.status = std::min(*args.status, args.position + j);
     } else {
-      for (Dim i = 1; i <= below; ++i) column[i] = column[i] / pivot;
+      for (Dim i = 1; i <= below; ++i) column[i] = quotient(column[i], pivot);
     }
   }
 }

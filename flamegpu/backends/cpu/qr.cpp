@@ -22,18 +22,16 @@ RealOf<T> sum_of_squares(const T* x, Dim count) {
 template <class T>
 T make_reflector(T* column, Dim below, bool hermitian) {
   using R = RealOf<T>;
-  constexpr R tiny = smallest_normal<R> / (std::numeric_limits<R>::epsilon() * std::numeric_limits<R>::epsilon());
-  R squares = sum_of_squares(column + 1, below);
-  R scale = 1;
-  if (!(squares > tiny && squares + squared_modulus(*column) < 1 / tiny)) {
-    R largest = 0;
-    for (Dim i = 1; i <= below; ++i) largest = max_or_nan(largest, largest_part(column[i]));
-    if (largest == 0 && is_reduced(*column, hermitian)) return make<T>(no_reflection);
-    scale = unit_scale(max_or_nan(largest, largest_part(*column)));
-    kernels<T>().scale(column, below + 1, make<T>(scale));
-    squares = sum_of_squares(column + 1, below);
-  }
-  const auto [beta, tau, factor] = reflection_of(*column, squares, hermitian);
+  // Sizes are found before anything is squared, since a program may trap an overflow.
+  const R rest =
+      kernels<R>().largest_magnitude(reinterpret_cast<const R*>(column + 1), (is_complex<T> ? 2 : 1) * below);
+  // Only the sum shows a NaN among zeros.
+  if (rest == 0 && is_reduced(*column, hermitian) && sum_of_squares(column + 1, below) == 0)
+    return make<T>(no_reflection);
+  const R largest = max_or_nan(rest, largest_part(*column));
+  const R scale = is_moderate(largest) ? 1 : unit_scale(largest);
+  if (scale != 1) kernels<T>().scale(column, below + 1, make<T>(scale));
+  const auto [beta, tau, factor] = reflection_of(*column, sum_of_squares(column + 1, below), hermitian);
   *column = scaled(make<T>(1 / scale), beta);
   kernels<T>().scale(column + 1, below, factor);
   return tau;

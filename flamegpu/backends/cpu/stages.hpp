@@ -2,6 +2,7 @@
 #pragma once
 
 #include <flamegpu/backends/cpu/level3.hpp>
+#include <flamegpu/backends/panel.hpp>
 
 #include <span>
 
@@ -20,13 +21,8 @@ struct Stage {
 template <class T>
 void prepare_to_solve(Corner<T>& corner, Dim rows) {
   using namespace elementwise;
-  constexpr RealOf<T> smallest = 4 * std::numeric_limits<RealOf<T>>::min();
   corner.divides = rows <= most_tile_cols;
-  for (Dim j = 0; j < corner.order; ++j) {
-    const T pivot = corner.columns[j][j];
-    const RealOf<T> size = std::abs(real_part(pivot)) + std::abs(imag_part(pivot));
-    corner.divides |= !(size > smallest && size < 1 / smallest);
-  }
+  for (Dim j = 0; j < corner.order && !corner.divides; ++j) corner.divides = !has_safe_reciprocal(corner.columns[j][j]);
   if (corner.divides) return;
   for (Dim j = 0; j < corner.order; ++j) corner.columns[j][j] = make<T>(1) / corner.columns[j][j];
 }

@@ -25,12 +25,11 @@ HWY_INLINE Vector<RealOf<T>> magnitudes(Vector<RealOf<T>> x) {
   return is_complex<T> ? x + swap_pairs(x) : x;
 }
 
-// One pass finds the largest magnitude, and another its first place.
+// It passes over a NaN.
 template <class T>
-Dim find_pivot(const T* x, Dim count) {
+RealOf<T> largest_magnitude(const T* x, Dim count) {
   using R = RealOf<T>;
   constexpr Dim step = vector_rows<T>;
-  if (std::isnan(magnitude(x[0]))) return 0;
   const auto at = [&](Dim i) HWY_ATTR { return magnitudes<T>(load(reals(x + i))); };
   Vector<R> best = splat(R{0});
   Vector<R> second = best;
@@ -43,8 +42,17 @@ Dim find_pivot(const T* x, Dim count) {
 
   std::array<R, lanes<R>> each;
   store(larger(best, second), each.data());
-  const R largest = *std::max_element(each.begin(), each.end());
-  for (i = 0; i + step <= count && !any_equal(at(i), splat(largest));) i += step;
+  return *std::max_element(each.begin(), each.end());
+}
+
+// One pass finds the largest magnitude, and another its first place.
+template <class T>
+Dim find_pivot(const T* x, Dim count) {
+  constexpr Dim step = vector_rows<T>;
+  if (count == 1 || std::isnan(magnitude(x[0]))) return 0;
+  const RealOf<T> largest = largest_magnitude(x, count);
+  Dim i = 0;
+  while (i + step <= count && !any_equal(magnitudes<T>(load(reals(x + i))), splat(largest))) i += step;
   while (magnitude(x[i]) != largest) ++i;
   return i;
 }

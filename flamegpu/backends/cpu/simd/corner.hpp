@@ -2,7 +2,7 @@
 
 template <class T>
 HWY_NOINLINE void divide_in_place(T* x, Dim count, T pivot) {
-  for (Dim i = 0; i < count; ++i) x[i] = x[i] / pivot;
+  for (Dim i = 0; i < count; ++i) x[i] = quotient(x[i], pivot);
 }
 
 template <class T, bool Solve>
