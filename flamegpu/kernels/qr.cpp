@@ -2,6 +2,7 @@
 #include <flamegpu/kernels/block_reflector.hpp>
 #include <flamegpu/kernels/panel.hpp>
 
+#include <bit>
 #include <limits>
 
 namespace flag::kernels {
@@ -75,6 +76,13 @@ struct QrPanel {
   Panel<T> panel;
   FLAG_Output t;
   bool hermitian;
+  unsigned headroom;
+
+  // Scaling further down, by the headroom, leaves ‖x‖ below 1, so that xᴴ a cannot overflow unless ‖a‖ does.
+  static unsigned headroom_for(FLAG_Dim rows) {
+    return static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(rows)) + 1) / 2 + 2;
+  }
+  FLAG_DEVICE Scale<Real> scale_at(unsigned level) const { return Scale<Real>(level + headroom); }
 
   FLAG_DEVICE static Tally none() { return {}; }
 
@@ -98,7 +106,7 @@ struct QrPanel {
     if (i == j) row = {};
     const T entry = row.x[0];
     const unsigned level = warp.max(Scale<Real>::level_of(largest_part(entry)));
-    const T x = Scale<Real>(level)(entry);
+    const T x = scale_at(level)(entry);
     T products[panel_width<T>];
     FLAG_UNROLL
     for (int k = 0; k < panel_width<T>; ++k) products[k] = conjugate_if(true, x) * row.x[k];
@@ -122,7 +130,7 @@ struct QrPanel {
     const T top = load(&top_row.x[k]);
     const Tally parts[] = {below, {T{}, {0, Scale<Real>::level_of(largest_part(alpha))}}};
     const Tally all = combine(parts);
-    const Scale<Real> scale(all.key.level);
+    const Scale<Real> scale = scale_at(all.key.level);
     const bool reflects = below.key.level > 0 || !is_reduced(alpha, hermitian);
     const Reflection<T> h = reflection_of(scale(alpha), all.key.squares, hermitian);
     const T product = reflects ? plus_product(top, conjugate_if(true, h.factor), all.value) : top;
@@ -130,7 +138,7 @@ struct QrPanel {
     store(&decision.update.x[k], reflects && column > j ? update : T{});
     if (k == 0) {
       decision.factor = reflects ? h.factor : T{};
-      decision.level = all.key.level;
+      decision.level = all.key.level + headroom;
     }
     if (context.block_x() > 0 || column >= panel.n) return;
     const T tau = reflects ? h.tau : make<T>(no_reflection);
@@ -158,8 +166,10 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products) {
     const FLAG_Output panel = from(a, j, j);
     const FLAG_Output t11 = from(t, j, j);
     const FLAG_Error factored = with_floating(type, [&](auto zero) {
+      using Rules = QrPanel<decltype(zero)>;
+      const FLAG_Dim rows = args->m - j;
       return factor_panel(queue_of(queue),
-                          QrPanel<decltype(zero)>{{panel, args->m - j, width}, t11, args->hermitian != 0});
+                          Rules{{panel, rows, width}, t11, args->hermitian != 0, Rules::headroom_for(rows)});
     });
     if (factored != FLAG_SUCCESS || width == n) return factored;
     const FLAG_Input u{panel.data, a.ld, FLAG_NO_TRANSPOSE};

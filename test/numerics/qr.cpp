@@ -128,6 +128,17 @@ Test(qr, extreme_columns_neither_overflow_nor_vanish) {
   });
 }
 
+// The columns' norms are within range, while the sums of their elements are not.
+Test(qr, columns_near_overflow_reflect_each_other) {
+  Trials().run([](Trial& t) {
+    const Dim m = t.each<Dim>("m", {64, 1024});
+    const double norm = flag::is_single(t.type) ? 0x1p125 : 0x1p1021;
+    const Dense result = factor(t, Dense(m, 2, 1.5 * norm / std::sqrt(static_cast<double>(m))));
+    t.require_close(column({result(0, 0) / norm, result(0, 1) / norm, result(1, 1) / norm}), column({-1.5, -1.5, 0}),
+                    20);
+  });
+}
+
 Test(qr, a_subnormal_column_still_reflects_the_others) {
   Trials().run([](Trial& t) {
     const double unit = flag::is_single(t.type) ? 0x1p-140 : 0x1p-1060;
