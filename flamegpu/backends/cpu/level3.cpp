@@ -62,9 +62,17 @@ Dim Crew::strip_bytes() {
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
   return with_crew(queue, args->type, args->m, args->n, args->k, [&]<class T>(const Crew& crew, T) {
-    run(crew, Product<T>{value_of<T>(args->alpha), block_of<T>(args->a, args->m, args->k),
-                         block_of<T>(args->b, args->k, args->n), value_of<T>(args->beta),
-                         block_of<T>(args->c, args->m, args->n)});
+    // A small matrix times a vector is rounded as a column of a wider product is, so that LAPACK finds the same
+    // eigenvalues with and without eigenvectors. For dot products and larger matrices that would cost too much.
+    constexpr Dim small = 128;
+    const bool in_tiles = args->m * args->n > 1 && std::max({args->m, args->n, args->k}) <= small;
+    run(crew, Product<T>{value_of<T>(args->alpha),
+                         block_of<T>(args->a, args->m, args->k),
+                         block_of<T>(args->b, args->k, args->n),
+                         value_of<T>(args->beta),
+                         block_of<T>(args->c, args->m, args->n),
+                         {},
+                         in_tiles});
   });
 }
 

@@ -60,13 +60,15 @@ struct Product {
   T beta;
   Block<T> c;
   Band band = {};
+  bool in_tiles = false;  // even if C is one row or column
 
   Product transposed() const {
-    return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), band.transposed()};
+    return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), band.transposed(), in_tiles};
   }
 
   Product part(Dim i, Dim j, Dim m, Dim n) const {
-    return {alpha, a.part(i, 0, m, a.cols), b.part(0, j, b.rows, n), beta, c.part(i, j, m, n), band.from(i, j)};
+    return {alpha,   a.part(i, 0, m, a.cols), b.part(0, j, b.rows, n), beta, c.part(i, j, m, n), band.from(i, j),
+            in_tiles};
   }
 };
 

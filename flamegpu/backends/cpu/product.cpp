@@ -185,7 +185,7 @@ Product<T> part_of_triangle(const Product<T>& p, const Team& team) {
 template <class T>
 void run(const Crew& crew, Product<T> p) {
   const bool rectangle = p.band.covers(p.c.rows, p.c.cols);
-  const bool vector = rectangle && std::min(p.c.rows, p.c.cols) == 1;
+  const bool vector = rectangle && !p.in_tiles && std::min(p.c.rows, p.c.cols) == 1;
   if (vector ? p.c.cols > 1 : p.c.row_stride != 1) p = p.transposed();
   crew.split(crew.threads_worth(flops_of<T>(p.c.rows, p.c.cols, p.a.cols)), [&](const Team& team, const Crew& alone) {
     const Product<T> part = team.size == 1 ? p : rectangle ? part_of_rectangle(p, team) : part_of_triangle(p, team);
