@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(flag_lapack SHARED ${sources})
-target_link_libraries(flag_lapack PRIVATE flamegpu)
+target_link_libraries(flag_lapack PRIVATE flamegpu ${CMAKE_DL_LIBS})
 set_target_properties(flag_lapack PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS flag_lapack)

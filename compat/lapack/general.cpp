@@ -2,6 +2,7 @@
 #include <flamegpu/backends/elementwise.hpp>
 
 #include "compat/lapack/export.hpp"
+#include "compat/lapack/host_triangle.hpp"
 
 namespace flag::fortran {
 namespace {
@@ -19,14 +20,21 @@ void getrs(const Routine& r, char trans, int n, int nrhs, const void* a, int lda
            int& info) {
   if (r.rejects(info, {{1, one_of(trans, "NTC")}, {2, n >= 0}, {3, nrhs >= 0}, {5, holds(lda, n)}, {8, holds(ldb, n)}}))
     return;
+  if (n == 0 || nrhs == 0) return;
+  const Triangle U{r.type(), 'U', 'N', n, a, lda};
+  const bool skips_zeros = trans == 'N' && U.first_zero_on_diagonal();
   // Other threads may be solving with the same pivots.
   std::vector<int> pivots(n);
   r.run([&](Arrays& the) {
     std::copy_n(ipiv, n, pivots.begin());
     const View p = the.integers(pivots.data(), n);
     pivots_from_lapack(p);
-    lu_solve(trans == 'N' ? left : right, the.matrix(a, n, n, lda), p, with_trans(trans, the.matrix(b, n, nrhs, ldb)));
+    const View A = the.matrix(a, n, n, lda), B = the.matrix(b, n, nrhs, ldb);
+    if (!skips_zeros) return lu_solve(trans == 'N' ? left : right, A, p, with_trans(trans, B));
+    apply_pivots(p, B);
+    trsm(left, 1, unit(lower(A)), B);
   });
+  if (skips_zeros) U.solve_skipping_zeros(1, b, nrhs, ldb);
 }
 
 void gesv(const Routine& r, int n, int nrhs, void* a, int lda, int* ipiv, void* b, int ldb, int& info) {

@@ -1,5 +1,6 @@
 // The level-3 BLAS.
 #include "compat/lapack/export.hpp"
+#include "compat/lapack/host_triangle.hpp"
 
 namespace flag::fortran {
 namespace {
@@ -10,6 +11,9 @@ View operand(Arrays& the, char trans, const void* a, int m, int n, int ld) {
 }
 
 bool holds_operand(int ld, char trans, int m, int n) { return holds(ld, trans == 'N' ? m : n); }
+
+// The length of the sums. With an alpha of 0 the inputs are not referenced, just as if they were empty.
+int terms(const Scalar& alpha, int k) { return alpha.is(0) ? 0 : k; }
 
 void general_product(const Routine& r, char transa, char transb, int m, int n, int k, Number alpha, const void* a,
                      int lda, const void* b, int ldb, Number beta, void* c, int ldc) {
@@ -22,7 +26,9 @@ void general_product(const Routine& r, char transa, char transb, int m, int n, i
                  {10, holds_operand(ldb, transb, k, n)},
                  {13, holds(ldc, m)}}))
     return;
-  r.run(r.scalar(alpha), [&](Arrays& the) {
+  k = terms(r.scalar(alpha), k);
+  if (m == 0 || n == 0 || (k == 0 && r.scalar(beta).is(1))) return;
+  r.run([&](Arrays& the) {
     gemm(r.scalar(alpha), operand(the, transa, a, m, k, lda), operand(the, transb, b, k, n, ldb), r.scalar(beta),
          the.matrix(c, m, n, ldc), r.plan("gemm"));
   });
@@ -40,9 +46,12 @@ void symmetric_product(const Routine& r, char side, char uplo, int m, int n, Num
                  {9, holds(ldb, m)},
                  {12, holds(ldc, m)}}))
     return;
-  r.run(r.scalar(alpha), [&](Arrays& the) {
+  if (m == 0 || n == 0) return;
+  const auto output = [&](Arrays& the) { return the.matrix(c, m, n, ldc); };
+  if (r.scalar(alpha).is(0)) return r.scale_output(r.scalar(beta), output);
+  r.run([&](Arrays& the) {
     (Hermitian ? hemm : symm)(side_of(side), r.scalar(alpha), with_uplo(uplo, the.matrix(a, order, order, lda)),
-                              the.matrix(b, m, n, ldb), r.scalar(beta), the.matrix(c, m, n, ldc),
+                              the.matrix(b, m, n, ldb), r.scalar(beta), output(the),
                               r.plan(Hermitian ? "hemm" : "symm"), {});
   });
 }
@@ -62,7 +71,9 @@ void rank_k(const Routine& r, char uplo, char trans, int n, int k, Number alpha,
                  {10, holds(ldc, n)}}))
     return;
   const auto scalar = [&](Number number) { return Hermitian ? r.real_scalar(number) : r.scalar(number); };
-  r.run(scalar(alpha), [&](Arrays& the) {
+  k = terms(scalar(alpha), k);
+  if (n == 0 || (k == 0 && scalar(beta).is(1))) return;
+  r.run([&](Arrays& the) {
     (Hermitian ? herk : syrk)(scalar(alpha), operand(the, trans, a, n, k, lda), scalar(beta),
                               with_uplo(uplo, the.matrix(c, n, n, ldc)), r.plan(Hermitian ? "herk" : "syrk"), {});
   });
@@ -79,10 +90,13 @@ void rank_2k(const Routine& r, char uplo, char trans, int n, int k, Number alpha
                  {9, holds_operand(ldb, trans, n, k)},
                  {12, holds(ldc, n)}}))
     return;
-  r.run(r.scalar(alpha), [&](Arrays& the) {
+  const Scalar kept = Hermitian ? r.real_scalar(beta) : r.scalar(beta);
+  k = terms(r.scalar(alpha), k);
+  if (n == 0 || (k == 0 && kept.is(1))) return;
+  r.run([&](Arrays& the) {
     (Hermitian ? her2k : syr2k)(r.scalar(alpha), operand(the, trans, a, n, k, lda), operand(the, trans, b, n, k, ldb),
-                                Hermitian ? r.real_scalar(beta) : r.scalar(beta),
-                                with_uplo(uplo, the.matrix(c, n, n, ldc)), r.plan(Hermitian ? "her2k" : "syr2k"), {});
+                                kept, with_uplo(uplo, the.matrix(c, n, n, ldc)), r.plan(Hermitian ? "her2k" : "syr2k"),
+                                {});
   });
 }
 
@@ -99,10 +113,16 @@ void triangular(const Routine& r, char side, char uplo, char trans, char diag, i
                  {9, holds(lda, order)},
                  {11, holds(ldb, m)}}))
     return;
-  r.run(r.scalar(alpha), [&](Arrays& the) {
+  if (m == 0 || n == 0) return;
+  const auto output = [&](Arrays& the) { return the.matrix(b, m, n, ldb); };
+  if (r.scalar(alpha).is(0)) return r.scale_output(0, output);
+  const Triangle triangle{r.type(), uplo, diag, order, a, lda};
+  if (Solves && side == 'L' && trans == 'N' && triangle.first_zero_on_diagonal()) {
+    return triangle.solve_skipping_zeros(r.scalar(alpha), b, n, ldb);
+  }
+  r.run([&](Arrays& the) {
     const View A = with_trans(trans, with_diag(diag, with_uplo(uplo, the.matrix(a, order, order, lda))));
-    (Solves ? trsm : trmm)(side_of(side), r.scalar(alpha), A, the.matrix(b, m, n, ldb),
-                           r.plan(Solves ? "trsm" : "trmm"), {});
+    (Solves ? trsm : trmm)(side_of(side), r.scalar(alpha), A, output(the), r.plan(Solves ? "trsm" : "trmm"), {});
   });
 }
 

@@ -1,12 +1,9 @@
 #include "compat/lapack/routine.hpp"
 
-#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 
-// The program's, or its LAPACK's. Netlib's testers and NumPy bring their own.
-extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* name, const int* position,
-                                                                  std::size_t length);
+#include "compat/lapack/xerbla.hpp"
 
 namespace flag::fortran {
 namespace {
@@ -75,8 +72,7 @@ void Arrays::write_back() const {
   if (!device_.on_host()) sync();
 }
 
-Routine::Routine(const char* symbol, Type type) : symbol_(symbol), type_(type), nested_(std::exchange(inside, true)) {}
-Routine::~Routine() { inside = nested_; }
+Routine::Routine(const char* symbol, Type type) : symbol_(symbol), type_(type), nested_(inside) {}
 
 Scalar Routine::scalar(Number number) const { return value_at(number, type_); }
 Scalar Routine::real_scalar(Number number) const { return value_at(number, real_type(type_)); }
@@ -91,30 +87,25 @@ Plan Routine::plan(std::string_view operation) const {
 int Routine::first_bad(std::initializer_list<Argument> arguments) const {
   const Argument* bad = std::ranges::find(arguments, false, &Argument::valid);
   if (bad == arguments.end()) return 0;
-  std::string name = symbol_;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  if (xerbla_) {
-    name.resize(6, ' ');
-    xerbla_(name.c_str(), &bad->position, name.size());
-  } else {
-    std::fprintf(stderr, "%s: argument %d is not valid\n", name.c_str(), bad->position);
-  }
+  report_bad_argument(symbol_, bad->position);
   return bad->position;
 }
 
-void Routine::run_with(Arrays::Inputs inputs, const Work& work) const try {
+void Routine::run(const Work& work) const try {
+  inside = true;
   const auto attempt = [&](Arrays::Inputs how) {
     Arrays arrays(type_, nested_ ? host_device() : chosen_device(), how);
     work(arrays);
     arrays.write_back();
   };
   try {
-    attempt(inputs);
+    attempt(Arrays::Inputs::in_place);
   } catch (const Error& error) {
     // LAPACK's packed formats keep an output in the unused half of a triangular input.
     if (error.code() != FLAG_ERROR_OVERLAP) throw;
     attempt(Arrays::Inputs::copied);
   }
+  inside = nested_;
 } catch (const std::exception& error) {
   // The Fortran interface has no way to tell the caller.
   std::fprintf(stderr, "libflag_lapack: %s: %s\n", symbol_, error.what());

@@ -26,17 +26,13 @@ inline bool holds(int ld, int rows) { return ld >= std::max(1, rows); }
 // The caller's arrays, on the device that does the work.
 class Arrays {
  public:
-  enum class Inputs { in_place, copied, unread };
+  enum class Inputs { in_place, copied };
 
   Arrays(Type type, Device device, Inputs inputs) : type_(type), device_(device), inputs_(inputs) {}
 
-  View matrix(const void* data, int m, int n, int ld) {
-    return !data && inputs_ == Inputs::unread ? stand_in(m, n) : place(attach(type_, data, m, n, 1, ld), false);
-  }
+  View matrix(const void* data, int m, int n, int ld) { return place(attach(type_, data, m, n, 1, ld), false); }
   View matrix(void* data, int m, int n, int ld) { return place(attach(type_, data, m, n, 1, ld), true); }
-  View vector(const void* data, int n, int step) {
-    return !data && inputs_ == Inputs::unread ? stand_in(n, 1) : place(attach_vector(data, n, step), false);
-  }
+  View vector(const void* data, int n, int step) { return place(attach_vector(data, n, step), false); }
   View vector(void* data, int n, int step) { return place(attach_vector(data, n, step), true); }
   View integers(int* data, int n) { return place(attach(Type::int32, data, n, 1, 1, n), true); }
   // A copy of x, times the factor.
@@ -48,7 +44,6 @@ class Arrays {
   View attach(Type type, const void* data, int m, int n, Dim row_stride, Dim col_stride);
   View attach_vector(const void* data, int n, int step);
   View place(const View& original, bool written);
-  View stand_in(int m, int n) { return held_.emplace_back(type_, m, n, device_); }
 
   Type type_;
   Device device_;
@@ -57,14 +52,12 @@ class Arrays {
   std::vector<std::pair<View, View>> results_;  // each copy, and where it belongs
 };
 
+// It has no destructor, since xerbla_ may jump out of the call.
 class Routine {
  public:
   using Work = std::function<void(Arrays&)>;
 
   Routine(const char* symbol, Type type);
-  Routine(const Routine&) = delete;
-  Routine& operator=(const Routine&) = delete;
-  ~Routine();
 
   Type type() const { return type_; }
   bool is_complex() const { return flag::is_complex(type_); }
@@ -81,14 +74,13 @@ class Routine {
   }
 
   // Runs the work, and brings its results back to the caller's arrays.
-  void run(const Work& work) const { run_with(Arrays::Inputs::in_place, work); }
-  // With an alpha of 0 the inputs are not referenced, and callers pass null for them.
-  void run(const Scalar& alpha, const Work& work) const {
-    run_with(alpha.is(0) ? Arrays::Inputs::unread : Arrays::Inputs::in_place, work);
+  void run(const Work& work) const;
+  // All that is left to do if alpha is 0. The inputs are then not referenced, nor is the output if beta is 1.
+  void scale_output(const Scalar& beta, const auto& output) const {
+    if (!beta.is(1)) run([&](Arrays& the) { scal(beta, output(the)); });
   }
 
  private:
-  void run_with(Arrays::Inputs inputs, const Work& work) const;
   int first_bad(std::initializer_list<Argument> arguments) const;
 
   const char* symbol_;

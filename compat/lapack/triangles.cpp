@@ -1,18 +1,9 @@
 // LAPACK's routines on positive definite and triangular matrices.
 #include "compat/lapack/export.hpp"
+#include "compat/lapack/host_triangle.hpp"
 
 namespace flag::fortran {
 namespace {
-
-// LAPACK leaves a singular triangle as it is.
-int first_zero_on_diagonal(const Routine& r, const void* a, int n, int lda) {
-  return with_element(r.type(), [&]<class T>(T zero) {
-    for (int i = 0; i < n; ++i) {
-      if (static_cast<const T*>(a)[i * (Dim{lda} + 1)] == zero) return i + 1;
-    }
-    return 0;
-  });
-}
 
 bool rejects_triangle(const Routine& r, char uplo, int n, int lda, int& info) {
   return r.rejects(info, {{1, one_of(uplo, "LU")}, {2, n >= 0}, {4, holds(lda, n)}});
@@ -29,7 +20,7 @@ void potrf(const Routine& r, char uplo, int n, void* a, int lda, int& info) {
 }
 
 void potrs(const Routine& r, char uplo, int n, int nrhs, const void* a, int lda, void* b, int ldb, int& info) {
-  if (rejects_system(r, uplo, n, nrhs, lda, ldb, info)) return;
+  if (rejects_system(r, uplo, n, nrhs, lda, ldb, info) || nrhs == 0) return;
   r.run([&](Arrays& the) { chol_solve(with_uplo(uplo, the.matrix(a, n, n, lda)), the.matrix(b, n, nrhs, ldb)); });
 }
 
@@ -41,14 +32,20 @@ void posv(const Routine& r, char uplo, int n, int nrhs, void* a, int lda, void* 
 
 void trtri(const Routine& r, char uplo, char diag, int n, void* a, int lda, int& info) {
   if (r.rejects(info, {{1, one_of(uplo, "LU")}, {2, one_of(diag, "NU")}, {3, n >= 0}, {5, holds(lda, n)}})) return;
-  if (diag == 'N') info = first_zero_on_diagonal(r, a, n, lda);
+  // LAPACK leaves a singular triangle as it is.
+  info = Triangle{r.type(), uplo, diag, n, a, lda}.first_zero_on_diagonal();
   if (info != 0) return;
-  r.run([&](Arrays& the) { trinv(with_diag(diag, with_uplo(uplo, the.matrix(a, n, n, lda))), r.plan("trinv")); });
+  const auto invert = [&] {
+    r.run([&](Arrays& the) { trinv(with_diag(diag, with_uplo(uplo, the.matrix(a, n, n, lda))), r.plan("trinv")); });
+  };
+  diag == 'U' ? invert() : invert_with_rows_scaled(r.type(), uplo, n, a, lda, invert);
 }
 
 void lauum(const Routine& r, char uplo, int n, void* a, int lda, int& info) {
   if (rejects_triangle(r, uplo, n, lda, info)) return;
-  r.run([&](Arrays& the) { ttmm(with_uplo(uplo, the.matrix(a, n, n, lda)), r.plan("ttmm")); });
+  multiply_with_real_diagonal(r.type(), n, a, lda, [&] {
+    r.run([&](Arrays& the) { ttmm(with_uplo(uplo, the.matrix(a, n, n, lda)), r.plan("ttmm")); });
+  });
 }
 
 void potri(const Routine& r, char uplo, int n, void* a, int lda, int& info) {

@@ -8,31 +8,15 @@
 
 #include <array>
 #include <cmath>
+#include <csetjmp>
 #include <thread>
 
-// NOLINTBEGIN(readability-redundant-declaration): no header declares them
-extern "C" {
-using Int = const int&;
-void dgemv_(const char*, Int, Int, const double&, const double*, Int, const double*, Int, const double&, double*, Int);
-void dgemm_(const char*, const char*, Int, Int, Int, const double&, const double*, Int, const double*, Int,
-            const double&, double*, Int);
-void dger_(Int, Int, const double&, const double*, Int, const double*, Int, double*, Int);
-void dsyr_(const char*, Int, const double&, const double*, Int, double*, Int);
-void dsyr2_(const char*, Int, const double&, const double*, Int, const double*, Int, double*, Int);
-void dtrsm_(const char*, const char*, const char*, const char*, Int, Int, const double&, const double*, Int, double*,
-            Int);
-void dpotrf_(const char*, Int, double*, Int, int&);
-void dposv_(const char*, Int, Int, double*, Int, double*, Int, int&);
-void dtrtri_(const char*, const char*, Int, double*, Int, int&);
-void dgetrf_(Int, Int, double*, Int, int*, int&);
-void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int&);
-}
-// NOLINTEND(readability-redundant-declaration)
+#include "lapack/fortran.hpp"
 
 namespace {
 
 std::string complaint;
-using Numbers = std::vector<double>;
+std::jmp_buf* jump_target = nullptr;
 
 // The back end is read once, so each gets a process of its own: this program again, for the cases of one suite.
 test::Outcome rerun(const std::string& cases, std::vector<std::string> environment) {
@@ -52,6 +36,7 @@ Numbers min_matrix(int n, double root = 1) {
 
 extern "C" FLAG_API void xerbla_(const char* name, const int* position, std::size_t length) {
   complaint = std::string(name, length) + std::to_string(*position);
+  if (jump_target) std::longjmp(*jump_target, 1);
 }
 
 Test(calls, solve_a_positive_definite_system_and_leave_the_other_triangle) {
@@ -106,26 +91,6 @@ Test(calls, keep_the_factor_up_to_a_failed_pivot) {
   }
 }
 
-Test(calls, take_null_inputs_if_alpha_is_zero) {
-  Numbers c{1, 2, 3, 4};
-  dgemm_("N", "T", 2, 2, 2, 0, nullptr, 2, nullptr, 2, 2, c.data(), 2);
-  dgemv_("N", 2, 2, 0, nullptr, 2, nullptr, -1, 3, c.data(), 1);
-  dtrsm_("L", "L", "N", "N", 1, 1, 0, nullptr, 1, &c[3], 1);
-  cr_expect(c == Numbers({6, 12, 6, 0}));
-}
-
-// As LAPACK's dsytrf does, on a matrix near underflow or overflow.
-Test(calls, update_by_vectors_whose_product_is_out_of_range) {
-  for (const double scale : {0x1p-901, 0x1p901}) {
-    const double x = 2 * scale, alpha = -1 / scale;
-    Numbers a(3, scale);
-    dger_(1, 1, alpha, &x, 1, &x, 1, a.data(), 1);
-    dsyr_("L", 1, alpha, &x, 1, &a[1], 1);
-    dsyr2_("U", 1, alpha, &x, 1, &x, 1, &a[2], 1);
-    cr_expect(a == Numbers({-3 * scale, -3 * scale, -7 * scale}), "%g %g %g", a[0], a[1], a[2]);
-  }
-}
-
 Test(calls, give_lapacks_reflectors_and_answer_a_workspace_query) {
   Numbers a{3, 4, 0, 5}, tau{NAN, NAN}, work{NAN, NAN};
   int info = -99;
@@ -153,6 +118,18 @@ Test(calls, come_from_several_threads) {
   cr_expect(wrong == (std::array<int, 4>{}));
 }
 
+Test(linked, a_failed_pivot_keeps_its_value_on_the_host) {
+  setenv("FLAG_BACKEND", "cpu", 1);
+  for (const auto& [n, pivot] : {std::pair{3, 2}, {70, 44}, {900, 333}}) {
+    Numbers a = min_matrix(n);
+    double& failed = a[(pivot - 1) * (n + 1UL)];
+    failed -= 5;
+    int info = 0;
+    dpotrf_("L", n, a.data(), n, info);
+    cr_expect(info == pivot && failed == -4, "pivot %d of %d is %g", pivot, n, failed);
+  }
+}
+
 Test(linked, bad_arguments_go_to_xerbla) {
   double a = 4;
   int info = 0;
@@ -165,7 +142,7 @@ Test(linked, bad_arguments_go_to_xerbla) {
 Test(linked, works_on_every_back_end) {
   for (const std::string& backend : test::backends()) {
     const test::Outcome outcome = rerun("calls/*", {"FLAG_BACKEND=" + backend, "FLAG_PLAN=chol=var2:32"});
-    cr_expect(outcome.status == 0 && test::contains(outcome.err, "Passing: 9"), "%s: %s", backend.c_str(),
+    cr_expect(outcome.status == 0 && test::contains(outcome.err, "Passing: 14"), "%s: %s", backend.c_str(),
               outcome.err.c_str());
   }
 }
@@ -190,6 +167,7 @@ Test(linked, a_child_can_call_after_its_parent_used_threads) {
   cr_expect(waitpid(child, &status, 0) == child && status == 0, "the status is %d", status);
 }
 
+// Even after an xerbla_ that jumps, as R's does.
 Test(linked, runs_the_plan_that_the_environment_names) {
   struct Counter : flag::Observer {
     int calls = 0;
@@ -198,6 +176,10 @@ Test(linked, runs_the_plan_that_the_environment_names) {
   setenv("FLAG_PLAN", "trsm=var1:4, chol=var3:1", 1);
   Numbers a{4, 2, 2, 2, 5, 3, 2, 3, 6};
   int info = 0;
+  static std::jmp_buf top;
+  jump_target = &top;
+  if (setjmp(top) == 0) dpotrf_("L", -1, a.data(), 3, info);
+  cr_expect(complaint == "DPOTRF2");
   dpotrf_("L", 3, a.data(), 3, info);
   cr_expect(counter.calls == 1 + 3);
 }

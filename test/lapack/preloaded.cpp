@@ -14,6 +14,14 @@ std::string library() {
   return test::built("lib/libflag_lapack.so");
 }
 
+std::string python_with_numpy() {
+  std::string python = "/usr/bin/python3";
+  if (!std::filesystem::exists(python) || test::run({python, "-c", "import numpy"}).status != 0) {
+    test::skip("python3-numpy is not installed");
+  }
+  return python;
+}
+
 void run_netlib(const std::string& type, const std::string& plans) {
   const test::Outcome outcome = test::run({test::shared("netlib-tests"), library(), type},
                                           {{"FLAG_BACKEND=cpu", "FLAG_PLAN=" + plans, "OMP_NUM_THREADS=1"}});
@@ -48,11 +56,8 @@ Test(netlib, passes_with_small_blocks_forced) {
 }
 
 Test(preloaded, serves_numpy) {
-  const std::string python = "/usr/bin/python3";
+  const std::string python = python_with_numpy();
   const std::string preload = "LD_PRELOAD=" + library();
-  if (!std::filesystem::exists(python) || test::run({python, "-c", "import numpy"}).status != 0) {
-    test::skip("python3-numpy is not installed");
-  }
   const std::string script = test::source("examples/numpy_preloaded.py");
   for (const std::string backend : {"cpu", "blas"}) {
     const test::Outcome outcome = test::run(
@@ -63,6 +68,15 @@ Test(preloaded, serves_numpy) {
                 symbol.c_str());
     }
   }
+}
+
+// Its xerbla_ comes with a module that is loaded later, and that keeps its symbols out of the global scope.
+Test(preloaded, lets_numpy_raise_an_error_for_a_bad_argument) {
+  const std::string script =
+      "import numpy.linalg.lapack_lite as lapack, numpy; a = numpy.ones(1); lapack.dgeqrf(1, 1, a, 0, a, a, 1, 0)";
+  const test::Outcome outcome = test::run({python_with_numpy(), "-c", script}, {{"LD_PRELOAD=" + library()}});
+  cr_expect(test::contains(outcome.err, "ValueError: On entry to DGEQRF parameter number 4"), "%s",
+            outcome.err.c_str());
 }
 
 // Netlib's CBLAS calls the Fortran symbols, which are ours, and so leads the blas back end here again.

@@ -1,0 +1,38 @@
+// A caller's triangle on the host, for awkward input on which FLAG's own routines and the reference differ.
+#pragma once
+
+#include <flamegpu/flag.hpp>
+
+#include <functional>
+
+namespace flag::fortran {
+
+enum class Action { multiply, solve };
+
+struct Triangle {
+  Type type;
+  char uplo, diag;
+  int n;
+  const void* a;
+  int lda;
+
+  // From 1, or 0 if there is none.
+  int first_zero_on_diagonal() const;
+
+  // The reference BLAS applies a triangle that is not transposed by columns, and skips a column whose element of x is
+  // 0. So it forms no 0 / 0, and no product of that 0 with an Inf or NaN.
+
+  // B := alpha A⁻¹ B in that way.
+  void solve_skipping_zeros(const Scalar& alpha, void* b, int columns, int ldb) const;
+  // Acts on x in that way. `usual` does the same without skipping, and serves wherever that makes no difference.
+  void act_skipping_zeros(Action action, void* x, int incx, const std::function<void()>& usual) const;
+};
+
+// Runs `invert`, with the rows scaled if the diagonal is far from 1. The reference's inversion is indifferent to the
+// scale of the rows, while ours would form the ratio of two rows' scales.
+void invert_with_rows_scaled(Type type, char uplo, int n, void* a, int lda, const std::function<void()>& invert);
+
+// Runs `multiply`, a product of a triangle with its adjoint, on the real part of the diagonal.
+void multiply_with_real_diagonal(Type type, int n, void* a, int lda, const std::function<void()>& multiply);
+
+}  // namespace flag::fortran

@@ -1,0 +1,60 @@
+// Finding and calling the handler of bad arguments.
+#include "compat/lapack/xerbla.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+#include <cctype>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+// The program's, or its LAPACK's, if either was there when this library was loaded.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* name, const int* position,
+                                                                  std::size_t length);
+
+namespace flag::fortran {
+namespace {
+
+using Handler = decltype(&xerbla_);
+
+// In the order in which they were loaded.
+std::vector<std::string> loaded_objects() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
+        static_cast<decltype(paths)*>(list)->emplace_back(object->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+// A LAPACK that comes with a module, such as NumPy's, uses the handler that this module sees. So the one to call
+// belongs to the first object that has both a handler and the routine, in itself or in its dependencies.
+Handler handler_loaded_later(const std::string& routine) {
+  for (const std::string& path : loaded_objects()) {
+    void* object = dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (!object) continue;
+    void* handler = dlsym(object, routine.c_str()) ? dlsym(object, "xerbla_") : nullptr;
+    dlclose(object);
+    if (handler) return reinterpret_cast<Handler>(handler);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+// Nothing here has a destructor to run by the time the handler is called.
+void report_bad_argument(const char* symbol, int position) {
+  constexpr int length = 6;
+  std::array<char, length + 1> name{};
+  std::snprintf(name.data(), name.size(), "%-*s", length, symbol);
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  const Handler handler = xerbla_ ? xerbla_ : handler_loaded_later(std::string(symbol) + "_");
+  if (handler) return handler(name.data(), &position, length);
+  std::fprintf(stderr, "%s: argument %d is not valid\n", name.data(), position);
+}
+
+}  // namespace flag::fortran
