@@ -5,4 +5,6 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 flag_add_module(sim fibers.cpp sim.cpp ${kernel_sources})
 # Kernels read neighbouring elements as one packet.
 target_compile_options(flag_sim PRIVATE -fno-strict-aliasing -fno-math-errno)
+# Only nvcc reads a kernel's `blocks`.
+target_compile_options(flag_sim PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-unused-const-variable>)
 target_link_libraries(flag_sim PRIVATE Boost::context)
