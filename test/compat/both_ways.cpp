@@ -28,13 +28,16 @@ Outcome run_on(const std::string& backend, std::vector<std::string> arguments,
 }
 
 // Gives what libflame's build printed.
-std::string expect_same_output(const std::string& program) {
+std::string expect_same_output(const std::string& program, const std::vector<std::string>& arguments = {},
+                               const std::vector<std::string>& on = backends()) {
   const Path original = built("test/bin/" + program + "_libflame");
   if (!std::filesystem::exists(original)) skip("libflame is not installed");
-  const Outcome expected = run({original}, {{"OPENBLAS_NUM_THREADS=1"}});
+  std::vector<std::string> command = arguments;
+  command.insert(command.begin(), original);
+  const Outcome expected = run(command, {{"OPENBLAS_NUM_THREADS=1"}});
   cr_assert_eq(expected.status, 0, "%s", expected.err.c_str());
-  for (const std::string& backend : backends()) {
-    const Outcome outcome = run_on(backend, {}, program);
+  for (const std::string& backend : on) {
+    const Outcome outcome = run_on(backend, arguments, program);
     cr_assert(outcome.status == 0 && outcome.err == "FLAG: memory leak counter: 0\n", "%s: %s", backend.c_str(),
               outcome.err.c_str());
     std::istringstream ours(outcome.out), theirs(expected.out);
@@ -51,6 +54,10 @@ std::string expect_same_output(const std::string& program) {
 Test(flat, a_program_prints_what_it_does_with_libflame) {
   const std::string out = expect_same_output("flat_program");
   cr_expect(contains(out, "leaks 0") && contains(out, "singular 2") && contains(out, "indefinite 2"));
+}
+
+Test(flat, a_large_qr_is_libflames_too) {
+  cr_expect(contains(expect_same_output("flat_program", {"large"}, {"cpu"}), "last column 320 1"));
 }
 
 Test(flat, dividing_by_zero_stops_the_program) {

@@ -155,6 +155,17 @@ static void qr(dim_t m, dim_t n, dim_t reduced) {
   FLA_Obj_free(&T);
 }
 
+/* Large enough to run by blocks on several cores. Its last column depends on every reflector. */
+static void large_qr(void) {
+  FLA_Obj A = random_matrix(320, 320), T, others, last;
+  FLA_QR_UT_create_T(A, &T);
+  FLA_QR_UT(A, T);
+  FLA_Part_1x2(A, &others, &last, 1, FLA_RIGHT);
+  print("last column", last);
+  FLA_Obj_free(&A);
+  FLA_Obj_free(&T);
+}
+
 static void failed_factorizations(void) {
   FLA_Obj A = random_matrix(4, 4), p, left, right;
   FLA_Obj_create(FLA_INT, 4, 1, 0, 0, &p);
@@ -186,6 +197,12 @@ int main(int argc, char** argv) {
   type = FLA_DOUBLE;
   if (argc > 1 && strcmp(argv[1], "zero") == 0) divide_by_zero(TRUE);
   if (argc > 1 && strcmp(argv[1], "keep") == 0) a_buffer_outlives_its_object();
+  if (argc > 1 && strcmp(argv[1], "large") == 0) {
+    large_qr();
+    type = FLA_DOUBLE_COMPLEX;
+    large_qr();
+    FLA_Finalize();
+  }
   if (argc > 1) return 0;
 
   attached_buffers_are_freed();
