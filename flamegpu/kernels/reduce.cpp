@@ -7,6 +7,7 @@ namespace flag::kernels {
 namespace {
 
 constexpr int most_threads = 256;
+constexpr int terms_in_a_run = 512;
 
 // Without its sign bit, a number orders as its bits do, and NaN comes above infinity.
 template <class Real>
@@ -42,9 +43,16 @@ struct ReduceColumns {
     for (FLAG_Dim j = FLAG_Dim{context.block_x()} * width; j < args.n; j += FLAG_Dim{context.grid_x()} * width) {
       Real total = 0;
       if (j + col < args.n) {
+        // Terms are added in runs, since one long sum in float would drift.
+        const FLAG_Dim step = FLAG_Dim{context.grid_y()} * height;
         FLAG_ROLLED
-        for (FLAG_Dim i = top; i < args.m; i += FLAG_Dim{context.grid_y()} * height) {
-          total = combine(total, modulus(load(element<T>(args.a, i, j + col))));
+        for (FLAG_Dim i = top; i < args.m;) {
+          Real run = 0;
+          FLAG_ROLLED
+          for (int count = 0; count < terms_in_a_run && i < args.m; ++count, i += step) {
+            run = combine(run, modulus(load(element<T>(args.a, i, j + col))));
+          }
+          total = combine(total, run);
         }
       }
       for (int half = height / 2; half > 0; half /= 2) {

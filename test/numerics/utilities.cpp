@@ -137,3 +137,22 @@ Test(utilities, random_matrices_from_c) {
   });
   FLAG_Finalize();
 }
+
+// One running sum in float would be off by several percent.
+Test(utilities, long_sums_in_float_do_not_drift) {
+  Trials().of({flag::Type::float32}).run([](Trial& t) {
+    const Dim n = t.device.on_host() ? 4'000'000 : full() ? 1'000'000 : 100'000;
+    const flag::Matrix x(t.type, n, 1), result(t.type, 1, 1);
+    const double element = 0.1F, sum = element * static_cast<double>(n);
+    flag::set(element, x);
+    const auto require_near = [&](double expected, flag::Site site = {}) {
+      require(std::abs(value_of(result).real() / expected - 1) < 1e-4, "the sum has drifted", site);
+    };
+    flag::asum(x, result);
+    require_near(sum);
+    flag::nrm2(x, result);
+    require_near(std::sqrt(sum * element));
+    flag::dots(1, x, x, 0, result);
+    require_near(sum * element);
+  });
+}

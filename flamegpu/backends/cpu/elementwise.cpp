@@ -57,12 +57,12 @@ void reduce_with(const FLAG_Reduce_args& args) {
     const auto [first, last] = team.share(args.n);
     for (Dim j = first; j < last; ++j) {
       const T* column = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
-      RealOf<T> total = 0;
+      double total = 0;  // a long sum in float would drift
       for (Dim i = 0; i < args.m; ++i) {
-        const auto size = modulus(column[i * args.a.row_stride]);
+        const double size = modulus(column[i * args.a.row_stride]);
         total = args.function == FLAG_REDUCE_NORM1 ? total + size : max_or_nan(total, size);
       }
-      largest = max_or_nan(largest, total);
+      largest = max_or_nan(largest, static_cast<RealOf<T>>(total));
     }
 #pragma omp critical(flag_reduce)
     result = max_or_nan(result, largest);

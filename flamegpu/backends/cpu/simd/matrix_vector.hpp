@@ -59,8 +59,8 @@ HWY_INLINE R sum_of_lanes(Vector<R> v) {
   return totals[0];
 }
 
-template <class T, Dim Rows, bool Conjugated = false>
-HWY_INLINE void add_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
+template <class T, Dim Rows, bool Conjugated>
+HWY_INLINE void add_short_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
   using R = RealOf<T>;
   Dots<T, Rows> dots{};
   const Dim length = parts<T> * cols;
@@ -77,6 +77,13 @@ HWY_INLINE void add_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
       y[i] += sum_of_lanes<R>(dots[i][0]);
     }
   }
+}
+
+// Terms are added in runs, since one long sum in float would drift.
+template <class T, Dim Rows, bool Conjugated = false>
+HWY_INLINE void add_dots(const T* a, Dim ld, Dim cols, const T* x, T* y) {
+  constexpr Dim run = 2048 * lanes<RealOf<T>>;
+  for (Dim j = 0; j < cols; j += run) add_short_dots<T, Rows, Conjugated>(a + j, ld, std::min(run, cols - j), x + j, y);
 }
 
 template <class T>
