@@ -13,9 +13,8 @@ namespace flag::algorithms {
 }
 
 inline View as_column(const View& x, char name, const Site& site) {
-  if (x.width() == 1) return general(x);
-  if (x.length() != 1) reject_vector(x, name, site);
-  return transpose(general(x));
+  if (x.width() != 1 && x.length() != 1) reject_vector(x, name, site);
+  return core::column_of(x);
 }
 
 inline void submit_product(const Operation& operation, const Scalar& alpha, const View& A, const View& x,

@@ -13,15 +13,31 @@ inline View right_of(const View& A, Dim n) { return A.block(0, n, A.length(), A.
 inline View top_of(const View& A, Dim m) { return A.block(0, 0, m, A.width()); }
 inline View bottom_of(const View& A, Dim m) { return A.block(m, 0, A.length() - m, A.width()); }
 
-// A row or a column, as a column. Any other shape is left for the checks to reject.
-inline View upright(const View& x) { return x.length() == 1 && x.width() != 1 ? transpose(general(x)) : general(x); }
+// An operand that is only used on or below its diagonal may name that part, and likewise above.
+inline View used_below(const View& A) { return A.is(View::lower) ? general(A) : core::whole(A); }
+inline View used_above(const View& T) {
+  return T.is(View::upper) && !T.is(View::unit) && T.width() <= T.length() ? general(T) : core::whole(T);
+}
 
 // As in libflame, pivots and triangles may have room for more than A needs.
-inline View trimmed(const View& T, const View& A) { return left_of(general(T), std::min(T.width(), min_dim(A))); }
-inline View trimmed_vector(const View& p, const View& A) { return transpose(trimmed(transpose(upright(p)), A)); }
+inline View trimmed(const View& T, const View& A) {
+  return left_of(T, std::min(T.width(), min_dim(A)))
+      .with(used_above(T).object().flags & View::structure, View::structure);
+}
+inline View trimmed_vector(const View& p, const View& A) {
+  return transpose(trimmed(transpose(core::column_of(p)), A));
+}
 
 [[noreturn]] inline void reject_sizes(const Site& site, const std::string& problem) {
   throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: " + problem);
+}
+
+// For a routine that is no operation, and so has no checks of its own.
+inline void require_whole(char name, const View& A, const Site& site) {
+  if (!core::whole(A).is(View::structure)) return;
+  throw Error(
+      FLAG_ERROR_ARGUMENT, site,
+      name + (" (" + shape(A)) + ") names a triangle or a unit diagonal, but is used whole; pass general(...) of it");
 }
 
 // A routine made of others becomes an operation with no variants, so that it is checked before anything is written and
@@ -46,18 +62,8 @@ inline double elimination_flops(const Call& call) {
 }
 
 // The factors that share A, with their zeros and ones filled in.
-inline Matrix lower_trapezoid(const View& A) {
-  const Dim k = min_dim(A);
-  Matrix L = copy_of(left_of(A, k));
-  triangularize(unit(lower(top_of(L, k))));
-  return L;
-}
+inline Matrix lower_trapezoid(const View& A) { return copy_of(unit(lower(left_of(A, min_dim(A))))); }
 
-inline Matrix upper_trapezoid(const View& A) {
-  const Dim k = min_dim(A);
-  Matrix U = copy_of(top_of(A, k));
-  triangularize(upper(left_of(U, k)));
-  return U;
-}
+inline Matrix upper_trapezoid(const View& A) { return copy_of(upper(top_of(A, min_dim(A)))); }
 
 }  // namespace flag::algorithms

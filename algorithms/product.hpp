@@ -24,17 +24,12 @@ inline double product_residual(const Scalar& alpha, const View& A, const View& B
                                const View& result) {
   const Matrix storage = copy_of(transpose(C));
   const View error = transpose(storage).with(C.object().flags & View::triangle);
-  const auto drop_other_triangle = [&] {
-    if (error.is(View::triangle)) triangularize(error);
-  };
-  drop_other_triangle();
   const auto weight = [](const Scalar& factor, double norm) {
     return number(factor) == 0.0 ? 0 : std::abs(number(factor)) * norm;
   };
   const double scale = weight(alpha, norm1(A) * norm1(B)) + weight(beta, norm1(error));
   gemm(alpha, A, B, beta, general(error));
   axpy(-1, result, error);
-  drop_other_triangle();
   return scaled_norm(error, scale);
 }
 

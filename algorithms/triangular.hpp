@@ -20,11 +20,4 @@ inline double triangular_flops(const Call& call) {
   return multiply_adds(call, std::pow(extent(call, 'm'), 2) * static_cast<double>(extent(call, 'n')) / 2);
 }
 
-// The full matrix that a triangular view stands for.
-inline Matrix dense_copy(const View& A) {
-  Matrix dense = copy_of(A);
-  triangularize(dense.with(A.object().flags & View::structure));
-  return dense;
-}
-
 }  // namespace flag::algorithms

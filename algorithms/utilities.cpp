@@ -1,12 +1,12 @@
 // Utilities that are a few calls on a workspace. The caller's output is written last, so misuse leaves it as it was.
-#include <flamegpu/flag.hpp>
+#include "panel.hpp"
 
 namespace flag {
 namespace {
 
-constexpr Dim most_workspace = Dim{1} << 20U;
+using algorithms::require_whole, algorithms::shape;
 
-std::string shape_of(const View& A) { return std::to_string(A.length()) + " x " + std::to_string(A.width()); }
+constexpr Dim most_workspace = Dim{1} << 20U;
 
 // A site whose messages give the operands of an inner call these names.
 Site naming(const char* operands, Site site) {
@@ -16,8 +16,8 @@ Site naming(const char* operands, Site site) {
 
 // C := W + beta C, at the cost of W.
 void add_to(const View& W, const Scalar& beta, const View& C, const Site& site) {
-  axpy(beta, general(C), W, site);
-  copy(W, general(C), site);
+  axpy(beta, C, W, site);
+  copy(W, C, site);
 }
 
 template <auto InPlace>
@@ -49,7 +49,7 @@ void axpby(const Scalar& alpha, const View& A, const Scalar& beta, const View& B
 void swap_elements(const View& A, const View& B, Site site) {
   site = site.in("swap_elements");
   const bool crosswise = A.length() != B.length() && std::min(A.length(), A.width()) <= 1;
-  const View first = general(crosswise ? transpose(A) : A), second = general(B);
+  const View first = core::whole(crosswise ? transpose(A) : A), second = core::whole(B);
   // As an operation, it has its whole operands checked before any panel moves.
   static const Operation* const swap =
       new Operation{.name = "swap_elements",
@@ -74,9 +74,10 @@ void transpose_in_place(const View& A, Site site) {
   A.require_alive("A", site);
   const Dim n = A.length(), half = n / 2;
   if (A.width() != n) {
-    throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: A is " + shape_of(A) + ", and must be square");
+    throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: A is " + shape(A) + ", and must be square");
   }
-  if (n * n <= most_workspace) return copy(copy_of(transpose(A), site), general(A), site);
+  require_whole('A', A, site);
+  if (n * n <= most_workspace) return copy(copy_of(transpose(A), site), A, site);
   transpose_in_place(A.block(0, 0, half, half), site);
   swap_elements(A.block(half, 0, n - half, half), transpose(A.block(0, half, half, n - half)), site);
   transpose_in_place(A.block(half, half, n - half, n - half), site);
@@ -85,6 +86,7 @@ void transpose_in_place(const View& A, Site site) {
 // The reflectors in V multiply to I − V T⁻¹ Vᴴ, where T is the upper triangle of Vᴴ V with half its diagonal.
 void randomize_unitary(const View& Q, std::uint64_t seed, Site site) {
   site = site.in("randomize_unitary");
+  require_whole('Q', Q, site);
   const View tall = general(Q.length() < Q.width() ? transpose(Q) : Q);
   const Dim n = tall.width();
   const Matrix V(Q.type(site), tall.length(), n, Q.device(), site), T(Q.type(), n, n, Q.device(), site);

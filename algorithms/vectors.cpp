@@ -42,7 +42,7 @@ void trmv(const View& A, const View& x, Site site) {
 
 void dots(const Scalar& alpha, const View& x, const View& y, const Scalar& beta, const View& rho, Site site) {
   site = site.in("dots", "xyr");
-  gemm(alpha, transpose(as_column(x, 'x', site)), as_column(y, 'y', site), beta, general(rho), {}, site);
+  gemm(alpha, transpose(as_column(x, 'x', site)), as_column(y, 'y', site), beta, core::whole(rho), {}, site);
 }
 
 }  // namespace flag

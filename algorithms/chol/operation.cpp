@@ -22,8 +22,7 @@ double residual(const Call& before, const Call& after) {
   constexpr Dim widest = 512;
   for (Dim end = A.width(); end > 0; end -= widest) {
     const Dim width = std::min(end, widest), j = end - width, rest = A.length() - j;
-    const Matrix panel = copy_of(L.block(j, j, rest, width));
-    triangularize(lower(panel.block(0, 0, width, width)));
+    const Matrix panel = copy_of(lower(L.block(j, j, rest, width)));
     herk(-1, panel, 1, lower(A.block(j, j, rest, rest)));
   }
   hermitianize(lower(A));
@@ -65,7 +64,7 @@ Dim square_root(const View& alpha, Site site) {
                 "sizes do not conform: alpha is " + std::to_string(alpha.length()) + " x " +
                     std::to_string(alpha.width()) + ", and must be 1 x 1");
   }
-  return chol(lower(general(alpha)), leaf, site);
+  return chol(lower(alpha), leaf, site);
 }
 
 }  // namespace flag

@@ -20,7 +20,7 @@ bool leaf(const Call& call) { return backend::lu_nopiv(call, reduced(call).opera
 double residual(const Call& before, const Call& after) {
   const View A = reduced(before).operands[0];
   const View factors = reduced(after).operands[0];
-  const Matrix error = dense_copy(upper(factors));
+  const Matrix error = copy_of(upper(factors));
   trmm(left, 1, unit(lower(factors)), error);
   axpy(-1, A, error);
   return scaled_norm(error, norm1(A)) / static_cast<double>(std::max<Dim>(A.length(), 1));

@@ -226,12 +226,12 @@ using namespace algorithms;
 
 void apply_q(const View& A, const View& T, const View& B, Site site) {
   static const Operation& self = applying<false>("apply_q");
-  run(self, {general(A), trimmed(T, A), B}, site);
+  run(self, {used_below(A), trimmed(T, A), B}, site);
 }
 
 void apply_q_adjoint(const View& A, const View& T, const View& B, Site site) {
   static const Operation& self = applying<true>("apply_q_adjoint");
-  run(self, {general(A), trimmed(T, A), B}, site);
+  run(self, {used_below(A), trimmed(T, A), B}, site);
 }
 
 void form_q(const View& A, const View& T, const View& Q, Site site) {
@@ -239,7 +239,7 @@ void form_q(const View& A, const View& T, const View& Q, Site site) {
     check_factors(call);
     require_tall(call, "Q", call.operands[2]);
   });
-  run(self, {general(A), trimmed(T, A), Q}, site);
+  run(self, {used_below(A), trimmed(T, A), Q}, site);
 }
 
 void qr_solve(const View& A, const View& T, const View& B, Site site) {
@@ -248,26 +248,26 @@ void qr_solve(const View& A, const View& T, const View& B, Site site) {
         require_tall(call, "A", call.operands[0]);
         check_factors(call);
       }));
-  run(self, {general(A), trimmed(T, A), B}, site);
+  run(self, {core::whole(A), trimmed(T, A), B}, site);
 }
 
 void recover_tau(const View& T, const View& t, Site site) {
   static const Operation& self = helper("recover_tau", {{'T', Access::read, 'b', 'k'}, {'t', Access::write, 'k', '1'}},
                                         recover, [](const Call& call) { check_layout(call.site, call.operands[0]); });
-  run(self, {general(T), upright(t)}, site);
+  run(self, {used_above(T), core::column_of(t)}, site);
 }
 
 void accumulate_t(const View& A, const View& t, const View& T, Site site) {
   static const Operation& self = helper(
       "accumulate_t", {{'A', Access::read, 'm', 'n'}, {'t', Access::read, 'k', '1'}, {'T', Access::write, 'b', 'k'}},
       accumulate, [](const Call& call) { check_triangles(call, call.operands[2]); });
-  run(self, {general(A), trimmed_vector(t, A), trimmed(T, A)}, site);
+  run(self, {used_below(A), trimmed_vector(t, A), trimmed(T, A)}, site);
 }
 
 void householder(const View& chi, const View& x, const View& tau, Reflector kind, Site site) {
   run(kind == Reflector::lapack ? reflector_operation<Reflector::lapack>()
                                 : reflector_operation<Reflector::hermitian>(),
-      {general(chi), upright(x), general(tau)}, site);
+      {core::whole(chi), core::column_of(x), core::whole(tau)}, site);
 }
 
 void reflect(const View& tau, const View& u2, const View& a, const View& A, Site site) {
@@ -280,7 +280,7 @@ void reflect(const View& tau, const View& u2, const View& a, const View& A, Site
                                         apply_reflector, nullptr, [](const Call& call) {
                                           return multiply_adds(call, 2 * size(call, 'm') * size(call, 'n'));
                                         });
-  run(self, {general(tau), upright(u2), A, transpose(upright(a))}, site);
+  run(self, {core::whole(tau), core::column_of(u2), A, transpose(core::column_of(a))}, site);
 }
 
 }  // namespace flag

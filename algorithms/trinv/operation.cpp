@@ -22,7 +22,7 @@ bool leaf(const Call& call) {
 }
 
 double residual(const Call& before, const Call& after) {
-  return inverse_residual(dense_copy(reduced(before).operands[0]), dense_copy(reduced(after).operands[0]));
+  return inverse_residual(copy_of(reduced(before).operands[0]), copy_of(reduced(after).operands[0]));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ void by_columns(View L, Columns B) {
 double residual(const Call& before, const Call& after) {
   const Call given = reduced(before);
   const Matrix B = copy_of(given.operands[1]);
-  return product_residual(given.alpha, dense_copy(given.operands[0]), B, 0, B, reduced(after).operands[1]);
+  return product_residual(given.alpha, copy_of(given.operands[0]), B, 0, B, reduced(after).operands[1]);
 }
 
 }  // namespace

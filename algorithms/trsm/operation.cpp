@@ -19,7 +19,7 @@ void by_columns(View L, Columns B) {
 // ‖alpha B − L X‖ / (‖L‖ ‖X‖ ε)
 double residual(const Call& before, const Call& after) {
   const Call given = reduced(before);
-  const Matrix L = dense_copy(given.operands[0]);
+  const Matrix L = copy_of(given.operands[0]);
   const Matrix error = copy_of(given.operands[1]);
   const Matrix X = copy_of(reduced(after).operands[1]);
   if (number(given.alpha) == 0.0) return scaled_norm(X, 0);

@@ -25,7 +25,7 @@ bool leaf(const Call& call) {
 }
 
 double residual(const Call& before, const Call& after) {
-  const Matrix L = dense_copy(reduced(before).operands[0]);
+  const Matrix L = copy_of(reduced(before).operands[0]);
   return product_residual(1, adjoint(L), L, 0, lower(L), reduced(after).operands[0]);
 }
 

@@ -65,7 +65,7 @@ void flag::transfer_async(const View& from, const View& to, Site site) {
   const core::Storage& target = core::elements_of(to, "the target", true, site);
   const auto is_plain = [](const View& A, const core::Storage& storage) {
     return storage.data && !storage.mirror && !storage.device.on_host() && !A.empty() &&
-           !A.is(View::transposed | View::conjugated | View::reversed);
+           !A.is(View::transposed | View::conjugated | View::reversed | View::structure);
   };
   const bool crosses = is_plain(from, source) && is_plain(to, target) &&
                        source.device.backend()->root == target.device.backend()->root &&

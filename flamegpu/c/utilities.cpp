@@ -15,7 +15,7 @@ void check_diag_to_set(FLAG_Diag diag, const Site& site) {
 void keep_triangle(FLAG_Uplo uplo, FLAG_Diag diag, const View& A, const Site& site) {
   check_diag_to_set(diag, site);
   triangularize(with_uplo(uplo, A, site), site);
-  if (diag != FLAG_NONUNIT_DIAG) set_diagonal(diag == FLAG_UNIT_DIAG ? 1 : 0, A, site);
+  if (diag != FLAG_NONUNIT_DIAG) set_diagonal(diag == FLAG_UNIT_DIAG ? 1 : 0, general(A), site);
 }
 
 Matrix filled(const FLAG_Obj& alpha, Type type, const View& A, const Site& site) {
@@ -94,14 +94,14 @@ FLAG_Error FLAG_Random_matrix(FLAG_Obj A) {
 
 FLAG_Error FLAG_Random_spd_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
   return enter(__func__, [&](const Site& site) {
-    randomize(with_uplo(uplo, A, site), Structure::positive_definite, next_seed++, site);
+    randomize(general(with_uplo(uplo, A, site)), Structure::positive_definite, next_seed++, site);
   });
 }
 
 FLAG_Error FLAG_Random_tri_matrix(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
   return enter(__func__, [&](const Site& site) {
     check_diag_to_set(diag, site);
-    randomize(with_uplo(uplo, A, site), Structure::triangular, next_seed++, site);
+    randomize(general(with_uplo(uplo, A, site)), Structure::triangular, next_seed++, site);
     keep_triangle(uplo, diag, A, site);
   });
 }
@@ -217,13 +217,15 @@ FLAG_Error FLAG_Norm_frob(FLAG_Obj A, FLAG_Obj norm) {
 }
 
 FLAG_Error FLAG_Random_symm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter(__func__,
-               [&](const Site& site) { randomize(with_uplo(uplo, A, site), Structure::symmetric, next_seed++, site); });
+  return enter(__func__, [&](const Site& site) {
+    randomize(general(with_uplo(uplo, A, site)), Structure::symmetric, next_seed++, site);
+  });
 }
 
 FLAG_Error FLAG_Random_herm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter(__func__,
-               [&](const Site& site) { randomize(with_uplo(uplo, A, site), Structure::hermitian, next_seed++, site); });
+  return enter(__func__, [&](const Site& site) {
+    randomize(general(with_uplo(uplo, A, site)), Structure::hermitian, next_seed++, site);
+  });
 }
 
 FLAG_Error FLAG_Random_unitary_matrix(FLAG_Obj A) {

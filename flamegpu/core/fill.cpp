@@ -39,11 +39,11 @@ bool fill(const Call& call, const FLAG_Fill_args& args) {
   std::array<Matrix, max_operands> copies;
   Call on_host = call;
   for (std::size_t i = 0; i <= output; ++i) {
-    copies[i] = copy_of(call.operands[i], core::cpu_device(), site);
+    copies[i] = copy_of(general(call.operands[i]), core::cpu_device(), site);
     on_host.operands[i] = copies[i].with(call.operands[i].object().flags & View::structure);
   }
   submit(on_host);
-  transfer(copies[output], call.operands[output], site);
+  transfer(copies[output], general(call.operands[output]), site);
   return true;
 }
 
@@ -109,6 +109,11 @@ void randomize(const View& A, Structure structure, std::uint64_t seed, Site site
   const core::Storage& storage = core::elements_of(A, "A", true, site);
   if (structure >= Structure::symmetric && A.length() != A.width()) {
     core::fail(FLAG_ERROR_SIZE, site, "sizes do not conform: A is {}, and must be square", core::shape_of(A));
+  }
+  if (core::whole(A).is(View::structure)) {
+    const Matrix dense = copy_of(general(A), site);
+    randomize(dense, structure, seed, site);
+    return copy(dense, A, site);
   }
   const Drawing drawing{seed, std::sqrt(static_cast<double>(std::max(A.length(), A.width())))};
   if (const core::RemoteTiles* remote = core::remote_tiles_of(A); remote && storage.type != Type::int32) {

@@ -16,7 +16,7 @@ Site behalf_of(const Call& call) { return {call.site.file, call.site.line, call.
 class ByColumns {
  public:
   ByColumns(const View& A, const Site& site) : given_(A), site_(site) {
-    if (needs_copy(A)) copy_.emplace(copy_of(A, site));
+    if (needs_copy(A)) copy_.emplace(copy_of(general(A), site));
   }
 
   static bool needs_copy(const View& A) { return A.is(View::transposed | View::conjugated | View::reversed); }
@@ -41,8 +41,6 @@ class ByColumns {
 bool too_wide_to_copy(const View& A) {
   return ByColumns::needs_copy(A) && A.width() > core::checked_storage(A).device.backend()->table.leaf_size;
 }
-
-View pivot_column(const View& p) { return p.width() != 1 && p.length() == 1 ? transpose(general(p)) : general(p); }
 
 void check_pivot_count(const Call& call) {
   const auto& [B, p] = std::tie(call.operands[0], call.operands[1]);
@@ -106,7 +104,7 @@ void permute(const char* name, const View& p, const View& B, const Site& site) {
                     .leaf = swap_rows<Backward>,
                     .pmes = {{"n", permute_by_columns<Backward>}},
                     .flops = [](const Call&) { return 0.0; }};
-  submit({.operation = operation, .operands = {B, pivot_column(p)}, .site = site.in(name)});
+  submit({.operation = operation, .operands = {B, core::column_of(p)}, .site = site.in(name)});
 }
 
 template <int Sign>
@@ -119,7 +117,7 @@ void shift(const char* name, const View& p, const Site& site) {
         return core::offer<&FLAG_Backend::shift_pivots>(
             call, FLAG_Shift_pivots_args{pivots.length(), static_cast<int*>(pivots.data()), pivots.row_stride(), Sign});
       }};
-  submit({.operation = operation, .operands = {pivot_column(p)}, .site = site.in(name)});
+  submit({.operation = operation, .operands = {core::column_of(p)}, .site = site.in(name)});
 }
 
 }  // namespace

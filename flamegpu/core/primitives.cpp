@@ -26,6 +26,13 @@ FLAG_Map_args core::map_args(const Call& call, FLAG_Map_function function, const
           strided(B)};
 }
 
+void core::require_stored_diagonal(const View& A, const Site& site) {
+  if (A.is(View::unit) && !A.empty()) {
+    fail(FLAG_ERROR_ARGUMENT, site, "{} ({}) has a unit diagonal, which cannot be written; pass general(...) of it",
+         site.operands ? site.operands[0] : 'B', shape_of(A));
+  }
+}
+
 namespace {
 
 using core::from_input, core::in_place, core::map, core::map_args, core::primitive, core::Reach, core::strided;
@@ -63,7 +70,7 @@ bool reduce(const Call& call) {
 
 void check_triangles(const Call& call) {
   const auto& [A, B] = std::tie(call.operands[0], call.operands[1]);
-  if (A.is(View::triangle) && (A.is(View::lower) != B.is(View::lower) || (A.is(View::unit) && !B.is(View::unit)))) {
+  if (A.is(View::triangle) && A.is(View::lower) != B.is(View::lower)) {
     core::fail(FLAG_ERROR_ARGUMENT, call.site, "B ({}) names elements that A ({}) leaves out", core::shape_of(B),
                core::shape_of(A));
   }
@@ -79,6 +86,7 @@ void update(const char* name, const Scalar& alpha, const View& B, const Site& si
   static const Operation* const operation = primitive(
       name, {part('B', access, elements)}, Scalars::any_alpha,
       Where == Reach::diagonal ? on_diagonal<Function> : in_place<Function>, nullptr, core::element_pmes(1, Where));
+  if (Where == Reach::diagonal) core::require_stored_diagonal(B, site.in(name));
   submit({.operation = operation, .operands = {B}, .alpha = alpha, .site = site.in(name)});
 }
 
@@ -92,8 +100,13 @@ void combine(const char* name, const Scalar& alpha, View A, View B, const Site& 
                 core::element_pmes(2, Reach::every_element));
   const bool vectors = std::min(A.length(), A.width()) == 1 || std::max(A.length(), A.width()) == 1;
   if (vectors && A.length() == B.width() && A.width() == B.length() && A.length() != A.width()) A = transpose(A);
-  if (!B.is(View::triangle)) B = B.with(A.object().flags & View::structure);
-  submit({.operation = operation, .operands = {A, B}, .alpha = alpha, .site = site.in(name)});
+  if (!B.is(View::triangle)) B = B.with(A.object().flags & View::triangle);
+  const auto run = [&](const View& input) {
+    submit({.operation = operation, .operands = {input, B}, .alpha = alpha, .site = site.in(name)});
+  };
+  // The ones of a unit diagonal are stored nowhere, so a copy supplies them.
+  if (!A.is(View::unit) || B.is(View::unit) || A.empty()) return run(A);
+  run(copy_of(A, site.in(name)).with(A.object().flags & View::triangle));
 }
 
 template <bool Conjugated>
@@ -109,13 +122,15 @@ void measure(const char* name, const View& A, const View& result, const Site& si
   static const Operation* const operation = primitive(
       name, {{'A', Access::read, 'm', 'n'}, {'r', Access::write, '1', '1', Structure::general, Elements::real}},
       Scalars::none, reduce<Function>);
-  const Call call{.operation = operation, .operands = {general(A), general(result)}, .site = site.in(name)};
-  if (const core::RemoteTiles* remote = core::remote_tiles_of(A)) {
-    core::check_call(call);
-    set(remote->measure(Function, A, call.site), general(result), call.site);
-  } else {
-    submit(call);
-  }
+  core::with_dense(A, site.in(name), [&](const View& dense) {
+    const Call call{.operation = operation, .operands = {dense, core::whole(result)}, .site = site.in(name)};
+    if (const core::RemoteTiles* remote = core::remote_tiles_of(dense)) {
+      core::check_call(call);
+      set(remote->measure(Function, dense, call.site), general(result), call.site);
+    } else {
+      submit(call);
+    }
+  });
 }
 
 double on_host(void (*norm)(const View&, const View&, Site), const View& A, const Site& site) {
@@ -144,7 +159,7 @@ void shift_diagonal(const Scalar& alpha, const View& B, Site site) {
 }
 
 void make_diagonal_real(const View& A, Site site) {
-  if (is_complex(A.type(site.in("make_diagonal_real"))))
+  if (is_complex(A.type(site.in("make_diagonal_real"))) && !A.is(View::unit))
     update<FLAG_MAP_REAL, Reach::diagonal>("make_diagonal_real", 1, A, site);
 }
 
@@ -184,10 +199,11 @@ bool equal(const View& A, const View& B, Site site) {
     const Matrix b(Type::float64, B.length(), B.width(), B.device(), site);
     convert(general(A), a, site);
     convert(general(B), b, site);
-    return equal(a, b, site);
+    return equal(a.with(A.object().flags & View::structure), b.with(B.object().flags & View::structure), site);
   }
   const Matrix differences = copy_of(B, site);
-  combine<FLAG_MAP_DIFFERS>("equal", 1, general(A), differences, site);
+  core::with_dense(A, site,
+                   [&](const View& dense) { combine<FLAG_MAP_DIFFERS>("equal", 1, dense, differences, site); });
   return max_abs(differences, site) == 0;
 }
 
@@ -198,7 +214,7 @@ void triangularize(const View& A, Site site) {
                core::shape_of(A));
   }
   set(0, rest_of(A), site);
-  if (A.is(View::unit)) set_diagonal(1, A, site);
+  if (A.is(View::unit)) set_diagonal(1, general(A), site);
 }
 
 void symmetrize(const View& A, Site site) { fill_from_triangle<false>("symmetrize", A, site); }
@@ -212,11 +228,11 @@ void amax(const View& x, const View& index, Site site) {
       "amax", {{'x', Access::read, 'm', '1'}, {'i', Access::write, '1', '1', Structure::general, Elements::pivots}},
       Scalars::none, reduce<FLAG_REDUCE_AMAX>);
   site = site.in("amax");
-  const View column = general(x.width() == 1 ? x : transpose(x));
+  const View column = core::column_of(x);
   if (column.length() > std::numeric_limits<int>::max()) {
     core::fail(FLAG_ERROR_SIZE, site, "x ({}) is too long for an int index", core::shape_of(x));
   }
-  submit({.operation = operation, .operands = {column, general(index)}, .site = site});
+  submit({.operation = operation, .operands = {column, core::whole(index)}, .site = site});
 }
 
 double norm1(const View& A, Site site) { return on_host(norm1, A, site.in("norm1")); }

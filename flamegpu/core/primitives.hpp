@@ -1,6 +1,7 @@
 // Building blocks for the operations whose leaf is a back end's map.
 #pragma once
 
+#include <flamegpu/api/matrix.hpp>
 #include <flamegpu/core/low_bit.hpp>
 #include <flamegpu/core/routine.hpp>
 
@@ -26,6 +27,14 @@ template <FLAG_Map_function Function>
 bool from_input(const Call& call) {
   return map(call, map_args(call, Function, call.operands.data(), call.operands[1]));
 }
+
+// Calls `use` with the matrix that A shows, for a routine that reads a whole rectangle. A triangle takes a copy.
+decltype(auto) with_dense(const View& A, const Site& site, const auto& use) {
+  return whole(A).is(View::structure) ? use(copy_of(A, site)) : use(general(A));
+}
+
+// For a routine that writes the diagonal.
+void require_stored_diagonal(const View& A, const Site& site);
 
 enum class Reach { every_element, diagonal };
 

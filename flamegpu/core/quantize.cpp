@@ -111,6 +111,7 @@ Matrix quantize(const View& A, const Quantization& format, Site site) {
 
 Matrix quantize(const View& A, const Quantization& format, Device device, Site site) {
   site = site.in("quantize");
+  if (core::whole(A).is(View::structure)) return quantize(copy_of(A, site), format, device, site);
   // The type of a matrix with no rows is checked too.
   core::read_reals(A.unchecked_block(0, 0, 0, 0), "A", site);
   Quantizer quantizer(A, format, site);

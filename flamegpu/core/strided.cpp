@@ -8,12 +8,9 @@
 namespace flag {
 namespace {
 
-using core::map, core::map_args, core::primitive, core::strided;
+using core::column_of, core::map, core::map_args, core::primitive, core::strided;
 
 enum Part { re, im };
-
-// The checks refuse one that is no vector.
-View column_of(const View& x) { return general(x.width() == 1 ? x : transpose(x)); }
 
 FLAG_Strided part_of(const FLAG_Strided& a, Type type, Part part) {
   if (!is_complex(type)) return a;
@@ -40,14 +37,18 @@ bool copy_part(const Call& call) {
 
 template <Part Which, bool Reading>
 void exchange_part(const char* name, const View& A, const View& R, const Site& site) {
-  static const Operation* const operation =
-      primitive(name,
-                {{'A', Reading ? Access::read : Access::update, 'm', 'n'},
-                 {'R', Reading ? Access::write : Access::read, 'm', 'n', Structure::general, Elements::real}},
-                Scalars::none, copy_part<Which, Reading>);
+  static const Operation* const operation = primitive(
+      name,
+      {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::floating, !Reading},
+       {'R', Reading ? Access::write : Access::read, 'm', 'n', Structure::general, Elements::real}},
+      Scalars::none, copy_part<Which, Reading>);
   const bool crosswise = R.length() != A.length() && std::min(R.length(), R.width()) <= 1;
-  submit(
-      {.operation = operation, .operands = {general(A), general(crosswise ? transpose(R) : R)}, .site = site.in(name)});
+  const auto run = [&](const View& matrix) {
+    submit({.operation = operation,
+            .operands = {matrix, core::whole(crosswise ? transpose(R) : R)},
+            .site = site.in(name)});
+  };
+  Reading ? core::with_dense(A, site.in(name), run) : run(A);
 }
 
 // Calls `use` with x as a column that has A's type.
@@ -87,7 +88,9 @@ void exchange_diagonal(const char* name, const View& A, const View& d, const Sit
                 {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::any},
                  {'d', Reading ? Access::write : Access::read, 'k', '1', Structure::general, Elements::any}},
                 Scalars::none, copy_along_diagonal<Reading>, check_diagonal);
+  if (!Reading) core::require_stored_diagonal(A, site.in(name, "Ad"));
   submit({.operation = operation, .operands = {general(A), d}, .site = site.in(name)});
+  if (A.is(View::unit)) set(1, d, site.in(name));
 }
 
 bool scale_rows(const Call& call) {
@@ -137,10 +140,13 @@ void copy_to_diagonal(const View& d, const View& A, Site site) {
 
 void apply_diagonal(Side side, const View& x, const View& A, Site site) {
   static const Operation* const operation = primitive(
-      "apply_diagonal", {{'x', Access::read, 'm', '1'}, {'A', Access::update, 'm', 'n'}}, Scalars::none, scale_rows);
+      "apply_diagonal",
+      {{'x', Access::read, 'm', '1'}, {'A', Access::update, 'm', 'n', Structure::general, Elements::floating, true}},
+      Scalars::none, scale_rows);
   site = site.in("apply_diagonal");
+  core::require_stored_diagonal(A, site.in(nullptr, "A"));
   with_promoted(x, A, site, [&](const View& column) {
-    submit({.operation = operation, .operands = {column, general(side == left ? A : transpose(A))}, .site = site});
+    submit({.operation = operation, .operands = {column, side == left ? A : transpose(A)}, .site = site});
   });
 }
 
@@ -152,6 +158,7 @@ void norm_frobenius(const View& A, const View& result, Site site) {
   static const Operation* const root =
       primitive("root", {{'r', Access::update, '1', '1'}}, Scalars::none, core::in_place<FLAG_MAP_ROOT>);
   site = site.in("norm_frobenius");
+  if (core::whole(A).is(View::structure)) return norm_frobenius(copy_of(A, site), result, site);
   max_abs(A, result, site);
   if (A.empty()) return;
   site.operands = nullptr;

@@ -40,6 +40,12 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
     core::fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, core::shape_of(A));
   }
 
+  if (core::whole(A).is(View::structure)) {
+    const Matrix array = Matrix::attach(storage.type, A.length(), A.width(), host, 1, ld, core::cpu_device(), site);
+    uploading ? transfer(array, A, site) : transfer(A, array, site);
+    return &core::queue_of(storage.device, site);
+  }
+
   core::drain_tasks();
   const core::SettleOnError guard;
   core::Queue& queue = core::queue_of(storage.device, site);
@@ -109,7 +115,9 @@ void transfer(const View& from, const View& to, Site site) {
   }
   if (from.empty()) return;
   if (source.device == target.device && !core::remote_tiles_of(from) == !core::remote_tiles_of(to)) {
-    copy(general(from), general(to), site);
+    copy(core::whole(from), core::whole(to), site);
+  } else if (core::whole(from).is(View::structure) || core::whole(to).is(View::structure)) {
+    copy(copy_of(general(from), target.device, site).with(from.object().flags & View::structure), to, site);
   } else if (source.device.on_host() && source.data && is_laid_out_plainly(from)) {
     upload(from.data(), source.ld, to, site);
   } else if (target.device.on_host() && target.data && is_laid_out_plainly(to)) {
@@ -123,21 +131,27 @@ void transfer(const View& from, const View& to, Site site) {
   }
 }
 
+namespace {
+
+Matrix filled_from(const View& A, Matrix result, const Site& site) {
+  transfer(general(A), result, site);
+  if (core::whole(A).is(View::structure)) triangularize(result.with(A.object().flags & View::structure), site);
+  return result;
+}
+
+}  // namespace
+
 Matrix copy_of(const View& A, Site site) {
   site = site.in("copy_of");
   const core::RemoteTiles* remote = core::remote_tiles_of(A);
-  if (!remote) return copy_of(A, A.device(site), site);
-  Matrix result = remote->create_like(A, site);
-  transfer(A, result, site);
-  return result;
+  return remote ? filled_from(A, remote->create_like(A, site), site) : copy_of(A, A.device(site), site);
 }
 
 Matrix copy_of(const View& A, Device device, Site site) {
   site = site.in("copy_of");
   if (core::storage_of(A, "A", site).weights) return core::copy_quantized(A, device, site);
-  Matrix result(core::elements_of(A, "A", false, site).type, A.length(), A.width(), device, site);
-  transfer(A, result, site);
-  return result;
+  const Type type = core::elements_of(A, "A", false, site).type;
+  return filled_from(A, Matrix(type, A.length(), A.width(), device, site), site);
 }
 
 PinnedBuffer::PinnedBuffer(std::size_t bytes, Device device, Site site) : device_(device) {

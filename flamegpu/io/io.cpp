@@ -57,7 +57,7 @@ MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& opt
 
 void OutputFiles::add_matrix(const std::filesystem::path& path, const View& A) {
   const Writer write = writer_for(path);
-  write(add(path), A);
+  A.is(View::structure) ? write(add(path), copy_of(A)) : write(add(path), A);
 }
 
 void write_matrix(const std::filesystem::path& path, const View& A) {
