@@ -1,4 +1,4 @@
-#include <flamegpu/api/operation.hpp>
+#include <flamegpu/flag.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -8,7 +8,6 @@
 
 #include "cli/command.hpp"
 #include "cli/race/stopwatch.hpp"
-#include "cli/solvers.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
 
@@ -58,16 +57,6 @@ double residual_of(const View& A, const View& X, const View& B, const View& E) {
   return scaled_norm(slope, norm) / std::max(order, 1.0);
 }
 
-double frobenius_norm(const View& A) {
-  const Matrix on_host = copy_of(A, Device("cpu"));
-  const Entries a(on_host);
-  double norm = 0;
-  for (Dim j = 0; j < A.width() && !A.empty(); ++j) {
-    for (Dim i = 0; i < A.length(); ++i) norm = std::hypot(norm, std::abs(a(i, j)));
-  }
-  return norm;
-}
-
 // By rows, with [real, imaginary] for a complex entry.
 Json json_of(const Matrix& X) {
   const Entries x(X);
@@ -94,23 +83,10 @@ void print_rows(const Matrix& X) {
   }
 }
 
-struct Result {
-  std::string method;
+struct Result : SolveDiagnosis {
   Matrix X{};  // on the host
-  SolveReport report{};
-  bool mixed = false;  // X comes from factors in single precision
-  double residual = NAN, misfit = NAN, rcond = NAN, seconds = 0;
-  std::optional<std::string> failure{}, warning{};
+  double residual = NAN, misfit = NAN, seconds = 0;
 };
-
-std::string singularity(const std::string& path, Shape shape, const std::string& method, Dim info) {
-  if (shape == Shape::lower || shape == Shape::upper) {
-    return fmt::format("{0}: the {1} matrix is singular: entry ({2}, {2}) on its diagonal is zero", path, method, info);
-  }
-  if (shape != Shape::tall && shape != Shape::wide) return failed_pivot(path, "lu", info);
-  return fmt::format("{}: the matrix is rank deficient: {} {} is zero or depends on those before it", path,
-                     shape == Shape::tall ? "column" : "row", info);
-}
 
 // Null if there was none.
 const char* cause_of(Fallback fallback) {
@@ -122,97 +98,36 @@ const char* cause_of(Fallback fallback) {
   }
 }
 
-// Rounding leaves more of a rectangular matrix's null space in R, so its limit grows with its length.
-std::optional<std::string> near_singularity(const std::string& path, const View& A, double rcond) {
-  const bool square = A.length() == A.width();
-  if (rcond >= epsilon(A.type()) * (square ? 2 : static_cast<double>(std::max(A.length(), A.width())))) return {};
-  return fmt::format(
-      "{}: the matrix is {} to working precision (its reciprocal condition number is about {:.1e}), so the solution "
-      "may "
-      "have no correct digit",
-      path, square ? "singular" : "rank deficient", rcond);
-}
+Result compute(const Arguments& arguments, Device device, const std::optional<Blocks>& blocks) {
+  Matrix matrix = read_input(arguments.matrix, arguments.reading).matrix;
+  Matrix right_sides = read_right_sides(arguments, matrix.length());
+  const Type type = common_type(matrix.type(), right_sides.type());
+  const Matrix A = moved_to(device, widened(std::move(matrix), type));
+  const Matrix B = moved_to(device, widened(std::move(right_sides), type));
+  Matrix X(type, A.width(), B.width(), device);
+  std::optional<Precision> precision;
+  if (arguments.mixed || arguments.not_mixed) precision = arguments.mixed ? Precision::mixed : Precision::full;
 
-Result attempt(const std::string& path, Shape shape, const View& A, const View& B, const std::optional<Blocks>& blocks,
-               const std::function<Solver()>& factor) {
   sync();
   const race::Stopwatch watch;
-  const Solver solver = factor();
-  Result result{.method = solver.method};
-  Matrix X;
-  const auto solve = [&] {
-    if (solver.report().info == 0) by_blocks(blocks, [&] { X = solver.solve(B); });
-    sync();
-    result.seconds = watch.seconds();
-  };
-  solve();
-  const int steps = solver.report().refinement_steps;
-  // Refinement also converges for a singular matrix, if B lies in its range. If it does so for a random vector too,
-  // the factors are near enough to A to estimate its condition. If not, they have been replaced by ones in double.
-  if (solver.is_mixed()) {
-    const Matrix probe(A.type(), A.length(), 1, A.device());
-    randomize(probe, Structure::general, 1);
-    by_blocks(blocks, [&] { solver.solve(probe); });
-    if (!solver.is_mixed()) solve();
-  }
-  result.mixed = solver.is_mixed();
-  result.report = solver.report();
-  result.report.refinement_steps = steps;
-  if (result.report.info != 0) {
-    result.failure = singularity(path, shape, solver.method, result.report.info);
-    return result;
-  }
+  SolveDiagnosis diagnosis;
+  by_blocks(blocks, [&] { diagnosis = flag::solve(A, B, X, precision); });
+  sync();
+  Result result{std::move(diagnosis), {}, NAN, NAN, watch.seconds()};
+  if (result.info != 0) return result;
 
-  const Matrix E = copy_of(B);
-  gemm(-1, A, X, 1, E);
-  result.misfit = frobenius_norm(E);
-  result.residual = residual_of(A, X, B, E);
-  result.failure = failed_residual(result.residual);
-  if (std::isfinite(solver.core.norm)) {
-    result.rcond = reciprocal_condition(solver.core, A.type(), std::min(A.length(), A.width()), A.device());
-    result.warning = near_singularity(path, A, result.rcond);
-  }
-  result.X = moved_to(Device("cpu"), std::move(X));
-  return result;
-}
-
-Result compute(const Arguments& arguments, Device device, const std::optional<Blocks>& blocks) {
-  io::MatrixFile file = read_input(arguments.matrix, arguments.reading);
-  const Shape shape = shape_of(file);
-  Matrix right_sides = read_right_sides(arguments, file.matrix.length());
-  const Type type = common_type(file.matrix.type(), right_sides.type());
-  const Matrix A = moved_to(device, widened(std::move(file.matrix), type));
-  const Matrix B = moved_to(device, widened(std::move(right_sides), type));
-
-  const auto by = [&](const std::function<Solver()>& factor) {
-    return attempt(arguments.matrix, shape, A, B, blocks, factor);
-  };
-  const bool factored = shape == Shape::maybe_definite || shape == Shape::square;
+  const bool factored = result.method >= SolveMethod::cholesky && result.method <= SolveMethod::qr;
   if (arguments.mixed && (!factored || is_single(type))) {
     complain(fmt::format("warning: --mixed has no effect on {}",
                          factored ? "a system in single precision" : "a triangular or rectangular matrix"));
   }
-  if (shape == Shape::tall || shape == Shape::wide) return by([&] { return by_qr(A, blocks); });
-  if (!factored) return by([&] { return by_triangle(shape == Shape::lower ? lower(A) : upper(A)); });
-
-  const Precision precision = arguments.not_mixed || is_single(type) ? Precision::full
-                              : arguments.mixed                      ? Precision::mixed
-                                                                     : default_precision(A, B);
-  const double norm = norm1(A);
-  double seconds_lost = 0;
-  if (shape == Shape::maybe_definite) {
-    Result definite = by([&] { return by_factors(lower(A), norm, precision, blocks); });
-    if (definite.report.info == 0) return definite;
-    seconds_lost = definite.seconds;
-  }
-  Result pivoted = by([&] { return by_factors(A, norm, precision, blocks); });
-  pivoted.seconds += seconds_lost;
-  if (pivoted.report.info != 0 || !pivoted.failure) return pivoted;
-
-  // Partial pivoting lets the elements of a few well-conditioned matrices grow until no digit is left.
-  Result stable = by([&] { return by_qr(A, blocks); });
-  stable.report = pivoted.report;
-  return stable.failure ? std::move(pivoted) : std::move(stable);
+  const Matrix E = copy_of(B), norm(real_type(type), 1, 1, device);
+  gemm(-1, A, X, 1, E);
+  norm_frobenius(E, norm);
+  result.misfit = value_of(norm).real();
+  result.residual = residual_of(A, X, B, E);
+  result.X = moved_to(Device("cpu"), std::move(X));
+  return result;
 }
 
 Status solve(Arguments arguments, const Common& common) {
@@ -221,37 +136,43 @@ Status solve(Arguments arguments, const Common& common) {
   const bool to_file = !arguments.output.empty();
   if (to_file) io::check_matrix_path(arguments.output);
   arguments.reading.type = common.type;
-  arguments.reading.copies = device.on_host() ? 3 : 1;  // with a factor, or with a solution and its misfit
+  arguments.reading.copies = device.on_host() ? 3 : 1;  // with its equilibrated copy and the factors of that
 
   const Result result = compute(arguments, device, blocks);
-  if (!result.failure && to_file) io::write_matrix(arguments.output, result.X);
-  const int steps = result.report.refinement_steps;
-  const char* fallback = cause_of(result.report.fallback);
+  const bool failed = result.info != 0, mixed = result.precision == Precision::mixed;
+  // A right-hand side that is not finite is the only fault that does not lie with the matrix.
+  const bool blames_right_sides = result.message.starts_with("the right-hand side");
+  const std::string message = (blames_right_sides ? arguments.right_sides : arguments.matrix) + ": " + result.message;
+  if (!failed && to_file) io::write_matrix(arguments.output, result.X);
+  const int steps = result.refinement_steps;
+  const char* fallback = cause_of(result.fallback);
   if (common.json) {
-    Json object{{"method", result.method},
-                {"info", result.report.info},
+    Json object{{"method", name_of(result.method)},
+                {"info", result.info},
                 {"residual", result.residual},
                 {"misfit", result.misfit},
                 {"rcond", result.rcond},
+                {"backward_error", failed ? NAN : result.backward_error},
+                {"forward_error", failed ? NAN : result.forward_error},
                 {"seconds", result.seconds},
                 {"backend", device.backend_name()},
-                {"mixed", result.mixed},
+                {"mixed", mixed},
                 {"refinement_steps", steps},
                 {"fallback", fallback ? Json(fallback) : Json()}};
     add_keys(object, blocks);
-    if (result.warning) object["warning"] = *result.warning;
-    if (result.failure) object["error"] = *result.failure;
-    if (!result.failure && !to_file) object["solution"] = json_of(result.X);
+    if (result.status != SolveStatus::solved) object[failed ? "error" : "warning"] = message;
+    if (!failed && !to_file) object["solution"] = json_of(result.X);
     print_json(object);
-  } else if (!result.failure) {
+  } else if (!failed) {
     std::string summary =
-        fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}", result.method,
-                    name_of(result.X.type()), device.backend_name(), result.seconds, result.residual);
-    if (result.mixed) summary += ", refined from factors in single precision";
+        fmt::format("solved by the {} method in {} on {}: {:.3g} seconds, residual {:.3g}, estimated error {:.1e}",
+                    name_of(result.method), name_of(result.X.type()), device.backend_name(), result.seconds,
+                    result.residual, result.forward_error);
+    if (mixed) summary += ", refined from factors in single precision";
     if (fallback) summary += fmt::format(", fell back to double because {}", fallback);
-    if (result.mixed || fallback) summary += fmt::format(", {} refinement step{}", steps, steps == 1 ? "" : "s");
+    if (mixed || fallback) summary += fmt::format(", {} refinement step{}", steps, steps == 1 ? "" : "s");
     if (blocks) summary += ", by " + describe(*blocks);
-    if (result.method == "least squares") summary += fmt::format(", misfit {}", result.misfit);
+    if (result.method == SolveMethod::least_squares) summary += fmt::format(", misfit {}", result.misfit);
     if (to_file) {
       print(summary + "\n");
     } else {
@@ -259,9 +180,8 @@ Status solve(Arguments arguments, const Common& common) {
       complain(summary);
     }
   }
-  if (result.warning) complain("warning: " + *result.warning);
-  if (result.failure) complain(*result.failure);
-  return result.failure ? Status::failed : Status::success;
+  if (result.status != SolveStatus::solved) complain(failed ? message : "warning: " + message);
+  return failed ? Status::failed : Status::success;
 }
 
 }  // namespace
@@ -282,8 +202,8 @@ Action declare_solve(Options& options) {
   options.text_layout(arguments->reading);
   options.footer(
       "It uses substitution for a triangle, Cholesky for a positive definite matrix, LU for any other square one,\n"
-      "and QR for least squares, for the solution of least norm, or where LU is unstable. It warns if A is singular\n"
-      "to working precision, and exits with 1 at a pivot that is exactly zero.\n"
+      "and QR for least squares, for the solution of least norm, or where LU is unstable. It warns if the solution is\n"
+      "doubtful, and exits with 1 if A is singular or rank deficient to working precision.\n"
       "Example: flag solve stiffness.mtx loads.csv -o displacements.csv");
   return [arguments](const Common& common) { return solve(*arguments, common); };
 }

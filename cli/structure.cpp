@@ -80,11 +80,6 @@ std::vector<Complex> diagonal_of(const View& A) {
   return values;
 }
 
-Dim first_zero(const std::vector<Complex>& values) {
-  const auto found = std::ranges::find(values, 0.0);
-  return found == values.end() ? 0 : found - values.begin() + 1;
-}
-
 io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options) {
   io::MatrixFile file = io::read_matrix(path, options);
   if (!file.warning.empty()) complain(fmt::format("warning: {}: {}", path, file.warning));
@@ -106,11 +101,18 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
   // The reader has mirrored such a file's entries, but its diagonal is as it was given.
   diagonal_only = diagonal_only || file.declared == Structure::hermitian;
 
-  // A computed product such as Q D Qᴴ is off by a few roundings of √(aᵢᵢ aⱼⱼ), however small the entry itself is.
+  // A computed product such as Q D Qᴴ is off by a few roundings of √(aᵢᵢ aⱼⱼ), however small the entry itself is. But a
+  // large diagonal entry in one row excuses nothing in the other, so the gap must be slight beside both rows too.
   const double tolerance = 100 * epsilon(type);
   const Entries a(A);
-  std::vector<double> roots(A.length());
-  for (Dim i = 0; i < A.length(); ++i) roots[i] = std::sqrt(std::abs(a(i, i)));
+  std::vector<double> roots(A.length()), row_maxima(A.length());
+  for (Dim j = 0; j < A.width(); ++j) {
+    roots[j] = std::sqrt(std::abs(a(j, j)));
+    for (Dim i = 0; i < A.length() && !diagonal_only; ++i) row_maxima[i] = std::fmax(row_maxima[i], std::abs(a(i, j)));
+  }
+  const auto scale_of = [&](Dim i, Dim j) {
+    return std::fmin(roots[i] * roots[j], i == j ? HUGE_VAL : 10 * std::fmin(row_maxima[i], row_maxima[j]));
+  };
 
   for (Dim j = 0; j < A.width(); ++j) {
     for (Dim i = j; i < (diagonal_only ? j + 1 : A.length()); ++i) {
@@ -118,7 +120,7 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
       const Complex above = a(j, i);
       if (below == std::conj(above) || (is_nan(below) && is_nan(above))) continue;
       const double gap = std::abs(below - std::conj(above));
-      if (std::isfinite(gap) && gap <= tolerance * std::fmax(roots[i] * roots[j], std::abs(below))) continue;
+      if (std::isfinite(gap) && gap <= tolerance * std::fmax(scale_of(i, j), std::abs(below))) continue;
       const std::string entry = fmt::format("entry ({}, {}) is {}", i + 1, j + 1, text_of(below, type));
       if (i == j) return entry + ", which is not real";
       return fmt::format("{} but entry ({}, {}) is {}{}", entry, j + 1, i + 1, text_of(above, type),

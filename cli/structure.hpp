@@ -33,8 +33,6 @@ Matrix generated(Type type, Dim m, Dim n, const std::function<std::complex<doubl
 
 // From any device.
 std::vector<std::complex<double>> diagonal_of(const View& A);
-// Counted from 1, or 0 if there is none.
-Dim first_zero(const std::vector<std::complex<double>>& values);
 
 // With no copy if it is there already.
 inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? std::move(A) : copy_of(A, device); }

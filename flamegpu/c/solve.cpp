@@ -1,4 +1,4 @@
-// The C call for the mixed-precision solve.
+// The C calls that solve a system from start to end.
 #include <flamegpu/c/entry.hpp>
 
 #include <flamegpu/core/checks.hpp>
@@ -10,10 +10,38 @@ static_assert(int(Fallback::none) == FLAG_NO_FALLBACK && int(Fallback::out_of_ra
               int(Fallback::factorization_failed) == FLAG_FACTORIZATION_FAILED &&
               int(Fallback::refinement_stalled) == FLAG_REFINEMENT_STALLED);
 
+static_assert(int(SolveMethod::lower_triangular) == FLAG_BY_LOWER_TRIANGLE &&
+              int(SolveMethod::cholesky) == FLAG_BY_CHOLESKY &&
+              int(SolveMethod::minimum_norm) == FLAG_BY_MINIMUM_NORM &&
+              int(SolveStatus::singular) == FLAG_SOLVE_SINGULAR && int(SolveStatus::overflow) == FLAG_SOLVE_OVERFLOW);
+
+namespace {
+
+View system_matrix(FLAG_Uplo uplo, const View& A, const Site& site) {
+  require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX}, site);
+  return uplo == FLAG_FULL_MATRIX ? general(A) : with_uplo(uplo, A, site);
+}
+
+}  // namespace
+
+FLAG_Error FLAG_Solve(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, FLAG_Solve_diagnosis* diagnosis) {
+  return enter(__func__, [&](const Site& site) {
+    const SolveDiagnosis result = solve(system_matrix(uplo, A, site), general(B), general(X), {}, site);
+    if (diagnosis) {
+      *diagnosis = {FLAG_Solve_status(result.status),
+                    FLAG_Solve_method(result.method),
+                    result.refinement_steps,
+                    result.rcond,
+                    result.backward_error,
+                    result.forward_error};
+    }
+    return result.info;
+  });
+}
+
 FLAG_Error FLAG_Solve_mixed(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, int* steps, FLAG_Fallback* fallback) {
   return enter(__func__, [&](const Site& site) {
-    require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX}, site);
-    const View matrix = uplo == FLAG_FULL_MATRIX ? general(A) : with_uplo(uplo, A, site);
+    const View matrix = system_matrix(uplo, A, site);
     View(B).require_alive("B", site);
     const Matrix Y = copy_of(general(B), site);
     // The operands are those of a product, so its checks find a bad X before the work is done.

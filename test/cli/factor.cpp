@@ -88,7 +88,14 @@ Test(factor, a_matrix_that_is_not_hermitian_is_refused) {
   expect_failure("1,2,3\n4,5,6\n", 2, {"2 x 3", "square"});
 }
 
+Test(factor, a_large_diagonal_hides_no_asymmetry) {
+  expect_failure("1e30,0,0\n-1,2,-1\n0,-1,2\n", 2, {"entry (2, 1) is -1 but entry (1, 2) is 0"});
+  expect_failure("2,-1,0\n-1,2,-1.000001\n0,-1,1e30\n", 2, {"entry (3, 2)"});
+}
+
 Test(factor, rounding_is_no_asymmetry) {
+  // The columns' units differ by 2^20, and the entries by a rounding of the diagonal's geometric mean.
+  expect_factor("1,1024.0000000001\n1024,1099512676352\n", {}, "1,0\n1024,1048576\n");
   expect_factor("4,2.0000000000000004,2\n2,5,3\n2,3,6\n", {}, lower_factor);
   expect_factor("4,1e-17\n0,9\n", {"--lower"}, "2,0\n0,3\n");
   expect_factor("4,2,-1e-17\n2,5,0\n0,0,9\n", {}, "2,0,0\n1,2,0\n0,0,3\n");

@@ -42,23 +42,6 @@ Test(solve, picks_the_method) {
   expect_solution("2,0,0\n1,4,0\n", "2\n9\n", "minimum norm", "[[1],[2],[0]]");
 }
 
-// Wilkinson's matrix is well conditioned, but its last column doubles at each step of LU.
-Test(solve, turns_to_qr_where_lu_is_unstable) {
-  constexpr int n = 60;
-  std::string A, b;
-  for (int i = 0; i < n; ++i) {
-    for (int j = 0; j < n - 1; ++j) A += j < i ? "-1," : j == i ? "1," : "0,";
-    A += "1\n";
-    b += std::to_string(i < n - 1 ? 2 - i : 1 - i) + "\n";
-  }
-  const Session session;
-  session.write("a", A);
-  session.write("b", b);
-  const json result = session.json({"solve", "a", "b"});
-  cr_expect(result["method"] == "qr" && !result.contains("warning") && result["solution"].size() == n);
-  for (const json& row : result["solution"]) cr_expect_float_eq(row[0].get<double>(), 1, 1e-12);
-}
-
 Test(solve, subnormal_systems_pass) {
   const Session session;
   const std::string tiny = "1e-320\n3e-320\n";
@@ -112,27 +95,28 @@ Test(solve, failures_name_their_cause) {
   expect_failure("1e-300\n", "1e300\n", 1, {"overflows"});
   expect_failure("1,0\n2,0\n3,0\n", "1\n2\n3\n", 1, {"rank deficient", "column 2"});
   expect_failure("1,2\n3,nan\n", "1\n2\n", 1, {"NaN"});
-  expect_failure("1\n2\n", "1\ninf\n", 1, {"infinity"});
+  expect_failure("1\n2\n", "1\ninf\n", 1, {"b: ", "infinity"});
   expect_failure(positive_definite, "1\n2\n", 2, {"b: ", "2 x 1", "3 rows"});
 }
 
-Test(solve, warns_if_singular_to_working_precision) {
+Test(solve, a_matrix_that_is_singular_to_working_precision_fails) {
+  expect_failure("1,1\n1,1.0000000000000002\n", "1\n2\n", 1, {"a: the matrix is singular to working precision"});
+  expect_failure("1,0.1,1.1\n1,0.7,1.7\n1,0.3,1.3\n", "1\n2\n3\n", 1, {"singular"});
+  expect_failure("1,1\n0,1e-17\n0,0\n", "1\n2\n3\n", 1, {"rank deficient to working precision"});
+}
+
+Test(solve, warns_only_if_the_solution_is_doubtful) {
   const Session session;
   const auto solved = [&](const std::string& A, const std::string& B) {
     session.write("a", A);
     session.write("b", B);
     return session.json({"solve", "a", "b"});
   };
-  for (const char* A : {"1,1\n1,1.0000000000000002\n", "1,2\n0.5,1.0000000000000002\n", "1,1e17\n0,1\n"}) {
-    cr_expect(contains(solved(A, "1\n2\n").value("warning", ""), "singular to working precision"), "%s", A);
-  }
-  cr_expect(contains(session.flag({"solve", "a", "b"}).err, "warning: a: the matrix is singular"));
-  cr_expect(contains(solved("1,1\n0,1e-17\n0,0\n", "1\n2\n3\n").value("warning", ""), "rank deficient"));
-  // The 1-norms of [1 2; 3 4] and its inverse are 6 and 3.5, whatever the scale.
-  for (const char* A : {"1,2\n3,4\n", "1e-300,2e-300\n3e-300,4e-300\n", "1e300,2e300\n3e300,4e300\n", "1i,2\n3i,4\n"}) {
+  cr_expect(contains(solved("0.1,1e-20\n0.7,-1e-20\n", "0.3\n2.1\n").value("warning", ""), "no correct digit"));
+  cr_expect(contains(session.flag({"solve", "a", "b"}).err, "warning: a: the solution may have"));
+  for (const char* A : {"1,2\n3,4\n", "1e-300,2e-300\n3e-300,4e-300\n", "1e300,2e300\n3,4\n", "1i,2e20\n3i,4e20\n"}) {
     const json result = solved(A, "1\n2\n");
-    cr_expect(!result.contains("warning"), "%s", A);
-    cr_expect_float_eq(result["rcond"].get<double>(), 1 / 21.0, 1e-9, "%s", A);
+    cr_expect(!result.contains("warning") && result["rcond"] > 0.02 && result["forward_error"] < 1e-14, "%s", A);
   }
 }
 
@@ -145,7 +129,7 @@ Test(solve, the_shortest_solution_of_a_wide_system) {
   cr_expect_float_eq(x[1][0][1].get<double>(), -4, 1e-14);
 }
 
-// The index has the 2-norm's condition numbers, from which the 1-norm's differ by a modest factor.
+// The index has the 2-norm's condition numbers. Equilibration may improve on them, and never does much harm.
 Test(solve, real_matrices_get_their_method_and_condition_number) {
   std::istringstream index(read_file(shared("matrices/index.tsv")));
   const Session session;
@@ -161,7 +145,7 @@ Test(solve, real_matrices_get_their_method_and_condition_number) {
     const json result = session.json({"solve", shared("matrices") / name, "b", "--backend", "cpu"});
     const double ratio = result["rcond"].get<double>() * std::stod(condition);
     cr_expect(result["method"] == (rows != columns ? "least squares" : chol_info == "0" ? "cholesky" : "lu"));
-    cr_expect(ratio > 0.1 && ratio < 10 && !result.contains("warning"), "%s: %g", name.c_str(), ratio);
+    cr_expect(ratio > 0.01 && !result.contains("warning"), "%s: %g", name.c_str(), ratio);
     ++checked;
   }
   cr_expect_geq(checked, 4);

@@ -34,7 +34,7 @@ std::string ones(int count) {
 json expect_as_in_double(const Session& session, const std::string& A, const std::string& backend, int status = 0) {
   const json full = session.json({"solve", A, "b", "--backend", backend, "--no-mixed"}, status);
   json mixed = session.json({"solve", A, "b", "--backend", backend, "--mixed"}, status);
-  cr_expect(full["mixed"] == false && full["refinement_steps"] == 0 && full["fallback"].is_null());
+  cr_expect(full["mixed"] == false && full["fallback"].is_null());
   cr_expect(mixed["mixed"] == mixed["fallback"].is_null(), "%s", A.c_str());
   cr_expect(mixed["method"] == full["method"] && mixed["info"] == full["info"], "%s", A.c_str());
   for (const char* key : {"warning", "error"}) cr_expect_eq(mixed.value(key, ""), full.value(key, ""), "%s", A.c_str());
@@ -63,9 +63,7 @@ Test(solve_mixed, refines_and_says_so) {
 }
 
 Test(solve_mixed, names_the_cause_of_a_fallback) {
-  for (const auto& [A, cause] : {std::pair{"1e40,2\n3,4e40\n", "range of float"},
-                                 {"1e-44,2e-44\n3e-44,4e-44\n", "range of float"},
-                                 {"1,1\n1,1.0000000001\n", "single precision failed"},
+  for (const auto& [A, cause] : {std::pair{"1,1\n1,1.0000000001\n", "single precision failed"},
                                  {"1,1.00000005\n1.00000005,1.00000012\n", "stalled"}}) {
     const System system(A, "1\n2\n");
     cr_expect(contains(expect_as_in_double(system, "a", "cpu")["fallback"].dump(), cause), "%s", A);
@@ -79,10 +77,13 @@ Test(solve_mixed, a_singular_matrix_is_found_out) {
   const System exactly("1,0,16777217\n0,1,1\n1,1,16777218\n", "1\n1\n2\n");
   expect_as_in_double(exactly, "a", "cpu", 1);
   const System nearly("0.1,0.2,0.3\n0.4,0.5,0.6\n0.7,0.8,0.9000000000000001\n", "0.6\n1.5\n2.4\n");
-  const json result = expect_as_in_double(nearly, "a", "cpu");
-  cr_expect(contains(result.value("warning", ""), "singular to working precision"));
-  cr_expect(contains(result["fallback"].dump(), "stalled") && result["refinement_steps"] > 0, "%s",
-            result.dump().c_str());
+  cr_expect(contains(expect_as_in_double(nearly, "a", "cpu", 1).value("error", ""), "singular"));
+}
+
+Test(solve_mixed, equilibration_brings_a_matrix_into_the_range_of_float) {
+  for (const char* A : {"1e40,2\n3,4e40\n", "1e-44,2e-44\n3e-44,4e-44\n"}) {
+    cr_expect(expect_as_in_double(System(A, "1\n2\n"), "a", "cpu")["mixed"] == true, "%s", A);
+  }
 }
 
 Test(solve_mixed, a_matrix_that_is_definite_only_in_float_gets_lu) {

@@ -1,7 +1,7 @@
 // Iterative refinement. Its measure is the componentwise backward error, because a normwise one is satisfied by the
 // large rows of a badly scaled matrix while the small ones still have half their digits wrong.
+#include "../symmetric_product.hpp"
 #include "linear_system.hpp"
-#include "symmetric_product.hpp"
 
 namespace flag {
 namespace {
@@ -12,12 +12,12 @@ constexpr int max_steps = 30;
 
 // Calls use(P, i, j) for blocks P that make up |A|, with their places. They stay in a processor's cache but fill a GPU.
 void for_each_absolute_block(const View& A, Dim least_width, const Site& site, const auto& use) {
-  const Dim n = A.length();
-  const Dim step = std::max((Dim{1} << (A.device().on_host() ? 16U : 23U)) / n, least_width);
+  const Dim m = A.length(), n = A.width();
+  const Dim step = std::max((Dim{1} << (A.device().on_host() ? 16U : 23U)) / m, least_width);
   for (Dim j = 0; j < n; j += step) {
     const Dim b = std::min(step, n - j);
     if (!A.is(View::triangle)) {
-      use(magnitudes(A.block(0, j, n, b), site), 0, j);
+      use(magnitudes(A.block(0, j, m, b), site), 0, j);
       continue;
     }
     const View A11 = A.block(j, j, b, b);
@@ -29,48 +29,58 @@ void for_each_absolute_block(const View& A, Dim least_width, const Site& site, c
   }
 }
 
-// What each element of the residual is measured against: |A| |X|. Where B is zero, all of an equation's terms may be
+// What each element of the residual is measured against: |K| |X|. Where B is zero, all of an equation's terms may be
 // zero too, and no rounding error is small beside them. So there each |x| counts as raised by the mean of its column.
-Matrix error_scale(const View& A, const View& B, const View& X, const Site& site) {
+Matrix error_scale(const Equations& equations, const View& B, const View& X, const Site& site) {
   const Dim n = X.length(), r = X.width();
-  const Matrix M = magnitudes(X, site);
-  const Matrix ones = constant(1, M.type(), n, 1, M.device(), site),
-               row_sums = constant(0, M.type(), n, 1, M.device(), site);
+  // A last column gives the means of K's rows in the same pass. Unlike their sums, they cannot overflow.
+  const Matrix factors = constant(1 / static_cast<double>(n), real_type(X.type()), n, r + 1, X.device(), site);
+  const View M = left_of(factors, r);
+  copy(magnitudes(X, site), M, site);
+  const Matrix products = equations.absolute_product(factors);
+  const View row_means = right_of(products, r);
   Matrix W = least_normal_numbers(M.type(), n, r, M.device(), site);
-  for_each_absolute_block(A, std::min<Dim>(r, 256), site, [&](const View& P, Dim i, Dim j) {
-    multiply(1, P, M.block(j, 0, P.width(), r), 1, W.block(i, 0, P.length(), r), site);
-    multiply(1, P, top_of(ones, P.width()), 1, row_sums.block(i, 0, P.length(), 1), site);
-  });
+  axpy(1, left_of(products, r), W, site);
 
   // With t the least normal number, t / (|b| + t) is 1 where b is zero, and next to nothing elsewhere.
   const Matrix raise = least_normal_numbers(M.type(), n, r, M.device(), site), divisor = magnitudes(B, site);
   axpy(1, raise, divisor, site);
   divide_elements(divisor, raise, site);
-  apply_diagonal(left, row_sums, raise, site);
-  apply_diagonal(right, column_sums(1 / static_cast<double>(n), M, site), raise, site);
+  apply_diagonal(left, row_means, raise, site);
+  apply_diagonal(right, column_sums(1, M, site), raise, site);
   axpy(1, raise, W, site);
   return W;
 }
 
 }  // namespace
 
-Refinement refine(const View& A, const View& B, const std::function<void(const View&)>& solve_roughly, Site site) {
-  site = site.in("refine");
-  check_system(A, B, site);
+Matrix algorithms::absolute_product(const View& A, const View& M, const Site& site) {
+  const Dim r = M.width();
+  // The blocks of a transposed view are taken from its storage, whose columns are contiguous.
+  const bool flipped = A.is(View::transposed);
+  Matrix W = constant(0, M.type(), A.length(), r, M.device(), site);
+  for_each_absolute_block(flipped ? transpose(A) : A, std::min<Dim>(r, 256), site, [&](View P, Dim i, Dim j) {
+    if (flipped) P = transpose(P), std::swap(i, j);
+    multiply(1, P, M.block(j, 0, P.width(), r), 1, W.block(i, 0, P.length(), r), site);
+  });
+  return W;
+}
+
+Refinement algorithms::refine(const Equations& equations, const View& B, const Site& site) {
   if (B.empty()) return {.converged = true};
-  const double goal = 2 * epsilon(A.type());
+  const double goal = 2 * epsilon(B.type());
   // Rounding in the residual itself may hold the error this high.
-  const double tolerance = (4 + std::sqrt(A.length())) * epsilon(A.type());
+  const double tolerance = (4 + std::sqrt(B.length())) * epsilon(B.type());
 
   const Matrix X = copy_of(B, site), R(B.type(), B.length(), B.width(), B.device(), site);
-  solve_roughly(X);
+  equations.solve_roughly(X);
   // Only the sizes of the elements matter here, and the first solution has those.
-  const Matrix scale = error_scale(A, B, X, site);
+  const Matrix scale = error_scale(equations, B, X, site);
   Refinement result{.backward_error = HUGE_VAL};
   if (std::isfinite(max_abs(scale, site))) {
     for (double previous = 1, expected = 1;; ++result.steps) {
       copy(B, R, site);
-      multiply(-1, A, X, 1, R, site);  // R := B − A X
+      equations.subtract_product(X, R);
       const Matrix errors = magnitudes(R, site);
       divide_elements(scale, errors, site);
       const double error = result.backward_error = max_abs(errors, site);
@@ -83,12 +93,20 @@ Refinement refine(const View& A, const View& B, const std::function<void(const V
       expected = error * (error / previous);
       previous = error;
 
-      solve_roughly(R);
-      axpy(1, R, X, site);  // X := X + A⁻¹ R
+      equations.solve_roughly(R);
+      axpy(1, R, X, site);  // X := X + K⁻¹ R
     }
   }
   copy(X, B, site);
   return result;
+}
+
+Refinement refine(const View& A, const View& B, const std::function<void(const View&)>& solve_roughly, Site site) {
+  site = site.in("refine");
+  check_system(A, B, site);
+  const Equations equations{[&](const View& X, const View& R) { multiply(-1, A, X, 1, R, site); },
+                            [&](const View& M) { return absolute_product(A, M, site); }, solve_roughly};
+  return algorithms::refine(equations, B, site);
 }
 
 }  // namespace flag

@@ -1,7 +1,7 @@
 // What refinement and the factorizations that use it share.
 #pragma once
 
-#include "panel.hpp"
+#include "../panel.hpp"
 
 namespace flag::algorithms {
 
@@ -52,5 +52,18 @@ inline Matrix column_sums(double alpha, const View& M, const Site& site) {
   gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), site), 1, sums, site);
   return sums;
 }
+
+// |A| M for a real M, with no copy of all of A.
+Matrix absolute_product(const View& A, const View& M, const Site& site);
+
+// The equations K X = B, for a square K that need not be stored.
+struct Equations {
+  std::function<void(const View& X, const View& R)> subtract_product;  // R := R − K X
+  std::function<Matrix(const View& M)> absolute_product;               // |K| M
+  std::function<void(const View& R)> solve_roughly;                    // R := K⁻¹ R
+};
+
+// B := K⁻¹ B
+Refinement refine(const Equations& equations, const View& B, const Site& site);
 
 }  // namespace flag::algorithms

@@ -1,5 +1,5 @@
 // Solves that are two triangular ones.
-#include <flamegpu/flag.hpp>
+#include "../panel.hpp"
 
 namespace flag {
 
@@ -12,8 +12,9 @@ void chol_solve(const View& A, const View& B, Site site) {
 
 void lu_nopiv_solve(const View& A, const View& B, Site site) {
   site = site.in("lu_nopiv_solve");
+  algorithms::require_whole('A', A, site);
   trsm(left, 1, unit(lower(A)), B, {}, site);
-  trsm(left, 1, upper(general(A)), B, {}, site);
+  trsm(left, 1, upper(A), B, {}, site);
 }
 
 }  // namespace flag
