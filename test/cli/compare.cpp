@@ -105,7 +105,7 @@ Test(compare, nvidias_libraries_run_on_the_card_that_holds_the_operands) {
     const json report =
         race(Session(), {operation, "--n", "20", "--plan", "default", "--backend", "cublas", "--devices", "1"});
     cr_expect_eq(count(report["rows"], "name", peer), 1);
-    cr_expect_eq(count(report["rows"], "ok", true), report["rows"].size());
+    cr_expect_eq(count(report["rows"], "ok", true), std::ssize(report["rows"]));
   }
 }
 

@@ -40,7 +40,7 @@ Test(tools, take_every_variant_of_lu_qr_the_inverses_and_the_products) {
   for (const auto& [operation, count] :
        {std::pair{"lu", 6}, {"qr", 5}, {"trinv", 8}, {"ttmm", 6}, {"spdinv", 1}, {"gemm", 12}, {"herk", 12}}) {
     const json variants = student.json({"check", operation, "--type", "z"})["variants"];
-    cr_expect_eq(variants.size(), count, "%s", operation);
+    cr_expect_eq(std::ssize(variants), count, "%s", operation);
     Words show{"show", operation}, trace{"trace", operation, "--n", "12", "--html", "page.html"};
     for (const json& variant : variants) {
       cr_expect(variant["invariant"].is_string(), "%s", variant.dump().c_str());
@@ -49,7 +49,7 @@ Test(tools, take_every_variant_of_lu_qr_the_inverses_and_the_products) {
     const std::string shown = student.output(show);
     for (const json& variant : variants) expect_parts(shown, {variant["invariant"]});
     const json plans = student.json(trace)["plans"];
-    cr_expect_eq(plans.size(), count, "%s", operation);
+    cr_expect_eq(std::ssize(plans), count, "%s", operation);
     for (const json& plan : plans) cr_expect(!plan["kinds"].empty(), "%s", plan.dump().c_str());
   }
 }
