@@ -1,7 +1,13 @@
 find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
+# Each of FLAG's libraries that a forked child can use links these.
+add_library(flag_static_guards OBJECT platform/static_guards.cpp)
+set_target_properties(flag_static_guards PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp blocks/*.cpp c/*.cpp distributed/*.cpp io/*.cpp backends/cpu/*.cpp)
-add_library(flamegpu SHARED ${sources})
+file(GLOB platform_sources CONFIGURE_DEPENDS platform/*.cpp)
+list(FILTER platform_sources EXCLUDE REGEX /static_guards.cpp$)
+add_library(flamegpu SHARED ${sources} ${platform_sources})
 add_library(flamegpu::flamegpu ALIAS flamegpu)
 set_target_properties(flamegpu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
@@ -19,9 +25,11 @@ endif()
 if(FLAG_SANITIZE)
   set_source_files_properties(backends/cpu/qgemv.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endif()
-target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined
+# Its registries, threads and back ends last as long as the process, so it stays loaded after dlclose.
+target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS})
+target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS}
+                                       flag_static_guards)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_subdirectory(derive)

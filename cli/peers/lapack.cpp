@@ -1,6 +1,8 @@
 // The Fortran BLAS and LAPACK: OpenBLAS where there is one, else the system's.
 #include "cli/peers/library.hpp"
 
+#include <flamegpu/platform/address_space.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -125,6 +127,15 @@ std::string kernel_warning([[maybe_unused]] const Peer& peer) {
   return {};
 }
 
+// A first call makes OpenBLAS map this thread's buffer, before the race's matrices can take the room for it.
+void take_buffer(const Library& library) {
+  const int n = 1;
+  double a = 1;
+  int info = 0;
+  library.find<void(const char*, const int*, double*, const int*, int*, std::size_t)>("dpotrf_")("L", &n, &a, &n, &info,
+                                                                                                 1);
+}
+
 void configure_openblas(const Library& library, int threads, Peer& peer) {
   const auto configuration = library.find<const char*()>("openblas_get_config");
   if (!configuration) {
@@ -149,7 +160,8 @@ Peer lapack_peer(int threads) {
   struct Candidate {
     const char *file, *blas, *lapack;
   };
-  std::string reasons;
+  std::string reasons = platform::why_blas_cannot_load(threads);
+  if (!reasons.empty()) return {.name = "LAPACK", .missing = reasons};
   for (const auto& [file, blas, lapack] :
        {Candidate{"libopenblas.so.0", "openblas", "openblas"}, Candidate{"liblapack.so.3", "blas", "lapack"}}) {
     try {
@@ -158,6 +170,7 @@ Peer lapack_peer(int threads) {
       peer.run = std::bind_front(run, find_routines(library, blas, lapack));
       peer.library = file_holding(library.find("dpotrf_"), lapack);
       configure_openblas(library, threads, peer);
+      take_buffer(library);
       return peer;
     } catch (const std::runtime_error& error) {
       reasons += (reasons.empty() ? "" : "; ") + std::string(error.what());

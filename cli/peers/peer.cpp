@@ -1,6 +1,8 @@
 #include "cli/peers/peer.hpp"
 #include "cli/peers/library.hpp"
 
+#include <flamegpu/platform/address_space.hpp>
+
 #include <fmt/format.h>
 
 #include <set>
@@ -12,6 +14,8 @@ namespace {
 // A library that calls the BLAS.
 Peer peer_over(const Peer& lapack, const char* name, const char* module_name) {
   Peer peer{.name = name};
+  if (!lapack.missing.empty()) peer.missing = platform::why_blas_cannot_load();
+  if (!peer.missing.empty()) return peer;
   try {
     const Library module = load_module(module_name, peer);
     const auto blas = file_holding(module.binding_of("dgemm_"), "blas");

@@ -62,7 +62,7 @@ bool Capture::Witness::entering(const Call& call, int depth) {
 FLAG_Error Capture::stop() noexcept {
   while (core::context.scopes > 1) core::abandon_scope();
   witness_.reset();
-  watches_ = std::exchange(core::resources().watches, {});
+  watches_ = core::in_order(std::exchange(core::resources().watches, {}));
   core::abandon_scope();
   for (core::Queue* queue : queues_) {
     queue->capture_with(nullptr);
@@ -113,8 +113,7 @@ Dim Capture::replay(const Site& site) const {
   for (core::Watch watch : watches_) {
     watch.queue = &queue;
     watch.word = queue.take_status_word(site, watch.word);
-    core::resources().watches.push_back(watch);
-    core::context.factored = true;
+    core::adopt_watch(watch);
   }
   for (const std::int64_t* word : swaps_words_) queue.watch_swaps_in(word, site);
   return scope.end(site);

@@ -5,8 +5,7 @@
 #include <flamegpu/blocks/in_task.hpp>
 #include <flamegpu/blocks/ready.hpp>
 #include <flamegpu/core/queue.hpp>
-
-#include <omp.h>
+#include <flamegpu/platform/fork.hpp>
 
 #include <chrono>
 #include <mutex>
@@ -31,13 +30,9 @@ class SpinLock {
 
 class Window {
  public:
-  explicit Window(Graph& graph) : graph_(graph), ready_(graph), left_(graph.tasks.size()) {
-    changes_.store(1, std::memory_order_release);
-  }
+  explicit Window(Graph& graph) : graph_(graph), ready_(graph), left_(graph.tasks.size()) {}
 
   void work(int worker) noexcept {
-    // ThreadSanitizer does not see OpenMP's own ordering, at the start of a region or at its end.
-    (void)changes_.load(std::memory_order_acquire);
     core::Context& thread = core::context;
     const bool was_in_task = std::exchange(thread.in_task, true);
     ++thread.scopes;
@@ -51,13 +46,10 @@ class Window {
     }
     --thread.scopes;
     thread.in_task = was_in_task;
-    lock.unlock();
-    workers_gone_.fetch_add(1, std::memory_order_release);
   }
 
   // Hands the tasks' bad pivots to the calling thread in program order, or throws the earliest error.
   void conclude() {
-    (void)workers_gone_.load(std::memory_order_acquire);
     if (error_) std::rethrow_exception(error_);
     std::ranges::stable_sort(watches_, {}, &std::pair<Index, core::Watch>::first);
     for (const auto& [task, watch] : watches_) core::adopt_watch(watch);
@@ -74,11 +66,16 @@ class Window {
     try {
       Task& task = graph_.tasks[index];
       const double start = now();
-      submit(task.call);
+      fesetmode(&task.modes);
+      if (!task.stopped) submit(task.call);
       if (graph_.timed) std::tie(task.worker, task.start, task.end) = std::tuple(worker, start, now());
       const std::vector<core::Watch> watches = core::take_watches(task.call.site);
       lock.lock();
-      for (const core::Watch& watch : watches) watches_.emplace_back(index, watch);
+      for (const core::Watch& watch : watches) {
+        watches_.emplace_back(index, watch);
+        task.stopped |= task.factorization != 0 && watch.failure != core::Queue::no_failure;
+      }
+      if (task.stopped) stop_successors(index);
       ready_.done(index);
       --left_;
     } catch (...) {
@@ -89,6 +86,14 @@ class Window {
     if (idle_ == 0) return;
     ++changes_;
     changes_.notify_all();
+  }
+
+  // Only tasks that depend on a bad pivot are skipped, so what the matrix holds afterwards does not depend on timing.
+  void stop_successors(Index index) {
+    for (const Index later : graph_.successors(index)) {
+      Task& task = graph_.tasks[later];
+      if (task.factorization == graph_.tasks[index].factorization) task.stopped = true;
+    }
   }
 
   // Waking takes about as long as a small task, so a thread first looks out for a while.
@@ -112,13 +117,8 @@ class Window {
   std::exception_ptr error_;
   Index failed_ = 0;
   std::vector<std::pair<Index, core::Watch>> watches_;
-  std::atomic<unsigned> changes_ = 0, workers_gone_ = 0;
+  std::atomic<unsigned> changes_ = 0;
 };
-
-[[gnu::no_sanitize("thread")]] void work_in_parallel(Window* window, int threads) {
-#pragma omp parallel num_threads(threads) firstprivate(window)
-  window->work(omp_get_thread_num());
-}
 
 class Cores final : public Executor {
  public:
@@ -139,8 +139,13 @@ class Cores final : public Executor {
     {
       const OneThreadEach serial(*device_.backend());
       const WatchesAside aside;
-      const std::size_t threads = cpu::may_use_threads() ? threads_ : 1;
-      work_in_parallel(&window, static_cast<int>(std::min(threads, graph.tasks.size())));
+      const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
+      // Even one worker runs in a region, where the cpu back end starts no threads of its own.
+      Window* const shared = &window;
+      const auto work = [](const void* data, const cpu::Team& team) {
+        (*static_cast<Window* const*>(data))->work(team.rank);
+      };
+      cpu::run_team(static_cast<int>(std::min(threads, graph.tasks.size())), work, &shared);
     }
     window.conclude();
   }

@@ -8,8 +8,7 @@ namespace flag::blocks {
 double Task::work() const {
   // Moving an element takes about as long as this many flops.
   constexpr double per_element = 32;
-  const View& output = call.operands[call.operation->output()];
-  return flops + per_element * static_cast<double>(output.length() * output.width());
+  return flops + per_element * static_cast<double>(output().length() * output().width());
 }
 
 void Graph::wait_for(Index earlier) {

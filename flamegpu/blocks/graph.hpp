@@ -4,6 +4,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/core/storage.hpp>
 #include <flamegpu/core/tasks.hpp>
+#include <flamegpu/platform/floating_point.hpp>
 
 #include <memory_resource>
 #include <span>
@@ -16,12 +17,18 @@ using Index = std::uint32_t;
 struct Task {
   Call call;
   double flops = 0;
-  double priority = 0;  // the work on the longest chain that starts here
+  double priority = 0;                                // the work on the longest chain that starts here
+  femode_t modes = platform::floating_point_modes();  // as they were at the call
+
+  // The number of the Cholesky factorization that it is part of, or 0; and whether that has stopped at it or before.
+  std::uint64_t factorization = 0;
+  bool stopped = false;
 
   // An executor fills these in if the graph is timed.
   int device = 0, worker = 0;
   double start = 0, end = 0;
 
+  const View& output() const { return call.operands[call.operation->output()]; }
   // In flops, with an allowance for moving the output.
   double work() const;
 };

@@ -43,7 +43,7 @@ class WatchesAside {
 
  private:
   bool factored_;
-  std::vector<core::Watch> watches_;
+  core::Watches watches_;
 };
 
 }  // namespace flag::blocks

@@ -2,6 +2,7 @@
 
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/early_exit.hpp>
 
 namespace flag::blocks {
 namespace {
@@ -30,6 +31,14 @@ class Aside {
  private:
   core::Context saved_;
 };
+
+// The number of the running factorization that writes A, or 0.
+std::uint64_t factorization_number(const View& A) {
+  static constinit thread_local std::uint64_t latest = 0;
+  const core::Frame* frame = core::factorization_of(A);
+  if (frame && frame->number == 0) frame->number = ++latest;
+  return frame ? frame->number : 0;
+}
 
 std::size_t bytes_spanned(const View& A) {
   const core::Storage& storage = core::checked_storage(A);
@@ -109,7 +118,11 @@ Split Pending::split(const Call& call, bool look_ahead) const {
 
 void Pending::add(const Call& call) {
   if (failure_) return;
-  attempt([&] { graph_.add(call, executor_->tile()); });
+  attempt([&] {
+    graph_.add(call, executor_->tile());
+    Task& task = graph_.tasks.back();
+    task.factorization = factorization_number(task.output());
+  });
   if (!graph_.full()) return;
   if (retired_.empty()) {
     run_window();
@@ -123,9 +136,16 @@ void Pending::record() {
   const std::size_t first = records.size();
   const std::size_t window = records.empty() ? 0 : records.back().window + 1;
   for (Index index = 0; index < graph_.tasks.size(); ++index) {
-    const auto& [call, flops, priority, device, worker, start, end] = graph_.tasks[index];
-    const View& output = call.operands[call.operation->output()];
-    records.push_back({call.operation->name, output, flops, {}, window, device, worker, start, end});
+    const Task& task = graph_.tasks[index];
+    records.push_back({task.call.operation->name,
+                       task.output(),
+                       task.flops,
+                       {},
+                       window,
+                       task.device,
+                       task.worker,
+                       task.start,
+                       task.end});
     for (const Index earlier : graph_.predecessors(index)) records.back().after.push_back(first + earlier);
   }
 }
@@ -138,6 +158,12 @@ void Pending::run_window() {
       executor_->run(graph_);
       if (options_.record) record();
     });
+  }
+  // A factorization may have failed before it has made all its tasks.
+  for (const Task& task : graph_.tasks) {
+    if (task.stopped && task.factorization == factorization_number(task.output())) {
+      core::stop_factorization(task.output());
+    }
   }
   graph_.clear();
 }

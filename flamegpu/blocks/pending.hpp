@@ -5,7 +5,7 @@
 
 #include <exception>
 #include <map>
-#include <unordered_set>
+#include <set>
 
 namespace flag::blocks {
 
@@ -36,7 +36,7 @@ class Pending final : public core::Tasks {
   std::exception_ptr failure_;
 
   // The storages that have been met since the last drain, and their memory from its start to its end.
-  std::unordered_set<std::uint32_t> slots_;
+  std::set<std::uint32_t> slots_;
   std::map<std::pair<const core::Backend*, std::uintptr_t>, std::uintptr_t> memory_;
   std::vector<FLAG_Obj> retired_;
   double retired_bytes_ = 0;

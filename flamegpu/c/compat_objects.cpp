@@ -4,10 +4,10 @@
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/mirror.hpp>
 #include <flamegpu/core/tasks.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 
 using namespace flag;
 using namespace flag::c;
@@ -32,7 +32,7 @@ struct Given {
   Strides strides;
 };
 std::map<std::uint32_t, Given> given_strides;  // by slot
-std::mutex mutex;
+platform::Mutex mutex;
 
 bool has_unused_stride(const Storage& storage) { return !storage.data || storage.length <= 1 || storage.width <= 1; }
 

@@ -7,9 +7,9 @@
 #include <flamegpu/c/compat.hpp>
 
 #include <flamegpu/core/mirror.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <map>
-#include <mutex>
 
 using namespace flag;
 using namespace flag::c;
@@ -33,7 +33,7 @@ struct Level {
 
 // From the innermost level, by their storages' slots. Only `create` gives a view a depth, so a live one finds its own.
 std::map<std::uint32_t, std::vector<Level>> hierarchies;
-std::mutex mutex;
+platform::Mutex mutex, handing_out;
 
 // Those that the view shows. They last until its storage is freed.
 std::span<Level> levels_of(const FLAG_Obj& H) {
@@ -303,7 +303,6 @@ FLAG_Obj* FLAG_Hier_hand_out(FLAG_Obj H, FLAG_Bool of_base) {
     const FLAG_Obj* first = FLAG_Hier_blocks(H, of_base);
     if (!first) return nullptr;
     Level& outer = levels_of(H).back();
-    static std::mutex handing_out;
     const std::scoped_lock lock(handing_out);
     if (outer.handed_out.empty()) hand_out_blocks(with_depth(core::base_of(H), depth_of(H)), site);
     return outer.handed_out.data() + (first - outer.blocks.data());

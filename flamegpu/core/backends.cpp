@@ -1,9 +1,10 @@
 // Finding, loading and starting back ends.
-#include <flamegpu/backends/cpu/cpu.hpp>
 #include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/core/modules.hpp>
+#include <flamegpu/platform/address_space.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -16,7 +17,6 @@
 #include <cstring>
 #include <filesystem>
 #include <list>
-#include <mutex>
 #include <optional>
 
 namespace flag {
@@ -30,8 +30,9 @@ struct Entry {
   std::string reason{};  // why it cannot start
 };
 
+platform::Mutex registry_mutex;
+
 struct Registry {
-  std::recursive_mutex mutex;
   std::list<Entry> entries{{"cpu", cpu::table()}};
   std::optional<Device> default_device;
   std::atomic<int> threads = 0;
@@ -77,6 +78,7 @@ bool has_module(std::string_view name) {
 std::string load(Entry& entry) {
   const std::string path = module_path(entry.name);
   if (!has_module(entry.name)) return fmt::format("it is not part of this build (there is no {})", path);
+  if (std::string reason = entry.name == "blas" ? platform::why_blas_cannot_load() : ""; !reason.empty()) return reason;
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = module ? dlsym(module, "flag_backend_v1") : nullptr;
   if (!function) return dlerror();
@@ -155,7 +157,7 @@ const Backend* try_start(Entry& entry) {
 
 const Backend* require_backend(std::string_view name, const Site& site) {
   Registry& all = registry();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(registry_mutex);
   Entry* entry = all.find(name);
   if (!entry && has_module(name)) entry = &all.entries.emplace_back(Entry{std::string(name)});
   if (!entry) {
@@ -227,7 +229,7 @@ double Device::peak_flops(Type type) const {
 
 Device default_device(Site site) {
   core::Registry& all = core::registry();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(core::registry_mutex);
   if (!all.default_device) {
     const char* name = std::getenv("FLAG_BACKEND");
     if (name && *name) {
@@ -244,12 +246,12 @@ Device default_device(Site site) {
 }
 
 void set_default_device(Device device) {
-  const std::scoped_lock lock(core::registry().mutex);
+  const std::scoped_lock lock(core::registry_mutex);
   core::registry().default_device = device;
 }
 
 std::vector<BackendStatus> backends() {
-  const std::scoped_lock lock(core::registry().mutex);
+  const std::scoped_lock lock(core::registry_mutex);
   std::vector<BackendStatus> result;
   for (core::Entry& entry : core::registry().entries) {
     const core::Backend* backend = core::try_start(entry);
@@ -269,7 +271,7 @@ void register_backend(const FLAG_Backend& table, Site site) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "the table needs a name, and sizeof(FLAG_Backend) as its size");
   }
   core::Registry& all = core::registry();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(core::registry_mutex);
   if (all.find(copy.name)) core::fail(FLAG_ERROR_ARGUMENT, site, "there is a back end '{}' already", copy.name);
   // Starting it now reports a bad table here, and frees the caller's strings. Its start may add other entries.
   const auto entry = all.entries.insert(all.entries.end(), {copy.name, copy});
@@ -286,7 +288,7 @@ void set_threads(int count, Site site) {
                count, most_threads);
   }
   core::Registry& all = core::registry();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(core::registry_mutex);
   all.threads = count;
   for (const core::Entry& entry : all.entries) {
     if (entry.started && entry.started->table.set_threads) entry.started->table.set_threads(count);
@@ -296,7 +298,7 @@ void set_threads(int count, Site site) {
 int core::threads_asked_for() { return registry().threads; }
 
 int threads() {
-  if (!cpu::may_use_threads()) return 1;
+  if (!platform::may_use_openmp()) return 1;
   const int count = core::threads_asked_for();
   return count > 0 ? count : omp_get_max_threads();
 }

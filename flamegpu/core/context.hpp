@@ -42,6 +42,9 @@ struct Frame {
   const Frame* outer;
   const Plan* plan = nullptr;  // the level that is making calls, if any
   bool splits_update = false;  // so the calls that it makes are pieces of one update
+  // For early_exit.hpp: the storage that its calls no longer write, and the number that its tile tasks carry.
+  mutable std::uint32_t stopped_slot = 0;
+  mutable std::uint64_t number = 0;
 };
 
 void open_scope();

@@ -4,7 +4,9 @@
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/checks.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/early_exit.hpp>
 #include <flamegpu/core/mirror.hpp>
+#include <flamegpu/core/queue.hpp>
 #include <flamegpu/core/storage.hpp>
 #include <flamegpu/core/tasks.hpp>
 #include <flamegpu/core/tiles.hpp>
@@ -51,8 +53,18 @@ void scale_output(const Call& call, const Scalar& factor) {
   }
 }
 
+void run_on_spare_stack(const std::function<void()>& work) {
+  std::unique_ptr<platform::SpareStack> stack = std::move(core::resources().spare_stack);
+  if (!stack) stack = std::make_unique<platform::SpareStack>();
+  stack->run(work);
+  core::resources().spare_stack = std::move(stack);
+}
+
 // Runs a variant or a PME, with the scalars that it does not take applied around it.
 void run_body(const Call& call, const Body& body, const auto& run) {
+  if (platform::stack_is_low()) [[unlikely]] {
+    return run_on_spare_stack([&] { run_body(call, body, run); });
+  }
   Call plain = reduced(call);
   if (core::has_beta(*call.operation)) scale_output(call, std::exchange(plain.beta, 1));
   const bool outside = call.operation->scalars == Scalars::alpha && !body.takes_alpha();
@@ -238,7 +250,8 @@ class CallScope {
 };
 
 [[gnu::always_inline]] inline Dim run_in(auto& scope, core::Context& thread, const Call& call) {
-  if (!call.operands[call.operation->output()].empty()) {
+  if (const View& output = call.operands[call.operation->output()];
+      !output.empty() && !core::is_skipped(thread, output)) {
     Frame frame(thread, call);
     if (call.alpha.is_view() || call.beta.is_view()) {
       run_with_known_scalars(frame, call);

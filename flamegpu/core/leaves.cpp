@@ -2,6 +2,7 @@
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/core/checks.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/early_exit.hpp>
 #include <flamegpu/core/routine.hpp>
 
 #include <optional>
@@ -215,11 +216,18 @@ bool backend::trmm(const Call& call) { return triangular<&FLAG_Backend::trmm>(ca
 bool backend::chol(const Call& call) {
   const Plain<1> plain(call);
   const View& A = plain[0];
-  const auto [status, position] =
-      core::watch_pivots(A, core::queue_of(core::checked_storage(A).device, call.site), call.site);
-  return offer<&FLAG_Backend::chol>(
-      call, FLAG_Chol_args{plain.datatype(), core::uplo_of(A), A.length(), plain.output(), status, position},
-      A.length());
+  core::Queue& queue = core::queue_of(core::checked_storage(A).device, call.site);
+  const auto [status, position] = core::watch_pivots(A, queue, call.site);
+  // The scope's word may hold an earlier call's failure, so on the host this call reports to a word of its own.
+  std::int64_t failure = core::Queue::no_failure;
+  std::int64_t* word = queue.backend().runtime.on_host ? &failure : status;
+  const bool done = offer<&FLAG_Backend::chol>(
+      call, FLAG_Chol_args{plain.datatype(), core::uplo_of(A), A.length(), plain.output(), word, position}, A.length());
+  if (failure != core::Queue::no_failure) {
+    *status = std::min(*status, failure);
+    core::stop_factorization(A);
+  }
+  return done;
 }
 
 }  // namespace flag

@@ -4,14 +4,15 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/core/queue.hpp>
 #include <flamegpu/core/tasks.hpp>
-
-#include <mutex>
+#include <flamegpu/platform/fork.hpp>
 
 namespace flag::core {
 namespace {
 
 // Inside a mirrored call the device is ahead of the host, so the calls that it makes must not upload.
 constinit thread_local bool device_is_ahead = false;
+
+platform::Mutex making_mirror;
 
 bool is_mirrored(const View& A) {
   const Storage* storage = find_storage(A);
@@ -39,8 +40,7 @@ void* host_address(const View& A, const Site& site) {
   Storage& storage = storage_of(A, "the object", site);
   auto* address = static_cast<std::byte*>(A.data(site));
   if (!address || storage.device.on_host()) return address;
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(making_mirror);
   if (!storage.mirror) {
     const View whole = base_of(A);
     std::vector<std::byte> memory(storage.ld * rectangle_of(whole).n * storage.element_bytes);

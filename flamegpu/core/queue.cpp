@@ -4,6 +4,10 @@
 #include <flamegpu/core/captured_memory.hpp>
 #include <flamegpu/core/context.hpp>
 
+#include <pthread.h>
+
+#include <optional>
+
 namespace flag {
 namespace core {
 
@@ -119,12 +123,17 @@ std::int64_t* Queue::take_status_word(const Site& site, const std::int64_t* orig
 
 Resources& resources() {
   if (!context.resources) {
-    // Matrices that are destroyed after this guard get new resources, which the process's end releases.
     struct Guard {
       ~Guard() { release_resources(); }
     };
     static thread_local const Guard guard;
+    // Destructors that run after the guard's may still make calls. A key's destructor runs later, and again if need be.
+    static const std::optional key = []() -> std::optional<pthread_key_t> {
+      pthread_key_t made{};
+      return pthread_key_create(&made, [](void*) { release_resources(); }) == 0 ? std::optional(made) : std::nullopt;
+    }();
     context.resources = new Resources;
+    if (key) pthread_setspecific(*key, context.resources);
   }
   return *context.resources;
 }

@@ -4,8 +4,10 @@
 #include <flamegpu/core/backends.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/core/staging.hpp>
+#include <flamegpu/platform/stack.hpp>
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -70,12 +72,19 @@ struct Watch {
   std::int64_t* word;
   Dim origin;  // the lowest storage column of any pivot met
   std::int64_t failure = Queue::no_failure;
+  std::uint64_t order = 0;  // in which the thread got its watches
 };
+
+// By their storages' slots and generations.
+using Watches = std::multimap<std::pair<std::uint32_t, std::uint32_t>, Watch>;
 
 // What a thread holds, until it ends or calls release_resources().
 struct Resources {
   std::vector<std::unique_ptr<Queue>> queues;  // calls go to the first that serves their device
-  std::vector<Watch> watches;
+  Watches watches;
+  Watches::node_type spare_watch;  // saves a small factorization an allocation
+  std::uint64_t watches_made = 0;
+  std::unique_ptr<platform::SpareStack> spare_stack;
   std::shared_ptr<blocks::Lanes> lanes;
   std::shared_ptr<blocks::Capture> capture;  // the one that C code has begun
 };
@@ -109,7 +118,8 @@ class SettleOnError {
 std::pair<std::int64_t*, Dim> watch_pivots(const View& A, Queue& queue, const Site& site);
 // Reads the thread's watches, waiting for their devices, and leaves it with none.
 std::vector<Watch> take_watches(const Site& site);
-// Gives the thread one that has been read.
+std::vector<Watch> in_order(const Watches& watches);
+// Gives the thread a watch that was made elsewhere.
 void adopt_watch(const Watch& watch);
 void forget_watches() noexcept;
 

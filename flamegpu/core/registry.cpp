@@ -3,6 +3,7 @@
 #include <flamegpu/core/checks.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/core/settings.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -24,6 +25,8 @@ const Variant* find_variant(const Operation& operation, std::string_view name) {
 
 namespace {
 
+platform::Mutex registry_mutex;
+
 std::deque<Operation>& registry() {
   static auto& all = *[] {
     const std::vector<Operation> built_in = core::built_in_operations();
@@ -33,6 +36,7 @@ std::deque<Operation>& registry() {
 }
 
 Operation& find_operation(std::string_view name, FLAG_Error code, const Site& site) {
+  const std::scoped_lock lock(registry_mutex);
   const auto found = std::ranges::find(registry(), name, &Operation::name);
   if (found != registry().end()) return *found;
   std::vector<std::string_view> known;
@@ -100,6 +104,7 @@ void check_signature(const Operation& operation, const Site& site) {
 }  // namespace
 
 std::vector<const Operation*> operations() {
+  const std::scoped_lock lock(registry_mutex);
   std::vector<const Operation*> result;
   for (const Operation& operation : registry()) result.push_back(&operation);
   return result;
@@ -111,6 +116,7 @@ const Operation& operation(std::string_view name, Site site) {
 
 const Operation& register_operation(Operation definition, Site site) {
   site = site.in("register_operation");
+  const std::scoped_lock lock(registry_mutex);
   if (std::ranges::count(registry(), definition.name, &Operation::name) > 0) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is an operation '{}' already", definition.name);
   }
@@ -121,6 +127,7 @@ const Operation& register_operation(Operation definition, Site site) {
 
 void register_variant(std::string_view operation_name, Variant variant, Site site) {
   site = site.in("register_variant");
+  const std::scoped_lock lock(registry_mutex);
   add_variant(find_operation(operation_name, FLAG_ERROR_ARGUMENT, site), std::move(variant), site);
 }
 

@@ -2,6 +2,7 @@
 #include <flamegpu/api/scope.hpp>
 
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/early_exit.hpp>
 #include <flamegpu/core/queue.hpp>
 #include <flamegpu/core/tasks.hpp>
 
@@ -9,13 +10,59 @@ namespace flag {
 namespace core {
 namespace {
 
-bool on_one_storage(const Watch& a, const Watch& b) { return a.slot == b.slot && a.generation == b.generation; }
+// Some of the thread's watches.
+struct Range {
+  Watches::iterator first, last;
 
-void read_words(std::vector<Watch>& watches, const Site& site) {
+  Watches::iterator begin() const { return first; }
+  Watches::iterator end() const { return last; }
+};
+
+Range all_watches() { return {context.resources->watches.begin(), context.resources->watches.end()}; }
+
+Range watches_on(const Watches::key_type& storage) {
+  const auto [first, last] = resources().watches.equal_range(storage);
+  return {first, last};
+}
+
+// Folds `other`, a later watch on the same storage, into `watch`.
+void merge(Watch& watch, const Watch& other) {
+  watch.origin = std::min(watch.origin, other.origin);
+  watch.failure = std::min(watch.failure, other.failure);
+}
+
+Watch& add(Watch watch) {
+  Resources& held = resources();
+  const Watches::key_type storage(watch.slot, watch.generation);
+  watch.order = held.watches_made++;
+  context.factored = true;
+  if (!held.spare_watch) return held.watches.emplace(storage, watch)->second;
+  held.spare_watch.key() = storage;
+  held.spare_watch.mapped() = watch;
+  return held.watches.insert(std::move(held.spare_watch))->second;
+}
+
+// The storage's watch for that queue, or null.
+Watch* find(const Watches::key_type& storage, const Queue* queue) {
+  for (auto [first, at] = watches_on(storage); at != first;) {
+    if (Watch& watch = (--at)->second; watch.queue == queue) return &watch;
+  }
+  return nullptr;
+}
+
+void forget(Range watches) noexcept {
+  Resources& held = *context.resources;
+  while (watches.first != watches.last) {
+    held.spare_watch = held.watches.extract(watches.first++);
+    if (const Watch& watch = held.spare_watch.mapped(); watch.queue) watch.queue->return_status_word(watch.word);
+  }
+}
+
+void read_words(const Range& watches, const Site& site) {
   constexpr std::size_t bytes = sizeof(std::int64_t);
   std::optional<SettleOnError> guard;
   std::vector<Queue*> busy;
-  for (Watch& watch : watches) {
+  for (auto& [storage, watch] : watches) {
     if (!watch.queue) continue;
     if (watch.queue->backend().runtime.on_host) {
       watch.failure = *watch.word;
@@ -28,20 +75,15 @@ void read_words(std::vector<Watch>& watches, const Site& site) {
   for (Queue* queue : busy) queue->wait(site);
 }
 
-// In the first storage that has one.
-Dim first_failure(const std::vector<Watch>& watches) {
-  std::vector<Watch> failed;
-  std::ranges::copy_if(watches, std::back_inserter(failed),
-                       [](const Watch& watch) { return watch.failure != Queue::no_failure; });
-  const auto first = std::ranges::find_first_of(watches, failed, on_one_storage);
-  if (first == watches.end()) return 0;
-  Watch lowest = *first;
-  for (const Watch& watch : watches) {
-    if (!on_one_storage(watch, lowest)) continue;
-    lowest.origin = std::min(lowest.origin, watch.origin);
-    lowest.failure = std::min(lowest.failure, watch.failure);
+// The info of the first storage to be factored, among those that have failed.
+Dim first_failure(const Range& watches) {
+  std::optional<Watch> first;
+  for (auto at = watches.first; at != watches.last;) {
+    auto [storage, merged] = *at;
+    while (++at != watches.last && at->first == storage) merge(merged, at->second);
+    if (merged.failure != Queue::no_failure && (!first || merged.order < first->order)) first = merged;
   }
-  return lowest.failure - lowest.origin + 1;
+  return first ? first->failure - first->origin + 1 : 0;
 }
 
 struct ForgetWatches {
@@ -58,46 +100,37 @@ std::unique_ptr<Tasks> end_tiles() noexcept {
 }  // namespace
 
 void forget_watches() noexcept {
-  if (!std::exchange(context.factored, false)) return;
-  for (const Watch& watch : context.resources->watches) {
-    if (watch.queue) watch.queue->return_status_word(watch.word);
-  }
-  context.resources->watches.clear();
+  if (std::exchange(context.factored, false)) forget(all_watches());
+}
+
+std::vector<Watch> in_order(const Watches& watches) {
+  std::vector<Watch> list;
+  list.reserve(watches.size());
+  for (const auto& [storage, watch] : watches) list.push_back(watch);
+  std::ranges::sort(list, {}, &Watch::order);
+  return list;
 }
 
 std::vector<Watch> take_watches(const Site& site) {
   if (!context.factored) return {};
   const ForgetWatches forget;
-  read_words(context.resources->watches, site);
-  std::vector<Watch> taken = context.resources->watches;
+  read_words(all_watches(), site);
+  std::vector<Watch> taken = in_order(context.resources->watches);
   for (Watch& watch : taken) watch.queue = nullptr;
   return taken;
 }
 
 void adopt_watch(const Watch& watch) {
-  auto& watches = resources().watches;
-  if (!watches.empty() && !watches.back().queue && on_one_storage(watches.back(), watch)) {
-    watches.back().origin = std::min(watches.back().origin, watch.origin);
-    watches.back().failure = std::min(watches.back().failure, watch.failure);
-  } else {
-    watches.push_back(watch);
-  }
-  context.factored = true;
+  Watch* earlier = watch.queue ? nullptr : find({watch.slot, watch.generation}, nullptr);
+  earlier ? merge(*earlier, watch) : void(add(watch));
 }
 
 std::pair<std::int64_t*, Dim> watch_pivots(const View& A, Queue& queue, const Site& site) {
   Storage::Original object = checked_storage(A).stands_for;
   if (object.slot == 0) object = {A.object().slot, A.object().generation, 0};
   const Dim position = object.col + rectangle_of(A).col;
-  auto& watches = resources().watches;
-  auto watch = std::find_if(watches.rbegin(), watches.rend(), [&](const Watch& other) {
-    return other.slot == object.slot && other.generation == object.generation && other.queue == &queue;
-  });
-  if (watch == watches.rend()) {
-    watches.push_back({object.slot, object.generation, &queue, queue.take_status_word(site), position});
-    watch = watches.rbegin();
-    context.factored = true;
-  }
+  Watch* watch = context.factored ? find({object.slot, object.generation}, &queue) : nullptr;
+  if (!watch) watch = &add({object.slot, object.generation, &queue, queue.take_status_word(site), position});
   watch->origin = std::min(watch->origin, position);
   return {watch->word, position};
 }
@@ -109,6 +142,7 @@ void open_scope() {
 
 void open_scope(const Blocks& blocks, const Site& site) {
   leave_reserved_scope(context, site);
+  resources();  // their release runs the tasks, should the thread end in this scope
   auto pending = make_tasks(blocks, context.scopes, site);
   if (!context.pending && !context.in_task) context.pending = pending.release();
   open_scope();
@@ -129,8 +163,9 @@ Dim close_scope(const Site& site) {
   --thread.scopes;
   if (thread.scopes > 0 || !thread.factored) return 0;
   const ForgetWatches forget;
-  read_words(thread.resources->watches, site);
-  return first_failure(thread.resources->watches);
+  const Range watches = all_watches();
+  read_words(watches, site);
+  return first_failure(watches);
 }
 
 void abandon_scope() noexcept {
@@ -156,6 +191,18 @@ Dim Scope::end(Site site) {
   if (!open_) core::fail(FLAG_ERROR_STATE, site.in("Scope::end"), "the scope has ended already");
   open_ = false;
   return core::close_scope(site);
+}
+
+Dim take_info(const View& A, Site site) {
+  site = site.in("take_info");
+  A.require_alive("A", site);
+  core::drain_tasks();
+  core::resume_factorization(A);
+  const core::Range watches = core::watches_on({A.object().slot, A.object().generation});
+  core::read_words(watches, site);
+  const Dim info = core::first_failure(watches);
+  core::forget(watches);
+  return info;
 }
 
 }  // namespace flag

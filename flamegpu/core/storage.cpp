@@ -8,9 +8,9 @@
 #include <flamegpu/core/queue.hpp>
 #include <flamegpu/core/tasks.hpp>
 #include <flamegpu/core/tiles.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <cfloat>
-#include <mutex>
 #include <numbers>
 #include <vector>
 
@@ -59,8 +59,9 @@ constexpr FLAG_Obj built_in(double value) {
 
 constexpr FLAG_Obj machine_constant(std::uint32_t index) { return {first_machine_slot + index, 1, 0, 0, 0, 0, 1, 1}; }
 
+platform::Mutex slots_mutex;
+
 struct Slots {
-  std::mutex mutex;
   std::uint32_t next = first_free_slot;
   std::vector<std::uint32_t> vacant;
 };
@@ -73,7 +74,7 @@ Slots& slots() {
 
 FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, const Site& site) {
   Slots& all = slots();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(slots_mutex);
   if (all.vacant.empty()) {
     if (all.next == max_chunks * slots_per_chunk) fail(FLAG_ERROR_MEMORY, site, "{} objects are in use", all.next);
     if (all.next % slots_per_chunk == 0) storage_chunks[all.next / slots_per_chunk] = new Storage[slots_per_chunk];
@@ -296,13 +297,13 @@ void free_storage(const FLAG_Obj& owner, const Site& site) {
   Storage& storage = to_free(owner, site);
   if (context.pending && context.pending->retire(owner)) return;
   release(storage, site);
-  const std::scoped_lock lock(slots().mutex);
+  const std::scoped_lock lock(slots_mutex);
   ++storage.generation;
   slots().vacant.push_back(owner.slot);
 }
 
 Dim storages_in_use() {
-  const std::scoped_lock lock(slots().mutex);
+  const std::scoped_lock lock(slots_mutex);
   return slots().next - first_free_slot - std::ssize(slots().vacant);
 }
 

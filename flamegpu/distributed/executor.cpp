@@ -85,6 +85,7 @@ class Window {
         rest = rest.subspan(1);
       }
     }
+    flags_.deliver();
     conclude();
   }
 
@@ -99,7 +100,10 @@ class Window {
 
   // After an error the rank's jobs still pass their tiles on, so that the others reach the next meeting.
   void run_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
-    if (failed_) return;
+    if (!failed_) flags_.collect(graph_.tasks[task].modes, [&] { attempt_task(task, worker, on_host); });
+  }
+
+  void attempt_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
     try {
       const Call& call = graph_.tasks[task].call;
       const double start = now();
@@ -222,6 +226,7 @@ class Window {
   std::vector<Outcome> outcomes_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
+  platform::ExceptionFlags flags_;
 };
 
 class Ranks final : public blocks::Executor {

@@ -2,6 +2,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/api/quantized.hpp>
 #include <flamegpu/core/tuned.hpp>
+#include <flamegpu/platform/fork.hpp>
 #include <flamegpu/tuning/tuning.hpp>
 
 #include <fmt/format.h>
@@ -22,7 +23,7 @@ void warn_once(std::string_view problem) {
 // An entry is checked at its first use, since a program may register its operation or variant at any time before.
 struct Stored {
   Entry entry;
-  std::once_flag checked{};
+  std::once_flag checked{};  // the C library has a forked child run an unfinished check again
   std::optional<Runner> runner{};
 };
 
@@ -75,7 +76,7 @@ Source& built_in() {
 
 std::atomic<Source*> users_source;
 
-std::mutex choosing;
+platform::Mutex choosing, naming;
 
 void follow(std::string name, Contents contents) {
   static auto& all = *new std::deque<Source>;
@@ -134,9 +135,8 @@ std::string form_of(const Call& call) {
 
 // Asking a device for its name takes far longer than a small call.
 const std::pair<std::string, std::string>& names_of(const Device& device) {
-  static std::mutex mutex;
   static auto& known = *new std::map<std::pair<const void*, int>, std::pair<std::string, std::string>>;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(naming);
   const std::pair<const void*, int> which(device.backend(), device.index());
   const auto found = known.find(which);
   if (found != known.end()) return found->second;

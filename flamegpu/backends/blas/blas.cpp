@@ -3,6 +3,7 @@
 #include <flamegpu/backends/backend.h>
 
 #include <algorithm>
+#include <flamegpu/backends/blas/guard.hpp>
 #include <flamegpu/backends/elementwise.hpp>
 #include <flamegpu/backends/vector_shapes.hpp>
 #include <limits>
@@ -201,18 +202,16 @@ FLAG_Backend table() {
   backend.size = sizeof backend;
   backend.name = "blas";
   backend.base = "cpu";
-  backend.gemm = gemm;
-  backend.rank_k = rank_k;
-  backend.trsm = trsm;
-  backend.trmm = trmm;
-  backend.gemv = gemv;
-  backend.symv = symv;
+  backend.start = start;
+  backend.gemm = guarded<gemm>;
+  backend.rank_k = guarded<rank_k>;
+  backend.trsm = guarded<trsm>;
+  backend.trmm = guarded<trmm>;
+  backend.gemv = guarded<gemv>;
+  backend.symv = guarded<symv>;
 #ifdef FLAG_OPENBLAS
   backend.describe = []() -> const char* { return openblas_get_config(); };
-  backend.set_threads = [](int threads) {
-    static const int default_threads = openblas_get_num_threads();
-    openblas_set_num_threads(threads > 0 ? threads : default_threads);
-  };
+  backend.set_threads = set_threads;
 #else
   backend.describe = [] { return "the system's CBLAS"; };
 #endif

@@ -3,8 +3,7 @@
 
 #include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/cpu/table.hpp>
-
-#include <pthread.h>
+#include <flamegpu/platform/fork.hpp>
 
 #include <atomic>
 #include <stdexcept>
@@ -13,11 +12,6 @@ namespace flag {
 namespace {
 
 std::atomic<int> thread_limit = 0;
-
-constinit bool forked = false;
-[[gnu::constructor]] void watch_for_forks() {
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
-}
 
 const char* start() try {
   cpu::kernel_set();
@@ -34,10 +28,8 @@ const char* describe() {
 
 }  // namespace
 
-bool cpu::may_use_threads() { return !forked; }
-
 int cpu::threads_for(double work, double grain) {
-  if (work < 2 * grain || omp_get_level() > 0 || !may_use_threads()) return 1;
+  if (work < 2 * grain || omp_get_level() > 0 || !platform::may_use_openmp()) return 1;
   const int limit = thread_limit.load(std::memory_order_relaxed);
   return static_cast<int>(std::min<double>(limit > 0 ? limit : omp_get_max_threads(), work / grain));
 }

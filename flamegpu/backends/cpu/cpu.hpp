@@ -49,15 +49,17 @@ struct Team {
   }
 };
 
-// Even a region of one thread costs more than a small call does.
-void in_parallel(int threads, const auto& work) {
-  if (threads == 1) return work(Team{});
-#pragma omp parallel num_threads(threads)
-  work(Team{omp_get_thread_num(), omp_get_num_threads()});
-}
+// Runs work(data, team) on each thread of an OpenMP region, in the caller's floating-point modes. The exception flags
+// that they raise reach the caller.
+using TeamWork = void (*)(const void* data, const Team& team);
+void run_team(int threads, TeamWork work, const void* data);
 
-// Not after a fork: OpenMP's threads do not survive it, and a child that asked for them would wait for ever.
-bool may_use_threads();
+// Even a region of one thread costs more than a small call does.
+template <class Work>
+void in_parallel(int threads, const Work& work) {
+  if (threads == 1) return work(Team{});
+  run_team(threads, [](const void* data, const Team& team) { (*static_cast<const Work*>(data))(team); }, &work);
+}
 
 // Threads worth starting for `work`, if each should get at least `grain` of it. One inside a parallel region.
 int threads_for(double work, double grain);

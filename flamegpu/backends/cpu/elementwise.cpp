@@ -3,6 +3,8 @@
 
 #include <flamegpu/backends/fill.hpp>
 
+#include <atomic>
+
 namespace flag::cpu {
 namespace {
 
@@ -51,7 +53,7 @@ FLAG_Error map_with(const FLAG_Map_args& args) {
 
 template <class T>
 void reduce_with(const FLAG_Reduce_args& args) {
-  RealOf<T> result = 0;
+  std::atomic<RealOf<T>> result = 0;
   in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
     RealOf<T> largest = 0;
     const auto [first, last] = team.share(args.n);
@@ -64,8 +66,8 @@ void reduce_with(const FLAG_Reduce_args& args) {
       }
       largest = max_or_nan(largest, static_cast<RealOf<T>>(total));
     }
-#pragma omp critical(flag_reduce)
-    result = max_or_nan(result, largest);
+    // A lock could be held at a fork.
+    for (RealOf<T> seen = result; !result.compare_exchange_weak(seen, max_or_nan(seen, largest));) continue;
   });
   *static_cast<RealOf<T>*>(args.result) = result;
 }

@@ -1,6 +1,7 @@
 // The `sim` back end's queues and memory. Work is put off until something waits for it, and new memory holds NaN, so a
 // program that forgets a wait or a transfer gets a wrong result every time.
 #include <flamegpu/backends/sim/device.hpp>
+#include <flamegpu/platform/fork.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -11,7 +12,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -73,7 +73,7 @@ struct Allocation {
 
 // One lock guards it, and all work runs under that lock.
 struct Machine {
-  std::recursive_mutex mutex;
+  platform::Mutex mutex;
   std::vector<Queue*> queues;
   std::map<const void*, Allocation> allocations;
   std::map<const std::byte*, std::size_t> pinned;

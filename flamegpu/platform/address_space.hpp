@@ -1,0 +1,18 @@
+// OpenBLAS maps a buffer of 128 MiB for each of its threads and callers. If `ulimit -v` or `ulimit -d` leaves no room
+// for one, it tries again for ever. So FLAG looks for the room first.
+#pragma once
+
+#include <flamegpu/api/types.h>
+
+#include <string>
+
+namespace flag::platform {
+
+FLAG_API bool address_space_is_limited();
+FLAG_API bool has_room_for_blas_threads(int threads);
+
+// Why the system's BLAS, which starts its threads as it loads, must not be loaded now; or nothing.
+// `threads` is the count that it will be given afterwards, if any.
+FLAG_API std::string why_blas_cannot_load(int threads = 0);
+
+}  // namespace flag::platform

@@ -1,0 +1,30 @@
+// Surviving a fork, which copies the calling thread alone, whatever the others were doing.
+#pragma once
+
+#include <flamegpu/api/types.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace flag::platform {
+
+// A recursive mutex that fork() waits for, so that the child finds it free and its data whole.
+// Define it at namespace scope, in a library that is never unloaded.
+class FLAG_API Mutex {
+ public:
+  Mutex() noexcept;
+
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  friend struct ForkHandlers;
+
+  std::recursive_mutex mutex_;
+  std::atomic<Mutex*> next_ = nullptr;
+};
+
+// False after a fork: OpenMP's threads do not survive it, and a child that asked for them would wait for ever.
+FLAG_API bool may_use_openmp();
+
+}  // namespace flag::platform

@@ -1,0 +1,26 @@
+// Variants and PMEs recurse, by about 4 KB a level and for hundreds of levels in a tiled scope. A thread with a small
+// stack continues on a spare one.
+#pragma once
+
+#include <functional>
+
+namespace flag::platform {
+
+// Whether the thread's own stack has little more left than a leaf needs. False on any other stack.
+bool stack_is_low();
+
+class SpareStack {
+ public:
+  SpareStack();
+  SpareStack(const SpareStack&) = delete;
+  SpareStack& operator=(const SpareStack&) = delete;
+  ~SpareStack();
+
+  // Calls `work` on this stack, in the calling thread. Its exception passes through.
+  void run(const std::function<void()>& work);
+
+ private:
+  void* memory_;
+};
+
+}  // namespace flag::platform
