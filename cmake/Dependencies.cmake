@@ -10,6 +10,7 @@ endif()
 
 find_package(fmt 9.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(ZLIB 1.2.11 REQUIRED)
 find_package(OpenMP 4.5 REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

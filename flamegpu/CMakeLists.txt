@@ -1,5 +1,3 @@
-find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
-
 # Each of FLAG's libraries that a forked child can use links these.
 add_library(flag_static_guards OBJECT platform/static_guards.cpp)
 set_target_properties(flag_static_guards PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -12,7 +10,6 @@ add_library(flamegpu::flamegpu ALIAS flamegpu)
 set_target_properties(flamegpu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(flamegpu SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 # CMake refuses a C++ feature in a project that has only C.
 target_compile_features(flamegpu INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_compile_options(flamegpu PRIVATE -ffp-contract=fast -fno-math-errno -fno-semantic-interposition)
@@ -28,8 +25,8 @@ endif()
 # Its registries, threads and back ends last as long as the process, so it stays loaded after dlclose.
 target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ${CMAKE_DL_LIBS}
-                                       flag_static_guards)
+target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ZLIB::ZLIB
+                                       ${CMAKE_DL_LIBS} flag_static_guards)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_subdirectory(derive)

@@ -2,8 +2,7 @@
 
 #include <flamegpu/api/device.hpp>
 
-#include <fmt/core.h>
-#include <utf8.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -25,6 +24,38 @@ std::string in_units(double bytes) {
 
 Input::Input(const std::filesystem::path& path) : path_(path), file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
   if (!file_) fail("cannot open: " + std::generic_category().message(errno));
+  if (peek(2) != "\x1F\x8B") return;
+  constexpr int gzip_only = 16 + MAX_WBITS;
+  if (inflateInit2(&stream_, gzip_only) != Z_OK) fail("cannot get memory to unpack it", FLAG_ERROR_MEMORY);
+  packed_.swap(buffer_);
+  stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+  stream_.avail_in = packed_.size();
+}
+
+std::size_t Input::read(char* bytes, std::size_t count) {
+  count = std::fread(bytes, 1, count, file_.get());
+  if (std::ferror(file_.get())) fail("cannot read: " + std::generic_category().message(errno));
+  return count;
+}
+
+// Not gzread, which ends in silence at a damaged member of a file that has several, and so would lose rows.
+std::size_t Input::unpack(char* bytes, std::size_t count) {
+  stream_.next_out = reinterpret_cast<Bytef*>(bytes);
+  stream_.avail_out = count;
+  while (stream_.avail_out > 0) {
+    if (stream_.avail_in == 0) {
+      stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+      stream_.avail_in = read(packed_.data(), packed_.size());
+    }
+    if (stream_.avail_in == 0 && stream_.total_in == 0) break;  // the file ends where a member does
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status == Z_STREAM_END) {
+      inflateReset(&stream_);
+    } else if (status != Z_OK) {
+      fail_at(0, status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is corrupt");
+    }
+  }
+  return count - stream_.avail_out;
 }
 
 bool Input::refill() {
@@ -33,10 +64,8 @@ bool Input::refill() {
   const std::size_t kept = buffer_.size();
   if (kept > chunk && kept + chunk > buffer_.capacity()) require_memory(2.0 * static_cast<double>(kept), "one row");
   buffer_.resize(kept + chunk);
-  const std::size_t count = std::fread(buffer_.data() + kept, 1, chunk, file_.get());
-  if (std::ferror(file_.get())) fail("cannot read: " + std::generic_category().message(errno));
+  const std::size_t count = packed_.empty() ? read(&buffer_[kept], chunk) : unpack(&buffer_[kept], chunk);
   buffer_.resize(kept + count);
-  bytes_read_ += count;
   return count > 0;
 }
 
@@ -52,47 +81,23 @@ std::string_view Input::take(std::size_t count) {
   return bytes;
 }
 
-std::optional<std::uint64_t> Input::bytes_left() const {
-  std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(path_, error);
-  if (error || size < bytes_read_) return std::nullopt;
-  return size - bytes_read_ + buffered().size();
-}
-
 std::optional<std::string_view> Input::line() {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (line_number_ == 0 && peek(byte_order_mark.size()) == byte_order_mark) take(byte_order_mark.size());
-
   std::size_t length = 0;
-  unsigned all_bits = 0;
   do {
     for (const std::string_view text = buffered(); length < text.size(); ++length) {
       const char c = text[length];
       if (c == '\n' || c == '\r') break;
-      if (c == '\0') reject_encoding(line_number_ + 1);
-      all_bits |= static_cast<unsigned char>(c);
+      if (c == '\0')
+        fail_at(line_number_ + 1, "a NUL byte shows that this is binary or UTF-16; save it as CSV or .npy");
     }
   } while (length == buffered().size() && refill());
   if (buffered().empty()) return std::nullopt;
 
   const bool two_byte_end = peek(length + 2).substr(length) == "\r\n";
-  line_start_ = start_;
   const std::string_view text = buffered().substr(0, length);
   start_ = std::min(buffer_.size(), start_ + length + (two_byte_end ? 2 : 1));
   ++line_number_;
-  if (all_bits > 0x7FU && !utf8::is_valid(text.begin(), text.end())) reject_encoding(line_number_);
   return text;
-}
-
-void Input::put_line_back() {
-  start_ = line_start_;
-  --line_number_;
-}
-
-void Input::reject_encoding(Dim line) const {
-  fail_at(line,
-          "this is not UTF-8 text. Save it as UTF-8; unpack a compressed file, and export a workbook as CSV. "
-          "The one binary format that is read is .npy");
 }
 
 void Input::fail(const std::string& message, FLAG_Error code) const { fail_at(line_number_, message, code); }
@@ -108,6 +113,19 @@ void Input::require_memory(double bytes, const std::string& purpose) const {
        FLAG_ERROR_MEMORY);
 }
 
+void Input::warn(Dim line, const std::string& message) {
+  constexpr Dim most_listed = 5;
+  auto& [lines, count] = warnings_[message];
+  if (++count <= most_listed) lines += fmt::format("{}line {}", count > 1 ? ", " : "", line);
+  if (count == most_listed + 1) lines += " and more";
+}
+
+std::string Input::warnings() const {
+  std::string text;
+  for (const auto& [message, seen] : warnings_) text += (text.empty() ? "" : ". Also ") + seen.first + ": " + message;
+  return text;
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -116,11 +134,9 @@ std::string lower_case(std::string_view text) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
-  std::string shown(text.substr(0, longest));
-  shown.erase(utf8::find_invalid(shown.begin(), shown.end()), shown.end());
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  const bool deceives = shown.find("\u00A0") != std::string::npos;
-  return fmt::format("'{}{}'{}", shown, shown.size() < text.size() ? "..." : "",
+  const std::string quoted = fmt::format("{:?}", text.substr(0, longest));
+  const bool deceives = text.substr(0, longest).find("\u00A0") != std::string_view::npos;
+  return fmt::format("'{}{}'{}", quoted.substr(1, quoted.size() - 2), text.size() > longest ? "..." : "",
                      deceives ? " (with a no-break space)" : "");
 }
 

@@ -1,11 +1,13 @@
-// A file that is read once from start to end, so that a pipe serves as well.
+// A file that is read once from start to end, so that a pipe serves as well. A gzip file is unpacked on the way.
 #pragma once
 
 #include <flamegpu/api/element.hpp>
 
-#include <cstdint>
+#include <zlib.h>
+
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,16 +18,16 @@ namespace flag::io {
 class Input {
  public:
   explicit Input(const std::filesystem::path& path);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input() { inflateEnd(&stream_); }
 
   // The next `count` bytes, or as many as are left. These views, and lines, last until the next call.
   std::string_view peek(std::size_t count);
   std::string_view take(std::size_t count);
-  // Unknown for a pipe.
-  std::optional<std::uint64_t> bytes_left() const;
 
-  // The next line, without its LF, CRLF or CR. Refuses what is not UTF-8 text.
+  // The next line, without its LF, CRLF or CR. Its bytes are not decoded, since numbers are ASCII.
   std::optional<std::string_view> line();
-  void put_line_back();
   Dim line_number() const { return line_number_; }
 
   // These throw an Error that names the file, and the line unless it is 0.
@@ -33,18 +35,24 @@ class Input {
   [[noreturn]] void fail_at(Dim line, const std::string& message, FLAG_Error code = FLAG_ERROR_FILE) const;
   void require_memory(double bytes, const std::string& purpose) const;
 
+  // Notes a line that has another possible reading. Lines with the same message are listed together.
+  void warn(Dim line, const std::string& message);
+  std::string warnings() const;
+
  private:
   std::string_view buffered() const { return std::string_view(buffer_).substr(start_); }
   bool refill();
-  [[noreturn]] void reject_encoding(Dim line) const;
+  std::size_t read(char* bytes, std::size_t count);
+  std::size_t unpack(char* bytes, std::size_t count);
 
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  z_stream stream_{};
+  std::string packed_;  // empty unless the file is gzip
   std::string buffer_;
   std::size_t start_ = 0;
-  std::size_t line_start_ = 0;
-  std::uint64_t bytes_read_ = 0;
   Dim line_number_ = 0;
+  std::map<std::string, std::pair<std::string, Dim>> warnings_;  // for each message, its lines and their count
 };
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -54,6 +62,10 @@ constexpr std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+constexpr bool holds_only(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
 }
 
 std::string lower_case(std::string_view text);

@@ -10,14 +10,42 @@ namespace {
 
 std::string extension_of(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
 
-// Leaves the input at the banner, or at the first line that cannot come before one.
-bool finds_banner(Input& input) {
-  while (const auto line = input.line()) {
-    const std::string_view text = trimmed(*line);
-    const bool found = is_matrix_market_banner(text);
-    if (!found && (text.empty() || text.starts_with('%') || text.starts_with("```"))) continue;
-    input.put_line_back();
-    return found;
+// Formats that are not read, so that the refusal can name them.
+void refuse_by_signature(Input& input) {
+  struct Format {
+    std::size_t offset;
+    std::string_view signature, name, advice = "save the matrix as .npy, .mtx or CSV";
+  };
+  static constexpr auto formats = std::to_array<Format>({
+      {0, "\xFF\xFE", "UTF-16 text", "save it as UTF-8"},
+      {0, "\xFE\xFF", "UTF-16 text", "save it as UTF-8"},
+      {0, "PK\3\4", "a zip archive, such as a .npz file or a workbook"},
+      {0, "\xD0\xCF\x11\xE0", "an Excel workbook"},
+      {10, " MAT-file", "a MATLAB MAT-file"},
+      {0, "Octave-1-", "Octave's binary format"},
+      {0, "\x89HDF", "an HDF5 file"},
+      {257, "ustar", "a tar archive", "unpack it first"},
+      {4, "1AY&SY", "a bzip2 file", "unpack it first"},
+      {0, "\xFD\x37zXZ", "an xz file", "unpack it first"},
+      {0, "\x28\xB5\x2F\xFD", "a Zstandard file", "unpack it first"},
+  });
+  const std::string_view start = input.peek(512);
+  for (const auto& [offset, signature, name, advice] : formats) {
+    if (offset > start.size() || !start.substr(offset).starts_with(signature)) continue;
+    // A title may hold the same letters, but no NUL.
+    if (offset > 0 && start.find('\0') == std::string_view::npos) continue;
+    input.fail(fmt::format("this is {}, which is not read; {}", name, advice));
+  }
+}
+
+// Only comments may come before the banner. They are not consumed, since in a table "% change,5,6" may be a row.
+bool has_banner(Input& input) {
+  for (std::string_view rest = input.peek(1U << 18U); !rest.empty();) {
+    const std::size_t end = std::min(rest.size() - 1, rest.find_first_of("\r\n")) + 1;
+    const std::string_view line = trimmed(rest.substr(0, end));
+    if (is_matrix_market_banner(line)) return true;
+    if (!holds_only(line, "\r\n") && !line.starts_with('%') && !line.starts_with("```")) break;
+    rest.remove_prefix(end);
   }
   return false;
 }
@@ -46,10 +74,13 @@ MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& opt
   Input input(path);
   if (input.peek(1).empty()) input.fail("the file is empty");
   if (input.peek(npy_magic.size()) == npy_magic) return read_npy(input, options);
-  if (extension_of(path) == ".npy") input.fail("this is not a .npy file: it does not start with NumPy's signature");
-  if (finds_banner(input)) return read_matrix_market(input, options);
+  refuse_by_signature(input);
+  const std::string extension = extension_of(extension_of(path) == ".gz" ? path.stem() : path);
+  if (extension == ".npy") input.fail("this is not a .npy file: it does not start with NumPy's signature");
+  if (input.peek(3) == "\xEF\xBB\xBF") input.take(3);  // a byte-order mark
+  if (has_banner(input)) return read_matrix_market(input, options);
   // Without their banner, coordinates would pass for a table of three columns.
-  if (extension_of(path) == ".mtx") {
+  if (extension == ".mtx") {
     input.fail_at(1, "a .mtx file must start with a line like '%%MatrixMarket matrix coordinate real general'");
   }
   return read_delimited(input, options);

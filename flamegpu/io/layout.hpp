@@ -1,4 +1,4 @@
-// Where the numbers lie in delimited text, judged from its first records.
+// Where the numbers lie in delimited text. The numbered rules are those of docs/files.md.
 #pragma once
 
 #include <flamegpu/io/io.hpp>
@@ -9,25 +9,19 @@
 
 namespace flag::io {
 
-// `presumed` names merely are not numbers. Should a number turn up among them, the file is in doubt.
-enum class RowNames { none, presumed, certain };
-
 struct Layout {
   char delimiter = ',';
-  std::size_t first_row = 0;  // the records before it are titles and headers
-  std::size_t margin = 0;     // empty columns on the left
-  std::size_t width = 0;      // cells in a row after the margin, with its name
-  RowNames names = RowNames::none;
-  std::string doubt{};  // where the usual reading may not be the one that was meant
+  Dim top = 0;                   // the line of the last title or header
+  bool below_title = false;      // and not a header
+  std::size_t margin = 0;        // empty columns on the left
+  std::size_t width = 0;         // cells in a row after the margin, with its names
+  std::size_t names = 0;         // columns of row names
+  bool names_are_words = false;  // nothing else shows that they are names, so a number among them is an error
 };
 
-Layout find_layout(const Input& input, std::span<const Record> records, const ReadOptions& options);
-
-// The number of cells without any empty ones at the end.
-std::size_t filled_width(std::span<const Cell> cells);
-
-// Whether a cell that is not a pair, "(1,2)", holds a comma, which can then only be a decimal mark.
-bool has_decimal_comma(std::string_view text);
-std::string with_decimal_point(std::string_view text);
+// Both warn of each line that they could have read another way. The first is given the start of the file, and the
+// second each record once it is split.
+Layout find_layout(Input& input, std::span<Record> records, const ReadOptions& options);
+bool is_row(Input& input, const Layout& layout, const Record& record, Dim rows_above);
 
 }  // namespace flag::io

@@ -1,7 +1,9 @@
 // NIST's Matrix Market: a banner, comments, a line of sizes, and one entry to a line.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <array>
 #include <cmath>
 
 #include "flamegpu/io/formats.hpp"
@@ -18,6 +20,7 @@ enum class Field { real, double_precision, integer, unsigned_integer, complex, p
 enum class Symmetry { general, symmetric, skew, hermitian };
 
 struct Banner {
+  bool vector;  // a column, whose sizes and entries leave out the second index
   bool coordinate;
   Field field;
   Symmetry symmetry;
@@ -34,11 +37,13 @@ void split(std::string_view line, Words& words) {
 }
 
 std::string banner_text(std::string_view line) {
-  return lower_case(line.substr(std::min(line.size(), line.find_first_not_of("% \t"))));
+  return lower_case(line.substr(std::min(line.size(), line.find_first_not_of("%# \t"))));
 }
 
 Banner read_banner(Input& input) {
-  const std::string text = banner_text(input.line().value_or(""));
+  auto line = input.line();
+  while (line && !is_matrix_market_banner(*line)) line = input.line();
+  const std::string text = banner_text(line.value_or(""));
   Words words;
   split(text, words);
   if (words.size() != 5) {
@@ -50,9 +55,8 @@ Banner read_banner(Input& input) {
     if (found != names.end()) return found - names.begin();
     input.fail(fmt::format("the banner has {} in place of: {}", excerpt(words[position]), fmt::join(names, ", ")));
   };
-  choose(1, {"matrix"});
   const Banner banner{
-      choose(2, {"array", "coordinate"}) == 1,
+      choose(1, {"matrix", "vector"}) == 1, choose(2, {"array", "coordinate"}) == 1,
       static_cast<Field>(choose(3, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"})),
       static_cast<Symmetry>(choose(4, {"general", "symmetric", "skew-symmetric", "hermitian"}))};
   if (banner.field == Field::pattern && !banner.coordinate) input.fail("a pattern must be in coordinate format");
@@ -105,16 +109,21 @@ class Reader {
 
   void read_sizes() {
     if (!next_line()) input_.fail("the file is truncated: it ends before the line of sizes");
-    expect_words(banner_.coordinate ? 3 : 2,
-                 banner_.coordinate ? "the numbers of rows, columns and entries" : "the numbers of rows and columns");
-    const auto size = [&](int position) {
+    if (banner_.vector) {
+      expect_words(banner_.coordinate ? 2 : 1,
+                   banner_.coordinate ? "the length and the number of entries" : "the length");
+    } else {
+      expect_words(banner_.coordinate ? 3 : 2,
+                   banner_.coordinate ? "the numbers of rows, columns and entries" : "the numbers of rows and columns");
+    }
+    const auto size = [&](std::size_t position) {
       const auto count = parse_count(words_[position]);
       if (!count) input_.fail(excerpt(words_[position]) + " is not a possible size");
       return *count;
     };
     m_ = size(0);
-    n_ = size(1);
-    if (banner_.coordinate) entries_ = size(2);
+    n_ = banner_.vector ? 1 : size(1);
+    if (banner_.coordinate) entries_ = size(words_.size() - 1);
     if (mirrored() && m_ != n_) input_.fail(fmt::format("a {} x {} matrix cannot have the banner's symmetry", m_, n_));
   }
 
@@ -146,17 +155,14 @@ class Reader {
       input_.fail(fmt::format("the file is truncated: it ends after {} of its {} entries", entries_read_, entries_));
     }
     ++entries_read_;
-    const std::size_t indices = banner_.coordinate ? 2 : 0;
-    if (banner_.field == Field::pattern) {
-      expect_words(indices, "a row and a column");
-      return 1;
-    }
-    if (banner_.field != Field::complex) {
-      expect_words(indices + 1, indices ? "a row, a column and a value" : "one value");
-      return part(words_[indices]);
-    }
-    expect_words(indices + 2,
-                 indices ? "a row, a column, a real and an imaginary part" : "a real and an imaginary part");
+    const std::size_t indices = !banner_.coordinate ? 0 : banner_.vector ? 1 : 2;
+    const std::size_t parts = banner_.field == Field::pattern ? 0 : banner_.field == Field::complex ? 2 : 1;
+    static constexpr std::array<std::array<std::string_view, 3>, 3> meanings{
+        {{"", "one value", "a real and an imaginary part"},
+         {"a row", "a row and a value", "a row, a real and an imaginary part"},
+         {"a row and a column", "a row, a column and a value", "a row, a column, a real and an imaginary part"}}};
+    expect_words(indices + parts, meanings[indices][parts]);
+    if (parts < 2) return parts == 0 ? 1 : part(words_[indices]);
     const std::complex value{part(words_[indices]), part(words_[indices + 1])};
     if (!is_complex(type_) && value.imag() != 0) input_.fail("the entry " + describe(Fault::not_real, type_));
     return value;
@@ -198,7 +204,7 @@ class Reader {
     while (entries_read_ < entries_) {
       std::complex<double> value = next_entry();
       const Dim i = index(words_[0], m_, "row");
-      const Dim j = index(words_[1], n_, "column");
+      const Dim j = banner_.vector ? 0 : index(words_[1], n_, "column");
       if (mirrored() && i != j && given[j + i * m_]) {
         input_.fail(
             fmt::format("entries ({0}, {1}) and ({1}, {0}) are both given, but the banner's symmetry implies "
@@ -232,7 +238,8 @@ class Reader {
 }  // namespace
 
 bool is_matrix_market_banner(std::string_view line) {
-  return line.starts_with('%') && banner_text(line).starts_with("matrixmarket");
+  constexpr std::size_t enough = 64;
+  return banner_text(trimmed(line).substr(0, enough)).starts_with("matrixmarket");
 }
 
 MatrixFile read_matrix_market(Input& input, const ReadOptions& options) { return Reader(input, options).read(); }

@@ -1,6 +1,6 @@
 // NumPy's .npy, versions 1 to 3: a signature, a Python dictionary as text, and the elements.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>
@@ -199,11 +199,6 @@ const Dtype<T>& find_dtype(const Input& input, const std::string& name) {
       fmt::format("the dtype {} is not supported; convert it with astype(float) or astype(complex)", excerpt(name)));
 }
 
-[[noreturn]] void reject_truncated(const Input& input, const Header& header, std::uint64_t elements) {
-  input.fail(
-      fmt::format("the file is truncated: it ends after {} of its {} x {} elements", elements, header.m, header.n));
-}
-
 // The file is a series of lines, which are rows or columns. A panel of them is read at a time.
 template <class T>
 void read_elements(Input& input, const Header& header, const ReadOptions& options, const Matrix& A) {
@@ -214,7 +209,10 @@ void read_elements(Input& input, const Header& header, const ReadOptions& option
   in_panels(length, lines, [&](Dim start, Dim first, Dim piece, Dim count) {
     const std::string_view bytes = input.take(count * piece * stored.size);
     const auto present = static_cast<Dim>(bytes.size()) / stored.size;
-    if (present < count * piece) reject_truncated(input, header, first * length + start + present);
+    if (present < count * piece) {
+      input.fail(fmt::format("the file is truncated: it ends after {} of its {} x {} elements",
+                             first * length + start + present, header.m, header.n));
+    }
     const Stretch stretch{bytes, header.swapped, options.type.has_value()};
     const auto place = [&](Dim i, Dim j, Dim index) {
       const Fault fault = stored.read(stretch, index, grid(i, j));
@@ -236,13 +234,7 @@ MatrixFile read_npy(Input& input, const ReadOptions& options) {
   const Header header = read_header(input);
   const Dtype<double>& stored = find_dtype<double>(input, header.dtype);
   Matrix A = allocate(input, options.type.value_or(stored.natural), header.m, header.n, options);
-  if (!A.empty()) {
-    const auto left = input.bytes_left();
-    if (left && static_cast<Dim>(*left) / stored.size < header.m * header.n) {
-      reject_truncated(input, header, *left / stored.size);
-    }
-    with_floating(A.type(), [&]<class T>(T) { read_elements<T>(input, header, options, A); });
-  }
+  if (!A.empty()) with_floating(A.type(), [&]<class T>(T) { read_elements<T>(input, header, options, A); });
   if (!input.peek(1).empty()) {
     input.fail(fmt::format("more data follows the {} x {} array; save one array to a file", header.m, header.n));
   }

@@ -1,6 +1,6 @@
 #include "flamegpu/io/number.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -96,7 +96,18 @@ Number parse_real(std::string_view text, Type type) {
   return parse_plain(respelled, type);
 }
 
+bool has_decimal_comma(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos || comma + 1 == text.size() || !is_digit(text[comma + 1])) return false;
+  return !text.starts_with('(') || text.ends_with("j)") || text.ends_with("i)");
+}
+
 Number parse_number(std::string_view text, Type type) {
+  std::string with_points;
+  if (has_decimal_comma(text)) {
+    std::ranges::replace(with_points = text, ',', '.');
+    text = with_points;
+  }
   const Number real = parse_real(text, type);
   return real.fault == Fault::not_a_number ? parse_complex(with_ascii_minus(text), type) : real;
 }

@@ -7,38 +7,45 @@
 
 namespace flag::io {
 
-struct Record {
-  std::string text;
-  Dim line = 0;
-};
-
-// Gives the lines that hold something, without comments. A quoted cell may join several.
-class Records {
- public:
-  explicit Records(Input& input) : input_(input) {}
-
-  bool next(Record& record);
-  // The number of rows that Octave's comments have promised.
-  std::optional<Dim> promised_rows() const { return promised_rows_; }
-
- private:
-  void note_comment(std::string_view comment);
-
-  Input& input_;
-  bool from_octave_ = false;
-  int variables_ = 0;
-  std::optional<Dim> promised_rows_;
-};
+inline constexpr std::string_view separators = ";\t|, ";
+constexpr bool is_separator(char c) { return separators.find(c) != std::string_view::npos; }
 
 struct Cell {
   std::string_view text;  // trimmed, and without its quotes
   bool quoted = false;
 };
-using Cells = std::vector<Cell>;
 
-// A space as delimiter stands for any run of spaces and tabs. Quotes, "(1,2)" and "1 + 2i" are not cut.
-void split(std::string_view text, char delimiter, Cells& cells);
+// A line that is not blank. A quoted cell may join several.
+struct Record {
+  std::string text;
+  Dim line = 0;
+  bool aside = false;  // it looks like a comment or an empty row, but only the table can tell
+  bool below_blank = false;
+  std::vector<Cell> cells{};  // these point into the text
+  std::size_t width = 0;      // without any empty cells at the end
 
+  // A space as delimiter stands for any run of spaces and tabs. Quotes, "(1,2)" and "1 + 2i" are not cut.
+  // Up to `margin` empty cells at the start are left out, and their number is returned.
+  std::size_t split(char delimiter, std::size_t margin = 0);
+};
+
+class Records {
+ public:
+  explicit Records(Input& input) : input_(input) {}
+
+  bool next(Record& record);
+  std::optional<Dim> promised_rows() const { return promised_rows_; }  // by Octave's comments
+
+ private:
+  void refuse_other_formats(std::string_view text);
+
+  Input& input_;
+  Dim name_line_ = -1, variables_ = 0;
+  std::optional<Dim> promised_rows_;
+};
+
+// The form of a spreadsheet's errors in every language: #NV, #DIV/0!, ####.
+bool is_error_cell(std::string_view text);
 // NA, #DIV/0! and the like.
 bool marks_missing_value(std::string_view text);
 

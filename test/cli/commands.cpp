@@ -77,7 +77,7 @@ Test(convert, warns_of_a_header_that_may_be_a_row_with_a_gap) {
 Test(convert, warns_of_a_column_that_may_be_an_index) {
   const Session session;
   session.write("a.csv", "id,x\n0,5\n1,7\n");
-  session.expect_failure({"convert", "a.csv", "b.csv"}, 0, {"warning: a.csv: column 'id'", "--row-names"});
+  session.expect_failure({"convert", "a.csv", "b.csv"}, 0, {"warning: a.csv: line 1: column 'id'", "--row-names"});
   session.expect_file("b.csv", "0,5\n1,7\n");
   cr_expect(session.flag({"convert", "a.csv", "b.csv", "--no-row-names"}).err.empty());
 }
@@ -88,6 +88,8 @@ Test(convert, reads_a_pipe) {
   session.json({"convert", "a.csv", "a.npy"});
   cr_expect_eq(session.shell("cat a.npy | \"$0\" convert /dev/stdin b.csv").status, 0);
   session.expect_file("b.csv", "1,2\n3,4\n");
+  cr_expect_eq(session.shell("gzip <a.csv | \"$0\" convert /dev/stdin c.csv").status, 0);
+  session.expect_file("c.csv", "1,2\n3,4\n");
   const Outcome cut = session.shell("head -c 150 a.npy | \"$0\" convert /dev/stdin b.csv");
   cr_expect(cut.status == 2 && contains(cut.err, "truncated"));
 }

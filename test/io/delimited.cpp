@@ -4,7 +4,6 @@
 
 using namespace test;
 using namespace std::complex_literals;
-using namespace std::string_literals;
 
 namespace {
 
@@ -64,14 +63,13 @@ Test(delimited, titles_headers_and_row_names) {
 }
 
 Test(delimited, numeric_names_need_an_option) {
-  expect_matrix(".csv", "0,1,2\n4,-1.5,0.25\n", {{0, 1, 2}, {4, -1.5, 0.25}});
   expect_table("0,1,2\n4,-1.5,0.25\n2,5,7\n", {.header = true});
   expect_table("a,b,c\n4,-1.5,0.25\n2,5,7\n", {.header = true});
   expect_table(" 0 1 2\n0 4 -1.5 0.25\n1 2 5 7\n", {.header = true});
   expect_table("id,a,b,c\n1,4,-1.5,0.25\n2,2,5,7\n", {.row_names = true});
 
   const std::string indexed = "id,0,1,2\n0,4,-1.5,0.25\n1,2,5,7\n";
-  expect_refusal(".csv", indexed, {"line 1", "'id'", "--header", "--row-names"});
+  expect_table(indexed);
   expect_table(indexed, {.header = true, .row_names = true});
 
   const std::string counting = "My matrix\n1 2 3\n2 5 6\n";
@@ -112,6 +110,7 @@ Test(delimited, missing_cells_are_refused) {
   expect_refusal(".csv", "a,1\nb,3,4\nc,5,6\n", {"line 2", "3 cells"});
   expect_refusal(".csv", "1,2\n3,4\nTotal\n", {"line 3", "'Total'"});
   expect_refusal(".csv", "1,2\n\"3,4\n5,6\n", {"line 2", "quote"});
+  expect_refusal(".csv", "x,y\n,1\n,2\n", {"line 2", "column 1 is empty"});
   expect_refusal(".csv", "a,b\n", {"no numbers"});
   expect_refusal(".csv", "\n# nothing\n", {"no numbers"});
   expect_refusal(".csv", "", {"empty"});
@@ -169,26 +168,6 @@ Test(delimited, big_integers_are_rounded_only_on_request) {
   expect_matrix(".csv", "9007199254740993\n", {{0x1p53}}, {.type = flag::Type::float64});
 }
 
-Test(delimited, only_utf8_is_text) {
-  expect_refusal(".csv", "1,2\n# caf\xE9\n", {"line 2", "UTF-8"});
-  expect_refusal(".csv", "\xFF\xFE\x31\0,\0\x32\0"s, {"line 1", "UTF-8"});
-  expect_refusal(".csv", "1\0,\0\x32\0"s, {"line 1", "UTF-8"});
-}
-
-Test(delimited, octave_files_that_are_not_one_table) {
-  const std::string start = "# Created by Octave 7.3.0\n# name: A\n# type: ";
-  expect_refusal(".txt", start + "diagonal matrix\n# rows: 2\n# columns: 2\n1\n1\n", {"line 3", "diagonal"});
-  expect_refusal(".txt", start + "sparse matrix\n1 1 4\n", {"line 3", "sparse"});
-  expect_refusal(".txt", start + "matrix\n# ndims: 3\n 1 1 1\n 5\n", {"line 4", "ndims"});
-  expect_refusal(".txt", start + "scalar\n1\n\n# name: B\n# type: scalar\n2\n", {"line 6", "second variable"});
-  expect_refusal(".txt", start + "matrix\n# rows: 3\n# columns: 2\n 1 2\n 3 4\n", {"line 7", "2 rows", "3"});
-}
-
-Test(delimited, a_displayed_scale_factor_is_no_title) {
-  expect_refusal(".txt", "A =\n\n   1.0e+03 *\n\n  0.001  0.002  0.003\n", {"line 3", "'1.0e+03 *' scales"});
-  expect_refusal(".txt", "1.0e+03 *\n0.001\n0.002\n", {"line 1", "scales"});
-}
-
 Test(delimited, lines_are_counted_across_buffers) {
   // Three bytes to a line put a buffer's end between CR and LF sooner or later.
   std::string text;
@@ -208,16 +187,6 @@ Test(delimited, a_number_in_display_form_is_told_how_to_mend) {
   for (const std::string cell : {"(1500.25)", "1500.25-"}) {
     expect_refusal(".csv", "1," + cell + "\n3,4\n", {"line 1", "column 2", "minus sign"});
   }
-}
-
-Test(delimited, a_row_that_may_be_something_else_gets_a_warning) {
-  const auto warning = [](const std::string& text, const flag::io::ReadOptions& options = {}) {
-    return flag::io::read_matrix(Scratch().write("a.csv", text), options).warning;
-  };
-  const std::string total = "name,x\na,1\nb,2\nTotal,3\n", mixed = "alpha,about 4,2\nbeta,3,5\n";
-  cr_expect(contains(warning(total), "total") && warning(total, {.row_names = true}).empty());
-  cr_expect(warning("name,x\nTotal,3\na,1\n").empty());
-  cr_expect(contains(warning(mixed), "line 1") && warning(mixed, {.header = true}).empty());
 }
 
 // Passing over the padding once for each cell would take minutes.

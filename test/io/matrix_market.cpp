@@ -31,6 +31,15 @@ Test(matrix_market, fields_and_symmetries) {
   expect_matrix(".mtx", "\xEF\xBB\xBF\n% first\n" + file("array real general\n1 1\n2\n"), {{2}});
 }
 
+Test(matrix_market, a_vector_is_a_column) {
+  const std::string start = "%%MatrixMarket vector ";
+  expect_matrix(".mtx", start + "array real general\n% Z\xFCrich\n2\n1.5\n-2\n", {{1.5}, {-2}});
+  expect_matrix(".mtx", start + "coordinate complex general\n3 1\n2 1 2\n", {{0}, {1. + 2i}, {0}});
+  expect_matrix(".mtx", start + "coordinate pattern general\n2 1\n2\n", {{0}, {1}});
+  expect_refusal(".mtx", start + "array real general\n2\n1\n", {"line 3", "truncated"});
+  expect_refusal(".mtx", start + "coordinate real general\n2 1\n3 1\n", {"line 3", "'3'"});
+}
+
 Test(matrix_market, faults_name_their_line) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases{
       {"array real\n1 1\n1\n", {"line 1", "four words"}},

@@ -33,6 +33,15 @@ void expect_matrix(const std::string& extension, const std::string& contents, co
   }
 }
 
+void expect_warning(const std::string& contents, const Rows& expected, const std::vector<std::string>& parts,
+                    const flag::io::ReadOptions& options) {
+  expect_matrix(".csv", contents, expected, options);
+  const std::string warning = flag::io::read_matrix(Scratch().write("file.csv", contents), options).warning;
+  const auto is_given = [&](const std::string& part) { return contains(warning, part); };
+  cr_expect(warning.empty() == parts.empty() && std::ranges::all_of(parts, is_given), "%.300s\ngave the warning \"%s\"",
+            contents.c_str(), warning.c_str());
+}
+
 void expect_refusal(const std::string& extension, const std::string& contents, const std::vector<std::string>& parts,
                     const flag::io::ReadOptions& options) {
   const Scratch folder;

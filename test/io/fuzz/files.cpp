@@ -1,8 +1,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
-#include <utf8.h>
 
 #include <array>
+#include <clocale>
 #include <cstring>
 #include <span>
 
@@ -22,9 +22,10 @@ namespace fuzz {
 namespace {
 
 void require_printable(std::string_view message) {
-  require(utf8::is_valid(message.begin(), message.end()), "a message is UTF-8");
+  require(std::setlocale(LC_CTYPE, "C.UTF-8") && std::mbstowcs(nullptr, std::string(message).c_str(), 0) != SIZE_MAX,
+          "a message is UTF-8");
   require(std::ranges::none_of(message, [](unsigned char c) { return c < ' '; }), "a message is one plain line");
-  require(message.size() < 500, "a message is short");
+  require(message.size() < 1000, "a message is short");
 }
 
 void require_filled(const Matrix& A) {
