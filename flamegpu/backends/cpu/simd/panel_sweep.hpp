@@ -6,13 +6,18 @@ enum class Use { plain, transposed, both };
 template <class T>
 constexpr Dim panel_cols = 8 / parts<T>;
 
-// Halves meet first, so that the sum is the same if the lanes are rotated.
-template <class R>
-HWY_INLINE R lane_sum(Vector<R> v) {
+// Halves meet first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no order.
+template <class V>
+HWY_INLINE auto lane_sum(V v) {
 #if HWY_TARGET == HWY_SCALAR
   return v[0] + v[1];
 #else
-  return hn::GetLane(hn::SumOfLanes(hn::ScalableTag<R>(), v));
+  using Tag = hn::DFromV<V>;
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    return hn::GetLane(v);
+  } else {
+    return lane_sum(hn::LowerHalf(hn::Half<Tag>(), v) + hn::UpperHalf(hn::Half<Tag>(), v));
+  }
 #endif
 }
 
@@ -51,9 +56,9 @@ class Panel {
   HWY_INLINE T dot(Dim j, bool conjugated) const {
     if constexpr (is_complex<T>) {
       const R sign = conjugated ? -1 : 1;
-      return {lane_sum<R>(dots_[j][0] * pairs<R>(1, -sign)), lane_sum<R>(dots_[j][1] * pairs<R>(1, sign))};
+      return {lane_sum(dots_[j][0] * pairs<R>(1, -sign)), lane_sum(dots_[j][1] * pairs<R>(1, sign))};
     } else {
-      return lane_sum<R>(dots_[j][0]);
+      return lane_sum(dots_[j][0]);
     }
   }
 
