@@ -54,7 +54,10 @@ Test(check, survives_what_the_code_does) {
   failure_of(student.chol_in_c(right_looking + "continue;"), "progress", {"no progress in iteration 1"});
   failure_of(student.chol_in_c(right_looking + "break;"), "result", {"7 of n = 10 still to do"});
   failure_of(student.chol_in_c("FLAG_Obj_free(&A11);"), "misuse", {"loop.c:24: ", "is a view"});
-  failure_of(student.chol_in_c("*(volatile int*)0 = 1;"), "crash", {"Segmentation fault", "iteration 1", "loop.c:20"});
+  const std::string crash = failure_of(student.chol_in_c("*(volatile int*)0 = 1;"), "crash",
+                                       {"Segmentation fault", "iteration 1"})["message"];
+  // The repartition takes three lines. GCC names its first, and Clang its last.
+  cr_expect(crash.find("loop.c:20") != crash.npos || crash.find("loop.c:22") != crash.npos, "%s", crash.c_str());
   failure_of(student.chol_in_c("for (;;) {}"), "hang", {"after 1 s"}, {"--timeout", "1"});
   failure_of(student.chol_in_c("void exit(int); puts(\"{}\"); exit(0);"), "exit", {"exit(0)"});
   student.write("crash.c", student.chol_in_c("*(volatile int*)0 = 1;"));
