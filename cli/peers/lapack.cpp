@@ -127,13 +127,14 @@ std::string kernel_warning([[maybe_unused]] const Peer& peer) {
   return {};
 }
 
-// A first call makes OpenBLAS map this thread's buffer, before the race's matrices can take the room for it.
-void take_buffer(const Library& library) {
-  const int n = 1;
-  double a = 1;
-  int info = 0;
-  library.find<void(const char*, const int*, double*, const int*, int*, std::size_t)>("dpotrf_")("L", &n, &a, &n, &info,
-                                                                                                 1);
+// Makes OpenBLAS map the buffers of that many callers, which it keeps, before the race's matrices can take the room.
+void reserve_buffers(const Library& library, int callers) {
+  const auto allocate = library.find<void*(int)>("blas_memory_alloc");
+  const auto release = library.find<void(void*)>("blas_memory_free");
+  if (!allocate || !release || !platform::address_space_is_limited()) return;
+  std::vector<void*> buffers(callers);
+  for (void*& buffer : buffers) buffer = allocate(0);
+  std::ranges::for_each(buffers, release);
 }
 
 void configure_openblas(const Library& library, int threads, Peer& peer) {
@@ -160,7 +161,8 @@ Peer lapack_peer(int threads) {
   struct Candidate {
     const char *file, *blas, *lapack;
   };
-  std::string reasons = platform::why_blas_cannot_load(threads);
+  // Beside its own threads, each of SuperMatrix's calls it.
+  std::string reasons = platform::why_blas_cannot_load(threads, threads);
   if (!reasons.empty()) return {.name = "LAPACK", .missing = reasons};
   for (const auto& [file, blas, lapack] :
        {Candidate{"libopenblas.so.0", "openblas", "openblas"}, Candidate{"liblapack.so.3", "blas", "lapack"}}) {
@@ -170,7 +172,7 @@ Peer lapack_peer(int threads) {
       peer.run = std::bind_front(run, find_routines(library, blas, lapack));
       peer.library = file_holding(library.find("dpotrf_"), lapack);
       configure_openblas(library, threads, peer);
-      take_buffer(library);
+      reserve_buffers(library, threads);
       return peer;
     } catch (const std::runtime_error& error) {
       reasons += (reasons.empty() ? "" : "; ") + std::string(error.what());

@@ -14,7 +14,8 @@ namespace {
 // A library that calls the BLAS.
 Peer peer_over(const Peer& lapack, const char* name, const char* module_name) {
   Peer peer{.name = name};
-  if (!lapack.missing.empty()) peer.missing = platform::why_blas_cannot_load();
+  // It would load the BLAS for which there was no room.
+  if (platform::address_space_is_limited()) peer.missing = lapack.missing;
   if (!peer.missing.empty()) return peer;
   try {
     const Library module = load_module(module_name, peer);

@@ -141,11 +141,10 @@ class Cores final : public Executor {
       const WatchesAside aside;
       const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
       // Even one worker runs in a region, where the cpu back end starts no threads of its own.
-      Window* const shared = &window;
-      const auto work = [](const void* data, const cpu::Team& team) {
-        (*static_cast<Window* const*>(data))->work(team.rank);
-      };
-      cpu::run_team(static_cast<int>(std::min(threads, graph.tasks.size())), work, &shared);
+      const auto work = [&](const cpu::Team& team) { window.work(team.rank); };
+      cpu::run_team(
+          static_cast<int>(std::min(threads, graph.tasks.size())),
+          [](const void* data, const cpu::Team& team) { (*static_cast<decltype(work)*>(data))(team); }, &work);
     }
     window.conclude();
   }

@@ -80,7 +80,7 @@ Dim first_failure(const Range& watches) {
   std::optional<Watch> first;
   for (auto at = watches.first; at != watches.last;) {
     auto [storage, merged] = *at;
-    while (++at != watches.last && at->first == storage) merge(merged, at->second);
+    for (++at; at != watches.last && at->first == storage; ++at) merge(merged, at->second);
     if (merged.failure != Queue::no_failure && (!first || merged.order < first->order)) first = merged;
   }
   return first ? first->failure - first->origin + 1 : 0;

@@ -38,9 +38,9 @@ bool has_room_for_blas_threads(int threads) {
   return memory != MAP_FAILED && munmap(memory, bytes) == 0;
 }
 
-std::string why_blas_cannot_load(int threads) {
-  // The library itself takes less than one more thread does.
-  const int parts = std::max(threads, threads_at_loading()) + 1;
+std::string why_blas_cannot_load(int threads, int callers) {
+  // A caller is one of its threads, but the library itself takes a part too.
+  const int parts = std::max(threads, threads_at_loading()) + callers;
   if (has_room_for_blas_threads(parts)) return {};
   return "the BLAS needs " + std::to_string(parts * mebibytes_per_thread) +
          " MiB more address space than is in use; raise ulimit -v or -d, or lower OMP_NUM_THREADS";

@@ -12,7 +12,7 @@ FLAG_API bool address_space_is_limited();
 FLAG_API bool has_room_for_blas_threads(int threads);
 
 // Why the system's BLAS, which starts its threads as it loads, must not be loaded now; or nothing.
-// `threads` is the count that it will be given afterwards, if any.
-FLAG_API std::string why_blas_cannot_load(int threads = 0);
+// `threads` is the count that it will be given afterwards, if any, and `callers` threads will call it at once.
+FLAG_API std::string why_blas_cannot_load(int threads = 0, int callers = 1);
 
 }  // namespace flag::platform

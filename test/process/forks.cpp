@@ -16,6 +16,12 @@ using flag::Matrix, flag::Type;
 
 namespace {
 
+void skip_under_sanitizer() {
+#ifdef __SANITIZE_ADDRESS__
+  skip("a fork may leave AddressSanitizer's own allocator locked");
+#endif
+}
+
 // A child that hangs is ended by its alarm.
 bool holds_in_child(const std::function<bool()>& condition) {
   const pid_t child = fork();
@@ -39,6 +45,7 @@ bool squares_ones(const std::string& backend, flag::Dim n) {
 }
 
 void fork_among_callers(const std::string& backend, flag::Dim n, int forks) {
+  skip_under_sanitizer();
   std::atomic<bool> right = true;
   std::vector<std::jthread> callers;
   callers.reserve(2);
@@ -70,6 +77,7 @@ Test(forks, calls_on_several_threads_go_on_in_parent_and_child) {
 }
 
 Test(forks, a_fork_waits_for_a_back_end_that_is_starting) {
+  skip_under_sanitizer();
   static std::atomic<bool> starting = false;
   FLAG_Backend slow{};
   slow.size = sizeof slow;
