@@ -21,6 +21,10 @@ set(host_code "$<COMPILE_LANGUAGE:C,CXX>")
 add_compile_options("$<${host_code}:-Wall;-Wextra>")
 # GCC 12 sees an overlap in "text" + std::string where there is none.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+# Later releases suspect every reference that a function returns if it was given a temporary, such as a View or a Site.
+if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-dangling-reference>")
+endif()
 # Inside a project that names no build type, the kernels would be a hundred times slower.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O3)
