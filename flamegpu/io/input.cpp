@@ -22,40 +22,8 @@ std::string in_units(double bytes) {
 
 }  // namespace
 
-Input::Input(const std::filesystem::path& path) : path_(path), file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
+Input::Input(const std::filesystem::path& path) : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
   if (!file_) fail("cannot open: " + std::generic_category().message(errno));
-  if (peek(2) != "\x1F\x8B") return;
-  constexpr int gzip_only = 16 + MAX_WBITS;
-  if (inflateInit2(&stream_, gzip_only) != Z_OK) fail("cannot get memory to unpack it", FLAG_ERROR_MEMORY);
-  packed_.swap(buffer_);
-  stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
-  stream_.avail_in = packed_.size();
-}
-
-std::size_t Input::read(char* bytes, std::size_t count) {
-  count = std::fread(bytes, 1, count, file_.get());
-  if (std::ferror(file_.get())) fail("cannot read: " + std::generic_category().message(errno));
-  return count;
-}
-
-// Not gzread, which ends in silence at a damaged member of a file that has several, and so would lose rows.
-std::size_t Input::unpack(char* bytes, std::size_t count) {
-  stream_.next_out = reinterpret_cast<Bytef*>(bytes);
-  stream_.avail_out = count;
-  while (stream_.avail_out > 0) {
-    if (stream_.avail_in == 0) {
-      stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
-      stream_.avail_in = read(packed_.data(), packed_.size());
-    }
-    if (stream_.avail_in == 0 && stream_.total_in == 0) break;  // the file ends where a member does
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status == Z_STREAM_END) {
-      inflateReset(&stream_);
-    } else if (status != Z_OK) {
-      fail_at(0, status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is corrupt");
-    }
-  }
-  return count - stream_.avail_out;
 }
 
 bool Input::refill() {
@@ -64,7 +32,12 @@ bool Input::refill() {
   const std::size_t kept = buffer_.size();
   if (kept > chunk && kept + chunk > buffer_.capacity()) require_memory(2.0 * static_cast<double>(kept), "one row");
   buffer_.resize(kept + chunk);
-  const std::size_t count = packed_.empty() ? read(&buffer_[kept], chunk) : unpack(&buffer_[kept], chunk);
+  const std::size_t count = gzfread(&buffer_[kept], 1, chunk, file_.get());
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (status == Z_ERRNO) fail("cannot read: " + std::generic_category().message(errno));
+  if (status == Z_MEM_ERROR) fail_at(0, "cannot get memory to read it", FLAG_ERROR_MEMORY);
+  if (status != Z_OK) fail_at(0, status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is corrupt");
   buffer_.resize(kept + count);
   return count > 0;
 }

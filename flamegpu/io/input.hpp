@@ -5,7 +5,6 @@
 
 #include <zlib.h>
 
-#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -18,9 +17,6 @@ namespace flag::io {
 class Input {
  public:
   explicit Input(const std::filesystem::path& path);
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
-  ~Input() { inflateEnd(&stream_); }
 
   // The next `count` bytes, or as many as are left. These views, and lines, last until the next call.
   std::string_view peek(std::size_t count);
@@ -42,13 +38,9 @@ class Input {
  private:
   std::string_view buffered() const { return std::string_view(buffer_).substr(start_); }
   bool refill();
-  std::size_t read(char* bytes, std::size_t count);
-  std::size_t unpack(char* bytes, std::size_t count);
 
   std::filesystem::path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  z_stream stream_{};
-  std::string packed_;  // empty unless the file is gzip
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   std::string buffer_;
   std::size_t start_ = 0;
   Dim line_number_ = 0;
