@@ -128,7 +128,9 @@ bool has_numeric_header(Input& input, Lines rows) {
     }
   }
   const auto is_label = [](const Cell& cell) { return cell.quoted && parse_count(cell.text); };
-  const bool unlike_rows = padded || (!integers && first.width() > 1) || first.names() > rows[1].names();
+  // A square of numbers, such as a companion matrix, is likelier than a table that is one row short of that.
+  const bool fractions = !integers && first.width() > 1 && first.width() != rows.size();
+  const bool unlike_rows = padded || fractions || first.names() > rows[1].names();
   const std::optional<Dim> start = counts_from(labels);
   const bool header =
       (start == 0 && unlike_rows) || (std::ranges::all_of(labels, is_label) && !rows[1].cells.back().quoted);

@@ -114,7 +114,7 @@ Test(solve, warns_only_if_the_solution_is_doubtful) {
   };
   cr_expect(contains(solved("0.1,1e-20\n0.7,-1e-20\n", "0.3\n2.1\n").value("warning", ""), "no correct digit"));
   cr_expect(contains(session.flag({"solve", "a", "b"}).err, "warning: a: the solution may have"));
-  for (const char* A : {"1,2\n3,4\n", "1e-300,2e-300\n3e-300,4e-300\n", "1e300,2e300\n3,4\n", "1i,2e20\n3i,4e20\n"}) {
+  for (const char* A : {"1,2\n3,4\n", "1e-300,2e-300\n3e-300,4e-300\n", "1e300,2e300\n3,4\n", "1i,2e-20\n3i,4e-20\n"}) {
     const json result = solved(A, "1\n2\n");
     cr_expect(!result.contains("warning") && result["rcond"] > 0.02 && result["forward_error"] < 1e-14, "%s", A);
   }

@@ -48,6 +48,7 @@ Test(rows, the_column_numbers_of_pandas_are_a_header) {
 Test(rows, a_first_row_that_may_be_a_header_is_named) {
   const std::vector<std::string> named{"line 1", "read as a row", "--header"};
   expect_warning("0,1\n1,0\n", {{0, 1}, {1, 0}}, named);
+  expect_warning("0,1\n-2.5,-0.5\n", {{0, 1}, {-2.5, -0.5}}, named);
   expect_warning("0\n0.5\n", {{0}, {0.5}}, named);
   expect_warning("1,2\n0.5,1.5\n", {{1, 2}, {0.5, 1.5}}, named);
   expect_warning("land,2020,2021\nPeru,3,4\n", {{2020, 2021}, {3, 4}}, named);
