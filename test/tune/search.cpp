@@ -123,7 +123,8 @@ Test(search, passes_over_a_bad_residual) {
     MadeUp trial(loop_cost);
     trial.residuals[{"var2:64"}] = bad;
     const Verdict verdict = trial.searched(on_cores("chol")).value_or(Verdict{});
-    cr_expect(verdict.choice == Choice{"var2:96"} && verdict.wrong == std::vector{Choice{"var2:64"}});
+    cr_expect(verdict.choice == Choice{"var2:96"});
+    cr_expect(verdict.wrong == std::vector{Choice{"var2:64"}});
   }
 }
 
