@@ -36,7 +36,6 @@ Function* chosen_form(Function* best, std::type_identity_t<Function>* avx2, Func
 
 // The form of a function under HWY_EXPORT that FLAG_CPU_TARGET asks for, or else the best for this processor.
 // Before the update, Highway would give a stub that examines the processor on every call.
-#define FLAG_CHOSEN_FORM(function)                                                      \
-  (hwy::GetChosenTarget().Update(hwy::SupportedTargets()),                              \
-   ::flag::cpu::chosen_form(*HWY_DYNAMIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
-                            HWY_STATIC_DISPATCH(function)))
+#define FLAG_CHOSEN_FORM(function)                         \
+  (hwy::GetChosenTarget().Update(hwy::SupportedTargets()), \
+   ::flag::cpu::chosen_form(HWY_DYNAMIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), HWY_STATIC_DISPATCH(function)))
