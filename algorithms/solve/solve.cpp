@@ -95,18 +95,20 @@ Attempt attempt_with_fallback(const View& A, const View& B, double scale, SolveM
 }
 
 Attempt best_attempt(const View& A, const View& B, double scale, Precision precision, const Site& site) {
-  std::optional<Attempt> best;
+  Attempt best;
+  best.status = SolveStatus::singular;
+  best.method = SolveMethod::cholesky;
   for (const SolveMethod method : methods_for(A, site)) {
     Attempt next = attempt_with_fallback(A, B, scale, method, precision, site);
     if (next.has_answer() && next.converged) return next;
     // A zero on a triangle's diagonal is no effect of rounding.
     if (method <= SolveMethod::upper_triangular && next.info != 0) return next;
     // If none has an answer, the first gives the cause. But Cholesky also fails on regular matrices.
-    const bool better = !best || (best->has_answer() ? next.has_answer() && next.forward_error < best->forward_error
-                                                     : next.has_answer() || best->method == SolveMethod::cholesky);
+    const bool better = best.has_answer() ? next.has_answer() && next.forward_error < best.forward_error
+                                          : next.has_answer() || best.method == SolveMethod::cholesky;
     if (better) best = std::move(next);
   }
-  return std::move(best).value();
+  return best;
 }
 
 std::string singularity(const SolveDiagnosis& result) {

@@ -190,7 +190,8 @@ Test(solve, near_the_ends_of_the_range) {
     const Solved result = solved(t, size * a, size * (a * x));
     require(result.status == SolveStatus::solved, result.message);
     t.require_close(result.x, x, 20);
-    require(solved(t, {{single ? 0x1p-100 : 0x1p-1000}}, {{single ? 0x1p100 : 0x1p1000}}).status == SolveStatus::overflow);
+    require(solved(t, {{single ? 0x1p-100 : 0x1p-1000}}, {{single ? 0x1p100 : 0x1p1000}}).status ==
+            SolveStatus::overflow);
   });
 }
 
