@@ -5,27 +5,39 @@
 namespace flag::algorithms {
 namespace {
 
-// Calls `use` with the elements of a real column, on the host.
-auto with_elements(const View& x, const Site& site, const auto& use) {
+// Calls `use` with V's real numbers by columns, on the host. A complex element gives two.
+auto with_elements(const View& V, const Site& site, const auto& use) {
   const auto as = [&]<class Real>(Real) {
-    std::vector<Real> elements(x.length());
-    download(x, elements.data(), x.length(), site);
+    std::vector<Real> elements(V.length() * V.width() * (is_complex(V.type()) ? 2 : 1));
+    download(V, elements.data(), V.length(), site);
     return use(elements);
   };
-  return is_single(x.type()) ? as(0.0F) : as(0.0);
+  return is_single(V.type()) ? as(0.0F) : as(0.0);
 }
 
-// Each size becomes a power of two near its root's reciprocal. One that has overflowed counts as the largest number.
-Matrix scale_factors(Matrix sizes, int root, const Site& site) {
+// Calls visit(i, j, x) for each of those numbers.
+void for_each_part(const View& V, auto& elements, const auto& visit) {
+  const Dim parts = is_complex(V.type()) ? 2 : 1;
+  auto next = elements.begin();
+  for (Dim j = 0; j < V.width(); ++j) {
+    for (Dim k = 0; k < parts * V.length(); ++k) visit(k / parts, j, *next++);
+  }
+}
+
+// Multiplies each row of S by a power of two near the reciprocal of a root of its size. One that has overflowed counts
+// as the largest number.
+Exponents scale_rows(const View& S, const Matrix& sizes, int root, const Site& site) {
+  Exponents exponents;
   with_elements(sizes, site, [&]<class Real>(std::vector<Real>& elements) {
-    constexpr int max_exponent = 1 - std::numeric_limits<Real>::min_exponent;
+    constexpr int limit = 1 - std::numeric_limits<Real>::min_exponent;
     for (Real& size : elements) {
-      const int exponent = size == 0 ? 0 : std::clamp(std::ilogb(size), -max_exponent, max_exponent);
-      size = std::ldexp(Real{1}, -exponent / root);
+      exponents.push_back(size == 0 ? 0 : -std::clamp(std::ilogb(size), -limit, limit) / root);
+      size = std::ldexp(Real{1}, exponents.back());
     }
     upload(elements.data(), sizes.length(), sizes, site);
   });
-  return sizes;
+  apply_diagonal(left, sizes, S, site);
+  return exponents;
 }
 
 Matrix diagonal_of(const View& A, const Site& site) {
@@ -45,23 +57,38 @@ bool is_positive(const View& x, const Site& site) {
 }  // namespace
 
 Equilibrated equilibrate(const View& A, Scaling scaling, const Site& site) {
-  Equilibrated result{copy_of(A, site), ones(A, A.length(), site), ones(A, A.width(), site)};
-  const auto scale_rows = [&](const View& S) {
-    Matrix factors = scale_factors(absolute_product(S, ones(A, S.width(), site), site), 1, site);
-    apply_diagonal(left, factors, S, site);
-    return factors;
+  Equilibrated result{copy_of(A, site), Exponents(A.length()), {}};
+  const View& S = result.S;
+  const auto by_norms = [&](const View& M) {
+    return scale_rows(M, absolute_product(M, ones(A, M.width(), site), site), 1, site);
   };
-  if (scaling == Scaling::symmetric) {
-    result.rows = scale_factors(magnitudes(diagonal_of(A, site), site), 2, site);
-    copy(result.rows, result.columns, site);
-    apply_diagonal(left, result.rows, result.S, site);
-    apply_diagonal(right, result.columns, result.S, site);
-    return result;
-  }
-  if (scaling == Scaling::rows_then_columns) result.rows = scale_rows(result.S);
-  result.columns = scale_rows(transpose(result.S));
-  if (scaling == Scaling::columns_then_rows) result.rows = scale_rows(result.S);
+  const auto by_diagonal = [&](const View& M) {
+    return scale_rows(M, magnitudes(diagonal_of(A, site), site), 2, site);
+  };
+  if (scaling == Scaling::symmetric) result.rows = by_diagonal(S);
+  if (scaling == Scaling::rows_then_columns) result.rows = by_norms(S);
+  result.columns = scaling == Scaling::symmetric ? by_diagonal(transpose(S)) : by_norms(transpose(S));
+  if (scaling == Scaling::columns_then_rows) result.rows = by_norms(S);
   return result;
+}
+
+Exponents column_exponents(const View& V, const Exponents& rows, const Site& site) {
+  constexpr int none = std::numeric_limits<int>::min(), not_finite = 1 << 20;
+  Exponents largest(V.width(), none);
+  with_elements(V, site, [&](const auto& elements) {
+    for_each_part(V, elements, [&](Dim i, Dim j, auto x) {
+      if (x != 0) largest[j] = std::max(largest[j], std::isfinite(x) ? std::ilogb(x) + rows[i] : not_finite);
+    });
+  });
+  std::ranges::replace(largest, none, 0);
+  return largest;
+}
+
+void rescale(const View& V, const Exponents& rows, const Exponents& columns, const Site& site) {
+  with_elements(V, site, [&](auto& elements) {
+    for_each_part(V, elements, [&](Dim i, Dim j, auto& x) { x = std::ldexp(x, rows[i] - columns[j]); });
+    upload(elements.data(), V.length(), V, site);
+  });
 }
 
 bool is_upper_triangular(const View& A, const Site& site) {

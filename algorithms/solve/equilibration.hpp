@@ -7,13 +7,23 @@ namespace flag::algorithms {
 
 enum class Scaling { symmetric, rows_then_columns, columns_then_rows, columns };
 
-// S = diag(rows) A diag(columns). The factors are powers of two, so they round nothing.
+// The exponents of a diagonal matrix of powers of two, by which multiplying rounds nothing.
+using Exponents = std::vector<int>;
+
+// S = 2^rows A 2^columns
 struct Equilibrated {
-  Matrix S, rows, columns;
+  Matrix S;
+  Exponents rows, columns;
 };
 
 // `symmetric` brings the diagonal near 1, and the others bring the 1-norms of the rows or columns there.
 Equilibrated equilibrate(const View& A, Scaling scaling, const Site& site);
+
+// These two serve right-hand sides and solutions. They work on the host, in exponents, so that no step is out of range.
+// The exponent of the largest element in each column of 2^rows V. A column of zeros has 0.
+Exponents column_exponents(const View& V, const Exponents& rows, const Site& site);
+// V := 2^rows V 2^−columns
+void rescale(const View& V, const Exponents& rows, const Exponents& columns, const Site& site);
 
 // Of a square matrix. The test for the lower triangle is the same one on its transpose.
 bool is_upper_triangular(const View& A, const Site& site);

@@ -63,6 +63,9 @@ struct Equations {
   std::function<void(const View& R)> solve_roughly;                    // R := K⁻¹ R
 };
 
+// With K = A, which must outlive them.
+Equations equations_of(const View& A, std::function<void(const View& R)> solve_roughly, const Site& site);
+
 // B := K⁻¹ B
 Refinement refine(const Equations& equations, const View& B, const Site& site);
 

@@ -3,6 +3,8 @@
 #include "../symmetric_product.hpp"
 #include "linear_system.hpp"
 
+#include <utility>
+
 namespace flag {
 namespace {
 
@@ -66,6 +68,11 @@ Matrix algorithms::absolute_product(const View& A, const View& M, const Site& si
   return W;
 }
 
+Equations algorithms::equations_of(const View& A, std::function<void(const View&)> solve_roughly, const Site& site) {
+  return {[A, site](const View& X, const View& R) { multiply(-1, A, X, 1, R, site); },
+          [A, site](const View& M) { return absolute_product(A, M, site); }, std::move(solve_roughly)};
+}
+
 Refinement algorithms::refine(const Equations& equations, const View& B, const Site& site) {
   if (B.empty()) return {.converged = true};
   const double goal = 2 * epsilon(B.type());
@@ -74,28 +81,43 @@ Refinement algorithms::refine(const Equations& equations, const View& B, const S
 
   const Matrix X = copy_of(B, site), R(B.type(), B.length(), B.width(), B.device(), site);
   equations.solve_roughly(X);
-  // Only the sizes of the elements matter here, and the first solution has those.
-  const Matrix scale = error_scale(equations, B, X, site);
-  Refinement result{.backward_error = HUGE_VAL};
-  if (std::isfinite(max_abs(scale, site))) {
-    for (double previous = 1, expected = 1;; ++result.steps) {
-      copy(B, R, site);
-      equations.subtract_product(X, R);
-      const Matrix errors = magnitudes(R, site);
-      divide_elements(scale, errors, site);
-      const double error = result.backward_error = max_abs(errors, site);
+  // Only the sizes of X's elements matter in the scale, and the first solution usually has those.
+  Matrix scale = error_scale(equations, B, X, site);
+  const auto backward_error = [&] {
+    const Matrix errors = magnitudes(R, site), scales = copy_of(scale, site);
+    // Dividing the scale by itself gives NaN where it has overflowed, and else 1.
+    divide_elements(scale, scales, site);
+    multiply_elements(scales, errors, site);
+    divide_elements(scale, errors, site);
+    const double error = max_abs(errors, site);
+    return std::isnan(error) ? HUGE_VAL : error;
+  };
 
-      // If the rate so far should have reached the goal, what is left is rounding.
-      result.converged = error <= tolerance;
-      if (result.converged && std::min(error, expected) <= goal) break;
-      const bool halved = error <= previous / 2 || (result.steps == 0 && std::isfinite(error));
-      if (!halved || result.steps == max_steps) break;
-      expected = error * (error / previous);
-      previous = error;
-
-      equations.solve_roughly(R);
-      axpy(1, R, X, site);  // X := X + K⁻¹ R
+  Refinement result;
+  bool confirmed = false;
+  for (double previous = 1, expected = 1;; ++result.steps) {
+    copy(B, R, site);
+    equations.subtract_product(X, R);
+    double error = backward_error();
+    // After growth in LU, the first solution may have been far too large.
+    if (error <= tolerance && result.steps > 0 && !confirmed) {
+      scale = error_scale(equations, B, X, site);
+      const double judged = std::exchange(error, backward_error());
+      confirmed = error <= 2 * judged;
+      if (!confirmed) previous = expected = 1;
     }
+    result.backward_error = error;
+
+    // If the rate so far should have reached the goal, what is left is rounding.
+    result.converged = error <= tolerance;
+    if (result.converged && std::min(error, expected) <= goal) break;
+    const bool halved = error <= previous / 2 || (result.steps == 0 && std::isfinite(error));
+    if (!halved || result.steps == max_steps) break;
+    expected = error * (error / previous);
+    previous = error;
+
+    equations.solve_roughly(R);
+    axpy(1, R, X, site);  // X := X + K⁻¹ R
   }
   copy(X, B, site);
   return result;
@@ -104,9 +126,7 @@ Refinement algorithms::refine(const Equations& equations, const View& B, const S
 Refinement refine(const View& A, const View& B, const std::function<void(const View&)>& solve_roughly, Site site) {
   site = site.in("refine");
   check_system(A, B, site);
-  const Equations equations{[&](const View& X, const View& R) { multiply(-1, A, X, 1, R, site); },
-                            [&](const View& M) { return absolute_product(A, M, site); }, solve_roughly};
-  return algorithms::refine(equations, B, site);
+  return algorithms::refine(equations_of(A, solve_roughly, site), B, site);
 }
 
 }  // namespace flag

@@ -41,17 +41,7 @@ std::vector<SolveMethod> methods_for(const View& A, const Site& site) {
   return {lu, qr};
 }
 
-// A power of two that keeps residuals clear of overflow and underflow, where B is near either.
-double scale_for(const View& B, double largest) {
-  const auto limits = [&]<class Real>(Real) {
-    const double margin = 256 / epsilon(B.type());
-    if (largest > std::numeric_limits<Real>::max() / margin) return 1 / margin;
-    return largest < std::numeric_limits<Real>::min() * margin ? margin : 1;
-  };
-  return is_single(B.type()) ? limits(0.0F) : limits(0.0);
-}
-
-Attempt attempt(const View& A, const View& B, double scale, SolveMethod method, Precision precision, const Site& site) {
+Attempt attempt(const View& A, const View& B, SolveMethod method, Precision precision, const Site& site) {
   const Solver solver(A, method, precision, site);
   Attempt result{{solver.report(), SolveStatus::singular, {}, method, solver.precision()}};
   if (result.info != 0) return result;
@@ -63,17 +53,18 @@ Attempt attempt(const View& A, const View& B, double scale, SolveMethod method, 
   constexpr Dim panel_width = 256;
   result.X = Matrix(A.type(), A.width(), B.width(), A.device(), site);
   result.converged = true;
+  bool overflows = false;
   for (Dim j = 0; j < B.width(); j += panel_width) {
     const auto panel = [&](const View& M) { return left_of(right_of(M, j), std::min(panel_width, B.width() - j)); };
     const Solver::Accuracy accuracy = solver.solve(panel(B), panel(result.X));
+    overflows = overflows || accuracy.overflows;
     result.converged = result.converged && accuracy.converged;
     result.refinement_steps = std::max(result.refinement_steps, accuracy.steps);
     result.backward_error = std::max(accuracy.backward_error, result.backward_error);
     result.forward_error = std::max(accuracy.forward_error, result.forward_error);
   }
-  inv_scal(scale, result.X, site);
 
-  if (!std::isfinite(max_abs(result.X, site))) {
+  if (overflows) {
     result.status = SolveStatus::overflow;
   } else if (result.forward_error <= max_trusted_error) {
     result.status = SolveStatus::solved;
@@ -84,22 +75,21 @@ Attempt attempt(const View& A, const View& B, double scale, SolveMethod method, 
   return result;
 }
 
-Attempt attempt_with_fallback(const View& A, const View& B, double scale, SolveMethod method, Precision precision,
-                              const Site& site) {
-  Attempt first = attempt(A, B, scale, method, precision, site);
+Attempt attempt_with_fallback(const View& A, const View& B, SolveMethod method, Precision precision, const Site& site) {
+  Attempt first = attempt(A, B, method, precision, site);
   if (first.precision == Precision::full || (first.status == SolveStatus::solved && first.converged)) return first;
-  Attempt second = attempt(A, B, scale, method, Precision::full, site);
+  Attempt second = attempt(A, B, method, Precision::full, site);
   second.fallback = Fallback::refinement_stalled;
   second.refinement_steps += first.refinement_steps;
   return second;
 }
 
-Attempt best_attempt(const View& A, const View& B, double scale, Precision precision, const Site& site) {
+Attempt best_attempt(const View& A, const View& B, Precision precision, const Site& site) {
   Attempt best;
   best.status = SolveStatus::singular;
   best.method = SolveMethod::cholesky;
   for (const SolveMethod method : methods_for(A, site)) {
-    Attempt next = attempt_with_fallback(A, B, scale, method, precision, site);
+    Attempt next = attempt_with_fallback(A, B, method, precision, site);
     if (next.has_answer() && next.converged) return next;
     // A zero on a triangle's diagonal is no effect of rounding.
     if (method <= SolveMethod::upper_triangular && next.info != 0) return next;
@@ -144,9 +134,8 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
   site = site.in("solve");
   B.require_alive("B", site);
   require_whole('B', B, site);
-  // With a copy, X may be B.
-  const Matrix right_sides = copy_of(B, site);
-  check_operands(A, right_sides, core::whole(X), site);
+  // X may be B, which the checks allow only of a copy.
+  check_operands(A, copy_of(B, site), core::whole(X), site);
   if (A.is(View::triangle)) {
     const Matrix filled = copy_of(A, site);
     hermitianize(filled.with(A.object().flags & View::triangle), site);
@@ -154,8 +143,7 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
   }
 
   Attempt result;
-  const double largest = max_abs(B, site);
-  if (const bool finite = std::isfinite(max_abs(A, site)); !finite || !std::isfinite(largest)) {
+  if (const bool finite = std::isfinite(max_abs(A, site)); !finite || !std::isfinite(max_abs(B, site))) {
     result.status = SolveStatus::not_finite;
     result.message = fmt::format("the {} holds NaN or infinity", finite ? "right-hand side" : "matrix");
   } else if (A.empty()) {
@@ -163,10 +151,8 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
     result.rcond = 1;
     result.X = constant(0, A.type(), X.length(), X.width(), A.device(), site);
   } else {
-    const double scale = scale_for(B, largest);
-    scal(scale, right_sides, site);
     const Precision chosen = is_single(A.type()) ? Precision::full : precision.value_or(default_precision(A, B, site));
-    result = best_attempt(A, right_sides, scale, chosen, site);
+    result = best_attempt(A, general(B), chosen, site);
   }
 
   result.message = message_for(result, A.type());

@@ -15,11 +15,22 @@ Scaling scaling_for(SolveMethod method) {
   }
 }
 
+// Numbers of the type lie between 2^(min − digits) and 2^max.
+struct Range {
+  int min, max, digits;
+};
+
+Range range_of(Type type) {
+  const auto of = []<class Real>(std::numeric_limits<Real> limits) {
+    return Range{limits.min_exponent, limits.max_exponent, limits.digits};
+  };
+  return is_single(type) ? of(std::numeric_limits<float>()) : of(std::numeric_limits<double>());
+}
+
 }  // namespace
 
 Solver::Solver(const View& A, SolveMethod method, Precision precision, const Site& site)
-    : matrix_(A),
-      method_(method),
+    : method_(method),
       site_(site),
       scaled_(equilibrate(method == SolveMethod::minimum_norm ? adjoint(A) : A, scaling_for(method), site)) {
   const View& S = scaled_.S;
@@ -54,24 +65,8 @@ Inverse Solver::inverse() const {
           }};
 }
 
-// A diag(columns) Z = B, whose unknowns have like sizes whatever their units. Residuals are those of the caller's A, so
-// factors of a matrix that is only near it still give its solution.
-Equations Solver::square_equations() const {
-  const auto unscaled = [this](const View& Z) {
-    Matrix X = copy_of(Z, site_);
-    apply_diagonal(left, scaled_.columns, X, site_);
-    return X;
-  };
-  return {[=, this](const View& Z, const View& R) { multiply(-1, matrix_, unscaled(Z), 1, R, site_); },
-          [=, this](const View& M) { return absolute_product(matrix_, unscaled(M), site_); },
-          [this](const View& R) {
-            apply_diagonal(left, scaled_.rows, R, site_);
-            inverse().apply(R);
-          }};
-}
-
 // Björck's [I S; Sᴴ 0] [U; V] = [F; G]. With G = 0, V is the least-squares solution of S V = F, and U its residual.
-// With F = 0, U is the shortest solution of Sᴴ U = G. S is scaled on one side only, so it has A's own digits.
+// With F = 0, U is the shortest solution of Sᴴ U = G.
 Equations Solver::augmented_equations() const {
   const View S = scaled_.S;
   const Dim m = S.length(), n = S.width();
@@ -98,52 +93,81 @@ Equations Solver::augmented_equations() const {
   return {subtract_product, absolute, solve_roughly};
 }
 
-// X := the caller's unknowns, from those of the equations.
-void Solver::extract(const View& Z, const View& X) const {
-  if (method_ == SolveMethod::minimum_norm) return copy(top_of(Z, X.length()), X, site_);
-  copy(bottom_of(Z, Z.length() - X.length()), X, site_);
-  apply_diagonal(left, scaled_.columns, X, site_);
+// The rows of Z that hold the caller's X, scaled.
+View Solver::unknowns(const View& Z) const {
+  const Dim m = scaled_.S.length();
+  return method_ == SolveMethod::least_squares ? bottom_of(Z, m) : top_of(Z, m);
 }
 
+// The error is K⁻¹ of the residual and of the rounding errors in computing that. A bound for the worst signs would cast
+// doubt on good answers to large systems, so the signs are sampled, as Kenney and Laub do. It overwrites R, the
+// right-hand side. `exponents` take the unknowns to the caller's units, in which the error counts.
+double Solver::forward_error(const Equations& equations, const View& R, const View& Z,
+                             const Exponents& exponents) const {
+  const Matrix sizes = magnitudes(unknowns(Z), site_);
+  // A least-squares solution may be zero although B is not, so it counts as no smaller than ‖B‖ / ‖A‖.
+  if (method_ == SolveMethod::least_squares) {
+    const Dim largest_column = std::ranges::min_element(exponents) - exponents.begin();
+    axpy(1, column_sums(1, magnitudes(R, site_), site_), sizes.block(largest_column, 0, 1, Z.width()), site_);
+  }
+  const Exponents largest = column_exponents(sizes, exponents, site_);
+  rescale(sizes, exponents, largest, site_);
+  const Matrix reciprocals = column_sums(1, sizes, site_);
+  invert_elements(reciprocals, site_);
+
+  equations.subtract_product(Z, R);
+  const Matrix roundings = constant(0, Z.type(), Z.length(), Z.width(), Z.device(), site_), error = copy_of(Z, site_);
+  set_real_part(equations.absolute_product(magnitudes(Z, site_)), roundings, site_);
+  scal(2 * epsilon(Z.type()), roundings, site_);
+  double result = 0;
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    randomize(error, Structure::general, seed, site_);
+    multiply_elements(roundings, error, site_);
+    axpy(1, R, error, site_);
+    equations.solve_roughly(error);
+    const Matrix relative = magnitudes(unknowns(error), site_);
+    rescale(relative, exponents, largest, site_);
+    apply_diagonal(right, reciprocals, relative, site_);
+    const double sample = norm1(relative, site_);
+    result = std::isnan(sample) ? HUGE_VAL : std::max(result, sample);
+  }
+  return result;
+}
+
+// All the work is on the equilibrated system. It has every digit of A and B, so its residuals are theirs, in units in
+// which none overflows or underflows. Cholesky reads one triangle, but the residuals take all of S.
 Solver::Accuracy Solver::solve(const View& B, const View& X) const {
-  const Dim m = B.length(), r = B.width(), order = is_square() ? m : m + X.length();
-  const Equations equations = is_square() ? square_equations() : augmented_equations();
-  const Matrix R = constant(0, B.type(), order, r, B.device(), site_);
-  const View given = method_ == SolveMethod::minimum_norm ? bottom_of(R, X.length()) : top_of(R, m);
+  const View& S = scaled_.S;
+  const bool square = S.length() == S.width(), wide = method_ == SolveMethod::minimum_norm;
+  const Exponents &of_equations = wide ? scaled_.columns : scaled_.rows,
+                  &of_unknowns = wide ? scaled_.rows : scaled_.columns;
+  const Equations equations = square ? equations_of(S, inverse().apply, site_) : augmented_equations();
+
+  // A small column of B is raised to 1. A large one is lowered no more than its solution needs, to keep its least
+  // elements.
+  const Range range = range_of(B.type());
+  const Matrix R = constant(0, B.type(), S.length() + (square ? 0 : S.width()), B.width(), B.device(), site_);
+  const View given = wide ? bottom_of(R, S.length()) : top_of(R, S.length());
   copy(B, given, site_);
-  if (method_ == SolveMethod::minimum_norm) apply_diagonal(left, scaled_.columns, given, site_);
+  Exponents shifts = column_exponents(given, of_equations, site_);
+  for (int& shift : shifts) shift -= std::clamp(shift, 0, range.max - 3 * range.digits);
+  rescale(given, of_equations, shifts, site_);
 
   const Matrix Z = copy_of(R, site_);
   Accuracy result{refine(equations, Z, site_)};
-  extract(Z, X);
-  equations.subtract_product(Z, R);
+  result.forward_error = forward_error(equations, R, Z, of_unknowns);
 
-  // A least-squares solution may be zero although B is not. Its errors are then set against the size that B suggests.
-  const Matrix sizes = column_sums(1, magnitudes(X, site_), site_);
-  if (method_ == SolveMethod::least_squares) {
-    const Matrix norms = copy_of(scaled_.columns, site_);
-    invert_elements(norms, site_);
-    axpy(1, column_sums(1 / max_abs(norms, site_), magnitudes(B, site_), site_), sizes, site_);
+  copy(unknowns(Z), X, site_);
+  const Exponents largest = column_exponents(X, of_unknowns, site_);
+  for (Dim j = 0; j < X.width(); ++j) {
+    const int exponent = largest[j] + shifts[j];
+    result.overflows = result.overflows || exponent >= range.max;
+    // A subnormal solution has fewer digits.
+    const double spacing = std::ldexp(0.5, std::clamp(range.min - range.digits - exponent, -range.digits, 1));
+    result.forward_error = std::max(result.forward_error, spacing);
+    shifts[j] = -shifts[j];
   }
-
-  // The error is K⁻¹ of the residual and of the rounding errors in computing that. A bound for the worst signs would
-  // cast doubt on good answers to large systems, so the signs are sampled, as Kenney and Laub do.
-  const Matrix roundings = constant(0, B.type(), order, r, B.device(), site_);
-  set_real_part(equations.absolute_product(magnitudes(Z, site_)), roundings, site_);
-  scal(2 * epsilon(B.type()), roundings, site_);
-  const Matrix error(X.type(), X.length(), r, X.device(), site_);
-  for (const std::uint64_t seed : {1, 2, 3}) {
-    randomize(Z, Structure::general, seed, site_);
-    multiply_elements(roundings, Z, site_);
-    axpy(1, R, Z, site_);
-    equations.solve_roughly(Z);
-    extract(Z, error);
-    const Matrix relative = magnitudes(error, site_), reciprocals = copy_of(sizes, site_);
-    invert_elements(reciprocals, site_);
-    apply_diagonal(right, reciprocals, relative, site_);
-    const double largest = norm1(relative, site_);
-    result.forward_error = std::isnan(largest) ? HUGE_VAL : std::max(result.forward_error, largest);
-  }
+  rescale(X, of_unknowns, shifts, site_);
   return result;
 }
 

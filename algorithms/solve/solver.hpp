@@ -8,7 +8,7 @@ namespace flag::algorithms {
 
 class Solver {
  public:
-  // Equilibrates and factors A, which must outlive this.
+  // Equilibrates and factors A.
   Solver(const View& A, SolveMethod method, Precision precision, const Site& site);
 
   // Of the factorization.
@@ -20,18 +20,17 @@ class Solver {
 
   struct Accuracy : Refinement {
     double forward_error = 0;
+    bool overflows = false;
   };
   // X := A⁺ B, with refinement.
   Accuracy solve(const View& B, const View& X) const;
 
  private:
-  bool is_square() const { return matrix_.length() == matrix_.width(); }
   Inverse inverse() const;
-  Equations square_equations() const;
   Equations augmented_equations() const;
-  void extract(const View& Z, const View& X) const;
+  View unknowns(const View& Z) const;
+  double forward_error(const Equations& equations, const View& R, const View& Z, const Exponents& exponents) const;
 
-  View matrix_;
   SolveMethod method_;
   Site site_;
   Equilibrated scaled_;  // of Aᴴ if A is wide

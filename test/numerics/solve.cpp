@@ -195,6 +195,29 @@ Test(solve, near_the_ends_of_the_range) {
   });
 }
 
+Test(solve, with_both_ends_of_the_range_at_once) {
+  Trials().run([](Trial& t) {
+    const double huge = flag::is_single(t.type) ? 0x1p122 : 0x1p1018;
+    const Dense rows{{huge, 0}, {0, 1 / huge}}, a{{1, 2}, {3, 1}}, x = column({1, 1});
+    t.require_close(solution(t, SolveMethod::lu, rows * a, rows * a * x), x, 1);
+    require_equal(solution(t, SolveMethod::lower_triangular, rows, rows * x), x);
+    const Solved vanished = solved(t, {{huge}}, {{1 / huge}});
+    require(vanished.status == SolveStatus::doubtful && vanished.forward_error == 1);
+  });
+}
+
+// In float the last column's growth makes the first solution far too large, and a residual looks small beside that.
+Test(solve, mixed_precision_judges_the_final_solution) {
+  Trials().of_double().on_host().rounds(12).run([](Trial& t) {
+    constexpr Dim n = 60;
+    const Dense a = generate(n, n, [](Dim i, Dim j) { return j == n - 1 || i == j ? 1 : i > j ? -1 : 0; });
+    const Dense x = t.matrix(n, 1);
+    const flag::Matrix X = to_device(t, a * x);
+    require(flag::solve(to_device(t, a), X, X, flag::Precision::mixed).status == SolveStatus::solved);
+    t.require_close(to_host(X), x, 100);
+  });
+}
+
 Test(solve, empty_and_not_finite_operands) {
   Trials().of_double().run([](Trial& t) {
     require_equal(solved(t, Dense(0, 2), Dense(0, 1)).x, Dense(2, 1));
