@@ -34,7 +34,9 @@ Matrix widened(Matrix A, Type type) {
 }
 
 Matrix read_right_sides(const Arguments& arguments, Dim n) {
-  Matrix B = read_input(arguments.right_sides, arguments.reading).matrix;
+  io::ReadOptions reading = arguments.reading;
+  reading.expected_rows = n;
+  Matrix B = read_input(arguments.right_sides, reading).matrix;
   if (B.length() == n) return B;
   if (B.length() == 1 && B.width() == n) return copy_of(transpose(B));
   throw std::invalid_argument(fmt::format("{}: the right side is {} x {}, but the matrix has {} rows",

@@ -200,7 +200,7 @@ std::complex<double> value_of(const View& alpha, Site site) {
 std::ostream& operator<<(std::ostream& out, const View& A) {
   A.require_alive("the view", {nullptr, 0, "operator<<"});
   const Type type = A.type();
-  const Matrix host = type == Type::constant ? Matrix() : copy_of(A, core::cpu_device());
+  const Matrix host = type == Type::constant ? Matrix() : copy_of(A, core::cpu_device(), {nullptr, 0, "operator<<"});
   const View shown = type == Type::constant ? A : host;
   for (Dim i = 0; i < A.length(); ++i) {
     for (Dim j = 0; j < A.width(); ++j) {

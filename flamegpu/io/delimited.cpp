@@ -30,6 +30,7 @@ class Table {
     const std::size_t margin = record.split(layout_.delimiter, layout_.margin);
     if (!is_row(input_, layout_, record, rows_)) return;
     line_ = record.line;
+    cells_ = margin + record.cells.size();
     if (rows_++ == 0) first_line_ = line_;
     if (layout_.names >= layout_.width) input_.fail_at(line_, "the row holds no numbers");
     const std::size_t present = std::min(record.cells.size(), layout_.width);
@@ -88,7 +89,8 @@ class Table {
   // thousands.
   void note_mark(char mark, std::string_view text) {
     if (!mark_) std::tie(mark_, first_marked_, marked_line_) = std::tuple(mark, excerpt(text), line_);
-    mark_is_certain_ = mark_is_certain_ || mark == (layout_.delimiter == ';' ? ',' : '.') || !could_be_grouped(text);
+    const bool has_semicolons = layout_.delimiter == ';' && cells_ > 1;
+    mark_is_certain_ = mark_is_certain_ || mark == (has_semicolons ? ',' : '.') || !could_be_grouped(text);
     if (mark == mark_) return;
     const std::string other =
         options_.decimal ? "--decimal" : fmt::format("{} on line {}", first_marked_, marked_line_);
@@ -142,6 +144,7 @@ class Table {
   std::string first_name_, first_marked_;
   std::deque<double> real_, imaginary_;
   bool complex_ = false, ends_in_total_ = false, mark_is_certain_ = false;
+  std::size_t cells_ = 0;  // in this line
   Dim rows_ = 0, line_ = 0, first_line_ = 0, marked_line_ = 0;
 };
 
@@ -174,7 +177,8 @@ MatrixFile read_delimited(Input& input, const ReadOptions& options) {
   if (const Dim promised = records.promised_rows().value_or(A.length()); promised != A.length()) {
     input.fail(fmt::format("the file ends after {} rows, but its comments promise {}", A.length(), promised));
   }
-  return {.matrix = std::move(A), .warning = input.warnings()};
+  std::string warning = input.warnings(options.expected_rows == A.length());
+  return {.matrix = std::move(A), .warning = std::move(warning)};
 }
 
 void write_delimited(OutputFile& file, const View& A, char delimiter) {

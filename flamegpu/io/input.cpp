@@ -86,16 +86,19 @@ void Input::require_memory(double bytes, const std::string& purpose) const {
        FLAG_ERROR_MEMORY);
 }
 
-void Input::warn(Dim line, const std::string& message) {
+void Input::warn(Dim line, const std::string& message, Doubt doubt) {
   constexpr Dim most_listed = 5;
-  auto& [lines, count] = warnings_[message];
+  auto& [lines, count] = warnings_[{doubt, message}];
   if (++count <= most_listed) lines += fmt::format("{}line {}", count > 1 ? ", " : "", line);
   if (count == most_listed + 1) lines += " and more";
 }
 
-std::string Input::warnings() const {
+std::string Input::warnings(bool rows_are_settled) const {
   std::string text;
-  for (const auto& [message, seen] : warnings_) text += (text.empty() ? "" : ". Also ") + seen.first + ": " + message;
+  for (const auto& [warning, seen] : warnings_) {
+    if (warning.first == about_rows && rows_are_settled) continue;
+    text += (text.empty() ? "" : ". Also ") + seen.first + ": " + warning.second;
+  }
   return text;
 }
 

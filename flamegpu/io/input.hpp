@@ -32,8 +32,9 @@ class Input {
   void require_memory(double bytes, const std::string& purpose) const;
 
   // Notes a line that has another possible reading. Lines with the same message are listed together.
-  void warn(Dim line, const std::string& message);
-  std::string warnings() const;
+  enum Doubt { about_rows, about_columns };
+  void warn(Dim line, const std::string& message, Doubt doubt = about_rows);
+  std::string warnings(bool rows_are_settled) const;
 
  private:
   std::string_view buffered() const { return std::string_view(buffer_).substr(start_); }
@@ -44,7 +45,8 @@ class Input {
   std::string buffer_;
   std::size_t start_ = 0;
   Dim line_number_ = 0;
-  std::map<std::string, std::pair<std::string, Dim>> warnings_;  // for each message, its lines and their count
+  // For each message, its lines and their count.
+  std::map<std::pair<Doubt, std::string>, std::pair<std::string, Dim>> warnings_;
 };
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }

@@ -24,6 +24,8 @@ struct ReadOptions {
   std::optional<char> decimal{};
   // How many matrices of this size the caller will hold. A file is refused at once if they would not all fit in memory.
   int copies = 1;
+  // For delimited text: a table with this many rows gets no warning about which lines are rows.
+  std::optional<Dim> expected_rows{};
 };
 
 struct MatrixFile {
@@ -35,7 +37,7 @@ struct MatrixFile {
 // The contents, not the name, tell the format. Throws an Error that names the file and, in text, the line.
 FLAG_API MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
 
-// Writes the whole rectangle that A shows, from any device, as the extension says: .mtx, .npy, .csv, .tsv or .txt.
+// Writes the matrix that A shows, from any device, as the extension says: .mtx, .npy, .csv, .tsv or .txt.
 FLAG_API void write_matrix(const std::filesystem::path& path, const View& A);
 
 // Throws at once if write_matrix could not start on this path, so that no long computation is lost.

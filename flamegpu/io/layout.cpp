@@ -22,7 +22,7 @@ Kind kind_of(std::string_view text) {
   if (marks_missing_value(text) || text.starts_with("###")) return damaged;
   const std::string_view date = text.substr(0, 8), wide = text.substr(text.starts_with("－") ? 3 : 0, 3);
   if (date.size() == 8 && (std::ranges::count(date, '-') == 2 || std::ranges::count(date, '/') == 2)) return word;
-  const std::size_t start = text.find_first_not_of("+-.,([<>~=$' €£¥±≈\u00A0\u2212（");
+  const std::size_t start = text.find_first_not_of("+-.,([<>~=$' €£¥±≈–\u00A0\u2212\u200B\u200E\uFEFF（");
   return (start < text.size() && is_digit(text[start])) || (wide >= "０" && wide <= "９") ? damaged : word;
 }
 
@@ -48,6 +48,12 @@ struct Line {
   std::array<std::size_t, 4> count{};
 };
 using Lines = std::span<const Line>;
+
+// As in "CHF 1.5" or "sqrt(2)", but not in the name "x2".
+bool mentions_number(std::string_view text) {
+  const auto continues_number = [](char a, char b) { return (a == '.' || a == '(') && is_digit(b); };
+  return std::ranges::adjacent_find(text, continues_number) != text.end();
+}
 
 // How many cells of each kind the line would have if every separator counted.
 std::array<std::size_t, 4> pieces(const Line& line) {
@@ -107,10 +113,13 @@ bool is_heading(const Line& line, Lines above, const Line& row, const ReadOption
 void check_heading(Input& input, const Line& line, Lines above, const Line& row, const ReadOptions& options) {
   const bool full = line.width() == row.width(), gap = line.first() == empty && line.is_row();
   const bool has_number = full && (line.values() > 0 || pieces(line)[number] > 0);
+  const bool like_row =
+      (full && (line.values() > 0 || std::ranges::all_of(line.cells, mentions_number, &Cell::text))) ||
+      (row.width() == 1 && (has_number || mentions_number(line.text) || line.text == "\"\""));
   if (std::ranges::count(above, row.width(), &Line::width) > 0) {
     const bool only_name = !full && line.span >= row.width() && line.count[word] <= 1;
     if (has_number || gap || only_name) input.warn(line.at, "this may be a row, but was skipped as a second header");
-  } else if (gap ? counts_from(line.cells.subspan(1)) != 0 : has_number && (line.values() > 0 || row.width() == 1)) {
+  } else if (gap ? counts_from(line.cells.subspan(1)) != 0 : like_row) {
     if (!options.header) input.warn(line.at, taken_for_header);
   }
 }
@@ -153,7 +162,8 @@ std::size_t names_under(Input& input, const Line& header, Lines rows, std::size_
     while (names + 1 < width && header.cells[names].text.starts_with("Unnamed: 0")) ++names;
     const std::string advice =
         " counts the rows, but was read as data; give --no-row-names to confirm that, or --row-names";
-    if (names == 0 && in_doubt) input.warn(header.at, "column " + excerpt(header.cells[0].text) + advice);
+    if (names == 0 && in_doubt)
+      input.warn(header.at, "column " + excerpt(header.cells[0].text) + advice, Input::about_columns);
     return names;
   }
   // R leaves out the header's first cell. But a title may also happen to have one word less than a row has numbers.
@@ -178,7 +188,7 @@ void check_lone_commas(Input& input, const Line* above, Lines rows) {
   } else if (row->width() == 2 && above && above->span == 1 && above->at + 1 == rows[0].at) {
     if (std::ranges::count(above->text, ' ') + row->names() == 0)
       input.fail_at(row->at, doubt + "--decimal point for two");
-    input.warn(row->at, doubt + "--decimal point to confirm that it is two");
+    input.warn(row->at, doubt + "--decimal point to confirm that it is two", Input::about_columns);
   }
 }
 
@@ -250,12 +260,16 @@ bool is_row(Input& input, const Layout& layout, const Record& record, Dim rows_a
   if (record.width == 0 && (rows_above > 0 || !layout.below_title)) input.warn(record.line, no_values);
   const auto is_word = [](const Cell& cell) { return kind_of(cell.text) == word && !is_error_cell(cell.text); };
   if (record.width <= layout.names || std::any_of(record.cells.begin() + 1, record.cells.end(), is_word)) return false;
-  if (layout.names > 0) {
-    if (layout.delimiter == ' ' && holds_only(record.cells[0].text, "#%/")) return false;
+  const bool only_mark = layout.delimiter == ' ' && holds_only(record.cells[0].text, "#%/");
+  if (layout.names > 0 && !only_mark) {
     input.warn(record.line, not_a_comment);
     return true;
   }
-  if (!is_error_cell(record.cells[0].text) || record.width < layout.width) return false;
+  if (record.width < layout.width) return false;
+  if (!is_error_cell(record.cells[0].text)) {
+    if (layout.width > 1) input.warn(record.line, "this may be a row, but was skipped as a comment");
+    return false;
+  }
   if (layout.width > 1 || rows_above > 0) return true;  // and it will be refused as one
   input.warn(record.line, "this may be a spreadsheet's error, but was skipped as a comment");
   return false;

@@ -165,9 +165,10 @@ bool is_error_cell(std::string_view text) {
 }
 
 bool marks_missing_value(std::string_view text) {
-  constexpr std::array marks{"na", "n/a", "<na>", "null", "none", "missing", "-", "--", "?", "#nv"};
+  constexpr std::array marks{"na", "n/a", "<na>", "null", "none", "missing", "-", "--", ".", "?", "#nv"};
   // Fortran fills a field with stars when the number does not fit.
-  return text.starts_with("***") || (is_error_cell(text) && text.find_first_of("!?/") != nowhere) ||
+  return text.starts_with("***") || text.starts_with("Err:") ||
+         (is_error_cell(text) && text.find_first_of("!?/") != nowhere) ||
          std::ranges::find(marks, lower_case(text)) != marks.end();
 }
 

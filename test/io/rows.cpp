@@ -18,7 +18,7 @@ Test(rows, ordinary_files_need_no_warning) {
            "Stiffness\n\n1,2\n\n3,4\n",
            ",0,1\n0,1,2\n1,3,4\n",
            "# 2 2\n1 2\n# 9 9\n3 4 # the last\n",
-           "########\n#X,Y\n1,2\n#9,9\n% 9,9\n3,4\n",
+           "########\n#X,Y\n1,2\n3,4\n",
            "# size,2,2\nname,x,y\na,1,2\n# see note 5, page 6, line 7\nb,3,4\n",
            "# name: K\n# type: symmetric\n1 2\n3 4\n",
            "Lot # 1,1,2\nLot # 2,3,\"4\" # checked\n",
@@ -69,7 +69,7 @@ Test(rows, a_written_first_row_is_never_taken_for_a_header) {
 Test(rows, a_header_that_may_be_a_row_is_named) {
   expect_warning("alpha,about 4,2\nbeta,3,5\n", {{3, 5}}, {"line 1"});
   expect_warning("alpha,about 4,2\nbeta,3,5\n", {{3, 5}}, {}, {.header = true});
-  expect_warning("1,Err:502,Err:502\n4,5,6\n", {{4, 5, 6}}, {"line 1"});
+  expect_refusal(".csv", "Err:502,Err:502\n4,5\n", {"line 1"});
   expect_warning(",1,2\n3,4,5\n", {{4, 5}}, {"line 1"});
   expect_warning("load\nabout 4.5\n2\n", {{2}}, {"line 2"});
   expect_warning("name,x\na,about 4.5\nb,2\n", {{2}}, {"line 2"});
@@ -77,10 +77,26 @@ Test(rows, a_header_that_may_be_a_row_is_named) {
   expect_refusal(".csv", "1;2\n3,4\n5,6\n7,8\n", {"line 1"});
 }
 
+Test(rows, a_first_line_that_holds_a_number_is_named) {
+  for (const std::string cell : {"CHF 1.5", "sqrt(2)", "np.float64(1.0)", "\"\""}) {
+    expect_warning(cell + "\n2\n", {{2}}, {"line 1"});
+  }
+  for (const std::string cell : {"–1", "\u200B1", ".", "Err:502"}) expect_refusal(".csv", cell + "\n2\n", {"line 1"});
+}
+
+Test(rows, a_comment_that_fits_the_table_is_named) {
+  expect_warning("name,x,y\n#1,1,2\n% 9,9,9\n3,5,6\n", {{3, 5, 6}}, {"line 2, line 3", "skipped as a comment"});
+}
+
+Test(rows, the_expected_number_settles_the_doubt) {
+  expect_warning("0\n0\n1\n", {{0}, {0}, {1}}, {}, {.expected_rows = 3});
+  expect_warning("0\n0\n1\n", {{0}, {0}, {1}}, {"line 1"}, {.expected_rows = 2});
+}
+
 Test(rows, a_name_may_start_like_a_comment) {
   expect_warning(",x,y\n# rooms,1,2\n% change,3,4\n", square, {"line 2", "line 3", "comment"});
   expect_warning("% change,1,2\narea,3,4\n", square, {"line 1"});
-  expect_warning("a 1 2\n# 9 9\n#2 3 4\n", square, {"line 3"});
+  expect_warning("a 1 2\n# 9 9\n#2 3 4\n", square, {"line 2", "line 3"});
   expect_warning("a\t1\t2\n// b\t3\t4\n", square, {"line 2"});
   expect_refusal(".csv", "a,1,2\n# rooms,3,NA\n", {"line 2", "'NA'"});
 }
@@ -120,6 +136,7 @@ Test(rows, a_lone_comma_is_not_guessed) {
   expect_warning("Last;\n4,5;\n1,25;\n", {{4.5}, {1.25}}, {});
   expect_warning("a 1 4,5\nb 2 1,25\n", {{1, 4.5}, {2, 1.25}}, {});
   expect_warning("a|4,5\nb|1,25\n", {{4.5}, {1.25}}, {});
+  expect_refusal(".csv", "\"1,234\"\n\"2,500\"\n", {"line 1", "thousands"});
   expect_refusal(".txt", "4,1;\n1,3;\n", {"line 1", "semicolons"});
 }
 
