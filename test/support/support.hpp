@@ -1,6 +1,8 @@
 // What every test program needs: back ends, commands and files. docs/testing.md lists the environment variables.
 #pragma once
 
+#include <cstdint>
+// Criterion uses SIZE_MAX without including it.
 #include <criterion/criterion.h>
 
 #include <flamegpu/api/device.hpp>
