@@ -54,7 +54,8 @@ def c_reference(build: Path) -> Iterator[str]:
 
 def cpp_reference(build: Path) -> Iterator[str]:
     headers = text_of("flamegpu/api/*.hpp", *OTHER_HEADERS)
-    headers = re.sub(r"^namespace core \{.*?^\}[^\n]*|^ private:.*?^\};|//[^\n]*", "", headers, flags=re.M | re.S)
+    headers = re.sub(r"^namespace core \{(?:\n[^\n]*\n\}|.*?^\}  // namespace core)|^ private:.*?^\};|//[^\n]*", "",
+                     headers, flags=re.M | re.S)
     types = re.findall(r"^(?:class|struct|enum class|concept) (?:FLAG_API )?(\w+) [{:=]", headers, re.M)
     functions = re.findall(r"^(?:  )?(?!return|using|if)\w[\w:<>,*& ]*[ &*]([a-z_0-9]+)\(", headers, re.M)
     constants = re.findall(r"^inline constexpr \S+ (\w+) =", headers, re.M)
@@ -99,7 +100,7 @@ def command_reference(build: Path) -> Iterator[str]:
 def commands_in_passing(build: Path) -> Iterator[str]:
     """Those in sentences and tables, and in blocks that may be skipped."""
     commands = options_of(build)
-    targets = set(re.findall(r"^([\w-]+):", text_of("Makefile"), re.M))
+    targets = set(" ".join(re.findall(r"^(\w[\w -]*):", text_of("Makefile"), re.M)).split())
     for page in all_pages():
         lines = [line for block in blocks_of(page) if block.needs for line in block.text.splitlines()]
         for line in [*SPAN.findall(prose_of(page)), *lines]:
