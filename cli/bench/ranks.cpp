@@ -41,8 +41,10 @@ Json answer_of(std::vector<std::string> command) {
 // Each rank has one core, and they talk through shared memory.
 Json race_on_two_ranks(Dim n, int rounds) {
   const auto flag = std::filesystem::read_symlink("/proc/self/exe").replace_filename("flag");
-  std::vector<std::string> command{"mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "-np", "2"};
-  for (const auto& [name, value] : {std::pair("pml", "ob1"), {"btl", "self,vader"}, {"oob_tcp_if_include", "lo"}}) {
+  // Open MPI 5 ignores this variable, but would refuse the same setting as an option.
+  std::vector<std::string> command{
+      "env", "OMPI_MCA_oob_tcp_if_include=lo", "mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "2"};
+  for (const auto& [name, value] : {std::pair("pml", "ob1"), {"btl", "self,vader"}}) {
     command.insert(command.end(), {"--mca", name, value});
   }
   command.insert(command.end(), {flag, "compare", "chol", "--distributed", "--backend", "cpu", "--threads", "1"});

@@ -5,6 +5,17 @@
 
 namespace test {
 
+// Open MPI 5 cannot be told to keep quiet about a rank's status. Its notices lie between two rules.
+inline std::string without_notices(std::string text) {
+  const std::string rule = std::string(74, '-') + '\n';
+  for (std::size_t start = text.find(rule); start != std::string::npos; start = text.find(rule, start)) {
+    const std::size_t end = text.find(rule, start + rule.size());
+    if (end == std::string::npos) break;
+    text.erase(start, end + rule.size() - start);
+  }
+  return text;
+}
+
 class Job : public Session {
  public:
   // A case that is about no back end in particular runs where cpu is under test.
@@ -16,16 +27,25 @@ class Job : public Session {
 
   // The words after mpirun's own options. A job that hangs is ended, and fails the case.
   Outcome launch(const Words& words) const {
-    Words command{"timeout", "300", "mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
+    // Open MPI 5 ignores these variables, but would refuse the same settings as options.
+    Words command{"env",
+                  "OMPI_MCA_orte_execute_quiet=1",
+                  "OMPI_MCA_oob_tcp_if_include=lo",
+                  "timeout",
+                  "300",
+                  "mpirun",
+                  "--allow-run-as-root",
+                  "--oversubscribe",
+                  "--bind-to",
+                  "none"};
     // A container may forbid one rank to read another's memory, which Open MPI would complain of.
-    for (const auto& [name, value] : {std::pair("pml", "ob1"),
-                                      {"btl", "self,vader"},
-                                      {"oob_tcp_if_include", "lo"},
-                                      {"btl_vader_single_copy_mechanism", "none"}}) {
+    for (const auto& [name, value] :
+         {std::pair("pml", "ob1"), {"btl", "self,vader"}, {"btl_vader_single_copy_mechanism", "none"}}) {
       command.insert(command.end(), {"--mca", name, value});
     }
     command.insert(command.end(), words.begin(), words.end());
-    const Outcome outcome = run_apart(command);
+    Outcome outcome = run_apart(command);
+    outcome.err = without_notices(outcome.err);
     cr_assert_neq(outcome.status, 124, "it hung: %s", outcome.err.c_str());
     return outcome;
   }

@@ -74,6 +74,9 @@ Test(preloaded, serves_numpy) {
 Test(preloaded, lets_numpy_raise_an_error_for_a_bad_argument) {
   const std::string script =
       "import numpy.linalg.lapack_lite as lapack, numpy; a = numpy.ones(1); lapack.dgeqrf(1, 1, a, 0, a, a, 1, 0)";
+  if (!test::contains(test::run({python_with_numpy(), "-c", script}).err, "ValueError")) {
+    test::skip("this NumPy raises no error with the system's LAPACK either");
+  }
   const test::Outcome outcome = test::run({python_with_numpy(), "-c", script}, {{"LD_PRELOAD=" + library()}});
   cr_expect(test::contains(outcome.err, "ValueError: On entry to DGEQRF parameter number 4"), "%s",
             outcome.err.c_str());
