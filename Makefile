@@ -96,8 +96,10 @@ build_and_test = cmake -S . -B $(1) -G Ninja -DFLAG_WERROR=ON -DFLAG_CUDA=OFF \
 
 test-portability: test-debian-13 test-newest-gcc test-newest-clang
 
+# Debian's StarPU warns on every start that one of its own folders is missing.
 test-debian-13:
 	scripts/with-debian-13 $(PORTABILITY) sh -ec 'scripts/install-packages build test ranks; \
+	  mkdir -p /usr/share/starpu/perfmodels/sampling; \
 	  $(call build_and_test,$(PORTABILITY)/debian,subgroup|manual)'
 
 # The test of installing hides the checkout, and with it these compilers.

@@ -24,17 +24,21 @@ json report_of(const Outcome& outcome, int status = 0) {
   return object;
 }
 
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Two ranks, each with its own command. Debian 13's mpirun crashes on its own syntax for that.
+Outcome launch_two(const Job& job, const Words& first, const Words& second) {
+  const char* script = R"(if ((OMPI_COMM_WORLD_RANK == 0)); then exec "${@:1:$0}"; else exec "${@:$0+1}"; fi)";
+  return job.launch(joined(joined({"-np", "2", "bash", "-c", script, std::to_string(first.size())}, first), second));
+}
+
 // Two ranks, each with words of its own after the common ones.
 Outcome pair(const Job& job, const Words& common, const Words& first, const Words& second) {
-  Words words;
-  for (const Words* own : {&first, &second}) {
-    words.insert(words.end(), {"-np", "1", built("flag")});
-    words.insert(words.end(), common.begin(), common.end());
-    words.insert(words.end(), own->begin(), own->end());
-    words.emplace_back(":");
-  }
-  words.pop_back();
-  return job.launch(words);
+  const Words start = joined({built("flag")}, common);
+  return launch_two(job, joined(start, first), joined(start, second));
 }
 
 }  // namespace
@@ -122,11 +126,8 @@ Test(command, a_rank_where_starpu_cannot_start_gives_one_message) {
   const Job job;
   const Words compare{built("flag"), "compare", "chol", "--distributed", "--n", "9", "--json"};
   for (const auto& [setting, cause] : {std::pair("STARPU_NCPU=0", "no worker"), {"TMPDIR=/dev/null", "/dev/null"}}) {
-    Words words{"-np", "1"};
-    words.insert(words.end(), compare.begin(), compare.end());
-    words.insert(words.end(), {":", "-np", "1", "env", setting});
-    words.insert(words.end(), compare.begin(), compare.end());
-    expect_one_message(job.launch(words), 2, {"cannot run on several ranks", cause, "(on rank 1)"});
+    expect_one_message(launch_two(job, compare, joined({"env", setting}, compare)), 2,
+                       {"cannot run on several ranks", cause, "(on rank 1)"});
   }
 }
 

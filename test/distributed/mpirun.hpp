@@ -1,6 +1,8 @@
 // Starting ranks that talk only to each other, on this machine.
 #pragma once
 
+#include <sstream>
+
 #include "cli/flag.hpp"
 
 namespace test {
@@ -12,6 +14,12 @@ inline std::string without_notices(std::string text) {
     const std::size_t end = text.find(rule, start + rule.size());
     if (end == std::string::npos) break;
     text.erase(start, end + rule.size() - start);
+  }
+  // Nor can its PMIx as ranks end, or one of StarPU 1.4's schedulers.
+  std::istringstream lines(text);
+  text.clear();
+  for (std::string line; std::getline(lines, line);) {
+    if (!contains(line, "] PMIX ERROR: ") && !contains(line, "[HETEROPRIO]")) text += line + '\n';
   }
   return text;
 }
