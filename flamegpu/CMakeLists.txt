@@ -2,7 +2,8 @@
 add_library(flag_static_guards OBJECT platform/static_guards.cpp)
 set_target_properties(flag_static_guards PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp blocks/*.cpp c/*.cpp distributed/*.cpp io/*.cpp backends/cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp device/*.cpp memory/*.cpp dispatch/*.cpp tasks/*.cpp tasks/*/*.cpp c/*.cpp io/*.cpp
+     backends/cpu/*.cpp)
 file(GLOB platform_sources CONFIGURE_DEPENDS platform/*.cpp)
 list(FILTER platform_sources EXCLUDE REGEX /static_guards.cpp$)
 add_library(flamegpu SHARED ${sources} ${platform_sources})
@@ -30,7 +31,7 @@ target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Thre
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_subdirectory(derive)
-add_subdirectory(distributed/starpu)
+add_subdirectory(tasks/mpi/starpu)
 add_subdirectory(tuning)
 add_subdirectory(backends/nvidia)
 
@@ -44,5 +45,5 @@ foreach(list_file ${module_lists})
   string(APPEND modules "\"${name}\",")
   add_subdirectory(${folder})
 endforeach()
-set_source_files_properties(core/backends.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(device/backends.cpp PROPERTIES COMPILE_DEFINITIONS
                             "FLAG_MODULES=${modules};FLAG_VERSION=\"${PROJECT_VERSION}\"")

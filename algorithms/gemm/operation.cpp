@@ -1,4 +1,4 @@
-#include "../product.hpp"
+#include "../common/product.hpp"
 
 namespace flag {
 namespace algorithms {

@@ -1,4 +1,4 @@
-#include "../matrix_vector.hpp"
+#include "../common/matrix_vector.hpp"
 
 namespace flag {
 namespace algorithms {

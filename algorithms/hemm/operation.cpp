@@ -1,4 +1,4 @@
-#include "../symmetric_product.hpp"
+#include "../common/symmetric_product.hpp"
 
 namespace flag {
 namespace algorithms {

@@ -1,4 +1,4 @@
-#include "../rank_2k.hpp"
+#include "../common/rank_2k.hpp"
 
 namespace flag {
 namespace algorithms {

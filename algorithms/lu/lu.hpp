@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../panel.hpp"
+#include "../common/panel.hpp"
 
 namespace flag::algorithms {
 

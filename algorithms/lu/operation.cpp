@@ -1,4 +1,4 @@
-#include "../default_blocks.hpp"
+#include "../common/default_blocks.hpp"
 #include "lu.hpp"
 
 namespace flag {

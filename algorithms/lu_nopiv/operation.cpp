@@ -1,6 +1,6 @@
-#include "../default_blocks.hpp"
-#include "../in_place.hpp"
-#include "../triangular.hpp"
+#include "../common/default_blocks.hpp"
+#include "../common/in_place.hpp"
+#include "../common/triangular.hpp"
 
 namespace flag {
 namespace algorithms {

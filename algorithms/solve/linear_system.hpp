@@ -1,7 +1,7 @@
 // What refinement and the factorizations that use it share.
 #pragma once
 
-#include "../panel.hpp"
+#include "../common/panel.hpp"
 
 namespace flag::algorithms {
 

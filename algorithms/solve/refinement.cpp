@@ -1,6 +1,6 @@
 // Iterative refinement. Its measure is the componentwise backward error, because a normwise one is satisfied by the
 // large rows of a badly scaled matrix while the small ones still have half their digits wrong.
-#include "../symmetric_product.hpp"
+#include "../common/symmetric_product.hpp"
 #include "linear_system.hpp"
 
 #include <utility>

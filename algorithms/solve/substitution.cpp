@@ -1,5 +1,5 @@
 // Solves that are two triangular ones.
-#include "../panel.hpp"
+#include "../common/panel.hpp"
 
 namespace flag {
 

@@ -1,4 +1,4 @@
-#include "../rank_k.hpp"
+#include "../common/rank_k.hpp"
 
 namespace flag {
 namespace algorithms {

@@ -1,5 +1,5 @@
-#include "../default_blocks.hpp"
-#include "../in_place.hpp"
+#include "../common/default_blocks.hpp"
+#include "../common/in_place.hpp"
 
 namespace flag {
 namespace algorithms {

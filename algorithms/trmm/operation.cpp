@@ -1,5 +1,5 @@
-#include "../product.hpp"
-#include "../triangular.hpp"
+#include "../common/product.hpp"
+#include "../common/triangular.hpp"
 
 namespace flag {
 namespace algorithms {

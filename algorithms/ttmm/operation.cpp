@@ -1,5 +1,5 @@
-#include "../in_place.hpp"
-#include "../product.hpp"
+#include "../common/in_place.hpp"
+#include "../common/product.hpp"
 
 namespace flag {
 namespace algorithms {

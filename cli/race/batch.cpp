@@ -1,6 +1,6 @@
 #include "cli/race/batch.hpp"
 
-#include <flamegpu/core/timer.hpp>
+#include <flamegpu/device/timer.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // LAPACK's routines on general matrices.
-#include <flamegpu/backends/elementwise.hpp>
+#include <flamegpu/backends/common/elementwise.hpp>
 
 #include "compat/lapack/export.hpp"
 #include "compat/lapack/host_triangle.hpp"

@@ -1,6 +1,6 @@
 #include "compat/lapack/host_triangle.hpp"
 
-#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/backends/common/panel.hpp>
 
 #include <vector>
 

@@ -1,9 +1,9 @@
 // libflame's rules for strides, and for who frees a buffer.
 #include <flamegpu/c/compat.hpp>
 
-#include <flamegpu/core/backends.hpp>
-#include <flamegpu/core/mirror.hpp>
-#include <flamegpu/core/tasks.hpp>
+#include <flamegpu/device/backends.hpp>
+#include <flamegpu/memory/mirror.hpp>
+#include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/fork.hpp>
 
 #include <cstdlib>

@@ -1,7 +1,7 @@
 // libflame's random matrices, measures and scalar calls, where they are not FLAG's.
 #include <flamegpu/c/compat.hpp>
 
-#include <flamegpu/core/backends.hpp>
+#include <flamegpu/device/backends.hpp>
 
 #include <cstdlib>
 

@@ -1,8 +1,8 @@
 // Lifetime, errors, back ends and scopes in the C API.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/queue.hpp>
-#include <flamegpu/distributed/meeting.hpp>
+#include <flamegpu/device/queue.hpp>
+#include <flamegpu/tasks/mpi/collective.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -4,7 +4,7 @@
 #define FLAG_NO_CALL_MACROS
 #include <flamegpu/FLAG.h>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/core/storage.hpp>
+#include <flamegpu/memory/storage.hpp>
 #include <flamegpu/flag.hpp>
 
 #include <atomic>

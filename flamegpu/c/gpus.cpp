@@ -2,7 +2,7 @@
 #include <flamegpu/c/entry.hpp>
 
 #include <flamegpu/api/spread.hpp>
-#include <flamegpu/blocks/capture.hpp>
+#include <flamegpu/tasks/gpu/capture.hpp>
 
 using namespace flag;
 using namespace flag::c;

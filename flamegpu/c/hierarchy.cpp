@@ -6,7 +6,7 @@
 // copies.
 #include <flamegpu/c/compat.hpp>
 
-#include <flamegpu/core/mirror.hpp>
+#include <flamegpu/memory/mirror.hpp>
 #include <flamegpu/platform/fork.hpp>
 
 #include <map>

@@ -1,7 +1,7 @@
 // The C calls for inverses, and for the solves that are two triangular ones.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/checks.hpp>
+#include <flamegpu/dispatch/validate.hpp>
 
 using namespace flag;
 using namespace flag::c;

@@ -1,9 +1,9 @@
 // Creating, querying and showing objects in the C API.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/backends.hpp>
-#include <flamegpu/core/mirror.hpp>
-#include <flamegpu/core/storage.hpp>
+#include <flamegpu/device/backends.hpp>
+#include <flamegpu/memory/mirror.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <fmt/printf.h>
 

@@ -1,7 +1,7 @@
 // Part, Repart, Cont_with and Merge. Each is written once, for cuts through the rows, the columns or both.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/storage.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 using namespace flag;
 using namespace flag::c;

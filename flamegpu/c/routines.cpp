@@ -1,7 +1,7 @@
 // The computational routines of the C API. Their options become properties of the views.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/storage.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 using namespace flag;
 using namespace flag::c;

@@ -1,7 +1,7 @@
 // The C calls that solve a system from start to end.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/checks.hpp>
+#include <flamegpu/dispatch/validate.hpp>
 
 using namespace flag;
 using namespace flag::c;

@@ -1,7 +1,7 @@
 // Moving data between objects and host arrays in the C API.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/core/backends.hpp>
+#include <flamegpu/device/backends.hpp>
 
 using namespace flag;
 using namespace flag::c;

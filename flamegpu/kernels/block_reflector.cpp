@@ -5,7 +5,7 @@
 //   a product          B2 := B2 − U2 W
 #include <flamegpu/kernels/block_reflector.hpp>
 
-#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/backends/common/panel.hpp>
 #include <flamegpu/kernels/product.hpp>
 #include <flamegpu/kernels/substitution.hpp>
 

@@ -13,7 +13,7 @@
 //                                atomic_load, atomic_store, atomic_add, atomic_min, atomic_max
 #pragma once
 
-#include <flamegpu/backends/elementwise.hpp>
+#include <flamegpu/backends/common/elementwise.hpp>
 #include <flamegpu/kernels/kernels.hpp>
 
 #include <algorithm>

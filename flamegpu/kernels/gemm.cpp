@@ -2,7 +2,7 @@
 #include <flamegpu/kernels/product.hpp>
 #include <flamegpu/kernels/product_settings.hpp>
 
-#include <flamegpu/backends/vector_shapes.hpp>
+#include <flamegpu/backends/common/vector_shapes.hpp>
 
 #include <cstdlib>
 #include <limits>

@@ -1,5 +1,5 @@
 // Element-wise kernels.
-#include <flamegpu/backends/fill.hpp>
+#include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/kernels/context.hpp>
 
 #include <utility>

@@ -9,7 +9,7 @@
 // memory after each step.
 #pragma once
 
-#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/backends/common/panel.hpp>
 #include <flamegpu/kernels/mailbox.hpp>
 #include <flamegpu/kernels/warp.hpp>
 

@@ -2,7 +2,7 @@
 //
 // A sub-group takes a few rows, and each lane a packet of codes from every one of them, so that one read of x serves
 // them all. x comes through shared memory as floats, a tile at a time.
-#include <flamegpu/backends/low_bit.hpp>
+#include <flamegpu/backends/common/low_bit.hpp>
 #include <flamegpu/kernels/instructions.hpp>
 #include <flamegpu/kernels/native_sum.hpp>
 

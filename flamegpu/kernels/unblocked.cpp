@@ -1,5 +1,5 @@
 // The leaves of LU without pivoting, the triangular inverse and TTMM: one block, on a copy in shared memory.
-#include <flamegpu/backends/unblocked.hpp>
+#include <flamegpu/backends/common/unblocked.hpp>
 #include <flamegpu/kernels/context.hpp>
 
 namespace flag::kernels {

@@ -1,7 +1,7 @@
 // Which entry a call follows.
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/api/quantized.hpp>
-#include <flamegpu/core/tuned.hpp>
+#include <flamegpu/dispatch/tuned.hpp>
 #include <flamegpu/platform/fork.hpp>
 #include <flamegpu/tuning/tuning.hpp>
 

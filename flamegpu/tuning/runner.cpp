@@ -1,8 +1,8 @@
 // Running a call as a choice says.
 #include <flamegpu/api/scope.hpp>
 #include <flamegpu/api/tuning.hpp>
-#include <flamegpu/blocks/stand_in.hpp>
-#include <flamegpu/core/storage.hpp>
+#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <fmt/format.h>
 

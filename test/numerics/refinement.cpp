@@ -4,7 +4,7 @@
 #include "support/rejection.hpp"
 
 #include <flamegpu/FLAG.h>
-#include <flamegpu/backends/fill.hpp>
+#include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/flag.hpp>
 
 using namespace test;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <flamegpu/backends/blas/guard.hpp>
-#include <flamegpu/backends/elementwise.hpp>
-#include <flamegpu/backends/vector_shapes.hpp>
+#include <flamegpu/backends/common/elementwise.hpp>
+#include <flamegpu/backends/common/vector_shapes.hpp>
 #include <limits>
 #include <tuple>
 

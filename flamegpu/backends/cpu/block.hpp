@@ -1,7 +1,7 @@
 // A rectangle of host memory, on which the cpu back end reduces its cases.
 #pragma once
 
-#include <flamegpu/backends/elementwise.hpp>
+#include <flamegpu/backends/common/elementwise.hpp>
 
 #include <algorithm>
 #include <limits>

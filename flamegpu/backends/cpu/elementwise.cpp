@@ -1,7 +1,7 @@
 // The map, fill and reduce routines on the host.
 #include <flamegpu/backends/cpu/cpu.hpp>
 
-#include <flamegpu/backends/fill.hpp>
+#include <flamegpu/backends/common/fill.hpp>
 
 #include <atomic>
 

@@ -2,7 +2,7 @@
 #include <flamegpu/backends/cpu/kernels.hpp>
 
 #include <flamegpu/backends/cpu/targets.hpp>
-#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/backends/common/panel.hpp>
 
 #include <bit>
 #include <cstring>

@@ -5,7 +5,7 @@
 #include <flamegpu/backends/cpu/cpu.hpp>
 #include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/cpu/targets.hpp>
-#include <flamegpu/backends/low_bit.hpp>
+#include <flamegpu/backends/common/low_bit.hpp>
 
 #include <bit>
 #include <cstring>

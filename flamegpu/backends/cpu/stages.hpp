@@ -2,7 +2,7 @@
 #pragma once
 
 #include <flamegpu/backends/cpu/level3.hpp>
-#include <flamegpu/backends/panel.hpp>
+#include <flamegpu/backends/common/panel.hpp>
 
 #include <span>
 

@@ -1,7 +1,7 @@
 // The unblocked routine on the host.
 #include <flamegpu/backends/cpu/cpu.hpp>
 
-#include <flamegpu/backends/unblocked.hpp>
+#include <flamegpu/backends/common/unblocked.hpp>
 
 namespace flag::cpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <flamegpu/backends/cublas/library.hpp>
 #include <flamegpu/backends/cublas/routines.hpp>
-#include <flamegpu/backends/elementwise.hpp>
+#include <flamegpu/backends/common/elementwise.hpp>
 #include <flamegpu/backends/nvidia/runtime.hpp>
 #include <flamegpu/kernels/kernels.hpp>
 

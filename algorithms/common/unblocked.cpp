@@ -1,0 +1,57 @@
+// The leaves that are a back end's unblocked routine.
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/dispatch/routine.hpp>
+
+namespace flag {
+namespace {
+
+// Each function commutes with conjugation, so that flag is dropped.
+bool unblocked(const Call& call, FLAG_Unblocked_function function, const View& A, bool watches) {
+  const auto [status, position] = watches ? core::watch_pivots(A, core::queue_of(A.device(), call.site), call.site)
+                                          : std::pair<std::int64_t*, Dim>();
+  const FLAG_Unblocked_args args{FLAG_Datatype(A.type()),
+                                 function,
+                                 A.is(View::unit) ? FLAG_UNIT_DIAG : FLAG_NONUNIT_DIAG,
+                                 A.length(),
+                                 {A.data(), A.row_stride(), A.col_stride(), false},
+                                 status,
+                                 position};
+  return core::offer<&FLAG_Backend::unblocked>(call, args, function == FLAG_UNBLOCKED_FIND_ZERO ? 0 : A.length());
+}
+
+// Every back end has Cholesky, and that of a mark which is 0 or 1 fails where the element is zero.
+void check_element(const Call& call, const View& alpha) {
+  const Matrix mark(alpha.type(), 1, 1, alpha.device(), call.site);
+  const auto type = FLAG_Datatype(alpha.type());
+  const auto [status, position] = core::watch_pivots(alpha, core::queue_of(alpha.device(), call.site), call.site);
+  const FLAG_Map_args marking{type,
+                              FLAG_MAP_NONZERO,
+                              FLAG_FULL_MATRIX,
+                              false,
+                              1,
+                              1,
+                              {},
+                              {alpha.data(), 1, 1, false},
+                              {mark.data(), 1, 1, false}};
+  const FLAG_Chol_args factoring{type, FLAG_LOWER_TRIANGULAR, 1, {mark.data(), 1}, status, position};
+  if (!core::offer<&FLAG_Backend::map>(call, marking) || !core::offer<&FLAG_Backend::chol>(call, factoring)) {
+    core::fail(FLAG_ERROR_BACKEND, call.site, "{} declines a single element", core::label(alpha.device()));
+  }
+}
+
+}  // namespace
+
+void backend::check_diagonal(const Call& call, const View& A) {
+  if (A.empty() || unblocked(call, FLAG_UNBLOCKED_FIND_ZERO, A, true)) return;
+  for (Dim i = 0; i < A.length(); ++i) check_element(call, A.block(i, i, 1, 1));
+}
+
+bool backend::lu_nopiv(const Call& call, const View& A) { return unblocked(call, FLAG_UNBLOCKED_LU, A, true); }
+
+bool backend::trinv(const Call& call, const View& L) {
+  return unblocked(call, FLAG_UNBLOCKED_INVERT, L, !L.is(View::unit));
+}
+
+bool backend::ttmm(const Call& call, const View& L) { return unblocked(call, FLAG_UNBLOCKED_TTMM, L, false); }
+
+}  // namespace flag

@@ -1,0 +1,145 @@
+// The operations whose leaf is a back end's fill: conversion, random matrices, and QR's care for identities.
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/utilities.hpp>
+#include <flamegpu/core/context.hpp>
+#include "primitives.hpp"
+#include <flamegpu/memory/tiles.hpp>
+
+#include <bit>
+
+namespace flag {
+namespace {
+
+using core::primitive, core::strided;
+
+FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& B) {
+  FLAG_Fill_args args{};
+  args.function = function;
+  args.b_type = FLAG_Datatype(B.type());
+  args.uplo = core::uplo_of(B);
+  args.skip_diagonal = B.is(View::unit);
+  args.m = B.length();
+  args.n = B.width();
+  args.b = strided(B);
+  return args;
+}
+
+FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& A, const View& B) {
+  FLAG_Fill_args args = fill_args(function, B);
+  args.a_type = FLAG_Datatype(A.type());
+  args.a = strided(A);
+  return args;
+}
+
+// For a back end with no fill, the call runs on copies on the host.
+bool fill(const Call& call, const FLAG_Fill_args& args) {
+  if (core::offer<&FLAG_Backend::fill>(call, args)) return true;
+  const Site site{call.site.file, call.site.line, call.site.routine};
+  const std::size_t output = call.operation->output();
+  std::array<Matrix, max_operands> copies;
+  Call on_host = call;
+  for (std::size_t i = 0; i <= output; ++i) {
+    copies[i] = copy_of(general(call.operands[i]), core::cpu_device(), site);
+    on_host.operands[i] = copies[i].with(call.operands[i].object().flags & View::structure);
+  }
+  submit(on_host);
+  transfer(copies[output], general(call.operands[output]), site);
+  return true;
+}
+
+// A call has room for these only in its scalars, which this operation does not check.
+struct Drawing {
+  std::uint64_t seed;
+  double root_of_order;
+};
+struct Layout {
+  Dim structure, first_column;
+};
+
+FLAG_Random random_for(const Drawing& drawing, const Layout& layout) {
+  const auto [seed, root_of_order] = drawing;
+  const auto structure = static_cast<Structure>(layout.structure);
+  if (structure == Structure::triangular)
+    return {seed, FLAG_NO_TRANSPOSE, root_of_order, 0.5, 1.5, layout.first_column};
+  FLAG_Random random{seed, FLAG_NO_TRANSPOSE, 1, 1, 0, layout.first_column};
+  if (structure == Structure::symmetric) random.mirror = FLAG_TRANSPOSE;
+  if (structure >= Structure::hermitian) random.mirror = FLAG_CONJ_TRANSPOSE;
+  // The rest has eigenvalues within about 1.7 √n of zero. A larger shift would hide faults in the updates.
+  if (structure == Structure::positive_definite) random.diagonal_shift = 3 * root_of_order + 2;
+  return random;
+}
+
+bool fill_randomly(const Call& call) {
+  FLAG_Fill_args args = fill_args(FLAG_FILL_RANDOM, call.operands[0]);
+  args.random = random_for(std::bit_cast<Drawing>(call.alpha.value()), std::bit_cast<Layout>(call.beta.value()));
+  return fill(call, args);
+}
+
+bool clear_identities(const Call& call) {
+  FLAG_Fill_args args = fill_args(FLAG_FILL_CLEAR, call.operands[0], call.operands[1]);
+  args.a.row_stride += std::exchange(args.a.col_stride, 0);
+  args.alpha = identity_tau;
+  // This is not worth a trip to the host in QR's loop.
+  core::offer<&FLAG_Backend::fill>(call, args);
+  return true;
+}
+
+}  // namespace
+
+void convert(const View& A, const View& B, Site site) {
+  static const Operation* const operation = primitive(
+      "convert",
+      {{'A', Access::read, 'm', 'n', Structure::general, Elements::unrelated},
+       {'B', Access::write, 'm', 'n', Structure::general, Elements::unrelated, true}},
+      Scalars::none,
+      [](const Call& call) { return fill(call, fill_args(FLAG_FILL_CONVERT, call.operands[0], call.operands[1])); },
+      nullptr, core::element_pmes(2, core::Reach::every_element));
+  site = site.in("convert");
+  const Type from = core::storage_of(A, "A", site).type, to = core::storage_of(B, "B", site).type;
+  if (from == to) return copy(A, B, site);
+  if (std::max(from, to) >= Type::float16) return core::convert_low_bit(A, B, site);
+  const bool crosswise = A.length() != B.length() && std::min(A.length(), A.width()) <= 1;
+  submit({.operation = operation, .operands = {crosswise ? transpose(A) : A, B}, .site = site});
+}
+
+void randomize(const View& A, Structure structure, std::uint64_t seed, Site site) {
+  static const Operation* const operation =
+      primitive("randomize", {{'A', Access::write, 'm', 'n'}}, Scalars::none, fill_randomly);
+  site = site.in("randomize");
+  const core::Storage& storage = core::elements_of(A, "A", true, site);
+  if (structure >= Structure::symmetric && A.length() != A.width()) {
+    core::fail(FLAG_ERROR_SIZE, site, "sizes do not conform: A is {}, and must be square", core::shape_of(A));
+  }
+  if (core::whole(A).is(View::structure)) {
+    const Matrix dense = copy_of(general(A), site);
+    randomize(dense, structure, seed, site);
+    return copy(dense, A, site);
+  }
+  const Drawing drawing{seed, std::sqrt(static_cast<double>(std::max(A.length(), A.width())))};
+  if (const core::RemoteTiles* remote = core::remote_tiles_of(A); remote && storage.type != Type::int32) {
+    return remote->fill_randomly(A, random_for(drawing, {Dim(structure), 0}), site);
+  }
+  const auto draw = [&](const View& panel, Dim first_column) {
+    submit({.operation = operation,
+            .operands = {general(panel)},
+            .alpha = std::bit_cast<std::complex<double>>(drawing),
+            .beta = std::bit_cast<std::complex<double>>(Layout{Dim(structure), first_column}),
+            .site = site});
+  };
+  if (!storage.tiles || A.empty()) return draw(A, 0);
+  const Dim step = std::max<Dim>((Dim{1} << 20U) / A.length(), 1);
+  for (Dim first = 0; first < A.width(); first += step) {
+    const Matrix panel(storage.type, A.length(), std::min(step, A.width() - first), storage.device, site);
+    draw(panel, first);
+    transfer(panel, general(A).block(0, first, A.length(), panel.width()), site);
+  }
+}
+
+void backend::skip_identities(const View& T, const View& W) {
+  static const Operation* const operation =
+      primitive("skip_identities", {{'T', Access::read, 'k', 'k'}, {'W', Access::update, 'k', 'n'}}, Scalars::none,
+                clear_identities);
+  submit({.operation = operation, .operands = {general(T), W}});
+}
+
+}  // namespace flag

@@ -1,0 +1,241 @@
+// The element-wise operations and norms. They are operations like any other, whose leaves are map and reduce.
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/utilities.hpp>
+#include <flamegpu/dispatch/validate.hpp>
+#include <flamegpu/core/context.hpp>
+#include "primitives.hpp"
+#include <flamegpu/memory/tiles.hpp>
+
+namespace flag {
+
+FLAG_Map_args core::map_args(const Call& call, FLAG_Map_function function, const View* input, View B) {
+  const bool conjugated = B.is(View::conjugated);
+  const bool transposed = B.is(View::transposed);
+  const auto like_output = [&](const View& view) {
+    return (transposed ? transpose(view) : view).toggled(conjugated ? View::conjugated : 0U);
+  };
+  B = like_output(B);
+  return {FLAG_Datatype(B.type()),
+          function,
+          core::uplo_of(B),
+          B.is(View::unit),
+          B.length(),
+          B.width(),
+          core::backend_scalar(call.alpha, conjugated),
+          input ? strided(like_output(*input)) : FLAG_Strided{},
+          strided(B)};
+}
+
+void core::require_stored_diagonal(const View& A, const Site& site) {
+  if (A.is(View::unit) && !A.empty()) {
+    fail(FLAG_ERROR_ARGUMENT, site, "{} ({}) has a unit diagonal, which cannot be written; pass general(...) of it",
+         site.operands ? site.operands[0] : 'B', shape_of(A));
+  }
+}
+
+namespace {
+
+using core::from_input, core::in_place, core::map, core::map_args, core::primitive, core::Reach, core::strided;
+
+template <FLAG_Map_function Function>
+bool on_diagonal(const Call& call) {
+  FLAG_Map_args args = map_args(call, Function, nullptr, general(call.operands[0]));
+  args.m = std::min(args.m, args.n);
+  args.n = 1;
+  args.b.row_stride += args.b.col_stride;
+  return map(call, args);
+}
+
+// All that A's triangle leaves out.
+View rest_of(const View& A) { return unit(A.toggled(View::triangle)); }
+
+template <bool Conjugated>
+bool mirror(const Call& call) {
+  const View& A = call.operands[0];
+  const View image = Conjugated ? adjoint(A) : transpose(A);
+  return map(call, map_args(call, FLAG_MAP_COPY, &image, rest_of(A))) &&
+         (!Conjugated || !is_complex(A.type()) || on_diagonal<FLAG_MAP_REAL>(call));
+}
+
+template <FLAG_Reduce_function Function>
+bool reduce(const Call& call) {
+  const View& A = call.operands[0];
+  if (A.empty()) {
+    set(0, call.operands[1], {call.site.file, call.site.line, call.site.routine});
+    return true;
+  }
+  return core::offer<&FLAG_Backend::reduce>(call, FLAG_Reduce_args{FLAG_Datatype(A.type()), Function, A.length(),
+                                                                   A.width(), strided(A), call.operands[1].data()});
+}
+
+void check_triangles(const Call& call) {
+  const auto& [A, B] = std::tie(call.operands[0], call.operands[1]);
+  if (A.is(View::triangle) && A.is(View::lower) != B.is(View::lower)) {
+    core::fail(FLAG_ERROR_ARGUMENT, call.site, "B ({}) names elements that A ({}) leaves out", core::shape_of(B),
+               core::shape_of(A));
+  }
+}
+
+Parameter part(char name, Access access, Elements elements = Elements::floating) {
+  return {name, access, 'm', 'n', Structure::general, elements, true};
+}
+
+template <FLAG_Map_function Function, Reach Where = Reach::every_element>
+void update(const char* name, const Scalar& alpha, const View& B, const Site& site, Access access = Access::update,
+            Elements elements = Elements::floating) {
+  static const Operation* const operation = primitive(
+      name, {part('B', access, elements)}, Scalars::any_alpha,
+      Where == Reach::diagonal ? on_diagonal<Function> : in_place<Function>, nullptr, core::element_pmes(1, Where));
+  if (Where == Reach::diagonal) core::require_stored_diagonal(B, site.in(name));
+  submit({.operation = operation, .operands = {B}, .alpha = alpha, .site = site.in(name)});
+}
+
+template <FLAG_Map_function Function>
+void combine(const char* name, const Scalar& alpha, View A, View B, const Site& site) {
+  constexpr bool copies = Function == FLAG_MAP_COPY;
+  constexpr Elements elements = copies ? Elements::stored : Elements::floating;
+  static const Operation* const operation =
+      primitive(name, {part('A', Access::read, elements), part('B', copies ? Access::write : Access::update, elements)},
+                copies ? Scalars::none : Scalars::any_alpha, from_input<Function>, check_triangles,
+                core::element_pmes(2, Reach::every_element));
+  const bool vectors = std::min(A.length(), A.width()) == 1 || std::max(A.length(), A.width()) == 1;
+  if (vectors && A.length() == B.width() && A.width() == B.length() && A.length() != A.width()) A = transpose(A);
+  if (!B.is(View::triangle)) B = B.with(A.object().flags & View::triangle);
+  const auto run = [&](const View& input) {
+    submit({.operation = operation, .operands = {input, B}, .alpha = alpha, .site = site.in(name)});
+  };
+  // The ones of a unit diagonal are stored nowhere, so a copy supplies them.
+  if (!A.is(View::unit) || B.is(View::unit) || A.empty()) return run(A);
+  run(copy_of(A, site.in(name)).with(A.object().flags & View::triangle));
+}
+
+template <bool Conjugated>
+void fill_from_triangle(const char* name, const View& A, const Site& site) {
+  static const Operation* const operation =
+      primitive(name, {{'A', Access::update, 'n', 'n', Structure::symmetric}}, Scalars::none, mirror<Conjugated>,
+                nullptr, core::mirror_pmes(Conjugated));
+  submit({.operation = operation, .operands = {A}, .site = site.in(name)});
+}
+
+template <FLAG_Reduce_function Function>
+void measure(const char* name, const View& A, const View& result, const Site& site) {
+  static const Operation* const operation = primitive(
+      name, {{'A', Access::read, 'm', 'n'}, {'r', Access::write, '1', '1', Structure::general, Elements::real}},
+      Scalars::none, reduce<Function>);
+  core::with_dense(A, site.in(name), [&](const View& dense) {
+    const Call call{.operation = operation, .operands = {dense, core::whole(result)}, .site = site.in(name)};
+    if (const core::RemoteTiles* remote = core::remote_tiles_of(dense)) {
+      core::check_call(call);
+      set(remote->measure(Function, dense, call.site), general(result), call.site);
+    } else {
+      submit(call);
+    }
+  });
+}
+
+double on_host(void (*norm)(const View&, const View&, Site), const View& A, const Site& site) {
+  const core::Storage& storage = core::elements_of(A, "A", false, site);
+  const Matrix result(real_type(storage.type), 1, 1, storage.device, site);
+  norm(A, result, site);
+  return value_of(result, site).real();
+}
+
+}  // namespace
+
+void set(const Scalar& alpha, const View& B, Site site) {
+  update<FLAG_MAP_SET>("set", alpha, B, site, Access::write, Elements::any);
+}
+
+void scal(const Scalar& alpha, const View& B, Site site) { update<FLAG_MAP_SCALE>("scal", alpha, B, site); }
+
+void inv_scal(const Scalar& alpha, const View& B, Site site) { update<FLAG_MAP_DIVIDE>("inv_scal", alpha, B, site); }
+
+void set_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<FLAG_MAP_SET, Reach::diagonal>("set_diagonal", alpha, B, site, Access::update, Elements::any);
+}
+
+void shift_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<FLAG_MAP_SHIFT, Reach::diagonal>("shift_diagonal", alpha, B, site);
+}
+
+void make_diagonal_real(const View& A, Site site) {
+  if (is_complex(A.type(site.in("make_diagonal_real"))) && !A.is(View::unit))
+    update<FLAG_MAP_REAL, Reach::diagonal>("make_diagonal_real", 1, A, site);
+}
+
+void copy(const View& A, const View& B, Site site) { combine<FLAG_MAP_COPY>("copy", 1, A, B, site); }
+
+void axpy(const Scalar& alpha, const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_AXPY>("axpy", alpha, A, B, site);
+}
+
+void multiply_elements(const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_MULTIPLY>("multiply_elements", 1, A, B, site);
+}
+
+void divide_elements(const View& A, const View& B, Site site) {
+  combine<FLAG_MAP_QUOTIENT>("divide_elements", 1, A, B, site);
+}
+
+void invert_elements(const View& B, Site site) { update<FLAG_MAP_INVERT>("invert_elements", 1, B, site); }
+
+void conjugate_elements(const View& B, Site site) { update<FLAG_MAP_CONJUGATE>("conjugate_elements", 1, B, site); }
+
+void absolute_value(const View& B, Site site) { update<FLAG_MAP_MODULUS>("absolute_value", 1, B, site); }
+void absolute_square(const View& B, Site site) { update<FLAG_MAP_SQUARE>("absolute_square", 1, B, site); }
+
+void scale_diagonal(const Scalar& alpha, const View& B, Site site) {
+  update<FLAG_MAP_SCALE, Reach::diagonal>("scale_diagonal", alpha, B, site);
+}
+
+bool equal(const View& A, const View& B, Site site) {
+  site = site.in("equal");
+  A.require_alive("A", site);
+  B.require_alive("B", site);
+  if (A.length() != B.length() || A.width() != B.width()) return false;
+  if (A.type() == Type::int32 && B.type() == Type::int32) {
+    // Back ends do no arithmetic on ints, and doubles hold them exactly.
+    const Matrix a(Type::float64, A.length(), A.width(), A.device(), site);
+    const Matrix b(Type::float64, B.length(), B.width(), B.device(), site);
+    convert(general(A), a, site);
+    convert(general(B), b, site);
+    return equal(a.with(A.object().flags & View::structure), b.with(B.object().flags & View::structure), site);
+  }
+  const Matrix differences = copy_of(B, site);
+  core::with_dense(A, site,
+                   [&](const View& dense) { combine<FLAG_MAP_DIFFERS>("equal", 1, dense, differences, site); });
+  return max_abs(differences, site) == 0;
+}
+
+void triangularize(const View& A, Site site) {
+  site = site.in("triangularize", "A");
+  if (!A.is(View::triangle) && !A.empty()) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) must name its triangle; pass lower(...) or upper(...) of it",
+               core::shape_of(A));
+  }
+  set(0, rest_of(A), site);
+  if (A.is(View::unit)) set_diagonal(1, general(A), site);
+}
+
+void symmetrize(const View& A, Site site) { fill_from_triangle<false>("symmetrize", A, site); }
+void hermitianize(const View& A, Site site) { fill_from_triangle<true>("hermitianize", A, site); }
+
+void norm1(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_NORM1>("norm1", A, result, site); }
+void max_abs(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_MAX_ABS>("max_abs", A, result, site); }
+
+void amax(const View& x, const View& index, Site site) {
+  static const Operation* const operation = primitive(
+      "amax", {{'x', Access::read, 'm', '1'}, {'i', Access::write, '1', '1', Structure::general, Elements::pivots}},
+      Scalars::none, reduce<FLAG_REDUCE_AMAX>);
+  site = site.in("amax");
+  const View column = core::column_of(x);
+  if (column.length() > std::numeric_limits<int>::max()) {
+    core::fail(FLAG_ERROR_SIZE, site, "x ({}) is too long for an int index", core::shape_of(x));
+  }
+  submit({.operation = operation, .operands = {column, core::whole(index)}, .site = site});
+}
+
+double norm1(const View& A, Site site) { return on_host(norm1, A, site.in("norm1")); }
+double max_abs(const View& A, Site site) { return on_host(max_abs, A, site.in("max_abs")); }
+
+}  // namespace flag

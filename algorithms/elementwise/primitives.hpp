@@ -1,0 +1,57 @@
+// Building blocks for the operations whose leaf is a back end's map.
+#pragma once
+
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/memory/low_bit.hpp>
+#include <flamegpu/dispatch/routine.hpp>
+
+namespace flag::core {
+
+inline FLAG_Strided strided(const View& A) {
+  return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)};
+}
+
+// The arguments that apply a function to B, with both operands turned and conjugated until B is plain.
+FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B);
+
+inline bool map(const Call& call, const FLAG_Map_args& args) {
+  return is_narrow(Type(args.type)) ? copy_narrow(call, args) : offer<&FLAG_Backend::map>(call, args);
+}
+
+template <FLAG_Map_function Function>
+bool in_place(const Call& call) {
+  return map(call, map_args(call, Function, nullptr, call.operands[0]));
+}
+
+template <FLAG_Map_function Function>
+bool from_input(const Call& call) {
+  return map(call, map_args(call, Function, call.operands.data(), call.operands[1]));
+}
+
+// Calls `use` with the matrix that A shows, for a routine that reads a whole rectangle. A triangle takes a copy.
+decltype(auto) with_dense(const View& A, const Site& site, const auto& use) {
+  return whole(A).is(View::structure) ? use(copy_of(A, site)) : use(general(A));
+}
+
+// For a routine that writes the diagonal.
+void require_stored_diagonal(const View& A, const Site& site);
+
+enum class Reach { every_element, diagonal };
+
+// For operands that are all m x n, and for filling a square from its triangle.
+std::vector<Pme> element_pmes(std::size_t operands, Reach reach);
+std::vector<Pme> mirror_pmes(bool conjugated);
+
+// Never destroyed, since calls may be made from the destructors of a user's statics.
+inline const Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
+                                  bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr,
+                                  std::vector<Pme> pmes = {}) {
+  return new Operation{.name = name,
+                       .parameters = std::move(parameters),
+                       .scalars = scalars,
+                       .check = check,
+                       .leaf = leaf,
+                       .pmes = std::move(pmes)};
+}
+
+}  // namespace flag::core

@@ -1,0 +1,196 @@
+// Maps over what a view cannot show but strides can: a diagonal, a repeated vector, and the parts of complex numbers.
+// The measures that are built on them follow.
+#include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/utilities.hpp>
+#include <flamegpu/core/context.hpp>
+#include "primitives.hpp"
+
+namespace flag {
+namespace {
+
+using core::column_of, core::map, core::map_args, core::primitive, core::strided;
+
+enum Part { re, im };
+
+FLAG_Strided part_of(const FLAG_Strided& a, Type type, Part part) {
+  if (!is_complex(type)) return a;
+  return {static_cast<std::byte*>(a.data) + part * size_of(real_type(type)), 2 * a.row_stride, 2 * a.col_stride, false};
+}
+
+// The operands are A and R.
+template <Part Which, bool Reading>
+bool copy_part(const Call& call) {
+  const View A = call.operands[0].with(0, View::conjugated), &R = call.operands[1];
+  const Site site{call.site.file, call.site.line, call.site.routine};
+  if (Which == im && !is_complex(A.type())) {
+    if (Reading) set(0, R, site);
+    return true;
+  }
+  FLAG_Map_args args = map_args(call, FLAG_MAP_COPY, Reading ? &A : &R, Reading ? R : A);
+  FLAG_Strided& whole = Reading ? args.a : args.b;
+  whole = part_of(whole, A.type(), Which);
+  args.type = FLAG_Datatype(R.type());
+  if (!map(call, args)) return false;
+  if (Which == im && call.operands[0].is(View::conjugated)) Reading ? scal(-1, R, site) : conjugate_elements(A, site);
+  return true;
+}
+
+template <Part Which, bool Reading>
+void exchange_part(const char* name, const View& A, const View& R, const Site& site) {
+  static const Operation* const operation = primitive(
+      name,
+      {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::floating, !Reading},
+       {'R', Reading ? Access::write : Access::read, 'm', 'n', Structure::general, Elements::real}},
+      Scalars::none, copy_part<Which, Reading>);
+  const bool crosswise = R.length() != A.length() && std::min(R.length(), R.width()) <= 1;
+  const auto run = [&](const View& matrix) {
+    submit({.operation = operation,
+            .operands = {matrix, core::whole(crosswise ? transpose(R) : R)},
+            .site = site.in(name)});
+  };
+  Reading ? core::with_dense(A, site.in(name), run) : run(A);
+}
+
+// Calls `use` with x as a column that has A's type.
+void with_promoted(const View& x, const View& A, const Site& site, const auto& use) {
+  const Type type = A.type(site);
+  if (!is_complex(type) || x.type(site) != real_type(type)) return use(column_of(x));
+  const Matrix promoted(type, x.length(), x.width(), x.device(), site);
+  set(0, promoted, site);
+  set_real_part(x, promoted, site);
+  use(column_of(promoted));
+}
+
+// The operands are A and d.
+template <bool Reading>
+bool copy_along_diagonal(const Call& call) {
+  const View &A = call.operands[0], &d = call.operands[1];
+  FLAG_Strided diagonal = strided(A);
+  diagonal.row_stride += diagonal.col_stride;
+  FLAG_Strided from = Reading ? diagonal : strided(d), to = Reading ? strided(d) : diagonal;
+  from.conjugated ^= std::exchange(to.conjugated, false);
+  return d.empty() ||
+         map(call, {FLAG_Datatype(A.type()), FLAG_MAP_COPY, FLAG_FULL_MATRIX, false, d.length(), 1, {}, from, to});
+}
+
+void check_diagonal(const Call& call) {
+  const View &A = call.operands[0], &d = call.operands[1];
+  if (d.length() != std::min(A.length(), A.width())) {
+    core::fail(FLAG_ERROR_SIZE, call.site, "sizes do not conform: A is {}, but d has {} elements for its diagonal",
+               core::shape_of(A), d.length());
+  }
+}
+
+template <bool Reading>
+void exchange_diagonal(const char* name, const View& A, const View& d, const Site& site) {
+  static const Operation* const operation =
+      primitive(name,
+                {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::any},
+                 {'d', Reading ? Access::write : Access::read, 'k', '1', Structure::general, Elements::any}},
+                Scalars::none, copy_along_diagonal<Reading>, check_diagonal);
+  if (!Reading) core::require_stored_diagonal(A, site.in(name, "Ad"));
+  submit({.operation = operation, .operands = {general(A), d}, .site = site.in(name)});
+  if (A.is(View::unit)) set(1, d, site.in(name));
+}
+
+bool scale_rows(const Call& call) {
+  const View& A = call.operands[1];
+  FLAG_Map_args args = map_args(call, FLAG_MAP_MULTIPLY, call.operands.data(), A);
+  (A.is(View::transposed) ? args.a.row_stride : args.a.col_stride) = 0;
+  return map(call, args);
+}
+
+// Lays the parts of A / alpha end to end in a real vector.
+bool flatten_normalized(const Call& call) {
+  const View& A = call.operands[0];
+  return map(call, {FLAG_Datatype(A.type()),
+                    FLAG_MAP_NORMALIZE,
+                    FLAG_FULL_MATRIX,
+                    false,
+                    A.length(),
+                    A.width(),
+                    core::backend_scalar(call.alpha, false),
+                    strided(A),
+                    {call.operands[1].data(), 1, A.length(), false}});
+}
+
+void require_vector(const View& x, const Site& site) {
+  x.require_alive("x", site);
+  if (std::min(x.length(), x.width()) > 1) {
+    core::fail(FLAG_ERROR_SIZE, site, "sizes do not conform: x is {}, and must be a row or a column",
+               core::shape_of(x));
+  }
+}
+
+}  // namespace
+
+void real_part(const View& A, const View& R, Site site) { exchange_part<re, true>("real_part", A, R, site); }
+void imag_part(const View& A, const View& R, Site site) { exchange_part<im, true>("imag_part", A, R, site); }
+void set_real_part(const View& R, const View& A, Site site) { exchange_part<re, false>("set_real_part", A, R, site); }
+void set_imag_part(const View& R, const View& A, Site site) { exchange_part<im, false>("set_imag_part", A, R, site); }
+
+void copy_diagonal(const View& A, const View& d, Site site) {
+  exchange_diagonal<true>("copy_diagonal", A, column_of(d), site);
+}
+
+void copy_to_diagonal(const View& d, const View& A, Site site) {
+  with_promoted(d, A, site.in("copy_to_diagonal"),
+                [&](const View& column) { exchange_diagonal<false>("copy_to_diagonal", A, column, site); });
+}
+
+void apply_diagonal(Side side, const View& x, const View& A, Site site) {
+  static const Operation* const operation = primitive(
+      "apply_diagonal",
+      {{'x', Access::read, 'm', '1'}, {'A', Access::update, 'm', 'n', Structure::general, Elements::floating, true}},
+      Scalars::none, scale_rows);
+  site = site.in("apply_diagonal");
+  core::require_stored_diagonal(A, site.in(nullptr, "A"));
+  with_promoted(x, A, site, [&](const View& column) {
+    submit({.operation = operation, .operands = {column, side == left ? A : transpose(A)}, .site = site});
+  });
+}
+
+// With s the largest modulus, the norm is s ‖A / s‖, whose squares are all in range.
+void norm_frobenius(const View& A, const View& result, Site site) {
+  static const Operation* const flatten = primitive(
+      "flatten", {{'A', Access::read, 'm', 'n'}, {'w', Access::write, 'k', '1', Structure::general, Elements::real}},
+      Scalars::any_alpha, flatten_normalized);
+  static const Operation* const root =
+      primitive("root", {{'r', Access::update, '1', '1'}}, Scalars::none, core::in_place<FLAG_MAP_ROOT>);
+  site = site.in("norm_frobenius");
+  if (core::whole(A).is(View::structure)) return norm_frobenius(copy_of(A, site), result, site);
+  max_abs(A, result, site);
+  if (A.empty()) return;
+  site.operands = nullptr;
+  const Dim m = A.length(), step = std::clamp<Dim>((Dim{1} << 20U) / m, 1, A.width());
+  const Dim parts = is_complex(A.type()) ? 2 : 1;
+  const Matrix work(result.type(), parts * m * step, 1, A.device(), site), sum(result.type(), 1, 1, A.device(), site);
+  for (Dim j = 0; j < A.width(); j += step) {
+    const Dim n = std::min(step, A.width() - j);
+    const View w = work.block(0, 0, parts * m * n, 1);
+    submit({.operation = flatten, .operands = {general(A).block(0, j, m, n), w}, .alpha = result, .site = site});
+    dots(1, w, w, j == 0 ? 0 : 1, sum, site);
+  }
+  submit({.operation = root, .operands = {sum}, .site = site});
+  scal(sum, result, site);
+}
+
+void nrm2(const View& x, const View& result, Site site) {
+  site = site.in("nrm2", "xr");
+  require_vector(x, site);
+  norm_frobenius(x, result, site);
+}
+
+void asum(const View& x, const View& result, Site site) {
+  site = site.in("asum", "xr");
+  require_vector(x, site);
+  const View column = column_of(x);
+  if (!is_complex(x.type()) || x.empty()) return norm1(column, result, site);
+  const Dim n = column.length();
+  const Matrix parts(real_type(x.type()), 2 * n, 1, x.device(), site);
+  real_part(column, parts.block(0, 0, n, 1), site);
+  imag_part(column, parts.block(n, 0, n, 1), site);
+  norm1(parts, result, site);
+}
+
+}  // namespace flag

@@ -1,0 +1,118 @@
+#include <flamegpu/api/annotation.hpp>
+
+#include <flamegpu/dispatch/validate.hpp>
+#include <flamegpu/core/context.hpp>
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+namespace flag {
+namespace {
+
+struct Note {
+  Site site;
+  Operation (*define)() = nullptr;
+  std::string operation{}, function{};
+  std::optional<Body> body{};  // none for a C function with a signature that no variant has
+};
+
+std::vector<Note>& pending() {
+  static std::vector<Note> notes;
+  return notes;
+}
+
+// A file that several others include reaches us by several paths.
+bool is_repeat(const Note& note) {
+  static std::vector<Note> seen;
+  const bool repeat = std::ranges::any_of(seen, [&](const Note& other) {
+    std::error_code missing;
+    return other.site.line == note.site.line && other.function == note.function &&
+           std::filesystem::equivalent(other.site.file, note.site.file, missing);
+  });
+  if (!repeat) seen.push_back(note);
+  return repeat;
+}
+
+std::string free_name(const Operation& operation, const Note& note) {
+  const bool marked = (note.body && note.body->takes_block()) || note.function.starts_with("unb_");
+  std::string name = (marked ? "" : "unb_") + note.function;
+  const std::string suffix = fmt::format("_{}", std::filesystem::path(note.site.file).stem().string());
+  const auto tidied = [](std::string text) {
+    std::ranges::replace_if(text, [](unsigned char c) { return c > 'z' || !std::isalnum(c); }, '_');
+    return text;
+  };
+  name = tidied(name);
+  if (core::find_variant(operation, name) || name == "leaf" || name == "recursive") name += tidied(suffix);
+  std::string numbered = name;
+  for (int k = 2; core::find_variant(operation, numbered); ++k) numbered = fmt::format("{}_{}", name, k);
+  return numbered;
+}
+
+// Course code computes C := A B + C, with no alpha.
+Body with_alpha_of_one(const Body& body, const Note& note) {
+  const auto run = [body, name = note.function](const Call& call, const Cuts& cuts) {
+    if (!call.alpha.is(1)) core::fail(FLAG_ERROR_ARGUMENT, call.site, "{} takes no alpha, so that must be 1", name);
+    body(call, cuts);
+  };
+  return {run, body.operands(), true, body.takes_block()};
+}
+
+Announced register_one(const Note& note) {
+  if (note.define) return {&register_operation(note.define(), note.site.in("FLAG_OPERATION")), "", "", note.site};
+  const Site site = note.site.in("FLAG_VARIANT");
+  const Operation& target = operation(note.operation, site);
+  if (const std::size_t count = target.parameters.size(); !note.body || note.body->operands() != count) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "{} must take {}'s {} operand{}, and then a block size or nothing",
+               note.function, target.name, count, count == 1 ? "" : "s");
+  }
+  const bool lacks_alpha =
+      !note.body->takes_alpha() && target.scalars != Scalars::none && target.scalars != Scalars::alpha;
+  const std::string name = free_name(target, note);
+  register_variant(target.name, {name, lacks_alpha ? with_alpha_of_one(*note.body, note) : *note.body}, site);
+  return {&target, note.function, name, note.site, note.body->takes_alpha()};
+}
+
+// Whatever the function returns is left in its register.
+template <class... Operands>
+Body c_body(void (*function)(), int block) {
+  if (block == FLAG_TAKES_INT) return reinterpret_cast<void (*)(Operands..., int)>(function);
+  if (block == FLAG_TAKES_DIM) return reinterpret_cast<void (*)(Operands..., Dim)>(function);
+  return reinterpret_cast<void (*)(Operands...)>(function);
+}
+
+}  // namespace
+
+bool announce(const char* operation, const char* name, Body body, Site site) noexcept {
+  pending().push_back({site, nullptr, operation, name, std::move(body)});
+  return true;
+}
+
+bool announce(Operation (*define)(), Site site) noexcept {
+  pending().push_back({site, define});
+  return true;
+}
+
+std::vector<Announced> register_announced() {
+  std::vector<Note> notes = std::exchange(pending(), {});
+  std::ranges::stable_partition(notes, [](const Note& note) { return note.define != nullptr; });
+  std::vector<Announced> registered;
+  for (const Note& note : notes) {
+    if (!is_repeat(note)) registered.push_back(register_one(note));
+  }
+  return registered;
+}
+
+}  // namespace flag
+
+void FLAG_Announce_variant(const char* operation, const char* name, void (*function)(), int signature, const char* file,
+                           int line) {
+  using namespace flag;
+  using O = FLAG_Obj;
+  static constexpr std::array makers{c_body<O>, c_body<O, O>, c_body<O, O, O>, c_body<O, O, O, O>};
+  Note note{{file, line, nullptr}, nullptr, operation, name};
+  if (const std::size_t operands = signature / FLAG_TAKES_KINDS; operands >= 1 && operands <= makers.size()) {
+    note.body = makers[operands - 1](function, signature % FLAG_TAKES_KINDS);
+  }
+  pending().push_back(std::move(note));
+}

@@ -1,0 +1,162 @@
+// From calls on views to a back end's matrix-vector routines, which take every conjugation and reversal as it is.
+#include <flamegpu/dispatch/matrix_vector.hpp>
+
+#include <flamegpu/api/utilities.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/dispatch/routine.hpp>
+
+namespace flag {
+namespace {
+
+// The parts of y := alpha A x + beta y, conjugated as a whole if y is, and with A's reversals moved to the vectors.
+class Equation {
+ public:
+  // The back end finds A's elements in `stored`.
+  Equation(const Call& call, const View& stored)
+      : call_(call),
+        stored_(stored),
+        storage_(core::checked_storage(stored)),
+        conjugated_(call.operands[2].is(View::conjugated)) {}
+
+  FLAG_Gemv_args general() const {
+    const View& A = call_.operands[0];
+    return {FLAG_Datatype(storage_.type),
+            A.length(),
+            A.width(),
+            alpha(),
+            beta(),
+            a(A.is(View::transposed), false),
+            x(),
+            y(),
+            backend::tuning(call_)};
+  }
+
+  FLAG_Symv_args symmetric(bool conjugates) const {
+    const View& A = call_.operands[0];
+    const bool hermitian = conjugates && complex();
+    const bool transposed = A.is(View::transposed);
+    const bool stores_lower = A.is(View::lower) == (transposed == A.is(View::reversed));
+    const FLAG_Uplo uplo = stores_lower ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
+    return {FLAG_Datatype(storage_.type),
+            hermitian,
+            uplo,
+            A.length(),
+            alpha(),
+            beta(),
+            a(false, hermitian && transposed),
+            x(),
+            y(),
+            backend::tuning(call_)};
+  }
+
+ private:
+  bool complex() const { return is_complex(storage_.type); }
+  FLAG_Scalar alpha() const { return core::backend_scalar(call_.alpha, conjugated_); }
+  FLAG_Scalar beta() const { return core::backend_scalar(call_.beta, conjugated_); }
+  FLAG_Vector x() const { return vector(call_.operands[1], View::cols_reversed); }
+  FLAG_Vector y() const { return vector(call_.operands[2], View::rows_reversed); }
+
+  FLAG_Input a(bool transposed, bool conjugated_again) const {
+    const bool conjugated = complex() && is_conjugated(call_.operands[0]) != conjugated_again;
+    const FLAG_Trans across = conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+    const FLAG_Trans along = conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
+    return {core::corner_of(stored_, storage_), storage_.ld, transposed ? across : along};
+  }
+
+  bool is_conjugated(const View& view) const { return view.is(View::conjugated) != conjugated_; }
+
+  FLAG_Vector vector(const View& v, View::Flag reversal_of_a) const {
+    const core::Storage& storage = core::checked_storage(v);
+    std::byte* first = core::corner_of(v, storage);
+    const Dim step = v.is(View::transposed) && v.length() > 1 ? storage.ld : 1;
+    const bool conjugated = complex() && is_conjugated(v);
+    if (v.is(View::rows_reversed) == call_.operands[0].is(reversal_of_a)) return {first, step, conjugated};
+    return {first + (v.length() - 1) * step * storage.element_bytes, -step, conjugated};
+  }
+
+  const Call& call_;
+  const View& stored_;
+  const core::Storage& storage_;
+  bool conjugated_;
+};
+
+// Unlike offer(), it stops at a back end that has a GEMM in the routine's place, so that the arithmetic stays there.
+template <auto Routine, class Arguments>
+bool offer_before_gemm(const Call& call, const Arguments& args) {
+  const Device device = core::checked_storage(call.operands[0]).device;
+  FLAG_Queue* queue = core::queue_of(device, call.site).handle();
+  for (const core::Backend* backend = device.backend(); backend; backend = backend->base) {
+    const auto routine = backend->table.*Routine;
+    if (!routine && backend->table.gemm) return false;
+    const FLAG_Error code = routine ? routine(queue, &args) : FLAG_Error{FLAG_DECLINED};
+    if (code == FLAG_SUCCESS) return true;
+    if (code != FLAG_DECLINED) backend->fail(code, "running " + call.operation->name, call.site);
+  }
+  return false;
+}
+
+bool symmetric(const Call& call, bool conjugates) {
+  if (call.side == right) return symmetric(reduced(call), conjugates);
+  return offer_before_gemm<&FLAG_Backend::symv>(call, Equation(call, call.operands[0]).symmetric(conjugates));
+}
+
+// Null if there is none, or if a plug-in has products of its own, which should do the arithmetic.
+const core::Backend* backend_for_shares(const View& A) {
+  const core::Backend* backend = core::checked_storage(A).device.backend();
+  for (; backend && !backend->table.multiply_share; backend = backend->base) {
+    if (backend->table.gemm || backend->table.gemv || backend->table.symv) return nullptr;
+  }
+  return backend;
+}
+
+}  // namespace
+
+bool backend::gemv(const Call& call) {
+  if (call.side == right) return gemv(reduced(call));
+  return offer_before_gemm<&FLAG_Backend::gemv>(call, Equation(call, call.operands[0]).general());
+}
+
+bool backend::symv(const Call& call) { return symmetric(call, false); }
+bool backend::hemv(const Call& call) { return symmetric(call, true); }
+
+bool core::takes_shares(const Call& call) {
+  static const std::array products{&operation("gemv"), &operation("symv"), &operation("hemv")};
+  return std::ranges::count(products, call.operation) > 0 && backend_for_shares(call.operands[0]);
+}
+
+bool core::multiply_share(const Call& call, const Share& share) {
+  const Equation equation(call, share.held);
+  const Structure structure = call.operation->parameters[0].structure;
+  const bool whole = structure == Structure::general;
+  const FLAG_Gemv_args general = whole ? equation.general() : FLAG_Gemv_args{};
+  const FLAG_Symv_args triangle = whole ? FLAG_Symv_args{} : equation.symmetric(structure == Structure::hermitian);
+  const FLAG_Share_args args{whole ? &general : nullptr, whole ? nullptr : &triangle, share.origin, share.block,
+                             share.period};
+  const Backend& backend = *backend_for_shares(share.held);
+  const FLAG_Error code = backend.table.multiply_share(queue_of(share.held.device(), call.site).handle(), &args);
+  if (code != FLAG_SUCCESS && code != FLAG_DECLINED) backend.fail(code, "running " + call.operation->name, call.site);
+  return code == FLAG_SUCCESS;
+}
+
+bool read_through(const View& x, Site site) {
+  site = site.in("read_through");
+  const core::Storage& storage = core::elements_of(x, "x", false, site);
+  const core::Rectangle area = core::rectangle_of(x);
+  if (area.n > 1 && area.m > 0) {
+    core::fail(FLAG_ERROR_SIZE, site, "x ({}) must be one stored column", core::shape_of(x));
+  }
+  constexpr std::size_t line = 64;
+  void* first = core::corner_of(x, storage);
+  std::size_t bytes = area.m * area.n * storage.element_bytes;
+  const FLAG_Read_args args =
+      std::align(line, line, first, bytes) ? FLAG_Read_args{first, bytes / line * line} : FLAG_Read_args{};
+  for (const core::Backend* backend = storage.device.backend(); backend; backend = backend->base) {
+    if (!backend->table.read_through) continue;
+    backend->require(backend->table.read_through(core::queue_of(storage.device, site).handle(), &args),
+                     "reading memory", site);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace flag

@@ -1,0 +1,40 @@
+// Calling a back end's routine.
+#pragma once
+
+#include <flamegpu/api/operation.hpp>
+#include <flamegpu/device/queue.hpp>
+#include <flamegpu/memory/storage.hpp>
+
+namespace flag::core {
+
+inline FLAG_Uplo uplo_of(const View& A) {
+  return A.is(View::lower) ? FLAG_LOWER_TRIANGULAR : A.is(View::upper) ? FLAG_UPPER_TRIANGULAR : FLAG_FULL_MATRIX;
+}
+
+inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {
+  if (!scalar.is_view()) {
+    const std::complex<double> value = scalar.value();
+    return {value.real(), conjugated ? -value.imag() : value.imag(), nullptr, FLAG_CONSTANT, false};
+  }
+  const View& view = scalar.view();
+  const Storage& storage = checked_storage(view);
+  return {0, 0, corner_of(view, storage), FLAG_Datatype(storage.type), view.is(View::conjugated) != conjugated};
+}
+
+// Offers the arguments to the back end, and then to its bases if `order` is that of a leaf. False if all decline.
+template <auto Routine, class Arguments>
+bool offer(const Call& call, const Arguments& args, Dim order = 0) {
+  const Device device = checked_storage(call.operands[0]).device;
+  const Backend& own = *device.backend();
+  FLAG_Queue* queue = queue_of(device, call.site).handle();
+  for (const Backend* backend = &own; backend; backend = order <= own.table.leaf_size ? backend->base : nullptr) {
+    if (const auto routine = backend->table.*Routine) {
+      const FLAG_Error code = routine(queue, &args);
+      if (code == FLAG_SUCCESS) return true;
+      if (code != FLAG_DECLINED) backend->fail(code, "running " + call.operation->name, call.site);
+    }
+  }
+  return false;
+}
+
+}  // namespace flag::core

@@ -1,0 +1,250 @@
+// The argument checks that follow from an operation's parameters.
+#include <flamegpu/dispatch/validate.hpp>
+
+#include <flamegpu/device/backends.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/memory/low_bit.hpp>
+#include <flamegpu/memory/storage.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace flag::core {
+namespace {
+
+// Whether two views in different storages share memory, which an attached buffer makes possible.
+[[gnu::noinline]] bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b) {
+  struct Runs {
+    std::intptr_t first;
+    Dim bytes, pitch, count;
+    Dim end() const { return first + (count - 1) * pitch + bytes; }
+  };
+  const auto runs_of = [](const View& view, const Storage& storage) {
+    const Rectangle area = rectangle_of(view);
+    return Runs{reinterpret_cast<std::intptr_t>(corner_of(view, storage)), area.m * storage.element_bytes,
+                storage.ld * storage.element_bytes, area.n};
+  };
+  const Runs x = runs_of(A, a);
+  const Runs y = runs_of(B, b);
+  if (x.end() <= y.first || y.end() <= x.first) return false;
+  for (Dim run = 0; run < x.count; ++run) {
+    const Dim begin = x.first + run * x.pitch - y.first;
+    const Dim first_to_end_later = begin < y.bytes ? 0 : (begin - y.bytes) / y.pitch + 1;
+    if (first_to_end_later < y.count && first_to_end_later * y.pitch < begin + x.bytes) return true;
+  }
+  return false;
+}
+
+inline bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
+  if (&a != &b) {
+    const bool borrowed = a.kind == Storage::Kind::attached || b.kind == Storage::Kind::attached;
+    return borrowed && !A.empty() && !B.empty() && share_memory(A, a, B, b);
+  }
+  const Rectangle x = rectangle_of(A);
+  const Rectangle y = rectangle_of(B);
+  return std::max(x.row, y.row) < std::min(x.row + x.m, y.row + y.m) &&
+         std::max(x.col, y.col) < std::min(x.col + x.n, y.col + y.n);
+}
+
+class Checker {
+ public:
+  explicit Checker(const Call& call) : call_(call), parameters_(call.operation->parameters) {}
+
+  void run() {
+    for (std::size_t i = 0; i < parameters_.size(); ++i) storages_[i] = &storage_at(i);
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      check_elements(i);
+      check_structure(i);
+      const auto [rows, cols] = dimensions_of(parameters_[i], call_.side);
+      bind(rows, call_.operands[i].length(), i, "rows");
+      bind(cols, call_.operands[i].width(), i, "columns");
+    }
+    for (std::size_t output = 0; output < parameters_.size(); ++output) {
+      if (!is_written(output)) continue;
+      for (std::size_t i = 0; i < parameters_.size(); ++i) {
+        if (i != output && overlaps(output, call_.operands[i], *storages_[i])) {
+          reject_overlap(output, call_.operands[i], name(i));
+        }
+      }
+    }
+    if (call_.operation->scalars != Scalars::none && !always_fits(call_.alpha)) check_scalar(call_.alpha, "alpha");
+    if (has_beta(*call_.operation) && !always_fits(call_.beta)) check_scalar(call_.beta, "beta");
+  }
+
+ private:
+  Site site() const { return call_.site.in(call_.operation->name.c_str()); }
+  bool is_written(std::size_t i) const { return parameters_[i].access != Access::read; }
+  std::string_view name(std::size_t i) const {
+    return {call_.site.operands ? &call_.site.operands[i] : &parameters_[i].name, 1};
+  }
+  std::string named(std::size_t i) const { return fmt::format("{} ({})", name(i), shape_of(call_.operands[i])); }
+
+  const Storage& storage_at(std::size_t i) const {
+    const Storage* storage = find_storage(call_.operands[i]);
+    if (storage && storage->kind <= Storage::Kind::attached) [[likely]]
+      return *storage;
+    if (storage && storage->weights && parameters_[i].elements == Elements::unrelated && !is_written(i))
+      return *storage;
+    return elements_of(call_.operands[i], name(i), is_written(i), site());
+  }
+
+  void check_elements(std::size_t i) const {
+    const Storage& first = *storages_[0];
+    const Storage& storage = *storages_[i];
+    const Elements wanted = parameters_[i].elements;
+    if (wanted == Elements::unrelated) {
+      // The operation's check sees to it.
+    } else if (wanted == Elements::pivots) {
+      if (storage.type != Type::int32) {
+        fail(FLAG_ERROR_TYPE, site(), "{} is {}, and pivots must be int", named(i), name_of(storage.type));
+      }
+    } else if (storage.type >= Type::int32 && wanted != Elements::stored &&
+               (wanted != Elements::any || is_narrow(storage.type))) {
+      if (is_narrow(storage.type)) reject_low_bit(call_.operands[i], name(i), site());
+      fail(FLAG_ERROR_TYPE, site(), "{} is int, and must be floating-point", named(i));
+    } else if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type; storage.type != type) {
+      fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} must be {}, not {}", named(0), name_of(first.type),
+           named(i), name_of(type), name_of(storage.type));
+    }
+    if (storage.device != first.device) reject_device(named(i), storage);
+  }
+
+  [[noreturn]] void reject_device(const std::string& operand, const Storage& storage) const {
+    fail(FLAG_ERROR_DEVICE, site(), "mixed devices: {} is on {}, but {} is on {}; transfer one of them", named(0),
+         label(storages_[0]->device), operand, label(storage.device));
+  }
+
+  void check_structure(std::size_t i) const {
+    const View& view = call_.operands[i];
+    const Parameter& parameter = parameters_[i];
+    const char* problem = nullptr;
+    if (parameter.structure == Structure::general) {
+      if (!view.is(View::structure)) return;
+      if (!parameter.may_name_triangle) {
+        problem = "names a triangle or a unit diagonal, but is used whole; pass general(...) of it";
+      } else if (!view.is(View::triangle)) {
+        problem = "has a unit diagonal but names no triangle";
+      }
+    } else if (!view.is(View::triangle)) {
+      problem = "must name its triangle; pass lower(...) or upper(...) of it";
+    } else if (view.is(View::unit) && parameter.structure != Structure::triangular) {
+      problem = "cannot have a unit diagonal";
+    } else if (view.is(View::rows_reversed) != view.is(View::cols_reversed)) {
+      problem = "is reversed in only one dimension, so it has no triangle";
+    }
+    if (problem && !view.empty()) fail(FLAG_ERROR_ARGUMENT, site(), "{} {}", named(i), problem);
+  }
+
+  // The first operand with a dimension fixes its size.
+  void bind(char dimension, Dim size, std::size_t operand, const char* along) {
+    const unsigned letter = dimension % 32U;
+    if (dimension == '1') {
+      if (size != 1) reject_sizes(fmt::format("{} must have just one of its {}", name(operand), along));
+    } else if ((bound_ >> letter) % 2 == 0) {
+      bound_ |= 1U << letter;
+      sizes_[letter] = size;
+    } else if (sizes_[letter] != size) {
+      reject_mismatch(dimension, operand, along);
+    }
+  }
+
+  [[noreturn]] void reject_mismatch(char dimension, std::size_t operand, const char* along) const {
+    std::size_t first = 0;
+    while (parameters_[first].rows != dimension && parameters_[first].cols != dimension) ++first;
+    if (first == operand) reject_sizes(fmt::format("{} must be square", name(operand)));
+    const char* source = dimensions_of(parameters_[first], call_.side).first == dimension ? "rows" : "columns";
+    reject_sizes(fmt::format("the {} of {} must match the {} {} of {}", along, name(operand), sizes_[dimension % 32U],
+                             source, name(first)));
+  }
+
+  [[noreturn]] void reject_sizes(const std::string& need) const {
+    std::vector<std::string> shapes;
+    shapes.reserve(parameters_.size());
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      shapes.push_back(fmt::format("{} is {}", name(i), shape_of(call_.operands[i])));
+    }
+    fail(FLAG_ERROR_SIZE, site(), "sizes do not conform: {}; {}", fmt::join(shapes, ", "), need);
+  }
+
+  bool overlaps(std::size_t output, const View& view, const Storage& storage) const {
+    return overlap(view, storage, call_.operands[output], *storages_[output]);
+  }
+
+  [[noreturn]] void reject_overlap(std::size_t output, const View& view, std::string_view view_name) const {
+    fail(FLAG_ERROR_OVERLAP, site(), "the output {} overlaps {} ({})", named(output), view_name, shape_of(view));
+  }
+
+  bool always_fits(const Scalar& scalar) const {
+    return !scalar.is_view() && scalar.value().imag() == 0 && storages_[0]->type != Type::int32;
+  }
+
+  void check_scalar(const Scalar& scalar, std::string_view scalar_name) const {
+    const Type own = storages_[0]->type;
+    const Type type = call_.operation->scalars == Scalars::real_alpha_beta ? real_type(own) : own;
+    std::complex<double> value = scalar.value();
+    if (scalar.is_view()) {
+      const View& view = scalar.view();
+      const Storage& storage = storage_of(view, scalar_name, site());
+      if (view.length() != 1 || view.width() != 1) {
+        fail(FLAG_ERROR_SIZE, site(), "sizes do not conform: {} is {}, and must be 1 x 1", scalar_name, shape_of(view));
+      }
+      if (storage.type != Type::constant) {
+        elements_of(view, scalar_name, false, site());
+        if (storage.type != type && storage.type != real_type(type)) {
+          fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} (1 x 1) must be {}, not {}", named(0),
+               name_of(own), scalar_name, name_of(type), name_of(storage.type));
+        }
+        if (storage.device != storages_[0]->device) reject_device(fmt::format("{} (1 x 1)", scalar_name), storage);
+        return;
+      }
+      value = storage.value;
+    }
+    const bool fits = own == Type::int32 ? value == std::trunc(value.real()) && std::abs(value.real() + 0.5) < 0x1p31
+                                         : value.imag() == 0 || is_complex(type);
+    if (!fits) {
+      fail(FLAG_ERROR_TYPE, site(), "{} is {}{:+}i, and must be {} to go with {}", scalar_name, value.real(),
+           value.imag(), own == Type::int32 ? "an int" : "real", named(0));
+    }
+  }
+
+  const Call& call_;
+  std::span<const Parameter> parameters_;
+  std::array<const Storage*, max_operands> storages_;
+  std::uint32_t bound_ = 0;
+  std::array<Dim, 32> sizes_;  // by letter, where bound
+};
+
+}  // namespace
+
+std::optional<Dim> submit_with_settled_scalars(const Call& call) {
+  for (const auto member : {&Call::alpha, &Call::beta}) {
+    const View& view = (call.*member).view();
+    const Storage* storage = (call.*member).is_view() ? find_storage(view) : nullptr;
+    const Storage* first = find_storage(call.operands[0]);
+    if (!call.operation || !storage || !first || view.length() != 1 || view.width() != 1) continue;
+    const auto submit_with = [&](const Scalar& scalar) {
+      Call settled = call;
+      settled.*member = scalar;
+      return submit(settled);
+    };
+    if (storage->type == Type::constant && storage->by_precision)
+      return submit_with(constant_as(*storage, first->type));
+    for (std::size_t i = 0; storage->kind <= Storage::Kind::attached && i < call.operation->parameters.size(); ++i) {
+      const Storage* other = find_storage(call.operands[i]);
+      if (call.operation->parameters[i].access == Access::read || !other || other->kind > Storage::Kind::attached)
+        continue;
+      if (!overlap(view, *storage, call.operands[i], *other)) continue;
+      const Site site{call.site.file, call.site.line, call.site.routine};
+      return view.is(View::unit) ? submit_with(1) : submit_with(copy_of(view, site));
+    }
+  }
+  return std::nullopt;
+}
+
+void check_call(const Call& call) {
+  if (!call.operation) fail(FLAG_ERROR_ARGUMENT, call.site.in("submit"), "the call names no operation");
+  Checker(call).run();
+  if (call.operation->check) call.operation->check(call);
+}
+
+}  // namespace flag::core

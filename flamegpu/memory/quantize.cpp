@@ -1,0 +1,157 @@
+// From numbers to codes and back, on the host.
+#include <flamegpu/memory/low_bit.hpp>
+
+#include <flamegpu/backends/common/low_bit.hpp>
+#include <flamegpu/device/backends.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/memory/storage.hpp>
+
+#include <cmath>
+
+namespace flag {
+namespace {
+
+// The numbers that a group's codes stand for.
+struct Grid {
+  float scale, zero;
+};
+
+// Rounded away from 0, so that the grid still covers the weights.
+float scale_in(Type type, double wanted) {
+  const float nearest = core::rounded_to(type, wanted);
+  if (std::abs(nearest) >= std::abs(wanted)) return nearest;
+  return low_bit::from_bits(FLAG_Datatype(type), low_bit::to_bits(FLAG_Datatype(type), nearest) + 1);
+}
+
+// Every grid spans 0. Without zero points it has one more code on one side, which goes to the largest weight.
+Grid grid_for(double least, double most, const Quantization& format) {
+  const auto middle = static_cast<float>(low_bit::middle_code(format.bits));
+  if (format.zero_points == ZeroPoints::none) {
+    return {scale_in(format.type, (most > -least ? most : least) / -middle), middle};
+  }
+  const float scale = scale_in(format.type, (most - least) / (2 * middle - 1));
+  const double zero = scale == 0 ? 0 : std::abs(least) / scale;
+  const bool whole = format.zero_points == ZeroPoints::packed;
+  return {scale, whole ? static_cast<float>(std::nearbyint(zero)) : core::rounded_to(format.type, zero)};
+}
+
+// The row starts as zeros.
+void put_code(int bits, std::byte* row, Dim i, int code) {
+  row[bits == 8 ? i : i / 2] |= std::byte(bits == 8 ? code : code << 4 * (i % 2));
+}
+
+class Quantizer {
+ public:
+  Quantizer(const View& A, const Quantization& format, const Site& site)
+      : k_(A.width()),
+        format_(format),
+        site_(site),
+        arrays_(A.length(), k_, format, site),
+        pitches_(packed_sizes(1, k_, format)) {}
+
+  // The panel is stored by columns. Taking one group of every row in turn keeps those columns in the cache.
+  void add_rows(Dim top, Dim rows, const std::vector<double>& panel) {
+    for (Dim first = 0; first < k_; first += format_.group_size) {
+      for (Dim i = 0; i < rows; ++i) add_group(top + i, first, &panel[i], rows);
+    }
+  }
+
+  PackedBytes arrays() { return arrays_.spans<const std::byte>(); }
+
+ private:
+  // The row's elements are `stride` apart.
+  void add_group(Dim i, Dim first, const double* row, Dim stride) {
+    const Dim last = std::min(k_, first + format_.group_size);
+    double least = 0, most = 0;
+    for (Dim j = first; j < last; ++j) {
+      const double weight = row[j * stride];
+      if (!std::isfinite(weight)) {
+        core::fail(FLAG_ERROR_ARGUMENT, site_, "element ({}, {}) of A is {}, which no code stands for", i, j,
+                   row[j * stride]);
+      }
+      least = std::min(least, weight);
+      most = std::max(most, weight);
+    }
+    const Grid grid = grid_for(least, most, format_);
+    if (!std::isfinite(grid.scale)) {
+      core::fail(FLAG_ERROR_ARGUMENT, site_, "row {} of A reaches {:g}, which needs a scale beyond the range of {}", i,
+                 most > -least ? most : least, name_of(format_.type));
+    }
+    put_grid(i, first / format_.group_size, grid);
+    const double inverse = grid.scale == 0 ? 0 : 1 / double{grid.scale};
+    const int bits = format_.bits, highest = (1 << bits) - 1;
+    std::byte* codes = arrays_.codes.data() + i * pitches_.codes;
+    for (Dim j = first; j < last; ++j) {
+      const double half_above = row[j * stride] * inverse + grid.zero + 0.5;
+      put_code(bits, codes, j, static_cast<int>(std::clamp<double>(half_above, 0, highest)));
+    }
+  }
+
+  void put_grid(Dim i, Dim group, const Grid& grid) {
+    const auto type = FLAG_Datatype(format_.type);
+    low_bit::set_number(type, arrays_.scales.data() + i * pitches_.scales, group, grid.scale);
+    std::byte* zero_points = arrays_.zero_points.data() + i * pitches_.zero_points;
+    if (format_.zero_points == ZeroPoints::unpacked) low_bit::set_number(type, zero_points, group, grid.zero);
+    if (format_.zero_points == ZeroPoints::packed)
+      put_code(format_.bits, zero_points, group, static_cast<int>(grid.zero));
+  }
+
+  Dim k_;
+  Quantization format_;
+  Site site_;
+  core::HostArrays arrays_;
+  Packed<std::size_t> pitches_;
+};
+
+}  // namespace
+
+Matrix quantize(const View& A, const Quantization& format, Site site) {
+  return quantize(A, format, core::storage_of(A, "A", site.in("quantize")).device, site);
+}
+
+Matrix quantize(const View& A, const Quantization& format, Device device, Site site) {
+  site = site.in("quantize");
+  if (core::whole(A).is(View::structure)) return quantize(copy_of(A, site), format, device, site);
+  // The type of a matrix with no rows is checked too.
+  core::read_reals(A.unchecked_block(0, 0, 0, 0), "A", site);
+  Quantizer quantizer(A, format, site);
+  core::for_each_row_panel(A, [&](Dim top, Dim rows) {
+    quantizer.add_rows(top, rows, core::read_reals(general(A).block(top, 0, rows, A.width()), "A", site));
+  });
+  return upload_quantized(A.length(), A.width(), format, quantizer.arrays(), device, site);
+}
+
+std::vector<double> core::read_quantized(const View& W, const Site& site) {
+  std::vector<double> values(W.length() * W.width());
+  if (W.empty()) return values;
+  const View stored = W.is(View::transposed) ? transpose(W) : W;
+  const Rectangle area = rectangle_of(W);
+  const Matrix rows =
+      copy_quantized(base_of(W).block(area.row, 0, area.m, checked_storage(W).width), cpu_device(), site);
+  const FLAG_Qgemv_args host = rows_of(rows, site);
+  const auto [row_stride, col_stride] = W.is(View::transposed) ? std::pair(area.n, Dim{1}) : std::pair(Dim{1}, area.m);
+  const bool rows_reversed = stored.is(View::rows_reversed), cols_reversed = stored.is(View::cols_reversed);
+  // One group of every row in turn, so that the columns which it writes stay in the cache.
+  for (Dim first = 0, last = 0; first < area.n; first = last) {
+    const Dim group = (area.col + first) / host.group_size;
+    last = std::min(area.n, (group + 1) * host.group_size - area.col);
+    for (Dim i = 0; i < area.m; ++i) {
+      double* row = &values[(rows_reversed ? area.m - 1 - i : i) * row_stride];
+      const double scale = low_bit::number_at(host.type, low_bit::row_of(host.scales, i), group);
+      const double zero = low_bit::zero_point(host, i, group);
+      for (Dim j = first; j < last; ++j) {
+        row[(cols_reversed ? area.n - 1 - j : j) * col_stride] =
+            (low_bit::code_at(host.bits, low_bit::row_of(host.codes, i), area.col + j) - zero) * scale;
+      }
+    }
+  }
+  return values;
+}
+
+void dequantize(const View& W, const View& A, Site site) {
+  site = site.in("dequantize", "WA");
+  core::weights_of(W, "W", site);
+  core::convert_low_bit(W, A, site);
+}
+
+}  // namespace flag

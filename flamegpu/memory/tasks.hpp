@@ -1,0 +1,83 @@
+// What dispatch, scopes and storages need of a tiled scope. blocks/ provides it.
+#pragma once
+
+#include <flamegpu/api/blocks.hpp>
+#include <flamegpu/api/operation.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/memory/storage.hpp>
+
+#include <memory>
+
+namespace flag::core {
+
+// Calls visit(view, access) for each operand and scalar that has elements.
+template <class Calls>
+void for_each_access(Calls& call, const auto& visit) {
+  const auto& parameters = call.operation->parameters;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (!call.operands[i].empty()) visit(call.operands[i], parameters[i].access);
+  }
+  if (call.alpha.is_view()) visit(call.alpha.view(), Access::read);
+  if (call.beta.is_view()) visit(call.beta.view(), Access::read);
+}
+
+// Those of a checked call's first operand that is spread in tiles, or null.
+inline const Tiles* tiles_of(const Call& call) {
+  const Tiles* found = nullptr;
+  for_each_access(call, [&](const View& A, Access) { found = found ? found : checked_storage(A).tiles; });
+  return found;
+}
+
+struct Split {
+  const Pme* pme = nullptr;  // null if the call is one task
+  std::array<Dim, std::size_t{2} * max_operands> sizes{};
+  bool of_update = false;
+};
+
+// The calls that a thread's tiled scope has made and that have not run yet.
+class Tasks {
+ public:
+  Tasks() = default;
+  Tasks(const Tasks&) = delete;
+  Tasks& operator=(const Tasks&) = delete;
+  virtual ~Tasks() = default;
+
+  // The number of scopes that were open around this one.
+  virtual int depth() const = 0;
+
+  // Gets ready for a call and its parts. False if two of its operands are different storages over the same memory, so
+  // that their tiles say nothing about what overlaps.
+  virtual bool admit(const Call& call) = 0;
+  virtual Dim tile() const = 0;
+  // For an admitted and reduced call. With `look_ahead`, the first tiles across the output get tasks of their own,
+  // since a loop's next step needs those first.
+  virtual Split split(const Call& call, bool look_ahead) const = 0;
+  // An admitted call, as one task.
+  virtual void add(const Call& call) = 0;
+
+  // Runs all that is pending. Once a task has failed the rest are dropped, and drain() throws its error each time.
+  virtual void settle() noexcept = 0;
+  virtual void drain() = 0;
+
+  // For a storage that is being freed: true if that is left to this, which does it once the tasks have run.
+  virtual bool retire(const FLAG_Obj& owner) = 0;
+};
+
+std::unique_ptr<Tasks> make_tasks(const Blocks& options, int depth, const Site& site);
+
+// While it lives, the thread's calls run at once, after all that was pending.
+class Pause {
+ public:
+  Pause() : paused_(context.pending) {
+    drain_tasks();
+    context.pending = nullptr;
+  }
+  Pause(const Pause&) = delete;
+  Pause& operator=(const Pause&) = delete;
+  ~Pause() { context.pending = paused_; }
+
+ private:
+  Tasks* paused_;
+};
+
+}  // namespace flag::core

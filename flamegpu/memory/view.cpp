@@ -1,0 +1,107 @@
+// The parts of View, Matrix and sweep that look at the storage.
+#include <flamegpu/api/matrix.hpp>
+
+#include <flamegpu/device/backends.hpp>
+#include <flamegpu/core/context.hpp>
+#include <flamegpu/memory/storage.hpp>
+
+#include <fmt/format.h>
+
+namespace flag {
+
+const char* name_of(Type type) {
+  switch (type) {
+    case Type::float32: return "float";
+    case Type::float64: return "double";
+    case Type::complex64: return "complex";
+    case Type::complex128: return "double complex";
+    case Type::int32: return "int";
+    case Type::float16: return "half";
+    case Type::bfloat16: return "bfloat16";
+    case Type::quantized: return "quantized";
+    default: return "constant";
+  }
+}
+
+void View::require_alive(std::string_view name, Site site) const { core::storage_of(*this, name, site); }
+
+Type View::type(Site site) const { return core::storage_of(*this, "the object", site.in("type")).type; }
+
+Device View::device(Site site) const {
+  const core::Storage& storage = core::storage_of(*this, "the object", site.in("device"));
+  return storage.device.backend() ? storage.device : core::cpu_device();
+}
+
+void* View::data(Site site) const {
+  const core::Storage& storage = core::storage_of(*this, "the object", site.in("data"));
+  if (storage.tiles) {
+    core::fail(FLAG_ERROR_OBJECT, site.in("data"), "the object ({}) is spread in tiles, and has no one buffer",
+               core::shape_of(*this));
+  }
+  if (!storage.data) return nullptr;
+  core::drain_tasks();
+  return core::corner_of(empty() ? *this : unchecked_block(0, 0, 1, 1), storage);
+}
+
+Dim View::row_stride(Site site) const {
+  const Dim ld = core::storage_of(*this, "the object", site.in("row_stride")).ld;
+  const Dim stride = is(transposed) ? ld : 1;
+  return is(rows_reversed) ? -stride : stride;
+}
+
+Dim View::col_stride(Site site) const { return transpose(*this).row_stride(site.in("col_stride")); }
+
+void View::reject_block(Dim i, Dim j, Dim m, Dim n, const Site& site) const {
+  core::fail(FLAG_ERROR_SIZE, site.in("block"), "a {} x {} block at ({}, {}) does not lie in a {} x {} view", m, n, i,
+             j, length(), width());
+}
+
+Matrix::Matrix(Type type, Dim m, Dim n, Site site) : Matrix(type, m, n, default_device(site), site) {}
+
+Matrix::Matrix(Type type, Dim m, Dim n, Device device, Site site)
+    : View(core::create_owned(type, m, n, device, site.in("Matrix"))) {}
+
+Matrix Matrix::attach(Type type, Dim m, Dim n, void* buffer, Dim row_stride, Dim col_stride, Device device, Site site) {
+  site = site.in("Matrix::attach");
+  FLAG_Obj owner = core::create_without_buffer(type, m, n, device, site);
+  Matrix result;
+  static_cast<View&>(result) = owner;
+  core::attach_buffer(owner, buffer, row_stride, col_stride, device, site);
+  static_cast<View&>(result) = owner;
+  return result;
+}
+
+Matrix::Matrix(Matrix&& other) noexcept : View(other.release()) {}
+
+Matrix& Matrix::operator=(Matrix&& other) noexcept {
+  Matrix taken(std::move(other));
+  std::swap<View>(*this, taken);
+  return *this;
+}
+
+Matrix::~Matrix() {
+  if (!core::find_storage(*this)) return;
+  try {
+    core::free_storage(*this, {});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that gives no queue cannot take memory back
+  }
+}
+
+FLAG_Obj Matrix::release() noexcept { return std::exchange(static_cast<View&>(*this), View()); }
+
+void core::check_sweep(std::span<const View> operands, std::span<const Dim> extents, Dim block, const Site& site) {
+  static constexpr std::array names{"the first operand", "the second operand", "the third operand"};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    storage_of(operands[i], names.at(i), site);
+    if (extents[i] != extents[0]) {
+      fail(FLAG_ERROR_SIZE, site, "sizes do not conform: {} ({}) has {} to sweep, but {} ({}) has {}", names[0],
+           shape_of(operands[0]), extents[0], names.at(i), shape_of(operands[i]), extents[i]);
+    }
+  }
+  if (block < 1) {
+    fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end", block, names[0],
+         shape_of(operands[0]));
+  }
+}
+
+}  // namespace flag

@@ -1,0 +1,168 @@
+// The executor on the host: OpenMP threads drain a ready queue.
+#include <flamegpu/tasks/executor.hpp>
+
+#include <flamegpu/backends/cpu/cpu.hpp>
+#include <flamegpu/tasks/in_task.hpp>
+#include <flamegpu/tasks/ready.hpp>
+#include <flamegpu/device/queue.hpp>
+#include <flamegpu/platform/fork.hpp>
+
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+namespace flag::blocks {
+namespace {
+
+// It is held for less time than putting a thread to sleep takes.
+class SpinLock {
+ public:
+  void lock() {
+    for (int tries = 0; held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);) {
+      if (++tries % 1024 == 0) std::this_thread::yield();
+    }
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_ = false;
+};
+
+class Window {
+ public:
+  explicit Window(Graph& graph) : graph_(graph), ready_(graph), left_(graph.tasks.size()) {}
+
+  void work(int worker) noexcept {
+    core::Context& thread = core::context;
+    const bool was_in_task = std::exchange(thread.in_task, true);
+    ++thread.scopes;
+    std::unique_lock lock(lock_);
+    while (left_ > 0 && !error_) {
+      if (ready_.empty()) {
+        idle(lock);
+      } else {
+        run_next(lock, worker);
+      }
+    }
+    --thread.scopes;
+    thread.in_task = was_in_task;
+  }
+
+  // Hands the tasks' bad pivots to the calling thread in program order, or throws the earliest error.
+  void conclude() {
+    if (error_) std::rethrow_exception(error_);
+    std::ranges::stable_sort(watches_, {}, &std::pair<Index, core::Watch>::first);
+    for (const auto& [task, watch] : watches_) core::adopt_watch(watch);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  double now() const { return graph_.timed ? std::chrono::duration<double>(Clock::now() - start_).count() : 0; }
+
+  void run_next(std::unique_lock<SpinLock>& lock, int worker) {
+    const Index index = ready_.take();
+    lock.unlock();
+    try {
+      Task& task = graph_.tasks[index];
+      const double start = now();
+      fesetmode(&task.modes);
+      if (!task.stopped) submit(task.call);
+      if (graph_.timed) std::tie(task.worker, task.start, task.end) = std::tuple(worker, start, now());
+      const std::vector<core::Watch> watches = core::take_watches(task.call.site);
+      lock.lock();
+      for (const core::Watch& watch : watches) {
+        watches_.emplace_back(index, watch);
+        task.stopped |= task.factorization != 0 && watch.failure != core::Queue::no_failure;
+      }
+      if (task.stopped) stop_successors(index);
+      ready_.done(index);
+      --left_;
+    } catch (...) {
+      core::forget_watches();
+      if (!lock) lock.lock();
+      if (!error_ || index < failed_) std::tie(error_, failed_) = std::pair(std::current_exception(), index);
+    }
+    if (idle_ == 0) return;
+    ++changes_;
+    changes_.notify_all();
+  }
+
+  // Only tasks that depend on a bad pivot are skipped, so what the matrix holds afterwards does not depend on timing.
+  void stop_successors(Index index) {
+    for (const Index later : graph_.successors(index)) {
+      Task& task = graph_.tasks[later];
+      if (task.factorization == graph_.tasks[index].factorization) task.stopped = true;
+    }
+  }
+
+  // Waking takes about as long as a small task, so a thread first looks out for a while.
+  void idle(std::unique_lock<SpinLock>& lock) {
+    const unsigned seen = changes_;
+    ++idle_;
+    lock.unlock();
+    const auto patience = Clock::now() + std::chrono::milliseconds(1);
+    while (changes_ == seen && Clock::now() < patience) std::this_thread::yield();
+    changes_.wait(seen);
+    lock.lock();
+    --idle_;
+  }
+
+  Graph& graph_;
+  const Clock::time_point start_ = Clock::now();
+  SpinLock lock_;
+  Ready ready_;
+  std::size_t left_;
+  int idle_ = 0;
+  std::exception_ptr error_;
+  Index failed_ = 0;
+  std::vector<std::pair<Index, core::Watch>> watches_;
+  std::atomic<unsigned> changes_ = 0;
+};
+
+class Cores final : public Executor {
+ public:
+  Cores(Device device, const Blocks& options)
+      : device_(device),
+        tile_(options.tile > 0 ? options.tile : device.backend()->table.block_size),
+        merge_(std::max<Dim>(options.merge, 1)),
+        threads_(options.threads > 0 ? options.threads : threads()) {}
+
+  bool takes(const Call& call) const override {
+    return core::checked_storage(call.operands[0]).device == device_ && !tile_map_of(call);
+  }
+  Dim tile() const override { return tile_; }
+  Grain grain(const Call& /*call*/) const override { return {merge_, merge_, merge_}; }
+
+  void run(Graph& graph) override {
+    Window window(graph);
+    {
+      const OneThreadEach serial(*device_.backend());
+      const WatchesAside aside;
+      const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
+      // Even one worker runs in a region, where the cpu back end starts no threads of its own.
+      const auto work = [&](const cpu::Team& team) { window.work(team.rank); };
+      cpu::run_team(
+          static_cast<int>(std::min(threads, graph.tasks.size())),
+          [](const void* data, const cpu::Team& team) { (*static_cast<decltype(work)*>(data))(team); }, &work);
+    }
+    window.conclude();
+  }
+
+ private:
+  Device device_;
+  Dim tile_, merge_;
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> on_cores(Device device, const Blocks& options) {
+  if (std::ranges::any_of(options.devices, [](int index) { return index != 0; })) {
+    core::fail(FLAG_ERROR_ARGUMENT, {nullptr, 0, nullptr}, "{} has one device; several need a back end of GPUs",
+               core::label(device));
+  }
+  return std::make_unique<Cores>(device, options);
+}
+
+}  // namespace flag::blocks

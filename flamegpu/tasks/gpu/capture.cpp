@@ -1,0 +1,140 @@
+#include <flamegpu/tasks/gpu/capture.hpp>
+
+#include <flamegpu/api/replay.hpp>
+#include <flamegpu/api/scope.hpp>
+#include <flamegpu/tasks/graph.hpp>
+
+namespace flag {
+namespace blocks {
+namespace {
+
+Device capturable(Device device, const Site& site) {
+  if (!device.backend()->runtime.capture_begin) {
+    core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' cannot capture calls; NVIDIA's and sim can",
+               device.backend_name());
+  }
+  if (core::context.scopes > 0) {
+    core::fail(FLAG_ERROR_STATE, site, "a capture cannot begin inside a scope, a call or another capture");
+  }
+  return device;
+}
+
+}  // namespace
+
+// Opening a queue is no work that a graph could hold, so all are opened first.
+Capture::Capture(Device device, const Site& site)
+    : device_(capturable(device, site)), outside_(lane_of(device, Role::fetch, site).queue()), memory_(outside_) {
+  lanes_ = core::resources().lanes;
+  for (const Role role : computing_roles) {
+    queues_.push_back(&lane_of(device, role, site).queue());
+    queues_.back()->return_status_word(queues_.back()->take_status_word(site));
+  }
+  // Nothing that was queued before may run after the first replay has begun.
+  for (core::Queue* queue : queues_) queue->wait(site);
+  const core::Backend& backend = *device.backend();
+  backend.require(backend.runtime.capture_begin(queues_[0]->handle()), "beginning a capture", site);
+  for (core::Queue* queue : queues_) queue->capture_with(&memory_);
+  core::open_scope();
+  witness_.emplace(*this);
+}
+
+bool Capture::Witness::entering(const Call& call, int depth) {
+  const Site site = call.site.in(call.operation->name.c_str());
+  for_each_access(call, [&](const View& A, Access) {
+    const core::Storage& storage = core::checked_storage(A);
+    if (storage.type == Type::constant) return;
+    if (storage.tiles || !capture_.queues_[0]->serves(storage.device)) {
+      core::fail(FLAG_ERROR_DEVICE, site, "an operand ({}) is {}, and the capture is on {}", core::shape_of(A),
+                 storage.tiles ? "spread" : "on " + core::label(storage.device), core::label(capture_.device_));
+    }
+    capture_.operands_.insert_or_assign(A.object().slot, Operand{core::base_of(A), storage.data});
+  });
+  // An observed call would otherwise do without its default blocks.
+  if (depth > 0 || core::context.pending || !call.operation->default_blocks || !call.plan.is_default()) return true;
+  const std::optional<Blocks> blocks = call.operation->default_blocks(call);
+  if (!blocks) return true;
+  Scope scope(*blocks, site);
+  submit(call);
+  scope.end(site);
+  return false;
+}
+
+FLAG_Error Capture::stop() noexcept {
+  while (core::context.scopes > 1) core::abandon_scope();
+  witness_.reset();
+  watches_ = core::in_order(std::exchange(core::resources().watches, {}));
+  core::abandon_scope();
+  for (core::Queue* queue : queues_) {
+    queue->capture_with(nullptr);
+    std::ranges::copy(queue->give_up_swaps(), std::back_inserter(swaps_words_));
+  }
+  const FLAG_Error code = device_.backend()->runtime.capture_end(queues_[0]->handle(), &graph_);
+  outside_.settle();
+  owned_ = memory_.take_released();
+  for (const core::Watch& watch : watches_) owned_.push_back(watch.word);
+  owned_.insert(owned_.end(), swaps_words_.begin(), swaps_words_.end());
+  return code;
+}
+
+void Capture::end(const Site& site) {
+  const int open = core::context.scopes - 1;
+  device_.backend()->require(stop(), "ending a capture", site);
+  if (open != 0) core::fail(FLAG_ERROR_STATE, site, "the scopes inside the capture do not begin and end in pairs");
+  // The graph has the memory of those that were freed meanwhile.
+  std::erase_if(operands_, [](const auto& entry) { return !core::find_storage(entry.second.whole); });
+}
+
+Capture::~Capture() {
+  if (witness_) stop();
+  if (graph_) device_.backend()->runtime.graph_destroy(graph_);
+  try {
+    for (void* memory : owned_) core::queue_of(device_, {}).release(memory);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that gives no queue cannot take memory back
+  }
+}
+
+Dim Capture::replay(const Site& site) const {
+  if (lanes_.expired() || lanes_.lock() != core::resources().lanes) {
+    core::fail(FLAG_ERROR_STATE, site, "these calls were captured by another thread, or before FLAG_Finalize");
+  }
+  for (const auto& [slot, operand] : operands_) {
+    if (core::storage_of(operand.whole, "a captured matrix", site).data != operand.data) {
+      core::fail(FLAG_ERROR_OBJECT, site, "a captured matrix ({}) no longer has the buffer that it had",
+                 core::shape_of(operand.whole));
+    }
+  }
+  core::drain_tasks();
+  core::Queue& queue = core::queue_of(device_, site);
+  queue.require_uncaptured(site);
+  Scope scope;
+  const core::Backend& backend = *device_.backend();
+  backend.require(backend.runtime.graph_launch(queue.handle(), graph_), "replaying a capture", site);
+  // The next replay resets the graph's own words, perhaps before an outer scope has read them.
+  for (core::Watch watch : watches_) {
+    watch.queue = &queue;
+    watch.word = queue.take_status_word(site, watch.word);
+    core::adopt_watch(watch);
+  }
+  for (const std::int64_t* word : swaps_words_) queue.watch_swaps_in(word, site);
+  return scope.end(site);
+}
+
+}  // namespace blocks
+
+Replay::Replay(Device device, const std::function<void()>& calls, Site site)
+    : capture_(std::make_unique<blocks::Capture>(device, site.in("Replay"))) {
+  calls();
+  capture_->end(site.in("Replay"));
+}
+
+Replay::Replay(Replay&& other) noexcept = default;
+Replay& Replay::operator=(Replay&& other) noexcept = default;
+Replay::~Replay() = default;
+
+Dim Replay::operator()(Site site) const {
+  site = site.in("Replay");
+  if (!capture_) core::fail(FLAG_ERROR_STATE, site, "it has been moved from");
+  return capture_->replay(site);
+}
+
+}  // namespace flag

@@ -1,0 +1,166 @@
+// The executor on GPUs. It gives each task a device and a lane, and issues them in program order, with no wait.
+#include <flamegpu/tasks/executor.hpp>
+
+#include <flamegpu/tasks/gpu/stream_classes.hpp>
+#include <flamegpu/tasks/gpu/spread.hpp>
+#include <flamegpu/tasks/gpu/timeline.hpp>
+#include <flamegpu/tasks/gpu/transfer_planner.hpp>
+
+namespace flag::blocks {
+namespace {
+
+const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
+
+class Streams final : public Executor {
+ public:
+  Streams(Device home, const Blocks& options, bool for_spread)
+      : home_(home),
+        devices_(options.devices.empty() ? std::vector{home} : devices_beside(home, options.devices, site())),
+        tile_(options.tile > 0 ? options.tile : home.backend()->table.block_size),
+        merge_(options.merge),
+        one_lane_(options.threads == 1),
+        shuffles_(options.shuffle != 0),
+        for_spread_(for_spread) {}
+
+  // A spread matrix and its parts are different storages over the same elements, so they never share a graph.
+  bool takes(const Call& call) const override {
+    bool fits = core::checked_storage(call.operands[0]).device == home_;
+    for_each_access(call, [&](const View& A, Access) {
+      const core::Storage& storage = core::checked_storage(A);
+      fits = fits && (storage.tiles ? is_own_kind(A) : !(for_spread_ && storage.is_part));
+    });
+    return fits;
+  }
+
+  Dim tile() const override { return tile_; }
+
+  Grain grain(const Call& call) const override {
+    const Parameter& output = call.operation->parameters[call.operation->output()];
+    Grain grain = layout_of(output_of(call)) ? Grain{Grain::uncut, Grain::uncut, Grain::uncut} : in_groups(call);
+    // A task's operand should not reach from one GPU's block column into another's.
+    for (std::size_t i = 0; i < call.operation->parameters.size(); ++i) {
+      const View& A = call.operands[i];
+      if (!core::checked_storage(A).tiles) continue;
+      const Parameter& parameter = call.operation->parameters[i];
+      if (!is_own_kind(A)) {
+        core::fail(FLAG_ERROR_ARGUMENT, call.site,
+                   "{} ({}) is not spread in block columns of {} as an earlier operand is; a call takes one block size",
+                   parameter.name, core::shape_of(A), tile_);
+      }
+      const char across = A.is(View::transposed) ? parameter.rows : parameter.cols;
+      (across == output.cols ? grain.columns : across == output.rows ? grain.rows : grain.depth) = 1;
+    }
+    return grain;
+  }
+
+  void run(Graph& graph) override {
+    const std::vector<Device> devices = place(graph);
+    const bool moves = for_spread_ || std::ranges::count(devices, home_) < std::ssize(devices);
+    const Site here = graph.tasks[0].call.site;
+    if (moves) core::queue_of(home_, here).require_uncaptured(here);
+    const std::vector<Role> roles = shuffles_   ? random_roles(graph)
+                                    : one_lane_ ? std::vector(devices.size(), Role::own)
+                                                : roles_of(graph, devices, tile_);
+
+    Steps steps(here);
+    const std::unique_ptr<Traffic> traffic = moves ? std::make_unique<Traffic>(graph, devices, tile_, steps) : nullptr;
+    const std::unique_ptr<Timeline> timeline = graph.timed ? std::make_unique<Timeline>(devices, here) : nullptr;
+    const auto issue = [&](Index task) { traffic ? traffic->submit(task) : void(submit(graph.tasks[task].call)); };
+
+    steps.start_of(home_);
+    std::vector<Index> step_of(graph.tasks.size());
+    for (Index task = 0; task < graph.tasks.size(); ++task) {
+      std::vector<Index> after;
+      for (const Index earlier : graph.predecessors(task)) after.push_back(step_of[earlier]);
+      if (traffic) traffic->fetch_for(task, after);
+      Lane& lane = lane_of(devices[task], roles[task], here);
+      step_of[task] = steps.add(lane, std::move(after), [&, task] {
+        timeline ? timeline->time(graph.tasks[task], lane, [&] { issue(task); }) : issue(task);
+      });
+      if (traffic) traffic->note(task, step_of[task]);
+    }
+    if (traffic) traffic->release_all();
+    steps.run();
+    if (timeline) timeline->conclude();
+  }
+
+ private:
+  // That of the call which is being admitted.
+  static Site site() {
+    const Call& call = core::outermost_frame()->call;
+    return call.site.in(call.operation->name.c_str());
+  }
+
+  bool is_own_kind(const View& A) const {
+    const Spread* layout = layout_of(A);
+    return for_spread_ && layout && layout->block == tile_;
+  }
+
+  // A fixed number of groups across an ordinary matrix keeps the launches linear in its number of block columns.
+  Dim group_of(const View& A) const {
+    const Dim groups = 8 * std::ssize(devices_);
+    const core::Storage& storage = core::checked_storage(A);
+    return merge_ > 0 ? merge_ : (std::max(storage.length, storage.width) - 1) / (tile_ * groups) + 1;
+  }
+
+  // A triangle is cut too, so that a solve can start before its factorization ends. The solve of a panel is too little
+  // work to cut, unless its parts belong to different GPUs.
+  Grain in_groups(const Call& call) const {
+    const View& output = output_of(call);
+    const Dim group = group_of(output);
+    if (std::ranges::count(call.operation->parameters, Structure::triangular, &Parameter::structure) == 0) {
+      return {Grain::uncut, group, Grain::uncut};
+    }
+    const bool whole = output.length() <= tile_ && (devices_.size() == 1 || output.is(View::transposed));
+    return {group, whole ? Grain::uncut : group, Grain::uncut};
+  }
+
+  // The output, unless that is an ordinary matrix and a spread operand is larger.
+  static View anchor_of(const Call& call) {
+    View anchor = output_of(call);
+    if (layout_of(anchor)) return anchor;
+    for_each_access(call, [&](const View& A, Access) {
+      if (layout_of(A) && A.length() * A.width() > anchor.length() * anchor.width()) anchor = A;
+    });
+    return anchor;
+  }
+
+  // A task runs where the first tile of its anchor belongs. An ordinary matrix is dealt out in the direction in which
+  // most of its updates were cut, which for an upper triangle is by rows.
+  std::vector<Device> place(const Graph& graph) const {
+    if (!for_spread_ && devices_.size() == 1) return std::vector(graph.tasks.size(), devices_[0]);
+    std::map<std::uint32_t, double> favour_rows;
+    for (const Task& task : graph.tasks) {
+      const View output = output_of(reduced(task.call));
+      favour_rows[output.object().slot] += output.is(View::transposed) ? task.flops : -task.flops;
+    }
+    std::vector<Device> devices;
+    devices.reserve(graph.tasks.size());
+    for (const Task& task : graph.tasks) {
+      const View anchor = anchor_of(task.call);
+      const TileRange tiles = tiles_of(anchor, tile_);
+      const Dim position = favour_rows[anchor.object().slot] > 0 ? tiles.first_row : tiles.first_col;
+      const Spread* layout = layout_of(anchor);
+      devices.push_back(layout ? layout->column(tiles.first_col).device()
+                               : devices_[position / group_of(anchor) % devices_.size()]);
+    }
+    return devices;
+  }
+
+  Device home_;
+  std::vector<Device> devices_;
+  Dim tile_, merge_;
+  bool one_lane_, shuffles_, for_spread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> on_streams(Device device, const Blocks& options) {
+  return std::make_unique<Streams>(device, options, false);
+}
+
+std::unique_ptr<Executor> on_spread(Device home, const Blocks& options) {
+  return std::make_unique<Streams>(home, options, true);
+}
+
+}  // namespace flag::blocks

@@ -1,0 +1,96 @@
+// As tasks, the block columns would all update y, and so the GPUs would take turns. Here each has a y of its own.
+#include <flamegpu/tasks/gpu/spread_product.hpp>
+
+#include <flamegpu/tasks/gpu/peer_copy.hpp>
+#include <flamegpu/dispatch/matrix_vector.hpp>
+#include <flamegpu/memory/tasks.hpp>
+
+#include <deque>
+
+namespace flag::blocks {
+namespace {
+
+// Of the devices that hold any of the rectangle, in the order of their first columns.
+std::vector<core::Share> shares_of(const Spread& layout, const core::Rectangle& area) {
+  const Dim block = layout.block, count = std::ssize(layout.parts), period = count * block, end = area.col + area.n;
+  std::vector<core::Share> shares;
+  for (Dim j = area.col / block; j * block < end && std::ssize(shares) < count; ++j) {
+    const auto held_before = [&](Dim col) {
+      return col / period * block + std::clamp<Dim>(col % period - j % count * block, 0, block);
+    };
+    const Dim first = held_before(area.col);
+    shares.push_back({layout.parts[j % count].block(area.row, first, area.m, held_before(end) - first),
+                      j * block - area.col, block, period});
+  }
+  return shares;
+}
+
+// Column i of `products` becomes share i's product with x. Both lie on the first device.
+bool multiply_shares(const Call& call, const std::vector<core::Share>& shares, const View& x, const View& products,
+                     const Site& site) {
+  struct Worker {
+    Device device;
+    View x, y;
+    Matrix own_x{}, own_y{};
+    Index latest = 0;
+  };
+  const Device home = x.device();
+  const Type type = x.type();
+  const Dim m = products.length(), n = x.length();
+  Steps steps(site);
+  Crossings crossings(steps);
+  const Index start = steps.start_of(home);
+
+  // Every x leaves before the first device starts on its own share, which would hold them up.
+  std::deque<Worker> workers;
+  for (const core::Share& share : shares) {
+    Worker& worker = workers.emplace_back(share.held.device(), x, products.block(0, std::ssize(workers), m, 1));
+    worker.latest = start;
+    if (worker.device == home) continue;
+    worker.x = worker.own_x = Matrix(type, n, 1, worker.device, site);
+    worker.y = worker.own_y = Matrix(type, m, 1, worker.device, site);
+    worker.latest =
+        crossings.add(Role::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1, size_of(type), {start});
+  }
+  bool accepted = true;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    Worker& worker = workers[i];
+    worker.latest = steps.add(lane_of(worker.device, Role::own, site), {worker.latest}, [&, i] {
+      const Call own{call.operation, {call.operands[0], workers[i].x, workers[i].y}, 1, 0, left, call.plan, call.site};
+      accepted = accepted && core::multiply_share(own, shares[i]);
+    });
+  }
+  for (Dim i = 0; i < std::ssize(workers); ++i) {
+    const Worker& worker = workers[i];
+    if (worker.device == home) continue;
+    crossings.add(Role::own, {worker.device, &worker.y, 0, 0}, {home, &products, 0, i}, m, 1, size_of(type),
+                  {worker.latest});
+  }
+  steps.run();
+  return accepted;
+}
+
+}  // namespace
+
+bool multiply_spread(const Call& call, const Spread& layout) {
+  const auto& [A, x, y] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  const TileRange tiles = tiles_of(A, layout.block);
+  if (!core::takes_shares(call) || tiles.end_col - tiles.first_col == 1) return false;
+
+  const Site site{call.site.file, call.site.line, call.site.in(call.operation->name.c_str()).routine};
+  const Device home = A.device();
+  core::queue_of(home, site).require_uncaptured(site);
+  const core::Pause pause;
+  const std::vector<core::Share> shares = shares_of(layout, core::rectangle_of(A));
+  const Matrix plain_x(A.type(), x.length(), 1, home, site);
+  const Matrix products(A.type(), y.length(), std::ssize(shares), home, site);
+  copy(x, plain_x, site);
+  if (!multiply_shares(call, shares, plain_x, products, site)) return false;
+
+  const Matrix ones(A.type(), products.width(), 1, home, site);
+  set(1, ones, site);
+  submit({&operation("gemv"), {products, ones, y}, call.alpha, call.beta, left, "leaf", site});
+  return true;
+}
+
+}  // namespace flag::blocks

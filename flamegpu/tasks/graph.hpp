@@ -1,0 +1,110 @@
+// A window of tasks in program order, with the dependences that come from the tiles that they read and write.
+#pragma once
+
+#include <flamegpu/api/operation.hpp>
+#include <flamegpu/memory/storage.hpp>
+#include <flamegpu/memory/tasks.hpp>
+#include <flamegpu/platform/floating_point.hpp>
+
+#include <memory_resource>
+#include <span>
+#include <unordered_map>
+
+namespace flag::blocks {
+
+using Index = std::uint32_t;
+
+struct Task {
+  Call call;
+  double flops = 0;
+  double priority = 0;                                // the work on the longest chain that starts here
+  femode_t modes = platform::floating_point_modes();  // as they were at the call
+
+  // The number of the Cholesky factorization that it is part of, or 0; and whether that has stopped at it or before.
+  std::uint64_t factorization = 0;
+  bool stopped = false;
+
+  // An executor fills these in if the graph is timed.
+  int device = 0, worker = 0;
+  double start = 0, end = 0;
+
+  const View& output() const { return call.operands[call.operation->output()]; }
+  // In flops, with an allowance for moving the output.
+  double work() const;
+};
+
+// The tiles that a view touches, in its storage's own orientation.
+struct TileRange {
+  Dim first_row, end_row, first_col, end_col;
+
+  Dim count() const { return (end_row - first_row) * (end_col - first_col); }
+};
+
+inline TileRange tiles_of(const View& A, Dim tile) {
+  const auto [row, col, m, n] = core::rectangle_of(A);
+  return {row / tile, (row + m - 1) / tile + 1, col / tile, (col + n - 1) / tile + 1};
+}
+
+using core::for_each_access;
+
+class Graph {
+ public:
+  std::vector<Task> tasks;
+  bool timed = false;
+
+  void add(const Call& call, Dim tile);
+  bool full() const { return tasks.size() >= most_tasks || touches_ >= most_touches; }
+  // After the last add(): finds the successors and priorities.
+  void close(std::uint64_t shuffle);
+  void clear();
+
+  std::span<const Index> predecessors(Index task) const { return before_.of(task); }
+  std::span<const Index> successors(Index task) const { return after_.of(task); }
+
+ private:
+  static constexpr std::size_t most_tasks = 16384;
+  static constexpr Dim most_touches = Dim{1} << 19U;
+  static constexpr Index none = UINT32_MAX;
+
+  // One list for each task, end to end.
+  struct Lists {
+    std::vector<Index> starts{0}, items;
+
+    std::span<const Index> of(Index task) const {
+      return {items.data() + starts[task], items.data() + starts[task + 1]};
+    }
+  };
+
+  // Some tiles down a column, which share one look-up, since a merged task has thousands.
+  struct Run {
+    static constexpr Dim length = 8;
+    std::uint32_t slot;
+    Dim row, col;
+
+    bool operator==(const Run&) const = default;
+  };
+  struct Hash {
+    std::size_t operator()(const Run& run) const noexcept {
+      return (run.slot * std::size_t{1000003} + static_cast<std::size_t>(run.col)) * 4099 + run.row;
+    }
+  };
+  struct Users {
+    Index writer = none;
+    Index readers = none;  // since that write, as a list in `readers_`
+  };
+  struct Reader {
+    Index task, next;
+  };
+
+  void touch(Users& users, Access access);
+  void wait_for(Index earlier);
+
+  Lists before_, after_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<Run, std::array<Users, Run::length>, Hash> users_{&pool_};
+  std::vector<Reader> readers_;
+  std::vector<Index> latest_successor_;
+  Dim touches_ = 0;
+};
+
+}  // namespace flag::blocks

@@ -1,0 +1,49 @@
+// What an executor puts aside while tasks run on the host.
+#pragma once
+
+#include <flamegpu/backends/cpu/table.hpp>
+#include <flamegpu/device/queue.hpp>
+
+#include <utility>
+
+namespace flag::blocks {
+
+// The cpu back end sees that it is in a parallel region. Another library's threads must be turned off.
+class OneThreadEach {
+ public:
+  explicit OneThreadEach(const core::Backend& backend) : backend_(backend) { set(1); }
+  OneThreadEach(const OneThreadEach&) = delete;
+  OneThreadEach& operator=(const OneThreadEach&) = delete;
+  ~OneThreadEach() { set(core::threads_asked_for()); }
+
+ private:
+  void set(int threads) const {
+    for (const core::Backend* backend = &backend_; backend; backend = backend->base) {
+      if (backend->table.set_threads != cpu::table().set_threads && backend->table.set_threads) {
+        backend->table.set_threads(threads);
+      }
+    }
+  }
+
+  const core::Backend& backend_;
+};
+
+// The calling thread works too, and its own watches must not be taken for a task's.
+class WatchesAside {
+ public:
+  WatchesAside()
+      : factored_(std::exchange(core::context.factored, false)),
+        watches_(std::exchange(core::resources().watches, {})) {}
+  WatchesAside(const WatchesAside&) = delete;
+  WatchesAside& operator=(const WatchesAside&) = delete;
+  ~WatchesAside() {
+    core::context.factored = factored_;
+    core::resources().watches = std::move(watches_);
+  }
+
+ private:
+  bool factored_;
+  core::Watches watches_;
+};
+
+}  // namespace flag::blocks

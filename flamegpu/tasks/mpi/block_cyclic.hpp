@@ -1,0 +1,62 @@
+// The tile map of a distributed matrix.
+#pragma once
+
+#include <flamegpu/tasks/executor.hpp>
+#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/distributed/distributed.hpp>
+#include <flamegpu/tasks/mpi/collective.hpp>
+
+namespace flag::distributed {
+
+// Host memory that no rank of this machine will miss, if each takes as much. Throws otherwise.
+Matrix reserve(double bytes, std::string_view purpose, const Site& site);
+
+class Cyclic final : public blocks::TileMap, public core::RemoteTiles {
+ public:
+  // For a completed layout. It takes memory for this rank's tiles, which lie one after another.
+  Cyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site);
+
+  const Layout& layout() const { return layout_; }
+  void clear() const;
+
+  // These take a tile's row and column.
+  int owner(Dim i, Dim j) const { return static_cast<int>(i % grid_rows_ * grid_cols_ + j % grid_cols_); }
+  Tile tile(Dim i, Dim j) const;
+  // Where a rectangle within one tile lies, given that tile's memory.
+  blocks::Place place(const core::Rectangle& part, std::byte* tile_data) const;
+
+  // The parts of a rectangle, tile by tile, with their owners and their places if they are this rank's.
+  void for_each_part(const core::Rectangle& area,
+                     const std::function<void(const core::Rectangle&, int, const blocks::Place&)>& visit) const;
+
+  // Between the tiles and the host array of one rank, or of each. The ranks must have met for it.
+  void move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const;
+
+  // All but the rank's own memory.
+  void describe(Subject& subject) const { subject.add(element_, m_, n_, layout_.tile, layout_.grid_rows); }
+
+  std::unique_ptr<blocks::Executor> executor(const Blocks& options) const override;
+  void transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) override;
+  Matrix create_like(const View& A, const Site& site) const override;
+  void fill_randomly(const View& A, const FLAG_Random& random, const Site& site) const override;
+  double measure(FLAG_Reduce_function function, const View& A, const Site& site) const override;
+
+ private:
+  Dim ld_of(Dim i) const;
+  Dim width_of(Dim j) const { return std::min(layout_.tile, n_ - j * layout_.tile); }
+
+  Runtime& runtime_;
+  int rank_;
+  Dim element_, m_, n_;
+  Layout layout_;
+  Dim grid_rows_, grid_cols_;
+  Dim own_rows_ = 0;  // with their padding
+  Dim own_bytes_ = 0;
+  Matrix memory_;
+  std::byte* data_ = nullptr;
+};
+
+// Null unless the view, which must be alive, is distributed.
+const Cyclic* cyclic_of(const View& A);
+
+}  // namespace flag::distributed

@@ -1,0 +1,275 @@
+// The executor on several ranks. Each has the whole graph, and cuts it alike into batches for StarPU.
+#include <flamegpu/tasks/in_task.hpp>
+#include <flamegpu/tasks/mpi/batch.hpp>
+#include <flamegpu/tasks/mpi/local.hpp>
+
+#include <chrono>
+#include <cstring>
+#include <mutex>
+#include <numeric>
+
+namespace flag::distributed {
+namespace {
+
+using blocks::Graph, blocks::Index;
+
+// What a rank tells the others of a task that it ran.
+struct Outcome {
+  Dim task;
+  Dim operand = -1;  // the one whose pivots it met, if any
+  Dim origin = 0, failure = 0;
+  Dim worker = 0;
+  double start = 0, end = 0;
+};
+
+// It names each storage by the order of its first use, since the ranks' slots may differ.
+Subject subject_of(const Graph& graph) {
+  Subject subject("tasks", graph.timed);
+  std::map<std::uint32_t, std::size_t> storages;
+  for (const blocks::Task& task : graph.tasks) {
+    subject.add(task.call.operation->name, task.call.side);
+    blocks::for_each_access(task.call, [&](const View& A, Access access) {
+      const FLAG_Obj& a = A.object();
+      const auto [found, is_new] = storages.try_emplace(a.slot, storages.size());
+      if (is_new && cyclic_of(A)) cyclic_of(A)->describe(subject);
+      subject.add(found->second, access, A.type(), a.flags & ~View::owner, a.row, a.col, a.m, a.n);
+    });
+  }
+  return subject;
+}
+
+// By the length of the chain before each. Any stretch of this order has work for all ranks, on few of the others'
+// tiles.
+std::vector<Index> breadth_first(const Graph& graph) {
+  std::vector<Index> order(graph.tasks.size());
+  std::vector<Index> depth(graph.tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const Index task : order) {
+    for (const Index earlier : graph.predecessors(task)) depth[task] = std::max(depth[task], depth[earlier] + 1);
+  }
+  std::ranges::stable_sort(order, {}, [&](Index task) { return depth[task]; });
+  return order;
+}
+
+// For one rank's copies of the others' tiles: half its share of the largest operand.
+std::size_t room_for_copies(const Graph& graph, int ranks) {
+  constexpr Dim least = Dim{1} << 22U;
+  Dim largest = 0;
+  for (const blocks::Task& task : graph.tasks) {
+    blocks::for_each_access(task.call, [&](const View& A, Access) {
+      const core::Storage& storage = core::checked_storage(A);
+      largest = std::max(largest, storage.length * storage.width * storage.element_bytes);
+    });
+  }
+  return std::max(least, largest / ranks / 2);
+}
+
+class Window {
+ public:
+  Window(Graph& graph, Matrix& room)
+      : graph_(graph), site_(graph.tasks.front().call.site), runtime_(runtime(site_)), room_(room) {}
+
+  void run() {
+    std::vector<Index> order;
+    meet(subject_of(graph_), site_, [&] {
+      order = breadth_first(graph_);
+      // The workers have queues of their own.
+      sync(site_);
+    });
+    const std::size_t limit = room_for_copies(graph_, ranks_);
+    for (std::span<const Index> rest = order; !rest.empty();) {
+      if (fits_a_batch(graph_.tasks[rest.front()].call)) {
+        run_batch(rest, limit);
+      } else {
+        run_gathered(rest.front());
+        rest = rest.subspan(1);
+      }
+    }
+    flags_.deliver();
+    conclude();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  void throw_any_error() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  // After an error the rank's jobs still pass their tiles on, so that the others reach the next meeting.
+  void run_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
+    if (!failed_) flags_.collect(graph_.tasks[task].modes, [&] { attempt_task(task, worker, on_host); });
+  }
+
+  void attempt_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
+    try {
+      const Call& call = graph_.tasks[task].call;
+      const double start = now();
+      const std::vector<core::Watch> watches = run_locally(call, on_host);
+      const std::scoped_lock lock(mutex_);
+      const Outcome outcome{.task = task, .worker = worker, .start = start, .end = now()};
+      if (graph_.timed) outcomes_.push_back(outcome);
+      for (const core::Watch& watch : watches) {
+        const auto* found = std::ranges::find(call.operands, watch.slot, [](auto& A) { return A.object().slot; });
+        Outcome& watched = outcomes_.emplace_back(outcome);
+        watched.operand = found != call.operands.end() ? found - call.operands.begin() : Dim(call.operation->output());
+        std::tie(watched.origin, watched.failure) = std::pair(watch.origin, watch.failure);
+      }
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  // Takes tasks off the front until a rank's copies fill its room.
+  void run_batch(std::span<const Index>& rest, std::size_t limit) {
+    const double highest = std::ranges::max_element(graph_.tasks, {}, &blocks::Task::priority)->priority;
+    Batch batch(ranks_);
+    meet(Subject("batch", rest.size()), site_, [&] {
+      throw_any_error();
+      for (; !rest.empty() && batch.most_received() < limit && fits_a_batch(graph_.tasks[rest.front()].call);
+           rest = rest.subspan(1)) {
+        batch.add(graph_, rest.front(), graph_.tasks[rest.front()].priority / highest);
+      }
+      if (const auto bytes = static_cast<Dim>(batch.received_by(rank_)); bytes > 4 * room_.length()) {
+        room_ = {};
+        room_ = reserve(static_cast<double>(bytes), "copies of the other ranks' tiles", site_);
+      }
+      batch.make_room(rank_, room_.empty() ? nullptr : static_cast<std::byte*>(room_.data()));
+    });
+    const std::function on_host = [&](const View& A) { return cyclic_of(A) ? batch.place_of(A) : blocks::Place{}; };
+    runtime_.run(batch.tiles(), batch.jobs(), [&](std::size_t job, int worker) {
+      roam_all_places();
+      run_task(batch.task_of(job), worker, on_host);
+    });
+  }
+
+  // Rank 0 gathers the operands of a task that is not within single tiles, and hands back what it writes.
+  void run_gathered(Index task) {
+    struct Part {
+      View stored;  // in its storage's orientation
+      Matrix copy;
+      bool written;
+
+      blocks::Place place() const {
+        return copy.empty() ? blocks::Place{} : blocks::Place{static_cast<std::byte*>(copy.data()), copy.col_stride()};
+      }
+    };
+    std::vector<Part> parts;
+    meet(Subject("gather", task), site_, [&] {
+      throw_any_error();
+      blocks::for_each_access(graph_.tasks[task].call, [&](const View& A, Access access) {
+        const View stored = (A.is(View::transposed) ? transpose(A) : A).with(0, ~0U);
+        const bool written = access != Access::read;
+        Part& part = parts.emplace_back(Part{stored, {}, written});
+        if (cyclic_of(A) ? rank_ != 0 : !written) return;
+        part.copy = Matrix(A.type(), stored.length(), stored.width(), core::cpu_device(), site_);
+        if (!cyclic_of(A)) download(stored, part.place().corner, part.place().ld, site_);
+      });
+    });
+    const auto move = [&](bool uploading, const Part& part) {
+      cyclic_of(part.stored)->move(uploading, core::rectangle_of(part.stored), part.place().corner, part.place().ld, 0);
+    };
+    for (const Part& part : parts) {
+      if (cyclic_of(part.stored)) move(false, part);
+    }
+    std::size_t next = 0;
+    if (rank_ == 0) run_task(task, 0, [&](const View&) { return parts[next++].place(); });
+    for (const Part& part : parts) {
+      if (part.written && cyclic_of(part.stored)) {
+        move(true, part);
+      } else if (part.written) {
+        const std::size_t element = size_of(part.copy.type());
+        const auto [corner, ld] = part.place();
+        runtime_.move({corner, part.copy.length() * element, ld * element, std::size_t(part.copy.width())}, 0,
+                      every_rank);
+      }
+    }
+    // Only after the last message, since it may throw.
+    for (const Part& part : parts) {
+      if (part.written && !cyclic_of(part.stored)) upload(part.place().corner, part.place().ld, part.stored, site_);
+    }
+  }
+
+  // Gives every rank all the tasks' bad pivots, in program order.
+  void conclude() {
+    const std::vector<std::string> told = share(Subject("outcomes"), site_, [&] {
+      throw_any_error();
+      return std::string(reinterpret_cast<const char*>(outcomes_.data()), outcomes_.size() * sizeof(Outcome));
+    });
+    std::vector<Outcome> all;
+    for (int rank = 0; rank < ranks_; ++rank) {
+      for (std::size_t at = 0; at < told[rank].size(); at += sizeof(Outcome)) {
+        Outcome& outcome = all.emplace_back();
+        std::memcpy(&outcome, &told[rank][at], sizeof outcome);
+        blocks::Task& task = graph_.tasks[outcome.task];
+        std::tie(task.device, task.worker, task.start, task.end) =
+            std::tuple(rank, static_cast<int>(outcome.worker), outcome.start, outcome.end);
+      }
+    }
+    std::ranges::stable_sort(all, {}, &Outcome::task);
+    for (const Outcome& outcome : all) {
+      if (outcome.operand < 0) continue;
+      const FLAG_Obj& A = graph_.tasks[outcome.task].call.operands.at(outcome.operand);
+      core::adopt_watch({A.slot, A.generation, nullptr, nullptr, outcome.origin, outcome.failure});
+    }
+  }
+
+  Graph& graph_;
+  Site site_;
+  Runtime& runtime_;
+  int rank_ = runtime_.facts().rank, ranks_ = runtime_.facts().ranks;
+  Matrix& room_;
+  Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  std::vector<Outcome> outcomes_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+  platform::ExceptionFlags flags_;
+};
+
+class Ranks final : public blocks::Executor {
+ public:
+  explicit Ranks(Dim tile) : tile_(tile) {}
+
+  bool takes(const Call& call) const override {
+    const auto* tiles = dynamic_cast<const Cyclic*>(blocks::tile_map_of(call));
+    return tiles && tiles->layout().tile == tile_;
+  }
+  Dim tile() const override { return tile_; }
+
+  blocks::Grain grain(const Call& call) const override {
+    blocks::for_each_access(call, [&](const View& A, Access) {
+      const Site site = call.site.in(call.operation->name.c_str());
+      if (const Cyclic* tiles = cyclic_of(A); tiles && tiles->layout().tile != tile_) {
+        core::fail(FLAG_ERROR_ARGUMENT, site, "distributed operands must have one tile size, and these have {} and {}",
+                   tile_, tiles->layout().tile);
+      } else if (!tiles && core::checked_storage(A).tiles) {
+        core::fail(FLAG_ERROR_DEVICE, site, "one operand is spread over ranks, and another over GPUs");
+      }
+    });
+    return {};
+  }
+
+  void run(Graph& graph) override {
+    std::optional<blocks::OneThreadEach> serial;
+    for (const blocks::Task& task : graph.tasks) {
+      const Device device = task.call.operands[0].device();
+      if (!serial && device.on_host()) serial.emplace(*device.backend());
+    }
+    Window(graph, room_).run();
+  }
+
+ private:
+  Dim tile_;
+  Matrix room_;
+};
+
+}  // namespace
+
+std::unique_ptr<blocks::Executor> Cyclic::executor(const Blocks& /*options*/) const {
+  return std::make_unique<Ranks>(layout_.tile);
+}
+
+}  // namespace flag::distributed

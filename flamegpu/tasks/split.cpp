@@ -1,0 +1,91 @@
+#include <flamegpu/tasks/split.hpp>
+
+namespace flag::blocks {
+namespace {
+
+// One dimension of a view, as it lies in its storage.
+struct Span {
+  Dim start, size;
+  bool reversed;
+
+  // How much of it comes before the first multiple of `step`.
+  Dim first_cut(Dim step) const {
+    return std::min(size, reversed ? (start + size - 1) % step + 1 : step - start % step);
+  }
+};
+
+Span rows_of(const View& A) { return {A.object().row, A.length(), A.is(View::rows_reversed)}; }
+Span columns_of(const View& A) { return {A.object().col, A.width(), A.is(View::cols_reversed)}; }
+
+// Cutting one step off the front gives the right-looking order, which has the most tasks ready early. A long dimension
+// is halved instead, which bounds the depth of the recursion.
+Dim cut_of(const Span& span, Dim step) {
+  constexpr Dim most_in_a_row = 64;
+  const Dim steps = span.size / step;
+  return span.first_cut(step) + (steps > most_in_a_row ? steps / 2 * step : 0);
+}
+
+// The size of the dimension's first part, and its whole size. Single tiles follow every operand's grid, so that a task
+// has one tile of each. Groups follow the output's.
+std::pair<Dim, Dim> cut_of(const Call& call, char dimension, Dim tile, Dim group) {
+  const auto& parameters = call.operation->parameters;
+  const std::size_t output = call.operation->output();
+  Dim cut = std::numeric_limits<Dim>::max(), size = 0;
+  for (std::size_t turn = 0; turn < parameters.size(); ++turn) {
+    const std::size_t i = (output + turn) % parameters.size();
+    const View& A = call.operands[i];
+    for (const auto& [letter, span] :
+         {std::pair(parameters[i].cols, columns_of(A)), {parameters[i].rows, rows_of(A)}}) {
+      if (letter != dimension) continue;
+      size = span.size;
+      if (group == Grain::uncut || size == 0) return {size, size};
+      cut = std::min(cut, cut_of(span, tile * group));
+      if (group > 1) return {cut, size};
+    }
+  }
+  return {std::min(cut, size), size};
+}
+
+Split along(const Call& call, const Pme& pme, const auto& cut_along) {
+  Split split;
+  for (std::size_t i = 0; i < pme.dimensions.size(); ++i) {
+    const auto [cut, size] = cut_along(call, pme.dimensions[i]);
+    split.sizes.at(i) = cut;
+    if (cut < size) split.pme = &pme;
+  }
+  return split;
+}
+
+Split first_that_cuts(const Call& call, const auto& cut_along) {
+  for (const Pme& pme : call.operation->pmes) {
+    if (const Split split = along(call, pme, cut_along); split.pme) return split;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_update(const Operation& operation) {
+  return operation.scalars != Scalars::none ||
+         std::ranges::count(operation.parameters, Access::read, &Parameter::access) > 0;
+}
+
+Split split_of(const Call& call, Dim tile, const Grain& grain, bool look_ahead) {
+  const std::size_t index = call.operation->output();
+  const Parameter& output = call.operation->parameters[index];
+  const Grain groups = is_update(*call.operation) ? grain : Grain{};
+
+  if (const Span across = columns_of(call.operands[index]); look_ahead && groups.columns != 1 && across.start > 0) {
+    const Split split = first_that_cuts(call, [&](const Call& given, char dimension) {
+      const Dim size = extent(given, dimension);
+      return std::pair(dimension == output.cols ? across.first_cut(tile) : size, size);
+    });
+    if (split.pme) return split;
+  }
+  return first_that_cuts(call, [&](const Call& given, char dimension) {
+    const Dim group = dimension == output.cols ? groups.columns : dimension == output.rows ? groups.rows : groups.depth;
+    return cut_of(given, dimension, tile, group);
+  });
+}
+
+}  // namespace flag::blocks
