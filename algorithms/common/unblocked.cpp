@@ -1,6 +1,6 @@
 // The leaves that are a back end's unblocked routine.
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 namespace flag {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/memory/low_bit.hpp>
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 namespace flag::core {
 

@@ -1,7 +1,7 @@
 // Quantized matrices as storage: their packed arrays, and the leaf that hands them to a back end.
 #include <flamegpu/memory/low_bit.hpp>
 
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 #include <bit>
 #include <memory>

@@ -1,7 +1,7 @@
 // Running a call as a choice says.
 #include <flamegpu/api/scope.hpp>
 #include <flamegpu/api/tuning.hpp>
-#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 #include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/backends/cpu/cpu.hpp>
-#include <flamegpu/tasks/in_task.hpp>
+#include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/tasks/ready.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/platform/fork.hpp>

@@ -2,7 +2,7 @@
 // task only the copies of its own tiles.
 #include <flamegpu/tasks/gpu/transfer_planner.hpp>
 
-#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 
 namespace flag::blocks {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <flamegpu/tasks/executor.hpp>
-#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/distributed/distributed.hpp>
 #include <flamegpu/tasks/mpi/collective.hpp>
 

@@ -1,5 +1,5 @@
 // The executor on several ranks. Each has the whole graph, and cuts it alike into batches for StarPU.
-#include <flamegpu/tasks/in_task.hpp>
+#include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/tasks/mpi/batch.hpp>
 #include <flamegpu/tasks/mpi/local.hpp>
 

@@ -1,7 +1,7 @@
 #include <flamegpu/tasks/mpi/local.hpp>
 
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/tasks/in_task.hpp>
+#include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <omp.h>

@@ -1,7 +1,7 @@
 // Running one task on this rank's back end.
 #pragma once
 
-#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/device/queue.hpp>
 
 namespace flag::distributed {

@@ -2,7 +2,7 @@
 #include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
-#include <algorithms/elementwise/primitives.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 

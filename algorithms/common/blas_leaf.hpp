@@ -3,7 +3,7 @@
 #include <flamegpu/dispatch/validate.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/dispatch/early_exit.hpp>
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 #include <optional>
 

@@ -1,4 +1,4 @@
-#include <flamegpu/tasks/proxy_view.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/memory/storage.hpp>

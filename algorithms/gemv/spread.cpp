@@ -2,7 +2,7 @@
 #include <flamegpu/tasks/gpu/spread_product.hpp>
 
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
-#include <flamegpu/dispatch/matrix_vector.hpp>
+#include <algorithms/gemv/leaf.hpp>
 #include <flamegpu/memory/tasks.hpp>
 
 #include <deque>

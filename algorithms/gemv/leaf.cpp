@@ -1,9 +1,9 @@
 // From calls on views to a back end's matrix-vector routines, which take every conjugation and reversal as it is.
-#include <flamegpu/dispatch/matrix_vector.hpp>
+#include <algorithms/gemv/leaf.hpp>
 
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 namespace flag {
 namespace {

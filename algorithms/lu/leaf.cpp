@@ -1,7 +1,7 @@
 // The leaves of LU and QR, and what is done with pivots.
 #include <flamegpu/backends/common/panel.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/routine.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 #include <optional>
 
