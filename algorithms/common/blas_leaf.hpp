@@ -1,24 +1,20 @@
-// From calls on views to the level-3 routines of a back end, which know only what the BLAS know.
-#include <flamegpu/api/matrix.hpp>
-#include <flamegpu/dispatch/validate.hpp>
-#include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/early_exit.hpp>
+// From a call on views to the arguments of a level-3 routine, which knows only what the BLAS know.
+#pragma once
+
 #include <flamegpu/dispatch/leaf.hpp>
+#include <flamegpu/dispatch/parameters.hpp>
 
 #include <optional>
 
-namespace flag {
-namespace {
-
-using core::offer;
+namespace flag::algorithms {
 
 // A call's equation, reversed, conjugated and transposed as a whole until its output is plain.
-template <std::size_t Operands>
+template <std::size_t Count>
 class Plain {
  public:
   explicit Plain(const Call& call) : call_(call), side_(call.side), views_(call.operands.data()) {
     bool reversed = false;
-    for (std::size_t i = 0; i < Operands; ++i) reversed |= views_[i].is(View::reversed);
+    for (std::size_t i = 0; i < Count; ++i) reversed |= views_[i].is(View::reversed);
     if (reversed || last().is(View::conjugated | View::transposed)) rewrite(reversed);
   }
   Plain(const Plain&) = delete;
@@ -31,19 +27,16 @@ class Plain {
   FLAG_Scalar alpha() const { return core::backend_scalar(call_.alpha, conjugated_); }
   FLAG_Scalar beta() const { return core::backend_scalar(call_.beta, conjugated_); }
 
-  FLAG_Output output() const {
-    const core::Storage& storage = core::checked_storage(last());
-    return {core::corner_of(last(), storage), storage.ld};
-  }
+  FLAG_Output output() const { return core::by_columns(last()); }
 
  private:
-  using Views = std::array<View, Operands>;
+  using Views = std::array<View, Count>;
 
-  const View& last() const { return views_[Operands - 1]; }
+  const View& last() const { return views_[Count - 1]; }
 
   void rewrite(bool reversed) {
     Views& views = rewritten_.emplace();
-    std::copy_n(views_, Operands, views.begin());
+    std::copy_n(views_, Count, views.begin());
     views_ = views.data();
     if (reversed) cancel_reversals(views);
     conjugated_ = last().is(View::conjugated);
@@ -57,18 +50,18 @@ class Plain {
 
   // Reversing a dimension in every operand that has it leaves the equation true.
   void cancel_reversals(Views& views) const {
-    std::string settled;
-    for (std::size_t i = Operands; i-- > 0;) {
+    std::string done;
+    for (std::size_t i = Count; i-- > 0;) {
       const auto [rows, cols] = dimensions(i);
       for (const auto& [dimension, flag] : {std::pair(rows, View::rows_reversed), {cols, View::cols_reversed}}) {
-        if (settled.find(dimension) == std::string::npos && views_[i].is(flag)) reverse_everywhere(views, dimension);
-        settled += dimension;
+        if (done.find(dimension) == std::string::npos && views_[i].is(flag)) reverse_everywhere(views, dimension);
+        done += dimension;
       }
     }
   }
 
   void reverse_everywhere(Views& views, char dimension) const {
-    for (std::size_t i = 0; i < Operands; ++i) {
+    for (std::size_t i = 0; i < Count; ++i) {
       const auto [rows, cols] = dimensions(i);
       if (rows == dimension && cols == dimension) {
         views[i] = reverse(views_[i]);
@@ -97,8 +90,8 @@ class Input {
     const bool reversed =
         (view.is(View::rows_reversed) && view.length() > 1) || (view.is(View::cols_reversed) && view.width() > 1);
     if (wanted != unavailable && wanted != FLAG_CONJ_NO_TRANSPOSE && !reversed) return;
-    usable_ = view.length() <= most_copied / view.width();
-    if (usable_) replace_by_copy({call.site.file, call.site.line, call.site.routine});
+    usable_ = view.length() <= max_copied / view.width();
+    if (usable_) replace_by_copy(core::behalf_of(call));
   }
 
   Input(const Input&) = delete;
@@ -115,7 +108,7 @@ class Input {
   }
 
  private:
-  static constexpr Dim most_copied = Dim{1} << 19U;
+  static constexpr Dim max_copied = Dim{1} << 19U;
 
   FLAG_Trans trans() const {
     const bool conjugated = view_->is(View::conjugated) && is_complex(core::checked_storage(*view_).type);
@@ -136,98 +129,7 @@ class Input {
   bool usable_ = true;
 };
 
-// Has a back end's products follow the call's settings, for as long as it lives.
-class ProductSettings {
- public:
-  explicit ProductSettings(const Call& call) {
-    const Device& device = core::checked_storage(call.operands[0]).device;
-    if (device.backend()->table.tune_products) [[unlikely]] {
-      apply(call, device);
-    }
-  }
-  ProductSettings(const ProductSettings&) = delete;
-  ProductSettings& operator=(const ProductSettings&) = delete;
-  ~ProductSettings() {
-    static constexpr FLAG_Tuning none{};
-    if (tune_) tune_(queue_, &none);
-  }
+// GEMM's leaf with these kernel settings, for an operation whose own settings mean something else.
+bool offer_gemm(const Call& call, const FLAG_Tuning& tuning);
 
- private:
-  [[gnu::noinline]] void apply(const Call& call, const Device& device) {
-    // A GEMV may come this way, with settings that mean something else.
-    if (call.operation->settings.empty() || call.operation->settings.front().name != "rows") return;
-    const FLAG_Tuning settings = backend::tuning(call);
-    queue_ = core::queue_of(device, call.site).handle();
-    tune_ = device.backend()->table.tune_products;
-    tune_(queue_, &settings);
-  }
-
-  decltype(FLAG_Backend::tune_products) tune_ = nullptr;
-  FLAG_Queue* queue_ = nullptr;
-};
-
-bool rank_k(const Call& call, bool conjugates) {
-  const Plain<2> plain(call);
-  const bool hermitian = conjugates && is_complex(plain.type());
-  const View factor = plain.side() == left ? plain[0] : hermitian ? adjoint(plain[0]) : transpose(plain[0]);
-  const Input A(factor, call, hermitian ? FLAG_TRANSPOSE : FLAG_CONJ_TRANSPOSE);
-  const Dim n = factor.length();
-  const ProductSettings settings(call);
-  return A.usable() &&
-         offer<&FLAG_Backend::rank_k>(call,
-                                      FLAG_Rank_k_args{plain.datatype(), hermitian, core::uplo_of(plain[1]), n,
-                                                       factor.width(), plain.alpha(), plain.beta(), A, plain.output()},
-                                      n);
-}
-
-template <auto Routine>
-bool triangular(const Call& call) {
-  const Plain<2> plain(call);
-  const Input A(plain[0], call);
-  const View& B = plain[1];
-  const FLAG_Diag diag = plain[0].is(View::unit) ? FLAG_UNIT_DIAG : FLAG_NONUNIT_DIAG;
-  return A.usable() &&
-         offer<Routine>(call,
-                        FLAG_Triangular_args{plain.datatype(), FLAG_Side(plain.side()), A.stored_uplo(), diag,
-                                             B.length(), B.width(), plain.alpha(), A, plain.output()},
-                        plain[0].length());
-}
-
-}  // namespace
-
-bool backend::gemm(const Call& call) {
-  const Plain<3> plain(call);
-  const View& first = plain[plain.side() == left ? 0 : 1];
-  const View& second = plain[plain.side() == left ? 1 : 0];
-  const Input A(first, call);
-  if (!A.usable()) return false;
-  const Input B(second, call);
-  const ProductSettings settings(call);
-  return B.usable() && offer<&FLAG_Backend::gemm>(
-                           call, FLAG_Gemm_args{plain.datatype(), first.length(), second.width(), first.width(),
-                                                plain.alpha(), plain.beta(), A, B, plain.output()});
-}
-
-bool backend::herk(const Call& call) { return rank_k(call, true); }
-bool backend::syrk(const Call& call) { return rank_k(call, false); }
-bool backend::trsm(const Call& call) { return triangular<&FLAG_Backend::trsm>(call); }
-bool backend::trmm(const Call& call) { return triangular<&FLAG_Backend::trmm>(call); }
-
-bool backend::chol(const Call& call) {
-  const Plain<1> plain(call);
-  const View& A = plain[0];
-  core::Queue& queue = core::queue_of(core::checked_storage(A).device, call.site);
-  const auto [status, position] = core::watch_pivots(A, queue, call.site);
-  // The scope's word may hold an earlier call's failure, so on the host this call reports to a word of its own.
-  std::int64_t failure = core::Queue::no_failure;
-  std::int64_t* word = queue.backend().runtime.on_host ? &failure : status;
-  const bool done = offer<&FLAG_Backend::chol>(
-      call, FLAG_Chol_args{plain.datatype(), core::uplo_of(A), A.length(), plain.output(), word, position}, A.length());
-  if (failure != core::Queue::no_failure) {
-    *status = std::min(*status, failure);
-    core::stop_factorization(A);
-  }
-  return done;
-}
-
-}  // namespace flag
+}  // namespace flag::algorithms

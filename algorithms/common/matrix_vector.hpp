@@ -18,10 +18,13 @@ inline View as_column(const View& x, char name, const Site& site) {
 }
 
 inline void submit_product(const Operation& operation, const Scalar& alpha, const View& A, const View& x,
-                           const Scalar& beta, const View& y, const PlanAndSite& how) {
-  const Site site = how.site.in(operation.name.c_str());
-  submit({&operation, {A, as_column(x, 'x', site), as_column(y, 'y', site)}, alpha, beta, left, how.plan, site});
+                           const Scalar& beta, const View& y, const Plan& plan, Site site) {
+  site = site.in(operation.name.c_str());
+  submit({&operation, {A, as_column(x, 'x', site), as_column(y, 'y', site)}, alpha, beta, left, plan, site});
 }
+
+// The product with a matrix that is spread over GPUs. False if it should be split into tasks.
+bool multiply_spread(const Call& call);
 
 // In the order of backend.h's FLAG_TUNE_ places.
 inline std::vector<Setting> matrix_vector_settings() {
@@ -59,10 +62,10 @@ struct SymmetricTimesVector {
   static constexpr auto multiply = Hermitian ? hemv : symv;
 
   static void by_triangle(Scalar alpha, Quadrants A, Rows x, Rows y) {
-    multiply(alpha, lower(A.TL), x.T, 1, y.T, {});
+    multiply(alpha, lower(A.TL), x.T, 1, y.T, {}, {});
     gemv(alpha, Product::flipped(A.BL), x.B, 1, y.T);
     gemv(alpha, A.BL, x.T, 1, y.B);
-    multiply(alpha, lower(A.BR), x.B, 1, y.B, {});
+    multiply(alpha, lower(A.BR), x.B, 1, y.B, {}, {});
   }
 
   static bool leaf(const Call& call) {
@@ -91,7 +94,8 @@ struct SymmetricTimesVector {
             .flops = flops,
             .residual = residual,
             .bytes = bytes,
-            .settings = matrix_vector_settings()};
+            .settings = matrix_vector_settings(),
+            .spread_leaf = multiply_spread};
   }
 };
 

@@ -1,4 +1,4 @@
-// The leaves that are a back end's unblocked routine.
+// The leaves of the operations that share a back end's unblocked routine.
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/dispatch/leaf.hpp>
 
@@ -6,9 +6,8 @@ namespace flag {
 namespace {
 
 // Each function commutes with conjugation, so that flag is dropped.
-bool unblocked(const Call& call, FLAG_Unblocked_function function, const View& A, bool watches) {
-  const auto [status, position] = watches ? core::watch_pivots(A, core::queue_of(A.device(), call.site), call.site)
-                                          : std::pair<std::int64_t*, Dim>();
+bool unblocked(const Call& call, FLAG_Unblocked_function function, const View& A, bool may_fail) {
+  const auto [status, position] = may_fail ? core::status_word(A, call.site) : std::pair<std::int64_t*, Dim>();
   const FLAG_Unblocked_args args{FLAG_Datatype(A.type()),
                                  function,
                                  A.is(View::unit) ? FLAG_UNIT_DIAG : FLAG_NONUNIT_DIAG,
@@ -23,7 +22,7 @@ bool unblocked(const Call& call, FLAG_Unblocked_function function, const View& A
 void check_element(const Call& call, const View& alpha) {
   const Matrix mark(alpha.type(), 1, 1, alpha.device(), call.site);
   const auto type = FLAG_Datatype(alpha.type());
-  const auto [status, position] = core::watch_pivots(alpha, core::queue_of(alpha.device(), call.site), call.site);
+  const auto [status, position] = core::status_word(alpha, call.site);
   const FLAG_Map_args marking{type,
                               FLAG_MAP_NONZERO,
                               FLAG_FULL_MATRIX,

@@ -1,18 +1,13 @@
-// The operations whose leaf is a back end's fill: conversion, random matrices, and QR's care for identities.
+// The operations whose leaf is a back end's fill: conversion and random matrices.
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
-#include "primitives.hpp"
 #include <flamegpu/memory/tiles.hpp>
-
-#include <bit>
+#include "primitives.hpp"
 
 namespace flag {
-namespace {
 
-using core::primitive, core::strided;
-
-FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& B) {
+FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View& B) {
   FLAG_Fill_args args{};
   args.function = function;
   args.b_type = FLAG_Datatype(B.type());
@@ -24,17 +19,21 @@ FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& B) {
   return args;
 }
 
-FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& A, const View& B) {
+FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View& A, const View& B) {
   FLAG_Fill_args args = fill_args(function, B);
   args.a_type = FLAG_Datatype(A.type());
   args.a = strided(A);
   return args;
 }
 
+namespace {
+
+using core::fill_args, core::primitive;
+
 // For a back end with no fill, the call runs on copies on the host.
 bool fill(const Call& call, const FLAG_Fill_args& args) {
   if (core::offer<&FLAG_Backend::fill>(call, args)) return true;
-  const Site site{call.site.file, call.site.line, call.site.routine};
+  const Site site = core::behalf_of(call);
   const std::size_t output = call.operation->output();
   std::array<Matrix, max_operands> copies;
   Call on_host = call;
@@ -47,21 +46,11 @@ bool fill(const Call& call, const FLAG_Fill_args& args) {
   return true;
 }
 
-// A call has room for these only in its scalars, which this operation does not check.
-struct Drawing {
-  std::uint64_t seed;
-  double root_of_order;
-};
-struct Layout {
-  Dim structure, first_column;
-};
-
-FLAG_Random random_for(const Drawing& drawing, const Layout& layout) {
-  const auto [seed, root_of_order] = drawing;
-  const auto structure = static_cast<Structure>(layout.structure);
-  if (structure == Structure::triangular)
-    return {seed, FLAG_NO_TRANSPOSE, root_of_order, 0.5, 1.5, layout.first_column};
-  FLAG_Random random{seed, FLAG_NO_TRANSPOSE, 1, 1, 0, layout.first_column};
+// For the panel from `first_column` on, of a matrix whose larger dimension is `order`.
+FLAG_Random random_for(std::uint64_t seed, Structure structure, Dim order, Dim first_column) {
+  const double root_of_order = std::sqrt(static_cast<double>(order));
+  if (structure == Structure::triangular) return {seed, FLAG_NO_TRANSPOSE, root_of_order, 0.5, 1.5, first_column};
+  FLAG_Random random{seed, FLAG_NO_TRANSPOSE, 1, 1, 0, first_column};
   if (structure == Structure::symmetric) random.mirror = FLAG_TRANSPOSE;
   if (structure >= Structure::hermitian) random.mirror = FLAG_CONJ_TRANSPOSE;
   // The rest has eigenvalues within about 1.7 √n of zero. A larger shift would hide faults in the updates.
@@ -71,17 +60,10 @@ FLAG_Random random_for(const Drawing& drawing, const Layout& layout) {
 
 bool fill_randomly(const Call& call) {
   FLAG_Fill_args args = fill_args(FLAG_FILL_RANDOM, call.operands[0]);
-  args.random = random_for(std::bit_cast<Drawing>(call.alpha.value()), std::bit_cast<Layout>(call.beta.value()));
+  const auto integer = [&](const char* name) { return std::get<Dim>(attribute_of(call, name)); };
+  args.random = random_for(std::get<std::uint64_t>(attribute_of(call, "seed")), Structure(integer("structure")),
+                           integer("order"), integer("first_column"));
   return fill(call, args);
-}
-
-bool clear_identities(const Call& call) {
-  FLAG_Fill_args args = fill_args(FLAG_FILL_CLEAR, call.operands[0], call.operands[1]);
-  args.a.row_stride += std::exchange(args.a.col_stride, 0);
-  args.alpha = identity_tau;
-  // This is not worth a trip to the host in QR's loop.
-  core::offer<&FLAG_Backend::fill>(call, args);
-  return true;
 }
 
 }  // namespace
@@ -103,8 +85,11 @@ void convert(const View& A, const View& B, Site site) {
 }
 
 void randomize(const View& A, Structure structure, std::uint64_t seed, Site site) {
-  static const Operation* const operation =
-      primitive("randomize", {{'A', Access::write, 'm', 'n'}}, Scalars::none, fill_randomly);
+  static const Operation* const operation = [] {
+    Operation* made = primitive("randomize", {{'A', Access::write, 'm', 'n'}}, Scalars::none, fill_randomly);
+    made->attributes = {{"seed", std::uint64_t{0}}, {"structure", Dim{0}}, {"order", Dim{1}}, {"first_column", Dim{0}}};
+    return made;
+  }();
   site = site.in("randomize");
   const core::Storage& storage = core::elements_of(A, "A", true, site);
   if (structure >= Structure::symmetric && A.length() != A.width()) {
@@ -115,16 +100,15 @@ void randomize(const View& A, Structure structure, std::uint64_t seed, Site site
     randomize(dense, structure, seed, site);
     return copy(dense, A, site);
   }
-  const Drawing drawing{seed, std::sqrt(static_cast<double>(std::max(A.length(), A.width())))};
+  const Dim order = std::max(A.length(), A.width());
   if (const core::RemoteTiles* remote = core::remote_tiles_of(A); remote && storage.type != Type::int32) {
-    return remote->fill_randomly(A, random_for(drawing, {Dim(structure), 0}), site);
+    return remote->fill_randomly(A, random_for(seed, structure, order, 0), site);
   }
   const auto draw = [&](const View& panel, Dim first_column) {
     submit({.operation = operation,
             .operands = {general(panel)},
-            .alpha = std::bit_cast<std::complex<double>>(drawing),
-            .beta = std::bit_cast<std::complex<double>>(Layout{Dim(structure), first_column}),
-            .site = site});
+            .site = site,
+            .attributes = {seed, Dim(structure), order, first_column}});
   };
   if (!storage.tiles || A.empty()) return draw(A, 0);
   const Dim step = std::max<Dim>((Dim{1} << 20U) / A.length(), 1);
@@ -133,13 +117,6 @@ void randomize(const View& A, Structure structure, std::uint64_t seed, Site site
     draw(panel, first);
     transfer(panel, general(A).block(0, first, A.length(), panel.width()), site);
   }
-}
-
-void backend::skip_identities(const View& T, const View& W) {
-  static const Operation* const operation =
-      primitive("skip_identities", {{'T', Access::read, 'k', 'k'}, {'W', Access::update, 'k', 'n'}}, Scalars::none,
-                clear_identities);
-  submit({.operation = operation, .operands = {general(T), W}});
 }
 
 }  // namespace flag

@@ -6,7 +6,7 @@ namespace {
 
 // The same call on one block of each operand. The triangle and unit flags go only with a block that holds the diagonal.
 void on_block(const Call& call, Dim i, Dim j, Dim m, Dim n, bool diagonal) {
-  Call part{.operation = call.operation, .alpha = call.alpha, .site = call.site};
+  Call part{.operation = call.operation, .alpha = call.alpha, .site = call.site, .attributes = call.attributes};
   for (std::size_t k = 0; k < call.operation->parameters.size(); ++k) {
     const View& A = call.operands[k];
     part.operands[k] = general(A.block(i, j, m, n)).with(diagonal ? A.object().flags & View::structure : 0U);

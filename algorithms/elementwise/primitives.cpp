@@ -1,9 +1,9 @@
 // The element-wise operations and norms. They are operations like any other, whose leaves are map and reduce.
+#include "primitives.hpp"
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/utilities.hpp>
-#include <flamegpu/dispatch/validate.hpp>
 #include <flamegpu/core/context.hpp>
-#include "primitives.hpp"
+#include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/memory/tiles.hpp>
 
 namespace flag {
@@ -61,7 +61,7 @@ template <FLAG_Reduce_function Function>
 bool reduce(const Call& call) {
   const View& A = call.operands[0];
   if (A.empty()) {
-    set(0, call.operands[1], {call.site.file, call.site.line, call.site.routine});
+    set(0, call.operands[1], core::behalf_of(call));
     return true;
   }
   return core::offer<&FLAG_Backend::reduce>(call, FLAG_Reduce_args{FLAG_Datatype(A.type()), Function, A.length(),

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/dispatch/leaf.hpp>
+#include <flamegpu/memory/low_bit.hpp>
 
 namespace flag::core {
 
-inline FLAG_Strided strided(const View& A) {
-  return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)};
-}
+// The arguments that write B, and those that also read A.
+FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& B);
+FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& A, const View& B);
 
 // The arguments that apply a function to B, with both operands turned and conjugated until B is plain.
 FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B);
@@ -43,15 +43,16 @@ std::vector<Pme> element_pmes(std::size_t operands, Reach reach);
 std::vector<Pme> mirror_pmes(bool conjugated);
 
 // Never destroyed, since calls may be made from the destructors of a user's statics.
-inline const Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
-                                  bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr,
-                                  std::vector<Pme> pmes = {}) {
+inline Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
+                            bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr,
+                            std::vector<Pme> pmes = {}) {
   return new Operation{.name = name,
                        .parameters = std::move(parameters),
                        .scalars = scalars,
                        .check = check,
                        .leaf = leaf,
-                       .pmes = std::move(pmes)};
+                       .pmes = std::move(pmes),
+                       .kind = Operation::Kind::elementwise};
 }
 
 }  // namespace flag::core

@@ -21,7 +21,7 @@ FLAG_Strided part_of(const FLAG_Strided& a, Type type, Part part) {
 template <Part Which, bool Reading>
 bool copy_part(const Call& call) {
   const View A = call.operands[0].with(0, View::conjugated), &R = call.operands[1];
-  const Site site{call.site.file, call.site.line, call.site.routine};
+  const Site site = core::behalf_of(call);
   if (Which == im && !is_complex(A.type())) {
     if (Reading) set(0, R, site);
     return true;

@@ -1,5 +1,5 @@
 // Utilities that are a few calls on a workspace. The caller's output is written last, so misuse leaves it as it was.
-#include "panel.hpp"
+#include "../common/panel.hpp"
 
 namespace flag {
 namespace {

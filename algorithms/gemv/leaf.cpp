@@ -1,5 +1,5 @@
 // From calls on views to a back end's matrix-vector routines, which take every conjugation and reversal as it is.
-#include <algorithms/gemv/leaf.hpp>
+#include "leaf.hpp"
 
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
@@ -101,7 +101,7 @@ bool symmetric(const Call& call, bool conjugates) {
 }
 
 // Null if there is none, or if a plug-in has products of its own, which should do the arithmetic.
-const core::Backend* backend_for_shares(const View& A) {
+const core::Backend* backend_for_parts(const View& A) {
   const core::Backend* backend = core::checked_storage(A).device.backend();
   for (; backend && !backend->table.multiply_share; backend = backend->base) {
     if (backend->table.gemm || backend->table.gemv || backend->table.symv) return nullptr;
@@ -119,21 +119,18 @@ bool backend::gemv(const Call& call) {
 bool backend::symv(const Call& call) { return symmetric(call, false); }
 bool backend::hemv(const Call& call) { return symmetric(call, true); }
 
-bool core::takes_shares(const Call& call) {
-  static const std::array products{&operation("gemv"), &operation("symv"), &operation("hemv")};
-  return std::ranges::count(products, call.operation) > 0 && backend_for_shares(call.operands[0]);
-}
+bool algorithms::takes_local_parts(const View& A) { return backend_for_parts(A) != nullptr; }
 
-bool core::multiply_share(const Call& call, const Share& share) {
-  const Equation equation(call, share.held);
+bool algorithms::multiply_local_part(const Call& call, const LocalPart& part) {
+  const Equation equation(call, part.held);
   const Structure structure = call.operation->parameters[0].structure;
   const bool whole = structure == Structure::general;
   const FLAG_Gemv_args general = whole ? equation.general() : FLAG_Gemv_args{};
   const FLAG_Symv_args triangle = whole ? FLAG_Symv_args{} : equation.symmetric(structure == Structure::hermitian);
-  const FLAG_Share_args args{whole ? &general : nullptr, whole ? nullptr : &triangle, share.origin, share.block,
-                             share.period};
-  const Backend& backend = *backend_for_shares(share.held);
-  const FLAG_Error code = backend.table.multiply_share(queue_of(share.held.device(), call.site).handle(), &args);
+  const FLAG_Share_args args{whole ? &general : nullptr, whole ? nullptr : &triangle, part.origin, part.block,
+                             part.period};
+  const core::Backend& backend = *backend_for_parts(part.held);
+  const FLAG_Error code = backend.table.multiply_share(core::queue_of(part.held.device(), call.site).handle(), &args);
   if (code != FLAG_SUCCESS && code != FLAG_DECLINED) backend.fail(code, "running " + call.operation->name, call.site);
   return code == FLAG_SUCCESS;
 }

@@ -1,21 +1,21 @@
-// One device's share of GEMV, SYMV or HEMV on a spread matrix.
+// One device's local part of GEMV, SYMV or HEMV on a spread matrix.
 #pragma once
 
 #include <flamegpu/api/call.hpp>
 
-namespace flag::core {
+namespace flag::algorithms {
 
 // The columns of A's rectangle that a device holds. The numbers are those of FLAG_Share_args.
-struct Share {
+struct LocalPart {
   View held;
   Dim origin, block, period;
 };
 
-// Whether it is one of the three, and its back end has a routine for shares.
-bool takes_shares(const Call& call);
+// Whether A's back end has a routine for local parts.
+bool takes_local_parts(const View& A);
 
-// For such a call, on the left side, whose vectors and scalars lie on the share's device. False if the routine
+// For a call on the left side, whose vectors and scalars lie on the part's device. False if the routine
 // declines.
-bool multiply_share(const Call& call, const Share& share);
+bool multiply_local_part(const Call& call, const LocalPart& part);
 
-}  // namespace flag::core
+}  // namespace flag::algorithms

@@ -1,3 +1,4 @@
+#include "../common/blas_leaf.hpp"
 #include "../common/matrix_vector.hpp"
 
 namespace flag {
@@ -14,7 +15,7 @@ void by_columns(Scalar alpha, Columns A, Rows x, View y) {
   gemv(alpha, A.R, x.B, 1, y);
 }
 
-bool leaf(const Call& call) { return backend::gemv(call) || backend::gemm(call); }
+bool leaf(const Call& call) { return backend::gemv(call) || offer_gemm(call, {}); }
 
 double elements(const Call& call) {
   return static_cast<double>(extent(call, 'm')) * static_cast<double>(extent(call, 'n'));
@@ -43,15 +44,16 @@ Operation define_gemv() {
           .flops = flops,
           .residual = residual,
           .bytes = bytes,
-          .settings = matrix_vector_settings()};
+          .settings = matrix_vector_settings(),
+          .spread_leaf = multiply_spread};
 }
 
 }  // namespace algorithms
 
-void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-          const PlanAndSite& how) {
+void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
+          Site site) {
   static const Operation& self = operation("gemv");
-  algorithms::submit_product(self, alpha, A, x, beta, y, how);
+  algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 
 }  // namespace flag

@@ -1,33 +1,36 @@
-// As tasks, the block columns would all update y, and so the GPUs would take turns. Here each has a y of its own.
-#include <flamegpu/tasks/gpu/spread_product.hpp>
-
+// GEMV, SYMV and HEMV on a spread matrix. As tasks, the block columns would all update y, and so the GPUs would take
+// turns. Here each GPU has a y of its own, and the first adds them up.
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
-#include <algorithms/gemv/leaf.hpp>
-#include <flamegpu/memory/tasks.hpp>
+#include <flamegpu/tasks/gpu/spread.hpp>
+
+#include "../common/matrix_vector.hpp"
+#include "leaf.hpp"
 
 #include <deque>
 
-namespace flag::blocks {
+namespace flag::algorithms {
 namespace {
 
+using namespace blocks;
+
 // Of the devices that hold any of the rectangle, in the order of their first columns.
-std::vector<core::Share> shares_of(const Spread& layout, const core::Rectangle& area) {
+std::vector<LocalPart> parts_of(const Spread& layout, const core::Rectangle& area) {
   const Dim block = layout.block, count = std::ssize(layout.parts), period = count * block, end = area.col + area.n;
-  std::vector<core::Share> shares;
-  for (Dim j = area.col / block; j * block < end && std::ssize(shares) < count; ++j) {
+  std::vector<LocalPart> parts;
+  for (Dim j = area.col / block; j * block < end && std::ssize(parts) < count; ++j) {
     const auto held_before = [&](Dim col) {
       return col / period * block + std::clamp<Dim>(col % period - j % count * block, 0, block);
     };
     const Dim first = held_before(area.col);
-    shares.push_back({layout.parts[j % count].block(area.row, first, area.m, held_before(end) - first),
-                      j * block - area.col, block, period});
+    parts.push_back({layout.parts[j % count].block(area.row, first, area.m, held_before(end) - first),
+                     j * block - area.col, block, period});
   }
-  return shares;
+  return parts;
 }
 
-// Column i of `products` becomes share i's product with x. Both lie on the first device.
-bool multiply_shares(const Call& call, const std::vector<core::Share>& shares, const View& x, const View& products,
-                     const Site& site) {
+// Column i of `products` becomes part i's product with x. Both lie on the first device.
+bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const View& x, const View& products,
+                    const Site& site) {
   struct Worker {
     Device device;
     View x, y;
@@ -41,10 +44,10 @@ bool multiply_shares(const Call& call, const std::vector<core::Share>& shares, c
   Crossings crossings(steps);
   const Index start = steps.start_of(home);
 
-  // Every x leaves before the first device starts on its own share, which would hold them up.
+  // Every x leaves before the first device starts on its own part, which would hold them up.
   std::deque<Worker> workers;
-  for (const core::Share& share : shares) {
-    Worker& worker = workers.emplace_back(share.held.device(), x, products.block(0, std::ssize(workers), m, 1));
+  for (const LocalPart& part : parts) {
+    Worker& worker = workers.emplace_back(part.held.device(), x, products.block(0, std::ssize(workers), m, 1));
     worker.latest = start;
     if (worker.device == home) continue;
     worker.x = worker.own_x = Matrix(type, n, 1, worker.device, site);
@@ -53,11 +56,11 @@ bool multiply_shares(const Call& call, const std::vector<core::Share>& shares, c
         crossings.add(Role::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1, size_of(type), {start});
   }
   bool accepted = true;
-  for (std::size_t i = 0; i < shares.size(); ++i) {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
     Worker& worker = workers[i];
     worker.latest = steps.add(lane_of(worker.device, Role::own, site), {worker.latest}, [&, i] {
       const Call own{call.operation, {call.operands[0], workers[i].x, workers[i].y}, 1, 0, left, call.plan, call.site};
-      accepted = accepted && core::multiply_share(own, shares[i]);
+      accepted = accepted && multiply_local_part(own, parts[i]);
     });
   }
   for (Dim i = 0; i < std::ssize(workers); ++i) {
@@ -72,25 +75,27 @@ bool multiply_shares(const Call& call, const std::vector<core::Share>& shares, c
 
 }  // namespace
 
-bool multiply_spread(const Call& call, const Spread& layout) {
+bool multiply_spread(const Call& call) {
   const auto& [A, x, y] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  if (!layout_of(A)) return false;
+  const Spread& layout = *layout_of(A);
   const TileRange tiles = tiles_of(A, layout.block);
-  if (!core::takes_shares(call) || tiles.end_col - tiles.first_col == 1) return false;
+  if (!takes_local_parts(A) || tiles.end_col - tiles.first_col == 1) return false;
 
-  const Site site{call.site.file, call.site.line, call.site.in(call.operation->name.c_str()).routine};
+  const Site site = core::behalf_of(call);
   const Device home = A.device();
   core::queue_of(home, site).require_uncaptured(site);
-  const core::Pause pause;
-  const std::vector<core::Share> shares = shares_of(layout, core::rectangle_of(A));
+  const core::ContextGuard untiled(core::untiled_context());
+  const std::vector<LocalPart> parts = parts_of(layout, core::rectangle_of(A));
   const Matrix plain_x(A.type(), x.length(), 1, home, site);
-  const Matrix products(A.type(), y.length(), std::ssize(shares), home, site);
+  const Matrix products(A.type(), y.length(), std::ssize(parts), home, site);
   copy(x, plain_x, site);
-  if (!multiply_shares(call, shares, plain_x, products, site)) return false;
+  if (!multiply_parts(call, parts, plain_x, products, site)) return false;
 
   const Matrix ones(A.type(), products.width(), 1, home, site);
   set(1, ones, site);
-  submit({&operation("gemv"), {products, ones, y}, call.alpha, call.beta, left, "leaf", site});
+  gemv(call.alpha, products, ones, call.beta, y, "leaf", site);
   return true;
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::algorithms

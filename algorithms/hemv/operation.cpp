@@ -9,10 +9,10 @@ Operation define_hemv() {
 
 }  // namespace algorithms
 
-void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-          const PlanAndSite& how) {
+void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
+          Site site) {
   static const Operation& self = operation("hemv");
-  algorithms::submit_product(self, alpha, A, x, beta, y, how);
+  algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 
 }  // namespace flag

@@ -1,46 +1,10 @@
-// The leaves of LU and QR, and what is done with pivots.
-#include <flamegpu/backends/common/panel.hpp>
-#include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/leaf.hpp>
-
-#include <optional>
+// The leaf of LU, and the operations on its pivots.
+#include "../common/panel_leaf.hpp"
 
 namespace flag {
 namespace {
 
-static_assert(elementwise::no_reflection == identity_tau);
-
-Site behalf_of(const Call& call) { return {call.site.file, call.site.line, call.site.routine}; }
-
-// An operand by contiguous columns: as it is, or as a copy that goes back.
-class ByColumns {
- public:
-  ByColumns(const View& A, const Site& site) : given_(A), site_(site) {
-    if (needs_copy(A)) copy_.emplace(copy_of(general(A), site));
-  }
-
-  static bool needs_copy(const View& A) { return A.is(View::transposed | View::conjugated | View::reversed); }
-
-  operator FLAG_Output() const {
-    const View& A = copy_ ? *copy_ : given_;
-    const core::Storage& storage = core::checked_storage(A);
-    return {core::corner_of(A, storage), storage.ld};
-  }
-
-  void write_back() const {
-    if (copy_) copy(*copy_, given_, site_);
-  }
-
- private:
-  View given_;
-  Site site_;
-  std::optional<Matrix> copy_;
-};
-
-// A wider one is halved first, which bounds the copy.
-bool too_wide_to_copy(const View& A) {
-  return ByColumns::needs_copy(A) && A.width() > core::checked_storage(A).device.backend()->table.leaf_size;
-}
+using algorithms::ByColumns, algorithms::too_wide_to_copy, core::behalf_of;
 
 void check_pivot_count(const Call& call) {
   const auto& [B, p] = std::tie(call.operands[0], call.operands[1]);
@@ -50,10 +14,12 @@ void check_pivot_count(const Call& call) {
   }
 }
 
-// Pivots that a running factorization has found need no watching.
+// Pivots that a running factorization has found need no check.
 bool inside_factorization() {
   for (const core::Frame* frame = core::context.frame; frame; frame = frame->outer) {
-    if (frame->call.operation->companion) return true;
+    for (const Parameter& parameter : frame->call.operation->parameters) {
+      if (parameter.elements == Elements::pivots && parameter.access == Access::write) return true;
+    }
   }
   return false;
 }
@@ -74,7 +40,7 @@ template <bool Backward>
 bool swap_rows(const Call& call) {
   const auto& [B, p] = std::tie(call.operands[0], call.operands[1]);
   if (p.empty()) return true;
-  const bool watched = !B.device().on_host() && !inside_factorization();
+  const bool checked = !B.device().on_host() && !inside_factorization();
   const FLAG_Swap_rows_args args{FLAG_Datatype(B.type()),
                                  B.length(),
                                  B.width(),
@@ -83,7 +49,7 @@ bool swap_rows(const Call& call) {
                                  p.row_stride(),
                                  Backward,
                                  {B.data(), B.row_stride(), B.col_stride(), false},
-                                 watched ? core::queue_of(B.device(), call.site).watch_swaps(call.site) : nullptr};
+                                 checked ? core::queue_of(B.device(), call.site).swap_status(call.site) : nullptr};
   if (B.device().on_host()) check_pivot_values(call, args);
   return core::offer<&FLAG_Backend::swap_rows>(call, args);
 }
@@ -124,7 +90,7 @@ void shift(const char* name, const View& p, const Site& site) {
 
 bool backend::lu(const Call& call, const View& A, const View& p) {
   if (too_wide_to_copy(A)) return false;
-  const auto [status, position] = core::watch_pivots(A, core::queue_of(A.device(), call.site), call.site);
+  const auto [status, position] = core::status_word(A, call.site);
   const ByColumns panel(A, behalf_of(call));
   const ByColumns pivots(p, behalf_of(call));
   const FLAG_Lu_args args{FLAG_Datatype(A.type()),
@@ -140,57 +106,9 @@ bool backend::lu(const Call& call, const View& A, const View& p) {
   return true;
 }
 
-bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind) {
-  if (too_wide_to_copy(A)) return false;
-  const ByColumns panel(A, behalf_of(call));
-  const ByColumns triangle(T, behalf_of(call));
-  const FLAG_Qr_args args{
-      FLAG_Datatype(A.type()), kind == Reflector::hermitian, A.length(), A.width(), panel, triangle};
-  if (!core::offer<&FLAG_Backend::qr>(call, args, A.width())) return false;
-  panel.write_back();
-  triangle.write_back();
-  return true;
-}
-
-bool backend::block_reflector(const Call& call, const View& panel, const View& T, const View& B) {
-  const bool adjoint = T.is(View::transposed);
-  const View stored = adjoint ? flag::adjoint(T) : T;
-  if (ByColumns::needs_copy(panel) || ByColumns::needs_copy(stored) || ByColumns::needs_copy(B)) return false;
-  const auto input = [&](const View& A, FLAG_Trans trans) {
-    const FLAG_Output at = ByColumns(A, call.site);
-    return FLAG_Input{at.data, at.ld, trans};
-  };
-  const FLAG_Trans flip = is_complex(B.type()) ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
-  const FLAG_Block_reflector_args args{FLAG_Datatype(B.type()),
-                                       B.length(),
-                                       B.width(),
-                                       T.width(),
-                                       input(panel, FLAG_NO_TRANSPOSE),
-                                       input(stored, adjoint ? flip : FLAG_NO_TRANSPOSE),
-                                       ByColumns(B, call.site)};
-  return core::offer<&FLAG_Backend::block_reflector>(call, args, std::max(B.length(), B.width()));
-}
-
 void apply_pivots(const View& p, const View& B, Site site) { permute<false>("apply_pivots", p, B, site); }
 void undo_pivots(const View& p, const View& B, Site site) { permute<true>("undo_pivots", p, B, site); }
 void pivots_to_lapack(const View& p, Site site) { shift<1>("pivots_to_lapack", p, site); }
 void pivots_from_lapack(const View& p, Site site) { shift<-1>("pivots_from_lapack", p, site); }
-
-View stacked(const View& top, const View& bottom, Site site) {
-  const auto fields = [](const View& view) {
-    const FLAG_Obj a = general(view);
-    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
-  };
-  FLAG_Obj whole = general(top.is(View::rows_reversed) ? bottom : top);
-  whole.m = top.length() + bottom.length();
-  const View both = whole;
-  if (fields(both.unchecked_block(0, 0, top.length(), whole.n)) != fields(top) ||
-      fields(both.unchecked_block(top.length(), 0, bottom.length(), whole.n)) != fields(bottom)) {
-    core::fail(FLAG_ERROR_PARTITION, site.in("stacked"),
-               "the second block ({}) does not lie directly below the first ({})", core::shape_of(bottom),
-               core::shape_of(top));
-  }
-  return both;
-}
 
 }  // namespace flag

@@ -17,12 +17,8 @@ void pme(View A, Rows p) {
 }
 
 void check(const Call& call) {
-  const auto& [A, p] = std::tie(call.operands[0], call.operands[1]);
+  const View& A = call.operands[0];
   const Site site = call.site.in("lu");
-  if (p.length() != min_dim(A)) {
-    reject_sizes(site, "A is " + shape(A) + ", so p needs " + std::to_string(min_dim(A)) + " elements, not " +
-                           std::to_string(p.length()));
-  }
   if (A.length() > std::numeric_limits<int>::max())
     reject_sizes(site, "A is " + shape(A) + ", too long for int pivots");
   if (A.is(View::reversed) && min_dim(A) > 1) {
@@ -76,7 +72,12 @@ Operation define_lu() {
   return {.name = "lu",
           .summary = "LU factorization with partial pivoting, P A = L U",
           .parameters = {{'A', Access::update, 'm', 'n'},
-                         {'p', Access::write, 'k', '1', Structure::general, Elements::pivots}},
+                         {.name = 'p',
+                          .access = Access::write,
+                          .rows = 'k',
+                          .cols = '1',
+                          .elements = Elements::pivots,
+                          .shape = [](const Call& call) { return Parameter::Shape{min_dim(call.operands[0]), 1}; }}},
           .check = check,
           .leaf = leaf,
           .pmes = {{"k", pme}},

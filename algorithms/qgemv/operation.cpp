@@ -15,7 +15,7 @@ double bytes(const Call& call) {
   return static_cast<double>(codes + scales + zero_points + elements * size_of(y.type()));
 }
 
-constexpr Parameter operand(char name, Access access, char rows, char cols) {
+Parameter operand(char name, Access access, char rows, char cols) {
   return {name, access, rows, cols, Structure::general, Elements::unrelated};
 }
 

@@ -84,6 +84,9 @@ double residual(const Call& before, const Call& after) {
   return (std::isnan(of_q) ? of_q : std::max(of_product, of_q)) / static_cast<double>(std::max<Dim>(A.length(), 1));
 }
 
+// With one row, T holds just the τ, as LAPACK gives them, and every variant is free to keep triangles in its own way.
+Parameter::Shape shape_of_t(const Call& call) { return {Parameter::Shape::any, min_dim(call.operands[0])}; }
+
 Matrix zeros(const View& A, Dim order, const Site& site) {
   Matrix T(A.type(site), order, min_dim(A), A.device(site), site);
   set(0, T, site);
@@ -103,7 +106,8 @@ Dim usual_order(const View& A) {
 Operation define_qr() {
   return {.name = "qr",
           .summary = "Householder QR factorization in the UT form, A = Q R",
-          .parameters = {{'A', Access::update, 'm', 'n'}, {'T', Access::write, 'b', 'k'}},
+          .parameters = {{'A', Access::update, 'm', 'n'},
+                         {.name = 'T', .access = Access::write, .rows = 'b', .cols = 'k', .shape = shape_of_t}},
           .check = [](const Call& call) { check_triangles(call, call.operands[1]); },
           .leaf = leaf,
           .pmes = {{"k", pme}},

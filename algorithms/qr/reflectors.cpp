@@ -181,7 +181,7 @@ const Operation& applying(const char* name) {
   return operation;
 }
 
-void run(const Operation& operation, const std::array<View, max_operands>& operands, const Site& site) {
+void run(const Operation& operation, const Operands& operands, const Site& site) {
   submit({.operation = &operation, .operands = operands, .site = site.in(operation.name.c_str())});
 }
 
@@ -271,7 +271,6 @@ void householder(const View& chi, const View& x, const View& tau, Reflector kind
 }
 
 void reflect(const View& tau, const View& u2, const View& a, const View& A, Site site) {
-  // The row comes last, as the operand that is empty only if there is nothing to do.
   static const Operation& self = helper("reflect",
                                         {{'t', Access::read, '1', '1'},
                                          {'u', Access::read, 'm', '1'},

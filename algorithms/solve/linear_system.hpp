@@ -17,7 +17,7 @@ inline void check_system(const View& A, const View& B, const Site& site) {
 
 // Y := alpha A X + beta Y, where a triangle stands for a Hermitian matrix.
 inline void multiply(double alpha, const View& A, const View& X, double beta, const View& Y, const Site& site) {
-  if (X.width() == 1) return (A.is(View::triangle) ? hemv : gemv)(alpha, A, X, beta, Y, site);
+  if (X.width() == 1) return (A.is(View::triangle) ? hemv : gemv)(alpha, A, X, beta, Y, {}, site);
   A.is(View::triangle) ? hemm(left, alpha, A, X, beta, Y, {}, site) : gemm(alpha, A, X, beta, Y, {}, site);
 }
 
@@ -49,7 +49,7 @@ inline Matrix least_normal_numbers(Type type, Dim m, Dim n, Device device, const
 // The column of alpha times each column sum of the real M. None of them is zero.
 inline Matrix column_sums(double alpha, const View& M, const Site& site) {
   Matrix sums = least_normal_numbers(M.type(), M.width(), 1, M.device(), site);
-  gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), site), 1, sums, site);
+  gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), {}, site), 1, sums, site);
   return sums;
 }
 

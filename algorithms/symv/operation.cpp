@@ -9,10 +9,10 @@ Operation define_symv() {
 
 }  // namespace algorithms
 
-void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-          const PlanAndSite& how) {
+void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
+          Site site) {
   static const Operation& self = operation("symv");
-  algorithms::submit_product(self, alpha, A, x, beta, y, how);
+  algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 
 }  // namespace flag

@@ -30,6 +30,7 @@ class FLAG_API Device {
   std::string name() const;                // the processor's or the card's
   std::uint64_t available_memory() const;  // in bytes, now
   double peak_flops(Type type) const;      // nominal, for each second; 0 if unknown
+  bool supports(Type type) const;          // whether it can hold matrices of the type
   void* stream() const;                    // the calling thread's, such as a cudaStream_t; null on the host
 
   const core::Backend* backend() const { return backend_; }

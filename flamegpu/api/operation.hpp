@@ -4,6 +4,7 @@
 #include <flamegpu/api/blocks.hpp>
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/api/factorizations.hpp>
+#include <flamegpu/api/leaves.hpp>
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
@@ -11,10 +12,21 @@
 #include <string>
 #include <vector>
 
-struct FLAG_Tuning;
-
 namespace flag {
 
+namespace core {
+
+// A function that an operation supplies. It may capture state, and it may be given as an overloaded name.
+template <class Signature>
+struct Hook : std::function<Signature> {
+  using std::function<Signature>::function;
+  Hook() = default;
+  Hook(Signature* plain) : std::function<Signature>(plain) {}
+};
+
+}  // namespace core
+
+// What a call does with an operand: reads it, overwrites it without reading, or both reads and writes it.
 enum class Access { read, write, update };
 
 // Which element types a parameter takes: the call's floating-point one, the same or int, its real counterpart, int,
@@ -23,6 +35,11 @@ enum class Elements { floating, any, real, pivots, unrelated, stored };
 
 // An operand: its one-letter name and the letters of its two dimensions, where '1' is a dimension of size one.
 struct Parameter {
+  struct Shape {
+    static constexpr Dim any = -1;  // the caller chooses this size
+    Dim rows, cols;
+  };
+
   char name;
   Access access;
   char rows, cols;
@@ -30,13 +47,17 @@ struct Parameter {
   Elements elements = Elements::floating;
   bool may_name_triangle = false;  // for a general operand
   bool upper = false;              // the PMEs and variants are written for its upper triangle, not its lower
+  // The shape rule of an output whose size follows from the other operands, as the number of LU's pivots does. Calls
+  // are checked against it, and the tools make the operand from it.
+  core::Hook<Shape(const Call& call)> shape{};
 };
 
 // A square input of which only the upper triangle is read.
-constexpr Parameter upper_triangular(char name, char order) {
+inline Parameter upper_triangular(char name, char order) {
   return {name, Access::read, order, order, Structure::triangular, Elements::floating, false, true};
 }
 
+// Which of a call's alpha and beta an operation takes.
 enum class Scalars {
   none,
   any_alpha,       // with no special meaning
@@ -63,7 +84,8 @@ struct Cut {
 using Cuts = std::array<Cut, max_operands>;
 
 // A function of an operation's operands, in order. Each is a View or, in a PME, its Quadrants, Rows or Columns.
-// It may take a Plan or a block size last. Beta has been applied already, and so has alpha unless it takes a Scalar
+// It may take a Plan or a block size last, and the whole `const Call&` anywhere, to read its attributes.
+// Beta has been applied already, and so has alpha unless it takes a Scalar
 // first.
 class Body {
   template <class T>
@@ -72,6 +94,7 @@ class Body {
  public:
   using Function = std::function<void(const Call&, const Cuts&)>;
 
+  // For a function that captures state. It gets the call, and the cuts if it is a PME.
   Body(Function run, std::size_t operands, bool takes_alpha, bool takes_block)
       : takes_alpha_(takes_alpha), takes_block_(takes_block), operands_(operands), run_(std::move(run)) {}
 
@@ -79,7 +102,7 @@ class Body {
   Body(Result (*function)(Arguments...))
       : takes_alpha_((std::same_as<std::decay_t<Arguments>, Scalar> || ...)),
         takes_block_((is_block<std::decay_t<Arguments>> || ...)),
-        operands_(sizeof...(Arguments) - takes_alpha_ - takes_block_),
+        operands_(((std::same_as<std::decay_t<Arguments>, Call> ? 0 : 1) + ... + 0) - takes_alpha_ - takes_block_),
         run_([function](const Call& call, const Cuts& cuts) {
           std::size_t next = 0;
           // Braces fix the order of evaluation.
@@ -96,6 +119,8 @@ class Body {
   static T argument(const Call& call, const Cuts& cuts, std::size_t& next) {
     if constexpr (std::same_as<T, Scalar>) {
       return call.alpha;
+    } else if constexpr (std::same_as<T, Call>) {
+      return call;
     } else if constexpr (std::same_as<T, Plan>) {
       return call.plan;
     } else if constexpr (std::integral<T>) {
@@ -128,6 +153,7 @@ struct Pme {
   Body body;
 };
 
+// One loop that computes an operation.
 struct Variant {
   std::string name;  // one that starts with "unb_" takes no block size and no inner plan
   Body body;
@@ -146,92 +172,91 @@ struct Setting {
   int most = 0;                        // without choices, it takes any number from 1 to this
 };
 
+// All that the engine and the tools know of a routine. Only the name, the parameters and the leaf are required.
 struct Operation {
+  // The family that the tools treat it as a member of.
+  enum class Kind { other, elementwise, matrix_vector, matrix_matrix, factorization, inversion };
+
+  // An argument that is no matrix and no coefficient. A call's value must have the type of the default.
+  struct Attribute {
+    std::string name;
+    AttributeValue default_value;
+  };
+
+  // What it is compared with.
+  struct Peer {
+    std::string routine{};  // of the BLAS or LAPACK, without the type's letter, such as "potrf"
+    // Converts the outputs from the form in which that routine leaves them, such as LAPACK's pivots, to FLAG's.
+    core::Hook<void(const Call& call)> convert{};
+  };
+
   std::string name;
   std::string summary{};
-  std::vector<Parameter> parameters;  // the last one that is written is the output
+  std::vector<Parameter> parameters;
   Scalars scalars = Scalars::none;
 
   // Further checks, after those that the parameters imply. Throws Error.
-  void (*check)(const Call& call) = nullptr;
+  core::Hook<void(const Call& call)> check{};
   // Rewrites a left-side call into the one case that the PMEs and variants are written for.
-  void (*reduce)(Call& call) = nullptr;
+  core::Hook<void(Call& call)> reduce{};
   // Computes the call without cutting it, or returns false. It must take calls whose dimensions are all 1.
-  bool (*leaf)(const Call& call) = nullptr;
+  core::Hook<bool(const Call& call)> leaf{};
 
   std::vector<Pme> pmes{};
   std::vector<Variant> variants{};
 
   // Real floating-point operations, to leading order.
-  double (*flops)(const Call& call) = nullptr;
+  core::Hook<double(const Call& call)> flops{};
   // The scaled error of the output in `after`, given copies of the operands from `before` the call, on the same device.
-  double (*residual)(const Call& before, const Call& after) = nullptr;
+  core::Hook<double(const Call& before, const Call& after)> residual{};
   // Makes random operands into a well-conditioned problem, where their structure does not see to that.
-  void (*condition)(const Call& call) = nullptr;
+  core::Hook<void(const Call& call)> condition{};
 
   // For derivations: one letter for each operand, if not the parameters' own, and the name of the result, such as "X".
   // "L\U" names the parts below and above the diagonal. A result with no name is written out.
   std::string operand_names{};
   std::string result{};
 
-  // For a factorization of its first operand that also writes pivots or the like: makes that second operand to fit.
-  Matrix (*companion)(const View& A) = nullptr;
+  // Makes the second operand of a factorization from the first, where a shape rule cannot describe that operand.
+  core::Hook<Matrix(const View& A)> companion{};
 
-  // The least traffic to memory, for an operation that the memory limits. A race then reports its bandwidth.
-  double (*bytes)(const Call& call) = nullptr;
+  // The least traffic to memory, for an operation that the memory limits. A benchmark then reports its bandwidth.
+  core::Hook<double(const Call& call)> bytes{};
   std::vector<Setting> settings{};
 
   // For an operation that is not split into tiles through its PMEs: makes the calls that compute it, or returns false
   // if it should be one task.
-  bool (*by_blocks)(const Call& call, Dim tile) = nullptr;
+  core::Hook<bool(const Call& call, Dim tile)> by_blocks{};
   // How a call with no plan, outside any tiled scope, runs by blocks; nothing if that would be slower.
-  std::optional<Blocks> (*default_blocks)(const Call& call) = nullptr;
+  core::Hook<std::optional<Blocks>(const Call& call)> default_blocks{};
+  // Computes a reduced call whose first operand is spread over devices in one step, or returns false to have it split.
+  core::Hook<bool(const Call& call)> spread_leaf{};
 
+  std::vector<Attribute> attributes{};
+
+  Kind kind = Kind::other;
+  // What it computes, in the parameters' letters, such as "A⁻¹ B". Without it, the tools write name(operands).
+  std::string notation{};
+  // Its C++ function, such as "trsm(side, alpha, A, B)". Without it, the arguments come in the order of the BLAS.
+  std::string syntax{};
+  Peer peer{};
+
+  // The index of the main output, which tasks and invariants follow: the last written operand with no shape rule, or
+  // the last written one if all have a rule.
   std::size_t output() const {
-    if (companion) return 0;
-    std::size_t index = parameters.size() - 1;
-    while (parameters[index].access == Access::read) --index;
-    return index;
+    std::size_t found = parameters.size();
+    for (std::size_t index = parameters.size(); index-- > 0;) {
+      if (parameters[index].access == Access::read) continue;
+      if (!parameters[index].shape) return index;
+      if (found == parameters.size()) found = index;
+    }
+    return found;
   }
 };
 
-// Leaves that hand a call to its back end's routine.
-namespace backend {
-FLAG_API bool gemm(const Call& call);
-// These take the operands A, x and y, and return false if the back end's GEMM should do the work.
-FLAG_API bool gemv(const Call& call);
-FLAG_API bool symv(const Call& call);
-FLAG_API bool hemv(const Call& call);
-// The operands are W, x, the bias and y.
-FLAG_API bool qgemv(const Call& call);
-FLAG_API void check_qgemv(const Call& call);
-FLAG_API bool herk(const Call& call);
-FLAG_API bool syrk(const Call& call);
-FLAG_API bool trsm(const Call& call);
-FLAG_API bool trmm(const Call& call);
-FLAG_API bool chol(const Call& call);
-// For a leaf: the settings of the plan that it runs under.
-FLAG_API FLAG_Tuning tuning(const Call& call);
-// For a leaf: fails the factorization at the first zero on the diagonal of a small, square A.
-FLAG_API void check_diagonal(const Call& call, const View& A);
-// These take a small square, and the last two its lower triangle.
-FLAG_API bool lu_nopiv(const Call& call, const View& A);
-FLAG_API bool trinv(const Call& call, const View& L);
-FLAG_API bool ttmm(const Call& call, const View& L);
-// Clears each row of W whose τ, on the diagonal of T, is identity_tau. So that reflector spreads no Inf or NaN.
-FLAG_API void skip_identities(const View& T, const View& W);
-// These take a panel with no more columns than rows, and QR a square T.
-FLAG_API bool lu(const Call& call, const View& A, const View& p);
-FLAG_API bool qr(const Call& call, const View& A, const View& T, Reflector kind = Reflector::lapack);
-// B := (I − U T⁻¹ Uᴴ) B, where U is the panel's unit lower trapezoid, and T an upper triangle or its adjoint.
-FLAG_API bool block_reflector(const Call& call, const View& panel, const View& T, const View& B);
-// The leaf of a factorization that leaves a 1 x 1 operand as it is, and fails if that is zero.
-inline bool pivot(const Call& call) {
-  if (call.operands[0].length() > 1) return false;
-  check_diagonal(call, call.operands[0]);
-  return true;
-}
-}  // namespace backend
+// Makes the call's output `index`, filled with zeros, to fit the operands before it and on the device of the first.
+// A size that its shape rule leaves to the caller is 1. Throws if nothing fixes a size.
+FLAG_API Matrix output_for(const Call& call, std::size_t index);
 
 // A residual passes if it is below this, which NaN never is.
 inline constexpr double residual_limit = 30;
@@ -246,9 +271,14 @@ FLAG_API double multiply_adds(const Call& call, double count);
 FLAG_API void expand(const Call& call, const Pme& pme, std::span<const Dim> sizes);
 
 // The registry. Add to it before other threads make calls; entries last as long as the program.
+
+// All registered operations, in the order of their registration.
 FLAG_API std::vector<const Operation*> operations();
+// The operation of that name. Throws, listing the names, if there is none.
 FLAG_API const Operation& operation(std::string_view name, Site site = {});
+// Adds an operation. Throws if its name is taken, or if its PMEs or variants do not fit its parameters.
 FLAG_API const Operation& register_operation(Operation definition, Site site = {});
+// Adds a variant to an operation. Throws if its name is taken, or if its function takes the wrong operands.
 FLAG_API void register_variant(std::string_view operation_name, Variant variant, Site site = {});
 
 // Throws unless every name in the plan is known and every level makes sense.

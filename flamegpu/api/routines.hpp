@@ -46,27 +46,14 @@ FLAG_API void trmm(Side side, const Scalar& alpha, const View& A, const View& B,
 
 // ---- Levels 2 and 1. A vector is a row or a column, and counts as a column. ----
 
-// A last argument that may be a plan, a site, or both in braces.
-struct PlanAndSite {
-  Plan plan{};
-  Site site;
-
-  PlanAndSite(std::source_location here = std::source_location::current()) : site(here) {}
-  PlanAndSite(Site site) : site(site) {}
-  PlanAndSite(const char* file, int line, const char* routine) : site(file, line, routine) {}
-  PlanAndSite(Plan plan, Site site = {}) : plan(std::move(plan)), site(site) {}
-  PlanAndSite(const char* text, Site site = {}) : plan(text, site), site(site) {}
-  PlanAndSite(const std::string& text, Site site = {}) : plan(text, site), site(site) {}
-};
-
 // y := alpha A x + beta y
 FLAG_API void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-                   const PlanAndSite& how = {});
+                   const Plan& plan = {}, Site site = {});
 // The same, for the Hermitian or symmetric matrix whose triangle A names.
 FLAG_API void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-                   const PlanAndSite& how = {});
+                   const Plan& plan = {}, Site site = {});
 FLAG_API void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y,
-                   const PlanAndSite& how = {});
+                   const Plan& plan = {}, Site site = {});
 // A := A + alpha x yᵀ
 FLAG_API void ger(const Scalar& alpha, const View& x, const View& y, const View& A, Site site = {});
 // A := A + alpha x xᴴ, and A := A + alpha x xᵀ, on the triangle that A names.

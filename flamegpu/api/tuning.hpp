@@ -9,6 +9,10 @@
 #include <string>
 #include <vector>
 
+namespace flag::core {
+class Strategy;
+}
+
 namespace flag::tuning {
 
 // One way to run a call. As it is made, it stands for the library's defaults.
@@ -85,9 +89,11 @@ class FLAG_API Runner {
   Runner(const Operation& operation, const Choice& choice);
 
   // Takes the place of submit(), for a call with no plan.
-  Dim operator()(Call call) const;
+  Dim operator()(const Call& call) const;
 
  private:
+  friend class core::Strategy;
+
   Plan plan_;
   Dim tile_, merge_;
   std::optional<Device> vendor_;

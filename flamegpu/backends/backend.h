@@ -56,6 +56,9 @@ typedef struct FLAG_Tuning {
 /* In every routine, sizes are at least 1 and outputs overlap no input. In the level-3 ones, an alpha given by value is
  * not 0, and a beta of 0 means that C is not read. */
 
+/* The settings of GEMM and the rank-k updates, as places in FLAG_Tuning: the shape of a thread block's tile of C. */
+enum { FLAG_TUNE_TILE_ROWS, FLAG_TUNE_TILE_COLUMNS };
+
 /* C := alpha op(A) op(B) + beta C, where C is m x n. */
 typedef struct FLAG_Gemm_args {
   FLAG_Datatype type;
@@ -63,6 +66,7 @@ typedef struct FLAG_Gemm_args {
   FLAG_Scalar alpha, beta;
   FLAG_Input a, b;
   FLAG_Output c;
+  FLAG_Tuning tuning;
 } FLAG_Gemm_args;
 
 /* One triangle of C := alpha op(A) op(A)' + beta C, where op(A) is n x k. With `hermitian` (complex types only), ' is
@@ -76,6 +80,7 @@ typedef struct FLAG_Rank_k_args {
   FLAG_Scalar alpha, beta;
   FLAG_Input a;
   FLAG_Output c;
+  FLAG_Tuning tuning;
 } FLAG_Rank_k_args;
 
 /* TRSM and TRMM as in the BLAS, in place on the m x n matrix B. `uplo` is the triangle that is stored. */
@@ -327,6 +332,8 @@ typedef struct FLAG_Fill_args {
 
 /* ---- A back end ---- */
 
+#define FLAG_TYPE_BIT(type) (UINT32_C(1) << ((type) - FLAG_FLOAT))
+
 /* It has either a `runtime` of its own, with gemm, map, reduce and the other routines at least up to `leaf_size`, or
  * the name of a `base`, which gives it queues, memory and whatever else it leaves null or 0. Of the base's rank_k,
  * trsm, trmm and chol only the small cases are used, so that nearly all arithmetic reaches this back end's gemm. */
@@ -372,10 +379,12 @@ typedef struct FLAG_Backend {
   FLAG_Error (*fill)(FLAG_Queue* queue, const FLAG_Fill_args* args);
   /* Optional: only qgemv needs it. */
   FLAG_Error (*qgemv)(FLAG_Queue* queue, const FLAG_Qgemv_args* args);
-  /* Optional. The settings of GEMM for this queue's products, in any routine, until the next such call. */
-  void (*tune_products)(FLAG_Queue* queue, const FLAG_Tuning* tuning);
+  void (*reserved)(void); /* never called */
   /* Optional. Without it, and where it declines, the library makes the same result from level-3 calls. */
   FLAG_Error (*block_reflector)(FLAG_Queue* queue, const FLAG_Block_reflector_args* args);
+
+  /* The element types that its devices can hold, as a sum of FLAG_TYPE_BITs. With 0 it takes its base's, or all. */
+  uint32_t types;
 } FLAG_Backend;
 
 /* All that a module exports. Back end NAME is the file flamegpu/NAME.so, beside the library. */

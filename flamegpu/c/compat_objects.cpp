@@ -61,7 +61,7 @@ Strides strides_of(const FLAG_Obj& obj, const Site& site) {
 void release_with_array(const FLAG_Obj& owner, const Site& site, const auto& release) {
   void* array = attached_array(core::storage_of(owner, "the object", site));
   if (!array) return release();
-  const core::Pause pause;
+  const core::ContextGuard untiled(core::untiled_context());
   release();
   std::free(array);
 }

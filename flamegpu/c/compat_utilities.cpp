@@ -91,10 +91,8 @@ FLAG_Error measure(const char* routine, const View& A, const View& result, const
 
 // Hides calls from the tools, so that they show a loop's statements as it has them.
 auto unobserved(const auto& calls) {
-  struct Restore {
-    Observer* observer = std::exchange(core::context.observer, nullptr);
-    ~Restore() { core::context.observer = observer; }
-  } const restore;
+  const core::ContextGuard restore;
+  core::context.observer = nullptr;
   return calls();
 }
 
@@ -194,7 +192,7 @@ FLAG_Error FLAG_Flame_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
   return enter("FLA_Inv_scal", [&](const Site& site) {
     // A look at alpha waits for the device, which no call does inside one of FLAG's scopes.
     core::leave_reserved_scope(core::context, site);
-    const bool checks = FLAG_Check_error_level() == FLAG_FULL_ERROR_CHECKING && core::context.scopes == 0;
+    const bool checks = FLAG_Check_error_level() == FLAG_FULL_ERROR_CHECKING && core::context.scope.depth == 0;
     if (checks && !View(A).empty() && value_of(alpha, site) == 0.0) {
       core::fail(FLAG_ERROR_ARGUMENT, site, "alpha is 0, so A ({}) cannot be divided by it", core::shape_of(A));
     }

@@ -3,9 +3,9 @@
 
 #define FLAG_NO_CALL_MACROS
 #include <flamegpu/FLAG.h>
-#include <flamegpu/core/context.hpp>
-#include <flamegpu/memory/storage.hpp>
+#include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/flag.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <atomic>
 

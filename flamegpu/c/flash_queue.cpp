@@ -14,7 +14,7 @@ constinit thread_local bool queue_is_open = false;
 constinit thread_local Dim queue_info = 0;
 
 void run_queue(const Site& site) {
-  core::context.end_pending = nullptr;
+  core::context.scope.end_pending = nullptr;
   queue_is_open = false;
   // An error leaves no `info` behind for the next queue.
   const Dim earlier = std::exchange(queue_info, 0), info = core::close_scope(site);
@@ -28,7 +28,7 @@ void FLAG_Hier_begin() { ++queue_depth; }
 FLAG_Obj FLAG_Hier_enqueue(FLAG_Obj H) {
   ++queue_depth;
   ++operations_begun;
-  core::context.end_pending = nullptr;
+  core::context.scope.end_pending = nullptr;
   enter("FLASH_Queue_begin", [&](const Site& site) {
     if (queue_is_open || !queue_enabled) return;
     core::open_scope({.tile = tile_of(H), .threads = queue_threads}, site);
@@ -44,7 +44,7 @@ FLAG_Error FLAG_Hier_end(FLAG_Error result) {
     --queue_depth;
     scatter_written(site);
     if (queue_depth > 0) {
-      if (queue_is_open && operations_begun == 0) core::context.end_pending = run_queue;
+      if (queue_is_open && operations_begun == 0) core::context.scope.end_pending = run_queue;
       return Dim{0};
     }
     if (queue_is_open) run_queue(site);

@@ -1,7 +1,7 @@
 // The C calls for inverses, and for the solves that are two triangular ones.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/dispatch/validate.hpp>
+#include <flamegpu/dispatch/stages.hpp>
 
 using namespace flag;
 using namespace flag::c;

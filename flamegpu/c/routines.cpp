@@ -147,14 +147,14 @@ FLAG_Error FLAG_Swapt(FLAG_Trans trans, FLAG_Obj A, FLAG_Obj B) {
 
 FLAG_Error FLAG_Gemv(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
-    gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, site);
+    gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, {}, site);
   });
 }
 
 FLAG_Error FLAG_Gemvc(FLAG_Trans trans, FLAG_Conj conjx, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta,
                       FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
-    gemv(scalar(alpha), with_trans(trans, general(A), site), with_conj(conjx, x, site), scalar(beta), y, site);
+    gemv(scalar(alpha), with_trans(trans, general(A), site), with_conj(conjx, x, site), scalar(beta), y, {}, site);
   });
 }
 
@@ -191,18 +191,18 @@ FLAG_Error FLAG_Trsv(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, FLAG_Obj 
 
 FLAG_Error FLAG_Symv(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
   return enter(__func__,
-               [&](const Site& site) { symv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, site); });
+               [&](const Site& site) { symv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, {}, site); });
 }
 
 FLAG_Error FLAG_Hemv(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y) {
   return enter(__func__,
-               [&](const Site& site) { hemv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, site); });
+               [&](const Site& site) { hemv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, {}, site); });
 }
 
 FLAG_Error FLAG_Hemvc(FLAG_Uplo uplo, FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta,
                       FLAG_Obj y) {
   return enter(__func__, [&](const Site& site) {
-    hemv(scalar(alpha), with_uplo(uplo, with_conj(conj, A, site), site), x, scalar(beta), y, site);
+    hemv(scalar(alpha), with_uplo(uplo, with_conj(conj, A, site), site), x, scalar(beta), y, {}, site);
   });
 }
 
@@ -327,21 +327,21 @@ FLAG_Error FLAG_Gemm_with_plan(FLAG_Trans transa, FLAG_Trans transb, FLAG_Obj al
 FLAG_Error FLAG_Gemv_with_plan(FLAG_Trans trans, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y,
                                const char* plan) {
   return enter(__func__, [&](const Site& site) {
-    gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, {plan, site});
+    gemv(scalar(alpha), with_trans(trans, general(A), site), x, scalar(beta), y, Plan(plan, site), site);
   });
 }
 
 FLAG_Error FLAG_Symv_with_plan(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y,
                                const char* plan) {
   return enter(__func__, [&](const Site& site) {
-    symv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, {plan, site});
+    symv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, Plan(plan, site), site);
   });
 }
 
 FLAG_Error FLAG_Hemv_with_plan(FLAG_Uplo uplo, FLAG_Obj alpha, FLAG_Obj A, FLAG_Obj x, FLAG_Obj beta, FLAG_Obj y,
                                const char* plan) {
   return enter(__func__, [&](const Site& site) {
-    hemv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, {plan, site});
+    hemv(scalar(alpha), with_uplo(uplo, A, site), x, scalar(beta), y, Plan(plan, site), site);
   });
 }
 

@@ -1,7 +1,7 @@
 // The C calls that solve a system from start to end.
 #include <flamegpu/c/entry.hpp>
 
-#include <flamegpu/dispatch/validate.hpp>
+#include <flamegpu/dispatch/stages.hpp>
 
 using namespace flag;
 using namespace flag::c;

@@ -9,6 +9,8 @@ namespace core {
 
 constinit thread_local Context context{};
 
+Site site_of(const Call& call) { return call.site.in(call.operation->name.c_str()); }
+
 void raise(FLAG_Error code, const Site& site, fmt::string_view format, fmt::format_args values) {
   throw Error(code, site, fmt::vformat(format, values));
 }
@@ -33,7 +35,7 @@ std::string heading(const Site& site) {
 std::string located(const Site& site, const std::string& message) {
   const Frame* outermost = outermost_frame();
   if (!outermost) return heading(site) + message;
-  const Site first = outermost->call.site.in(outermost->call.operation->name.c_str());
+  const Site first = site_of(outermost->call);
   if (first.file == site.file && first.line == site.line) return heading(first) + message;
   return heading(first) + "in " + heading(site) + message;
 }

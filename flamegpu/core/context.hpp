@@ -5,69 +5,108 @@
 
 #include <fmt/format.h>
 
-namespace flag {
-struct Blocks;
-}  // namespace flag
-
 namespace flag::core {
 
 struct Frame;
+class Queue;
 struct Resources;
+class StatusSlots;
 class Tasks;
 
-// Trivial, so that reaching it costs no check for construction.
-struct Context {
-  const Frame* frame;  // the innermost running call
-  Observer* observer;
-  int scopes;
-  bool factored;  // in the open scopes
-  bool in_task;
-  Resources* resources;
-  Tasks* pending;  // the open tiled scope's
+// The scopes that are open on a thread. Each running call counts as one.
+struct ScopeState {
+  int depth;
+  bool in_task;         // so calls run at once, even in a tiled scope of their own
+  Tasks* tasks;         // those of the open tiled scope, or null
+  StatusSlots* status;  // where factorizations report; null means the thread's own
   // Set while that scope is only for calls that ask to join it, as FLASH's do. Any other call ends it with this.
   void (*end_pending)(const Site& site);
 };
 
+// The engine's only thread-local state. It is trivial, so that reaching it costs no check for construction.
+struct Context {
+  const Frame* frame;  // the innermost running call
+  ScopeState scope;
+  Observer* observer;
+  Resources* resources;  // the thread's queues, which no ContextGuard replaces
+};
+
 extern constinit thread_local Context context;
 
-// Marks a call as running.
+// Restores the context as it was. Code that changes the context for a while makes one of these first.
+class ContextGuard {
+ public:
+  ContextGuard() = default;
+  explicit ContextGuard(const Context& replacement) { install(replacement); }
+  ContextGuard(const ContextGuard&) = delete;
+  ContextGuard& operator=(const ContextGuard&) = delete;
+  ~ContextGuard() { install(saved_); }
+
+ private:
+  static void install(const Context& other) { context = {other.frame, other.scope, other.observer, context.resources}; }
+
+  Context saved_ = context;
+};
+
+// The context of an executor and its tasks. Calls run at once and unobserved, and never wait for a status.
+inline Context task_context(StatusSlots* status) {
+  return {nullptr, {1, true, nullptr, status, nullptr}, nullptr, nullptr};
+}
+
+// Marks a call as running. The calls that it makes take their plans and their queue from here.
 struct Frame {
-  Frame(Context& thread, const Call& call) : thread(thread), call(call), outer(thread.frame) { thread.frame = this; }
+  Frame(const Call& call, const Plan& plan, Queue* queue) : call(call), plan(plan), queue(queue), outer(thread.frame) {
+    thread.frame = this;
+  }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame() { thread.frame = outer; }
 
-  Context& thread;
+  Context& thread = context;
   const Call& call;
+  const Plan& plan;
+  Queue* queue;  // null while the call is being split into tasks
   const Frame* outer;
-  const Plan* plan = nullptr;  // the level that is making calls, if any
   bool splits_update = false;  // so the calls that it makes are pieces of one update
   // For early_exit.hpp: the storage that its calls no longer write, and the number that its tile tasks carry.
   mutable std::uint32_t stopped_slot = 0;
   mutable std::uint64_t number = 0;
 };
 
-void open_scope();
-void open_scope(const Blocks& blocks, const Site& site);
-Dim close_scope(const Site& site);
-void abandon_scope() noexcept;
-
-// Runs the tasks that are pending, before elements are reached by other means than a call.
-void run_pending_tasks();
-inline void drain_tasks() {
-  if (context.pending) [[unlikely]]
-    run_pending_tasks();
-}
-
 inline void leave_reserved_scope(Context& thread, const Site& site) {
-  if (thread.pending && thread.end_pending) [[unlikely]]
-    thread.end_pending(site);
+  if (thread.scope.tasks && thread.scope.end_pending) [[unlikely]]
+    thread.scope.end_pending(site);
 }
+
+inline int depth_of(const Frame* frame) { return frame ? 1 + depth_of(frame->outer) : 0; }
 
 inline const Frame* outermost_frame() {
   const Frame* frame = context.frame;
   while (frame && frame->outer) frame = frame->outer;
   return frame;
+}
+
+// The call's site, under the name of its operation if the caller gave none.
+Site site_of(const Call& call);
+// The same for the calls that are made on its behalf, whose operands are not the user's.
+inline Site behalf_of(const Call& call) { return {call.site.file, call.site.line, site_of(call).routine}; }
+
+// Later layers define these. The first runs the pending tasks, and the second closes a scope and drops its result.
+void run_pending_tasks();
+void abandon_scope() noexcept;
+
+// Runs the tasks that are pending, before elements are reached by other means than a call.
+inline void drain_tasks() {
+  if (context.scope.tasks) [[unlikely]]
+    run_pending_tasks();
+}
+
+// The context in which calls run at once, once all the tasks that were pending have run.
+inline Context untiled_context() {
+  drain_tasks();
+  Context untiled = context;
+  untiled.scope.tasks = nullptr;
+  return untiled;
 }
 
 [[noreturn, gnu::cold]] void raise(FLAG_Error code, const Site& site, fmt::string_view format, fmt::format_args values);

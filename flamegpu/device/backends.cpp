@@ -1,7 +1,7 @@
 // Finding, loading and starting back ends.
 #include <flamegpu/backends/cpu/table.hpp>
-#include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/device/modules.hpp>
 #include <flamegpu/platform/address_space.hpp>
 #include <flamegpu/platform/fork.hpp>
@@ -134,6 +134,7 @@ std::string start(Entry& entry, const FLAG_Backend& table) {
     return "it has neither a base nor a runtime";
   }
   if (table.block_size < 1) backend.table.block_size = backend.base ? backend.base->table.block_size : Plan().block();
+  if (table.types == 0) backend.table.types = backend.base ? backend.base->table.types : ~0U;
   if (table.leaf_size < 1) backend.table.leaf_size = backend.base ? backend.base->table.leaf_size : 1;
 
   if (const char* reason = table.start ? table.start() : nullptr) return reason;
@@ -218,6 +219,10 @@ Device::Device(std::string_view backend, int index, Site site)
 }
 
 std::string Device::backend_name() const { return backend_->name; }
+bool Device::supports(Type type) const {
+  return (backend_->table.types & FLAG_TYPE_BIT(FLAG_Datatype(core::traits_of(type).type))) != 0;
+}
+
 bool Device::on_host() const { return backend_->runtime.on_host != 0; }
 std::string Device::name() const { return core::info_of(*this).name; }
 std::uint64_t Device::available_memory() const { return core::info_of(*this).available_bytes; }

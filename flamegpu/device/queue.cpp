@@ -1,8 +1,8 @@
 #include <flamegpu/device/queue.hpp>
 
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/device/captured_memory.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/captured_memory.hpp>
 
 #include <pthread.h>
 
@@ -53,7 +53,7 @@ void Queue::copy(const FLAG_Copy_args& args, const Site& site) {
 void Queue::wait(const Site& site) {
   require_uncaptured(site);
   std::vector<std::int64_t> skipped(swaps_words_.size(), no_failure);
-  const SettleOnError guard;
+  const FlushOnError guard;
   for (std::int64_t& pivot : skipped) {
     constexpr std::size_t bytes = sizeof pivot;
     copy({FLAG_DEVICE_TO_HOST, &pivot, bytes, swaps_words_.back(), bytes, bytes, 1}, site);
@@ -74,16 +74,16 @@ void Queue::wait(const Site& site) {
   }
 }
 
-std::int64_t* Queue::watch_swaps(const Site& site) {
+std::int64_t* Queue::swap_status(const Site& site) {
   if (swaps_words_.empty()) swaps_words_.push_back(take_status_word(site));
   return swaps_words_.back();
 }
 
-void Queue::watch_swaps_in(const std::int64_t* word, const Site& site) {
+void Queue::adopt_swap_status(const std::int64_t* word, const Site& site) {
   swaps_words_.push_back(take_status_word(site, word));
 }
 
-void Queue::settle() noexcept {
+void Queue::flush() noexcept {
   if (captured_) return;
   if (backend_.runtime.queue_wait(handle_) == FLAG_SUCCESS) {
     if (staging_) staging_->deliver_all();
@@ -92,9 +92,9 @@ void Queue::settle() noexcept {
   }
 }
 
-SettleOnError::~SettleOnError() {
+FlushOnError::~FlushOnError() {
   if (std::uncaught_exceptions() == exceptions_ || !context.resources) return;
-  for (const auto& queue : context.resources->queues) queue->settle();
+  for (const auto& queue : context.resources->queues) queue->flush();
 }
 
 std::int64_t* Queue::take_status_word(const Site& site, const std::int64_t* original) {
@@ -140,7 +140,7 @@ Resources& resources() {
 
 void release_resources() {
   if (context.resources) context.resources->capture.reset();
-  while (context.scopes > 0) abandon_scope();
+  while (context.scope.depth > 0) abandon_scope();
   delete std::exchange(context.resources, nullptr);
 }
 
@@ -161,7 +161,7 @@ void sync(Site site) {
     for (const auto& queue : core::resources().queues) queue->wait(site.in("sync"));
   } catch (const Error& error) {
     // The program has reset a device, which has ended its queues. The next calls open new ones.
-    if (error.code() != FLAG_ERROR_STATE || core::context.scopes > 0 || core::context.frame) throw;
+    if (error.code() != FLAG_ERROR_STATE || core::context.scope.depth > 0 || core::context.frame) throw;
     core::release_resources();
   }
 }

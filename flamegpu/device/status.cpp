@@ -1,208 +1,114 @@
-// Scopes, and the status words through which a factorization's failure reaches the host.
-#include <flamegpu/api/scope.hpp>
+#include <flamegpu/device/status.hpp>
 
-#include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/early_exit.hpp>
 #include <flamegpu/device/queue.hpp>
-#include <flamegpu/memory/tasks.hpp>
 
-namespace flag {
-namespace core {
+#include <optional>
+
+namespace flag::core {
 namespace {
 
-// Some of the thread's watches.
-struct Range {
-  Watches::iterator first, last;
-
-  Watches::iterator begin() const { return first; }
-  Watches::iterator end() const { return last; }
-};
-
-Range all_watches() { return {context.resources->watches.begin(), context.resources->watches.end()}; }
-
-Range watches_on(const Watches::key_type& storage) {
-  const auto [first, last] = resources().watches.equal_range(storage);
-  return {first, last};
+// Folds `other`, a later slot of the same storage, into `slot`.
+void merge(StatusSlot& slot, const StatusSlot& other) {
+  slot.origin = std::min(slot.origin, other.origin);
+  slot.failure = std::min(slot.failure, other.failure);
 }
 
-// Folds `other`, a later watch on the same storage, into `watch`.
-void merge(Watch& watch, const Watch& other) {
-  watch.origin = std::min(watch.origin, other.origin);
-  watch.failure = std::min(watch.failure, other.failure);
+}  // namespace
+
+StatusSlot& StatusSlots::add(StatusSlot slot) {
+  slot.order = added_++;
+  if (!spare_) return slots_.emplace(slot.storage, slot)->second;
+  spare_.key() = slot.storage;
+  spare_.mapped() = slot;
+  return slots_.insert(std::move(spare_))->second;
 }
 
-Watch& add(Watch watch) {
-  Resources& held = resources();
-  const Watches::key_type storage(watch.slot, watch.generation);
-  watch.order = held.watches_made++;
-  context.factored = true;
-  if (!held.spare_watch) return held.watches.emplace(storage, watch)->second;
-  held.spare_watch.key() = storage;
-  held.spare_watch.mapped() = watch;
-  return held.watches.insert(std::move(held.spare_watch))->second;
-}
-
-// The storage's watch for that queue, or null.
-Watch* find(const Watches::key_type& storage, const Queue* queue) {
-  for (auto [first, at] = watches_on(storage); at != first;) {
-    if (Watch& watch = (--at)->second; watch.queue == queue) return &watch;
+StatusSlot* StatusSlots::find(StorageId storage, const Queue* queue) {
+  for (auto [first, at] = slots_.equal_range(storage); at != first;) {
+    if (StatusSlot& slot = (--at)->second; slot.queue == queue) return &slot;
   }
   return nullptr;
 }
 
-void forget(Range watches) noexcept {
-  Resources& held = *context.resources;
-  while (watches.first != watches.last) {
-    held.spare_watch = held.watches.extract(watches.first++);
-    if (const Watch& watch = held.spare_watch.mapped(); watch.queue) watch.queue->return_status_word(watch.word);
+void StatusSlots::erase(Range range) noexcept {
+  while (range.first != range.second) {
+    spare_ = slots_.extract(range.first++);
+    if (const StatusSlot& slot = spare_.mapped(); slot.queue) slot.queue->return_status_word(slot.word);
   }
 }
 
-void read_words(const Range& watches, const Site& site) {
+std::vector<StatusSlot> StatusSlots::in_order() const {
+  std::vector<StatusSlot> list;
+  list.reserve(slots_.size());
+  for (const auto& [storage, slot] : slots_) list.push_back(slot);
+  std::ranges::sort(list, {}, &StatusSlot::order);
+  return list;
+}
+
+void StatusSlots::read(Range range, const Site& site) {
   constexpr std::size_t bytes = sizeof(std::int64_t);
-  std::optional<SettleOnError> guard;
+  std::optional<FlushOnError> guard;
   std::vector<Queue*> busy;
-  for (auto& [storage, watch] : watches) {
-    if (!watch.queue) continue;
-    if (watch.queue->backend().runtime.on_host) {
-      watch.failure = *watch.word;
+  for (auto at = range.first; at != range.second; ++at) {
+    StatusSlot& slot = at->second;
+    if (!slot.queue) continue;
+    if (slot.queue->backend().runtime.on_host) {
+      slot.failure = *slot.word;
     } else {
       if (!guard) guard.emplace();
-      watch.queue->copy({FLAG_DEVICE_TO_HOST, &watch.failure, bytes, watch.word, bytes, bytes, 1}, site);
-      if (std::find(busy.begin(), busy.end(), watch.queue) == busy.end()) busy.push_back(watch.queue);
+      slot.queue->copy({FLAG_DEVICE_TO_HOST, &slot.failure, bytes, slot.word, bytes, bytes, 1}, site);
+      if (std::ranges::count(busy, slot.queue) == 0) busy.push_back(slot.queue);
     }
   }
   for (Queue* queue : busy) queue->wait(site);
 }
 
-// The info of the first storage to be factored, among those that have failed.
-Dim first_failure(const Range& watches) {
-  std::optional<Watch> first;
-  for (auto at = watches.first; at != watches.last;) {
-    auto [storage, merged] = *at;
-    for (++at; at != watches.last && at->first == storage; ++at) merge(merged, at->second);
-    if (merged.failure != Queue::no_failure && (!first || merged.order < first->order)) first = merged;
+std::int64_t* StatusSlots::word_for(StorageId storage, Dim column, Queue& queue, const Site& site) {
+  StatusSlot* slot = find(storage, &queue);
+  if (!slot) slot = &add({storage, &queue, queue.take_status_word(site), column});
+  slot->origin = std::min(slot->origin, column);
+  return slot->word;
+}
+
+void StatusSlots::adopt(const StatusSlot& slot) {
+  StatusSlot* earlier = slot.queue ? nullptr : find(slot.storage, nullptr);
+  earlier ? merge(*earlier, slot) : void(add(slot));
+}
+
+// The info is that of the first storage to be factored, among those that have failed.
+Dim StatusSlots::take_info(Range range, const Site& site) {
+  try {
+    read(range, site);
+  } catch (...) {
+    erase(range);
+    throw;
   }
+  std::optional<StatusSlot> first;
+  for (auto at = range.first; at != range.second;) {
+    StatusSlot merged = at->second;
+    for (++at; at != range.second && at->first == merged.storage; ++at) merge(merged, at->second);
+    if (merged.failure != no_failure && (!first || merged.order < first->order)) first = merged;
+  }
+  erase(range);
   return first ? first->failure - first->origin + 1 : 0;
 }
 
-struct ForgetWatches {
-  ~ForgetWatches() { forget_watches(); }
-};
+Dim StatusSlots::take_info(const Site& site) { return take_info(Range(slots_.begin(), slots_.end()), site); }
 
-// Ends the tiled scope if it is the innermost one, and gives its tasks, which have all run.
-std::unique_ptr<Tasks> end_tiles() noexcept {
-  if (!context.pending || context.pending->depth() != context.scopes - 1) return nullptr;
-  context.pending->settle();
-  return std::unique_ptr<Tasks>(std::exchange(context.pending, nullptr));
-}
+Dim StatusSlots::take_info(StorageId storage, const Site& site) { return take_info(slots_.equal_range(storage), site); }
 
-}  // namespace
-
-void forget_watches() noexcept {
-  if (std::exchange(context.factored, false)) forget(all_watches());
-}
-
-std::vector<Watch> in_order(const Watches& watches) {
-  std::vector<Watch> list;
-  list.reserve(watches.size());
-  for (const auto& [storage, watch] : watches) list.push_back(watch);
-  std::ranges::sort(list, {}, &Watch::order);
-  return list;
-}
-
-std::vector<Watch> take_watches(const Site& site) {
-  if (!context.factored) return {};
-  const ForgetWatches forget;
-  read_words(all_watches(), site);
-  std::vector<Watch> taken = in_order(context.resources->watches);
-  for (Watch& watch : taken) watch.queue = nullptr;
+std::vector<StatusSlot> StatusSlots::take_all(const Site& site) {
+  read({slots_.begin(), slots_.end()}, site);
+  std::vector<StatusSlot> taken = in_order();
+  for (StatusSlot& slot : taken) slot.queue = nullptr;
+  clear();
   return taken;
 }
 
-void adopt_watch(const Watch& watch) {
-  Watch* earlier = watch.queue ? nullptr : find({watch.slot, watch.generation}, nullptr);
-  earlier ? merge(*earlier, watch) : void(add(watch));
+std::vector<StatusSlot> StatusSlots::release() {
+  std::vector<StatusSlot> released = in_order();
+  slots_.clear();
+  return released;
 }
 
-std::pair<std::int64_t*, Dim> watch_pivots(const View& A, Queue& queue, const Site& site) {
-  Storage::Original object = checked_storage(A).stands_for;
-  if (object.slot == 0) object = {A.object().slot, A.object().generation, 0};
-  const Dim position = object.col + rectangle_of(A).col;
-  Watch* watch = context.factored ? find({object.slot, object.generation}, &queue) : nullptr;
-  if (!watch) watch = &add({object.slot, object.generation, &queue, queue.take_status_word(site), position});
-  watch->origin = std::min(watch->origin, position);
-  return {watch->word, position};
-}
-
-void open_scope() {
-  leave_reserved_scope(context, {nullptr, 0, nullptr});
-  ++context.scopes;
-}
-
-void open_scope(const Blocks& blocks, const Site& site) {
-  leave_reserved_scope(context, site);
-  resources();  // their release runs the tasks, should the thread end in this scope
-  auto pending = make_tasks(blocks, context.scopes, site);
-  if (!context.pending && !context.in_task) context.pending = pending.release();
-  open_scope();
-}
-
-Dim close_scope(const Site& site) {
-  Context& thread = context;
-  leave_reserved_scope(thread, site);
-  if (thread.scopes == 0) return 0;
-  if (thread.pending) [[unlikely]] {
-    try {
-      if (const auto ended = end_tiles()) ended->drain();
-    } catch (...) {
-      abandon_scope();
-      throw;
-    }
-  }
-  --thread.scopes;
-  if (thread.scopes > 0 || !thread.factored) return 0;
-  const ForgetWatches forget;
-  const Range watches = all_watches();
-  read_words(watches, site);
-  return first_failure(watches);
-}
-
-void abandon_scope() noexcept {
-  if (context.scopes == 0) return;
-  end_tiles();
-  --context.scopes;
-  if (context.scopes == 0) forget_watches();
-}
-
-void run_pending_tasks() { context.pending->drain(); }
-
-}  // namespace core
-
-Scope::Scope() { core::open_scope(); }
-
-Scope::Scope(const Blocks& blocks, Site site) { core::open_scope(blocks, site.in("Scope")); }
-
-Scope::~Scope() {
-  if (open_) core::abandon_scope();
-}
-
-Dim Scope::end(Site site) {
-  if (!open_) core::fail(FLAG_ERROR_STATE, site.in("Scope::end"), "the scope has ended already");
-  open_ = false;
-  return core::close_scope(site);
-}
-
-Dim take_info(const View& A, Site site) {
-  site = site.in("take_info");
-  A.require_alive("A", site);
-  core::drain_tasks();
-  core::resume_factorization(A);
-  const core::Range watches = core::watches_on({A.object().slot, A.object().generation});
-  core::read_words(watches, site);
-  const Dim info = core::first_failure(watches);
-  core::forget(watches);
-  return info;
-}
-
-}  // namespace flag
+}  // namespace flag::core

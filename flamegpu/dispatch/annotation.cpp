@@ -1,7 +1,7 @@
 #include <flamegpu/api/annotation.hpp>
 
-#include <flamegpu/dispatch/validate.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/dispatch/parameters.hpp>
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-// Calling a back end's routine.
+// What a leaf needs to call its back end's routine.
 #pragma once
 
 #include <flamegpu/api/operation.hpp>
@@ -9,6 +9,26 @@ namespace flag::core {
 
 inline FLAG_Uplo uplo_of(const View& A) {
   return A.is(View::lower) ? FLAG_LOWER_TRIANGULAR : A.is(View::upper) ? FLAG_UPPER_TRIANGULAR : FLAG_FULL_MATRIX;
+}
+
+inline FLAG_Strided strided(const View& A) {
+  return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)};
+}
+
+// For a view that lies by contiguous columns.
+inline FLAG_Output by_columns(const View& A) {
+  const Storage& storage = checked_storage(A);
+  return {corner_of(A, storage), storage.ld};
+}
+
+// The word in which a factorization of A records its failure, and the position to record for A's first pivot.
+inline std::pair<std::int64_t*, Dim> status_word(const View& A, const Site& site) {
+  const Storage& storage = checked_storage(A);
+  const Storage::Original& original = storage.proxy_of;
+  const bool is_proxy = original.slot != 0;
+  const Dim position = original.col + rectangle_of(A).col;
+  const StorageId id = is_proxy ? StorageId(original.slot, original.generation) : id_of(A);
+  return {status_slots().word_for(id, position, queue_of(storage.device, site), site), position};
 }
 
 inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {

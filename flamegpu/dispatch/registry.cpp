@@ -1,8 +1,9 @@
 // The operations that exist, and whether a plan makes sense for one.
+#include <flamegpu/backends/backend.h>
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/dispatch/validate.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/settings.hpp>
+#include <flamegpu/dispatch/parameters.hpp>
+#include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/fork.hpp>
 
 #include <fmt/format.h>
@@ -62,7 +63,8 @@ std::string dimensions_in(const Operation& operation) {
 }
 
 void check_pme(const Operation& operation, const Pme& pme, std::string_view what, const Site& site) {
-  if (pme.dimensions.empty() || pme.dimensions.find_first_not_of(dimensions_in(operation)) != std::string::npos) {
+  if (pme.dimensions.empty() || pme.dimensions.size() > core::max_dimensions ||
+      pme.dimensions.find_first_not_of(dimensions_in(operation)) != std::string::npos) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "{} cuts '{}', which are not dimensions of {}", what, pme.dimensions,
                operation.name);
   }
@@ -98,6 +100,11 @@ void check_signature(const Operation& operation, const Site& site) {
   if (operation.settings.size() > FLAG_MOST_SETTINGS) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "{} may have at most {} settings", operation.name, int{FLAG_MOST_SETTINGS});
   }
+  if (operation.attributes.size() > max_attributes ||
+      std::ranges::any_of(operation.attributes, [](const auto& each) { return each.default_value.index() == 0; })) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "{} may have at most {} attributes, each with a default value",
+               operation.name, max_attributes);
+  }
   for (const Pme& pme : operation.pmes) check_pme(operation, pme, "a PME", site);
 }
 
@@ -121,6 +128,11 @@ const Operation& register_operation(Operation definition, Site site) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is an operation '{}' already", definition.name);
   }
   check_signature(definition, site);
+  if (definition.companion && definition.parameters.size() > 1 && !definition.parameters[1].shape) {
+    definition.parameters[1].shape = [](const Call&) {
+      return Parameter::Shape{Parameter::Shape::any, Parameter::Shape::any};
+    };
+  }
   for (Variant& variant : std::exchange(definition.variants, {})) add_variant(definition, std::move(variant), site);
   return registry().emplace_back(std::move(definition));
 }

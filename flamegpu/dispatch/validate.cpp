@@ -1,8 +1,8 @@
-// The argument checks that follow from an operation's parameters.
-#include <flamegpu/dispatch/validate.hpp>
+// The first stage of a call: the argument checks that follow from its operation's parameters.
+#include <flamegpu/dispatch/stages.hpp>
 
 #include <flamegpu/device/backends.hpp>
-#include <flamegpu/core/context.hpp>
+#include <flamegpu/dispatch/parameters.hpp>
 #include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/memory/storage.hpp>
 
@@ -50,8 +50,12 @@ class Checker {
  public:
   explicit Checker(const Call& call) : call_(call), parameters_(call.operation->parameters) {}
 
-  void run() {
-    for (std::size_t i = 0; i < parameters_.size(); ++i) storages_[i] = &storage_at(i);
+  // Returns whether an operand is spread in tiles.
+  bool run() {
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      storages_[i] = &storage_at(i);
+      spread_ |= storages_[i]->tiles && !call_.operands[i].empty();
+    }
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       check_elements(i);
       check_structure(i);
@@ -61,6 +65,7 @@ class Checker {
     }
     for (std::size_t output = 0; output < parameters_.size(); ++output) {
       if (!is_written(output)) continue;
+      if (parameters_[output].shape) check_shape(output);
       for (std::size_t i = 0; i < parameters_.size(); ++i) {
         if (i != output && overlaps(output, call_.operands[i], *storages_[i])) {
           reject_overlap(output, call_.operands[i], name(i));
@@ -69,10 +74,12 @@ class Checker {
     }
     if (call_.operation->scalars != Scalars::none && !always_fits(call_.alpha)) check_scalar(call_.alpha, "alpha");
     if (has_beta(*call_.operation) && !always_fits(call_.beta)) check_scalar(call_.beta, "beta");
+    if (!call_.operation->attributes.empty()) check_attributes();
+    return spread_;
   }
 
  private:
-  Site site() const { return call_.site.in(call_.operation->name.c_str()); }
+  Site site() const { return site_of(call_); }
   bool is_written(std::size_t i) const { return parameters_[i].access != Access::read; }
   std::string_view name(std::size_t i) const {
     return {call_.site.operands ? &call_.site.operands[i] : &parameters_[i].name, 1};
@@ -148,6 +155,25 @@ class Checker {
     }
   }
 
+  void check_shape(std::size_t i) const {
+    const auto [rows, cols] = shape_for(parameters_[i], call_);
+    for (const auto& [wanted, size, along] :
+         {std::tuple(rows, call_.operands[i].length(), "rows"), {cols, call_.operands[i].width(), "columns"}}) {
+      if (wanted == Parameter::Shape::any || wanted == size) continue;
+      reject_sizes(fmt::format("{} needs {} {}, not {}", name(i), wanted, along, size));
+    }
+  }
+
+  void check_attributes() const {
+    constexpr std::array types{"nothing", "a signed integer", "an unsigned integer", "a double"};
+    for (std::size_t i = 0; const auto& [attribute, default_value] : call_.operation->attributes) {
+      const std::size_t given = call_.attributes.at(i++).index();
+      if (given == 0 || given == default_value.index()) continue;
+      fail(FLAG_ERROR_TYPE, site(), "the attribute '{}' is {}, and must be {}", attribute, types.at(given),
+           types.at(default_value.index()));
+    }
+  }
+
   [[noreturn]] void reject_mismatch(char dimension, std::size_t operand, const char* along) const {
     std::size_t first = 0;
     while (parameters_[first].rows != dimension && parameters_[first].cols != dimension) ++first;
@@ -178,7 +204,7 @@ class Checker {
     return !scalar.is_view() && scalar.value().imag() == 0 && storages_[0]->type != Type::int32;
   }
 
-  void check_scalar(const Scalar& scalar, std::string_view scalar_name) const {
+  void check_scalar(const Scalar& scalar, std::string_view scalar_name) {
     const Type own = storages_[0]->type;
     const Type type = call_.operation->scalars == Scalars::real_alpha_beta ? real_type(own) : own;
     std::complex<double> value = scalar.value();
@@ -189,7 +215,7 @@ class Checker {
         fail(FLAG_ERROR_SIZE, site(), "sizes do not conform: {} is {}, and must be 1 x 1", scalar_name, shape_of(view));
       }
       if (storage.type != Type::constant) {
-        elements_of(view, scalar_name, false, site());
+        spread_ |= elements_of(view, scalar_name, false, site()).tiles != nullptr;
         if (storage.type != type && storage.type != real_type(type)) {
           fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} (1 x 1) must be {}, not {}", named(0),
                name_of(own), scalar_name, name_of(type), name_of(storage.type));
@@ -210,41 +236,62 @@ class Checker {
   const Call& call_;
   std::span<const Parameter> parameters_;
   std::array<const Storage*, max_operands> storages_;
+  bool spread_ = false;
   std::uint32_t bound_ = 0;
   std::array<Dim, 32> sizes_;  // by letter, where bound
 };
 
-}  // namespace
-
-std::optional<Dim> submit_with_settled_scalars(const Call& call) {
-  for (const auto member : {&Call::alpha, &Call::beta}) {
-    const View& view = (call.*member).view();
-    const Storage* storage = (call.*member).is_view() ? find_storage(view) : nullptr;
-    const Storage* first = find_storage(call.operands[0]);
-    if (!call.operation || !storage || !first || view.length() != 1 || view.width() != 1) continue;
-    const auto submit_with = [&](const Scalar& scalar) {
-      Call settled = call;
-      settled.*member = scalar;
-      return submit(settled);
-    };
-    if (storage->type == Type::constant && storage->by_precision)
-      return submit_with(constant_as(*storage, first->type));
-    for (std::size_t i = 0; storage->kind <= Storage::Kind::attached && i < call.operation->parameters.size(); ++i) {
-      const Storage* other = find_storage(call.operands[i]);
-      if (call.operation->parameters[i].access == Access::read || !other || other->kind > Storage::Kind::attached)
-        continue;
-      if (!overlap(view, *storage, call.operands[i], *other)) continue;
-      const Site site{call.site.file, call.site.line, call.site.routine};
-      return view.is(View::unit) ? submit_with(1) : submit_with(copy_of(view, site));
-    }
+// What must take a scalar view's place, if anything: a machine constant's value in the call's precision, or a copy of
+// an element that the call overwrites. It runs before the checks, and so leaves any bad argument to them.
+std::optional<Scalar> replacement_for(const Scalar& scalar, const Call& call, Matrix& copy) {
+  const View& view = scalar.view();
+  const Storage* storage = scalar.is_view() ? find_storage(view) : nullptr;
+  const Storage* first = find_storage(call.operands[0]);
+  if (!storage || !first || view.length() != 1 || view.width() != 1) return std::nullopt;
+  if (storage->type == Type::constant && storage->by_precision) return constant_as(*storage, first->type);
+  if (storage->kind > Storage::Kind::attached) return std::nullopt;
+  for (std::size_t i = 0; const Parameter& parameter : call.operation->parameters) {
+    const View& operand = call.operands[i++];
+    const Storage* other = parameter.access == Access::read ? nullptr : find_storage(operand);
+    if (!other || other->kind > Storage::Kind::attached || !overlap(view, *storage, operand, *other)) continue;
+    if (view.is(View::unit)) return 1;
+    return View(copy = copy_of(view, behalf_of(call)));
   }
   return std::nullopt;
 }
 
-void check_call(const Call& call) {
-  if (!call.operation) fail(FLAG_ERROR_ARGUMENT, call.site.in("submit"), "the call names no operation");
-  Checker(call).run();
+[[gnu::noinline]] std::unique_ptr<Rewritten> with_safe_scalars(const Call& call) {
+  std::unique_ptr<Rewritten> rewritten;
+  for (const auto& [scalar, holder] : {std::pair(&Call::alpha, &Rewritten::alpha), {&Call::beta, &Rewritten::beta}}) {
+    if (!(call.*scalar).is_view()) continue;
+    Matrix copy;
+    const std::optional<Scalar> replacement = replacement_for(call.*scalar, call, copy);
+    if (!replacement) continue;
+    if (!rewritten) rewritten.reset(new Rewritten{call});
+    rewritten->call.*scalar = *replacement;
+    (*rewritten).*holder = std::move(copy);
+  }
+  return rewritten;
+}
+
+}  // namespace
+
+bool check_call(const Call& call) {
+  const bool is_spread = Checker(call).run();
   if (call.operation->check) call.operation->check(call);
+  return is_spread;
+}
+
+Validated validate(const Call& given, std::unique_ptr<Rewritten>& rewritten) {
+  if (!given.operation) fail(FLAG_ERROR_ARGUMENT, given.site.in("submit"), "the call names no operation");
+  if (given.alpha.is_view() || given.beta.is_view()) rewritten = with_safe_scalars(given);
+  const Call& call = rewritten ? rewritten->call : given;
+  const Context& thread = context;
+  if (thread.observer && !thread.observer->offered(call, depth_of(thread.frame))) return {};
+  const bool is_spread = check_call(call);
+  if (!call.plan.is_default()) check_plan(*call.operation, call.plan, site_of(call));
+  if (thread.observer && !thread.observer->entering(call, depth_of(thread.frame))) return {};
+  return {&call, is_spread};
 }
 
 }  // namespace flag::core

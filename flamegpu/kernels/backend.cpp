@@ -1,6 +1,5 @@
 // The kernels as a back end's table.
 #include <flamegpu/kernels/kernels.hpp>
-#include <flamegpu/kernels/product_settings.hpp>
 
 #include <cstdio>
 #include <utility>
@@ -43,7 +42,6 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.error_text = []() -> const char* { return latest_error; };
   backend.gemm = gemm;
   backend.rank_k = rank_k;
-  backend.tune_products = tune_products;
   backend.trsm = trsm;
   backend.trmm = trmm;
   add_factorizations<gemm, rank_k>(backend);

@@ -181,7 +181,8 @@ FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, 
   if (below > 0) {
     const FLAG_Input adjoint{u2, args.u.ld, type >= FLAG_COMPLEX ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE};
     const FLAG_Input right{b2(first), args.b.ld, FLAG_NO_TRANSPOSE};
-    const FLAG_Gemm_args product{type, k, count, below, by_value(1), by_value(0), adjoint, right, {queue.scratch, k}};
+    const FLAG_Gemm_args product{type, k, count, below, by_value(1), by_value(0), adjoint, right, {queue.scratch, k},
+                                 {}};
     // Our own GEMM can leave the sum of its slices to the next kernel.
     if (products.gemm == gemm) {
       if (const FLAG_Error error = multiply_slices(queue, product_of(product), slices)) return error;
@@ -219,7 +220,7 @@ FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, 
   const FLAG_Input left{u2, args.u.ld, FLAG_NO_TRANSPOSE};
   const FLAG_Input w{advanced(queue.scratch, skipped * k, type), k, FLAG_NO_TRANSPOSE};
   const FLAG_Output updated{b2(first + skipped), args.b.ld};
-  const FLAG_Gemm_args update{type, below, count - skipped, k, by_value(-1), by_value(1), left, w, updated};
+  const FLAG_Gemm_args update{type, below, count - skipped, k, by_value(-1), by_value(1), left, w, updated, {}};
   return products.gemm(&queue, &update);
 }
 

@@ -411,7 +411,7 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products
     const FLAG_Input below{advanced(a.data, width * a.row_stride, args->type), ld, trans};
     const FLAG_Output trailing{advanced(a.data, width * (ld + 1), args->type), ld};
     const FLAG_Rank_k_args product{args->type,   complex,     args->uplo, m - width, width,
-                                   by_value(-1), by_value(1), below,      trailing};
+                                   by_value(-1), by_value(1), below,      trailing,  {}};
     if (const FLAG_Error error = products.rank_k(queue, &product)) return error;
   }
 }

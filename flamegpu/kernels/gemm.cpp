@@ -1,6 +1,5 @@
 // GEMM, HERK and SYRK: the choice of a kernel, and the splitting of a long k when C is too small to fill the device.
 #include <flamegpu/kernels/product.hpp>
-#include <flamegpu/kernels/product_settings.hpp>
 
 #include <flamegpu/backends/common/vector_shapes.hpp>
 
@@ -91,7 +90,8 @@ Choice choose(const Queue& queue, const Product& product) {
     if (kernel.type != product.type || (kernel.tensor && !queue.tensor_cores && !named)) return;
     Choice choice = estimate(queue, product, kernel);
     if (named) choice.cost = 0;
-    const int misses = named ? 0 : wanted_tile.misses(kernel.rows, kernel.cols);
+    const auto miss = [](int wanted, int side) { return wanted > 0 && wanted != side ? 1 : 0; };
+    const int misses = named ? 0 : miss(product.wanted_rows, kernel.rows) + miss(product.wanted_cols, kernel.cols);
     if (std::pair(misses, choice.cost) >= std::pair(fewest_misses, best.cost)) return;
     best = choice;
     fewest_misses = misses;
@@ -161,7 +161,10 @@ FLAG_Error multiply_slices(Queue& queue, const Product& product, int& slices) {
 Product product_of(const FLAG_Gemm_args& args) {
   const Factor a{args.a.data, args.a.ld, args.a.trans != FLAG_NO_TRANSPOSE, args.a.trans == FLAG_CONJ_TRANSPOSE};
   const Factor b{args.b.data, args.b.ld, args.b.trans == FLAG_NO_TRANSPOSE, args.b.trans == FLAG_CONJ_TRANSPOSE};
-  return {args.type, args.m, args.n, args.k, args.alpha, args.beta, a, b, args.c};
+  Product product{args.type, args.m, args.n, args.k, args.alpha, args.beta, a, b, args.c};
+  product.wanted_rows = args.tuning.value[FLAG_TUNE_TILE_ROWS];
+  product.wanted_cols = args.tuning.value[FLAG_TUNE_TILE_COLUMNS];
+  return product;
 }
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
@@ -175,8 +178,8 @@ FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
 FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
   const FLAG_Trans flip = args->hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
   const FLAG_Input second{args->a.data, args->a.ld, args->a.trans == FLAG_NO_TRANSPOSE ? flip : FLAG_NO_TRANSPOSE};
-  Product product =
-      product_of({args->type, args->n, args->n, args->k, args->alpha, args->beta, args->a, second, args->c});
+  Product product = product_of(
+      {args->type, args->n, args->n, args->k, args->alpha, args->beta, args->a, second, args->c, args->tuning});
   product.uplo = args->uplo;
   product.hermitian = args->hermitian != 0;
   return multiply(queue_of(queue), product);

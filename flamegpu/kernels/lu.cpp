@@ -165,7 +165,7 @@ FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
     const FLAG_Input l21{at(next, j), a.ld, FLAG_NO_TRANSPOSE};
     const FLAG_Input u12{at(j, next), a.ld, FLAG_NO_TRANSPOSE};
     const FLAG_Output a22{at(next, next), a.ld};
-    const FLAG_Gemm_args update{type, m - next, n - next, width, by_value(-1), by_value(1), l21, u12, a22};
+    const FLAG_Gemm_args update{type, m - next, n - next, width, by_value(-1), by_value(1), l21, u12, a22, {}};
     if (const FLAG_Error error = products.gemm(queue, &update)) return error;
   }
 }

@@ -36,6 +36,7 @@ struct Product {
   bool hermitian = false;
   Band band = Band::all;
   FLAG_Dim slice = 0;  // blocks with index y take this much of k, and write to the y-th of several C side by side
+  int wanted_rows = 0, wanted_cols = 0;  // the tile that a plan asks for, where 0 leaves a side open
 };
 
 Product product_of(const FLAG_Gemm_args& args);

@@ -26,7 +26,7 @@ void move(FLAG_Copy_kind kind, const View& A, std::byte* mirror, const Site& sit
   std::byte* from = mirror + (to - storage.data);
   if (kind == FLAG_DEVICE_TO_HOST) std::swap(to, from);
   const std::size_t bytes = storage.element_bytes, pitch = storage.ld * bytes;
-  const SettleOnError guard;
+  const FlushOnError guard;
   Queue& queue = queue_of(storage.device, site);
   queue.copy({kind, to, pitch, from, pitch, area.m * bytes, std::size_t(area.n)}, site);
   queue.wait(site);
@@ -75,7 +75,7 @@ std::optional<Dim> submit_mirrored(const Call& call) {
   }
   if (std::ranges::none_of(named, is_mirrored)) return std::nullopt;
 
-  const Pause pause;
+  const ContextGuard untiled(untiled_context());
   for (const View& A : named) synchronize_mirror(FLAG_HOST_TO_DEVICE, A, call.site);
   const Dim info = [&] {
     struct Ahead {

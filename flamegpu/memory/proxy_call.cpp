@@ -3,29 +3,28 @@
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/memory/storage.hpp>
 
-namespace flag::blocks {
+namespace flag::core {
 
-void submit_on_stand_ins(Call call, Device device, const std::function<Place(const View&, Access)>& place_of) {
-  std::array<Matrix, max_operands + 2> owners;
+ProxyCall::ProxyCall(const Call& original, Device device, const std::function<Place(const View&, Access)>& place_of)
+    : call_(original) {
   std::size_t count = 0;
-  const auto stand_in = [&](const View& A, Access access) -> View {
-    const auto [row, col, m, n] = core::rectangle_of(A);
+  const auto proxy = [&](const View& A, Access access) -> View {
+    const auto [row, col, m, n] = rectangle_of(A);
     const auto [corner, ld] = A.empty() ? Place{nullptr, m} : place_of(A, access);
-    Matrix& owner = owners.at(count++);
-    owner = Matrix::attach(core::checked_storage(A).type, m, n, corner, 1, ld, device, call.site);
-    core::find_storage(owner)->stands_for = {A.object().slot, A.object().generation, col};
+    Matrix& owner = owners_.at(count++);
+    owner = Matrix::attach(checked_storage(A).type, m, n, corner, 1, ld, device, call_.site);
+    find_storage(owner)->proxy_of = {A.object().slot, A.object().generation, col};
     FLAG_Obj view = A.with(0);
     view.slot = owner.object().slot;
     view.generation = owner.object().generation;
     view.row = view.col = 0;
     return view;
   };
-  const auto& parameters = call.operation->parameters;
+  const auto& parameters = call_.operation->parameters;
   for (std::size_t i = 0; i < parameters.size(); ++i)
-    call.operands[i] = stand_in(call.operands[i], parameters[i].access);
-  if (call.alpha.is_view()) call.alpha = stand_in(call.alpha.view(), Access::read);
-  if (call.beta.is_view()) call.beta = stand_in(call.beta.view(), Access::read);
-  submit(call);
+    call_.operands[i] = proxy(call_.operands[i], parameters[i].access);
+  if (call_.alpha.is_view()) call_.alpha = proxy(call_.alpha.view(), Access::read);
+  if (call_.beta.is_view()) call_.beta = proxy(call_.beta.view(), Access::read);
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::core

@@ -2,8 +2,8 @@
 #include <flamegpu/memory/low_bit.hpp>
 
 #include <flamegpu/backends/common/low_bit.hpp>
-#include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <cmath>

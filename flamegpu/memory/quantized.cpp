@@ -1,7 +1,8 @@
-// Quantized matrices as storage: their packed arrays, and the leaf that hands them to a back end.
+// Quantized matrices as storage: their packed arrays.
 #include <flamegpu/memory/low_bit.hpp>
 
-#include <flamegpu/dispatch/leaf.hpp>
+#include <flamegpu/device/queue.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <bit>
 #include <memory>
@@ -79,7 +80,7 @@ Matrix adopt(Dim m, Dim k, const Quantization& format, const PackedBytes& arrays
 
 void move_array(FLAG_Copy_kind kind, void* to, const void* from, std::size_t bytes, Device device, const Site& site) {
   if (bytes == 0) return;
-  const core::SettleOnError guard;
+  const core::FlushOnError guard;
   core::Queue& queue = core::queue_of(device, site);
   queue.copy({kind, to, bytes, from, bytes, bytes, 1}, site);
   queue.wait(site);
@@ -95,8 +96,6 @@ void require_whole_rows(const View& W, const Site& site) {
          core::shape_of(W), width);
   }
 }
-
-FLAG_Vector vector_of(const View& x) { return {x.empty() ? nullptr : x.data(), x.row_stride(), false}; }
 
 }  // namespace
 
@@ -203,30 +202,6 @@ Matrix core::copy_quantized(const View& W, Device device, const Site& site) {
   HostArrays arrays(W.length(), W.width(), format, site);
   download_quantized(W, arrays.spans<std::byte>(), site);
   return upload_quantized(W.length(), W.width(), format, arrays.spans<const std::byte>(), device, site);
-}
-
-void backend::check_qgemv(const Call& call) {
-  const Site site = call.site.in("qgemv");
-  const auto& [W, x, bias, y] = call.operands;
-  const Type type = Type(core::rows_of(W, site).type);
-  for (const auto& [name, vector] : {std::pair{"x", x}, {"y", y}, {"the bias", bias}}) {
-    if (vector.type() == type) continue;
-    fail(FLAG_ERROR_TYPE, site, "mixed types: W ({}) has {} scales, so {} ({}) must be {}, not {}", core::shape_of(W),
-         name_of(type), name, core::shape_of(vector), name_of(type), name_of(vector.type()));
-  }
-  if (bias.width() > 1) {
-    fail(FLAG_ERROR_SIZE, site, "sizes do not conform: the bias is {}, and must be a vector", core::shape_of(bias));
-  }
-}
-
-bool backend::qgemv(const Call& call) {
-  const auto& [W, x, bias, y] = call.operands;
-  FLAG_Qgemv_args args = core::rows_of(W, call.site);
-  args.x = vector_of(x);
-  args.bias = vector_of(bias);
-  args.y = vector_of(y);
-  args.tuning = tuning(call);
-  return core::offer<&FLAG_Backend::qgemv>(call, args);
 }
 
 }  // namespace flag

@@ -4,8 +4,8 @@
 #include <flamegpu/FLAG.h>
 #include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/memory/tiles.hpp>
 #include <flamegpu/platform/fork.hpp>
@@ -92,7 +92,7 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
   storage.ld = std::max<Dim>(m, 1);
   storage.length = m;
   storage.width = n;
-  storage.stands_for = {};
+  storage.proxy_of = {};
   return {slot, ++storage.generation, View::owner, 0, 0, 0, m, n};
 }
 
@@ -105,18 +105,18 @@ Dim padded(Dim m, Dim n, Dim element_bytes, bool on_host) {
   return (lines * line * element_bytes % 512 == 0 ? lines + 1 : lines) * line;
 }
 
-constexpr double most_bytes = 0x1p62;
+constexpr double max_bytes = 0x1p62;
 
-void allocate(Storage& storage, const Site& site) {
+void allocate(Storage& storage, const Site& site, Queue* queue = nullptr) {
   const Dim m = storage.length, n = storage.width, runs = storage.row_major ? m : n;
   if (m > 0 && n > 0) {
     const Backend& backend = *storage.device.backend();
     const double wanted = static_cast<double>(storage.ld) * static_cast<double>(runs) * storage.element_bytes;
     void* memory = nullptr;
     FLAG_Error code = FLAG_ERROR_MEMORY;
-    if (wanted < most_bytes / 4) {
+    if (wanted < max_bytes / 4) {
       const auto bytes = static_cast<std::size_t>(storage.ld * runs * storage.element_bytes);
-      code = queue_of(storage.device, site).allocate(bytes, &memory);
+      code = (queue ? *queue : queue_of(storage.device, site)).allocate(bytes, &memory);
     }
     if (code != FLAG_SUCCESS) {
       backend.fail(code,
@@ -126,6 +126,11 @@ void allocate(Storage& storage, const Site& site) {
     storage.data = static_cast<std::byte*>(memory);
   }
   storage.kind = Storage::Kind::owned;
+}
+
+void require_support(Device device, Type type, const Site& site) {
+  if (!device.backend() || device.supports(type)) return;
+  fail(FLAG_ERROR_TYPE, site, "{} does not support {} matrices", label(device), name_of(type));
 }
 
 Storage& without_own_buffer(const FLAG_Obj& owner, const Site& site) {
@@ -147,9 +152,9 @@ Storage& to_free(const FLAG_Obj& owner, const Site& site) {
   return storage;
 }
 
-void release(Storage& storage, const Site& site) {
+void release(Storage& storage, const Site& site, Queue* queue = nullptr) {
   if (storage.kind == Storage::Kind::owned && storage.data) {
-    queue_of(storage.device, site).release(storage.data);
+    (queue ? *queue : queue_of(storage.device, site)).release(storage.data);
   }
   if (storage.kind != Storage::Kind::constant) storage.kind = Storage::Kind::without_buffer;
   storage.data = storage.mirror = nullptr;
@@ -168,7 +173,7 @@ void lay_out(FLAG_Obj& owner, Storage& storage, Dim row_stride, Dim col_stride, 
   const bool row_major = !column_major && (col_stride == 1 || n <= 1) && (row_stride >= n || m <= 1);
   const Dim ld = std::max<Dim>(row_major ? (m > 1 ? row_stride : n) : (n > 1 ? col_stride : m), 1);
   const double bytes = static_cast<double>(ld) * static_cast<double>(row_major ? m : n) * storage.element_bytes;
-  if ((!column_major && !row_major) || bytes > most_bytes) {
+  if ((!column_major && !row_major) || bytes > max_bytes) {
     fail(
         FLAG_ERROR_ARGUMENT, site,
         "strides {} and {} do not suit a {} x {} matrix: give 1 and at least {} (by columns), or at least {} and 1 (by "
@@ -188,8 +193,6 @@ void lay_out(FLAG_Obj& owner, Storage& storage, Dim row_stride, Dim col_stride, 
 }  // namespace
 
 constinit std::array<std::atomic<Storage*>, max_chunks> storage_chunks{first_chunk.data()};
-
-std::atomic<bool> tile_maps_in_use = false;
 
 std::string shape_of(const View& view) {
   const Storage* storage = find_storage(view);
@@ -222,17 +225,18 @@ FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Sit
     fail(FLAG_ERROR_ARGUMENT, site, "{} is not the datatype of a matrix", static_cast<int>(type));
   }
   if (m < 0 || n < 0) fail(FLAG_ERROR_ARGUMENT, site, "the size {} x {} is negative", m, n);
+  require_support(device, type, site);
   return create(type, Storage::Kind::without_buffer, m, n, device, site);
 }
 
-FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site) {
+FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site, Queue* queue) {
   const FLAG_Obj owner = create_without_buffer(type, m, n, device, site);
   Storage& storage = *find_storage(owner);
   try {
     // A size too large to pad is too large to allocate.
-    if (static_cast<double>(m) < most_bytes && m > 0 && n > 0)
+    if (static_cast<double>(m) < max_bytes && m > 0 && n > 0)
       storage.ld = padded(m, n, storage.element_bytes, device.on_host());
-    allocate(storage, site);
+    allocate(storage, site, queue);
   } catch (...) {
     free_storage(owner, site);
     throw;
@@ -245,7 +249,6 @@ FLAG_Obj create_tiled(Type type, Dim m, Dim n, Device device, std::unique_ptr<Ti
   Storage& storage = *find_storage(owner);
   storage.kind = Storage::Kind::owned;
   storage.tiles = tiles.release();
-  tile_maps_in_use = true;
   return owner;
 }
 
@@ -264,6 +267,7 @@ void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride
   const Dim n = owner.n;
   if (!buffer && m > 0 && n > 0) fail(FLAG_ERROR_ARGUMENT, site, "the buffer for a {} x {} matrix is null", m, n);
 
+  require_support(device, storage.type, site);
   // A kernel moves a complex number in one access, and a misaligned one would ruin the device's context.
   if (!device.on_host() && reinterpret_cast<std::uintptr_t>(buffer) % storage.element_bytes != 0) {
     fail(FLAG_ERROR_ARGUMENT, site, "the device buffer for a {} x {} {} matrix must be aligned to {} bytes", m, n,
@@ -285,7 +289,7 @@ void create_buffer(FLAG_Obj& owner, Dim row_stride, Dim col_stride, const Site& 
 
 void free_buffer(const FLAG_Obj& owner, const Site& site) {
   Storage& storage = to_free(owner, site);
-  if (context.pending) context.pending->settle();
+  if (context.scope.tasks) context.scope.tasks->flush();
   release(storage, site);
 }
 
@@ -293,10 +297,10 @@ void revive(const FLAG_Obj& owner) {
   storage_chunks[owner.slot / slots_per_chunk].load()[owner.slot % slots_per_chunk].generation = owner.generation;
 }
 
-void free_storage(const FLAG_Obj& owner, const Site& site) {
+void free_storage(const FLAG_Obj& owner, const Site& site, Queue* queue) {
   Storage& storage = to_free(owner, site);
-  if (context.pending && context.pending->retire(owner)) return;
-  release(storage, site);
+  if (context.scope.tasks && context.scope.tasks->retire(owner)) return;
+  release(storage, site, queue);
   const std::scoped_lock lock(slots_mutex);
   ++storage.generation;
   slots().vacant.push_back(owner.slot);

@@ -12,6 +12,7 @@
 
 namespace flag::core {
 
+class Queue;
 class Tiles;
 struct Weights;
 
@@ -36,7 +37,7 @@ struct Storage {
   struct Original {
     std::uint32_t slot = 0, generation = 0;
     Dim col = 0;
-  } stands_for{};
+  } proxy_of{};
   // A constant's value in the other types. Only a machine constant's is more than `value` rounded.
   std::complex<float> single{};
   int whole = 0;
@@ -110,7 +111,8 @@ inline View base_of(const View& view) {
 // "3 x 4", and whether that is after a transposition.
 std::string shape_of(const View& view);
 
-FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site);
+// Memory is allocated and released in the order of `queue`, or of queue_of(device) if that is null.
+FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site, Queue* queue = nullptr);
 FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Site& site);
 FLAG_Obj create_tiled(Type type, Dim m, Dim n, Device device, std::unique_ptr<Tiles> tiles, const Site& site);
 FLAG_Obj create_constant(std::complex<double> value, const Site& site);
@@ -119,12 +121,9 @@ void attach_buffer(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride
 // The same with new memory, whose strides are exactly those given.
 void create_buffer(FLAG_Obj& owner, Dim row_stride, Dim col_stride, const Site& site);
 void free_buffer(const FLAG_Obj& owner, const Site& site);
-void free_storage(const FLAG_Obj& owner, const Site& site);
+void free_storage(const FLAG_Obj& owner, const Site& site, Queue* queue = nullptr);
 Dim storages_in_use();
 // Undoes the step in the generation with which a tiled scope hid a storage that its tasks still need.
 void revive(const FLAG_Obj& owner);
-
-// Whether any storage has ever had a tile map. Until then, calls pay only for this look.
-extern std::atomic<bool> tile_maps_in_use;
 
 }  // namespace flag::core

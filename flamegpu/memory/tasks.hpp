@@ -1,4 +1,4 @@
-// What dispatch, scopes and storages need of a tiled scope. blocks/ provides it.
+// What dispatch, scopes and storages need of a tiled scope. tasks/ provides it.
 #pragma once
 
 #include <flamegpu/api/blocks.hpp>
@@ -28,9 +28,12 @@ inline const Tiles* tiles_of(const Call& call) {
   return found;
 }
 
+// The most that one PME can cut.
+inline constexpr std::size_t max_dimensions = std::size_t{2} * max_operands;
+
 struct Split {
   const Pme* pme = nullptr;  // null if the call is one task
-  std::array<Dim, std::size_t{2} * max_operands> sizes{};
+  std::array<Dim, max_dimensions> sizes{};
   bool of_update = false;
 };
 
@@ -56,7 +59,7 @@ class Tasks {
   virtual void add(const Call& call) = 0;
 
   // Runs all that is pending. Once a task has failed the rest are dropped, and drain() throws its error each time.
-  virtual void settle() noexcept = 0;
+  virtual void flush() noexcept = 0;
   virtual void drain() = 0;
 
   // For a storage that is being freed: true if that is left to this, which does it once the tasks have run.
@@ -64,20 +67,5 @@ class Tasks {
 };
 
 std::unique_ptr<Tasks> make_tasks(const Blocks& options, int depth, const Site& site);
-
-// While it lives, the thread's calls run at once, after all that was pending.
-class Pause {
- public:
-  Pause() : paused_(context.pending) {
-    drain_tasks();
-    context.pending = nullptr;
-  }
-  Pause(const Pause&) = delete;
-  Pause& operator=(const Pause&) = delete;
-  ~Pause() { context.pending = paused_; }
-
- private:
-  Tasks* paused_;
-};
 
 }  // namespace flag::core

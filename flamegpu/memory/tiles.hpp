@@ -18,8 +18,6 @@ class Tiles {
 
   // Between a column-major host array and a rectangle of the matrix. It is complete on return.
   virtual void transfer(bool uploading, const Rectangle& area, std::byte* host, Dim ld, const Site& site) = 0;
-  // Runs a reduced call whose first operand lies in these tiles, or returns false if it should be cut into tasks.
-  virtual bool run_uncut(const Call& /*call*/) const { return false; }
 };
 
 // Tiles on several ranks also stand in for the routines that would bring all of a view A to one rank.

@@ -3,9 +3,9 @@
 
 #include <flamegpu/api/routines.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/memory/mirror.hpp>
-#include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/storage.hpp>
 #include <flamegpu/memory/tiles.hpp>
 
@@ -47,7 +47,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
   }
 
   core::drain_tasks();
-  const core::SettleOnError guard;
+  const core::FlushOnError guard;
   core::Queue& queue = core::queue_of(storage.device, site);
   const std::size_t bytes = storage.element_bytes;
   if (is_laid_out_plainly(A) && storage.tiles) {

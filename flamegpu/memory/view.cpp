@@ -1,27 +1,16 @@
 // The parts of View, Matrix and sweep that look at the storage.
 #include <flamegpu/api/matrix.hpp>
 
-#include <flamegpu/device/backends.hpp>
+#include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <fmt/format.h>
 
 namespace flag {
 
-const char* name_of(Type type) {
-  switch (type) {
-    case Type::float32: return "float";
-    case Type::float64: return "double";
-    case Type::complex64: return "complex";
-    case Type::complex128: return "double complex";
-    case Type::int32: return "int";
-    case Type::float16: return "half";
-    case Type::bfloat16: return "bfloat16";
-    case Type::quantized: return "quantized";
-    default: return "constant";
-  }
-}
+const char* name_of(Type type) { return core::traits_of(type).name; }
 
 void View::require_alive(std::string_view name, Site site) const { core::storage_of(*this, name, site); }
 
@@ -88,6 +77,23 @@ Matrix::~Matrix() {
 }
 
 FLAG_Obj Matrix::release() noexcept { return std::exchange(static_cast<View&>(*this), View()); }
+
+View stacked(const View& top, const View& bottom, Site site) {
+  const auto fields = [](const View& view) {
+    const FLAG_Obj a = general(view);
+    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
+  };
+  FLAG_Obj whole = general(top.is(View::rows_reversed) ? bottom : top);
+  whole.m = top.length() + bottom.length();
+  const View both = whole;
+  if (fields(both.unchecked_block(0, 0, top.length(), whole.n)) != fields(top) ||
+      fields(both.unchecked_block(top.length(), 0, bottom.length(), whole.n)) != fields(bottom)) {
+    core::fail(FLAG_ERROR_PARTITION, site.in("stacked"),
+               "the second block ({}) does not lie directly below the first ({})", core::shape_of(bottom),
+               core::shape_of(top));
+  }
+  return both;
+}
 
 void core::check_sweep(std::span<const View> operands, std::span<const Dim> extents, Dim block, const Site& site) {
   static constexpr std::array names{"the first operand", "the second operand", "the third operand"};

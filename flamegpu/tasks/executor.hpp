@@ -2,9 +2,9 @@
 #pragma once
 
 #include <flamegpu/api/blocks.hpp>
+#include <flamegpu/memory/tiles.hpp>
 #include <flamegpu/tasks/graph.hpp>
 #include <flamegpu/tasks/split.hpp>
-#include <flamegpu/memory/tiles.hpp>
 
 #include <memory>
 
@@ -25,7 +25,7 @@ class Executor {
 
   // Runs or starts a window of tasks, after those of all earlier windows. It throws the error of one that fails.
   virtual void run(Graph& graph) = 0;
-  // Leaves each result in its storage, for the thread's own queue, and each bad pivot among the thread's watches.
+  // Leaves each result in its storage, for the thread's own queue, and each bad pivot among the scope's status slots.
   // It is also called after run() has thrown.
   virtual void finish() {}
 };

@@ -1,10 +1,7 @@
-// What an executor puts aside while tasks run on the host.
 #pragma once
 
 #include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/device/queue.hpp>
-
-#include <utility>
 
 namespace flag::blocks {
 
@@ -26,24 +23,6 @@ class OneThreadEach {
   }
 
   const core::Backend& backend_;
-};
-
-// The calling thread works too, and its own watches must not be taken for a task's.
-class WatchesAside {
- public:
-  WatchesAside()
-      : factored_(std::exchange(core::context.factored, false)),
-        watches_(std::exchange(core::resources().watches, {})) {}
-  WatchesAside(const WatchesAside&) = delete;
-  WatchesAside& operator=(const WatchesAside&) = delete;
-  ~WatchesAside() {
-    core::context.factored = factored_;
-    core::resources().watches = std::move(watches_);
-  }
-
- private:
-  bool factored_;
-  core::Watches watches_;
 };
 
 }  // namespace flag::blocks

@@ -1,40 +1,15 @@
 #include <flamegpu/tasks/pending.hpp>
 
-#include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/early_exit.hpp>
 
 namespace flag::blocks {
 namespace {
 
-// An executor's own calls, and its tasks', run at once and unobserved, and never wait for the status of a
-// factorization.
-class Aside {
- public:
-  Aside() : saved_(core::context) {
-    core::Context& thread = core::context;
-    thread.frame = nullptr;
-    thread.observer = nullptr;
-    thread.pending = nullptr;
-    thread.in_task = true;
-  }
-  Aside(const Aside&) = delete;
-  Aside& operator=(const Aside&) = delete;
-  ~Aside() {
-    core::Context& thread = core::context;
-    thread.frame = saved_.frame;
-    thread.observer = saved_.observer;
-    thread.pending = saved_.pending;
-    thread.in_task = saved_.in_task;
-  }
-
- private:
-  core::Context saved_;
-};
-
 // The number of the running factorization that writes A, or 0.
 std::uint64_t factorization_number(const View& A) {
-  static constinit thread_local std::uint64_t latest = 0;
+  static constinit std::atomic<std::uint64_t> latest = 0;
   const core::Frame* frame = core::factorization_of(A);
   if (frame && frame->number == 0) frame->number = ++latest;
   return frame ? frame->number : 0;
@@ -92,7 +67,7 @@ bool Pending::meet(const View& A) {
 
 bool Pending::admit(const Call& call) {
   if (!executor_ || !executor_->takes(call)) {
-    settle();
+    flush();
     const TileMap* tiles = tile_map_of(call);
     const Device device = core::checked_storage(call.operands[0]).device;
     executor_ = tiles ? tiles->executor(options_) : (device.on_host() ? on_cores : on_streams)(device, options_);
@@ -103,7 +78,7 @@ bool Pending::admit(const Call& call) {
     return apart;
   };
   if (meet_all()) return true;
-  settle();
+  flush();
   return meet_all();
 }
 
@@ -127,7 +102,7 @@ void Pending::add(const Call& call) {
   if (retired_.empty()) {
     run_window();
   } else {
-    settle();
+    flush();
   }
 }
 
@@ -152,7 +127,7 @@ void Pending::record() {
 
 void Pending::run_window() {
   if (!failure_ && !graph_.tasks.empty()) {
-    const Aside aside;
+    const core::ContextGuard executing(core::task_context(core::context.scope.status));
     attempt([&] {
       graph_.close(options_.shuffle);
       executor_->run(graph_);
@@ -168,12 +143,12 @@ void Pending::run_window() {
   graph_.clear();
 }
 
-void Pending::settle() noexcept {
+void Pending::flush() noexcept {
   if (slots_.empty() && graph_.tasks.empty()) return;
   // The program must find a retired storage dead, and its tasks alive.
   for (const FLAG_Obj& owner : retired_) core::revive(owner);
   run_window();
-  const Aside aside;
+  const core::ContextGuard executing(core::task_context(core::context.scope.status));
   attempt([&] { executor_->finish(); });
   for (const FLAG_Obj& owner : retired_) attempt([&] { core::free_storage(owner, site_); });
   retired_.clear();
@@ -183,7 +158,7 @@ void Pending::settle() noexcept {
 }
 
 void Pending::drain() {
-  settle();
+  flush();
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -194,7 +169,7 @@ bool Pending::retire(const FLAG_Obj& owner) {
   // Each one counts for a page at least, which bounds their number too.
   retired_bytes_ += 4096 + static_cast<double>(storage.data ? bytes_spanned(owner) : 0);
   if (storage.kind != core::Storage::Kind::owned || storage.tiles || retired_bytes_ > most_bytes) {
-    settle();
+    flush();
     return false;
   }
   retired_.push_back(owner);

@@ -18,7 +18,7 @@ class Pending final : public core::Tasks {
   Dim tile() const override { return executor_->tile(); }
   Split split(const Call& call, bool look_ahead) const override;
   void add(const Call& call) override;
-  void settle() noexcept override;
+  void flush() noexcept override;
   void drain() override;
   bool retire(const FLAG_Obj& owner) override;
 

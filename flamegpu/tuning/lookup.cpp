@@ -75,6 +75,8 @@ Source& built_in() {
 }
 
 std::atomic<Source*> users_source;
+// No entry serves a call with a shorter first operand. It starts at 0, so that the first call reads the file.
+constinit std::atomic<Dim> shortest_tuned = 0;
 
 platform::Mutex choosing, naming;
 
@@ -116,8 +118,8 @@ std::string form_of(const Call& call) {
   for (std::size_t i = 0; const Parameter& parameter : call.operation->parameters) {
     const View& A = call.operands[i++];
     std::string words;
-    if (call.operation->companion && i == 2) {
-      // QR's T sets the block size, unless it is one row.
+    if (parameter.shape) {
+      // Rows that the caller chooses, as of QR's T, set the block size.
       if (parameter.cols != '1' && A.length() > 1) words = fmt::format(" of {} rows", A.length());
     } else if (A.type() == Type::quantized) {
       const Quantization format = quantization_of(A);
@@ -180,9 +182,8 @@ const Stored* find(const Call& call) {
 
 }  // namespace
 
-constinit std::atomic<Dim> shortest_tuned = 0;
-
 const Runner* runner_for(const Call& call) {
+  if (call.operands[0].length() < shortest_tuned.load(std::memory_order_relaxed)) return nullptr;
   const Stored* stored = find(call);
   return stored && stored->runner ? &*stored->runner : nullptr;
 }

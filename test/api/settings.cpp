@@ -80,16 +80,22 @@ Test(settings, of_a_product_hold_for_that_call_alone) {
   table.size = sizeof table;
   table.name = "shaped";
   table.base = "cpu";
-  table.tune_products = [](FLAG_Queue*, const FLAG_Tuning* tuning) {
-    tunings_seen.emplace_back(tuning->value, tuning->value + 2);
+  static constexpr auto note = [](FLAG_Queue*, const auto* args) -> FLAG_Error {
+    tunings_seen.emplace_back(args->tuning.value, args->tuning.value + 2);
+    return FLAG_SUCCESS;
   };
+  table.gemm = note;
+  table.rank_k = note;
   flag::register_backend(table);
   const Matrix A(flag::Type::float64, 4, 4, flag::Device("shaped"));
   flag::set(1, A);
   const Matrix C = flag::copy_of(A);
   flag::gemm(1, A, A, 1, C, "leaf[columns=64]");
   flag::herk(1, A, 1, flag::lower(C), "leaf[rows=128,columns=32]");
-  cr_expect(tunings_seen == std::vector<std::vector<int>>({{0, 64}, {0, 0}, {128, 32}, {0, 0}}));
+  flag::gemm(1, A, A, 1, C);
+  // These settings mean something else, and must not reach the GEMM that does the work.
+  flag::gemv(1, A, A.block(0, 0, 4, 1), 1, C.block(0, 0, 4, 1), "leaf[tile=32,columns=2]");
+  cr_expect(tunings_seen == std::vector<std::vector<int>>({{0, 64}, {128, 32}, {0, 0}, {0, 0}}));
 }
 
 Test(plug_ins, a_gemm_alone_gets_the_products_with_vectors) {

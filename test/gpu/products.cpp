@@ -30,8 +30,8 @@ void expect_gemm(Queue& on, Integers& numbers, const Case& at, const std::string
       B(on, numbers.type, apply(at.trans_b, b), at.aligned);
   const Placed C(on, numbers.type, at.reads_c ? c : Dense(at.m, at.n, NaN), at.aligned, 7);
   const FLAG_Gemm_args args{
-      numbers.datatype(),  at.m,      at.n, at.k, by_value(alpha), by_value(beta), A.input(at.trans_a),
-      B.input(at.trans_b), C.output()};
+      numbers.datatype(),  at.m,       at.n, at.k, by_value(alpha), by_value(beta), A.input(at.trans_a),
+      B.input(at.trans_b), C.output(), {}};
   on.must(on.backend.gemm(on.queue, &args));
   cr_expect(C.holds(alpha * (a * b) + beta * c), "%s, %s, %s: %ld x %ld x %ld, trans %d and %d, aligned %d",
             on.backend.name, flag::name_of(numbers.type), name.c_str(), at.m, at.n, at.k, at.trans_a, at.trans_b,
@@ -53,7 +53,8 @@ void expect_rank_k(Queue& on, Integers& numbers, const Case& at, bool lower, boo
                               by_value(alpha),
                               by_value(beta),
                               A.input(trans),
-                              C.output()};
+                              C.output(),
+                              {}};
   on.must(on.backend.rank_k(on.queue, &args));
   const Dense product = a * apply(flip, a);
   const Dense sum =
@@ -129,8 +130,8 @@ Test(gemm_kernels, an_alpha_of_zero_on_the_device_hides_nan) {
           C(on, numbers.type, c, true);
       const FLAG_Scalar alpha{0, 0, zero.output().data, numbers.datatype(), 0};
       const FLAG_Gemm_args args{
-          numbers.datatype(),      5,         5, k, alpha, by_value(2), A.input(FLAG_NO_TRANSPOSE),
-          A.input(FLAG_TRANSPOSE), C.output()};
+          numbers.datatype(),      5,          5, k, alpha, by_value(2), A.input(FLAG_NO_TRANSPOSE),
+          A.input(FLAG_TRANSPOSE), C.output(), {}};
       on.must(on.backend.gemm(on.queue, &args));
       cr_expect(C.holds(2.0 * c), "%s, %s, k = %ld", on.backend.name, flag::name_of(numbers.type), k);
     }

@@ -63,8 +63,9 @@ const FLAG_Backend& cpu::table() {
                                   .unblocked = cpu::unblocked,
                                   .fill = cpu::fill,
                                   .qgemv = cpu::qgemv,
-                                  .tune_products = nullptr,
-                                  .block_reflector = nullptr};
+                                  .reserved = nullptr,
+                                  .block_reflector = nullptr,
+                                  .types = 0};
   return table;
 }
 

@@ -1,8 +1,8 @@
 // Compiles the loops of simd/ for each instruction set, and picks one set at run time.
 #include <flamegpu/backends/cpu/kernels.hpp>
 
-#include <flamegpu/backends/cpu/targets.hpp>
 #include <flamegpu/backends/common/panel.hpp>
+#include <flamegpu/backends/cpu/targets.hpp>
 
 #include <bit>
 #include <cstring>

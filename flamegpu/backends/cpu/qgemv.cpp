@@ -2,10 +2,10 @@
 //
 // A lane takes a 32-bit word of codes, so it stays within one group. x is rearranged once to match: the elements that
 // meet the first code of each lane come first, then those that meet the second, and so on.
+#include <flamegpu/backends/common/low_bit.hpp>
 #include <flamegpu/backends/cpu/cpu.hpp>
 #include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/cpu/targets.hpp>
-#include <flamegpu/backends/common/low_bit.hpp>
 
 #include <bit>
 #include <cstring>

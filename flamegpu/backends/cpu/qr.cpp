@@ -1,8 +1,8 @@
 // The narrow panels of QR.
 #include <flamegpu/backends/cpu/cpu.hpp>
 
-#include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/common/panel.hpp>
+#include <flamegpu/backends/cpu/kernels.hpp>
 
 namespace flag::cpu {
 namespace {

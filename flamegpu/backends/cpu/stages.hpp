@@ -1,8 +1,8 @@
 // A triangle, cut into the stages in which it is applied to a strip.
 #pragma once
 
-#include <flamegpu/backends/cpu/level3.hpp>
 #include <flamegpu/backends/common/panel.hpp>
+#include <flamegpu/backends/cpu/level3.hpp>
 
 #include <span>
 

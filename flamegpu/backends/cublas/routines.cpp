@@ -1,9 +1,9 @@
 // Products and solves from cuBLAS, on the shared CUDA runtime and kernels.
 #include <fmt/format.h>
 
+#include <flamegpu/backends/common/elementwise.hpp>
 #include <flamegpu/backends/cublas/library.hpp>
 #include <flamegpu/backends/cublas/routines.hpp>
-#include <flamegpu/backends/common/elementwise.hpp>
 #include <flamegpu/backends/nvidia/runtime.hpp>
 #include <flamegpu/kernels/kernels.hpp>
 

@@ -121,7 +121,8 @@ class Sweep {
                                   by_value(1),
                                   {at(0), ld, FLAG_NO_TRANSPOSE},
                                   {at(1), ld_b, shape.trans_b},
-                                  {at(2), ld}};
+                                  {at(2), ld},
+                                  {}};
     FLAG_Gemm_args setting = updating;
     setting.alpha = by_value(1);
     setting.beta = by_value(0);

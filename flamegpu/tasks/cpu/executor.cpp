@@ -2,10 +2,11 @@
 #include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/backends/cpu/cpu.hpp>
+#include <flamegpu/device/queue.hpp>
+#include <flamegpu/dispatch/stages.hpp>
+#include <flamegpu/platform/fork.hpp>
 #include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/tasks/ready.hpp>
-#include <flamegpu/device/queue.hpp>
-#include <flamegpu/platform/fork.hpp>
 
 #include <chrono>
 #include <mutex>
@@ -33,9 +34,8 @@ class Window {
   explicit Window(Graph& graph) : graph_(graph), ready_(graph), left_(graph.tasks.size()) {}
 
   void work(int worker) noexcept {
-    core::Context& thread = core::context;
-    const bool was_in_task = std::exchange(thread.in_task, true);
-    ++thread.scopes;
+    core::StatusSlots status;
+    const core::ContextGuard executing(core::task_context(&status));
     std::unique_lock lock(lock_);
     while (left_ > 0 && !error_) {
       if (ready_.empty()) {
@@ -44,15 +44,13 @@ class Window {
         run_next(lock, worker);
       }
     }
-    --thread.scopes;
-    thread.in_task = was_in_task;
   }
 
   // Hands the tasks' bad pivots to the calling thread in program order, or throws the earliest error.
   void conclude() {
     if (error_) std::rethrow_exception(error_);
-    std::ranges::stable_sort(watches_, {}, &std::pair<Index, core::Watch>::first);
-    for (const auto& [task, watch] : watches_) core::adopt_watch(watch);
+    std::ranges::stable_sort(slots_, {}, &std::pair<Index, core::StatusSlot>::first);
+    for (const auto& [task, slot] : slots_) core::status_slots().adopt(slot);
   }
 
  private:
@@ -67,19 +65,20 @@ class Window {
       Task& task = graph_.tasks[index];
       const double start = now();
       fesetmode(&task.modes);
-      if (!task.stopped) submit(task.call);
+      const Call& call = task.call;
+      if (!task.stopped) core::execute(call, call.plan, core::queue_of(call.operands[0].device(), call.site));
       if (graph_.timed) std::tie(task.worker, task.start, task.end) = std::tuple(worker, start, now());
-      const std::vector<core::Watch> watches = core::take_watches(task.call.site);
+      const std::vector<core::StatusSlot> slots = core::status_slots().take_all(call.site);
       lock.lock();
-      for (const core::Watch& watch : watches) {
-        watches_.emplace_back(index, watch);
-        task.stopped |= task.factorization != 0 && watch.failure != core::Queue::no_failure;
+      for (const core::StatusSlot& slot : slots) {
+        slots_.emplace_back(index, slot);
+        task.stopped |= task.factorization != 0 && slot.failure != core::no_failure;
       }
       if (task.stopped) stop_successors(index);
       ready_.done(index);
       --left_;
     } catch (...) {
-      core::forget_watches();
+      core::status_slots().clear();
       if (!lock) lock.lock();
       if (!error_ || index < failed_) std::tie(error_, failed_) = std::pair(std::current_exception(), index);
     }
@@ -116,7 +115,7 @@ class Window {
   int idle_ = 0;
   std::exception_ptr error_;
   Index failed_ = 0;
-  std::vector<std::pair<Index, core::Watch>> watches_;
+  std::vector<std::pair<Index, core::StatusSlot>> slots_;
   std::atomic<unsigned> changes_ = 0;
 };
 
@@ -138,7 +137,6 @@ class Cores final : public Executor {
     Window window(graph);
     {
       const OneThreadEach serial(*device_.backend());
-      const WatchesAside aside;
       const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
       // Even one worker runs in a region, where the cpu back end starts no threads of its own.
       const auto work = [&](const cpu::Team& team) { window.work(team.rank); };

@@ -2,6 +2,7 @@
 
 #include <flamegpu/api/replay.hpp>
 #include <flamegpu/api/scope.hpp>
+#include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/tasks/graph.hpp>
 
 namespace flag {
@@ -13,7 +14,7 @@ Device capturable(Device device, const Site& site) {
     core::fail(FLAG_ERROR_BACKEND, site, "back end '{}' cannot capture calls; NVIDIA's and sim can",
                device.backend_name());
   }
-  if (core::context.scopes > 0) {
+  if (core::context.scope.depth > 0) {
     core::fail(FLAG_ERROR_STATE, site, "a capture cannot begin inside a scope, a call or another capture");
   }
   return device;
@@ -39,7 +40,7 @@ Capture::Capture(Device device, const Site& site)
 }
 
 bool Capture::Witness::entering(const Call& call, int depth) {
-  const Site site = call.site.in(call.operation->name.c_str());
+  const Site site = core::site_of(call);
   for_each_access(call, [&](const View& A, Access) {
     const core::Storage& storage = core::checked_storage(A);
     if (storage.type == Type::constant) return;
@@ -50,7 +51,7 @@ bool Capture::Witness::entering(const Call& call, int depth) {
     capture_.operands_.insert_or_assign(A.object().slot, Operand{core::base_of(A), storage.data});
   });
   // An observed call would otherwise do without its default blocks.
-  if (depth > 0 || core::context.pending || !call.operation->default_blocks || !call.plan.is_default()) return true;
+  if (depth > 0 || core::context.scope.tasks || !call.operation->default_blocks || !call.plan.is_default()) return true;
   const std::optional<Blocks> blocks = call.operation->default_blocks(call);
   if (!blocks) return true;
   Scope scope(*blocks, site);
@@ -60,24 +61,24 @@ bool Capture::Witness::entering(const Call& call, int depth) {
 }
 
 FLAG_Error Capture::stop() noexcept {
-  while (core::context.scopes > 1) core::abandon_scope();
+  while (core::context.scope.depth > 1) core::abandon_scope();
   witness_.reset();
-  watches_ = core::in_order(std::exchange(core::resources().watches, {}));
+  slots_ = core::status_slots().release();
   core::abandon_scope();
   for (core::Queue* queue : queues_) {
     queue->capture_with(nullptr);
     std::ranges::copy(queue->give_up_swaps(), std::back_inserter(swaps_words_));
   }
   const FLAG_Error code = device_.backend()->runtime.capture_end(queues_[0]->handle(), &graph_);
-  outside_.settle();
+  outside_.flush();
   owned_ = memory_.take_released();
-  for (const core::Watch& watch : watches_) owned_.push_back(watch.word);
+  for (const core::StatusSlot& status : slots_) owned_.push_back(status.word);
   owned_.insert(owned_.end(), swaps_words_.begin(), swaps_words_.end());
   return code;
 }
 
 void Capture::end(const Site& site) {
-  const int open = core::context.scopes - 1;
+  const int open = core::context.scope.depth - 1;
   device_.backend()->require(stop(), "ending a capture", site);
   if (open != 0) core::fail(FLAG_ERROR_STATE, site, "the scopes inside the capture do not begin and end in pairs");
   // The graph has the memory of those that were freed meanwhile.
@@ -110,12 +111,12 @@ Dim Capture::replay(const Site& site) const {
   const core::Backend& backend = *device_.backend();
   backend.require(backend.runtime.graph_launch(queue.handle(), graph_), "replaying a capture", site);
   // The next replay resets the graph's own words, perhaps before an outer scope has read them.
-  for (core::Watch watch : watches_) {
-    watch.queue = &queue;
-    watch.word = queue.take_status_word(site, watch.word);
-    core::adopt_watch(watch);
+  for (core::StatusSlot status : slots_) {
+    status.queue = &queue;
+    status.word = queue.take_status_word(site, status.word);
+    core::status_slots().adopt(status);
   }
-  for (const std::int64_t* word : swaps_words_) queue.watch_swaps_in(word, site);
+  for (const std::int64_t* word : swaps_words_) queue.adopt_swap_status(word, site);
   return scope.end(site);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <flamegpu/api/call.hpp>
-#include <flamegpu/tasks/gpu/streams.hpp>
 #include <flamegpu/device/captured_memory.hpp>
+#include <flamegpu/tasks/gpu/streams.hpp>
 
 #include <map>
 #include <optional>
@@ -47,7 +47,7 @@ class Capture {
 
   FLAG_Graph* graph_ = nullptr;
   std::map<std::uint32_t, Operand> operands_;
-  std::vector<core::Watch> watches_;
+  std::vector<core::StatusSlot> slots_;
   std::vector<std::int64_t*> swaps_words_;
   std::vector<void*> owned_;
 };

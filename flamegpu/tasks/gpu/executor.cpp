@@ -1,8 +1,9 @@
 // The executor on GPUs. It gives each task a device and a lane, and issues them in program order, with no wait.
 #include <flamegpu/tasks/executor.hpp>
 
-#include <flamegpu/tasks/gpu/stream_classes.hpp>
+#include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/tasks/gpu/spread.hpp>
+#include <flamegpu/tasks/gpu/stream_classes.hpp>
 #include <flamegpu/tasks/gpu/timeline.hpp>
 #include <flamegpu/tasks/gpu/transfer_planner.hpp>
 
@@ -65,7 +66,10 @@ class Streams final : public Executor {
     Steps steps(here);
     const std::unique_ptr<Traffic> traffic = moves ? std::make_unique<Traffic>(graph, devices, tile_, steps) : nullptr;
     const std::unique_ptr<Timeline> timeline = graph.timed ? std::make_unique<Timeline>(devices, here) : nullptr;
-    const auto issue = [&](Index task) { traffic ? traffic->submit(task) : void(submit(graph.tasks[task].call)); };
+    const auto issue = [&](Index task, const Lane& lane) {
+      const Call& call = graph.tasks[task].call;
+      core::execute(traffic ? traffic->proxy_for(task).call() : call, call.plan, lane.queue());
+    };
 
     steps.start_of(home_);
     std::vector<Index> step_of(graph.tasks.size());
@@ -75,7 +79,7 @@ class Streams final : public Executor {
       if (traffic) traffic->fetch_for(task, after);
       Lane& lane = lane_of(devices[task], roles[task], here);
       step_of[task] = steps.add(lane, std::move(after), [&, task] {
-        timeline ? timeline->time(graph.tasks[task], lane, [&] { issue(task); }) : issue(task);
+        timeline ? timeline->time(graph.tasks[task], lane, [&] { issue(task, lane); }) : issue(task, lane);
       });
       if (traffic) traffic->note(task, step_of[task]);
     }
@@ -86,10 +90,7 @@ class Streams final : public Executor {
 
  private:
   // That of the call which is being admitted.
-  static Site site() {
-    const Call& call = core::outermost_frame()->call;
-    return call.site.in(call.operation->name.c_str());
-  }
+  static Site site() { return core::site_of(core::outermost_frame()->call); }
 
   bool is_own_kind(const View& A) const {
     const Spread* layout = layout_of(A);

@@ -71,7 +71,7 @@ void flag::transfer_async(const View& from, const View& to, Site site) {
                        source.device.backend()->root == target.device.backend()->root &&
                        source.device.index() != target.device.index();
   const bool conforms = source.type == target.type && from.length() == to.length() && from.width() == to.width();
-  if (!crosses || !conforms || core::context.in_task) return transfer(from, to, site);
+  if (!crosses || !conforms || core::context.scope.in_task) return transfer(from, to, site);
 
   core::drain_tasks();
   for (const Device device : {source.device, target.device}) core::queue_of(device, site).require_uncaptured(site);

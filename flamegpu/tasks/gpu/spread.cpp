@@ -1,6 +1,5 @@
 #include <flamegpu/tasks/gpu/spread.hpp>
 
-#include <flamegpu/tasks/gpu/spread_product.hpp>
 #include <flamegpu/device/queue.hpp>
 
 namespace flag {
@@ -26,8 +25,6 @@ class BlockColumns final : public TileMap {
     own.tile = layout_.block;
     return on_spread(parts_[0].device(), own);
   }
-
-  bool run_uncut(const Call& call) const override { return multiply_spread(call, layout_); }
 
   void transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) override {
     const Dim block = layout_.block, end = area.col + area.n;

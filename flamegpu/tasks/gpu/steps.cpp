@@ -46,10 +46,7 @@ void Steps::issue(Step& step) {
     track.lane->follow(earlier.event, site_);
     if (--earlier.followers == 0) tracks_[earlier.track].lane->give_back(std::exchange(earlier.event, nullptr));
   }
-  if (step.work) {
-    const OnLane current(*track.lane, site_);
-    step.work();
-  }
+  if (step.work) step.work();
   if (step.followers > 0) step.event = track.lane->mark(site_);
 }
 
@@ -63,7 +60,7 @@ void Steps::join() {
     earlier.give_back(event);
     later.follow(event, site_);
   };
-  const core::SettleOnError guard;
+  const core::FlushOnError guard;
   for (std::size_t i = 1; i < tracks_.size(); ++i) {
     if (tracks_[i].used) order(*tracks_[i].lane, *tracks_[0].lane);
   }

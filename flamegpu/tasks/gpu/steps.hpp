@@ -1,8 +1,8 @@
 // Work for several lanes, planned in full before any is issued, so that only the events that are needed get recorded.
 #pragma once
 
-#include <flamegpu/tasks/graph.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
+#include <flamegpu/tasks/graph.hpp>
 
 #include <functional>
 
@@ -16,7 +16,8 @@ class Steps {
 
   // A step that stands for all that the thread's own queue on the device has been given before.
   Index start_of(Device device);
-  // It follows the steps in `after`, the lane's earlier ones, and the start of the lane's device.
+  // It follows the steps in `after`, the lane's earlier ones, and the start of the lane's device. The work must go
+  // to the lane's queue.
   Index add(Lane& lane, std::vector<Index> after, std::function<void()> work);
 
   // Issues the steps, with no wait. Afterwards each device's own queue follows all that were issued, even on an error.

@@ -1,8 +1,8 @@
 // Which lane each task takes. A task is as urgent as the first factorization that needs it is near.
 #pragma once
 
-#include <flamegpu/tasks/graph.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
+#include <flamegpu/tasks/graph.hpp>
 
 namespace flag::blocks {
 

@@ -16,11 +16,6 @@ bool peer_access_is_allowed() {
   return !setting || std::string_view(setting) != "0";
 }
 
-std::size_t place_of(const core::Queue& queue) {
-  const auto& queues = core::resources().queues;
-  return std::ranges::find(queues, &queue, &std::unique_ptr<core::Queue>::get) - queues.begin();
-}
-
 }  // namespace
 
 Lane::~Lane() {
@@ -76,7 +71,7 @@ std::byte* Lane::relay(std::size_t which, const Site& site) {
 
 // A queue may still have to follow another's event.
 Lanes::~Lanes() {
-  for (const Lane& lane : all_) lane.queue().settle();
+  for (const Lane& lane : all_) lane.queue().flush();
 }
 
 Lane& Lanes::find_or_open(Device device, Role role, const Site& site) {
@@ -92,16 +87,6 @@ Lane& lane_of(Device device, Role role, const Site& site) {
   std::shared_ptr<Lanes>& lanes = core::resources().lanes;
   if (!lanes) lanes = std::make_shared<Lanes>();
   return lanes->find_or_open(device, role, site);
-}
-
-OnLane::OnLane(const Lane& lane, const Site& site)
-    : usual_(place_of(core::queue_of(lane.device(), site))), chosen_(place_of(lane.queue())) {
-  exchange();
-}
-
-void OnLane::exchange() const noexcept {
-  auto& queues = core::context.resources->queues;
-  queues[usual_].swap(queues[chosen_]);
 }
 
 }  // namespace flag::blocks

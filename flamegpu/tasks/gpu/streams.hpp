@@ -72,18 +72,4 @@ class Lanes {
 
 Lane& lane_of(Device device, Role role, const Site& site);
 
-// While it lives, the thread's calls on the lane's device go to the lane.
-class OnLane {
- public:
-  OnLane(const Lane& lane, const Site& site);
-  OnLane(const OnLane&) = delete;
-  OnLane& operator=(const OnLane&) = delete;
-  ~OnLane() { exchange(); }
-
- private:
-  void exchange() const noexcept;
-
-  std::size_t usual_, chosen_;
-};
-
 }  // namespace flag::blocks

@@ -1,8 +1,8 @@
 // When each task of a window ran, by its GPU's own clock.
 #pragma once
 
-#include <flamegpu/tasks/graph.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
+#include <flamegpu/tasks/graph.hpp>
 
 #include <chrono>
 #include <functional>

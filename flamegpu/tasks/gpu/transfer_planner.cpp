@@ -2,8 +2,6 @@
 // task only the copies of its own tiles.
 #include <flamegpu/tasks/gpu/transfer_planner.hpp>
 
-#include <flamegpu/memory/proxy_call.hpp>
-
 namespace flag::blocks {
 namespace {
 
@@ -81,15 +79,18 @@ void Traffic::copy(Role role, std::uint32_t slot, const TileRange& tiles, const 
 void Traffic::allocate(Box& box) {
   for (auto& retired = retired_[box.device.index()]; retired.size() > 1; retired.pop_front()) release(*retired.front());
   const Site& site = steps_.site();
-  lives_[&box].allocation = steps_.add(lane_of(box.device, Role::fetch, site), {}, [&box, &site] {
-    box.buffer = Matrix(box.type, box.area.m, box.area.n, box.device, site);
-    box.elements = box.buffer;
+  Lane& lane = lane_of(box.device, Role::fetch, site);
+  lives_[&box].allocation = steps_.add(lane, {}, [&box, &lane, &site] {
+    box.elements = static_cast<View&>(box.buffer) =
+        core::create_owned(box.type, box.area.m, box.area.n, box.device, site, &lane.queue());
   });
 }
 
 void Traffic::release(Box& box) {
-  steps_.add(lane_of(box.device, Role::fetch, steps_.site()), std::move(lives_[&box].users),
-             [&box] { box.buffer = Matrix(); });
+  const Site& site = steps_.site();
+  Lane& lane = lane_of(box.device, Role::fetch, site);
+  steps_.add(lane, std::move(lives_[&box].users),
+             [&box, &lane, &site] { core::free_storage(box.buffer.release(), site, &lane.queue()); });
 }
 
 void Traffic::release_all() {
@@ -147,10 +148,10 @@ void Traffic::retire(std::uint32_t slot, Box& box) {
   retired_[box.device.index()].push_back(&box);
 }
 
-void Traffic::submit(Index task) {
-  submit_on_stand_ins(graph_.tasks[task].call, devices_[task], [&](const View& A, Access) {
+core::ProxyCall Traffic::proxy_for(Index task) {
+  return core::ProxyCall(graph_.tasks[task].call, devices_[task], [&](const View& A, Access) {
     const Box& box = box_of(task, A);
-    return Place{corner_in(box, core::rectangle_of(A)).address(), core::checked_storage(box.elements).ld};
+    return core::Place{corner_in(box, core::rectangle_of(A)).address(), core::checked_storage(box.elements).ld};
   });
 }
 

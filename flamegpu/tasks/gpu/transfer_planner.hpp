@@ -1,8 +1,9 @@
 // Plans the copies that bring each task's tiles to its GPU, and all results back to their storage.
 #pragma once
 
-#include <flamegpu/tasks/gpu/replicas.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
+#include <flamegpu/tasks/gpu/replicas.hpp>
 
 namespace flag::blocks {
 
@@ -17,7 +18,7 @@ class Traffic {
   void release_all();
 
   // When the task's step is issued.
-  void submit(Index task);
+  core::ProxyCall proxy_for(Index task);
 
  private:
   // A box that has a tile's current version, and the step that put it there.

@@ -56,7 +56,7 @@ void Batch::make_room(int rank, std::byte* memory) {
   }
 }
 
-blocks::Place Batch::place_of(const View& A) const {
+core::Place Batch::place_of(const View& A) const {
   return cyclic_of(A)->place(core::rectangle_of(A), tiles_[numbers_.at(key_of(A))].data);
 }
 

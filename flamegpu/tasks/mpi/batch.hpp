@@ -28,7 +28,7 @@ class Batch {
   std::span<const Job> jobs() const { return jobs_; }
   blocks::Index task_of(std::size_t job) const { return tasks_[job]; }
   // In this rank's tile or copy.
-  blocks::Place place_of(const View& A) const;
+  core::Place place_of(const View& A) const;
 
  private:
   using Key = std::tuple<std::uint32_t, Dim, Dim>;

@@ -1,7 +1,7 @@
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
-#include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 
 #include <climits>
 #include <cstring>
@@ -91,14 +91,14 @@ Tile Cyclic::tile(Dim i, Dim j) const {
           static_cast<std::size_t>(ld_of(i) * width_of(j) * element_), owner(i, j)};
 }
 
-blocks::Place Cyclic::place(const core::Rectangle& part, std::byte* tile_data) const {
+core::Place Cyclic::place(const core::Rectangle& part, std::byte* tile_data) const {
   const Dim ld = ld_of(part.row / layout_.tile);
   const Dim before = part.row % layout_.tile + part.col % layout_.tile * ld;
   return {tile_data ? tile_data + before * element_ : nullptr, ld};
 }
 
 void Cyclic::for_each_part(const core::Rectangle& area,
-                           const std::function<void(const core::Rectangle&, int, const blocks::Place&)>& visit) const {
+                           const std::function<void(const core::Rectangle&, int, const core::Place&)>& visit) const {
   const Dim order = layout_.tile;
   const auto next = [&](Dim at, Dim end) { return std::min(at - at % order + order, end); };
   const Dim end_row = area.row + area.m;
@@ -114,7 +114,7 @@ void Cyclic::for_each_part(const core::Rectangle& area,
 
 void Cyclic::move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const {
   const bool holds = holder == every_rank || holder == rank_;
-  for_each_part(area, [&](const core::Rectangle& part, int owner, const blocks::Place& own) {
+  for_each_part(area, [&](const core::Rectangle& part, int owner, const core::Place& own) {
     const auto strided = [&](std::byte* corner, Dim pitch) {
       return Strided{corner, static_cast<std::size_t>(part.m * element_), static_cast<std::size_t>(pitch * element_),
                      static_cast<std::size_t>(part.n)};

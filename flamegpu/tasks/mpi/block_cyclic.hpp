@@ -1,9 +1,9 @@
 // The tile map of a distributed matrix.
 #pragma once
 
-#include <flamegpu/tasks/executor.hpp>
-#include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/distributed/distributed.hpp>
+#include <flamegpu/memory/proxy_call.hpp>
+#include <flamegpu/tasks/executor.hpp>
 #include <flamegpu/tasks/mpi/collective.hpp>
 
 namespace flag::distributed {
@@ -23,11 +23,11 @@ class Cyclic final : public blocks::TileMap, public core::RemoteTiles {
   int owner(Dim i, Dim j) const { return static_cast<int>(i % grid_rows_ * grid_cols_ + j % grid_cols_); }
   Tile tile(Dim i, Dim j) const;
   // Where a rectangle within one tile lies, given that tile's memory.
-  blocks::Place place(const core::Rectangle& part, std::byte* tile_data) const;
+  core::Place place(const core::Rectangle& part, std::byte* tile_data) const;
 
   // The parts of a rectangle, tile by tile, with their owners and their places if they are this rank's.
   void for_each_part(const core::Rectangle& area,
-                     const std::function<void(const core::Rectangle&, int, const blocks::Place&)>& visit) const;
+                     const std::function<void(const core::Rectangle&, int, const core::Place&)>& visit) const;
 
   // Between the tiles and the host array of one rank, or of each. The ranks must have met for it.
   void move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const;

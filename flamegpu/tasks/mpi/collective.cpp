@@ -166,7 +166,7 @@ void meet(const Subject& subject, const Site& site, const std::function<void()>&
 }
 
 std::optional<std::string> last_words(FLAG_Error code, const std::string& message) {
-  if (!state().runtime || state().left || state().process != getpid() || core::context.in_task) return message;
+  if (!state().runtime || state().left || state().process != getpid() || core::context.scope.in_task) return message;
   // Where the program has started MPI, the others may be waiting for this rank in a call of their own.
   if (!state().runtime->facts().owns_mpi) return message;
   Note mine;

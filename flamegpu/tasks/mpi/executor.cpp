@@ -1,7 +1,7 @@
 // The executor on several ranks. Each has the whole graph, and cuts it alike into batches for StarPU.
-#include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/tasks/mpi/batch.hpp>
 #include <flamegpu/tasks/mpi/local.hpp>
+#include <flamegpu/tasks/one_thread_each.hpp>
 
 #include <chrono>
 #include <cstring>
@@ -99,23 +99,24 @@ class Window {
   }
 
   // After an error the rank's jobs still pass their tiles on, so that the others reach the next meeting.
-  void run_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
+  void run_task(Index task, int worker, const std::function<core::Place(const View&)>& on_host) noexcept {
     if (!failed_) flags_.collect(graph_.tasks[task].modes, [&] { attempt_task(task, worker, on_host); });
   }
 
-  void attempt_task(Index task, int worker, const std::function<blocks::Place(const View&)>& on_host) noexcept {
+  void attempt_task(Index task, int worker, const std::function<core::Place(const View&)>& on_host) noexcept {
     try {
       const Call& call = graph_.tasks[task].call;
       const double start = now();
-      const std::vector<core::Watch> watches = run_locally(call, on_host);
+      const std::vector<core::StatusSlot> slots = run_locally(call, on_host);
       const std::scoped_lock lock(mutex_);
       const Outcome outcome{.task = task, .worker = worker, .start = start, .end = now()};
       if (graph_.timed) outcomes_.push_back(outcome);
-      for (const core::Watch& watch : watches) {
-        const auto* found = std::ranges::find(call.operands, watch.slot, [](auto& A) { return A.object().slot; });
-        Outcome& watched = outcomes_.emplace_back(outcome);
-        watched.operand = found != call.operands.end() ? found - call.operands.begin() : Dim(call.operation->output());
-        std::tie(watched.origin, watched.failure) = std::pair(watch.origin, watch.failure);
+      for (const core::StatusSlot& status : slots) {
+        const auto* found =
+            std::ranges::find(call.operands, status.storage, [](const View& A) { return core::id_of(A); });
+        Outcome& factored = outcomes_.emplace_back(outcome);
+        factored.operand = found != call.operands.end() ? found - call.operands.begin() : Dim(call.operation->output());
+        std::tie(factored.origin, factored.failure) = std::pair(status.origin, status.failure);
       }
     } catch (...) {
       if (!failed_.exchange(true)) error_ = std::current_exception();
@@ -138,7 +139,7 @@ class Window {
       }
       batch.make_room(rank_, room_.empty() ? nullptr : static_cast<std::byte*>(room_.data()));
     });
-    const std::function on_host = [&](const View& A) { return cyclic_of(A) ? batch.place_of(A) : blocks::Place{}; };
+    const std::function on_host = [&](const View& A) { return cyclic_of(A) ? batch.place_of(A) : core::Place{}; };
     runtime_.run(batch.tiles(), batch.jobs(), [&](std::size_t job, int worker) {
       roam_all_places();
       run_task(batch.task_of(job), worker, on_host);
@@ -152,8 +153,8 @@ class Window {
       Matrix copy;
       bool written;
 
-      blocks::Place place() const {
-        return copy.empty() ? blocks::Place{} : blocks::Place{static_cast<std::byte*>(copy.data()), copy.col_stride()};
+      core::Place place() const {
+        return copy.empty() ? core::Place{} : core::Place{static_cast<std::byte*>(copy.data()), copy.col_stride()};
       }
     };
     std::vector<Part> parts;
@@ -212,7 +213,7 @@ class Window {
     for (const Outcome& outcome : all) {
       if (outcome.operand < 0) continue;
       const FLAG_Obj& A = graph_.tasks[outcome.task].call.operands.at(outcome.operand);
-      core::adopt_watch({A.slot, A.generation, nullptr, nullptr, outcome.origin, outcome.failure});
+      core::status_slots().adopt({core::id_of(A), nullptr, nullptr, outcome.origin, outcome.failure});
     }
   }
 

@@ -1,7 +1,7 @@
 #include <flamegpu/tasks/mpi/local.hpp>
 
 #include <flamegpu/api/matrix.hpp>
-#include <flamegpu/tasks/one_thread_each.hpp>
+#include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <omp.h>
@@ -12,16 +12,16 @@ namespace {
 
 struct Copy {
   Matrix on_device;
-  blocks::Place on_host;
+  core::Place on_host;
   bool written;
 };
 
-void submit_with_copies(const Call& call, const std::function<blocks::Place(const View&)>& on_host) {
+void execute_with_copies(const Call& call, const std::function<core::Place(const View&)>& on_host) {
   const Device device = core::checked_storage(call.operands[0]).device;
   std::vector<Copy> copies;
-  blocks::submit_on_stand_ins(call, device, [&](const View& A, Access access) -> blocks::Place {
+  const core::ProxyCall proxy(call, device, [&](const View& A, Access access) -> core::Place {
     const core::Storage& storage = core::checked_storage(A);
-    const blocks::Place place = on_host(A);
+    const core::Place place = on_host(A);
     if (!place.corner) return {core::corner_of(A, storage), storage.ld};
     if (device.on_host()) return place;
     const core::Rectangle area = core::rectangle_of(A);
@@ -30,37 +30,35 @@ void submit_with_copies(const Call& call, const std::function<blocks::Place(cons
     upload_async(place.corner, place.ld, copy, call.site);
     return {static_cast<std::byte*>(copy.data()), copy.col_stride()};
   });
+  core::Queue& queue = core::queue_of(device, call.site);
+  core::execute(proxy.call(), call.plan, queue);
   for (const auto& [copy, place, written] : copies) {
     if (written) download_async(copy, place.corner, place.ld, call.site);
   }
-  if (!device.on_host()) core::queue_of(device, call.site).wait(call.site);
+  if (!device.on_host()) queue.wait(call.site);
 }
 
 }  // namespace
 
-std::vector<core::Watch> run_locally(const Call& call, const std::function<blocks::Place(const View&)>& on_host) {
-  const blocks::WatchesAside aside;
-  std::vector<core::Watch> watches;
+std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host) {
+  std::vector<core::StatusSlot> slots;
   std::exception_ptr error;
   // The cpu back end keeps to one thread in a parallel region, so that results do not depend on their number.
 #pragma omp parallel num_threads(1)
   {
-    core::Context& thread = core::context;
-    const bool was_in_task = std::exchange(thread.in_task, true);
-    ++thread.scopes;
+    core::StatusSlots status;
+    const core::ContextGuard executing(core::task_context(&status));
     try {
-      const core::SettleOnError guard;
-      submit_with_copies(call, on_host);
-      watches = core::take_watches(call.site);
+      const core::FlushOnError guard;
+      execute_with_copies(call, on_host);
+      slots = status.take_all(call.site);
     } catch (...) {
-      core::forget_watches();
+      status.clear();
       error = std::current_exception();
     }
-    --thread.scopes;
-    thread.in_task = was_in_task;
   }
   if (error) std::rethrow_exception(error);
-  return watches;
+  return slots;
 }
 
 void roam_all_places() {

@@ -1,7 +1,7 @@
 // Making, filling and measuring distributed matrices, with no rank ever holding more than its own tiles.
 #include <flamegpu/backends/common/fill.hpp>
-#include <flamegpu/device/backends.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
@@ -47,7 +47,7 @@ void move_with_rank_0(bool uploading, const View& A, std::byte* host, Dim ld, co
 
 void visit_own_tiles(const View& A, const std::function<void(const View&, Dim, Dim)>& visit, const Site& site) {
   const FLAG_Obj& a = A.object();
-  const auto show = [&](core::Rectangle part, int, const blocks::Place& own) {
+  const auto show = [&](core::Rectangle part, int, const core::Place& own) {
     if (!own.corner) return;
     const Matrix memory = Matrix::attach(A.type(), part.m, part.n, own.corner, 1, own.ld, core::cpu_device(), site);
     const bool turned = A.is(View::transposed);
@@ -133,7 +133,7 @@ void gather(const View& A, void* host, Dim ld, Site site) {
 void for_each_own_tile(const View& A, const std::function<void(const View&, Dim, Dim)>& visit, Site site) {
   site = site.in("for_each_own_tile");
   meet(subject_for("visit", A, site), site, [&] {
-    const core::Pause at_once;
+    const core::ContextGuard untiled(core::untiled_context());
     visit_own_tiles(A, visit, site);
   });
 }

@@ -1,0 +1,19 @@
+#include "../common/blas_leaf.hpp"
+
+namespace flag {
+
+bool algorithms::offer_gemm(const Call& call, const FLAG_Tuning& tuning) {
+  const Plain<3> plain(call);
+  const View& first = plain[plain.side() == left ? 0 : 1];
+  const View& second = plain[plain.side() == left ? 1 : 0];
+  const Input A(first, call);
+  if (!A.usable()) return false;
+  const Input B(second, call);
+  return B.usable() && core::offer<&FLAG_Backend::gemm>(
+                           call, FLAG_Gemm_args{plain.datatype(), first.length(), second.width(), first.width(),
+                                                plain.alpha(), plain.beta(), A, B, plain.output(), tuning});
+}
+
+bool backend::gemm(const Call& call) { return algorithms::offer_gemm(call, tuning(call)); }
+
+}  // namespace flag
