@@ -49,7 +49,7 @@ inline Matrix least_normal_numbers(Type type, Dim m, Dim n, Device device, const
 // The column of alpha times each column sum of the real M. None of them is zero.
 inline Matrix column_sums(double alpha, const View& M, const Site& site) {
   Matrix sums = least_normal_numbers(M.type(), M.width(), 1, M.device(), site);
-  gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), {}, site), 1, sums, site);
+  gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), site), 1, sums, {}, site);
   return sums;
 }
 
