@@ -8,14 +8,15 @@ std::size_t in_whole_lines(std::size_t bytes) { return (bytes + 63) / 64 * 64; }
 }  // namespace
 
 bool fits_a_batch(const Call& call) {
-  int written = 0;
+  int written = 0, distributed = 0;
   bool fits = true;
   blocks::for_each_access(call, [&](const View& A, Access access) {
     written += access == Access::read ? 0 : 1;
     const Cyclic* tiles = cyclic_of(A);
+    distributed += tiles ? 1 : 0;
     fits = fits && (tiles ? blocks::tiles_of(A, tiles->layout().tile).count() == 1 : access == Access::read);
   });
-  return fits && written == 1;
+  return fits && written == 1 && distributed <= max_operands;
 }
 
 Batch::Key Batch::key_of(const View& A) {

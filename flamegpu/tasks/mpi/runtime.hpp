@@ -18,7 +18,7 @@ struct Tile {
 
 // It updates its first tile, on the rank that owns that, and reads the others.
 struct Job {
-  std::array<std::uint32_t, max_operands + 2> tiles{};
+  std::array<std::uint32_t, max_operands> tiles{};
   int count = 0;
   double urgency = 0;  // from 0 to 1
 };
