@@ -6,7 +6,7 @@
 
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
-#include "cli/loops/target.hpp"
+#include "cli/target.hpp"
 #include "cli/race/plans.hpp"
 #include "cli/ranks.hpp"
 #include "cli/structure.hpp"

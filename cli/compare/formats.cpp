@@ -11,7 +11,7 @@
 
 namespace flag::cli {
 
-// cli/assets/compare.html, with its style and script.
+// tools/pages/compare.html, with its style and script.
 extern const std::string_view compare_page;
 
 namespace {

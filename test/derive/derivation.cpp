@@ -1,6 +1,6 @@
 #include "support/support.hpp"
 
-#include <flamegpu/derive/check.hpp>
+#include "tools/check/check.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,8 +1,8 @@
 // Each of the library's variants with one mistake in it. The mistakes are made in its calls as it runs.
 #include "support/support.hpp"
 
-#include <flamegpu/derive/check.hpp>
-#include <flamegpu/derive/expansion.hpp>
+#include "tools/check/check.hpp"
+#include "tools/derive/expansion.hpp"
 
 #include <fmt/format.h>
 

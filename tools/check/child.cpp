@@ -1,0 +1,161 @@
+#include "tools/check/child.hpp"
+
+#include <flamegpu/io/interrupts.hpp>
+
+#include <fmt/format.h>
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <deque>
+#include <system_error>
+#include <thread>
+
+namespace flag::cli {
+namespace {
+
+// Memory that both processes see. Reports alternate between two places, so that a crash cannot tear the last one.
+struct Shared {
+  derive::Whereabouts where;
+  bool returned;
+  int reports;
+  std::array<std::array<char, std::size_t{1} << 20U>, 2> texts;
+};
+
+[[noreturn]] void fail(const std::string& what, int code = errno) {
+  throw std::system_error(code, std::generic_category(), what);
+}
+
+double processor_seconds(pid_t process) {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
+}
+
+// A child that leads a process group. Nothing in the group outlives this.
+class Group {
+ public:
+  explicit Group(pid_t leader) : leader_(leader) {}
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  ~Group() {
+    // The children of those that die come to this process, so that it can wait for them too.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    kill(-leader_, SIGKILL);
+    while (waitpid(-leader_, nullptr, 0) > 0 || errno == EINTR) {
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+  }
+
+  // How the leader ended, or zeros if it has not.
+  siginfo_t wait_while(const std::function<bool()>& patient) const {
+    siginfo_t ended{};
+    while (waitid(P_PID, leader_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 && patient()) {
+      io::stop_if_interrupted();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return ended;
+  }
+
+ private:
+  pid_t leader_;
+};
+
+// In a session of its own, where it can still write to the terminal.
+pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  std::string temporaries = "TMPDIR=" + scratch;
+  std::vector<char*> variables{temporaries.data()};
+  for (char** variable = environ; *variable; ++variable) {
+    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  pid_t program = 0;
+  const int code = posix_spawnp(&program, words[0], nullptr, &attributes, words.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
+  if (code != 0) fail("cannot run " + command[0], code);
+  return program;
+}
+
+[[noreturn]] void be_child(Shared& shared,
+                           const std::function<void(const Send&, derive::Whereabouts*)>& work) noexcept {
+  setpgid(0, 0);
+  io::restore_interrupts();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE}) std::signal(signal, SIG_DFL);
+  std::signal(SIGTTOU, SIG_IGN);
+  const auto send = [&](const std::string& report) {
+    auto& text = shared.texts[(shared.reports + 1) % 2];
+    text[report.copy(text.data(), text.size() - 1)] = '\0';
+    ++shared.reports;
+  };
+  work(send, &shared.where);
+  shared.returned = true;
+  _exit(0);
+}
+
+}  // namespace
+
+Ending in_child(double seconds, const std::function<void(const Send&, derive::Whereabouts*)>& work) {
+  void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) fail("cannot map memory");
+  const std::unique_ptr<Shared, void (*)(Shared*)> shared(static_cast<Shared*>(memory),
+                                                          [](Shared* mapped) { munmap(mapped, sizeof(Shared)); });
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) fail("cannot start a process");
+  if (child == 0) be_child(*shared, work);
+  setpgid(child, child);
+
+  // The limit is on processor time, so that a busy machine fails no one. Code that sleeps gets some times as long.
+  constexpr double sleep_factor = 8;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(sleep_factor * seconds);
+  const siginfo_t ended = Group(child).wait_while(
+      [&] { return std::chrono::steady_clock::now() < deadline && processor_seconds(child) < seconds; });
+
+  auto& text = shared->texts[shared->reports % 2];
+  text.back() = shared->where.file.back() = shared->where.problem.back() = '\0';
+  const auto ending = [&](Ending::Kind kind, const std::string& how) {
+    return Ending{kind, how, text.data(), shared->where};
+  };
+  if (shared->returned) return ending(Ending::Kind::returned, "");
+  if (ended.si_pid == 0) return ending(Ending::Kind::hung, fmt::format("was still running after {:g} s", seconds));
+  if (ended.si_code == CLD_EXITED) return ending(Ending::Kind::exited, fmt::format("called exit({})", ended.si_status));
+  return ending(Ending::Kind::crashed, fmt::format("crashed ({})", strsignal(ended.si_status)));
+}
+
+bool run_programs(const std::vector<std::vector<std::string>>& commands, const std::string& scratch) {
+  std::deque<Group> running;
+  bool succeeded = true;
+  const auto wait_until = [&](std::size_t left) {
+    for (; running.size() > left; running.pop_front()) {
+      const siginfo_t ended = running.front().wait_while([] { return true; });
+      succeeded &= ended.si_code == CLD_EXITED && ended.si_status == 0;
+    }
+  };
+  for (const std::vector<std::string>& command : commands) {
+    wait_until(std::max(threads(), 1) - 1);
+    running.emplace_back(spawn(command, scratch));
+  }
+  wait_until(0);
+  return succeeded;
+}
+
+}  // namespace flag::cli

@@ -1,0 +1,310 @@
+#include "tools/check/record.hpp"
+
+#include <flamegpu/FLAG.h>
+#include "tools/derive/notation.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+namespace flag::derive {
+namespace {
+
+// An element that the operation may not change, and that has changed.
+std::optional<View> forbidden_change(const Call& whole, const Snapshot& original) {
+  const Snapshot now(whole);
+  for (std::size_t k = 0; k < operands_of(whole).size(); ++k) {
+    const View& A = whole.operands[k];
+    const bool input = whole.operation->parameters[k].access == Access::read;
+    for (Dim j = 0; j < A.width(); ++j) {
+      for (Dim i = 0; i < A.length(); ++i) {
+        const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
+        if (forbidden && now.at(k, i, j) != original.at(k, i, j)) return A.block(i, j, 1, 1);
+      }
+    }
+  }
+  return {};
+}
+
+// An operation with no count of its own does about one flop for each element that it updates.
+double flops_of(const Call& call) {
+  if (is_idle(call)) return 0;
+  if (call.operation->flops) return call.operation->flops(call);
+  const View& output = output_of(call);
+  const bool moves = call.operation->parameters[call.operation->output()].access == Access::write;
+  return moves ? 0 : (is_complex(output.type()) ? 4.0 : 1.0) * static_cast<double>(output.length() * output.width());
+}
+
+class Recorder : public Observer {
+ public:
+  // With `watching` the loop's code is called directly, and otherwise it runs under one submitted call.
+  Recorder(const Call& whole, bool watching, std::span<const Edit> edits, Whereabouts* where)
+      : recording_{whole},
+        uncut_{whole},
+        watching_(watching),
+        original_(watching ? Snapshot(whole) : Snapshot()),
+        editor_(edits, [this](const Call& call) { run(call); }),
+        where_(where) {}
+
+  Recording record(const std::function<void()>& loop) {
+    // C code is compiled so that an exception can pass through it.
+    const FLAG_Error_handler handler =
+        FLAG_Set_error_handler([](FLAG_Error code, const char* message) { throw Error(code, message); });
+    try {
+      const Scope scope;
+      loop();
+      guard({});
+    } catch (const std::exception& error) {
+      note({Fault::Kind::misuse, error.what()});
+    }
+    FLAG_Set_error_handler(handler);
+    return std::move(recording_);
+  }
+
+  bool offered(const Call& call, int depth) override {
+    if (running_ || (!watching_ && depth == 0)) return true;
+    reach(call.site);
+    editor_.feed(call, open_ ? recording_.iterations.back().blocks : uncut_);
+    return false;
+  }
+
+  void repartitioned(const Exposure& step, const Site& site) override {
+    if (running_) return;
+    reach(site);
+    const auto operand = uncut_.operand_of(step.whole);
+    if (!operand) {
+      if (is_repartitioning()) recording_.iterations.back().workspace = step;
+      return;
+    }
+    const bool whole = box_of(step.whole) == box_of(uncut_.whole.operands[*operand]) &&
+                       !step.whole.is(View::reversed) && (open_ || inner_loops_ == 0);
+    if (whole && (!open_ || *operand == leader_)) require_progress(step, site);
+    if (whole && !open_) {
+      open_ = true;
+      leader_ = *operand;
+      exposed_.clear();
+      recording_.iterations.push_back({uncut_, {}, site, std::exchange(recording_.after, {})});
+      first_step_ = recording_.iterations.back().steps.size();
+      if (where_) ++where_->iteration;
+    }
+    if (whole && join(*operand, step)) return;
+    if (inner_loops_++ > 0) return;
+    const std::pair which(site.line, box_of(step.whole));
+    if (std::exchange(last_inner_, which) != which) ++inner_loop_;
+  }
+
+  void continued(const Exposure& step, const Site& site) override {
+    if (running_ || !uncut_.operand_of(step.whole)) return;
+    reach(site);
+    if (inner_loops_ > 0) {
+      --inner_loops_;
+      return;
+    }
+    if (!open_) return;
+    Iteration& iteration = recording_.iterations.back();
+    editor_.end_iteration(iteration.blocks);
+    guard({});
+    if (watching_) iteration.after.emplace(uncut_.whole);
+    open_ = false;
+  }
+
+ private:
+  // Whether an iteration is open, and has yet to make a call or start an inner loop.
+  bool is_repartitioning() const {
+    return open_ && inner_loops_ == 0 && recording_.iterations.back().steps.size() == first_step_;
+  }
+
+  // Makes an exposure part of the open iteration, unless it starts an inner loop.
+  bool join(std::size_t operand, const Exposure& step) {
+    Iteration& iteration = recording_.iterations.back();
+    if (!is_repartitioning() || std::ranges::count(exposed_, operand) > 0) return false;
+    const Operation& operation = *uncut_.whole.operation;
+    char rows = operation.parameters[operand].rows;
+    char cols = operation.parameters[operand].cols;
+    if (step.whole.is(View::transposed)) std::swap(rows, cols);
+    const auto [down, across] = directions_of(step.taken_from);
+    Iteration joined = iteration;
+    std::string discord;
+    const auto add = [&](char dimension, Way way, const Edges& edges) {
+      if (!way) return;
+      const auto [known, is_new] = joined.blocks.cuts.emplace(dimension, edges);
+      if (is_new) joined.axes.push_back({dimension, *way});
+      if (known->second == edges) return;
+      discord =
+          fmt::format("{} and {} are not cut at the same places along {}: check each one's direction and block size",
+                      letter_of(operation, leader_), letter_of(operation, operand), dimension);
+    };
+    // A companion is cut along the diagonal, as its PME cuts it, even if the loop keeps its own for now.
+    const char diagonal = operation.companion && !operation.pmes.empty() ? operation.pmes[0].dimensions[0] : '\0';
+    const auto counts = [&](char dimension) { return !diagonal || operand == 0 || dimension == diagonal; };
+    if (counts(rows)) add(rows, down, {0, step.i, step.i + step.m, step.whole.length()});
+    if (counts(cols)) add(cols, across, {0, step.j, step.j + step.n, step.whole.width()});
+    if (diagonal && operand == 0 && down == forward && across == forward) {
+      add(diagonal, down, {0, step.i, step.i + step.m, std::min(step.whole.length(), step.whole.width())});
+    }
+    // Dimensions that no PME cuts together belong to two loops, one inside the other.
+    const auto cuts_all = [&](const Pme& pme) {
+      return std::ranges::all_of(
+          joined.axes, [&](const Axis& axis) { return pme.dimensions.find(axis.dimension) != std::string::npos; });
+    };
+    if (!exposed_.empty() && !operation.companion && joined.axes.size() > iteration.axes.size() &&
+        std::ranges::none_of(operation.pmes, cuts_all)) {
+      return false;
+    }
+    if (recording_.discord.empty() && operand != leader_) recording_.discord = discord;
+    iteration = std::move(joined);
+    exposed_.push_back(operand);
+    return true;
+  }
+
+  // A function that calls itself on a matrix of one block repeats a step too, but not so often.
+  void require_progress(const Exposure& step, const Site& site) {
+    constexpr int most_repeats = 8;
+    const Box middle{step.i, step.j, step.m, step.n};
+    if (std::exchange(last_middle_, middle) != middle) {
+      repeats_ = 0;
+      first_repeat_ = recording_.iterations.size() + (open_ ? 0 : 1);
+    }
+    if (++repeats_ <= most_repeats) return;
+    recording_.iterations.erase(recording_.iterations.begin() + static_cast<std::ptrdiff_t>(first_repeat_),
+                                recording_.iterations.end());
+    recording_.iterations.back().site = site;
+    recording_.iterations.back().after.reset();
+    open_ = true;
+    stop({Fault::Kind::no_progress, "the loop makes no progress"});
+  }
+
+  void run(const Call& call) {
+    // A watched loop has a limit on its time instead.
+    constexpr std::size_t most_calls = 1'000'000;
+    if (!watching_ && ++calls_ > most_calls) {
+      stop({Fault::Kind::too_long,
+            fmt::format("a trace holds at most {} calls; give a smaller --n or a larger --block", most_calls)});
+    }
+    std::vector<Step>& steps = open_                           ? recording_.iterations.back().steps
+                               : recording_.iterations.empty() ? recording_.before
+                                                               : recording_.after;
+    Step& step = steps.emplace_back(Step{call, inner_loops_ > 0 ? inner_loop_ : 0});
+    running_ = true;
+    try {
+      const auto start = std::chrono::steady_clock::now();
+      submit(call);
+      step.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      step.flops = flops_of(call);
+    } catch (const Error& error) {
+      running_ = false;
+      settle_scalars(step.call);
+      stop({Fault::Kind::misuse, error.what(), step.call});
+    }
+    running_ = false;
+    settle_scalars(step.call);
+    guard(step.call);
+  }
+
+  // Constants become numbers, so that they can be written down.
+  static void settle_scalars(Call& call) {
+    for (Scalar* scalar : {&call.alpha, &call.beta}) {
+      try {
+        if (scalar->is_view() && scalar->view().type() == Type::constant) *scalar = value_of(scalar->view());
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call has been rejected for this very scalar
+      }
+    }
+  }
+
+  void guard(const std::optional<Call>& call) {
+    if (!watching_) return;
+    if (const auto element = forbidden_change(uncut_.whole, original_)) {
+      stop({Fault::Kind::forbidden_write, "a write that the operation does not allow", call, element});
+    }
+  }
+
+  // The first fault stands, even if the loop catches the exception.
+  void note(Fault fault) {
+    fault.in_iteration = open_;
+    if (!recording_.fault) recording_.fault = std::move(fault);
+  }
+
+  [[noreturn]] void stop(const Fault& fault) {
+    note(fault);
+    throw Error(FLAG_ERROR_STATE, fault.message);
+  }
+
+  void reach(const Site& site) {
+    if (!where_ || !site.file) return;
+    *fmt::format_to_n(where_->file.data(), where_->file.size() - 1, "{}", site.file).out = '\0';
+    where_->line = site.line;
+  }
+
+  Recording recording_;
+  Partitioning uncut_;
+  bool watching_;
+  Snapshot original_;
+  Editor editor_;
+  Whereabouts* where_;
+
+  bool running_ = false;  // one of the loop's calls, whose own calls and loops are not recorded
+  bool open_ = false;
+  std::size_t calls_ = 0;
+  std::size_t leader_ = 0;  // the first operand that the open iteration cut
+  std::size_t first_step_ = 0;
+  std::vector<std::size_t> exposed_;
+  int inner_loops_ = 0;  // their open repartitions
+  int inner_loop_ = 0;
+  std::pair<int, Box> last_inner_{};
+  Box last_middle_{-1, -1, 0, 0};
+  int repeats_ = 0;
+  std::size_t first_repeat_ = 0;
+};
+
+}  // namespace
+
+Snapshot::Snapshot(const Call& call) : has_companion_(call.operation->companion != nullptr) {
+  for (const View& A : operands_of(call)) {
+    auto& values = values_.emplace_back();
+    double largest = 1;
+    with_element(A.type(), [&]<class T>(T) {
+      const T* data = static_cast<const T*>(A.data());
+      const Dim stride = A.col_stride();
+      for (Dim j = 0; j < A.width(); ++j) {
+        for (Dim i = 0; i < A.length(); ++i) {
+          const std::complex<double> value = values.emplace_back(data[i + j * stride]);
+          if (value != identity_tau) largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
+        }
+      }
+    });
+    lengths_.push_back(A.length());
+    tolerances_.push_back(500 * epsilon(A.type()) * largest);
+  }
+}
+
+bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Box& box) const {
+  const double limit = right.tolerances_[operand] * right.tolerances_[operand];
+  for (Dim j = box.col; j < box.col + box.n; ++j) {
+    for (Dim i = box.row; i < box.row + box.m; ++i) {
+      // A companion starts as zeros, and may be filled in after the loop. The result's check then covers it.
+      if (has_companion_ && operand == 1 && at(operand, i, j) == 0.0) continue;
+      const std::complex<double> error = at(operand, i, j) - right.at(operand, i, j);
+      if (!(error.real() * error.real() + error.imag() * error.imag() <= limit)) return true;
+    }
+  }
+  return false;
+}
+
+bool Snapshot::differs(const Snapshot& right) const {
+  for (std::size_t k = 0; k < values_.size(); ++k) {
+    if (!values_[k].empty() && differs(right, k, {0, 0, lengths_[k], std::ssize(values_[k]) / lengths_[k]}))
+      return true;
+  }
+  return false;
+}
+
+Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Whereabouts* where) {
+  if (where) where->iteration = where->line = 0;
+  return Recorder(call, true, edits, where).record([&] { variant.body(call); });
+}
+
+Recording time_calls(const Call& call) {
+  return Recorder(call, false, {}, nullptr).record([&] { submit(call); });
+}
+
+}  // namespace flag::derive

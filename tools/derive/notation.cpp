@@ -1,0 +1,259 @@
+#include "tools/derive/notation.hpp"
+
+#include "tools/derive/expansion.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace flag::derive {
+namespace {
+
+// The text for a view as it is stored.
+using Naming = std::function<std::string(const View&)>;
+
+std::uint32_t structure_of(const View& A) { return A.object().flags & View::structure; }
+
+bool has_outside_brackets(const std::string& text, std::string_view part) {
+  int depth = 0;
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    depth += (text[k] == '(' || text[k] == '[') - (text[k] == ')' || text[k] == ']');
+    if (depth == 0 && text.compare(k, part.size(), part) == 0) return true;
+  }
+  return false;
+}
+
+std::string factor(const View& A, const Naming& name, bool inverse = false) {
+  std::string text = name(as_stored(A));
+  const bool transposed = A.is(View::transposed);
+  const bool conjugated = A.is(View::conjugated);
+  if (conjugated && !transposed) {
+    text = "conj(" + text + ")";
+  } else if (transposed || inverse ? has_outside_brackets(text, " ")
+                                   : has_outside_brackets(text, "+") || has_outside_brackets(text, "−")) {
+    text = "(" + text + ")";
+  }
+  return text + (inverse ? "⁻" : "") + (transposed ? (conjugated ? "ᴴ" : "ᵀ") : inverse ? "¹" : "");
+}
+
+struct Coefficient {
+  bool negative = false;
+  std::string size;  // empty for 1
+
+  std::string times(const std::string& term) const { return size.empty() ? term : size + " " + term; }
+  std::string leading(const std::string& term) const { return (negative ? "−" : "") + times(term); }
+  std::string following(const std::string& term) const { return (negative ? " − " : " + ") + times(term); }
+  std::string alone() const { return (negative ? "−" : "") + (size.empty() ? "1" : size); }
+};
+
+Coefficient coefficient(const Scalar& scalar, const Naming& name) {
+  if (scalar.is_view()) return {false, factor(scalar.view(), name)};
+  const std::complex<double> value = scalar.value();
+  if (value.imag() != 0) return {false, fmt::format("({:g}{:+g}i)", value.real(), value.imag())};
+  const double size = std::abs(value.real());
+  return {value.real() < 0, size == 1 ? "" : size == sample_alpha ? "α" : fmt::format("{:g}", size)};
+}
+
+// The right-hand side of a plain call, if it can be written without the routine's name. `old` is what its output held.
+std::optional<std::string> in_symbols(const Call& call, const Naming& name, const std::string& old) {
+  const std::string& routine = call.operation->name;
+  const auto& [A, B, C, D] = call.operands;
+  const Coefficient alpha = coefficient(call.alpha, name);
+  const std::string old_factor = factor(output_of(call), [&](const View&) { return old; });
+  const auto added = [&](const std::string& term) {
+    if (call.beta.is(0)) return alpha.leading(term);
+    return (call.beta.is(1) ? old : coefficient(call.beta, name).leading(old_factor)) + alpha.following(term);
+  };
+  const auto product = [&](const View& X, const View& Y) {
+    const std::string first = factor(X, name);
+    return added(first + " " + factor(Y, name));
+  };
+  if (routine == "gemm" || routine == "gemv" || routine == "symv" || routine == "hemv") return product(A, B);
+  if (routine == "herk") return product(A, adjoint(A));
+  if (routine == "syrk") return product(A, transpose(A));
+  if (routine == "axpy") return added(factor(A, name));
+  if (routine == "copy") return factor(A, name);
+  if (routine == "set") return alpha.alone();
+  if (routine == "scal") return alpha.leading(old_factor);
+  if (routine == "inv_scal") return old_factor + " / " + alpha.alone();
+  if (routine == "apply_pivots") return "P(" + name(as_stored(B)) + ") " + old_factor;
+  if (routine == "ttmm") {
+    const std::string turned = factor(adjoint(A), [&](const View&) { return old; });
+    return A.is(View::lower) ? turned + " " + old_factor : old_factor + " " + turned;
+  }
+  if (routine == "trsm" || routine == "trmm") {
+    const std::string triangle = factor(A, name, routine == "trsm");
+    return alpha.leading(call.side == left ? triangle + " " + old_factor : old_factor + " " + triangle);
+  }
+  return std::nullopt;
+}
+
+std::string formula(const Call& call, const Naming& name, const std::string& old) {
+  if (const std::optional<std::string> symbols = in_symbols(call, name, old)) return *symbols;
+  std::vector<std::string> arguments;
+  if (call.operation->scalars != Scalars::none && !call.alpha.is(1)) {
+    arguments.push_back(coefficient(call.alpha, name).alone());
+  }
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    if (call.operation->parameters[k].access == Access::write) continue;
+    arguments.push_back(k == call.operation->output() ? old : factor(call.operands[k], name));
+  }
+  return fmt::format("{}({})", call.operation->name, fmt::join(arguments, ", "));
+}
+
+std::string index_text(std::size_t index, std::size_t edges, const char* halves) {
+  return edges == 2 ? "" : edges == 3 ? std::string(1, halves[index]) : std::to_string(index);
+}
+
+std::string subscript(const Cell& cell, const Partitioning& blocks) {
+  return index_text(cell.i, blocks.row_edges(cell.operand).size(), "TB") +
+         index_text(cell.j, blocks.col_edges(cell.operand).size(), "LR");
+}
+
+std::string in_triangle(const View& A, const std::string& text) {
+  if (!A.is(View::triangle)) return text;
+  return fmt::format("{}{}({})", A.is(View::unit) ? "unit_" : "", A.is(View::lower) ? "tril" : "triu", text);
+}
+
+// The letter of the factor that a triangle of a diagonal block of the result is, if it is one.
+std::string factor_letter(const View& A, const Operation& operation) {
+  const std::string& result = operation.result;
+  const std::size_t bar = result.find('\\');
+  if (bar == std::string::npos) {
+    const Parameter& output = operation.parameters[operation.output()];
+    const bool own =
+        output.structure != Structure::general && structure_of(A) == (output.upper ? View::upper : View::lower);
+    return own ? result : "";
+  }
+  if (structure_of(A) == (View::lower | View::unit)) return result.substr(0, bar);
+  return structure_of(A) == View::upper ? result.substr(bar + 1) : "";
+}
+
+}  // namespace
+
+char letter_of(const Operation& operation, std::size_t operand) {
+  return operation.operand_names.empty() ? operation.parameters[operand].name : operation.operand_names[operand];
+}
+
+// As an editor would save it: in one character where Unicode has one.
+std::string hatted(char letter) {
+  const std::size_t index = std::string_view("ACEGHIJOSUWYZ").find(letter);
+  if (index == std::string_view::npos) return letter + std::string("\u0302");
+  return std::string("ÂĈÊĜĤÎĴÔŜÛŴŶẐ").substr(2 * index, letter == 'Z' ? 3 : 2);
+}
+
+std::string name_of(const Cell& cell, const Partitioning& blocks) {
+  return letter_of(*blocks.whole.operation, cell.operand) + subscript(cell, blocks);
+}
+
+bool is_left_out(const Cell& cell, const Partitioning& blocks) {
+  const View& A = blocks.whole.operands[cell.operand];
+  return (A.is(View::lower) && cell.i < cell.j) || (A.is(View::upper) && cell.i > cell.j);
+}
+
+std::string describe(std::span<const Axis> axes) {
+  std::string text;
+  for (const auto& [dimension, direction] : axes) {
+    text += fmt::format("{}{} through {}", text.empty() ? "" : ", ", direction == forward ? "forward" : "backward",
+                        dimension);
+  }
+  return text;
+}
+
+std::string Notation::name(const View& A) {
+  const auto operand = blocks_.operand_of(A);
+  if (!operand) {
+    auto found = std::ranges::find_if(workspaces_, [&](const View& W) { return same_storage(A, W); });
+    if (found == workspaces_.end()) found = workspaces_.insert(found, A);
+    return found == workspaces_.begin() ? "W" : fmt::format("W{}", found - workspaces_.begin() + 1);
+  }
+  if (const auto cell = blocks_.cell_of(A)) return name_of(*cell, blocks_);
+
+  const Box box = box_of(A);
+  const char letter = letter_of(*blocks_.whole.operation, *operand);
+  if (box == box_of(blocks_.whole.operands[*operand])) return {letter};
+  std::string joined;
+  Dim area = 0;
+  std::size_t row = 0;
+  for (const Cell& cell : blocks_.cells()) {
+    const Box part = box_of(blocks_.block(cell));
+    if (cell.operand != *operand || !part.meets(box)) continue;
+    joined += (area == 0 ? "[" : cell.i == row ? " " : "; ") + name_of(cell, blocks_);
+    area += part.m * part.n;
+    row = cell.i;
+  }
+  if (area > 0 && area == box.m * box.n) return joined + "]";
+  return fmt::format("{}({}:{}, {}:{})", letter, box.row + 1, box.row + box.m, box.col + 1, box.col + box.n);
+}
+
+std::string Notation::operand(const View& A) {
+  const auto cell = blocks_.cell_of(A);
+  if (!cell || !A.is(View::triangle)) return in_triangle(A, name(A));
+  const Operation& operation = *blocks_.whole.operation;
+  const std::string letter = cell->operand == operation.output() ? factor_letter(A, operation) : "";
+  if (!letter.empty() && cell->i == cell->j) return letter + subscript(*cell, blocks_);
+  return structure_of(A) == structure_of(blocks_.block(*cell)) ? name(A) : in_triangle(A, name(A));
+}
+
+std::string Notation::statement(const Call& call) {
+  // Transposing every operand keeps an equation true, but not the call of a routine that is known only by its name.
+  const Naming nameless = [](const View&) { return std::string(); };
+  const bool as_called = call.operation->pmes.empty() && !in_symbols(plain(call), nameless, "");
+  const Call equation = as_called ? call : plain(call);
+  const std::string target = factor(output_of(equation), [&](const View& output) {
+    const auto cell = blocks_.cell_of(output);
+    const bool as_usual = cell && structure_of(output) == structure_of(blocks_.block(*cell));
+    return as_usual ? name(output) : in_triangle(output, name(output));
+  });
+  std::vector<std::string> targets;
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    if (call.operation->parameters[k].access == Access::read) continue;
+    targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
+  }
+  const std::string value = formula(equation, [&](const View& A) { return operand(A); }, target);
+  return fmt::format("{} := {}", fmt::join(targets, ", "), value);
+}
+
+Contents::Contents(Partitioning blocks, std::span<const Call> all, std::span<const Call> done)
+    : blocks_(std::move(blocks)) {
+  const auto target = [&](const Call& step) { return blocks_.cell_of(output_of(step)).value_or(Cell{}); };
+  for (const Call& step : all) ++steps_left_[target(step)];
+  for (const Call& step : done) {
+    const Cell cell = target(step);
+    const std::string value = formula(step, [&](const View& A) { return text(A); }, of(cell));
+    formulas_[cell] = value;
+    --steps_left_[cell];
+  }
+}
+
+std::string Contents::text(const View& A) const {
+  const Operation& operation = *blocks_.whole.operation;
+  const Cell cell = blocks_.cell_of(A).value_or(Cell{});
+  const std::string& result = operation.result;
+  const bool as_usual = structure_of(A) == structure_of(blocks_.block(cell));
+  if (result.empty() || !formulas_.contains(cell) || steps_left_.at(cell) > 0) {
+    return as_usual ? in_full(cell) : in_triangle(A, in_full(cell));
+  }
+  const std::string place = subscript(cell, blocks_);
+  if (const std::size_t bar = result.find('\\'); bar != std::string::npos && cell.i != cell.j) {
+    return (cell.i > cell.j ? result.substr(0, bar) : result.substr(bar + 1)) + place;
+  }
+  if (as_usual) return result + place;
+  const std::string letter = factor_letter(A, operation);
+  return letter.empty() ? in_triangle(A, result + place) : letter + place;
+}
+
+std::string Contents::in_full(const Cell& cell) const {
+  if (const auto found = formulas_.find(cell); found != formulas_.end()) return found->second;
+  const Operation& operation = *blocks_.whole.operation;
+  if (operation.parameters[cell.operand].access == Access::read) return name_of(cell, blocks_);
+  return hatted(letter_of(operation, cell.operand)) + subscript(cell, blocks_);
+}
+
+std::vector<std::string> Contents::equations() const {
+  std::vector<std::string> lines;
+  lines.reserve(formulas_.size());
+  for (const auto& entry : formulas_) lines.push_back(name_of(entry.first, blocks_) + " = " + of(entry.first));
+  return lines;
+}
+
+}  // namespace flag::derive

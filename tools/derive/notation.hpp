@@ -1,0 +1,57 @@
+// Blocks, calls and contents as a FLAME derivation writes them.
+#pragma once
+
+#include "tools/derive/partitioning.hpp"
+
+namespace flag::derive {
+
+char letter_of(const Operation& operation, std::size_t operand);
+// A letter for what an operand held at first: Â, B̂.
+std::string hatted(char letter);
+// "ABL", "B1", "A21", or the operand's letter if it is not cut.
+std::string name_of(const Cell& cell, const Partitioning& blocks);
+// Whether the block lies in the triangle that its operand leaves out.
+bool is_left_out(const Cell& cell, const Partitioning& blocks);
+
+// "forward through m, backward through n"
+std::string describe(std::span<const Axis> axes);
+
+// Writes calls on the blocks of one partitioning. Workspaces are W, W2 ... in the order that it meets them.
+class Notation {
+ public:
+  explicit Notation(Partitioning blocks) : blocks_(std::move(blocks)) {}
+
+  // A block's name; else those of the blocks that it joins, or its ranges, counted from 1.
+  std::string name(const View& A);
+  // "A21 := A21 L11⁻ᴴ"
+  std::string statement(const Call& call);
+
+ private:
+  std::string operand(const View& A);
+
+  Partitioning blocks_;
+  std::vector<View> workspaces_;
+};
+
+// What the blocks hold, in terms of the original ones and the result, after some of an operation's steps.
+class Contents {
+ public:
+  // All the steps are plain and on single blocks.
+  Contents(Partitioning blocks, std::span<const Call> all, std::span<const Call> done);
+
+  // "L21", "Â22 − L20 L20ᴴ" or "Â22".
+  std::string of(const Cell& cell) const { return text(blocks_.block(cell)); }
+  // The same, but with a part of the result written out.
+  std::string in_full(const Cell& cell) const;
+  // "ATL = LTL" for each block that has changed.
+  std::vector<std::string> equations() const;
+
+ private:
+  std::string text(const View& A) const;
+
+  Partitioning blocks_;
+  std::map<Cell, std::string> formulas_;
+  std::map<Cell, int> steps_left_;
+};
+
+}  // namespace flag::derive

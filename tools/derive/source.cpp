@@ -1,0 +1,266 @@
+#include "tools/derive/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tools/check/program.hpp"
+
+namespace flag::cli {
+namespace {
+
+using namespace derive;
+
+// An operand that the loop cuts.
+struct Cutting {
+  char letter;
+  Way down, across;
+
+  bool both() const { return down && across; }
+  // Fills in each '@' with the operand's letter.
+  std::string named(std::string text) const {
+    std::ranges::replace(text, '@', letter);
+    return text;
+  }
+};
+
+std::vector<Cutting> cuttings(const SourceFile& file) {
+  std::vector<Cutting> found;
+  for (std::size_t k = 0; k < file.operation.parameters.size(); ++k) {
+    const auto [down, across] = directions_of(file.operation.parameters[k], file.invariant.axes);
+    if (down || across) found.push_back({letter_of(file.operation, k), down, across});
+  }
+  if (file.square_t) found.back() = {'W', forward, forward};
+  return found;
+}
+
+// Text that cannot end a comment of either kind, nor continue one.
+std::string for_comment(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  for (std::size_t at = 0; (at = text.find("*/", at)) != std::string::npos;) text.insert(++at, " ");
+  return text + ".";
+}
+
+std::vector<std::string> preamble(const SourceFile& file) {
+  const Operation& operation = file.operation;
+  for (const std::string& name : {operation.name, file.function}) {
+    if (!is_identifier(name)) throw std::invalid_argument(fmt::format("'{}' cannot be the name of a function", name));
+  }
+  std::vector<std::string> lines{
+      for_comment(fmt::format("{}, {}{}{}", operation.name, file.invariant.name, operation.summary.empty() ? "" : ": ",
+                              operation.summary)),
+      "", for_comment("Invariant: " + file.invariant.text),
+      "A hat marks original contents. A part that the invariant does not mention is as it was."};
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    const Parameter& parameter = operation.parameters[k];
+    if (parameter.structure == Structure::general) continue;
+    lines.push_back(fmt::format("Only the {} triangle of {} may be used.", parameter.upper ? "upper" : "lower",
+                                letter_of(operation, k)));
+  }
+  if (file.square_t) lines.emplace_back("W takes the place of T in the loop, which must leave each τ on its diagonal.");
+  return lines;
+}
+
+std::string parameters(const Operation& operation, const char* type) {
+  std::string text;
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    text += fmt::format("{}{} {}", k > 0 ? ", " : "", type, letter_of(operation, k));
+  }
+  return text;
+}
+
+const char* word(Way way) { return way == forward ? "forward" : "backward"; }
+
+std::string swept(const Cutting& cut, bool crossed) {
+  const char* kind = cut.both() ? (crossed ? "grid" : "diagonal") : cut.down ? "rows" : "columns";
+  std::string ways;
+  for (const Way way : {cut.down, cut.across}) ways += way && crossed ? std::string(", ") + word(way) : "";
+  return fmt::format("{}({}{})", kind, cut.letter, ways);
+}
+
+// `indent` is the column of the first name.
+std::string bindings(const Cutting& cut, std::size_t indent) {
+  if (!cut.both()) return cut.named("[@0, @1, @2]");
+  return cut.named(fmt::format("[@00, @01, @02,\n{0:{1}}@10, @11, @12,\n{0:{1}}@20, @21, @22]", "", indent));
+}
+
+std::string view_code(const View& A, const Partitioning& model) {
+  const Cell cell = model.cell_of(A).value_or(Cell{});
+  const View stored = as_stored(A);
+  const View block = model.block(cell);
+  const bool inherited = ((stored.object().flags ^ block.object().flags) & View::structure) == 0;
+  std::string code = name_of(cell, model);
+  const auto wrap = [&](const char* function) { code = fmt::format("{}({})", function, code); };
+  if (!inherited ||
+      (stored.is(View::triangle) && model.whole.operation->parameters[cell.operand].access != Access::read)) {
+    wrap(stored.is(View::lower) ? "lower" : stored.is(View::upper) ? "upper" : "general");
+    if (stored.is(View::unit)) wrap("unit");
+  }
+  if (A.is(View::transposed)) wrap(A.is(View::conjugated) ? "adjoint" : "transpose");
+  if (A.is(View::conjugated) && !A.is(View::transposed)) wrap("conjugate");
+  return code;
+}
+
+std::string scalar_code(const Scalar& scalar) {
+  const std::complex<double> value = scalar.value();
+  if (scalar.is(sample_alpha)) return "alpha";
+  return value.imag() == 0 ? fmt::to_string(value.real())
+                           : fmt::format("std::complex<double>({}, {})", value.real(), value.imag());
+}
+
+// Every operation's function takes its arguments in the order of the BLAS.
+std::string call_code(const Call& call, const Partitioning& model) {
+  const Operation& called = *call.operation;
+  const bool sided = called.name == "trsm" || called.name == "trmm";
+  std::vector<std::string> arguments;
+  if (sided) arguments.emplace_back(call.side == left ? "left" : "right");
+  if (called.scalars != Scalars::none) arguments.push_back(scalar_code(call.alpha));
+  for (const View& A : operands_of(call)) {
+    if (&A == &output_of(call) && called.scalars >= Scalars::alpha_beta) arguments.push_back(scalar_code(call.beta));
+    arguments.push_back(view_code(!sided && call.side == right ? transpose(A) : A, model));
+  }
+  if (&called == model.whole.operation) arguments.emplace_back("plan.inner()");
+  return fmt::format("{}({});", called.name, fmt::join(arguments, ", "));
+}
+
+std::string updates_code(const Invariant& invariant) {
+  if (!invariant.iterate || !invariant.updates()) return "";
+  std::vector<std::string> calls;
+  std::size_t width = 0;
+  for (const Call& update : *invariant.updates()) {
+    width = std::max(width, calls.emplace_back(call_code(update, invariant.iterate->blocks)).size());
+  }
+  const std::vector<std::string> texts = invariant.update_texts();
+  std::string code;
+  for (std::size_t k = 0; k < calls.size(); ++k) code += fmt::format("    {:<{}}  // {}\n", calls[k], width, texts[k]);
+  return code;
+}
+
+// The declarations, Part, Repart and Cont_with for one operand.
+std::array<std::string, 4> c_steps(const Cutting& cut) {
+  const bool ahead = (cut.down ? cut.down : cut.across) == forward;
+  const auto text = [&](const char* pattern, const char* first, const char* last) {
+    return cut.named(fmt::format(fmt::runtime(pattern), ahead ? first : last, ahead ? last : first));
+  };
+  if (cut.both()) {
+    const auto quadrants = [&](const char* pattern) { return text(pattern, "FLAG_TL", "FLAG_BR"); };
+    return {quadrants("  FLAG_Obj @TL, @TR,   @00, @01, @02,\n"
+                      "           @BL, @BR,   @10, @11, @12,\n"
+                      "                       @20, @21, @22;\n"),
+            quadrants("  FLAG_Part_2x2(@,   &@TL, &@TR,\n"
+                      "                     &@BL, &@BR,   0, 0, {0});\n"),
+            quadrants("    FLAG_Repart_2x2_to_3x3(@TL, @TR,   &@00, &@01, &@02,\n"
+                      "                                       &@10, &@11, &@12,\n"
+                      "                           @BL, @BR,   &@20, &@21, &@22,   b, b, {1});\n"),
+            quadrants("    FLAG_Cont_with_3x3_to_2x2(&@TL, &@TR,   @00, @01, @02,\n"
+                      "                                            @10, @11, @12,\n"
+                      "                              &@BL, &@BR,   @20, @21, @22,   {0});\n")};
+  }
+  if (cut.down) {
+    const auto rows = [&](const char* pattern) { return text(pattern, "FLAG_TOP", "FLAG_BOTTOM"); };
+    return {rows("  FLAG_Obj @T, @B,   @0, @1, @2;\n"),
+            rows("  FLAG_Part_2x1(@,   &@T,\n"
+                 "                     &@B,   0, {0});\n"),
+            rows("    FLAG_Repart_2x1_to_3x1(@T,   &@0,\n"
+                 "                                 &@1,\n"
+                 "                           @B,   &@2,   b, {1});\n"),
+            rows("    FLAG_Cont_with_3x1_to_2x1(&@T,   @0,\n"
+                 "                                     @1,\n"
+                 "                              &@B,   @2,   {0});\n")};
+  }
+  const auto columns = [&](const char* pattern) { return text(pattern, "FLAG_LEFT", "FLAG_RIGHT"); };
+  return {columns("  FLAG_Obj @L, @R,   @0, @1, @2;\n"), columns("  FLAG_Part_1x2(@,   &@L, &@R,   0, {0});\n"),
+          columns("    FLAG_Repart_1x2_to_1x3(@L, @R,   &@0, &@1, &@2,   b, {1});\n"),
+          columns("    FLAG_Cont_with_1x3_to_1x2(&@L, &@R,   @0, @1, @2,   {0});\n")};
+}
+
+// A derived loop through two dimensions takes each to its own end. A stated one moves through them in step.
+bool is_crossed(const Invariant& invariant) { return invariant.iterate && invariant.axes.size() > 1; }
+
+}  // namespace
+
+std::string in_cpp(const SourceFile& file) {
+  std::string code;
+  for (const std::string& line : preamble(file)) code += line.empty() ? "//\n" : "// " + line + "\n";
+  code += "#include <flamegpu/flag.hpp>\n\n";
+  if (file.definition.find_first_of("\"\n") != std::string::npos) {
+    throw std::invalid_argument(file.definition + " cannot be named in an #include line; rename it");
+  }
+  if (!file.definition.empty()) code += fmt::format("#include \"{}\"\n\n", file.definition);
+  code += fmt::format("using namespace flag;\n\nstatic void {}({}{}{}) {{\n", file.function,
+                      !takes_alpha(file.operation) ? ""
+                      : file.filled                ? "Scalar alpha, "
+                                                   : "[[maybe_unused]] Scalar alpha, ",
+                      parameters(file.operation, "View"), file.blocked ? ", Plan plan" : "");
+
+  if (file.square_t) {
+    code +=
+        "  const Matrix W(A.type(), T.width(), T.width(), A.device());\n"
+        "  const Matrix taus(A.type(), T.width(), 1, A.device());\n";
+  }
+  const std::vector<Cutting> cuts = cuttings(file);
+  if (cuts.size() > 3) throw std::invalid_argument("the loop cuts four operands, and a sweep takes three");
+  const bool crossed = is_crossed(file.invariant);
+  const std::string declare = file.filled ? "auto " : "[[maybe_unused]] auto ";
+  std::vector<std::string> arguments;
+  std::string names;
+  std::string unpack;
+  for (const Cutting& cut : cuts) {
+    const std::string name = fmt::format("{}_blocks", cut.letter);
+    arguments.push_back(swept(cut, crossed));
+    names += (names.empty() ? "" : ", ") + name;
+    unpack += fmt::format("    {}{} = {};\n", declare, bindings(cut, declare.size() + 5), name);
+  }
+  if (!crossed) arguments.emplace_back(word(file.invariant.axes.front().direction));
+  arguments.emplace_back(file.blocked ? "plan.block()" : "1");
+  const std::string range = fmt::format("{}({})", crossed ? "sweep_2d" : "sweep", fmt::join(arguments, ", "));
+  if (cuts.size() == 1) {
+    code += fmt::format("  for ({}{} : {}) {{\n", declare, bindings(cuts[0], declare.size() + 8), range);
+  } else {
+    code += fmt::format("  for (auto [{}] :\n       {}) {{\n{}", names, range, unpack);
+  }
+  code += file.filled ? updates_code(file.invariant) : "    // The update goes here.\n";
+  return code + fmt::format("  }}\n{}}}\n\nFLAG_VARIANT({}, {});\n",
+                            file.square_t ? "  recover_tau(W, taus);\n  accumulate_t(A, taus, T);\n" : "",
+                            file.operation.name, file.function);
+}
+
+std::string in_c(const SourceFile& file) {
+  if (!file.definition.empty() || is_crossed(file.invariant)) {
+    throw std::invalid_argument(file.operation.name + " can be called only from C++; give --lang cpp");
+  }
+  std::string code = "/*";
+  for (const std::string& line : preamble(file)) code += (line.empty() ? "" : " ") + line + "\n *";
+  code += fmt::format("/\n#include <flamegpu/FLAG.h>\n\nvoid {}({}{}) {{\n", file.function,
+                      parameters(file.operation, "FLAG_Obj"), file.blocked ? ", int block_size" : "");
+
+  std::string epilogue;
+  if (file.square_t) {
+    code +=
+        "  FLAG_Obj W, taus;\n"
+        "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), FLAG_Obj_min_dim(A), &W);\n"
+        "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), 1, &taus);\n\n";
+    epilogue =
+        "\n  FLAG_QR_UT_recover_tau(W, taus);\n"
+        "  FLAG_Accum_T_UT(FLAG_FORWARD, FLAG_COLUMNWISE, A, taus, T);\n"
+        "  FLAG_Obj_free(&taus);\n"
+        "  FLAG_Obj_free(&W);\n";
+  }
+  const std::vector<Cutting> cuts = cuttings(file);
+  std::array<std::string, 4> steps;
+  for (const Cutting& cut : cuts) {
+    for (std::size_t k = 0; k < steps.size(); ++k) steps[k] += c_steps(cut)[k];
+  }
+  const Cutting& first = cuts.front();
+  const bool ahead = file.invariant.axes.front().direction == forward;
+  const char* part = first.both() ? (ahead ? "BR" : "TL") : first.down ? (ahead ? "B" : "T") : (ahead ? "R" : "L");
+  const char* measure = first.both() && file.invariant.axes.size() > 1 ? "min_dim" : first.down ? "length" : "width";
+  const std::string to_do = fmt::format("FLAG_Obj_{}({}{})", measure, first.letter, part);
+  return code + fmt::format(
+                    "{}\n{}\n  while ({} > 0) {{\n    FLAG_Dim b = {};\n\n{}\n    /* The update goes here. */\n\n{}  "
+                    "}}\n{}}}\n\nFLAG_VARIANT({}, {});\n",
+                    steps[0], steps[1], to_do,
+                    file.blocked ? fmt::format("{0} < block_size ? {0} : block_size", to_do) : "1", steps[2], steps[3],
+                    epilogue, file.operation.name, file.function);
+}
+
+}  // namespace flag::cli

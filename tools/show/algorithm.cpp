@@ -1,0 +1,228 @@
+#include "tools/show/algorithm.hpp"
+
+#include "tools/check/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace flag::cli {
+namespace {
+
+using namespace derive;
+
+const Loop* loop_in(const Selection& selection, const Plan& plan) {
+  const auto found = std::ranges::find(selection.loops, plan.variant(),
+                                       [](const Loop& loop) -> std::string_view { return loop.subject.variant.name; });
+  return found != selection.loops.end() ? &*found : nullptr;
+}
+
+// The halves that a PME's calls work on.
+Partitioning halves_in(const Recording& recording) {
+  Partitioning halves{recording.whole};
+  std::map<char, std::set<Dim>> edges;
+  for (const Step& step : recording.before) {
+    for (const View& A : operands_of(step.call)) {
+      const auto operand = halves.operand_of(A);
+      if (!operand) continue;
+      const Parameter& parameter = recording.whole.operation->parameters[*operand];
+      const Box box = box_of(A);
+      edges[parameter.rows].insert({0, box.row, box.row + box.m, recording.whole.operands[*operand].length()});
+      edges[parameter.cols].insert({0, box.col, box.col + box.n, recording.whole.operands[*operand].width()});
+    }
+  }
+  for (const auto& [dimension, found] : edges) {
+    if (found.size() == 3) halves.cuts[dimension].assign(found.begin(), found.end());
+  }
+  return halves;
+}
+
+Figure figure(const Partitioning& blocks, std::size_t operand, std::size_t row_line, std::size_t col_line) {
+  Figure result{.names = {}};
+  for (const Cell& cell : blocks.cells()) {
+    if (cell.operand != operand) continue;
+    if (cell.j == 0) result.names.emplace_back();
+    result.names.back().push_back(name_of(cell, blocks));
+  }
+  result.row_line = result.names.size() > 1 ? row_line : 0;
+  result.col_line = result.names[0].size() > 1 ? col_line : 0;
+  return result;
+}
+
+std::string sized(const std::string& name, Way down, Way across, const std::string& size) {
+  if (down && across) return fmt::format("{0} is {1} × {1}", name, size);
+  return fmt::format("{} has {} {}{}", name, size, down ? "row" : "column", size == "1" ? "" : "s");
+}
+
+void add_partitioning(Algorithm& algorithm, const Iteration& iteration, bool blocked) {
+  const Partitioning& thirds = iteration.blocks;
+  const Operation& operation = *thirds.whole.operation;
+  const Partitioning halves = iteration.axes.empty() ? thirds : thirds.boundary(iteration.axes, false);
+  std::map<char, std::string> guards;
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    CutOperand cut{.letter = {letter_of(operation, k)}, .halves = figure(halves, k, 1, 1)};
+    if (cut.halves.row_line + cut.halves.col_line == 0) continue;
+    if (const auto [down, across] = directions_of(operation.parameters[k], iteration.axes); down || across) {
+      const std::size_t i = down == backward;
+      const std::size_t j = across == backward;
+      const std::string& done = cut.halves.names[i][j];
+      cut.repartitioned = figure(thirds, k, 1 + i, 1 + j);
+      cut.continued = figure(thirds, k, 2 - i, 2 - j);
+      cut.starts = sized(done, down, across, "0");
+      cut.middle = sized(cut.continued.names[down ? 1 : 0][across ? 1 : 0], down, across, blocked ? "b" : "1");
+      if (down) guards.emplace(operation.parameters[k].rows, fmt::format("m({}) < m({})", done, cut.letter));
+      if (across) guards.emplace(operation.parameters[k].cols, fmt::format("n({}) < n({})", done, cut.letter));
+    }
+    algorithm.operands.push_back(cut);
+  }
+  // A factorization of a rectangle ends with its shorter side, and other loops with their longer one.
+  const char* link = operation.companion ? " ∧ " : " ∨ ";
+  for (const auto& entry : guards) algorithm.guard += (algorithm.guard.empty() ? "" : link) + entry.second;
+}
+
+// A loop may sweep a workspace where its companion would be, as QR's do with T. `renamed` then gets it as a parameter.
+Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
+  Call& whole = iteration.blocks.whole;
+  if (!iteration.workspace || !whole.operation->companion) return iteration;
+  const auto& [W, i, j, m, n, taken_from] = *iteration.workspace;
+  if (W.is(View::transposed | View::reversed) || box_of(W) != Box{0, 0, W.length(), W.width()}) return iteration;
+  for (const Step& step : iteration.steps) {
+    const auto is_another = [&](const View& A) { return !same_storage(A, whole.operands[0]) && !same_storage(A, W); };
+    if (std::ranges::any_of(operands_of(step.call), is_another)) return iteration;
+  }
+
+  const auto [down, across] = directions_of(taken_from);
+  const auto cut = [&](char dimension, Way way, const Edges& edges) {
+    if (!way) return;
+    iteration.blocks.cuts[dimension] = edges;
+    iteration.axes.push_back({dimension, *way});
+  };
+  cut('v', down, {0, i, i + m, W.length()});
+  cut('w', across, {0, j, j + n, W.width()});
+  renamed = *whole.operation;
+  renamed.parameters[1] = {'W', Access::write, 'v', 'w'};
+  whole.operation = &renamed;
+  whole.operands[1] = W;
+  return iteration;
+}
+
+std::vector<std::string> texts_of(std::span<const Step> steps, const Partitioning& blocks) {
+  std::vector<std::string> texts;
+  for (const Line& line : lines_of(steps, blocks)) texts.push_back(line.text);
+  return texts;
+}
+
+// Calls after the loop that work on parts of the operands get the names of the quadrants that it has left.
+Partitioning after_loop(const Recording& recording) {
+  const Partitioning uncut{recording.whole};
+  const Iteration& last = recording.iterations.back();
+  const auto takes_part = [&](const Step& step) {
+    return std::ranges::any_of(operands_of(step.call),
+                               [&](const View& A) { return uncut.operand_of(A) && !uncut.cell_of(A); });
+  };
+  return !last.axes.empty() && std::ranges::any_of(recording.after, takes_part) ? last.blocks.boundary(last.axes, true)
+                                                                                : uncut;
+}
+
+void add_conditions(Algorithm& algorithm, const Call& whole) {
+  const Operation& operation = *whole.operation;
+  const Partitioning uncut{whole};
+  const Cell output{operation.output(), 0, 0};
+  const Contents result(uncut, {&whole, 1}, {&whole, 1});
+  const std::string letter = name_of(output, uncut);
+  algorithm.heading = Notation(uncut).statement(whole);
+  algorithm.precondition = letter + " = " + hatted(letter[0]);
+  algorithm.postcondition =
+      result.equations().front() + (operation.result.empty() ? "" : " = " + result.in_full(output));
+}
+
+// Both outer blocks of its middle iteration are several blocks long, and no two dimensions are alike.
+Sample sample_for(const Operation& operation, Type type) {
+  std::vector<Dim> sizes;
+  for (std::size_t k = 0; k < dimensions_of(operation).size(); ++k) sizes.push_back(26 + 2 * static_cast<Dim>(k));
+  return {operation, type, sizes};
+}
+
+}  // namespace
+
+std::vector<Plan> plans_for(const Selection& selection, const std::vector<std::string>& requested) {
+  const Site nowhere{nullptr, 0, "--plan"};
+  if (selection.operation->pmes.empty() && selection.operation->variants.empty()) {
+    throw std::invalid_argument(selection.operation->name +
+                                " has neither a variant nor a PME, and so no loop to follow");
+  }
+  std::vector<Plan> plans;
+  for (const std::string& text : requested) {
+    const Plan& plan = plans.emplace_back(text, nowhere);
+    check_plan(*selection.operation, plan, nowhere);
+    if (plan.is_default() || plan.variant() == "leaf") {
+      throw std::invalid_argument(
+          fmt::format("the plan '{}' is one routine of a back end, with no steps; name a variant, or recursive", text));
+    }
+  }
+  if (!plans.empty()) return plans;
+  for (const Loop& loop : selection.loops) plans.emplace_back(loop.subject.variant.name);
+  if (!plans.empty()) return plans;
+  for (const Variant& variant : selection.operation->variants) {
+    if (variant.body.takes_block()) plans.emplace_back(variant.name);
+  }
+  return plans.empty() ? std::vector<Plan>{"recursive"} : plans;
+}
+
+std::optional<Verdict> verdict_on(const Selection& selection, const Plan& plan, Type type) {
+  const auto& variants = selection.operation->variants;
+  const auto variant = std::ranges::find(variants, plan.variant(), &Variant::name);
+  if (variant == variants.end()) return {};
+  const Loop* loop = loop_in(selection, plan);
+  return check(loop ? loop->subject : Subject{selection.operation, *variant}, {.type = type, .mend = false});
+}
+
+Recording run_plan(Call call, const Plan& plan) {
+  call.plan = plan;
+  call.site = {nullptr, 0, nullptr};
+  Recording recording = time_calls(call);
+  if (recording.fault) {
+    const std::string message = fmt::format("{} stops early: {}", plan.text(), recording.fault->message);
+    // The request is at fault then, and not the loop.
+    if (recording.fault->kind == Fault::Kind::too_long) throw std::invalid_argument(message);
+    throw Failure(message);
+  }
+  if (recording.iterations.empty()) {
+    recording.iterations.push_back({halves_in(recording), {}, call.site, std::exchange(recording.before, {})});
+  }
+  return recording;
+}
+
+Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
+  const Loop* loop = loop_in(selection, plan);
+  const std::string name(plan.variant());
+  const bool blocked = !name.starts_with("unb_");
+  const Sample sample = sample_for(*selection.operation, type);
+  Call call = sample.call();
+  if (loop && !loop->subject.takes_alpha) call.alpha = 1;
+  const Recording recording = run_plan(call, blocked ? name + ":5" : name);
+  Operation renamed;
+  const Iteration iteration = with_workspace_named(*typical_iteration(recording), renamed);
+
+  Algorithm algorithm;
+  algorithm.name = (loop ? loop->name : name) + (plan.names_block() ? fmt::format(", b = {}", plan.block()) : "");
+  algorithm.file = loop ? loop->file : "";
+  add_conditions(algorithm, call);
+  add_partitioning(algorithm, iteration, blocked);
+  algorithm.prologue = texts_of(recording.before, {call});
+  algorithm.updates = texts_of(iteration.steps, iteration.blocks);
+  algorithm.epilogue = texts_of(recording.after, after_loop(recording));
+
+  const std::optional<Verdict> verdict = verdict_on(selection, plan, type);
+  if (!verdict) return algorithm;
+  if (!verdict->ok) algorithm.remark = "This loop is wrong; flag check says where.";
+  if (verdict->ok && !verdict->invariant) algorithm.remark = "Its result is right, but it keeps no known invariant.";
+  if (const Invariant* invariant = verdict->invariant) {
+    algorithm.invariant = invariant->text;
+    if (invariant->iterate) algorithm.before = invariant->iterate->before.equations();
+    if (invariant->iterate) algorithm.after = invariant->iterate->after.equations();
+  }
+  return algorithm;
+}
+
+}  // namespace flag::cli
