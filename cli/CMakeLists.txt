@@ -16,7 +16,7 @@ target_link_libraries(flag_command PUBLIC flamegpu fmt::fmt nlohmann_json::nlohm
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp compare/*.cpp)
 list(REMOVE_ITEM sources options.cpp output.cpp ranks.cpp)
 add_executable(flag ${sources})
-target_link_libraries(flag PRIVATE flag_command)
+target_link_libraries(flag PRIVATE flag_tools flag_command)
 set_target_properties(flag PROPERTIES FLAG_HEADERS_FROM flag_command)
 if(TARGET flag_starpu)
   add_dependencies(flag flag_starpu)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <flamegpu/io/io.hpp>
-#include <nlohmann/json_fwd.hpp>
 
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "tools/report.hpp"
 
 namespace CLI {
 class App;
@@ -24,9 +25,7 @@ struct Common {
 };
 
 // Ends an action with a message and Status::failed.
-class Failure : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using tools::Failure;
 
 // Any other exception that leaves an action becomes a message and Status::bad_input.
 using Action = std::function<Status(const Common&)>;
@@ -66,7 +65,7 @@ Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv);
 // The same for a program with one action, and none of the common flags.
 Status run(const Subcommand& program, int argc, char** argv);
 
-using Json = nlohmann::ordered_json;
+using tools::Json;
 
 // To standard output, flushed. These throw if it cannot be written. JSON has null for NaN and infinities.
 void print(std::string_view text);

@@ -30,7 +30,6 @@ target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Thre
                                        ${CMAKE_DL_LIBS} flag_static_guards)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
-add_subdirectory(derive)
 add_subdirectory(tasks/mpi/starpu)
 add_subdirectory(tuning)
 add_subdirectory(backends/nvidia)

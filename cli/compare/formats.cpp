@@ -8,12 +8,9 @@
 #include "cli/command.hpp"
 #include "cli/compare/report.hpp"
 #include "cli/ranks.hpp"
+#include "tools/pages/pages.hpp"
 
 namespace flag::cli {
-
-// tools/pages/compare.html, with its style and script.
-extern const std::string_view compare_page;
-
 namespace {
 
 Json measured(double value) { return std::isfinite(value) ? Json(value) : Json(); }
@@ -153,7 +150,7 @@ std::string as_html(const Report& report) {
   const std::string data = record(report).dump(-1, ' ', false, Json::error_handler_t::replace);
 
   // No text that goes in has a '<' of its own left, so none can pass for a later placeholder or end the script.
-  std::string page(compare_page);
+  std::string page(tools::compare_page);
   for (const auto& [placeholder, html] : {std::pair{"<!--title-->", element("title", "FLAG: " + report.title())},
                                           {"<!--heading-->", element("h1", report.title())},
                                           {"<!--participants-->", participants},

@@ -1,1 +1,1 @@
-target_link_libraries(test_derive PRIVATE flag_derive)
+target_link_libraries(test_derive PRIVATE flag_tools)

@@ -1,4 +1,4 @@
-# The pages are compiled into the command, so that an installed `flag` needs no file beside it.
+# The pages are compiled into the tools, so that an installed program needs no file beside it.
 file(GLOB assets CONFIGURE_DEPENDS *.html *.css *.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
 # In a page, @plot_js@ stands for plot.js.
@@ -10,5 +10,5 @@ endforeach()
 foreach(name compare trace)
   string(CONFIGURE "${${name}_html}" page @ONLY)
   configure_file(page.cpp.in ${name}_page.cpp @ONLY)
-  target_sources(flag PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_page.cpp)
+  target_sources(flag_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_page.cpp)
 endforeach()

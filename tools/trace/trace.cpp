@@ -8,12 +8,9 @@
 #include "tools/show/algorithm.hpp"
 #include "tools/trace/tasks.hpp"
 #include "cli/race/problem.hpp"
+#include "tools/pages/pages.hpp"
 
 namespace flag::cli {
-
-// tools/pages/trace.html, with its style and script.
-extern const std::string_view trace_page;
-
 namespace {
 
 using namespace derive;
@@ -259,7 +256,7 @@ std::string page_of(const Json& data) {
   std::string text = data.dump(-1, ' ', false, Json::error_handler_t::replace);
   for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "\\u003c");
   constexpr std::string_view placeholder = "<!--data-->";
-  std::string page(trace_page);
+  std::string page(tools::trace_page);
   return page.replace(page.find(placeholder), placeholder.size(), text);
 }
 
