@@ -74,7 +74,7 @@ test-cuda-12:
 	@scripts/install-packages build
 	scripts/with-cuda-12 $(BUILD) sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
 	  -DCMAKE_CUDA_COMPILER=nvcc -DFLAG_TESTS=OFF $(CMAKE_FLAGS); ninja -C $(BUILD)-cuda-12 -j $(JOBS) flag_cuda \
-	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep "$(CURDIR)/flamegpu/backends/cuda-tuned/tuned.cpp^"'
+	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep "$(CURDIR)/flamegpu/backends/gpu/cuda/tuned.cpp^"'
 
 test-hip:
 	@scripts/install-packages build hip

@@ -29,20 +29,20 @@ target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-und
 target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ZLIB::ZLIB
                                        ${CMAKE_DL_LIBS} flag_static_guards)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_subdirectory(tasks/mpi/starpu)
 add_subdirectory(tuning)
-add_subdirectory(backends/nvidia)
 
-# Each other back end's folder with a CMakeLists.txt is a module. The library knows its name even where it cannot be built.
+# Each folder under backends/ with a CMakeLists.txt is a back end of that name, unless it sets backend_names to list
+# several, as gpu/ does. The library knows the names even where a back end cannot be built, so that it can say why.
 file(GLOB module_lists CONFIGURE_DEPENDS backends/*/CMakeLists.txt)
-list(FILTER module_lists EXCLUDE REGEX /nvidia/CMakeLists.txt$)
 set(modules "")
 foreach(list_file ${module_lists})
   cmake_path(GET list_file PARENT_PATH folder)
-  cmake_path(GET folder FILENAME name)
-  string(APPEND modules "\"${name}\",")
+  cmake_path(GET folder FILENAME backend_names)
   add_subdirectory(${folder})
+  foreach(name ${backend_names})
+    string(APPEND modules "\"${name}\",")
+  endforeach()
 endforeach()
 set_source_files_properties(device/backends.cpp PROPERTIES COMPILE_DEFINITIONS
                             "FLAG_MODULES=${modules};FLAG_VERSION=\"${PROJECT_VERSION}\"")

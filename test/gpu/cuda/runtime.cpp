@@ -1,7 +1,7 @@
 // CUDA's streams, pools and errors.
 #include <cuda_runtime_api.h>
 
-#include <flamegpu/backends/nvidia/runtime.hpp>
+#include <flamegpu/backends/gpu/cuda/runtime.hpp>
 
 #include <map>
 

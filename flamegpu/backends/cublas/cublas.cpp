@@ -1,7 +1,0 @@
-// The `cublas` back end.
-#include <flamegpu/backends/cublas/routines.hpp>
-
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::cublas::table();
-  return &backend;
-}

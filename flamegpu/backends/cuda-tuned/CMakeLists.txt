@@ -1,5 +1,0 @@
-flag_add_nvidia_module(cuda-tuned tuned.cpp)
-if(TARGET flag_cuda-tuned)
-  target_link_libraries(flag_cuda-tuned PRIVATE flamegpu)
-  set_target_properties(flag_cuda-tuned PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
-endif()

@@ -1,1 +1,0 @@
-flag_add_nvidia_module(cuda cuda.cpp)

@@ -1,0 +1,48 @@
+// The simulated device: addresses that the host cannot follow, and kernels run on fibers.
+#pragma once
+
+#include <flamegpu/backends/gpu/kernels/kernels.hpp>
+
+#include <cstdint>
+#include <utility>
+
+namespace flag::sim {
+
+// A device address is a host one with this bit set, so a host that follows it gets a segmentation fault.
+inline constexpr std::uintptr_t device_bit = std::uintptr_t{1} << 54U;
+
+// What went wrong in the work that is running, if anything. The device's lock guards it.
+inline const char* fault = nullptr;
+
+inline void* follow(const void* address) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  if ((bits & device_bit) == 0) fault = "a host address was used as a device one; upload the data to a matrix first";
+  return reinterpret_cast<void*>(bits & ~device_bit);  // NOLINT(performance-no-int-to-ptr)
+}
+
+struct Block {
+  unsigned x, y, grid_x, grid_y;
+  int width;  // of a sub-group
+};
+
+struct Thread {
+  int index;
+  const Block* block;
+};
+
+struct Launch {
+  unsigned grid_x, grid_y;
+  int threads;
+  std::size_t shared_bytes;
+  void (*body)(const void* arguments, const Thread& thread, void* shared);
+};
+
+// Queues a kernel, with a copy of its arguments.
+FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* arguments, std::size_t bytes);
+// Runs one, under the device's lock.
+void run(const Launch& kernel, const void* arguments, int width);
+
+void barrier(const Thread& thread);
+std::uint64_t shuffle(const Thread& thread, std::uint64_t value, int lane);
+
+}  // namespace flag::sim

@@ -1,6 +1,0 @@
-if(FLAG_HIP)
-  set(FLAG_HIP_ARCHITECTURE gfx90a CACHE STRING "AMD's name for the card")
-  find_program(FLAG_HIPCC hipcc PATHS /opt/rocm/bin REQUIRED)
-  flag_add_foreign_module(hip COMPILER ${FLAG_HIPCC} OPTIONS --offload-arch=${FLAG_HIP_ARCHITECTURE}
-                          SOURCES hip.cpp ../nvidia/context.cpp ../nvidia/memory.cpp ../nvidia/runtime.cpp ${kernel_sources})
-endif()
