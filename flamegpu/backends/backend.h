@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* A routine may answer this, having changed nothing. The call then goes to the base back end, or is halved. */
+/* A routine may return this if it has changed nothing. The call then goes to the base back end, or is split in two. */
 enum { FLAG_DECLINED = 1 };
 
 /* ---- Arguments of the routines ---- */
@@ -161,9 +161,10 @@ typedef struct FLAG_Read_args {
   size_t bytes;
 } FLAG_Read_args;
 
-/* GEMV or SYMV, of a matrix whose stored columns are dealt out among devices. This device has `block`
- * columns from `origin` on, and again after every `period`. Those that lie in the matrix, at least one, are side by
- * side at a.data, and the others count as zeros. x and y are whole. `origin` may be negative, but exceeds -block. */
+/* GEMV or SYMV with one device's local part of a matrix whose stored columns are distributed block-cyclically. The
+ * device has `block` columns from `origin` on, and again after every `period`. Those that lie in the matrix, at least
+ * one, are side by side at a.data, and all other columns count as zeros. x and y have their full lengths. `origin` may
+ * be negative, but exceeds -block. */
 typedef struct FLAG_Share_args {
   const FLAG_Gemv_args* gemv; /* one of the two is null */
   const FLAG_Symv_args* symv;
@@ -370,7 +371,7 @@ typedef struct FLAG_Backend {
   FLAG_Error (*symv)(FLAG_Queue* queue, const FLAG_Symv_args* args);
   /* Optional. Without it, a spread matrix is multiplied by a vector one block column after another. */
   FLAG_Error (*multiply_share)(FLAG_Queue* queue, const FLAG_Share_args* args);
-  /* Optional: the yardstick of routines that the memory limits. */
+  /* Optional. It measures the bandwidth that memory-bound routines are compared with. */
   FLAG_Error (*read_through)(FLAG_Queue* queue, const FLAG_Read_args* args);
 
   /* Optional. Without `unblocked`, its operations are halved down to single elements. Without `fill`, its work goes by

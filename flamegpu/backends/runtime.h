@@ -1,4 +1,4 @@
-/* The part of the plug-in interface that gives devices, queues and memory. backend.h has its rules, and the rest. */
+/* The part of the plug-in interface that gives devices, queues and memory. The general rules are in backend.h. */
 #ifndef FLAMEGPU_BACKENDS_RUNTIME_H
 #define FLAMEGPU_BACKENDS_RUNTIME_H
 
@@ -37,6 +37,14 @@ typedef struct FLAG_Copy_args {
   size_t run_bytes, runs;
 } FLAG_Copy_args;
 
+/* What the process has asked of all of a runtime's devices so far. Work is counted when it is queued. */
+typedef struct FLAG_Counters {
+  int64_t launches;   /* of kernels; a graph counts as one */
+  int64_t host_waits; /* times that the host waited for a device */
+  int64_t allocations, releases;
+  int64_t bytes_to_device, bytes_to_host, bytes_between_devices;
+} FLAG_Counters;
+
 typedef struct FLAG_Runtime {
   size_t size; /* sizeof(FLAG_Runtime), so that the table can grow */
   /* The memory is the host's and all work is done on return. Events and pinned memory may then be left null. */
@@ -66,7 +74,7 @@ typedef struct FLAG_Runtime {
 
   FLAG_Error (*copy)(FLAG_Queue* queue, const FLAG_Copy_args* args);
 
-  /* Optional. Lets the queue's copies read that device's memory, if they can. If not, tiles go by way of the host. */
+  /* Optional. Enables peer copies from that device's memory. If it returns false, tiles go through the host. */
   FLAG_Bool (*reach_peer)(FLAG_Queue* queue, int device);
 
   /* Optional, as a pair. A timer is an event that also notes when its queue reached it. */
@@ -80,6 +88,9 @@ typedef struct FLAG_Runtime {
   FLAG_Error (*capture_end)(FLAG_Queue* queue, FLAG_Graph** graph);
   FLAG_Error (*graph_launch)(FLAG_Queue* queue, FLAG_Graph* graph);
   void (*graph_destroy)(FLAG_Graph* graph);
+
+  /* Optional. Gives the counts so far, without waiting for any work. */
+  void (*read_counters)(FLAG_Counters* counters);
 } FLAG_Runtime;
 
 #ifdef __cplusplus

@@ -164,7 +164,8 @@ const FLAG_Runtime runtime{
     .capture_begin = nullptr,
     .capture_end = nullptr,
     .graph_launch = nullptr,
-    .graph_destroy = nullptr};
+    .graph_destroy = nullptr,
+    .read_counters = nullptr};
 
 }  // namespace
 

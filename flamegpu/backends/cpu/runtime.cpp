@@ -137,6 +137,7 @@ constinit const FLAG_Runtime runtime{.size = sizeof(FLAG_Runtime),
                                      .capture_begin = nullptr,
                                      .capture_end = nullptr,
                                      .graph_launch = nullptr,
-                                     .graph_destroy = nullptr};
+                                     .graph_destroy = nullptr,
+                                     .read_counters = nullptr};
 
 }  // namespace flag::cpu

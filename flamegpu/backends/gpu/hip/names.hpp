@@ -1,4 +1,4 @@
-// HIP's runtime is CUDA's under other names, so the code in ../nvidia serves both.
+// HIP's runtime is CUDA's under other names, so the code in ../cuda serves both.
 #pragma once
 
 #include <hip/hip_runtime.h>

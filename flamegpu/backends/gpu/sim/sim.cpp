@@ -13,6 +13,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace flag::sim {
@@ -20,8 +21,13 @@ namespace {
 
 using kernels::fail;
 
-// Captured work, in the order of its issue, which is a legal one.
-using Recording = std::vector<std::function<void()>>;
+using Counter = std::int64_t FLAG_Counters::*;
+
+// Captured work, in the order in which it was queued. That order respects every dependency.
+struct Recording {
+  std::vector<std::function<void()>> work;
+  std::vector<std::pair<Counter, std::int64_t>> bytes_copied;  // counted at each launch of the graph
+};
 
 // Outlives its queue if an event refers to it.
 struct Stream {
@@ -49,7 +55,7 @@ struct Stream {
 
   void push(std::function<void()> work) {
     constexpr std::size_t most_pending = 4096;
-    if (recording) return recording->push_back(std::move(work));
+    if (recording) return recording->work.push_back(std::move(work));
     pending.push_back(std::move(work));
     if (pending.size() > most_pending) run_until(started + 1);
   }
@@ -75,10 +81,11 @@ struct Allocation {
 struct Machine {
   platform::Mutex mutex;
   std::vector<Queue*> queues;
-  std::map<const void*, Allocation> allocations;
+  std::map<std::uintptr_t, Allocation> allocations;  // by host address
   std::map<const std::byte*, std::size_t> pinned;
   std::map<int, std::size_t> used;      // by device, without what is waiting to be released
   std::size_t waiting_for_release = 0;  // bytes
+  FLAG_Counters counters{};
 };
 
 // Never destroyed, since queues may be closed while the program exits.
@@ -136,16 +143,18 @@ FLAG_Error allocate(FLAG_Queue* queue, std::size_t bytes, void** memory) {
   if (machine.waiting_for_release > most_waiting) finish_all();
   void* host = bytes <= available(queue->device) ? undefined_memory(bytes) : nullptr;
   if (!host) return fail(FLAG_ERROR_MEMORY, "allocating device memory", "FLAG_SIM_MEMORY_MB sets how much there is");
-  machine.allocations[host] = {bytes, queue->device};
+  machine.allocations[reinterpret_cast<std::uintptr_t>(host)] = {bytes, queue->device};
   machine.used[queue->device] += bytes;
+  ++machine.counters.allocations;
   *memory = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(host) | device_bit);  // NOLINT(*-int-to-ptr)
   return FLAG_SUCCESS;
 }
 
 void release(FLAG_Queue* queue, void* memory) {
   void* host = follow(memory);
-  const auto [bytes, device] = machine.allocations.extract(host).mapped();
+  const auto [bytes, device] = machine.allocations.extract(reinterpret_cast<std::uintptr_t>(host)).mapped();
   machine.used[device] -= bytes;
+  ++machine.counters.releases;
   machine.waiting_for_release += bytes;
   stream_of(queue).push([host, bytes = bytes] {
     std::free(host);
@@ -191,7 +200,10 @@ FLAG_Error device_info(int device, FLAG_Device_info* info) {
   return FLAG_SUCCESS;
 }
 
-FLAG_Error queue_wait(FLAG_Queue* queue) { return stream_of(queue).wait(stream_of(queue).end()); }
+FLAG_Error queue_wait(FLAG_Queue* queue) {
+  ++machine.counters.host_waits;
+  return stream_of(queue).wait(stream_of(queue).end());
+}
 
 FLAG_Error event_create(FLAG_Queue* /*queue*/, FLAG_Event** event) {
   *event = reinterpret_cast<FLAG_Event*>(new Mark);
@@ -206,6 +218,7 @@ FLAG_Error event_record(FLAG_Queue* queue, FLAG_Event* event) {
 }
 
 FLAG_Error event_wait(FLAG_Event* event) {
+  ++machine.counters.host_waits;
   const Mark& mark = mark_of(event);
   return mark.stream ? mark.stream->wait(mark.position) : FLAG_SUCCESS;
 }
@@ -239,7 +252,9 @@ FLAG_Error capture_end(FLAG_Queue* queue, FLAG_Graph** graph) {
 }
 
 FLAG_Error graph_launch(FLAG_Queue* queue, FLAG_Graph* graph) {
-  for (const auto& work : recording_of(graph)) stream_of(queue).push(work);
+  ++machine.counters.launches;
+  for (const auto& [counter, bytes] : recording_of(graph).bytes_copied) machine.counters.*counter += bytes;
+  for (const auto& work : recording_of(graph).work) stream_of(queue).push(work);
   return FLAG_SUCCESS;
 }
 
@@ -251,6 +266,7 @@ FLAG_Error allocate_pinned(std::size_t bytes, void** memory) {
 
 // As on a GPU, this waits for the device.
 void release_pinned(void* memory) {
+  ++machine.counters.host_waits;
   finish_all();
   machine.pinned.erase(static_cast<std::byte*>(memory));
   std::free(memory);
@@ -264,7 +280,32 @@ FLAG_Bool is_pinned(const void* memory) {
   return std::less{}(address, first + bytes);
 }
 
+// The device whose memory holds the address. A program's own pointer, which no allocation holds, gives -1.
+int device_holding(const void* address) {
+  const std::uintptr_t host = reinterpret_cast<std::uintptr_t>(address) & ~device_bit;
+  const auto next = machine.allocations.upper_bound(host);
+  if (next == machine.allocations.begin()) return -1;
+  const auto& [first, allocation] = *std::prev(next);
+  return host < first + allocation.bytes ? allocation.device : -1;
+}
+
+void count_copy(const Stream& stream, const FLAG_Copy_args& args) {
+  if (args.kind == FLAG_DEVICE_TO_DEVICE && device_holding(args.to) == device_holding(args.from)) return;
+  const Counter counter = args.kind == FLAG_HOST_TO_DEVICE   ? &FLAG_Counters::bytes_to_device
+                          : args.kind == FLAG_DEVICE_TO_HOST ? &FLAG_Counters::bytes_to_host
+                                                             : &FLAG_Counters::bytes_between_devices;
+  const auto bytes = static_cast<std::int64_t>(args.runs * args.run_bytes);
+  if (stream.recording) {
+    stream.recording->bytes_copied.emplace_back(counter, bytes);
+  } else {
+    machine.counters.*counter += bytes;
+  }
+}
+
+void read_counters(FLAG_Counters* counters) { *counters = machine.counters; }
+
 FLAG_Error copy(FLAG_Queue* queue, const FLAG_Copy_args* given) {
+  count_copy(stream_of(queue), *given);
   stream_of(queue).push([args = *given] {
     auto* to = static_cast<std::byte*>(args.kind == FLAG_DEVICE_TO_HOST ? args.to : follow(args.to));
     const auto* from = static_cast<const std::byte*>(args.kind == FLAG_HOST_TO_DEVICE ? args.from : follow(args.from));
@@ -276,6 +317,7 @@ FLAG_Error copy(FLAG_Queue* queue, const FLAG_Copy_args* given) {
 }
 
 FLAG_Error push_kernel(Queue* queue, const Launch* kernel, const std::byte* arguments, std::size_t bytes) {
+  if (!queue->work->recording) ++machine.counters.launches;
   queue->work->push([kernel = *kernel, copied = std::vector(arguments, arguments + bytes), width = queue->width] {
     run(kernel, copied.data(), width);
   });
@@ -307,7 +349,8 @@ FLAG_Backend table() {
                                     .capture_begin = locked<capture_begin>,
                                     .capture_end = locked<capture_end>,
                                     .graph_launch = locked<graph_launch>,
-                                    .graph_destroy = [](FLAG_Graph* graph) { delete &recording_of(graph); }};
+                                    .graph_destroy = [](FLAG_Graph* graph) { delete &recording_of(graph); },
+                                    .read_counters = locked<read_counters>};
   FLAG_Backend backend = kernels::backend_with("sim", &runtime);
   backend.block_size = 128;
   backend.start = start;
