@@ -7,7 +7,7 @@
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
 #include "cli/target.hpp"
-#include "cli/race/plans.hpp"
+#include "tools/compare/candidates.hpp"
 #include "cli/ranks.hpp"
 #include "cli/structure.hpp"
 

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "cli/race/stopwatch.hpp"
+#include "tools/compare/timing.hpp"
 #include "cli/ranks.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "cli/race/race.hpp"
+#include "tools/compare/benchmark.hpp"
 
 namespace flag::cli {
 

@@ -5,7 +5,7 @@
 
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
-#include "cli/race/ranks.hpp"
+#include "tools/compare/ranks.hpp"
 #include "cli/ranks.hpp"
 
 namespace flag::cli {

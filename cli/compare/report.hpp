@@ -1,8 +1,8 @@
 // What `flag compare` found, and the forms that it is written in.
 #pragma once
 
-#include "cli/race/low_bit.hpp"
-#include "cli/race/table.hpp"
+#include "tools/compare/low_bit.hpp"
+#include "tools/compare/table.hpp"
 
 namespace flag::cli {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/race/plans.hpp"
-#include "cli/race/streaming.hpp"
+#include "tools/compare/candidates.hpp"
+#include "tools/compare/streaming.hpp"
 #include "cli/structure.hpp"
 
 namespace flag::cli {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "cli/race/table.hpp"
+#include "tools/compare/table.hpp"
 
 namespace flag::tune {
 namespace {

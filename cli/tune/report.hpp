@@ -4,7 +4,7 @@
 #include <map>
 
 #include "cli/compare/progress.hpp"
-#include "cli/tune/search.hpp"
+#include "tools/tune/search.hpp"
 
 namespace flag::tune {
 

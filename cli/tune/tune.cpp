@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "cli/tune/results.hpp"
+#include "tools/tune/results.hpp"
 #include "cli/tune/tuner.hpp"
 
 namespace flag::cli {

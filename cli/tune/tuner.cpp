@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "cli/tune/candidates.hpp"
-#include "cli/tune/routines.hpp"
+#include "tools/tune/candidates.hpp"
+#include "tools/tune/routines.hpp"
 
 namespace flag::tune {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/tune/report.hpp"
-#include "cli/tune/trial.hpp"
+#include "tools/tune/trial.hpp"
 
 namespace flag::tune {
 

@@ -1,8 +1,8 @@
 // How a race times short calls on a GPU. No test depends on a speed.
 #include <set>
 
-#include "cli/race/batch.hpp"
-#include "cli/race/race.hpp"
+#include "tools/compare/batch.hpp"
+#include "tools/compare/benchmark.hpp"
 #include "support/support.hpp"
 
 using namespace flag;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "cli/bench/targets.hpp"
+#include "bench/targets.hpp"
 #include "flag.hpp"
 
 using namespace test;

@@ -2,7 +2,7 @@
 
 #include <flamegpu/flag.hpp>
 
-#include "cli/race/streaming.hpp"
+#include "tools/compare/streaming.hpp"
 #include "flag.hpp"
 
 using namespace test;

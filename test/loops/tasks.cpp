@@ -1,5 +1,5 @@
 // flag trace --tile, and the model behind it.
-#include "cli/race/model.hpp"
+#include "tools/trace/model.hpp"
 #include "loops/browser.hpp"
 
 #include <random>

@@ -4,8 +4,8 @@
 #include <map>
 #include <random>
 
-#include "cli/tune/candidates.hpp"
-#include "cli/tune/trial.hpp"
+#include "tools/tune/candidates.hpp"
+#include "tools/tune/trial.hpp"
 #include "support/support.hpp"
 
 using namespace flag;

@@ -1,4 +1,4 @@
-// A plan's task graph, and its schedule on P workers. This is the model of cli/race/model.cpp. Times are in nanoseconds.
+// A plan's task graph, and its schedule on P workers. This is the model of tools/trace/model.cpp. Times are in nanoseconds.
 
 function graphOf(stored) {
   const graph = {...stored, windows: []};

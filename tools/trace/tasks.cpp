@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/race/model.hpp"
-#include "cli/race/table.hpp"
+#include "tools/trace/model.hpp"
+#include "tools/compare/table.hpp"
 
 namespace flag::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "tools/show/algorithm.hpp"
 #include "tools/trace/tasks.hpp"
-#include "cli/race/problem.hpp"
+#include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
 
 namespace flag::cli {

@@ -1,0 +1,151 @@
+// flag_bench: FLAG's speed targets, each beside what this machine measures.
+#include <flamegpu/api/tuning.hpp>
+#include <flamegpu/io/interrupts.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "bench/bench.hpp"
+#include "cli/command.hpp"
+
+namespace flag::bench {
+
+void print_peers(std::span<const peers::Peer> peers) {
+  for (const peers::Peer& peer : peers) cli::print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
+  const peers::Peer& lapack = peers.front();
+  if (lapack.name != "OpenBLAS" || lapack.version != "0.3.34") {
+    cli::print("  NOT THE FAIR PEER: the targets are set against OpenBLAS 0.3.34, so these ratios may flatter FLAG.\n");
+  }
+  if (!lapack.warning.empty()) cli::print(fmt::format("  {}\n", lapack.warning));
+}
+
+bool is_available(std::string_view backend) {
+  return std::ranges::any_of(backends(), [&](auto& each) { return each.name == backend && each.available; });
+}
+
+namespace {
+
+using Names = std::vector<std::string>;
+
+// The place of `name` among the choices.
+std::size_t choice(const std::string& name, const Names& choices, const char* what) {
+  const auto found = std::ranges::find(choices, name);
+  if (found != choices.end()) return found - choices.begin();
+  throw std::invalid_argument(fmt::format("'{}' is not {}; choose from {}", name, what, fmt::join(choices, ", ")));
+}
+
+enum class Runs { always, with_gpu, when_named };
+
+struct Table {
+  const char* name;
+  void (*print)(const Selection&, Tally&);
+  Runs runs = Runs::always;
+};
+
+constexpr Table all_tables[] = {
+    {"speed", speed_table},
+    {"cases", cases_table},
+    {"cores", cores_table},
+    {"model", model_table},
+    {"ranks", ranks_table},
+    {"vectors", vectors_table},
+    {"qgemv", qgemv_table},
+    {"mixed", mixed_table},
+    {"overhead", overhead_table},
+    {"gpu", gpu_table, Runs::with_gpu},
+    {"gpu-tiles", gpu_tiles_table, Runs::with_gpu},
+    {"kernels", kernels_table, Runs::with_gpu},
+    {"gpu-vectors", gpu_vectors_table, Runs::with_gpu},
+    {"gpu-qgemv", gpu_qgemv_table, Runs::with_gpu},
+    {"vector-sweep", vector_sweep_table, Runs::when_named},
+    {"timings", timings_table, Runs::when_named},
+};
+
+std::string tables_that(Runs runs) {
+  Names names;
+  for (const Table& table : all_tables) {
+    if (table.runs == runs) names.emplace_back(table.name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+struct Arguments {
+  Names tables, types;
+  Selection selection;
+};
+
+cli::Status benchmark(Arguments arguments) {
+  Selection& selection = arguments.selection;
+  for (const std::string& letter : arguments.types) {
+    constexpr std::array types{Type::float32, Type::float64, Type::complex64, Type::complex128};
+    selection.types.push_back(types.at(choice(letter, {"s", "d", "c", "z"}, "a type")));
+  }
+  for (const std::string& name : selection.operations) {
+    choice(name,
+           {"chol", "trsm", "gemm", "trmm", "herk", "lu", "qr", "trinv", "spdinv", "gemv", "symv", "hemv", "qgemv"},
+           "an operation of the benchmark");
+  }
+  if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) {
+    throw std::invalid_argument("--n must be at least 1");
+  }
+  if (selection.threads < 0 || selection.rounds < 0) {
+    throw std::invalid_argument("--threads and --rounds must not be negative");
+  }
+
+  const bool skips_gpu = arguments.tables.empty() && (!is_available("cuda") || default_device().on_host());
+  Names names;
+  std::vector<void (*)(const Selection&, Tally&)> tables;
+  for (const Table& table : all_tables) {
+    names.emplace_back(table.name);
+    if (arguments.tables.empty() && table.runs <= (skips_gpu ? Runs::always : Runs::with_gpu))
+      tables.push_back(table.print);
+  }
+  for (const std::string& name : arguments.tables) tables.push_back(all_tables[choice(name, names, "a table")].print);
+
+  // The targets are for the library as it comes.
+  tuning::use({});
+  const Device cpu("cpu");
+  cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), race::description_of(cpu)));
+  Tally tally;
+  for (const auto table : tables) table(selection, tally);
+  if (skips_gpu)
+    cli::print(
+        "\nThe GPU tables were skipped, since the default back end is not on one of NVIDIA's cards (see flag info).\n");
+  cli::print(fmt::format("\n{} of {} targets met.\n", tally.met, tally.targets));
+  return tally.wrong_results == 0 ? cli::Status::success : cli::Status::failed;
+}
+
+cli::Action declare(cli::Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  Selection& selection = arguments->selection;
+  options.positionals("TABLE", arguments->tables,
+                      fmt::format("By default {}; with a GPU also {}; only when named, {}", tables_that(Runs::always),
+                                  tables_that(Runs::with_gpu), tables_that(Runs::when_named)));
+  options.option("--op", "OP,...", selection.operations,
+                 "Only these of chol, trsm, gemm, trmm, herk, lu, qr, trinv, spdinv, gemv, symv, hemv and qgemv");
+  options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
+  options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");
+  options.option("--threads", "T", selection.threads,
+                 "Host threads (default: 1, 2 in `cores` and `model`, both in `vectors`, and all cores beside a GPU)");
+  options.option("--rounds", "R", selection.rounds, "Rounds after the warm-up (default: 2 to 12, by their length)");
+  options.flag("--every-case", selection.every_case,
+               "In `cases` and `vectors`, try every side and triangle in every type; in `qgemv`, more formats");
+  options.flag("--quick", selection.quick, "One small size and one round, to see that everything runs");
+  options.footer(
+      "A missed target is reported, and is no failure. Exits with 1 if a residual fails.\n"
+      "For your GPU beside NVIDIA's libraries: flag_bench gpu\n"
+      "Example: flag_bench speed --op chol,trsm --n 250,1000");
+  return [arguments](const cli::Common&) { return benchmark(*arguments); };
+}
+
+}  // namespace
+}  // namespace flag::bench
+
+int main(int argc, char** argv) {
+  flag::io::defer_interrupts();
+  const flag::cli::Subcommand program{"flag_bench", "FLAG's speed targets, each beside what this machine measures",
+                                      flag::bench::declare};
+  return static_cast<int>(flag::cli::run(program, argc, argv));
+}

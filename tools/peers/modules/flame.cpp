@@ -1,0 +1,142 @@
+// libflame, through its own FLA_ calls, and its SuperMatrix through the FLASH_ ones.
+#include "tools/peers/module.hpp"
+
+#include <chrono>
+
+// FLAME.h has a type named `flag`.
+#define flag fortran_flag
+#include <FLAME.h>
+#undef flag
+
+namespace flag::peers {
+namespace {
+
+// An object over an operand's buffer.
+struct Attached {
+  Attached(Type type, const Operand& operand)
+      : trans(operand.trans == 'N'   ? FLA_NO_TRANSPOSE
+              : operand.trans == 'T' ? FLA_TRANSPOSE
+                                     : FLA_CONJ_TRANSPOSE) {
+    FLA_Obj_create_without_buffer(static_cast<FLA_Datatype>(type), operand.m, operand.n, &object);
+    FLA_Obj_attach_buffer(operand.data, 1, operand.ld, &object);
+  }
+  Attached(const Attached&) = delete;
+  Attached& operator=(const Attached&) = delete;
+  ~Attached() { FLA_Obj_free_without_buffer(&object); }
+
+  FLA_Trans trans;
+  FLA_Obj object{};
+};
+
+// With libflame's own choice of T, of which the race keeps just the τ.
+void factor_qr(FLA_Obj A, FLA_Obj tau) {
+  FLA_Obj T;
+  FLA_Obj used;
+  FLA_Obj rest;
+  FLA_QR_UT_create_T(A, &T);
+  FLA_QR_UT(A, T);
+  FLA_Part_1x2(T, &used, &rest, FLA_Obj_length(tau), FLA_LEFT);
+  FLA_QR_UT_recover_tau(used, tau);
+  FLA_Obj_free(&T);
+}
+
+// A copy that is stored by tiles.
+struct Tiled {
+  Tiled(FLA_Obj flat, dim_t block) { FLASH_Obj_create_hier_copy_of_flat(flat, 1, &block, &object); }
+  Tiled(FLA_Datatype type, dim_t m, dim_t n, dim_t block) { FLASH_Obj_create(type, m, n, 1, &block, &object); }
+  Tiled(const Tiled&) = delete;
+  Tiled& operator=(const Tiled&) = delete;
+  ~Tiled() { FLASH_Obj_free(&object); }
+
+  FLA_Obj object{};
+};
+
+// FLASH_QR_UT leaves each panel's T in a diagonal tile.
+void recover_tau(FLA_Obj TW, Type type, Operand tau, Dim block) {
+  const auto* tiles = static_cast<const FLA_Obj*>(FLA_Obj_buffer_at_view(TW));
+  const dim_t bytes = FLA_Obj_datatype_size(static_cast<FLA_Datatype>(type));
+  for (dim_t k = 0; k < FLA_Obj_length(TW); ++k) {
+    const Attached part(type, {static_cast<char*>(tau.data) + k * block * bytes, block, 1, block});
+    FLA_QR_UT_recover_tau(tiles[k * (FLA_Obj_col_stride(TW) + 1)], part.object);
+  }
+}
+
+// On a square matrix. A program would keep it by tiles, so only the operation is timed.
+Outcome run_by_blocks(const PeerCall& call) {
+  const FLA_Uplo uplo = call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR;
+  const Dim block = call.setting.block;
+  const Dim n = call.operands[0].n;
+  const Attached flat(call.type, call.operands[0]);
+  const Tiled A(flat.object, block);
+  FLASH_Queue_set_num_threads(call.setting.threads);
+  Outcome outcome;
+  const auto timed = [&](auto routine, auto... arguments) {
+    const auto start = std::chrono::steady_clock::now();
+    const FLA_Error pivot = routine(arguments...);
+    outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    outcome.info = pivot == FLA_SUCCESS ? 0 : pivot + 1;
+  };
+  if (call.operation == "lu") {
+    const Tiled p(FLA_INT, n, 1, block);
+    timed(FLASH_LU_piv, A.object, p.object);
+    FLASH_Obj_flatten(p.object, Attached(Type::int32, call.operands[1]).object);
+  } else if (call.operation == "qr") {
+    const Tiled TW(static_cast<FLA_Datatype>(call.type), n, n, block);
+    FLASH_Set(FLA_ZERO, TW.object);  // so that its pages are mapped
+    timed(FLASH_QR_UT, A.object, TW.object);
+    recover_tau(TW.object, call.type, call.operands[1], block);
+  } else if (call.operation == "lu_nopiv") {
+    timed(FLASH_LU_nopiv, A.object);
+  } else if (call.operation == "trinv") {
+    timed(FLASH_Trinv, uplo, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG, A.object);
+  } else {
+    timed(call.operation == "chol" ? FLASH_Chol : call.operation == "ttmm" ? FLASH_Ttmm : FLASH_SPDinv, uplo, A.object);
+  }
+  FLASH_Obj_flatten(A.object, flat.object);
+  return outcome;
+}
+
+Outcome run(const PeerCall& call) {
+  if (call.setting.block > 0) return run_by_blocks(call);
+  const FLA_Uplo uplo = call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR;
+  const Attached A(call.type, call.operands[0]);
+  const auto outcome = [](FLA_Error pivot) { return Outcome{.info = pivot == FLA_SUCCESS ? 0 : pivot + 1}; };
+  if (call.operation == "chol") return outcome(FLA_Chol(uplo, A.object));
+  if (call.operation == "lu_nopiv") return outcome(FLA_LU_nopiv(A.object));
+  if (call.operation == "spdinv") return outcome(FLA_SPDinv(uplo, A.object));
+  if (call.operation == "ttmm") return outcome(FLA_Ttmm(uplo, A.object));
+  if (call.operation == "trinv") {
+    return outcome(FLA_Trinv(uplo, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG, A.object));
+  }
+  if (call.operation == "lu") return outcome(FLA_LU_piv(A.object, Attached(Type::int32, call.operands[1]).object));
+  if (call.operation == "qr") {
+    factor_qr(A.object, Attached(call.type, {call.operands[1].data, call.operands[1].n, 1, call.operands[1].n}).object);
+    return {};
+  }
+  const Attached B(call.type, call.operands[1]);
+  if (call.operation == "gemm") {
+    FLA_Gemm(A.trans, B.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
+  } else if (call.operation == "gemv") {
+    FLA_Gemv(A.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
+  } else if (is_symmetric_times_vector(call.operation)) {
+    const auto routine = call.operation == "hemv" ? FLA_Hemv : FLA_Symv;
+    routine(uplo, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
+  } else if (call.operation == "herk" || call.operation == "syrk") {
+    (call.operation == "herk" ? FLA_Herk : FLA_Syrk)(uplo, A.trans, FLA_ONE, A.object, FLA_ONE, B.object);
+  } else {
+    const auto routine = call.operation == "trsm" ? FLA_Trsm : FLA_Trmm;
+    routine(call.side == 'L' ? FLA_LEFT : FLA_RIGHT, uplo, A.trans, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG,
+            FLA_ONE, A.object, B.object);
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace flag::peers
+
+const flag::peers::Module* flag_peer() {
+  FLA_Init();
+  static const flag::peers::Module module{FLAG_LIBFLAME_VERSION, reinterpret_cast<const void*>(&FLA_Chol),
+                                          flag::peers::run};
+  return &module;
+}

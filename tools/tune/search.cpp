@@ -1,0 +1,181 @@
+#include "tools/tune/search.hpp"
+
+#include <flamegpu/api/operation.hpp>
+
+#include <cmath>
+#include <numbers>
+
+namespace flag::tune {
+namespace {
+
+// Going first and second in turn cancels a drift, and what one call leaves in the cache for the next.
+std::pair<double, double> time_pair(Trial& trial, const Choice& choice, int round) {
+  const bool defaults_first = round % 2 == 0;
+  const double first = trial.seconds(defaults_first ? Choice{} : choice);
+  const double second = trial.seconds(defaults_first ? choice : Choice{});
+  return defaults_first ? std::pair(first, second) : std::pair(second, first);
+}
+
+// The best time of each choice so far.
+class Ranking {
+ public:
+  explicit Ranking(Trial& trial) : trial_(trial) {}
+
+  const std::vector<Measured>& all() const { return all_; }
+  bool has(const Choice& choice) const { return std::ranges::count(all_, choice, &Measured::choice) > 0; }
+  double seconds_of(const Choice& choice) const { return std::ranges::find(all_, choice, &Measured::choice)->seconds; }
+
+  double measure(const Choice& choice) {
+    const double seconds = trial_.seconds(choice);
+    if (!has(choice)) all_.push_back({choice, seconds});
+    double& best = std::ranges::find(all_, choice, &Measured::choice)->seconds;
+    best = std::min(best, seconds);
+    std::ranges::stable_sort(all_, {}, &Measured::seconds);
+    return seconds;
+  }
+
+  // The first few that seem faster than the defaults.
+  std::vector<Choice> leaders() const {
+    constexpr std::size_t few = 3;
+    std::vector<Choice> choices;
+    for (const auto& [choice, seconds] : all_) {
+      if (choice.is_default() || choices.size() == few) break;
+      choices.push_back(choice);
+    }
+    return choices;
+  }
+
+ private:
+  Trial& trial_;
+  std::vector<Measured> all_;
+};
+
+void screen(Ranking& ranking, const std::vector<Stage>& stages, const std::function<bool()>& has_time,
+            const std::function<void(const Choice&)>& trying) {
+  // One time may have met a busy moment, so a candidate that comes close gets another.
+  constexpr double close = 1.25;
+  for (const Stage& stage : stages) {
+    const std::size_t known = ranking.all().size();
+    for (const Choice& choice : stage(ranking.all())) {
+      if (ranking.has(choice)) continue;
+      if (!has_time()) return;
+      trying(choice);
+      const double seconds = ranking.measure(choice);
+      if (seconds < close * ranking.all().front().seconds && has_time()) ranking.measure(choice);
+    }
+    if (ranking.all().size() > known && has_time()) ranking.measure({});
+  }
+}
+
+Dim scaled(Dim n, double factor) {
+  return std::max<Dim>(std::lround(static_cast<double>(n) * factor), tuning::smallest_size);
+}
+
+// False if there is no time to find out.
+bool keeps_up(const Choice& choice, Dim n, const MakeTrial& make) {
+  constexpr int rounds = 3;
+  const std::unique_ptr<Trial> trial = make(n, 2 * rounds);
+  if (!trial) return false;
+  Duel best{HUGE_VAL, HUGE_VAL, false};
+  int wins = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const auto [default_seconds, seconds] = time_pair(*trial, choice, round);
+    best = {std::min(best.default_seconds, default_seconds), std::min(best.seconds, seconds), false};
+    wins += seconds <= default_seconds ? 1 : 0;
+  }
+  return 2 * wins > rounds && best.gain() >= 1;
+}
+
+Dim reach(const Choice& choice, Dim n, std::initializer_list<double> factors, const MakeTrial& make) {
+  for (const double factor : factors) {
+    if (const Dim end = scaled(n, factor); end == n || keeps_up(choice, end, make)) return end;
+  }
+  return n;
+}
+
+}  // namespace
+
+std::optional<Duel> duel(Trial& trial, const Choice& choice, const Budget& budget) {
+  Duel result{HUGE_VAL, HUGE_VAL, false};
+  std::vector<double> gains;
+  int losses = 0;
+  for (int round = 0; round < duel_rounds; ++round) {
+    if (!budget.allows(2 * trial.turn())) return std::nullopt;
+    const auto [default_seconds, seconds] = time_pair(trial, choice, round);
+    result.default_seconds = std::min(result.default_seconds, default_seconds);
+    result.seconds = std::min(result.seconds, seconds);
+    gains.push_back(default_seconds / seconds);
+    if (std::isinf(seconds) || (seconds >= default_seconds && ++losses > 1)) return result;
+  }
+  std::ranges::sort(gains);
+  result.won = gains[gains.size() / 2] >= least_gain && result.gain() >= least_gain;
+  return result;
+}
+
+std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, const Budget& budget,
+                              const std::function<void(const Choice&)>& trying) {
+  constexpr int final_rounds = 3;
+  // The screening leaves a quarter of the spare time to the final.
+  const double checking = checking_turns * trial.turn();
+  const double for_final = std::max(0.0, budget.left() - checking) / 4;
+  const auto has_time_beyond = [&](double kept) { return budget.allows(kept + trial.turn()); };
+  if (!has_time_beyond(checking)) return std::nullopt;
+
+  Ranking ranking(trial);
+  ranking.measure({});
+  screen(ranking, stages, [&] { return has_time_beyond(checking + for_final); }, trying);
+  for (int round = 0; round < final_rounds; ++round) {
+    std::vector<Choice> finalists = ranking.leaders();
+    if (finalists.size() < 2) break;
+    for (const Choice& choice : finalists) {
+      if (has_time_beyond(checking)) ranking.measure(choice);
+    }
+  }
+  if (ranking.all().size() == 1) return std::nullopt;
+
+  const double usual = ranking.seconds_of({});
+  Verdict verdict{
+      .choice = {}, .default_seconds = usual, .seconds = usual, .tried = static_cast<int>(ranking.all().size()) - 1};
+  for (const Choice& choice : ranking.leaders()) {
+    if (usual / ranking.seconds_of(choice) < least_gain) break;
+    trying(choice);
+    if (!budget.allows(residual_turns * trial.turn())) return std::nullopt;
+    const double residual = trial.residual(choice);
+    if (!(residual < residual_limit)) {
+      verdict.wrong.push_back(choice);
+      continue;
+    }
+    const std::optional<Duel> result = duel(trial, choice, budget);
+    if (!result) return std::nullopt;
+    verdict.default_seconds = verdict.seconds = result->default_seconds;
+    if (result->won) {
+      verdict.choice = choice;
+      verdict.seconds = result->seconds;
+      verdict.residual = residual;
+    }
+    // More duels would be more chances for noise to win one.
+    break;
+  }
+  return verdict;
+}
+
+Range settle(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& budget) {
+  // The far ends lie halfway to the next sizes.
+  constexpr double far = std::numbers::sqrt2, near = 1.1;
+  const Range whole{scaled(n, 1 / far), scaled(n, far)};
+  if (verdict.choice.is_default()) return whole;
+  const Range range{reach(verdict.choice, n, {1 / far, 1 / near}, make), reach(verdict.choice, n, {far, near}, make)};
+
+  // A gain may have come from where the operands lay, or from what else ran at that moment.
+  const std::unique_ptr<Trial> trial = make(n, 2 * duel_rounds);
+  const std::optional<Duel> again = trial ? duel(*trial, verdict.choice, budget) : std::nullopt;
+  if (!again) return range;
+  verdict.default_seconds = again->default_seconds;
+  verdict.seconds = again->won ? again->seconds : again->default_seconds;
+  if (again->won) return range;
+  verdict.choice = {};
+  verdict.residual.reset();
+  return whole;
+}
+
+}  // namespace flag::tune

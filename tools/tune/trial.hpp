@@ -1,0 +1,35 @@
+// Real problems for a search, and how long they will take.
+#pragma once
+
+#include <memory>
+
+#include "tools/compare/problem.hpp"
+#include "tools/tune/search.hpp"
+
+namespace flag::tune {
+
+bool is_low_bit(const Operation& operation);
+
+// The sides, triangles and transpositions that programs use, or QGEMV's types. The first is the usual one.
+std::vector<race::Case> forms_of(const Operation& operation, Type type);
+
+// Makes problems of one operation on one device, and foresees the time of each from that of a smaller one.
+class Trials {
+ public:
+  explicit Trials(Device device) : device_(device) {}
+
+  // The seconds to make a problem of order n, and then take so many turns on it. It may try smaller ones to find out.
+  double cost(const race::Case& form, Dim n, double turns, const Budget& budget);
+  // Null unless the memory is there, and that cost is within the budget.
+  std::unique_ptr<Trial> make(const race::Case& form, Dim n, double turns, const Budget& budget);
+
+ private:
+  std::unique_ptr<Trial> make(const race::Case& form, Dim n);
+  double foreseen(const race::Case& form, Dim n, double turns) const;
+
+  Device device_;
+  Dim n_ = 0;  // of the latest problem, whose times these are
+  double making_ = 0, call_ = 0;
+};
+
+}  // namespace flag::tune
