@@ -5,9 +5,11 @@
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/api/leaves.hpp>
+#include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -172,6 +174,35 @@ struct Setting {
   int most = 0;                        // without choices, it takes any number from 1 to this
 };
 
+// The operands of one test problem, on the host and in the order of the parameters.
+struct TestOperands {
+  std::vector<Matrix> operands;
+  // What making them has shown, if anything: as a sentence, and as figures that JSON lists under `topic`.
+  std::string note{}, topic{};
+  std::map<std::string, double> figures{};
+};
+
+// One case of an operation that makes its own test operands.
+struct TestCase {
+  // A choice among the cases, which the command offers as --NAME.
+  struct Option {
+    std::string name, values, summary;
+    std::vector<std::string> tuned{};  // the values that the tuner tries, if not only the default
+  };
+  // What the user has asked for. Whatever is left out takes the operation's default.
+  struct Request {
+    std::map<std::string, std::string> options{};
+    std::optional<Type> type{};
+    bool on_gpu = false;
+  };
+
+  std::string text;  // such as "4 bits in groups of 128"
+  Type type;         // of the output
+  Dim usual_size;    // the order to time if the user names none
+  // Makes the operands around A, a matrix on the host from a file or of random floats. Throws if A does not suit.
+  std::function<TestOperands(const View& A)> make;
+};
+
 // All that the engine and the tools know of a routine. Only the name, the parameters and the leaf are required.
 struct Operation {
   // The family that the tools treat it as a member of.
@@ -240,6 +271,10 @@ struct Operation {
   // Its C++ function, such as "trsm(side, alpha, A, B)". Without it, the arguments come in the order of the BLAS.
   std::string syntax{};
   Peer peer{};
+
+  // For an operation whose test operands are not random matrices of one type. Throws if an option has a bad value.
+  core::Hook<TestCase(const TestCase::Request& request)> test_case{};
+  std::vector<TestCase::Option> test_options{};
 
   // The index of the main output, which tasks and invariants follow: the last written operand with no shape rule, or
   // the last written one if all have a rule.
