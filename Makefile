@@ -32,13 +32,16 @@ run: all
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
 	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF)
+	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
 	@scripts/with-openblas $(BUILD) scripts/with-onnxruntime $(BUILD) $(BUILD)/flag_bench $(BENCH)
 
 install: all
+	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 package:
 	$(call cmake_build,build ranks package,-DFLAG_TESTS=OFF)
+	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
 	scripts/package $(BUILD)
 
 tests:
@@ -111,6 +114,7 @@ kernel-report: tests
 	@SOFTCUDA_JOBS=$(JOBS) scripts/kernel-report $(BUILD) $(SOFTCUDA)
 
 gpu-bundle: tests
+	@cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
 	@[ ! -e $(BUILD)/lib/flamegpu/cuda.so ] || cmake --build $(BUILD) --target flag_sweep
 	@scripts/with-openblas $(BUILD) true
 	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib $(CALIBRATE)

@@ -1,9 +1,13 @@
+# The benchmark is built only by name, as `make bench` does, and is installed if it has been built.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(flag_bench ${sources})
+add_executable(flag_bench EXCLUDE_FROM_ALL ${sources})
 add_dependencies(flag_bench flag)
-target_link_libraries(flag_bench PRIVATE flag_command flag_race flag_search PkgConfig::HWY)
-set_target_properties(flag_bench PROPERTIES FLAG_HEADERS_FROM flag_command INSTALL_RPATH "$ORIGIN/${libraries}")
-install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-set_source_files_properties(overhead.cpp PROPERTIES COMPILE_OPTIONS "${optimized}" SKIP_PRECOMPILE_HEADERS ON)
-# It measures the processor, in any kind of build.
-set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
+target_link_libraries(flag_bench PRIVATE flag_command flag_tools PkgConfig::HWY)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(flag_bench PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")
+install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} OPTIONAL)
+
+# Only two files hold code that is timed. The second measures the processor, so it is optimized in every kind of build.
+list(FILTER sources EXCLUDE REGEX "/(overhead|peak)\\.cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")

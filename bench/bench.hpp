@@ -27,15 +27,15 @@ struct Selection {
     return !sizes.empty() ? sizes : quick ? std::vector<Dim>{96} : usual;
   }
   std::vector<Type> types_or(const std::vector<Type>& usual) const { return types.empty() ? usual : types; }
-  race::Schedule schedule() const { return {.rounds = rounds == 0 && quick ? 1 : rounds, .seconds = 4}; }
+  compare::Schedule schedule() const { return {.rounds = rounds == 0 && quick ? 1 : rounds, .seconds = 4}; }
   // With the data in place.
-  race::Schedule gpu_schedule(double seconds) const {
+  compare::Schedule gpu_schedule(double seconds) const {
     return {.rounds = schedule().rounds, .seconds = seconds, .with_transfers = false};
   }
 };
 
-inline const std::vector<race::Column> target_columns{{"ratio", 6}, {"target"},   {"peak", 5},
-                                                      {"share"},    {"or share"}, {"", 0, true}};
+inline const std::vector<compare::Column> target_columns{{"ratio", 6}, {"target"},   {"peak", 5},
+                                                         {"share"},    {"or share"}, {"", 0, true}};
 
 // What the tables found, all together.
 struct Tally {
@@ -50,16 +50,16 @@ struct Tally {
     return is_met ? "met" : "MISSED";
   }
   // The same for a row's ratio to a peer. Without the peer, or a target, there is nothing to count.
-  const char* verdict(const race::Row& row, double ratio, std::optional<double> target);
+  const char* verdict(const compare::Row& row, double ratio, std::optional<double> target);
   // Keeps `peaks` up to date through a race.
-  race::Schedule measuring_peak(race::Schedule schedule, Type type);
+  compare::Schedule measuring_peak(compare::Schedule schedule, Type type);
   // The cells under `target_columns`.
-  race::Cells judge(const std::optional<Target>& target, double ratio, double gflops, double peak);
+  compare::Cells judge(const std::optional<Target>& target, double ratio, double gflops, double peak);
   // Counts and reports the rows whose residuals fail.
-  void check(std::span<const race::Row> rows, const race::Case& setting);
+  void check(std::span<const compare::Row> rows, const compare::Case& setting);
   // Runs a race and checks it. If a peer fails, it says so and runs the race again with no peers.
-  std::vector<race::Row> run(const race::Problem& problem, std::vector<race::Entrant> entrants,
-                             const race::Schedule& schedule);
+  std::vector<compare::Row> run(const compare::Problem& problem, std::vector<compare::Entrant> entrants,
+                                const compare::Schedule& schedule);
 };
 
 void speed_table(const Selection& selection, Tally& tally);

@@ -11,9 +11,9 @@
 namespace flag::bench {
 namespace {
 
-const std::vector<race::Column> columns{{"op", 4, true}, {"n", 5},      {"FLAG ms", 8}, {"GFLOP/s"},
-                                        {"residual"},    {"NVIDIA ms"}, {"GFLOP/s"},    {"residual"},
-                                        {"ratio", 6},    {"target"},    {"", 0, true}};
+const std::vector<compare::Column> columns{{"op", 4, true}, {"n", 5},      {"FLAG ms", 8}, {"GFLOP/s"},
+                                           {"residual"},    {"NVIDIA ms"}, {"GFLOP/s"},    {"residual"},
+                                           {"ratio", 6},    {"target"},    {"", 0, true}};
 
 peers::Peer peer_on(const Device& gpu, std::string_view operation) {
   peers::Peer peer = peers::gpu_peer(operation);
@@ -21,35 +21,37 @@ peers::Peer peer_on(const Device& gpu, std::string_view operation) {
   return peer;
 }
 
-race::Cells measurements(const race::Row& row) {
-  return {race::figure(1e3 * row.seconds), race::figure(row.gflops()),
+compare::Cells measurements(const compare::Row& row) {
+  return {compare::figure(1e3 * row.seconds), compare::figure(row.gflops()),
           std::isnan(row.seconds) ? "-" : fmt::format("{:.2g}", row.residual)};
 }
 
-race::Cells race_vendor(const race::Case& setting, Dim n, const Device& gpu, const Selection& selection, Tally& tally) {
+compare::Cells race_vendor(const compare::Case& setting, Dim n, const Device& gpu, const Selection& selection,
+                           Tally& tally) {
   // The host would take far longer to draw the operands than the GPU takes for the whole race.
-  const race::Problem problem(setting, n, [&](Type type, Dim rows, Dim cols) { return Matrix(type, rows, cols, gpu); });
+  const compare::Problem problem(setting, n,
+                                 [&](Type type, Dim rows, Dim cols) { return Matrix(type, rows, cols, gpu); });
   const peers::Peer peer = peer_on(gpu, setting.operation->name);
-  std::vector<race::Entrant> entrants = race::peer_entrants(setting, {&peer, 1}, gpu);
+  std::vector<compare::Entrant> entrants = compare::peer_entrants(setting, {&peer, 1}, gpu);
   entrants.insert(entrants.begin(), {"FLAG", gpu});
-  const std::vector<race::Row> rows = tally.run(problem, entrants, selection.gpu_schedule(1));
+  const std::vector<compare::Row> rows = tally.run(problem, entrants, selection.gpu_schedule(1));
 
-  const race::Row& ours = rows.front();
-  const race::Row theirs = rows.size() > 1 ? rows.back() : race::Row{.entrant = {peer.name, gpu}};
-  const double ratio = theirs.passed() ? theirs.seconds / ours.seconds : race::not_measured;
+  const compare::Row& ours = rows.front();
+  const compare::Row theirs = rows.size() > 1 ? rows.back() : compare::Row{.entrant = {peer.name, gpu}};
+  const double ratio = theirs.passed() ? theirs.seconds / ours.seconds : compare::not_measured;
   const std::optional<double> target =
       has_weak_double(gpu) ? std::nullopt : gpu_target(setting.operation->name, setting.type, n);
-  race::Cells cells{setting.operation->name, std::to_string(n)};
-  for (const race::Row& row : {ours, theirs}) std::ranges::move(measurements(row), std::back_inserter(cells));
+  compare::Cells cells{setting.operation->name, std::to_string(n)};
+  for (const compare::Row& row : {ours, theirs}) std::ranges::move(measurements(row), std::back_inserter(cells));
   cells.insert(cells.end(),
-               {race::ratio(ratio), target ? race::ratio(*target) : "-", tally.verdict(ours, ratio, target)});
+               {compare::ratio(ratio), target ? compare::ratio(*target) : "-", tally.verdict(ours, ratio, target)});
   return cells;
 }
 
 // A case that is too large for the card loses its own line and no other.
-std::string line_for(const race::Case& setting, Dim n, const Device& gpu, const Selection& selection,
+std::string line_for(const compare::Case& setting, Dim n, const Device& gpu, const Selection& selection,
                      Tally& tally) try {
-  race::require_memory(gpu, race::bytes_of_race(setting, n, n), n);
+  compare::require_memory(gpu, compare::bytes_of_race(setting, n, n), n);
   return line(columns, race_vendor(setting, n, gpu, selection, tally));
 } catch (const Error& error) {
   if (error.code() != FLAG_ERROR_MEMORY) throw;
@@ -74,7 +76,7 @@ void gpu_table(const Selection& selection, Tally& tally) {
   cli::print(
       fmt::format("\nGPU: the default plans beside NVIDIA's routines; the targets are for an H100\n"
                   "  {:<10} {}\n  {:<10} {}: {}\n",
-                  "GPU", gpu.name(), "Back end", gpu.backend_name(), race::description_of(gpu)));
+                  "GPU", gpu.name(), "Back end", gpu.backend_name(), compare::description_of(gpu)));
   for (const peers::Peer& peer : {peer_on(gpu, "chol"), peer_on(gpu, "gemm")})
     cli::print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
   if (has_weak_double(gpu))

@@ -36,8 +36,8 @@ std::vector<Way> ways() {
 // Many more block columns than this take too long to be of interest.
 bool is_worth_trying(Dim tile, Dim n) { return tile < n && n <= 64 * tile; }
 
-std::vector<race::Entrant> entrants_for(const std::vector<Way>& ways, const std::vector<Dim>& tiles, Dim n) {
-  std::vector<race::Entrant> entrants;
+std::vector<compare::Entrant> entrants_for(const std::vector<Way>& ways, const std::vector<Dim>& tiles, Dim n) {
+  std::vector<compare::Entrant> entrants;
   for (const auto& [name, device, replayed, devices] : ways) {
     for (const char* plan : {"", "leaf"}) {
       if (devices.empty()) entrants.push_back({.name = name, .device = device, .plan = plan, .replayed = replayed});
@@ -51,20 +51,21 @@ std::vector<race::Entrant> entrants_for(const std::vector<Way>& ways, const std:
   return entrants;
 }
 
-double best_gflops(std::span<const race::Row> rows, const std::function<bool(const race::Entrant&)>& wanted) {
-  const race::Row* row = race::fastest(rows, wanted);
-  return row ? row->gflops() : race::not_measured;
+double best_gflops(std::span<const compare::Row> rows, const std::function<bool(const compare::Entrant&)>& wanted) {
+  const compare::Row* row = compare::fastest(rows, wanted);
+  return row ? row->gflops() : compare::not_measured;
 }
 
-race::Cells cells(const Way& way, const std::vector<Dim>& tiles, std::span<const race::Row> rows, double peer) {
+compare::Cells cells(const Way& way, const std::vector<Dim>& tiles, std::span<const compare::Row> rows, double peer) {
   const auto best_with = [&](const auto& wanted) {
-    return best_gflops(rows, [&](const race::Entrant& each) { return each.name == way.name && wanted(each); });
+    return best_gflops(rows, [&](const compare::Entrant& each) { return each.name == way.name && wanted(each); });
   };
-  race::Cells list{std::to_string(rows.front().n), way.name};
-  list.push_back(race::figure(best_with([](auto& each) { return !each.blocks && each.plan.is_default(); })));
-  list.push_back(race::figure(best_with([](auto& each) { return !each.plan.is_default(); })));
-  for (const Dim tile : tiles) list.push_back(race::figure(best_with([&](auto& each) { return each.tile() == tile; })));
-  list.insert(list.end(), {race::figure(peer), race::ratio(best_with([](auto&) { return true; }) / peer)});
+  compare::Cells list{std::to_string(rows.front().n), way.name};
+  list.push_back(compare::figure(best_with([](auto& each) { return !each.blocks && each.plan.is_default(); })));
+  list.push_back(compare::figure(best_with([](auto& each) { return !each.plan.is_default(); })));
+  for (const Dim tile : tiles)
+    list.push_back(compare::figure(best_with([&](auto& each) { return each.tile() == tile; })));
+  list.insert(list.end(), {compare::figure(peer), compare::ratio(best_with([](auto&) { return true; }) / peer)});
   return list;
 }
 
@@ -75,19 +76,19 @@ void gpu_tiles_table(const Selection& selection, Tally& tally) {
   const std::vector peers{peers::gpu_peer("chol")};
   const std::vector<Way> all_ways = ways();
   const auto tiles = selection.quick ? std::vector<Dim>{16} : std::vector<Dim>{128, 256, 512, 1024, 2048};
-  std::vector<race::Column> columns{{"n", 5}, {"way", 16, true}, {"default"}, {"leaf", 6}};
+  std::vector<compare::Column> columns{{"n", 5}, {"way", 16, true}, {"default"}, {"leaf", 6}};
   for (const Dim tile : tiles) columns.push_back({std::to_string(tile), 6});
   columns.insert(columns.end(), {{"cuSOLVER"}, {"ratio", 6}});
 
   for (const Type type : selection.types_or({Type::float64})) {
     cli::print(fmt::format("\nGPU tiles: {} Cholesky by tile size on {}, in GFLOP/s\n  {}\n\n{}", name_of(type),
                            gpu.name(), describe(peers.front()), heading_line(columns)));
-    const race::Case setting{.operation = &operation("chol"), .type = type};
+    const compare::Case setting{.operation = &operation("chol"), .type = type};
     for (const Dim n : selection.sizes_or({512, 1024, 2048, 4096, 8192, 16384, 32768})) {
-      std::vector<race::Entrant> field = entrants_for(all_ways, tiles, n);
-      std::ranges::copy(race::peer_entrants(setting, peers, gpu), std::back_inserter(field));
-      race::check_memory(setting, n, n, {&gpu, 1});
-      const std::vector<race::Row> rows = tally.run(race::Problem(setting, n), field, selection.gpu_schedule(1));
+      std::vector<compare::Entrant> field = entrants_for(all_ways, tiles, n);
+      std::ranges::copy(compare::peer_entrants(setting, peers, gpu), std::back_inserter(field));
+      compare::check_memory(setting, n, n, {&gpu, 1});
+      const std::vector<compare::Row> rows = tally.run(compare::Problem(setting, n), field, selection.gpu_schedule(1));
       const double peer = best_gflops(rows, [](auto& each) { return each.peer != nullptr; });
       for (const Way& way : all_ways) cli::print(line(columns, cells(way, tiles, rows, peer)));
     }

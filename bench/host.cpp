@@ -12,7 +12,7 @@
 namespace flag::bench {
 namespace {
 
-using race::Case;
+using compare::Case;
 
 std::vector<Case> every_case(Type type) {
   const std::string across = is_complex(type) ? "c" : "t";
@@ -70,31 +70,31 @@ class HostTable {
 
  private:
   // FLAG's row comes first.
-  std::vector<race::Row> run(const Case& setting, Dim n) {
-    race::check_memory(setting, n, n, {&cpu_, 1});
-    std::vector<race::Entrant> entrants = race::peer_entrants(setting, peers_, cpu_);
+  std::vector<compare::Row> run(const Case& setting, Dim n) {
+    compare::check_memory(setting, n, n, {&cpu_, 1});
+    std::vector<compare::Entrant> entrants = compare::peer_entrants(setting, peers_, cpu_);
     entrants.insert(entrants.begin(), {"FLAG", cpu_});
-    const race::Schedule schedule = tally_.measuring_peak(selection_.schedule(), setting.type);
-    std::vector<race::Row> rows = race::run(race::Problem(setting, n), entrants, schedule);
+    const compare::Schedule schedule = tally_.measuring_peak(selection_.schedule(), setting.type);
+    std::vector<compare::Row> rows = compare::run(compare::Problem(setting, n), entrants, schedule);
     tally_.check(rows, setting);
     return rows;
   }
 
-  race::Cells cells(const Case& setting, Dim n, std::span<const race::Row> rows) {
+  compare::Cells cells(const Case& setting, Dim n, std::span<const compare::Row> rows) {
     const auto gflops = [&](const auto& wanted) {
-      const race::Row* row = race::fastest(rows, wanted);
-      return row ? row->gflops() : race::not_measured;
+      const compare::Row* row = compare::fastest(rows, wanted);
+      return row ? row->gflops() : compare::not_measured;
     };
-    const double ours = gflops([](const race::Entrant& each) { return !each.peer; });
-    const double ratio = ours / gflops([](const race::Entrant& each) { return each.peer != nullptr; });
+    const double ours = gflops([](const compare::Entrant& each) { return !each.peer; });
+    const double ratio = ours / gflops([](const compare::Entrant& each) { return each.peer != nullptr; });
     const double peak = tally_.peaks.at(real_type(setting.type)) * threads_;
     const bool headline = is_headline(setting) && setting.type == Type::float64;
     const auto target = threads_ == 1 ? host_target(setting.operation->name, n, headline) : std::nullopt;
 
-    race::Cells list{setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n),
-                     race::figure(ours)};
+    compare::Cells list{setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n),
+                        compare::figure(ours)};
     for (const peers::Peer& peer : peers_) {
-      list.push_back(race::figure(gflops([&](const race::Entrant& each) { return each.peer == &peer; })));
+      list.push_back(compare::figure(gflops([&](const compare::Entrant& each) { return each.peer == &peer; })));
     }
     std::ranges::move(tally_.judge(target, ratio, ours, peak), std::back_inserter(list));
     return list;
@@ -105,7 +105,7 @@ class HostTable {
   int threads_;
   Device cpu_{"cpu"};
   std::vector<peers::Peer> peers_;
-  std::vector<race::Column> columns_;
+  std::vector<compare::Column> columns_;
 };
 
 }  // namespace

@@ -13,18 +13,18 @@
 namespace flag::bench {
 namespace {
 
-using Rows = std::vector<race::Row>;
+using Rows = std::vector<compare::Row>;
 
 // The default plan on each back end, and then the peer. Without cuBLAS, the last two are not measured.
-Rows race_backends(const race::Problem& problem, const Selection& selection, Tally& tally) {
+Rows race_backends(const compare::Problem& problem, const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
   const peers::Peer peer = peers::gpu_peer(problem.setting().operation->name);
-  std::vector<race::Entrant> entrants{{"default", gpu}, {"default", Device("cuda-fermi")}};
+  std::vector<compare::Entrant> entrants{{"default", gpu}, {"default", Device("cuda-fermi")}};
   const bool has_cublas = is_available("cublas");
   if (has_cublas) entrants.push_back({"default", Device("cublas")});
-  std::ranges::copy(race::peer_entrants(problem.setting(), {&peer, 1}, gpu), std::back_inserter(entrants));
+  std::ranges::copy(compare::peer_entrants(problem.setting(), {&peer, 1}, gpu), std::back_inserter(entrants));
   Rows rows = tally.run(problem, entrants, selection.gpu_schedule(0.2));
-  const race::Row unmeasured{.entrant = {"none", gpu}};
+  const compare::Row unmeasured{.entrant = {"none", gpu}};
   if (!has_cublas) rows.insert(rows.begin() + 2, unmeasured);
   rows.resize(4, unmeasured);
   return rows;
@@ -37,26 +37,26 @@ struct Line {
   Dim rank = 0;  // of an update; else the product is square
 };
 
-const std::vector<race::Column> columns{
+const std::vector<compare::Column> columns{
     {"operation", 14, true}, {"type", 14, true}, {"n", 5},     {"cuda", 7}, {"of peak"},  {"cuda-fermi"}, {"of peak"},
     {"cublas", 7},           {"NVIDIA's"},       {"ratio", 6}, {"target"},  {"", 0, true}};
 
-race::Problem problem_of(const Line& line, Dim n) {
-  const race::Case setting{.operation = &operation(line.operation), .type = line.type};
+compare::Problem problem_of(const Line& line, Dim n) {
+  const compare::Case setting{.operation = &operation(line.operation), .type = line.type};
   const Device gpu("cuda");
-  race::check_memory(setting, n, n, {&gpu, 1});
+  compare::check_memory(setting, n, n, {&gpu, 1});
   if (line.rank == 0) return {setting, n};
   Matrix A(line.type, n, line.rank, Device("cpu"));
   randomize(A, Structure::general, 1);
   return {setting, std::move(A)};
 }
 
-race::Cells cells(const Line& line, const Rows& rows, Tally& tally) {
-  using race::figure;
+compare::Cells cells(const Line& line, const Rows& rows, Tally& tally) {
+  using compare::figure;
   const Dim n = rows[0].n;
   const double peak = rows[0].entrant.device.peak_flops(line.type) / 1e9;
-  const auto share = [&](const race::Row& row) {
-    return figure(peak > 0 ? 100 * row.gflops() / peak : race::not_measured, "%");
+  const auto share = [&](const compare::Row& row) {
+    return figure(peak > 0 ? 100 * row.gflops() / peak : compare::not_measured, "%");
   };
   const double peer = rows[3].gflops();
   const double ratio = rows[0].gflops() / peer;
@@ -70,8 +70,8 @@ race::Cells cells(const Line& line, const Rows& rows, Tally& tally) {
           share(rows[1]),
           figure(rows[2].gflops()),
           figure(peer),
-          race::ratio(ratio),
-          target ? race::ratio(*target) : "-",
+          compare::ratio(ratio),
+          target ? compare::ratio(*target) : "-",
           tally.verdict(rows[0], ratio, target)};
 }
 
@@ -81,7 +81,7 @@ void kernels_table(const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
   set_threads(selection.threads);
   cli::print(fmt::format("\nGPU kernels, in GFLOP/s; the ratio is cuda's to cuBLAS or cuSOLVER\n  {:<10} {}, {}\n\n{}",
-                         "GPU", gpu.name(), race::description_of(gpu), heading_line(columns)));
+                         "GPU", gpu.name(), compare::description_of(gpu), heading_line(columns)));
   constexpr Type d = Type::float64;
   constexpr Type z = Type::complex128;
   const Line lines[] = {
@@ -102,8 +102,8 @@ void timings_table(const Selection& selection, Tally& tally) {
   const std::string card = Device("cuda").name();
   const std::filesystem::path file = tune::file_for_results();
   set_threads(selection.threads);
-  const std::vector<race::Column> headings{{"routine", 0, true}, {"type", 14, true}, {"n", 5},
-                                           {"cuda", 8},          {"cublas", 8},      {"faster", 0, true}};
+  const std::vector<compare::Column> headings{{"routine", 0, true}, {"type", 14, true}, {"n", 5},
+                                              {"cuda", 8},          {"cublas", 8},      {"faster", 0, true}};
   cli::print(fmt::format("\nMilliseconds on {}\n\n{}", card, heading_line(headings)));
 
   for (const char* name : tune::routine_names) {
@@ -120,8 +120,9 @@ void timings_table(const Selection& selection, Tally& tally) {
           continue;
         }
         tuning::add(file, {.routines = {*timing}});
-        cli::print(line(headings, {name, name_of(type), std::to_string(n), race::figure(1e3 * timing->ours),
-                                   race::figure(1e3 * timing->vendor), timing->ours_is_faster() ? "cuda" : "cublas"}));
+        cli::print(
+            line(headings, {name, name_of(type), std::to_string(n), compare::figure(1e3 * timing->ours),
+                            compare::figure(1e3 * timing->vendor), timing->ours_is_faster() ? "cuda" : "cublas"}));
       }
     }
   }

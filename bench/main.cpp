@@ -107,7 +107,7 @@ cli::Status benchmark(Arguments arguments) {
   // The targets are for the library as it comes.
   tuning::use({});
   const Device cpu("cpu");
-  cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), race::description_of(cpu)));
+  cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), compare::description_of(cpu)));
   Tally tally;
   for (const auto table : tables) table(selection, tally);
   if (skips_gpu)

@@ -20,7 +20,7 @@ std::optional<double> target_for(const View& A) {
 
 struct Measured {
   Precision precision;
-  double seconds = race::not_measured, backward_error = 0;
+  double seconds = compare::not_measured, backward_error = 0;
   SolveReport report{};
 };
 
@@ -29,12 +29,12 @@ void take_turn(const View& A, const View& b, Measured& best) {
   const Matrix x = copy_of(b), r = copy_of(b);
   sync();
   const auto solve = [&] { best.report = Factorization(A, best.precision).solve(x); };
-  best.seconds = std::fmin(best.seconds, race::seconds_to_finish(solve));
+  best.seconds = std::fmin(best.seconds, compare::seconds_to_finish(solve));
   gemv(-1, general(A), x, 1, r);
   best.backward_error = scaled_norm(r, norm1(general(A)) * norm1(x));
 }
 
-race::Cells measure(const std::string& name, Type type, Dim n, Device device, int rounds, Tally& tally) {
+compare::Cells measure(const std::string& name, Type type, Dim n, Device device, int rounds, Tally& tally) {
   const Matrix whole(type, n, n, device), b(type, n, 1, device);
   randomize(whole, name == "chol" ? Structure::positive_definite : Structure::general, 1);
   randomize(b, Structure::general, 2);
@@ -54,13 +54,13 @@ race::Cells measure(const std::string& name, Type type, Dim n, Device device, in
           name_of(type),
           device.backend_name(),
           std::to_string(n),
-          race::figure(1e3 * full.seconds),
-          race::figure(full.backward_error),
-          race::figure(1e3 * mixed.seconds),
-          race::figure(mixed.backward_error),
+          compare::figure(1e3 * full.seconds),
+          compare::figure(full.backward_error),
+          compare::figure(1e3 * mixed.seconds),
+          compare::figure(mixed.backward_error),
           mixed.report.fallback == Fallback::none ? std::to_string(mixed.report.refinement_steps) : "fell back",
-          race::ratio(ratio),
-          target ? race::ratio(*target) : "-",
+          compare::ratio(ratio),
+          target ? compare::ratio(*target) : "-",
           target ? tally.verdict(ratio >= *target) : ""};
 }
 
@@ -71,7 +71,7 @@ void mixed_table(const Selection& selection, Tally& tally) {
   set_threads(cores);
   std::vector<Device> devices{Device("cpu")};
   if (!default_device().on_host()) devices.push_back(default_device());
-  const std::vector<race::Column> columns{
+  const std::vector<compare::Column> columns{
       {"solve", 5, true}, {"type", 14, true}, {"back end", 10, true}, {"n", 5},     {"double, ms"}, {"error", 6},
       {"mixed, ms"},      {"error", 6},       {"steps", 9},           {"ratio", 6}, {"target"},     {"", 0, true}};
   cli::print(
@@ -83,7 +83,7 @@ void mixed_table(const Selection& selection, Tally& tally) {
       for (const std::string name : {"chol", "lu"}) {
         if (is_single(type) || !selection.has(name)) continue;
         for (const Dim n : selection.sizes_or({target_order})) {
-          race::check_memory({.operation = &operation(name), .type = type}, n, n, {&device, 1});
+          compare::check_memory({.operation = &operation(name), .type = type}, n, n, {&device, 1});
           cli::print(line(columns, measure(name, type, n, device, rounds, tally)));
         }
       }

@@ -36,13 +36,14 @@ class Cost {
   }
 
   void sample() {
-    const race::Stopwatch watch;
+    const compare::Stopwatch watch;
     batch_();
     nanoseconds_ = std::min(nanoseconds_, 1e9 * watch.seconds() / static_cast<double>(count_));
   }
 
-  race::Cells cells(Tally& tally) const {
-    return {what_, api_, race::figure(nanoseconds_), fmt::format("< {}", most_), tally.verdict(nanoseconds_ < most_)};
+  compare::Cells cells(Tally& tally) const {
+    return {what_, api_, compare::figure(nanoseconds_), fmt::format("< {}", most_),
+            tally.verdict(nanoseconds_ < most_)};
   }
 
  private:
@@ -95,7 +96,7 @@ void overhead_table(const Selection& selection, Tally& tally) {
   FLAG_Init();
   const Device idle = idle_device();
   const Matrix A(Type::float64, 8, 8, idle), B(Type::float64, 8, 8, idle), C(Type::float64, 8, 8, idle);
-  const std::vector<race::Column> columns{
+  const std::vector<compare::Column> columns{
       {"what", 34, true}, {"API", 0, true}, {"ns", 6}, {"target", 7}, {"", 0, true}};
   cli::print(fmt::format("\nOverhead on {}: a call's is its checks and dispatch, to a routine that does nothing\n\n{}",
                          Device("cpu").name(), heading_line(columns)));

@@ -70,7 +70,7 @@ double measure_peak(Type type) {
   constexpr int steps = 1'000'000;  // about 2 ms
   double best = 0;
   for (int i = 0; i < bursts; ++i) {
-    const race::Stopwatch watch;
+    const compare::Stopwatch watch;
     const double flops = HWY_DYNAMIC_DISPATCH(burst)(is_single(type), steps);
     best = std::max(best, flops / watch.seconds() / 1e9);
   }

@@ -53,11 +53,14 @@ Json race_on_two_ranks(Dim n, int rounds) {
   return answer_of(command);
 }
 
-double gflops_of(const Json& row) { return row.value("ok", false) ? row["gflops"].get<double>() : race::not_measured; }
+double gflops_of(const Json& row) {
+  return row.value("ok", false) ? row["gflops"].get<double>() : compare::not_measured;
+}
 
 std::string speed_and_setting(const Json& row, const char* size) {
   if (row.empty()) return "-";
-  return fmt::format("{} ({}, {})", race::figure(gflops_of(row)), row[size].get<Dim>(), row["grid"].get<std::string>());
+  return fmt::format("{} ({}, {})", compare::figure(gflops_of(row)), row[size].get<Dim>(),
+                     row["grid"].get<std::string>());
 }
 
 }  // namespace
@@ -66,8 +69,8 @@ void ranks_table(const Selection& selection, Tally& tally) {
   if (!selection.operations.empty() && std::ranges::count(selection.operations, "chol") == 0) return;
   cli::print(
       "\nRanks: double Cholesky on two MPI ranks of one thread, in GFLOP/s, with each one's block size and grid\n");
-  const std::vector<race::Column> columns{{"n", 5},     {"FLAG", 16}, {"ScaLAPACK", 16},
-                                          {"ratio", 6}, {"target"},   {"", 0, true}};
+  const std::vector<compare::Column> columns{{"n", 5},     {"FLAG", 16}, {"ScaLAPACK", 16},
+                                             {"ratio", 6}, {"target"},   {"", 0, true}};
   bool first = true;
   for (const Dim n : selection.sizes_or({two_rank_size})) {
     const int rounds = selection.schedule().rounds;
@@ -87,7 +90,7 @@ void ranks_table(const Selection& selection, Tally& tally) {
     const double ratio = gflops_of(ours) / gflops_of(theirs);
     const bool has_target = n == two_rank_size;
     cli::print(line(columns, {std::to_string(n), speed_and_setting(ours, "tile"), speed_and_setting(theirs, "block"),
-                              race::ratio(ratio), has_target ? race::ratio(over_scalapack) : "-",
+                              compare::ratio(ratio), has_target ? compare::ratio(over_scalapack) : "-",
                               has_target ? tally.verdict(ratio >= over_scalapack) : ""}));
   }
 }

@@ -12,7 +12,7 @@
 namespace flag::bench {
 namespace {
 
-using race::Case, race::figure, race::Row;
+using compare::Case, compare::figure, compare::Row;
 
 // With `both_triangles` in double, and else the lower one.
 std::vector<Case> chosen_cases(const Selection& selection, const std::vector<Type>& usual_types, bool both_triangles) {
@@ -32,26 +32,26 @@ std::vector<Case> chosen_cases(const Selection& selection, const std::vector<Typ
 }
 
 std::vector<Dim> sizes_for(const Case& setting, const Device& device, const Selection& selection) {
-  return selection.sizes_or({race::sizes_beyond_cache(setting, {&device, 1}).back()});
+  return selection.sizes_or({compare::sizes_beyond_cache(setting, {&device, 1}).back()});
 }
 
-std::vector<Row> race_on(const Case& setting, Dim n, const std::vector<race::Entrant>& entrants,
-                         race::Schedule schedule, Tally& tally) {
-  race::check_memory(setting, n, n, {&entrants.front().device, 1});
+std::vector<Row> race_on(const Case& setting, Dim n, const std::vector<compare::Entrant>& entrants,
+                         compare::Schedule schedule, Tally& tally) {
+  compare::check_memory(setting, n, n, {&entrants.front().device, 1});
   schedule.with_transfers = false;
   schedule.seconds = entrants.front().device.on_host() ? 2 : 0.2;
-  return tally.run(race::Problem(setting, n), entrants, schedule);
+  return tally.run(compare::Problem(setting, n), entrants, schedule);
 }
 
-race::Cells problem_cells(const Case& setting, Dim n) {
+compare::Cells problem_cells(const Case& setting, Dim n) {
   return {setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n)};
 }
 
-const std::vector<race::Column> problem_columns{{"op", 4, true}, {"case", 12, true}, {"type", 14, true}, {"n", 5}};
+const std::vector<compare::Column> problem_columns{{"op", 4, true}, {"case", 12, true}, {"type", 14, true}, {"n", 5}};
 
 // The ratio is to the first peer.
 void print_table(const Device& device, std::span<const peers::Peer> peers, const Selection& selection, Tally& tally) {
-  std::vector<race::Column> columns = problem_columns;
+  std::vector<compare::Column> columns = problem_columns;
   columns.push_back({"FLAG", 6});
   if (!device.on_host()) columns.push_back({"atomic"});
   for (const peers::Peer& peer : peers) columns.push_back({peer.name});
@@ -61,20 +61,20 @@ void print_table(const Device& device, std::span<const peers::Peer> peers, const
 
   constexpr std::array types{Type::float64, Type::float32, Type::complex64, Type::complex128};
   for (const Case& setting : chosen_cases(selection, {types.begin(), types.end()}, true)) {
-    std::vector<race::Entrant> entrants{{"FLAG", device}, {.name = "FLAG", .device = device, .offset = 1}};
+    std::vector<compare::Entrant> entrants{{"FLAG", device}, {.name = "FLAG", .device = device, .offset = 1}};
     if (!device.on_host()) entrants.push_back({"FLAG", device, "leaf[sum=atomic]"});
-    std::ranges::move(race::peer_entrants(setting, peers, device), std::back_inserter(entrants));
+    std::ranges::move(compare::peer_entrants(setting, peers, device), std::back_inserter(entrants));
     const VectorTargets targets = vector_targets(setting.operation->name, device.on_host());
     for (const Dim n : sizes_for(setting, device, selection)) {
       const std::vector<Row> rows = race_on(setting, n, entrants, selection.schedule(), tally);
       const auto bandwidth_of = [&](const peers::Peer& peer) {
-        const Row* row = race::fastest(rows, [&](const race::Entrant& each) { return each.peer == &peer; });
-        return row ? row->bandwidth() : race::not_measured;
+        const Row* row = compare::fastest(rows, [&](const compare::Entrant& each) { return each.peer == &peer; });
+        return row ? row->bandwidth() : compare::not_measured;
       };
-      race::Cells cells = problem_cells(setting, n);
+      compare::Cells cells = problem_cells(setting, n);
       const auto judge = [&](double measured, std::optional<double> target) {
-        cells.push_back(race::ratio(measured));
-        cells.push_back(target ? race::ratio(*target) + " " + tally.verdict(rows[0], measured, target) : "-");
+        cells.push_back(compare::ratio(measured));
+        cells.push_back(target ? compare::ratio(*target) + " " + tally.verdict(rows[0], measured, target) : "-");
       };
       cells.push_back(figure(rows[0].bandwidth()));
       if (!device.on_host()) cells.push_back(figure(rows[2].bandwidth()));
@@ -88,8 +88,8 @@ void print_table(const Device& device, std::span<const peers::Peer> peers, const
 }
 
 // The default first.
-std::vector<race::Entrant> every_setting(Type type, const Device& gpu, bool few) {
-  std::vector<race::Entrant> entrants{{"default", gpu}};
+std::vector<compare::Entrant> every_setting(Type type, const Device& gpu, bool few) {
+  std::vector<compare::Entrant> entrants{{"default", gpu}};
   for (const std::size_t lanes : few ? std::vector<std::size_t>{8} : std::vector<std::size_t>{8, 16, 32, 64, 128}) {
     // A thread takes 64 bytes of a column, and a block has at most 256 threads.
     for (const std::size_t threads : {256, 128}) {
@@ -129,21 +129,21 @@ void gpu_vectors_table(const Selection& selection, Tally& tally) {
 void vector_sweep_table(const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
   set_threads(selection.threads);
-  std::vector<race::Column> columns = problem_columns;
+  std::vector<compare::Column> columns = problem_columns;
   columns.insert(columns.end(), {{"plan", 48, true}, {"GB/s", 6}, {"of streaming"}, {"over default"}});
   cli::print(
       fmt::format("\nThe best settings of the matrix-vector kernels on {}\n\n{}", gpu.name(), heading_line(columns)));
-  race::Schedule schedule = selection.schedule();
+  compare::Schedule schedule = selection.schedule();
   schedule.rounds = std::max(schedule.rounds, 1);
   for (const Case& setting : chosen_cases(selection, {Type::float64, Type::float32, Type::complex128}, false)) {
-    for (const Dim n : selection.sizes_or({race::sizes_beyond_cache(setting, {&gpu, 1}).front()})) {
+    for (const Dim n : selection.sizes_or({compare::sizes_beyond_cache(setting, {&gpu, 1}).front()})) {
       std::vector<Row> rows = race_on(setting, n, every_setting(setting.type, gpu, selection.quick), schedule, tally);
       const Row usual = rows.front();
       std::ranges::sort(rows, {}, &Row::seconds);
       const auto print = [&](const Row& row) {
-        race::Cells cells = problem_cells(setting, n);
-        cells.insert(cells.end(), {row.entrant.name, figure(row.bandwidth()), race::ratio(row.share_of_streaming()),
-                                   race::ratio(usual.seconds / row.seconds)});
+        compare::Cells cells = problem_cells(setting, n);
+        cells.insert(cells.end(), {row.entrant.name, figure(row.bandwidth()), compare::ratio(row.share_of_streaming()),
+                                   compare::ratio(usual.seconds / row.seconds)});
         cli::print(line(columns, cells));
       };
       print(usual);

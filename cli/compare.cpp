@@ -6,10 +6,10 @@
 
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
-#include "cli/target.hpp"
-#include "tools/compare/candidates.hpp"
 #include "cli/ranks.hpp"
 #include "cli/structure.hpp"
+#include "cli/target.hpp"
+#include "tools/compare/candidates.hpp"
 
 namespace flag::cli {
 namespace {
@@ -56,26 +56,26 @@ class Comparison {
     const auto gpu = std::ranges::find_if(report.devices, peers::is_nvidia, &Device::backend_name);
     const bool on_nvidia = gpu != report.devices.end();
     if (on_nvidia) std::ranges::move(peers::gpu_peers(request.operation), std::back_inserter(report.peers));
-    std::ranges::move(race::peer_entrants(report.setting, report.peers, on_nvidia ? *gpu : Device("cpu")),
+    std::ranges::move(compare::peer_entrants(report.setting, report.peers, on_nvidia ? *gpu : Device("cpu")),
                       std::back_inserter(entrants_));
     note_peers(report);
     note_weak_double(report);
   }
 
-  void add(const race::Problem& problem) {
+  void add(const compare::Problem& problem) {
     if (request_.plans.empty() && problem.flops() > most_unblocked_flops) leave_out_unblocked(problem.n());
-    const auto show = [&](const race::Entrant& next, int round, int rounds) {
+    const auto show = [&](const compare::Entrant& next, int round, int rounds) {
       progress_.show(problem.n(), next, round, rounds);
     };
-    report_.add(race::run(problem, entrants_, {.rounds = request_.rounds, .before_turn = show}));
+    report_.add(compare::run(problem, entrants_, {.rounds = request_.rounds, .before_turn = show}));
     progress_.clear();
   }
 
  private:
   void leave_out_unblocked(Dim n) {
     std::set<std::string> names;
-    std::erase_if(entrants_, [&](const race::Entrant& entrant) {
-      if (race::is_unblocked(entrant.plan)) names.insert(entrant.name);
+    std::erase_if(entrants_, [&](const compare::Entrant& entrant) {
+      if (compare::is_unblocked(entrant.plan)) names.insert(entrant.name);
       return names.contains(entrant.name);
     });
     if (names.empty()) return;
@@ -87,12 +87,12 @@ class Comparison {
 
   const CompareRequest& request_;
   Report& report_;
-  std::vector<race::Entrant> entrants_;
+  std::vector<compare::Entrant> entrants_;
   Progress progress_;
 };
 
 // What is wrong with a triangular input, if anything, to explain a residual that fails.
-std::string singularity(const race::Case& setting, const Matrix& A) {
+std::string singularity(const compare::Case& setting, const Matrix& A) {
   if (!setting.has_side_and_diagonal() || setting.unit) return "";
   const Entries entries(A);
   for (Dim i = 0; i < A.length(); ++i) {
@@ -128,14 +128,14 @@ std::string compare_dense(const CompareRequest& request, std::optional<Type> typ
   const bool from_file = !request.matrix.empty();
   Matrix matrix = from_file ? requested_matrix(request, type, report) : Matrix();
   const auto sizes = from_file ? std::vector{matrix.length()} : requested_sizes(request, report);
-  race::check_memory(report.setting, sizes.back(), std::max(sizes.back(), matrix.width()), report.devices);
+  compare::check_memory(report.setting, sizes.back(), std::max(sizes.back(), matrix.width()), report.devices);
   std::string hint = from_file ? singularity(report.setting, matrix) : "";
 
   Comparison comparison(request, report);
   show(heading_text(report));
   for (const Dim n : sizes) {
-    comparison.add(from_file ? race::Problem(report.setting, std::exchange(matrix, {}))
-                             : race::Problem(report.setting, n));
+    comparison.add(from_file ? compare::Problem(report.setting, std::exchange(matrix, {}))
+                             : compare::Problem(report.setting, n));
     show(table_text(report, n));
   }
   return hint;

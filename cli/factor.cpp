@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "tools/compare/timing.hpp"
 #include "cli/ranks.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
+#include "tools/compare/timing.hpp"
 
 namespace flag::cli {
 
@@ -81,7 +81,7 @@ Result run(const Call& before, const Call& after, const std::optional<Blocks>& b
   Result result;
   if (after.plan.is_default() && !blocks) result.tuned = tuning::choice_for(after);
   sync();
-  result.seconds = race::seconds_to_finish([&] { result.info = by_blocks(blocks, [&] { submit(after); }); });
+  result.seconds = compare::seconds_to_finish([&] { result.info = by_blocks(blocks, [&] { submit(after); }); });
   const Operation& definition = *after.operation;
   // With pivoting, the factors are whole even so.
   if (result.info != 0 && definition.name != "lu") return result;

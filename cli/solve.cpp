@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "tools/compare/timing.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
+#include "tools/compare/timing.hpp"
 
 namespace flag::cli {
 
@@ -111,7 +111,7 @@ Result compute(const Arguments& arguments, Device device, const std::optional<Bl
   if (arguments.mixed || arguments.not_mixed) precision = arguments.mixed ? Precision::mixed : Precision::full;
 
   sync();
-  const race::Stopwatch watch;
+  const compare::Stopwatch watch;
   SolveDiagnosis diagnosis;
   by_blocks(blocks, [&] { diagnosis = flag::solve(A, B, X, precision); });
   sync();

@@ -16,7 +16,7 @@ namespace {
 Json measured(double value) { return std::isfinite(value) ? Json(value) : Json(); }
 
 Json record(const Result& result) {
-  const race::Entrant& entrant = result.entrant;
+  const compare::Entrant& entrant = result.entrant;
   Json object{{"name", entrant.name},
               {"peer", entrant.peer != nullptr},
               {"backend", entrant.backend()},
@@ -68,7 +68,7 @@ Json record(const Report& report) {
   object["processor"] = Device("cpu").name();
   for (const Device& device : report.devices) {
     object["backends"].push_back(
-        {{"name", device.backend_name()}, {"device", device.name()}, {"description", race::description_of(device)}});
+        {{"name", device.backend_name()}, {"device", device.name()}, {"description", compare::description_of(device)}});
   }
   for (std::size_t i = 0; i < report.dispatch.size(); ++i) {
     object["backends"][i]["dispatch_seconds"] = measured(report.dispatch[i].queued);
@@ -105,14 +105,14 @@ std::string element(std::string_view tag, const std::string& text, std::string_v
 }
 
 std::string html_table(const Report& report) {
-  const std::vector<race::Column> columns = report.columns();
+  const std::vector<compare::Column> columns = report.columns();
   const auto style = [&](std::size_t i) { return columns[i].is_text ? " class=text" : ""; };
   std::string html = "<thead><tr>";
   for (std::size_t i = 0; i < columns.size(); ++i) html += element("th", columns[i].heading, style(i));
   html += "</tr></thead>\n<tbody>\n";
   for (const Result& result : report.results) {
     html += fmt::format("<tr class='{} {}'>", result.entrant.peer ? "peer" : "", result.passed() ? "" : "failed");
-    const race::Cells cells = report.cells(result);
+    const compare::Cells cells = report.cells(result);
     for (std::size_t i = 0; i < cells.size(); ++i) html += element("td", cells[i], style(i));
     html += "</tr>\n";
   }

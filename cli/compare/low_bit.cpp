@@ -51,10 +51,11 @@ std::vector<Device> devices_present(CompareRequest request, std::vector<std::str
   return requested_devices(request);
 }
 
-std::string dispatch_note(const Device& device, const race::Dispatch& dispatch) {
+std::string dispatch_note(const Device& device, const compare::Dispatch& dispatch) {
   return fmt::format(
       "On {} ({}), an empty kernel takes {} µs in a queue of many, and {} µs alone with the wait for it.",
-      device.backend_name(), device.name(), race::figure(1e6 * dispatch.queued), race::figure(1e6 * dispatch.awaited));
+      device.backend_name(), device.name(), compare::figure(1e6 * dispatch.queued),
+      compare::figure(1e6 * dispatch.awaited));
 }
 
 }  // namespace
@@ -71,7 +72,7 @@ void compare_low_bit(const CompareRequest& request, std::optional<Type> type, Re
                      const std::function<void(const std::string&)>& show) {
   report.devices = devices_present(request, report.notes);
   const Quantization format = requested_format(request.weights, type, report.uses_gpu());
-  const std::vector<race::Entrant> entrants = requested_entrants(request, report);
+  const std::vector<compare::Entrant> entrants = requested_entrants(request, report);
   const bool from_file = !request.matrix.empty();
   Matrix matrix = from_file ? requested_matrix(request, std::nullopt, report) : Matrix();
   if (from_file && is_complex(matrix.type())) {
@@ -81,21 +82,21 @@ void compare_low_bit(const CompareRequest& request, std::optional<Type> type, Re
   report.setting.weights = format;
   report.setting.type = format.type;
 
-  const race::LowBitRace race(format, report.devices, report.threads);
+  const compare::LowBitRace race(format, report.devices, report.threads);
   race.check_memory(sizes.back(), from_file ? matrix.width() : sizes.back());
   report.peers = race.peers();
   show(heading_text(report));
   for (const Dim n : sizes) {
     Progress progress;
     progress.show(fmt::format("n = {}: quantizing", n));
-    const auto before_turn = [&](const race::Entrant& next, int round, int rounds) {
+    const auto before_turn = [&](const compare::Entrant& next, int round, int rounds) {
       progress.show(n, next, round, rounds);
     };
-    auto [rows, loss] = race.run(from_file ? std::exchange(matrix, {}) : race::random_weights(n), entrants,
+    auto [rows, loss] = race.run(from_file ? std::exchange(matrix, {}) : compare::random_weights(n), entrants,
                                  {.rounds = request.rounds, .before_turn = before_turn});
     progress.clear();
     // The report outlives the race's own list of peers.
-    for (race::Row& row : rows) {
+    for (compare::Row& row : rows) {
       if (row.entrant.peer) row.entrant.peer = &report.peers[row.entrant.peer - race.peers().data()];
     }
     report.add(rows);
@@ -106,7 +107,7 @@ void compare_low_bit(const CompareRequest& request, std::optional<Type> type, Re
                     loss.error, loss.bits_per_weight));
   }
   for (const Device& device : report.devices) {
-    const race::Dispatch& dispatch = report.dispatch.emplace_back(race::time_dispatch(device));
+    const compare::Dispatch& dispatch = report.dispatch.emplace_back(compare::time_dispatch(device));
     if (!device.on_host()) report.notes.push_back(dispatch_note(device, dispatch));
   }
   for (const peers::Peer& peer : report.peers) {

@@ -26,7 +26,7 @@ class Progress {
     shown_ = on_terminal_;
   }
 
-  void show(Dim n, const race::Entrant& next, int round, int rounds) {
+  void show(Dim n, const compare::Entrant& next, int round, int rounds) {
     const std::string stage = round == 0 ? "warm-up" : fmt::format("round {} of {}", round, rounds);
     show(fmt::format("n = {}, {}: {} on {}", n, stage, next.label(), next.backend()));
   }
@@ -38,7 +38,7 @@ class Progress {
  private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   bool shown_ = false;
-  race::Stopwatch watch_;
+  compare::Stopwatch watch_;
   double next_ = 1;
 };
 

@@ -5,8 +5,8 @@
 
 #include "cli/compare/progress.hpp"
 #include "cli/compare/request.hpp"
-#include "tools/compare/ranks.hpp"
 #include "cli/ranks.hpp"
+#include "tools/compare/ranks.hpp"
 
 namespace flag::cli {
 namespace {
@@ -40,9 +40,9 @@ void compare_on_ranks(const CompareRequest& request, std::optional<Type> type, R
     report.setting.upper = distributed::exchange(report.setting.upper ? "upper" : "").front() == "upper";
   }
 
-  std::vector<race::Entrant> entrants = requested_entrants(request, report);
+  std::vector<compare::Entrant> entrants = requested_entrants(request, report);
   const peers::Peer& peer = report.peers.front();
-  std::ranges::move(race::peer_entrants(report.setting, report.peers, Device("cpu")), std::back_inserter(entrants));
+  std::ranges::move(compare::peer_entrants(report.setting, report.peers, Device("cpu")), std::back_inserter(entrants));
   if (!peer.warning.empty()) report.notes.push_back(peer.warning);
   if (!peers::serves(peer, report.setting.peer_call({}))) {
     report.notes.emplace_back("ScaLAPACK is raced only in Cholesky, TRSM, TRMM and GEMM.");
@@ -55,14 +55,14 @@ void compare_on_ranks(const CompareRequest& request, std::optional<Type> type, R
       const auto create = [&](Type each, Dim rows, Dim columns) {
         return distributed::create(each, rows, columns, layout, device);
       };
-      return file ? race::Problem(report.setting, file->scattered(layout, device), create)
-                  : race::Problem(report.setting, n, create);
+      return file ? compare::Problem(report.setting, file->scattered(layout, device), create)
+                  : compare::Problem(report.setting, n, create);
     };
-    const auto announce = [&](const race::Entrant& next, int round, int rounds) {
+    const auto announce = [&](const compare::Entrant& next, int round, int rounds) {
       if (is_first_rank()) progress.show(n, next, round, rounds);
     };
-    report.add(
-        race::run_on_ranks(n, deal, report.grid_rows, entrants, {.rounds = request.rounds, .before_turn = announce}));
+    report.add(compare::run_on_ranks(n, deal, report.grid_rows, entrants,
+                                     {.rounds = request.rounds, .before_turn = announce}));
     progress.clear();
     show(table_text(report, n));
   }

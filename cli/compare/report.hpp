@@ -6,14 +6,14 @@
 
 namespace flag::cli {
 
-struct Result : race::Row {
-  double over_peer = race::not_measured;  // the speed-up over the fastest peer on the same hardware
-  double over_cpu = race::not_measured;   // on a GPU, with transfers, over the host's LAPACK
-  double of_peak = race::not_measured;    // the share of the card's nominal peak
+struct Result : compare::Row {
+  double over_peer = compare::not_measured;  // the speed-up over the fastest peer on the same hardware
+  double over_cpu = compare::not_measured;   // on a GPU, with transfers, over the host's LAPACK
+  double of_peak = compare::not_measured;    // the share of the card's nominal peak
 };
 
 struct Report {
-  race::Case setting;
+  compare::Case setting;
   std::string matrix{};  // the file's name, if the input is not random
   int threads = 0;
   std::vector<Device> devices{};
@@ -25,20 +25,20 @@ struct Report {
   std::vector<std::string> notes{};
   std::string failure{};  // empty if every row passed
   // For qgemv: one for each size, and one for each device.
-  std::vector<race::QuantizationLoss> losses{};
-  std::vector<race::Dispatch> dispatch{};
+  std::vector<compare::QuantizationLoss> losses{};
+  std::vector<compare::Dispatch> dispatch{};
 
   bool uses_gpu() const;
   bool times_transfers() const { return uses_gpu() && !setting.weights && grid_rows == 0; }
   std::string title() const;
   // Who took part, as pairs of a name and a description.
   std::vector<std::pair<std::string, std::string>> participants() const;
-  void add(std::span<const race::Row> rows_of_one_size);
+  void add(std::span<const compare::Row> rows_of_one_size);
   // The host threads that a row was given; 0 on a GPU, or if its library does not say.
-  int threads_of(const race::Row& row) const;
+  int threads_of(const compare::Row& row) const;
 
-  std::vector<race::Column> columns() const;
-  race::Cells cells(const Result& result) const;
+  std::vector<compare::Column> columns() const;
+  compare::Cells cells(const Result& result) const;
 };
 
 // For a terminal: the title and participants, and the table of the results at one size.

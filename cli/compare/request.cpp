@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/structure.hpp"
 #include "tools/compare/candidates.hpp"
 #include "tools/compare/streaming.hpp"
-#include "cli/structure.hpp"
 
 namespace flag::cli {
 namespace {
@@ -53,15 +53,15 @@ bool upper_stands_for(const io::MatrixFile& file, Structure wanted, Report& repo
 
 }  // namespace
 
-race::Case requested_case(const CompareRequest& request, Type type) {
+compare::Case requested_case(const CompareRequest& request, Type type) {
   const bool low_bit = request.operation == "qgemv";
-  const race::Case setting{.operation = &raceable(request.operation),
-                           .type = type,
-                           .side = request.side == "right" ? right : left,
-                           .upper = request.upper,
-                           .trans = request.trans,
-                           .unit = request.unit,
-                           .weights = low_bit ? std::optional(Quantization{}) : std::nullopt};
+  const compare::Case setting{.operation = &raceable(request.operation),
+                              .type = type,
+                              .side = request.side == "right" ? right : left,
+                              .upper = request.upper,
+                              .trans = request.trans,
+                              .unit = request.unit,
+                              .weights = low_bit ? std::optional(Quantization{}) : std::nullopt};
   for (const auto& [option, given, applies] :
        {std::tuple{"--side", !request.side.empty(), setting.has_side_and_diagonal()},
         {"--unit", request.unit, setting.has_side_and_diagonal()},
@@ -102,21 +102,21 @@ std::vector<Device> requested_devices(const CompareRequest& request) {
 std::vector<Dim> requested_sizes(const CompareRequest& request, const Report& report) {
   if (!request.sizes.empty()) return ascending(request.sizes, "--n");
   if (std::ranges::any_of(report.devices, is_simulated)) return {64, 128, 256};
-  if (report.setting.weights) return {race::usual_low_bit_size};
-  if (report.setting.operation->bytes) return race::sizes_beyond_cache(report.setting, report.devices);
+  if (report.setting.weights) return {compare::usual_low_bit_size};
+  if (report.setting.operation->bytes) return compare::sizes_beyond_cache(report.setting, report.devices);
   return report.uses_gpu() ? std::vector<Dim>{500, 1000, 2000, 4000, 8000}
                            : std::vector<Dim>{125, 250, 500, 1000, 2000};
 }
 
-std::vector<race::Entrant> requested_entrants(const CompareRequest& request, const Report& report) {
+std::vector<compare::Entrant> requested_entrants(const CompareRequest& request, const Report& report) {
   const Operation& operation = *report.setting.operation;
   const std::vector<Dim> blocks = ascending(request.blocks, "--block");
-  std::vector<race::Entrant> entrants;
-  const auto add = [&](std::vector<race::Entrant> more, const std::optional<Blocks>& tiled) {
-    for (race::Entrant& entrant : more) {
+  std::vector<compare::Entrant> entrants;
+  const auto add = [&](std::vector<compare::Entrant> more, const std::optional<Blocks>& tiled) {
+    for (compare::Entrant& entrant : more) {
       entrant.blocks = tiled;
       // A task for each element would take minutes.
-      if (tiled && request.plans.empty() && race::is_unblocked(entrant.plan)) continue;
+      if (tiled && request.plans.empty() && compare::is_unblocked(entrant.plan)) continue;
       const auto same = [&](const auto& other) {
         return other.device == entrant.device && other.plan == entrant.plan && other.tile() == entrant.tile();
       };
@@ -129,11 +129,11 @@ std::vector<race::Entrant> requested_entrants(const CompareRequest& request, con
   for (const Device& device : report.devices) {
     const auto usual = device.on_host() || is_simulated(device) ? std::vector<Dim>{32, 64, 128, 256}
                                                                 : std::vector<Dim>{128, 256, 512, 1024};
-    if (report.setting.weights && request.plans.empty()) add(race::every_setting(operation, device), {});
+    if (report.setting.weights && request.plans.empty()) add(compare::every_setting(operation, device), {});
     for (const std::optional<Blocks>& tiled : tilings) {
       const auto given = blocks.empty() && tiled && tiled->tile > 0 ? std::vector{tiled->tile} : blocks;
-      if (request.plans.empty()) add(race::every_variant(operation, given.empty() ? usual : given, device), tiled);
-      for (const std::string& plan : request.plans) add(race::with_blocks(operation, plan, given, device), tiled);
+      if (request.plans.empty()) add(compare::every_variant(operation, given.empty() ? usual : given, device), tiled);
+      for (const std::string& plan : request.plans) add(compare::with_blocks(operation, plan, given, device), tiled);
     }
   }
   return entrants;

@@ -32,12 +32,12 @@ struct CompareRequest {
   WeightOptions weights;
 };
 
-race::Case requested_case(const CompareRequest& request, Type type);
+compare::Case requested_case(const CompareRequest& request, Type type);
 std::vector<Device> requested_devices(const CompareRequest& request);
 // Ascending.
 std::vector<Dim> requested_sizes(const CompareRequest& request, const Report& report);
 // FLAG's own, on every device.
-std::vector<race::Entrant> requested_entrants(const CompareRequest& request, const Report& report);
+std::vector<compare::Entrant> requested_entrants(const CompareRequest& request, const Report& report);
 // Reads --matrix, and settles the report's type and triangle by it.
 Matrix requested_matrix(const CompareRequest& request, std::optional<Type> type, Report& report);
 

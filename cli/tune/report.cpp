@@ -12,12 +12,12 @@ namespace {
 
 using cli::Json;
 
-const std::vector<race::Column> timing_columns{
+const std::vector<compare::Column> timing_columns{
     {"routine", 9, true}, {"n", 5}, {"ours, ms", 9}, {"cuBLAS, ms"}, {"choice", 0, true}};
-const std::vector<race::Column> plan_columns{{"operation", 9, true}, {"n", 5},    {"sizes", 11},    {"default, ms"},
-                                             {"tuned, ms"},          {"gain", 6}, {"plan", 0, true}};
+const std::vector<compare::Column> plan_columns{{"operation", 9, true}, {"n", 5},    {"sizes", 11},    {"default, ms"},
+                                                {"tuned, ms"},          {"gain", 6}, {"plan", 0, true}};
 
-std::string milliseconds(double seconds) { return race::figure(1e3 * seconds); }
+std::string milliseconds(double seconds) { return compare::figure(1e3 * seconds); }
 
 Json json_of(const Row& row) {
   const auto& [key, from, to, choice, n, gain] = row.entry;
@@ -77,7 +77,7 @@ void Report::add(const Row& row) {
   const std::string type = key.type == type_ ? "" : " in " + key.type;
   show(line(plan_columns, {key.operation, std::to_string(n), fmt::format("{}-{}", from, to),
                            milliseconds(row.verdict.default_seconds), milliseconds(row.verdict.seconds),
-                           race::ratio(gain), choice.text() + form + type}));
+                           compare::ratio(gain), choice.text() + form + type}));
 }
 
 void Report::wrong(const std::string& operation, Dim n, const std::string& by) {
@@ -103,7 +103,7 @@ std::string Report::summary() const {
   }
   text += wins == 0 ? "No plan beat the defaults"
                     : fmt::format("{} of {} plans beat the defaults, with a gain of up to {}", wins, rows_.size(),
-                                  race::ratio(best));
+                                  compare::ratio(best));
   return text + fmt::format(". That took {:.1f} s, and the results are in {}\n", watch_.seconds(), file_.string());
 }
 

@@ -41,7 +41,7 @@ class Report {
   std::vector<Row> rows_;
   std::map<std::string, std::vector<Dim>> skipped_;
   cli::Progress progress_;
-  race::Stopwatch watch_;
+  compare::Stopwatch watch_;
 };
 
 }  // namespace flag::tune

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "tools/tune/results.hpp"
 #include "cli/tune/tuner.hpp"
+#include "tools/tune/results.hpp"
 
 namespace flag::cli {
 namespace {
@@ -54,7 +54,7 @@ Status tune(const Arguments& arguments, const Common& common) {
   if (!(arguments.seconds > 0) || std::isinf(arguments.seconds)) {
     throw std::invalid_argument("--seconds must be a positive number");
   }
-  const race::Stopwatch watch;
+  const compare::Stopwatch watch;
   // The defaults are what is to be beaten, and not an earlier run's plans.
   tuning::use({});
   const Device device = arguments.backend.empty() ? default_device() : Device(arguments.backend);

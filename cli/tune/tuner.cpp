@@ -70,14 +70,14 @@ class Ladder {
     if (!usual) return false;
     field_.earlier = usual->entry.choice;
     store(*usual, retired_by(usual->entry));
-    for (const race::Case& form : std::span(forms_).subspan(1)) {
+    for (const compare::Case& form : std::span(forms_).subspan(1)) {
       const std::optional<Row> row = each_searched ? search_form(form, n, budget) : carry_over(*usual, form, budget);
       if (row) store(*row, {});
     }
     return true;
   }
 
-  std::optional<Row> search_form(const race::Case& form, Dim n, const Budget& budget) {
+  std::optional<Row> search_form(const compare::Case& form, Dim n, const Budget& budget) {
     std::unique_ptr<Trial> trial = trials_.make(form, n, fewest_turns, budget);
     if (!trial) return std::nullopt;
     field_.n = n;
@@ -97,7 +97,7 @@ class Ladder {
   }
 
   // The winner of the usual form, if it wins in this one too.
-  std::optional<Row> carry_over(Row row, const race::Case& form, const Budget& budget) {
+  std::optional<Row> carry_over(Row row, const compare::Case& form, const Budget& budget) {
     const Choice& choice = row.entry.choice;
     if (choice.is_default()) return std::nullopt;
     show(row.entry.n, choice);
@@ -139,7 +139,7 @@ class Ladder {
 
   std::filesystem::path file_;
   Report& report_;
-  std::vector<race::Case> forms_;
+  std::vector<compare::Case> forms_;
   std::vector<Dim> sizes_;
   std::size_t next_ = 0;
   Trials trials_;

@@ -62,8 +62,7 @@ struct Contents {
 // No smaller call is tuned, since looking for its entry would cost more than any could gain.
 inline constexpr Dim smallest_size = 32;
 
-// FLAG_TUNING, else FLAG_GPU_TIMINGS, else flamegpu/tuning.json in the XDG cache folder. Empty if tuning is off, or
-// there is no such folder.
+// FLAG_TUNING, else flamegpu/tuning.json in the XDG cache folder. Empty if tuning is off, or there is no such folder.
 FLAG_API std::filesystem::path path();
 
 // A missing or empty file has no entries. Throws an Error that names a file which is damaged, newer or unreadable.

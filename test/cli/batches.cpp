@@ -1,9 +1,9 @@
 // How a race times short calls on a GPU. No test depends on a speed.
 #include <set>
 
+#include "support/support.hpp"
 #include "tools/compare/batch.hpp"
 #include "tools/compare/benchmark.hpp"
-#include "support/support.hpp"
 
 using namespace flag;
 
@@ -25,13 +25,14 @@ double distance(const View& A, const View& B) {
 }  // namespace
 
 Test(batches, last_two_milliseconds_within_their_limit) {
-  cr_expect(race::batch_size(0.3e-3, 16) == 7 && race::batch_size(1e-6, 16) == 16 && race::batch_size(0, 4) == 4);
-  cr_expect(race::batch_size(2e-3, 16) == 1 && race::batch_size(5, 16) == 1);
+  cr_expect(compare::batch_size(0.3e-3, 16) == 7 && compare::batch_size(1e-6, 16) == 16 &&
+            compare::batch_size(0, 4) == 4);
+  cr_expect(compare::batch_size(2e-3, 16) == 1 && compare::batch_size(5, 16) == 1);
 }
 
 Test(batches, are_prepared_whole_before_their_first_call) {
   for (const Device& gpu : gpus()) {
-    race::BatchTimer timer(gpu, 4);
+    compare::BatchTimer timer(gpu, 4);
     std::size_t prepared = 0, called = 0;
     const auto prepare = [&](std::size_t calls) {
       cr_expect_eq(called, prepared);
@@ -46,7 +47,7 @@ Test(batches, are_prepared_whole_before_their_first_call) {
 }
 
 Test(batches, give_each_factorization_a_fresh_matrix) {
-  const race::Problem problem({.operation = &operation("chol")}, 2);
+  const compare::Problem problem({.operation = &operation("chol")}, 2);
   const Matrix zeros(Type::float64, 2, 2, Device("cpu"));
   set(0, zeros);
   for (const Device& gpu : gpus()) {
@@ -61,8 +62,8 @@ Test(batches, give_each_factorization_a_fresh_matrix) {
       return peers::Outcome{};
     };
     const peers::Peer peer{.name = "spoiler", .on_host = false, .run = spoil};
-    const std::vector<race::Entrant> entrants{{peer.name, gpu, {}, &peer}};
-    race::run(problem, entrants, {.rounds = 20, .with_transfers = false});
+    const std::vector<compare::Entrant> entrants{{peer.name, gpu, {}, &peer}};
+    compare::run(problem, entrants, {.rounds = 20, .with_transfers = false});
     cr_expect(matrices.size() > 1 && !waited, "%s", gpu.backend_name().c_str());
   }
 }

@@ -2,8 +2,8 @@
 
 #include <flamegpu/flag.hpp>
 
-#include "tools/compare/streaming.hpp"
 #include "flag.hpp"
+#include "tools/compare/streaming.hpp"
 
 using namespace test;
 
@@ -74,7 +74,7 @@ Test(limits, the_residual_of_chol_sees_every_panel) {
 // A race holds five matrices, which at order 1024 would take 42 MB.
 Test(limits, the_default_size_of_a_matrix_vector_race_fits_in_memory) {
   setenv("FLAG_SIM_MEMORY_MB", "32", 1);
-  const flag::race::Case gemv{.operation = &flag::operation("gemv"), .type = flag::Type::float64};
+  const flag::compare::Case gemv{.operation = &flag::operation("gemv"), .type = flag::Type::float64};
   const std::vector devices{flag::Device("sim")};
-  cr_expect(flag::race::sizes_beyond_cache(gemv, devices) == std::vector<flag::Dim>{512});
+  cr_expect(flag::compare::sizes_beyond_cache(gemv, devices) == std::vector<flag::Dim>{512});
 }

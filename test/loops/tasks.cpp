@@ -1,12 +1,12 @@
 // flag trace --tile, and the model behind it.
-#include "tools/trace/model.hpp"
 #include "loops/browser.hpp"
+#include "tools/trace/model.hpp"
 
 #include <random>
 
 using namespace test;
-using flag::race::Duration;
-using flag::race::TaskGraph;
+using flag::compare::Duration;
+using flag::compare::TaskGraph;
 using nlohmann::json;
 
 namespace {

@@ -7,7 +7,7 @@
 
 #include "tools/compare/timing.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 double seconds_of(const Device& device, const std::function<void()>& calls) {
@@ -48,4 +48,4 @@ double BatchTimer::seconds_each(const std::function<void(std::size_t)>& call,
   return size_ > 1 ? time_batch() : seconds;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

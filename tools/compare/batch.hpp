@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace flag::race {
+namespace flag::compare {
 
 inline constexpr std::size_t largest_gpu_batch = 16;
 
@@ -29,4 +29,4 @@ class BatchTimer {
   std::size_t largest_, size_;
 };
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "tools/compare/workspace.hpp"
 #include "tools/compare/batch.hpp"
 #include "tools/compare/rounds.hpp"
+#include "tools/compare/workspace.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 // Turns LAPACK's pivots or tau into FLAG's, which the residual reads.
@@ -173,4 +173,4 @@ const Row* fastest(std::span<const Row> rows, const std::function<bool(const Ent
   return best;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

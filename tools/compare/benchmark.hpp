@@ -4,11 +4,11 @@
 #include <functional>
 #include <limits>
 
-#include "tools/peers/peer.hpp"
 #include "tools/compare/problem.hpp"
 #include "tools/compare/timing.hpp"
+#include "tools/peers/peer.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 inline constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 
@@ -77,4 +77,4 @@ const Row* fastest(std::span<const Row> rows, const std::function<bool(const Ent
 // The back end's library, version and kernel family.
 std::string description_of(const Device& device);
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace flag::race {
+namespace flag::compare {
 
 bool is_unblocked(const Plan& plan) { return plan.variant().starts_with("unb_"); }
 
@@ -47,4 +47,4 @@ std::vector<Entrant> every_setting(const Operation& operation, const Device& dev
   return entrants;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

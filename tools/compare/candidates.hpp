@@ -3,7 +3,7 @@
 
 #include "tools/compare/benchmark.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 bool is_unblocked(const Plan& plan);
 
@@ -17,4 +17,4 @@ std::vector<Entrant> with_blocks(const Operation& operation, const Plan& plan, s
 // The default plan and, off the host, every combination of the settings.
 std::vector<Entrant> every_setting(const Operation& operation, const Device& device);
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -9,7 +9,7 @@
 #include "tools/compare/batch.hpp"
 #include "tools/compare/rounds.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 // Column after column.
@@ -289,4 +289,4 @@ Dispatch time_dispatch(const Device& device) {
   return best;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -1,10 +1,10 @@
 // The race of qgemv, whose peers each take the weights in a form of their own. docs/low-bit.md describes it.
 #pragma once
 
-#include "tools/peers/onnx.hpp"
 #include "tools/compare/benchmark.hpp"
+#include "tools/peers/onnx.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 struct QuantizationLoss {
   Dim n;
@@ -45,4 +45,4 @@ struct Dispatch {
 };
 Dispatch time_dispatch(const Device& device);
 
-}  // namespace flag::race
+}  // namespace flag::compare

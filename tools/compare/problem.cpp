@@ -7,7 +7,7 @@
 #include <cctype>
 #include <map>
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 bool is_read_only(const Parameter& parameter) { return parameter.access == Access::read; }
@@ -187,4 +187,4 @@ double Problem::bytes() const {
   return stated ? stated(setting_.call(inputs())) : std::numeric_limits<double>::quiet_NaN();
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

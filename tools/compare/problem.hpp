@@ -9,7 +9,7 @@
 
 #include "tools/peers/module.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 struct Case {
   const Operation* operation = nullptr;
@@ -69,4 +69,4 @@ class Problem {
   std::vector<Matrix> inputs_;
 };
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -6,7 +6,7 @@
 #include <climits>
 #include <cmath>
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 using distributed::Layout;
@@ -163,4 +163,4 @@ std::vector<Row> run_on_ranks(Dim n, const Deal& deal, int grid_rows, std::span<
   return rows;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

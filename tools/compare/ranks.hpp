@@ -5,7 +5,7 @@
 
 #include "tools/compare/benchmark.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 // Makes the problem anew, distributed as asked. A race holds one at a time.
 using Deal = std::function<Problem(const distributed::Layout& layout, const Device& device)>;
@@ -14,4 +14,4 @@ using Deal = std::function<Problem(const distributed::Layout& layout, const Devi
 std::vector<Row> run_on_ranks(Dim n, const Deal& deal, int grid_rows, std::span<const Entrant> entrants,
                               const Schedule& schedule);
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -7,7 +7,7 @@
 
 #include "tools/compare/streaming.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 constexpr double fewest_rounds = 2;
@@ -117,4 +117,4 @@ std::vector<Row> run_rounds(Field field, double bytes, const Schedule& schedule)
   return rows;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -7,7 +7,7 @@
 
 #include "tools/compare/benchmark.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 double shortest_turn(const Device& device);
 // Repeats a call for one turn, and gives its best time.
@@ -44,4 +44,4 @@ std::vector<Row> run_rounds(Field field, double bytes, const Schedule& schedule)
 // The device whose memory it runs in.
 inline Device home_of(const Entrant& entrant) { return entrant.device.on_host() ? Device("cpu") : entrant.device; }
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -7,7 +7,7 @@
 
 #include "tools/compare/rounds.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 Stream::Stream(const Device& device, double bytes)
     : memory_(Type::float32, std::lround(bytes / sizeof(float)), 1, device), timer_(device), seconds_(not_measured) {
@@ -42,4 +42,4 @@ std::vector<Dim> sizes_beyond_cache(const Case& setting, std::span<const Device>
   return sizes;
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

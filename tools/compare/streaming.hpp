@@ -4,7 +4,7 @@
 #include "tools/compare/batch.hpp"
 #include "tools/compare/problem.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 class Stream {
  public:
@@ -25,4 +25,4 @@ class Stream {
 // Sizes at which the case moves several times what the last cache holds, as far as memory allows. Ascending.
 std::vector<Dim> sizes_beyond_cache(const Case& setting, std::span<const Device> devices);
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace flag::race {
+namespace flag::compare {
 
 std::string line(const std::vector<Column>& columns, const Cells& cells) {
   std::string text;
@@ -33,4 +33,4 @@ std::string ratio(double value) {
   return value >= smallest_with_two_decimals ? fmt::format("{:.2f}x", value) : figure(value, "x");
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace flag::race {
+namespace flag::compare {
 
 using Cells = std::vector<std::string>;
 
@@ -22,4 +22,4 @@ std::string line(const std::vector<Column>& columns, const Cells& cells);
 std::string figure(double value, const char* unit = "");  // three digits or more, and no exponent
 std::string ratio(double value);
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-namespace flag::race {
+namespace flag::compare {
 
 class Stopwatch {
  public:
@@ -23,4 +23,4 @@ double seconds_to_finish(const auto& call) {
   return watch.seconds();
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

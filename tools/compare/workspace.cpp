@@ -5,7 +5,7 @@
 
 #include "tools/compare/batch.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 std::size_t bytes_of(const View& A) { return A.length() * A.width() * size_of(A.type()); }
@@ -106,4 +106,4 @@ void Arena::download() const {
   }
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

@@ -5,7 +5,7 @@
 
 #include "tools/compare/problem.hpp"
 
-namespace flag::race {
+namespace flag::compare {
 
 // How many sets of operands a batch of calls may take. Each call of a batch needs an output of its own.
 std::size_t sets_for_batches(const Problem& problem, const Device& device);
@@ -49,4 +49,4 @@ class Arena {
   std::vector<void*> sources_, destinations_;
 };
 
-}  // namespace flag::race
+}  // namespace flag::compare

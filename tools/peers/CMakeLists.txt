@@ -1,7 +1,5 @@
-add_compile_options(${optimized})
-
-add_library(flag_peers STATIC lapack.cpp library.cpp onnx.cpp peer.cpp)
-target_link_libraries(flag_peers PUBLIC flamegpu fmt::fmt ${CMAKE_DL_LIBS})
+# These bindings are timed.
+flag_optimize_tools(3 lapack.cpp peer.cpp)
 
 # A peer that needs its library's headers is a module, built where the library is found.
 find_path(FLAME_INCLUDE_DIR FLAME.h)
@@ -16,7 +14,7 @@ if(FLAME_INCLUDE_DIR AND FLAME_LIBRARY AND FLAME_BLAS_LIBRARY)
   target_compile_definitions(flag_peer_flame PRIVATE FLAG_LIBFLAME_VERSION="${flame_version}")
   # libflame names neither a BLAS nor libm, so the module brings them.
   target_link_libraries(flag_peer_flame PRIVATE ${FLAME_LIBRARY} -Wl,--no-as-needed ${FLAME_BLAS_LIBRARY} m)
-  add_dependencies(flag_peers flag_peer_flame)
+  add_dependencies(flag_tools flag_peer_flame)
 endif()
 
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
@@ -27,7 +25,7 @@ if(TARGET flag_starpu AND SCALAPACK_LIBRARY AND FLAME_BLAS_LIBRARY)
   target_compile_definitions(flag_peer_scalapack PRIVATE FLAG_SCALAPACK_VERSION="${scalapack_version}")
   # The BLAS that is named here comes before the one that ScaLAPACK names, so a newer OpenBLAS can take its place.
   target_link_libraries(flag_peer_scalapack PRIVATE -Wl,--no-as-needed ${FLAME_BLAS_LIBRARY} ${SCALAPACK_LIBRARY})
-  add_dependencies(flag_peers flag_peer_scalapack)
+  add_dependencies(flag_tools flag_peer_scalapack)
 endif()
 
 if(FLAG_CUDA)
@@ -38,6 +36,6 @@ foreach(library cublas cusolver)
     flag_add_module(peer_${library} modules/${library}.cpp)
     target_link_libraries(flag_peer_${library} PRIVATE CUDA::${library} CUDA::cudart)
     set_target_properties(flag_peer_${library} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    add_dependencies(flag_peers flag_peer_${library})
+    add_dependencies(flag_tools flag_peer_${library})
   endif()
 endforeach()

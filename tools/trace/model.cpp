@@ -3,7 +3,7 @@
 #include <numeric>
 #include <queue>
 
-namespace flag::race {
+namespace flag::compare {
 namespace {
 
 using Tasks = std::vector<std::size_t>;
@@ -145,4 +145,4 @@ Profile profile(const Call& call, const Device& device, const Blocks& blocks, in
   return {std::move(graph), fastest.time, residual, {copy.operands.begin(), copy.operands.end()}};
 }
 
-}  // namespace flag::race
+}  // namespace flag::compare

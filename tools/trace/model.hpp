@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-namespace flag::race {
+namespace flag::compare {
 
 // Whole numbers, so that the trace page's copy of the model breaks every tie as this one does.
 using Duration = std::chrono::nanoseconds;
@@ -37,4 +37,4 @@ struct Profile {
 // says. Every time is the best of the rounds.
 Profile profile(const Call& call, const Device& device, const Blocks& blocks, int rounds);
 
-}  // namespace flag::race
+}  // namespace flag::compare

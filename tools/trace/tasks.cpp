@@ -5,20 +5,20 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "tools/trace/model.hpp"
 #include "tools/compare/table.hpp"
+#include "tools/trace/model.hpp"
 
 namespace flag::cli {
 namespace {
 
-using race::seconds;
+using compare::seconds;
 
 constexpr Dim most_workers = 4096;
 constexpr double most_tasks = 200000;
 constexpr std::array<Dim, 6> usual_workers{1, 2, 4, 8, 16, 64};
 
 // The rows of a timeline: each thread, or each stream that was used.
-std::map<std::pair<int, int>, std::size_t> lanes_of(const race::TaskGraph& graph, const Device& device) {
+std::map<std::pair<int, int>, std::size_t> lanes_of(const compare::TaskGraph& graph, const Device& device) {
   std::map<std::pair<int, int>, std::size_t> lanes;
   for (int thread = 0; device.on_host() && thread < threads(); ++thread) lanes[{0, thread}];
   for (const TaskRecord& task : graph.tasks) lanes[{task.device, task.worker}];
@@ -28,8 +28,8 @@ std::map<std::pair<int, int>, std::size_t> lanes_of(const race::TaskGraph& graph
 
 // A task is [kind, operand, row, column, m, n, window, cost, lane, start, end, how far back each predecessor is...].
 // Times are in nanoseconds, and a workspace is operand -1.
-Json drawing_of(const race::Profile& profile, const Device& device, const std::vector<std::size_t>& path) {
-  const race::TaskGraph& graph = profile.graph;
+Json drawing_of(const compare::Profile& profile, const Device& device, const std::vector<std::size_t>& path) {
+  const compare::TaskGraph& graph = profile.graph;
   const auto lanes = lanes_of(graph, device);
   std::vector<std::string> kinds, lane_names;
   lane_names.reserve(lanes.size());
@@ -66,7 +66,7 @@ Json drawing_of(const race::Profile& profile, const Device& device, const std::v
           {"tasks", std::move(tasks)}};
 }
 
-std::string milliseconds(const Json& time) { return race::figure(1e3 * time.get<double>()); }
+std::string milliseconds(const Json& time) { return compare::figure(1e3 * time.get<double>()); }
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -108,10 +108,10 @@ Json traced_tasks(const Call& call, const Device& device, const Blocks& blocks, 
   // A user's workspaces must lie beside the operands.
   const Device usual = default_device();
   set_default_device(device);
-  const race::Profile profile = race::profile(call, device, blocks, device.on_host() ? 5 : 2);
+  const compare::Profile profile = compare::profile(call, device, blocks, device.on_host() ? 5 : 2);
   set_default_device(usual);
 
-  const race::TaskGraph& graph = profile.graph;
+  const compare::TaskGraph& graph = profile.graph;
   const std::vector<std::size_t> path = graph.critical_path();
   std::size_t dependences = 0;
   for (const TaskRecord& task : graph.tasks) dependences += task.after.size();
@@ -138,25 +138,26 @@ Json traced_tasks(const Call& call, const Device& device, const Blocks& blocks, 
 
 std::string tasks_table(const Json& plans) {
   const Json& first = plans.front()["blocks"];
-  std::vector<race::Column> columns{{"plan", 0, true}, {"tile"}, {"tasks"}, {"work"}, {"critical path"}, {"measured"}};
+  std::vector<compare::Column> columns{{"plan", 0, true}, {"tile"},          {"tasks"},
+                                       {"work"},          {"critical path"}, {"measured"}};
   for (const Json& point : first["model"]) columns.push_back({fmt::format("P = {}", point["workers"].get<Dim>())});
-  std::vector<race::Cells> rows;
+  std::vector<compare::Cells> rows;
   std::string warnings;
   for (const Json& plan : plans) {
     const Json& figures = plan["blocks"];
     const Json& measured = figures["measured"];
-    race::Cells& row = rows.emplace_back(
-        race::Cells{plan["plan"], figures["tile"].dump(), figures["tasks"].dump(),
-                    milliseconds(figures["work_seconds"]), milliseconds(figures["critical_path"]["seconds"]),
-                    fmt::format("{} on {}", milliseconds(measured["seconds"]),
-                                counted(measured["workers"], measured["kind"].get<std::string>()))});
+    compare::Cells& row = rows.emplace_back(
+        compare::Cells{plan["plan"], figures["tile"].dump(), figures["tasks"].dump(),
+                       milliseconds(figures["work_seconds"]), milliseconds(figures["critical_path"]["seconds"]),
+                       fmt::format("{} on {}", milliseconds(measured["seconds"]),
+                                   counted(measured["workers"], measured["kind"].get<std::string>()))});
     for (const Json& point : figures["model"]) row.push_back(milliseconds(point["seconds"]));
     for (std::size_t k = 0; k < row.size(); ++k) columns[k].width = std::max(columns[k].width, row[k].size());
     if (!figures["ok"]) warnings += fmt::format("{} gives a wrong result on tiles of {}.\n", row[0], row[1]);
   }
   std::string text =
       fmt::format("By blocks on {}, in ms\n\n{}", first["backend"].get<std::string>(), heading_line(columns));
-  for (const race::Cells& row : rows) text += line(columns, row);
+  for (const compare::Cells& row : rows) text += line(columns, row);
   return text +
          "\nThe times on P workers are a model: each task takes as long as it did alone, and data moves for free.\n" +
          warnings;

@@ -5,10 +5,10 @@
 
 #include <fstream>
 
-#include "tools/show/algorithm.hpp"
-#include "tools/trace/tasks.hpp"
 #include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
+#include "tools/show/algorithm.hpp"
+#include "tools/trace/tasks.hpp"
 
 namespace flag::cli {
 namespace {
@@ -264,7 +264,7 @@ void require_memory(const Operation& operation, Type type, Dim n) {
   // The operands before and after a run, and a second run's or the residual's work.
   const auto operands = static_cast<double>(operation.companion ? 1 : operation.parameters.size());
   const double needed = (2 * operands + 3) * std::pow(static_cast<double>(n), 2) * static_cast<double>(size_of(type));
-  race::require_memory(Device("cpu"), needed, n, "a trace");
+  compare::require_memory(Device("cpu"), needed, n, "a trace");
 }
 
 struct Run {

@@ -16,7 +16,7 @@ class RoutineRace {
   std::optional<tuning::Timing> run(Dim n, const Budget& budget);
 
  private:
-  race::Case form_;
+  compare::Case form_;
   Trials ours_{Device("cuda")}, vendors_{Device("cublas")};
 };
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "tools/compare/workspace.hpp"
 #include "tools/compare/benchmark.hpp"
+#include "tools/compare/workspace.hpp"
 
 namespace flag::tune {
 namespace {
@@ -19,7 +19,7 @@ class Timed : public Trial {
  public:
   double seconds(const Choice& choice) final {
     const tuning::Runner runner(*call_.operation, choice);
-    const race::Stopwatch turn;
+    const compare::Stopwatch turn;
     double best = HUGE_VAL;
     int calls = 0;
     do {
@@ -51,7 +51,7 @@ class Timed : public Trial {
   double time(const tuning::Runner& runner) const try {
     restore();
     Dim info = 0;
-    const double seconds = race::seconds_to_finish([&] { info = runner(call_); });
+    const double seconds = compare::seconds_to_finish([&] { info = runner(call_); });
     return info == 0 ? seconds : HUGE_VAL;
   } catch (const Error& error) {
     // A candidate may need a workspace that the defaults do not.
@@ -64,7 +64,7 @@ class Timed : public Trial {
 
 class Dense final : public Timed {
  public:
-  Dense(const race::Case& form, Dim n, const Device& device)
+  Dense(const compare::Case& form, Dim n, const Device& device)
       : problem_(form, n), arena_(problem_, device.on_host() ? Device("cpu") : device, 0) {
     call_ = form.call(arena_.operands_for(device).front());
   }
@@ -73,14 +73,14 @@ class Dense final : public Timed {
   void restore() const override { arena_.restore(); }
   double latest_residual() const override { return arena_.residual(); }
 
-  race::Problem problem_;
-  race::Arena arena_;
+  compare::Problem problem_;
+  compare::Arena arena_;
 };
 
 // QGEMV, on weights in the usual format. The operation has no residual of its own.
 class LowBit final : public Timed {
  public:
-  LowBit(const race::Case& form, Dim n, const Device& device)
+  LowBit(const compare::Case& form, Dim n, const Device& device)
       : x_(form.type, n, 1, device), y_(form.type, n, 1, device), expected_(Type::float32, n, 1, Device("cpu")) {
     const Device cpu("cpu");
     const Matrix A(Type::float32, n, n, cpu), factors(Type::float32, n, 1, cpu), rounded(form.type, n, 1, cpu);
@@ -116,9 +116,9 @@ class LowBit final : public Timed {
   double scale_;
 };
 
-bool fits(const race::Case& form, Dim n, const Device& device) {
+bool fits(const compare::Case& form, Dim n, const Device& device) {
   try {
-    race::check_memory(form, n, n, {&device, 1});
+    compare::check_memory(form, n, n, {&device, 1});
     return true;
   } catch (const Error& error) {
     if (error.code() != FLAG_ERROR_MEMORY) throw;
@@ -130,36 +130,36 @@ bool fits(const race::Case& form, Dim n, const Device& device) {
 
 bool is_low_bit(const Operation& operation) { return operation.name == "qgemv"; }
 
-std::vector<race::Case> forms_of(const Operation& operation, Type type) {
+std::vector<compare::Case> forms_of(const Operation& operation, Type type) {
   if (is_low_bit(operation)) return {{&operation, Type::float16}, {&operation, Type::float32}};
-  std::vector<race::Case> forms{{.operation = &operation, .type = type}};
+  std::vector<compare::Case> forms{{.operation = &operation, .type = type}};
   const auto double_by = [&](const auto& change) {
-    for (race::Case form : std::vector(forms)) {
+    for (compare::Case form : std::vector(forms)) {
       change(form);
       forms.push_back(form);
     }
   };
-  const race::Case usual = forms.front();
+  const compare::Case usual = forms.front();
   for (std::size_t place = 0; const Parameter& parameter : operation.parameters) {
     if (parameter.access != Access::read) continue;
     const bool may_flip = parameter.structure == Structure::general || parameter.structure == Structure::triangular;
     if (may_flip && parameter.cols != '1')
-      double_by([&](race::Case& form) { form.trans.append(place - form.trans.size(), 'n') += 'c'; });
+      double_by([&](compare::Case& form) { form.trans.append(place - form.trans.size(), 'n') += 'c'; });
     ++place;
   }
-  if (usual.has_triangle()) double_by([](race::Case& form) { form.upper = true; });
-  if (usual.has_side_and_diagonal()) double_by([](race::Case& form) { form.side = right; });
+  if (usual.has_triangle()) double_by([](compare::Case& form) { form.upper = true; });
+  if (usual.has_side_and_diagonal()) double_by([](compare::Case& form) { form.side = right; });
   return forms;
 }
 
-double Trials::foreseen(const race::Case& form, Dim n, double turns) const {
+double Trials::foreseen(const compare::Case& form, Dim n, double turns) const {
   if (n_ == 0) return turns * shortest_turn;
   const double ratio = static_cast<double>(n) / static_cast<double>(n_);
   const double call = call_ * std::pow(ratio, form.operation->bytes ? 2 : 3);
   return making_ * ratio * ratio + (turns + 2) * std::max(call, shortest_turn);
 }
 
-double Trials::cost(const race::Case& form, Dim n, double turns, const Budget& budget) {
+double Trials::cost(const compare::Case& form, Dim n, double turns, const Budget& budget) {
   while (2 * std::max(n_, tuning::smallest_size / 2) < n) {
     const Dim next = std::clamp(2 * n_, tuning::smallest_size, std::max(tuning::smallest_size, (n + 1) / 2));
     // If the turns would not fit at that size, they will not at n.
@@ -169,13 +169,13 @@ double Trials::cost(const race::Case& form, Dim n, double turns, const Budget& b
   return foreseen(form, n, turns);
 }
 
-std::unique_ptr<Trial> Trials::make(const race::Case& form, Dim n, double turns, const Budget& budget) {
+std::unique_ptr<Trial> Trials::make(const compare::Case& form, Dim n, double turns, const Budget& budget) {
   const double needed = cost(form, n, turns, budget);
   return budget.allows(needed) && fits(form, n, device_) ? make(form, n) : nullptr;
 }
 
-std::unique_ptr<Trial> Trials::make(const race::Case& form, Dim n) {
-  const race::Stopwatch watch;
+std::unique_ptr<Trial> Trials::make(const compare::Case& form, Dim n) {
+  const compare::Stopwatch watch;
   std::unique_ptr<Timed> trial;
   if (is_low_bit(*form.operation)) {
     trial = std::make_unique<LowBit>(form, n, device_);

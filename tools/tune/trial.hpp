@@ -11,7 +11,7 @@ namespace flag::tune {
 bool is_low_bit(const Operation& operation);
 
 // The sides, triangles and transpositions that programs use, or QGEMV's types. The first is the usual one.
-std::vector<race::Case> forms_of(const Operation& operation, Type type);
+std::vector<compare::Case> forms_of(const Operation& operation, Type type);
 
 // Makes problems of one operation on one device, and foresees the time of each from that of a smaller one.
 class Trials {
@@ -19,13 +19,13 @@ class Trials {
   explicit Trials(Device device) : device_(device) {}
 
   // The seconds to make a problem of order n, and then take so many turns on it. It may try smaller ones to find out.
-  double cost(const race::Case& form, Dim n, double turns, const Budget& budget);
+  double cost(const compare::Case& form, Dim n, double turns, const Budget& budget);
   // Null unless the memory is there, and that cost is within the budget.
-  std::unique_ptr<Trial> make(const race::Case& form, Dim n, double turns, const Budget& budget);
+  std::unique_ptr<Trial> make(const compare::Case& form, Dim n, double turns, const Budget& budget);
 
  private:
-  std::unique_ptr<Trial> make(const race::Case& form, Dim n);
-  double foreseen(const race::Case& form, Dim n, double turns) const;
+  std::unique_ptr<Trial> make(const compare::Case& form, Dim n);
+  double foreseen(const compare::Case& form, Dim n, double turns) const;
 
   Device device_;
   Dim n_ = 0;  // of the latest problem, whose times these are
