@@ -45,7 +45,8 @@ Operation define_chol() {
           .flops = cubic_flops<6>,
           .residual = residual,
           .result = "L",
-          .default_blocks = default_blocks<6>};
+          .default_blocks = default_blocks<6>,
+          .kind = Operation::Kind::factorization};
 }
 
 }  // namespace algorithms

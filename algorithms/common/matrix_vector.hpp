@@ -95,7 +95,9 @@ struct SymmetricTimesVector {
             .residual = residual,
             .bytes = bytes,
             .settings = matrix_vector_settings(),
-            .spread_leaf = multiply_spread};
+            .spread_leaf = multiply_spread,
+            .kind = Operation::Kind::matrix_vector,
+            .notation = "β y + α A x"};
   }
 };
 

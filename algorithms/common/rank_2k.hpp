@@ -83,7 +83,9 @@ struct Rank2K {
             .leaf = leaf,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
             .flops = flops,
-            .residual = residual};
+            .residual = residual,
+            .kind = Operation::Kind::matrix_matrix,
+            .notation = Hermitian ? "β C + α A Bᴴ + ᾱ B Aᴴ" : "β C + α A Bᵀ + α B Aᵀ"};
   }
 };
 

@@ -51,7 +51,9 @@ struct RankK {
             .variants = RankKLoops<Hermitian>::variants(),
             .flops = flops,
             .residual = residual,
-            .settings = product_settings()};
+            .settings = product_settings(),
+            .kind = Operation::Kind::matrix_matrix,
+            .notation = Hermitian ? "β C + α A Aᴴ" : "β C + α A Aᵀ"};
   }
 };
 

@@ -62,7 +62,10 @@ struct SymmetricProduct {
             .leaf = leaf,
             .pmes = {{"m", by_triangle}, {"n", by_columns}},
             .flops = flops,
-            .residual = residual};
+            .residual = residual,
+            .kind = Operation::Kind::matrix_matrix,
+            .notation = "β C + α A B",
+            .syntax = name + std::string("(side, alpha, A, B, beta, C)")};
   }
 };
 

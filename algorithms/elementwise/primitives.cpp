@@ -80,12 +80,28 @@ Parameter part(char name, Access access, Elements elements = Elements::floating)
   return {name, access, 'm', 'n', Structure::general, elements, true};
 }
 
+// The formula of a function that is applied to every element, or "" if the tools should write its name.
+const char* notation_of(FLAG_Map_function function) {
+  if (function == FLAG_MAP_SET) return "α";
+  if (function == FLAG_MAP_SCALE) return "α B";
+  if (function == FLAG_MAP_DIVIDE) return "B / α";
+  if (function == FLAG_MAP_COPY) return "A";
+  return function == FLAG_MAP_AXPY ? "B + α A" : "";
+}
+
+// Every function is given an alpha, but the public routines of the others have no such argument.
+bool uses_alpha(FLAG_Map_function function) {
+  return function == FLAG_MAP_SHIFT || std::string_view(notation_of(function)).find("α") != std::string_view::npos;
+}
+
 template <FLAG_Map_function Function, Reach Where = Reach::every_element>
 void update(const char* name, const Scalar& alpha, const View& B, const Site& site, Access access = Access::update,
             Elements elements = Elements::floating) {
-  static const Operation* const operation = primitive(
-      name, {part('B', access, elements)}, Scalars::any_alpha,
-      Where == Reach::diagonal ? on_diagonal<Function> : in_place<Function>, nullptr, core::element_pmes(1, Where));
+  static const Operation* const operation =
+      primitive(name, {part('B', access, elements)}, Scalars::any_alpha,
+                Where == Reach::diagonal ? on_diagonal<Function> : in_place<Function>, nullptr,
+                core::element_pmes(1, Where), Where == Reach::diagonal ? "" : notation_of(Function),
+                name + std::string(uses_alpha(Function) ? "(alpha, B)" : "(B)"));
   if (Where == Reach::diagonal) core::require_stored_diagonal(B, site.in(name));
   submit({.operation = operation, .operands = {B}, .alpha = alpha, .site = site.in(name)});
 }
@@ -97,7 +113,8 @@ void combine(const char* name, const Scalar& alpha, View A, View B, const Site& 
   static const Operation* const operation =
       primitive(name, {part('A', Access::read, elements), part('B', copies ? Access::write : Access::update, elements)},
                 copies ? Scalars::none : Scalars::any_alpha, from_input<Function>, check_triangles,
-                core::element_pmes(2, Reach::every_element));
+                core::element_pmes(2, Reach::every_element), notation_of(Function),
+                name + std::string(uses_alpha(Function) ? "(alpha, A, B)" : "(A, B)"));
   const bool vectors = std::min(A.length(), A.width()) == 1 || std::max(A.length(), A.width()) == 1;
   if (vectors && A.length() == B.width() && A.width() == B.length() && A.length() != A.width()) A = transpose(A);
   if (!B.is(View::triangle)) B = B.with(A.object().flags & View::triangle);

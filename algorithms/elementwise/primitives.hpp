@@ -44,15 +44,17 @@ std::vector<Pme> mirror_pmes(bool conjugated);
 
 // Never destroyed, since calls may be made from the destructors of a user's statics.
 inline Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,
-                            bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr,
-                            std::vector<Pme> pmes = {}) {
+                            bool (*leaf)(const Call&), void (*check)(const Call&) = nullptr, std::vector<Pme> pmes = {},
+                            std::string notation = "", std::string syntax = "") {
   return new Operation{.name = name,
                        .parameters = std::move(parameters),
                        .scalars = scalars,
                        .check = check,
                        .leaf = leaf,
                        .pmes = std::move(pmes),
-                       .kind = Operation::Kind::elementwise};
+                       .kind = Operation::Kind::elementwise,
+                       .notation = std::move(notation),
+                       .syntax = std::move(syntax)};
 }
 
 }  // namespace flag::core

@@ -41,7 +41,7 @@ void exchange_part(const char* name, const View& A, const View& R, const Site& s
       name,
       {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::floating, !Reading},
        {'R', Reading ? Access::write : Access::read, 'm', 'n', Structure::general, Elements::real}},
-      Scalars::none, copy_part<Which, Reading>);
+      Scalars::none, copy_part<Which, Reading>, nullptr, {}, "", name + std::string(Reading ? "(A, R)" : "(R, A)"));
   const bool crosswise = R.length() != A.length() && std::min(R.length(), R.width()) <= 1;
   const auto run = [&](const View& matrix) {
     submit({.operation = operation,
@@ -87,7 +87,8 @@ void exchange_diagonal(const char* name, const View& A, const View& d, const Sit
       primitive(name,
                 {{'A', Reading ? Access::read : Access::update, 'm', 'n', Structure::general, Elements::any},
                  {'d', Reading ? Access::write : Access::read, 'k', '1', Structure::general, Elements::any}},
-                Scalars::none, copy_along_diagonal<Reading>, check_diagonal);
+                Scalars::none, copy_along_diagonal<Reading>, check_diagonal, {}, "",
+                name + std::string(Reading ? "(A, d)" : "(d, A)"));
   if (!Reading) core::require_stored_diagonal(A, site.in(name, "Ad"));
   submit({.operation = operation, .operands = {general(A), d}, .site = site.in(name)});
   if (A.is(View::unit)) set(1, d, site.in(name));
@@ -142,7 +143,7 @@ void apply_diagonal(Side side, const View& x, const View& A, Site site) {
   static const Operation* const operation = primitive(
       "apply_diagonal",
       {{'x', Access::read, 'm', '1'}, {'A', Access::update, 'm', 'n', Structure::general, Elements::floating, true}},
-      Scalars::none, scale_rows);
+      Scalars::none, scale_rows, nullptr, {}, "diag(x) A", "apply_diagonal(left, x, A)");
   site = site.in("apply_diagonal");
   core::require_stored_diagonal(A, site.in(nullptr, "A"));
   with_promoted(x, A, site, [&](const View& column) {

@@ -44,7 +44,9 @@ Operation define_gemm() {
           .variants = gemm_variants(),
           .flops = flops,
           .residual = residual,
-          .settings = product_settings()};
+          .settings = product_settings(),
+          .kind = Operation::Kind::matrix_matrix,
+          .notation = "β C + α A B"};
 }
 
 }  // namespace algorithms

@@ -69,7 +69,9 @@ void permute(const char* name, const View& p, const View& B, const Site& site) {
                     .check = check_pivot_count,
                     .leaf = swap_rows<Backward>,
                     .pmes = {{"n", permute_by_columns<Backward>}},
-                    .flops = [](const Call&) { return 0.0; }};
+                    .flops = [](const Call&) { return 0.0; },
+                    .notation = Backward ? "P⁻¹(p) B" : "P(p) B",
+                    .syntax = name + std::string("(p, B)")};
   submit({.operation = operation, .operands = {B, core::column_of(p)}, .site = site.in(name)});
 }
 

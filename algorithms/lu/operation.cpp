@@ -86,7 +86,8 @@ Operation define_lu() {
           .residual = residual,
           .result = "L\\U",
           .companion = [](const View& A) { return pivots_for(A); },
-          .default_blocks = default_blocks<4>};
+          .default_blocks = default_blocks<4>,
+          .kind = Operation::Kind::factorization};
 }
 
 }  // namespace algorithms

@@ -45,7 +45,8 @@ Operation define_lu_nopiv() {
           .residual = residual,
           .condition = condition,
           .result = "L\\U",
-          .default_blocks = default_blocks<6>};
+          .default_blocks = default_blocks<6>,
+          .kind = Operation::Kind::factorization};
 }
 
 }  // namespace algorithms

@@ -118,7 +118,8 @@ Operation define_qr() {
           // Just the τ, as LAPACK gives them, so that every variant is free to keep T in its own way.
           .companion = [](const View& A) { return zeros(A, 1, {}); },
           .by_blocks = by_blocks,
-          .default_blocks = blocks_for};
+          .default_blocks = blocks_for,
+          .kind = Operation::Kind::factorization};
 }
 
 }  // namespace algorithms

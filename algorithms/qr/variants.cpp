@@ -90,11 +90,24 @@ void qr_by_panels(View A, View T, Plan plan) { blocked<qr_var1, Keeps::panels>(A
 std::vector<Variant> qr_variants() {
   const char* right_looking = "ATL = U\\RTL, ATR = RTR, ABL = UBL, ABR = ÃBR, Ã = QLᴴ Â";
   const Pme state{"mnk", left_done};
+  const Scaffold square{.remark = "W takes the place of T in the loop, which must leave each τ on its diagonal.",
+                        .cpp_before =
+                            "  const Matrix W(A.type(), T.width(), T.width(), A.device());\n"
+                            "  const Matrix taus(A.type(), T.width(), 1, A.device());\n",
+                        .cpp_after = "  recover_tau(W, taus);\n  accumulate_t(A, taus, T);\n",
+                        .c_before =
+                            "  FLAG_Obj W, taus;\n"
+                            "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), FLAG_Obj_min_dim(A), &W);\n"
+                            "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), 1, &taus);\n\n",
+                        .c_after =
+                            "\n  FLAG_QR_UT_recover_tau(W, taus);\n"
+                            "  FLAG_Accum_T_UT(FLAG_FORWARD, FLAG_COLUMNWISE, A, taus, T);\n"
+                            "  FLAG_Obj_free(&taus);\n  FLAG_Obj_free(&W);\n"};
   return {{"var1", qr_by_panels, right_looking, state},
-          {"var2", blocked<qr_var2, Keeps::everything>, right_looking, state},
-          {"var3", blocked<qr_var3, Keeps::diagonal_blocks>, right_looking, state},
+          {"var2", blocked<qr_var2, Keeps::everything>, right_looking, state, forward, square},
+          {"var3", blocked<qr_var3, Keeps::diagonal_blocks>, right_looking, state, forward, square},
           {"unb_var1", unblocked<qr_unb_var1, Keeps::taus>, right_looking, state},
-          {"unb_var2", unblocked<qr_unb_var2, Keeps::everything>, right_looking, state}};
+          {"unb_var2", unblocked<qr_unb_var2, Keeps::everything>, right_looking, state, forward, square}};
 }
 
 }  // namespace flag::algorithms

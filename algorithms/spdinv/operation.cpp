@@ -37,7 +37,8 @@ Operation define_spdinv() {
           .flops = cubic_flops<2>,
           .residual = residual,
           .by_blocks = [](const Call& call, Dim) { return three_sweeps(call); },
-          .default_blocks = default_blocks<6>};
+          .default_blocks = default_blocks<6>,
+          .kind = Operation::Kind::inversion};
 }
 
 }  // namespace algorithms

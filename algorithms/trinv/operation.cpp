@@ -40,7 +40,8 @@ Operation define_trinv() {
           .variants = trinv_variants(),
           .flops = cubic_flops<6>,
           .residual = residual,
-          .default_blocks = default_blocks<6>};
+          .default_blocks = default_blocks<6>,
+          .kind = Operation::Kind::inversion};
 }
 
 }  // namespace algorithms

@@ -37,7 +37,10 @@ Operation define_trmm() {
           .variants = trmm_variants(),
           .flops = triangular_flops,
           .residual = residual,
-          .operand_names = "LB"};
+          .operand_names = "LB",
+          .kind = Operation::Kind::matrix_matrix,
+          .notation = "α A B",
+          .syntax = "trmm(side, alpha, A, B)"};
 }
 
 }  // namespace algorithms

@@ -43,7 +43,10 @@ Operation define_trsm() {
           .flops = triangular_flops,
           .residual = residual,
           .operand_names = "LB",
-          .result = "X"};
+          .result = "X",
+          .kind = Operation::Kind::matrix_matrix,
+          .notation = "α A⁻¹ B",
+          .syntax = "trsm(side, alpha, A, B)"};
 }
 
 }  // namespace algorithms

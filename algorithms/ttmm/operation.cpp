@@ -43,7 +43,9 @@ Operation define_ttmm() {
           .pmes = {{"n", pme}},
           .variants = ttmm_variants(),
           .flops = cubic_flops<6>,
-          .residual = residual};
+          .residual = residual,
+          .kind = Operation::Kind::inversion,
+          .notation = "Aᴴ A"};
 }
 
 }  // namespace algorithms

@@ -155,6 +155,14 @@ struct Pme {
   Body body;
 };
 
+// For a variant that does not sweep its operation's last operand, but the diagonal of a workspace W in its place: what
+// `flag new` writes around the loop. Each piece of code is whole lines, and names the operands by their letters.
+struct Scaffold {
+  std::string remark;  // what the loop must leave in W
+  std::string cpp_before, cpp_after;
+  std::string c_before, c_after;
+};
+
 // One loop that computes an operation.
 struct Variant {
   std::string name;  // one that starts with "unb_" takes no block size and no inner plan
@@ -164,6 +172,7 @@ struct Variant {
   // the loop, going in `direction`, has reached the cut.
   std::optional<Pme> state{};
   Direction direction = forward;
+  std::optional<Scaffold> scaffold{};
 };
 
 // A parameter of the back ends' kernels, which a plan sets as in "leaf[unroll=4,reduce=shuffle]".
@@ -265,10 +274,17 @@ struct Operation {
 
   std::vector<Attribute> attributes{};
 
+  // A suggested edit may replace a call by one to another operation of the same kind, if both have a notation.
   Kind kind = Kind::other;
-  // What it computes, in the parameters' letters, such as "A⁻¹ B". Without it, the tools write name(operands).
+  // The new value of the main output in a left-side call, such as "β C + α A Bᴴ", "α A⁻¹ B" or "B / α". Without it, the
+  // tools write name(operands). Terms are joined by " + ", and the words of a term by spaces. A word is one of:
+  //   α, ᾱ or β   the term's coefficient, which comes first; "/ α" at the end divides instead
+  //   A           a parameter's letter, which ᵀ, ᴴ or ⁻¹ may follow; the output's letter stands for its old value
+  //   diag(x)     a matrix that is made from the operand in brackets
   std::string notation{};
-  // Its C++ function, such as "trsm(side, alpha, A, B)". Without it, the arguments come in the order of the BLAS.
+  // A call of its C++ function, such as "trsm(side, alpha, A, B)", for the code that the tools write. `side`, `alpha`,
+  // `beta` and the parameters' letters stand for the call's arguments, and any other argument is copied as it is.
+  // Without it, the function has the operation's name and takes alpha, then the operands, with beta before the output.
   std::string syntax{};
   Peer peer{};
 
@@ -289,7 +305,8 @@ struct Operation {
   }
 };
 
-// Makes the call's output `index`, filled with zeros, to fit the operands before it and on the device of the first.
+// Makes the call's output `index`, filled with zeros, by its shape rule or else to fit the operands before it. Its
+// device and type follow those of the first other operand that has no shape rule.
 // A size that its shape rule leaves to the caller is 1. Throws if nothing fixes a size.
 FLAG_API Matrix output_for(const Call& call, std::size_t index);
 

@@ -33,11 +33,14 @@ AttributeValue attribute_of(const Call& call, std::string_view name) {
 
 Matrix output_for(const Call& call, std::size_t index) {
   const Site site = call.site.in("output_for");
-  if (!call.operation || index == 0 || index >= call.operation->parameters.size()) {
-    core::fail(FLAG_ERROR_ARGUMENT, site, "the call's operation has no operand {} after its first", index);
+  if (!call.operation || index >= call.operation->parameters.size()) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "the call's operation has no operand {}", index);
   }
   const auto& parameters = call.operation->parameters;
-  const View& first = call.operands[0];
+  std::size_t model = 0;
+  while (model < parameters.size() && (model == index || parameters[model].shape)) ++model;
+  if (model == parameters.size()) core::fail(FLAG_ERROR_ARGUMENT, site, "no other operand gives the output its type");
+  const View& first = call.operands[model];
   if (index == 1 && call.operation->companion) return call.operation->companion(first);
 
   const Parameter& parameter = parameters[index];
