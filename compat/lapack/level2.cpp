@@ -31,7 +31,7 @@ void symmetric_times_vector(const Routine& r, char uplo, int n, Number alpha, co
   if (r.scalar(alpha).is(0)) return r.scale_output(r.scalar(beta), output);
   r.run([&](Arrays& the) {
     (Hermitian ? hemv : symv)(r.scalar(alpha), with_uplo(uplo, the.matrix(a, n, n, lda)), the.vector(x, n, incx),
-                              r.scalar(beta), output(the), r.plan(Hermitian ? "hemv" : "symv"));
+                              r.scalar(beta), output(the), r.plan(Hermitian ? "hemv" : "symv"), {});
   });
 }
 
