@@ -6,10 +6,10 @@
 #define FLAMEGPU_FLAG_H
 
 #include <flamegpu/api/annotation.h>
-#include <flamegpu/api/blocks.h>
-#include <flamegpu/api/factorizations.h>
-#include <flamegpu/api/quantized.h>
-#include <flamegpu/api/solve.h>
+#include <flamegpu/api/c/blocks.h>
+#include <flamegpu/api/c/factorizations.h>
+#include <flamegpu/api/c/quantized.h>
+#include <flamegpu/api/c/solve.h>
 #include <flamegpu/api/types.h>
 
 #include <stdio.h>

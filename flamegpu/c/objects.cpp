@@ -2,7 +2,7 @@
 #include <flamegpu/c/entry.hpp>
 
 #include <flamegpu/device/backends.hpp>
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <fmt/printf.h>

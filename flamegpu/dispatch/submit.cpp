@@ -3,7 +3,7 @@
 #include <flamegpu/dispatch/early_exit.hpp>
 #include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/dispatch/stages.hpp>
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 namespace flag {

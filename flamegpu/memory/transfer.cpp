@@ -5,7 +5,7 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/low_bit.hpp>
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/storage.hpp>
 #include <flamegpu/memory/tiles.hpp>
 

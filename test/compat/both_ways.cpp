@@ -1,4 +1,4 @@
-// Programs that are built both against libflame and against compat/FLAME.h.
+// Programs that are built both against libflame and against compat/flame/FLAME.h.
 #include "support/support.hpp"
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// Whole FLAME/C programs, built against compat/FLAME.h and run on every back end.
+// Whole FLAME/C programs, built against compat/flame/FLAME.h and run on every back end.
 #include "support/support.hpp"
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "table.hpp"
 
-#include <compat/FLAME.h>
+#include <compat/flame/FLAME.h>
 
 #include "calls.hpp"
 

@@ -1,4 +1,4 @@
-// One table of FLAME/C calls. theirs.cpp compiles it against libflame, and ours.cpp against compat/FLAME.h.
+// One table of FLAME/C calls. theirs.cpp compiles it against libflame, and ours.cpp against compat/flame/FLAME.h.
 #pragma once
 
 #include "support/operand.hpp"

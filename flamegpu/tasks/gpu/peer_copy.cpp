@@ -1,7 +1,7 @@
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
 
 #include <flamegpu/api/spread.hpp>
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 
 namespace flag::blocks {
 namespace {

@@ -1,4 +1,4 @@
-/* What compat/FLAME.h needs of the library: the calls for which libflame's meaning is not that of the FLAG_ name.
+/* What compat/flame/FLAME.h needs of the library: the calls for which libflame's meaning is not that of the FLAG_ name.
  * Each is the FLA_ call of the same name, but returns FLAG's codes. Programs use the FLA_ names. */
 #ifndef FLAMEGPU_API_COMPAT_H
 #define FLAMEGPU_API_COMPAT_H

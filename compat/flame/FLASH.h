@@ -4,7 +4,7 @@
 
 #include "FLAME.h"
 
-#include <flamegpu/api/hierarchy.h>
+#include <compat/flame/FLASH_functions.h>
 
 static inline dim_t flash_depth(FLA_Obj H) { return H.flags >> FLAG_HIER_DEPTH_SHIFT; }
 

@@ -1,4 +1,4 @@
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/core/context.hpp>

@@ -1,8 +1,8 @@
 // libflame's rules for strides, and for who frees a buffer.
-#include <flamegpu/c/compat.hpp>
+#include <compat/flame/flame.hpp>
 
 #include <flamegpu/device/backends.hpp>
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/fork.hpp>
 

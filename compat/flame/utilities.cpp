@@ -1,5 +1,5 @@
 // libflame's random matrices, measures and scalar calls, where they are not FLAG's.
-#include <flamegpu/c/compat.hpp>
+#include <compat/flame/flame.hpp>
 
 #include <flamegpu/device/backends.hpp>
 

@@ -1,6 +1,6 @@
 // QR with libflame's reflectors. They are Hermitian, where LAPACK's leave a real diagonal. And a column that is already
 // reduced gets the reflector that negates its row, with τ = ½, where LAPACK's is the identity.
-#include <flamegpu/c/compat.hpp>
+#include <compat/flame/flame.hpp>
 
 using namespace flag;
 using namespace flag::c;

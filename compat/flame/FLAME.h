@@ -4,7 +4,7 @@
 #define FLAMEGPU_COMPAT_FLAME_H
 
 #include <flamegpu/FLAG.h>
-#include <flamegpu/api/compat.h>
+#include <compat/flame/FLAME_functions.h>
 
 /* libflame's header brings these in, and drivers rely on that for their clocks and files. */
 #include <fcntl.h>

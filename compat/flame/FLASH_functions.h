@@ -1,4 +1,4 @@
-/* What compat/FLASH.h needs of the library; programs use the FLASH_ names.
+/* What compat/flame/FLASH.h needs of the library; programs use the FLASH_ names.
  *
  * A hierarchical object is an ordinary one whose storage has block sizes on record. Each view of it counts elements,
  * as any does, and carries in its flags the number of levels of blocks that it shows. */

@@ -1,8 +1,8 @@
-// What the files behind compat/FLAME.h and compat/FLASH.h share.
+// What the files behind compat/flame/FLAME.h and compat/flame/FLASH.h share.
 #pragma once
 
-#include <flamegpu/api/compat.h>
-#include <flamegpu/api/hierarchy.h>
+#include <compat/flame/FLAME_functions.h>
+#include <compat/flame/FLASH_functions.h>
 #include <flamegpu/c/entry.hpp>
 
 namespace flag::c {

@@ -1,5 +1,5 @@
 // FLASH's queue, which is a tiled scope.
-#include <flamegpu/c/compat.hpp>
+#include <compat/flame/flame.hpp>
 
 using namespace flag;
 using namespace flag::c;

@@ -4,9 +4,9 @@
 // and contiguous. So it is handed such objects, which from then on hold the elements: an operation gathers them into
 // the whole matrix first, and scatters its result. The blocks of an attached array lie in that array, and need no
 // copies.
-#include <flamegpu/c/compat.hpp>
+#include <compat/flame/flame.hpp>
 
-#include <flamegpu/memory/mirror.hpp>
+#include <compat/flame/mirror.hpp>
 #include <flamegpu/platform/fork.hpp>
 
 #include <map>
