@@ -6,7 +6,7 @@ install(TARGETS flamegpu EXPORT flamegpu)
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/flamegpu)
 install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/libflame.h DESTINATION ${headers})
-install(DIRECTORY flamegpu/api DESTINATION ${headers})
+install(DIRECTORY flamegpu/api ${FLAG_GENERATED_DIR}/flamegpu/api DESTINATION ${headers})
 install(FILES flamegpu/backends/backend.h flamegpu/backends/runtime.h DESTINATION ${headers}/backends)
 install(FILES flamegpu/io/io.hpp DESTINATION ${headers}/io)
 install(FILES flamegpu/distributed/distributed.hpp DESTINATION ${headers}/distributed)

@@ -4,8 +4,6 @@
 
 #include "FLAME.h"
 
-#include <compat/flame/FLASH_functions.h>
-
 static inline dim_t flash_depth(FLA_Obj H) { return H.flags >> FLAG_HIER_DEPTH_SHIFT; }
 
 /* The same elements as an ordinary object. */
@@ -14,20 +12,21 @@ static inline FLA_Obj flash_flat(FLA_Obj H) {
   return H;
 }
 
-/* The same for an operand, whose elements must be up to date with any blocks that the program holds. */
-#define FLASH_GATHERED(H, written) FLAME_HERE(FLAG_Hier_gather(H, written))
-#define FLASH_IN(H) flash_flat(FLASH_GATHERED(H, FALSE))
-#define FLASH_OUT(H) flash_flat(FLASH_GATHERED(H, TRUE))
+/* The same for an input or output of an operation, after gathering any blocks that the program holds. */
+#define FLASH_IN(H) flash_flat(FLAG_Hier_gather(H, FALSE))
+#define FLASH_OUT(H) flash_flat(FLAG_Hier_gather(H, TRUE))
+/* One operand of each queued operation takes this form. Its innermost blocks become the tiles. */
+#define FLASH_QUEUED(H) FLAG_Hier_enqueue(FLAG_Hier_gather(H, TRUE))
 
-/* A call that has an OUT operand stands inside one of these. The second is for one that is not queued. */
-#define FLASH_TASKS(call) flame_result(FLAME_HERE(FLAG_Hier_end(call)))
+/* These enclose a call that has outputs: the first a queued operation, and the second a call that runs at once. */
+#define FLASH_TASKS(call) flame_result(FLAG_Hier_end(call))
 #define FLASH_AT_ONCE(call) (FLAG_Hier_begin(), FLASH_TASKS(call))
 
 /* ---- The FLA_ calls for which the elements of a FLASH object are its blocks ---- */
 
 static inline FLA_Obj flash_grid(FLA_Obj A) { return flash_depth(A) ? FLAG_Hier_grid(A) : A; }
 
-/* For questions about sizes and offsets, which may be asked of a freed object too. That is 0 x 0. */
+/* The view for queries about sizes and offsets. libflame allows those on a freed object too, which is 0 x 0. */
 static inline FLA_Obj flash_shape(FLA_Obj A) {
   FLA_Obj shape = flash_grid(A);
   if (shape.m == 0 && shape.n == 0) {
@@ -95,7 +94,7 @@ static inline FLA_Error flash_repart_1x2(const char* file, int line, FLA_Obj AL,
 static inline void* flash_buffer(const char* file, int line, FLA_Bool of_base, FLA_Obj A) {
   if (flash_depth(A)) return FLAME_CALL(FLAG_Hier_hand_out, A, of_base);
   if (of_base) A = FLAME_CALL(FLAG_Obj_base, A);
-  return FLAME_CALL(FLAG_Obj_pointer, FLA_INT, A); /* the type matters only to a constant, which starts with its int */
+  return FLAME_CALL(FLAG_Obj_pointer, FLA_INT, A); /* for a constant, libflame points to its int */
 }
 
 static inline FLA_Elemtype flash_elemtype(const char* file, int line, FLA_Obj A) {
@@ -153,7 +152,7 @@ static inline FLA_Error flash_create_square(const char* file, int line, FLA_Bool
 /* Unless it is transposed, the new object is the same part of a new base, so that its blocks have the same edges. */
 static inline FLA_Error flash_create_like(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj old,
                                           FLA_Obj* H) {
-  const FLA_Bool keeps_place = flash_depth(old) && !flame_turns(trans);
+  const FLA_Bool keeps_place = flash_depth(old) && !flame_transposes(trans);
   FLA_Obj model = keeps_place ? FLAME_CALL(FLAG_Obj_base, old) : old;
   model.flags |= old.flags ^ flash_flat(old).flags;
   if (FLAME_CALL(FLAG_Hier_create_conf_to, trans, model, H) != 0) return FLA_FAILURE;
@@ -163,18 +162,18 @@ static inline FLA_Error flash_create_like(const char* file, int line, FLA_Bool c
 
 static inline FLA_Error flash_create_flat(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj H,
                                           FLA_Obj* F) {
-  const FLA_Bool turned = flame_turns(trans);
-  const FLA_Error result = flame_create(file, line, FLAME_CALL(FLAG_Obj_datatype, H), (dim_t)(turned ? H.n : H.m),
-                                        (dim_t)(turned ? H.m : H.n), 0, 0, F);
+  const FLA_Bool transposed = flame_transposes(trans);
+  const FLA_Error result = flame_create(file, line, FLAME_CALL(FLAG_Obj_datatype, H), (dim_t)(transposed ? H.n : H.m),
+                                        (dim_t)(transposed ? H.m : H.n), 0, 0, F);
   return copying && result == FLA_SUCCESS ? flame_result(FLAME_CALL(FLAG_Copy, FLASH_IN(H), *F)) : result;
 }
 
 static inline FLA_Error flash_from_flat(const char* file, int line, FLA_Bool copying, FLA_Trans trans, FLA_Obj F,
                                         dim_t depth, const dim_t* b_m, const dim_t* b_n, FLA_Obj* H) {
-  const FLA_Bool turned = flame_turns(trans);
+  const FLA_Bool transposed = flame_transposes(trans);
   const FLA_Datatype datatype = FLAME_CALL(FLAG_Obj_datatype, F);
-  const FLA_Error result = flash_create(file, line, TRUE, datatype, (dim_t)(turned ? F.n : F.m),
-                                        (dim_t)(turned ? F.m : F.n), depth, b_m, b_n, H);
+  const FLA_Error result = flash_create(file, line, TRUE, datatype, (dim_t)(transposed ? F.n : F.m),
+                                        (dim_t)(transposed ? F.m : F.n), depth, b_m, b_n, H);
   return copying && result == FLA_SUCCESS ? flame_result(FLAME_CALL(FLAG_Copy, F, flash_flat(*H))) : result;
 }
 
@@ -236,7 +235,7 @@ static inline FLA_Error flash_copy_buffer(const char* file, int line, FLA_Bool i
 
 #define FLASH_Obj_datatype FLA_Obj_datatype
 #define FLASH_Obj_depth flash_depth
-#define FLASH_Obj_blocksizes(...) ((dim_t)FLAME_HERE(FLAG_Hier_blocksizes(__VA_ARGS__)))
+#define FLASH_Obj_blocksizes(...) ((dim_t)FLAG_Hier_blocksizes(__VA_ARGS__))
 #define FLASH_Obj_scalar_length(H) FLA_Obj_length(flash_flat(H))
 #define FLASH_Obj_scalar_width(H) FLA_Obj_width(flash_flat(H))
 #define FLASH_Obj_scalar_min_dim(H) FLA_Obj_min_dim(flash_flat(H))
@@ -274,11 +273,11 @@ enum {
 #define FLASH_Queue_enable() flame_success_or_failure(!FLAG_Hier_enable(TRUE))
 #define FLASH_Queue_disable() flame_success_or_failure(!FLAG_Hier_enable(FALSE))
 #define FLASH_Queue_get_enabled FLAG_Hier_enabled
-#define FLASH_Queue_set_num_threads(count) ((void)FLAME_HERE(FLAG_Hier_set_threads(count)))
+#define FLASH_Queue_set_num_threads(count) ((void)FLAG_Hier_set_threads(count))
 #define FLASH_Queue_get_num_threads FLAG_Hier_threads
 
 /* The back end decides where tasks run, so these two succeed only if it is as they ask. */
-#define FLASH_Queue_get_enabled_gpu() FLAME_HERE(FLAG_Hier_on_gpu())
+#define FLASH_Queue_get_enabled_gpu() FLAG_Hier_on_gpu()
 #define FLASH_Queue_enable_gpu() flame_success_or_failure(!FLASH_Queue_get_enabled_gpu())
 #define FLASH_Queue_disable_gpu() flame_success_or_failure(FLASH_Queue_get_enabled_gpu())
 

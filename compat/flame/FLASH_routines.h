@@ -2,58 +2,15 @@
 #ifndef FLAMEGPU_COMPAT_FLASH_ROUTINES_H
 #define FLAMEGPU_COMPAT_FLASH_ROUTINES_H
 
-/* ---- Operations. Each has one QUEUED operand, whose blocks are the tiles. ---- */
-
-#define FLASH_QUEUED(H) FLAME_HERE(FLAG_Hier_enqueue(FLASH_GATHERED(H, TRUE)))
-
-#define FLASH_Axpy(alpha, A, B) FLASH_TASKS(FLAG_Axpy(alpha, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Axpyt(trans, alpha, A, B) FLASH_TASKS(FLAG_Axpyt(trans, alpha, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Copy(A, B) FLASH_TASKS(FLAG_Copy(FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Copyt(trans, A, B) FLASH_TASKS(FLAG_Copyt(trans, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Copyr(uplo, A, B) FLASH_TASKS(FLAG_Copyr(uplo, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Scal(alpha, A) FLASH_TASKS(FLAG_Scal(alpha, FLASH_QUEUED(A)))
-#define FLASH_Scalr(uplo, alpha, A) FLASH_TASKS(FLAG_Scalr(uplo, alpha, FLASH_QUEUED(A)))
-#define FLASH_Gemv(trans, alpha, A, x, beta, y) \
-  FLASH_TASKS(FLAG_Gemv(trans, alpha, FLASH_QUEUED(A), FLASH_IN(x), beta, FLASH_OUT(y)))
-#define FLASH_Trsv(uplo, trans, diag, A, x) FLASH_TASKS(FLAG_Trsv(uplo, trans, diag, FLASH_QUEUED(A), FLASH_OUT(x)))
-#define FLASH_Gemm(transa, transb, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Gemm(transa, transb, alpha, FLASH_QUEUED(A), FLASH_IN(B), beta, FLASH_OUT(C)))
-#define FLASH_Symm(side, uplo, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Symm(side, uplo, alpha, FLASH_QUEUED(A), FLASH_IN(B), beta, FLASH_OUT(C)))
-#define FLASH_Hemm(side, uplo, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Hemm(side, uplo, alpha, FLASH_QUEUED(A), FLASH_IN(B), beta, FLASH_OUT(C)))
-#define FLASH_Syrk(uplo, trans, alpha, A, beta, C) \
-  FLASH_TASKS(FLAG_Syrk(uplo, trans, alpha, FLASH_QUEUED(A), beta, FLASH_OUT(C)))
-#define FLASH_Herk(uplo, trans, alpha, A, beta, C) \
-  FLASH_TASKS(FLAG_Herk(uplo, trans, alpha, FLASH_QUEUED(A), beta, FLASH_OUT(C)))
-#define FLASH_Syr2k(uplo, trans, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Syr2k(uplo, trans, alpha, FLASH_QUEUED(A), FLASH_IN(B), beta, FLASH_OUT(C)))
-#define FLASH_Her2k(uplo, trans, alpha, A, B, beta, C) \
-  FLASH_TASKS(FLAG_Her2k(uplo, trans, alpha, FLASH_QUEUED(A), FLASH_IN(B), beta, FLASH_OUT(C)))
-#define FLASH_Trmm(side, uplo, trans, diag, alpha, A, B) \
-  FLASH_TASKS(FLAG_Trmm(side, uplo, trans, diag, alpha, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Trsm(side, uplo, trans, diag, alpha, A, B) \
-  FLASH_TASKS(FLAG_Trsm(side, uplo, trans, diag, alpha, FLASH_QUEUED(A), FLASH_OUT(B)))
-#define FLASH_Chol(uplo, A) FLASH_TASKS(FLAG_Chol(uplo, FLASH_QUEUED(A)))
-#define FLASH_Chol_solve(uplo, A, B, X) FLASH_TASKS(FLAG_Chol_solve(uplo, FLASH_QUEUED(A), FLASH_IN(B), FLASH_OUT(X)))
-#define FLASH_LU_nopiv(A) FLASH_TASKS(FLAG_LU_nopiv(FLASH_QUEUED(A)))
-#define FLASH_LU_nopiv_solve(A, B, X) FLASH_TASKS(FLAG_LU_nopiv_solve(FLASH_QUEUED(A), FLASH_IN(B), FLASH_OUT(X)))
-#define FLASH_LU_piv(A, p) FLASH_TASKS(FLAG_LU_piv(FLASH_QUEUED(A), FLASH_OUT(p)))
-#define FLASH_LU_piv_solve(A, p, B, X) \
-  FLASH_TASKS(FLAG_LU_piv_solve(FLASH_QUEUED(A), FLASH_IN(p), FLASH_IN(B), FLASH_OUT(X)))
-#define FLASH_Apply_pivots(side, trans, p, A) FLASH_TASKS(FLAG_Apply_pivots(side, trans, FLASH_IN(p), FLASH_QUEUED(A)))
-#define FLASH_Trinv(uplo, diag, A) FLASH_TASKS(FLAG_Trinv(uplo, diag, FLASH_QUEUED(A)))
-#define FLASH_Ttmm(uplo, A) FLASH_TASKS(FLAG_Ttmm(uplo, FLASH_QUEUED(A)))
-#define FLASH_SPDinv(uplo, A) FLASH_TASKS(FLAG_SPDinv(uplo, FLASH_QUEUED(A)))
+/* ---- The calls that run at once. The build generates the queued ones in FLAME_names.h. ---- */
 
 static inline double flash_max_diff(const char* file, int line, FLA_Obj A, FLA_Obj B) {
   const double largest = FLAME_CALL(FLAG_Flame_Max_elemwise_diff, FLASH_IN(A), FLASH_IN(B));
   return A.m == 0 || A.n == 0 ? -1 : largest;
 }
 
-#define FLASH_Random_matrix(H) FLASH_AT_ONCE(FLAME_HERE(FLAG_Flame_Random_matrix(FLASH_GATHERED(H, TRUE))))
-#define FLASH_Random_spd_matrix(uplo, H) \
-  FLASH_AT_ONCE(FLAME_HERE(FLAG_Flame_Random_spd_matrix(uplo, FLASH_GATHERED(H, TRUE))))
+#define FLASH_Random_matrix(H) FLASH_AT_ONCE(FLAG_Flame_Random_matrix(FLAG_Hier_gather(H, TRUE)))
+#define FLASH_Random_spd_matrix(uplo, H) FLASH_AT_ONCE(FLAG_Flame_Random_spd_matrix(uplo, FLAG_Hier_gather(H, TRUE)))
 #define FLASH_Set(alpha, H) FLASH_AT_ONCE(FLAG_Set(alpha, FLASH_OUT(H)))
 #define FLASH_Obj_shift_diagonal(conj, sigma, H) FLASH_AT_ONCE(FLAG_Shift_diag(conj, sigma, FLASH_OUT(H)))
 #define FLASH_Triangularize(uplo, diag, H) FLASH_AT_ONCE(FLAG_Triangularize(uplo, diag, FLASH_OUT(H)))
@@ -70,8 +27,8 @@ static inline FLA_Error flash_end_qr(const char* file, int line, FLA_Obj* T, FLA
 
 static inline FLAG_Error flash_begin_qr(const char* file, int line, FLA_Obj* A, FLA_Obj TW, FLA_Obj* T) {
   memset(T, 0, sizeof *T);
-  *A = FLAME_CALL(FLAG_Hier_enqueue, FLASH_GATHERED(*A, TRUE));
-  return FLAME_CALL(FLAG_Hier_create_T, *A, FLASH_GATHERED(TW, TRUE), T);
+  *A = FLAME_CALL(FLAG_Hier_enqueue, FLAG_Hier_gather(*A, TRUE));
+  return FLAME_CALL(FLAG_Hier_create_T, *A, FLAG_Hier_gather(TW, TRUE), T);
 }
 
 static inline FLA_Error flash_qr(const char* file, int line, FLA_Obj A, FLA_Obj TW) {

@@ -1,11 +1,16 @@
-// What the files behind compat/flame/FLAME.h and compat/flame/FLASH.h share.
+// What the sources behind FLAME.h share.
 #pragma once
 
-#include <compat/flame/FLAME_functions.h>
-#include <compat/flame/FLASH_functions.h>
-#include <flamegpu/c/entry.hpp>
+#include <flamegpu/c/options.hpp>
 
-namespace flag::c {
+extern "C" {
+#include "compat/flame/FLAME_functions.h"
+#include "compat/flame/FLASH_functions.h"
+}
+
+namespace flag::flame {
+
+using namespace c;
 
 inline constexpr unsigned depth_shift = FLAG_HIER_DEPTH_SHIFT;
 
@@ -17,26 +22,27 @@ inline FLAG_Obj with_depth(FLAG_Obj H, std::size_t depth) {
   return H;
 }
 
-// The host array that the program attached, or null.
-inline void* attached_array(const core::Storage& storage) {
-  if (!storage.device.backend() || storage.own_mirror) return nullptr;
-  if (!storage.device.on_host()) return storage.mirror;
-  return storage.kind == core::Storage::Kind::attached ? storage.data : nullptr;
-}
+// From now on, every C call with operands first ends an idle FLASH queue, and keeps its operands' mirrors current.
+void install_interceptor();
 
-// New memory with the strides that libflame would choose for these.
+// Gives an object new memory, with the strides that libflame would choose for these.
 void create_flame_buffer(FLAG_Obj& owner, Dim rs, Dim cs, const Site& site);
 
+// FLAG_Hier_grid, for use inside the library.
+FLAG_Obj grid_of(const FLAG_Obj& H);
+// The order of the innermost blocks, or 0 for a flat object.
+Dim tile_of(const FLAG_Obj& H);
 // Drops the record of a storage's blocks, if it has one.
 void forget_blocks(std::uint32_t slot, const Site& site);
-// Gives the blocks that were handed out their places in a buffer that has just been attached.
+// Points the blocks that were handed out into a buffer that has just been attached.
 void reattach_blocks(const FLAG_Obj& H, const Site& site);
-// Copies what the operation that is ending wrote to the blocks that were handed out.
+// At the end of an operation, copies its outputs to the blocks that were handed out.
 void scatter_written(const Site& site);
-// The side of the innermost blocks, or 0.
-Dim tile_of(const FLAG_Obj& H);
+
+// Runs the tasks of the thread's FLASH queue and closes its scope, unless a queued operation is being submitted.
+void run_idle_queue(const Site& site);
 
 // QR with libflame's reflectors.
 void flame_qr(const View& A, const View& T, const Site& site);
 
-}  // namespace flag::c
+}  // namespace flag::flame

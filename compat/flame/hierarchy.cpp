@@ -1,18 +1,17 @@
 // The blocks of FLASH objects.
 //
-// Operations work on the whole matrix. A program that reaches into it expects each block to be an object of its own,
-// and contiguous. So it is handed such objects, which from then on hold the elements: an operation gathers them into
-// the whole matrix first, and scatters its result. The blocks of an attached array lie in that array, and need no
-// copies.
-#include <compat/flame/flame.hpp>
+// Operations work on the whole matrix. But a program that asks for the blocks expects each to be a contiguous object of
+// its own. So the library hands out such objects, and from then on they hold the current elements: an operation first
+// gathers them into the whole matrix, and afterwards scatters its outputs back. The blocks of an attached array are not
+// copies, since they point into that array.
+#include "compat/flame/mirror.hpp"
 
-#include <compat/flame/mirror.hpp>
 #include <flamegpu/platform/fork.hpp>
 
 #include <map>
 
 using namespace flag;
-using namespace flag::c;
+using namespace flag::flame;
 
 namespace {
 
@@ -23,7 +22,7 @@ Dim blocks_in(Dim size, Dim block) { return (size + block - 1) / block; }
 struct Level {
   Dim rows, columns;  // the elements of a whole block
   FLAG_Obj grid{};
-  std::vector<FLAG_Obj> blocks{};  // by columns; made when they are first asked for
+  std::vector<FLAG_Obj> blocks{};  // views, in column-major order; made on first use
 
   // The rest is for the outermost level, once its blocks have been handed out.
   std::vector<FLAG_Obj> handed_out{};  // an object for each of `blocks`
@@ -31,14 +30,15 @@ struct Level {
   FLAG_Obj packed{};  // the memory of all the innermost copies, one after another
 };
 
-// From the innermost level, by their storages' slots. Only `create` gives a view a depth, so a live one finds its own.
+// Each object's levels, innermost first, by the slot of its storage. Only `create` gives a view a depth, and it
+// replaces the slot's entry, so a live view with a depth never finds a stale entry.
 std::map<std::uint32_t, std::vector<Level>> hierarchies;
-platform::Mutex mutex, handing_out;
+platform::Mutex hierarchies_mutex, handing_out;
 
-// Those that the view shows. They last until its storage is freed.
+// The levels that a view shows. They are valid until its storage is freed.
 std::span<Level> levels_of(const FLAG_Obj& H) {
   if (depth_of(H) == 0 || !core::find_storage(H)) return {};
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(hierarchies_mutex);
   const auto found = hierarchies.find(H.slot);
   if (found == hierarchies.end()) return {};
   std::vector<Level>& levels = found->second;
@@ -46,10 +46,10 @@ std::span<Level> levels_of(const FLAG_Obj& H) {
 }
 
 // The same sizes of blocks, for another object.
-std::vector<Level> sizes_of(std::span<const Level> levels, bool turned) {
+std::vector<Level> sizes_of(std::span<const Level> levels, bool transposed) {
   std::vector<Level> sizes;
   for (const Level& level : levels) {
-    sizes.push_back(turned ? Level{level.columns, level.rows} : Level{level.rows, level.columns});
+    sizes.push_back(transposed ? Level{level.columns, level.rows} : Level{level.rows, level.columns});
   }
   return sizes;
 }
@@ -68,15 +68,37 @@ FLAG_Obj create(bool with_buffer, Type type, Dim m, Dim n, std::vector<Level> le
         core::create_without_buffer(type, blocks_in(m, level.rows), blocks_in(n, level.columns), Device("cpu"), site);
   }
   owner = with_depth(owner, levels.size());
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(hierarchies_mutex);
   hierarchies[owner.slot] = std::move(levels);
   return owner;
 }
 
-// The first block that a range meets, and how many it does.
+// The first block that a range of elements overlaps, and the number of blocks that it overlaps.
 std::pair<Dim, Dim> blocks_met(Dim start, Dim size, Dim block) {
   if (size == 0) return {blocks_in(start, block), 0};
   return {start / block, blocks_in(start + size, block) - start / block};
+}
+
+// FLAG_Hier_blocks, for use inside the library.
+FLAG_Obj* block_views(const FLAG_Obj& H, bool of_base) {
+  const std::span<Level> levels = levels_of(H);
+  if (levels.empty()) return nullptr;
+  const FLAG_Obj place = of_base ? levels.back().grid : grid_of(H);
+  const View base = with_depth(core::base_of(H), levels.size() - 1);
+  const Dim rows = levels.back().rows, columns = levels.back().columns;
+  std::vector<FLAG_Obj>& blocks = levels.back().blocks;
+  const std::scoped_lock lock(hierarchies_mutex);
+  // Attaching a buffer that is stored by rows changes the generation, which makes the older views invalid.
+  if (blocks.empty() || blocks.front().generation != H.generation) {
+    blocks.clear();
+    for (Dim j = 0; j < base.width(); j += columns) {
+      for (Dim i = 0; i < base.length(); i += rows) {
+        blocks.push_back(
+            base.unchecked_block(i, j, std::min(rows, base.length() - i), std::min(columns, base.width() - j)));
+      }
+    }
+  }
+  return blocks.data() + std::min(place.row + place.col * levels.back().grid.m, static_cast<Dim>(blocks.size()));
 }
 
 // Calls visit(triangle in T, its place in TW) for each panel.
@@ -91,7 +113,7 @@ void for_each_triangle(const View& T, const View& TW, const auto& visit) {
 void create_blocks(const FLAG_Obj& H, const Site& site) {
   const std::span<Level> levels = levels_of(H);
   if (levels.empty()) return;
-  FLAG_Hier_blocks(H, true);
+  block_views(H, true);
   Level& outer = levels.back();
   for (const FLAG_Obj& view : outer.blocks) {
     outer.handed_out.push_back(
@@ -100,14 +122,13 @@ void create_blocks(const FLAG_Obj& H, const Site& site) {
   }
 }
 
-// Puts a block on another object's memory, and on its mirror.
+// Points a block into another object's memory, and into that object's mirror.
 void alias(FLAG_Obj& block, const View& memory, Dim rs, Dim cs, const Site& site) {
   core::attach_buffer(block, memory.data(site), rs, cs, memory.device(), site);
-  if (memory.device().on_host()) return;
-  core::find_storage(block)->mirror = static_cast<std::byte*>(core::host_address(memory, site));
+  if (!memory.device().on_host()) borrow_mirror(block, host_address(memory, site));
 }
 
-// The innermost blocks take their memory from the top of `room`. Those between have memory of their own.
+// The innermost blocks take their memory from the start of `room`. Blocks at the other levels get memory of their own.
 void pack_blocks(const FLAG_Obj& H, View& room, const Site& site) {
   Level& outer = levels_of(H).back();
   outer.are_copies = true;
@@ -124,20 +145,20 @@ void pack_blocks(const FLAG_Obj& H, View& room, const Site& site) {
 
 enum class Way { gather, scatter };
 
-// Between the whole matrix and those of the blocks that the view H meets. False if none were handed out.
+// Copies between the whole matrix and the handed-out blocks that the view H overlaps. Returns false if there are none.
 bool exchange_blocks(const FLAG_Obj& H, Way way, const Site& site) {
   const std::span<const Level> levels = levels_of(H);
   if (levels.empty() || levels.back().handed_out.empty()) return false;
-  // The task graph does not know that a block and its matrix are the same elements.
-  core::drain_tasks();
+  // The task graph does not know that a block and its matrix hold the same elements, so the copies run at once.
+  const core::ContextGuard untiled(core::untiled_context());
   const Level& outer = levels.back();
-  const FLAG_Obj met = FLAG_Hier_grid(H);
+  const FLAG_Obj met = grid_of(H);
   for (Dim k = 0; outer.are_copies && k < met.m * met.n; ++k) {
     const Dim index = met.row + k % met.m + (met.col + k / met.m) * outer.grid.m;
     const FLAG_Obj block = outer.handed_out[index], place = with_depth(outer.blocks[index], 0);
-    if (way == Way::scatter) transfer(place, with_depth(block, 0), site);
+    if (way == Way::scatter) transfer_mirrored(place, with_depth(block, 0), site);
     exchange_blocks(block, way, site);
-    if (way == Way::gather) transfer(with_depth(block, 0), place, site);
+    if (way == Way::gather) transfer_mirrored(with_depth(block, 0), place, site);
   }
   return true;
 }
@@ -145,7 +166,7 @@ bool exchange_blocks(const FLAG_Obj& H, Way way, const Site& site) {
 void hand_out_blocks(const FLAG_Obj& H, const Site& site) {
   const core::Storage& storage = core::checked_storage(H);
   create_blocks(H, site);
-  if (attached_array(storage) || !storage.data) return reattach_blocks(H, site);
+  if (attached_array(H) || !storage.data) return reattach_blocks(H, site);
   FLAG_Obj& packed = levels_of(H).back().packed;
   packed = core::create_owned(storage.type, H.m * H.n, 1, storage.device, site);
   View room = packed;
@@ -159,9 +180,9 @@ constinit thread_local std::size_t written_count = 0;
 
 }  // namespace
 
-void c::forget_blocks(std::uint32_t slot, const Site& site) {
+void flame::forget_blocks(std::uint32_t slot, const Site& site) {
   const auto record = [&] {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(hierarchies_mutex);
     return hierarchies.extract(slot);
   }();
   if (!record) return;
@@ -170,16 +191,18 @@ void c::forget_blocks(std::uint32_t slot, const Site& site) {
     for (const FLAG_Obj& block : level.handed_out) {
       forget_blocks(block.slot, site);
       core::free_storage(with_depth(block, 0), site);
+      forget_mirror(block);
     }
     if (level.packed.slot != 0) core::free_storage(level.packed, site);
+    forget_mirror(level.packed);
     core::free_storage(level.grid, site);
   }
 }
 
-void c::reattach_blocks(const FLAG_Obj& H, const Site& site) {
+void flame::reattach_blocks(const FLAG_Obj& H, const Site& site) {
   const std::span<Level> levels = levels_of(H);
   if (levels.empty() || levels.back().handed_out.empty() || !core::checked_storage(H).data) return;
-  const FLAG_Obj* place = FLAG_Hier_blocks(H, true);
+  const FLAG_Obj* place = block_views(H, true);
   for (FLAG_Obj& block : levels.back().handed_out) {
     const View memory = with_depth(*place++, 0);
     alias(block, memory, memory.row_stride(), memory.col_stride(), site);
@@ -187,75 +210,13 @@ void c::reattach_blocks(const FLAG_Obj& H, const Site& site) {
   }
 }
 
-void c::scatter_written(const Site& site) {
+void flame::scatter_written(const Site& site) {
   for (const FLAG_Obj& H : std::span(written_views).first(std::exchange(written_count, 0))) {
     exchange_blocks(H, Way::scatter, site);
   }
 }
 
-Dim c::tile_of(const FLAG_Obj& H) {
-  const std::span<const Level> levels = levels_of(H);
-  return levels.empty() ? 0 : std::max(levels.front().rows, levels.front().columns);
-}
-
-FLAG_Error FLAG_Hier_create(FLAG_Bool with_buffer, FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n, size_t depth,
-                            const size_t* b_m, const size_t* b_n, FLAG_Obj* H) {
-  return enter("FLASH_Obj_create", [&](const Site& site) {
-    required(H, "H", site);
-    require_option("the datatype", datatype, {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT},
-                   site, FLAG_ERROR_TYPE);
-    if (constexpr std::size_t deepest = 255; depth > deepest) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "the depth is {}, and must be at most {}", depth, deepest);
-    }
-    const auto times = [&](Dim inner, const size_t* sizes, std::size_t k) {
-      required(sizes, "to the block sizes", site);
-      if (sizes[k] == 0) core::fail(FLAG_ERROR_ARGUMENT, site, "the block size of level {} is 0", k);
-      return std::min(inner * static_cast<Dim>(std::min<std::size_t>(sizes[k], largest_block)), largest_block);
-    };
-    std::vector<Level> levels;
-    for (Level level{1, 1}; levels.size() < depth; levels.push_back(level)) {
-      const std::size_t k = depth - 1 - levels.size();
-      level = {times(level.rows, b_m, k), times(level.columns, b_n, k)};
-    }
-    *H = create(with_buffer != 0, Type(datatype), m, n, std::move(levels), site);
-  });
-}
-
-FLAG_Error FLAG_Hier_create_conf_to(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* H) {
-  return enter("FLASH_Obj_create_conf_to", [&](const Site& site) {
-    const View shape = with_trans(trans, old, site);
-    const bool turned = trans == FLAG_TRANSPOSE || trans == FLAG_CONJ_TRANSPOSE;
-    FLAG_Obj& made = required(H, "H_new", site);
-    made = create(true, shape.type(site), shape.length(), shape.width(), sizes_of(levels_of(old), turned), site);
-  });
-}
-
-FLAG_Obj* FLAG_Hier_forget(FLAG_Obj* H) {
-  enter("FLASH_Obj_free", [&](const Site& site) {
-    if (!H || !View(*H).is(View::owner) || !core::find_storage(*H)) return;
-    forget_blocks(H->slot, site);
-    *H = with_depth(*H, 0);
-  });
-  return H;
-}
-
-FLAG_Dim FLAG_Hier_blocksizes(FLAG_Obj H, size_t* b_m, size_t* b_n) {
-  return enter<FLAG_Dim>("FLASH_Obj_blocksizes", [&](const Site& site) {
-    const core::Storage& storage = core::storage_of(H, "H", site);
-    const std::span<const Level> levels = levels_of(H);
-    required(b_m, "b_m", site);
-    required(b_n, "b_n", site);
-    Dim rows = 1, columns = 1;
-    std::size_t k = levels.size();
-    for (const Level& level : levels) {
-      b_m[--k] = blocks_in(std::min(level.rows, storage.length), std::exchange(rows, level.rows));
-      b_n[k] = blocks_in(std::min(level.columns, storage.width), std::exchange(columns, level.columns));
-    }
-    return levels.size();
-  });
-}
-
-FLAG_Obj FLAG_Hier_grid(FLAG_Obj H) {
+FLAG_Obj flame::grid_of(const FLAG_Obj& H) {
   const std::span<const Level> levels = levels_of(H);
   if (levels.empty()) return H;
   const auto [i, m] = blocks_met(H.row, H.m, levels.back().rows);
@@ -263,7 +224,62 @@ FLAG_Obj FLAG_Hier_grid(FLAG_Obj H) {
   return View(levels.back().grid).unchecked_block(i, j, m, n);
 }
 
-FLAG_Dim FLAG_Hier_extent(FLAG_Obj H, FLAG_Side side, size_t blocks) {
+Dim flame::tile_of(const FLAG_Obj& H) {
+  const std::span<const Level> levels = levels_of(H);
+  return levels.empty() ? 0 : std::max(levels.front().rows, levels.front().columns);
+}
+
+FLAG_DEFINE(void, FLAG_Hier_create, .routine = "FLASH_Obj_create") {
+  required(H, "H", site);
+  require_option("the datatype", datatype, {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT}, site,
+                 FLAG_ERROR_TYPE);
+  if (constexpr std::size_t deepest = 255; depth > deepest) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "the depth is {}, and must be at most {}", depth, deepest);
+  }
+  const auto times = [&](Dim inner, const size_t* sizes, std::size_t k) {
+    required(sizes, "to the block sizes", site);
+    if (sizes[k] == 0) core::fail(FLAG_ERROR_ARGUMENT, site, "the block size of level {} is 0", k);
+    return std::min(inner * static_cast<Dim>(std::min<std::size_t>(sizes[k], largest_block)), largest_block);
+  };
+  std::vector<Level> levels;
+  for (Level level{1, 1}; levels.size() < depth; levels.push_back(level)) {
+    const std::size_t k = depth - 1 - levels.size();
+    level = {times(level.rows, b_m, k), times(level.columns, b_n, k)};
+  }
+  *H = create(with_buffer != 0, Type(datatype), m, n, std::move(levels), site);
+}
+
+FLAG_DEFINE(void, FLAG_Hier_create_conf_to, .routine = "FLASH_Obj_create_conf_to") {
+  const View shape = with_trans(trans, old, site);
+  FLAG_Obj& made = required(H, "H_new", site);
+  made =
+      create(true, shape.type(site), shape.length(), shape.width(), sizes_of(levels_of(old), transposes(trans)), site);
+}
+
+FLAG_DEFINE(FLAG_Obj*, FLAG_Hier_forget, .routine = "FLASH_Obj_free") {
+  if (!H || !View(*H).is(View::owner) || !core::find_storage(*H)) return H;
+  forget_blocks(H->slot, site);
+  *H = with_depth(*H, 0);
+  return H;
+}
+
+FLAG_DEFINE(Dim, FLAG_Hier_blocksizes, .routine = "FLASH_Obj_blocksizes") {
+  const core::Storage& storage = core::storage_of(H, "H", site);
+  const std::span<const Level> levels = levels_of(H);
+  required(b_m, "b_m", site);
+  required(b_n, "b_n", site);
+  Dim rows = 1, columns = 1;
+  std::size_t k = levels.size();
+  for (const Level& level : levels) {
+    b_m[--k] = blocks_in(std::min(level.rows, storage.length), std::exchange(rows, level.rows));
+    b_n[k] = blocks_in(std::min(level.columns, storage.width), std::exchange(columns, level.columns));
+  }
+  return std::ssize(levels);
+}
+
+FLAG_DEFINE(FLAG_Obj, FLAG_Hier_grid, .needs_init = false) { return grid_of(H); }
+
+FLAG_DEFINE(Dim, FLAG_Hier_extent, .needs_init = false) {
   const auto count = static_cast<Dim>(std::min<std::size_t>(blocks, largest_block));
   const std::span<const Level> levels = levels_of(H);
   if (levels.empty() || count == 0) return count;
@@ -276,63 +292,36 @@ FLAG_Dim FLAG_Hier_extent(FLAG_Obj H, FLAG_Side side, size_t blocks) {
                                                : start + size - (first + met - count) * block;
 }
 
-FLAG_Obj* FLAG_Hier_blocks(FLAG_Obj H, FLAG_Bool of_base) {
-  const std::span<Level> levels = levels_of(H);
-  if (levels.empty()) return nullptr;
-  const FLAG_Obj place = of_base ? levels.back().grid : FLAG_Hier_grid(H);
-  const View base = with_depth(core::base_of(H), levels.size() - 1);
-  const Dim rows = levels.back().rows, columns = levels.back().columns;
-  std::vector<FLAG_Obj>& blocks = levels.back().blocks;
-  const std::scoped_lock lock(mutex);
-  // Attaching a buffer that is stored by rows ends the older views.
-  if (blocks.empty() || blocks.front().generation != H.generation) {
-    blocks.clear();
-    for (Dim j = 0; j < base.width(); j += columns) {
-      for (Dim i = 0; i < base.length(); i += rows) {
-        blocks.push_back(
-            base.unchecked_block(i, j, std::min(rows, base.length() - i), std::min(columns, base.width() - j)));
-      }
-    }
-  }
-  return blocks.data() + std::min(place.row + place.col * levels.back().grid.m, static_cast<Dim>(blocks.size()));
+FLAG_DEFINE(FLAG_Obj*, FLAG_Hier_blocks, .needs_init = false) { return block_views(H, of_base != 0); }
+
+FLAG_DEFINE(FLAG_Obj*, FLAG_Hier_hand_out, .routine = "FLA_Obj_buffer_at_view") {
+  core::storage_of(H, "the object", site);
+  const FLAG_Obj* first = block_views(H, of_base != 0);
+  if (!first) return nullptr;
+  Level& outer = levels_of(H).back();
+  const std::scoped_lock lock(handing_out);
+  if (outer.handed_out.empty()) hand_out_blocks(with_depth(core::base_of(H), depth_of(H)), site);
+  return outer.handed_out.data() + (first - outer.blocks.data());
 }
 
-FLAG_Obj* FLAG_Hier_hand_out(FLAG_Obj H, FLAG_Bool of_base) {
-  return enter<FLAG_Obj*>("FLA_Obj_buffer_at_view", [&](const Site& site) -> FLAG_Obj* {
-    core::storage_of(H, "the object", site);
-    const FLAG_Obj* first = FLAG_Hier_blocks(H, of_base);
-    if (!first) return nullptr;
-    Level& outer = levels_of(H).back();
-    const std::scoped_lock lock(handing_out);
-    if (outer.handed_out.empty()) hand_out_blocks(with_depth(core::base_of(H), depth_of(H)), site);
-    return outer.handed_out.data() + (first - outer.blocks.data());
-  });
-}
-
-FLAG_Obj FLAG_Hier_gather(FLAG_Obj H, FLAG_Bool written) {
-  enter("FLASH", [&](const Site& site) {
-    if (exchange_blocks(H, Way::gather, site) && written) written_views.at(written_count++) = H;
-  });
+FLAG_DEFINE(FLAG_Obj, FLAG_Hier_gather, .routine = "FLASH") {
+  if (exchange_blocks(H, Way::gather, site) && written) written_views.at(written_count++) = H;
   return H;
 }
 
-FLAG_Error FLAG_Hier_create_T(FLAG_Obj A, FLAG_Obj TW, FLAG_Obj* T) {
-  return enter("FLASH_QR_UT", [&](const Site& site) {
-    const core::Storage& storage = core::storage_of(TW, "TW", site);
-    const Dim k = std::min(A.m, A.n);
-    const std::span<const Level> levels = levels_of(TW);
-    if (levels.empty()) core::fail(FLAG_ERROR_ARGUMENT, site, "TW is not a FLASH object");
-    if (TW.m < k || TW.n < k) {
-      core::fail(FLAG_ERROR_SIZE, site, "TW is {}, and must be at least {} x {}", core::shape_of(TW), k, k);
-    }
-    core::elements_of(TW, "TW", true, site);
-    *T = core::create_owned(storage.type, std::clamp<Dim>(k, 1, levels.front().rows), k, storage.device, site);
-    for_each_triangle(*T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(kept, own, site); });
-  });
+FLAG_DEFINE(void, FLAG_Hier_create_T, .routine = "FLASH_QR_UT") {
+  const core::Storage& storage = core::storage_of(TW, "TW", site);
+  const Dim k = std::min(A.m, A.n);
+  const std::span<const Level> levels = levels_of(TW);
+  if (levels.empty()) core::fail(FLAG_ERROR_ARGUMENT, site, "TW is not a FLASH object");
+  if (TW.m < k || TW.n < k) {
+    core::fail(FLAG_ERROR_SIZE, site, "TW is {}, and must be at least {} x {}", core::shape_of(TW), k, k);
+  }
+  core::elements_of(TW, "TW", true, site);
+  *T = core::create_owned(storage.type, std::clamp<Dim>(k, 1, levels.front().rows), k, storage.device, site);
+  for_each_triangle(*T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(kept, own, site); });
 }
 
-FLAG_Error FLAG_Hier_store_T(FLAG_Obj T, FLAG_Obj TW) {
-  return enter("FLASH_QR_UT", [&](const Site& site) {
-    for_each_triangle(T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(own, kept, site); });
-  });
+FLAG_DEFINE(void, FLAG_Hier_store_T, .routine = "FLASH_QR_UT") {
+  for_each_triangle(T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(own, kept, site); });
 }

@@ -1,93 +1,183 @@
-#include <compat/flame/mirror.hpp>
+#include "compat/flame/mirror.hpp"
 
-#include <flamegpu/api/operation.hpp>
-#include <flamegpu/core/context.hpp>
 #include <flamegpu/device/queue.hpp>
-#include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/fork.hpp>
 
-namespace flag::core {
+#include <map>
+#include <vector>
+
+namespace flag::flame {
 namespace {
 
-// Inside a mirrored call the device is ahead of the host, so the calls that it makes must not upload.
-constinit thread_local bool device_is_ahead = false;
+struct Mirror {
+  std::uint32_t generation;
+  std::byte* host;                  // has the layout of the device memory
+  std::vector<std::byte> memory{};  // empty if someone else owns `host`
+};
 
-platform::Mutex making_mirror;
+// By slot. If C++ code frees an object, its entry stays until the slot gets another mirror, but matches no live view.
+std::map<std::uint32_t, Mirror> mirrors;
+platform::Mutex mirrors_mutex;
 
-bool is_mirrored(const View& A) {
-  const Storage* storage = find_storage(A);
-  return storage && storage->mirror && !A.empty();
+// While a call on mirrors runs, the device has the newest elements. So C calls that its variants make must not upload.
+constinit thread_local bool in_mirrored_call = false;
+
+const Mirror* mirror_of(const FLAG_Obj& A) {
+  const core::Storage* storage = core::find_storage(A);
+  if (!storage || !storage->data || storage->device.on_host()) return nullptr;
+  const std::scoped_lock lock(mirrors_mutex);
+  const auto found = mirrors.find(A.slot);
+  return found != mirrors.end() && found->second.generation == A.generation ? &found->second : nullptr;
 }
 
-void move(FLAG_Copy_kind kind, const View& A, std::byte* mirror, const Site& site) {
-  const Storage& storage = checked_storage(A);
-  const Rectangle area = rectangle_of(A);
-  std::byte* to = corner_of(A, storage);
-  std::byte* from = mirror + (to - storage.data);
-  if (kind == FLAG_DEVICE_TO_HOST) std::swap(to, from);
+void add_mirror(const FLAG_Obj& A, Mirror mirror) {
+  install_interceptor();
+  const std::scoped_lock lock(mirrors_mutex);
+  mirrors.insert_or_assign(A.slot, std::move(mirror));
+}
+
+void copy_view(FLAG_Copy_kind direction, const View& A, std::byte* host, const Site& site) {
+  const core::Storage& storage = core::checked_storage(A);
+  const core::Rectangle area = core::rectangle_of(A);
+  std::byte* to = core::corner_of(A, storage);
+  std::byte* from = host + (to - storage.data);
+  if (direction == FLAG_DEVICE_TO_HOST) std::swap(to, from);
   const std::size_t bytes = storage.element_bytes, pitch = storage.ld * bytes;
-  const FlushOnError guard;
-  Queue& queue = queue_of(storage.device, site);
-  queue.copy({kind, to, pitch, from, pitch, area.m * bytes, std::size_t(area.n)}, site);
+  core::drain_tasks();
+  const core::FlushOnError guard;
+  core::Queue& queue = core::queue_of(storage.device, site);
+  queue.copy({direction, to, pitch, from, pitch, area.m * bytes, std::size_t(area.n)}, site);
   queue.wait(site);
+}
+
+template <FLAG_Copy_kind Direction>
+void synchronize(const View& A, const Site& site) {
+  if (A.empty() || in_mirrored_call) return;
+  if (const Mirror* mirror = mirror_of(A)) copy_view(Direction, A, mirror->host, site);
+}
+
+constexpr auto upload_mirror = synchronize<FLAG_HOST_TO_DEVICE>, download_mirror = synchronize<FLAG_DEVICE_TO_HOST>;
+
+// A call with a mirrored operand. It runs at once, even in a tiled scope, since the program may read its outputs next.
+class MirroredCall : public Interception {
+ public:
+  MirroredCall(std::initializer_list<Operand> operands, const Site& site) : site_(site) {
+    for (const auto& [object, is_written] : operands) {
+      if (object) upload_mirror(*object, site);
+      if (is_written) outputs_.emplace_back(*object);
+    }
+    in_mirrored_call = true;
+  }
+  ~MirroredCall() override { in_mirrored_call = false; }
+
+  void finish() override {
+    in_mirrored_call = false;
+    for (const View& A : outputs_) download_mirror(A, site_);
+  }
+
+ private:
+  core::ContextGuard untiled_{core::untiled_context()};
+  Site site_;
+  std::vector<View> outputs_;
+};
+
+std::unique_ptr<Interception> mirrored_call(std::initializer_list<Operand> operands, const Site& site) {
+  const auto is_mirrored = [](const Operand& operand) { return operand.object && mirror_of(*operand.object); };
+  if (in_mirrored_call || std::ranges::none_of(operands, is_mirrored)) return nullptr;
+  return std::make_unique<MirroredCall>(operands, site);
+}
+
+std::unique_ptr<Interception> begin_call(std::initializer_list<Operand> operands, const Site& site) {
+  run_idle_queue(site);
+  return mirrored_call(operands, site);
 }
 
 }  // namespace
 
-std::atomic<bool> mirrors_in_use = false;
+void install_interceptor() {
+  static constexpr Interceptor layer{begin_call, forget_mirror, download_mirror, upload_mirror};
+  interceptor = &layer;
+}
 
 void* host_address(const View& A, const Site& site) {
-  Storage& storage = storage_of(A, "the object", site);
+  const core::Storage& storage = core::storage_of(A, "the object", site);
   auto* address = static_cast<std::byte*>(A.data(site));
   if (!address || storage.device.on_host()) return address;
-  const std::scoped_lock lock(making_mirror);
-  if (!storage.mirror) {
-    const View whole = base_of(A);
-    std::vector<std::byte> memory(storage.ld * rectangle_of(whole).n * storage.element_bytes);
-    move(FLAG_DEVICE_TO_HOST, whole, memory.data(), site);
-    storage.mirror = memory.data();
-    storage.own_mirror = new std::vector(std::move(memory));
-    mirrors_in_use = true;
+  const std::scoped_lock lock(mirrors_mutex);
+  if (!mirror_of(A)) {
+    const View whole = core::base_of(A);
+    std::vector<std::byte> memory(storage.ld * core::rectangle_of(whole).n * storage.element_bytes);
+    std::byte* host = memory.data();
+    copy_view(FLAG_DEVICE_TO_HOST, whole, host, site);
+    add_mirror(A, {A.object().generation, host, std::move(memory)});
   }
-  return storage.mirror + (address - storage.data);
+  return mirror_of(A)->host + (address - storage.data);
 }
 
 void attach_mirror(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride, const Site& site) {
-  Storage& storage = storage_of(owner, "the object", site);
-  if (storage.mirror && !storage.own_mirror) free_buffer(owner, site);
+  View(owner).require_alive("the object", site);
   const Device device = View(owner).device(site);
-  if (device.on_host() || !buffer) return attach_buffer(owner, buffer, row_stride, col_stride, device, site);
-  create_buffer(owner, row_stride, col_stride, site);
-  storage.mirror = static_cast<std::byte*>(buffer);
-  mirrors_in_use = true;
-}
-
-void synchronize_mirror(FLAG_Copy_kind kind, const View& A, const Site& site) {
-  if (is_mirrored(A) && !device_is_ahead) move(kind, A, checked_storage(A).mirror, site);
-}
-
-std::optional<Dim> submit_mirrored(const Call& call) {
-  if (device_is_ahead) return std::nullopt;
-  const auto& parameters = call.operation->parameters;
-  std::vector<View> named(call.operands.begin(), call.operands.begin() + parameters.size());
-  for (const Scalar& scalar : {call.alpha, call.beta}) {
-    if (scalar.is_view()) named.push_back(scalar.view());
+  if (mirror_of(owner) && !owns_mirror(owner)) {
+    core::free_buffer(owner, site);
+    forget_mirror(owner);
   }
-  if (std::ranges::none_of(named, is_mirrored)) return std::nullopt;
-
-  const ContextGuard untiled(untiled_context());
-  for (const View& A : named) synchronize_mirror(FLAG_HOST_TO_DEVICE, A, call.site);
-  const Dim info = [&] {
-    struct Ahead {
-      Ahead() { device_is_ahead = true; }
-      ~Ahead() { device_is_ahead = false; }
-    } const ahead;
-    return submit(call);
-  }();
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].access != Access::read) synchronize_mirror(FLAG_DEVICE_TO_HOST, call.operands[i], call.site);
-  }
-  return info;
+  if (device.on_host() || !buffer) return core::attach_buffer(owner, buffer, row_stride, col_stride, device, site);
+  core::create_buffer(owner, row_stride, col_stride, site);
+  borrow_mirror(owner, buffer);
 }
 
-}  // namespace flag::core
+void borrow_mirror(const FLAG_Obj& owner, void* host) {
+  add_mirror(owner, {owner.generation, static_cast<std::byte*>(host)});
+}
+
+void forget_mirror(const FLAG_Obj& owner) {
+  // Another thread may already have reused the slot of an object that was freed.
+  const std::scoped_lock lock(mirrors_mutex);
+  const auto found = mirrors.find(owner.slot);
+  if (found != mirrors.end() && found->second.generation == owner.generation) mirrors.erase(found);
+}
+
+bool owns_mirror(const FLAG_Obj& A) {
+  const Mirror* mirror = mirror_of(A);
+  return mirror && !mirror->memory.empty();
+}
+
+void* attached_array(const FLAG_Obj& A) {
+  const core::Storage& storage = core::checked_storage(A);
+  if (storage.kind == core::Storage::Kind::attached && storage.device.on_host()) return storage.data;
+  const Mirror* mirror = mirror_of(A);
+  return mirror && mirror->memory.empty() ? mirror->host : nullptr;
+}
+
+void transfer_mirrored(const FLAG_Obj& from, const FLAG_Obj& to, const Site& site) {
+  const auto call = mirrored_call({Operand::In(from), Operand::Out(to)}, site);
+  transfer(from, to, site);
+  if (call) call->finish();
+}
+
+}  // namespace flag::flame
+
+using namespace flag;
+using namespace flag::flame;
+
+FLAG_DEFINE(void, FLAG_Obj_attach_mirror) { attach_mirror(required(obj, "obj", site), buffer, rs, cs, site); }
+FLAG_DEFINE(void*, FLAG_Obj_mirror_at_view) { return host_address(obj, site); }
+
+FLAG_DEFINE(void*, FLAG_Obj_pointer) {
+  require_option("datatype", datatype, {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT}, site);
+  core::Storage& storage = core::storage_of(obj, "the object", site);
+  if (storage.type != Type::constant) return host_address(obj, site);
+  if (datatype == FLAG_INT) return &storage.whole;
+  if (is_single(Type(datatype))) return &storage.single;
+  return &storage.value;
+}
+
+FLAG_DEFINE(void, FLAG_Obj_upload_mirror) {
+  View(obj).require_alive("the object", site);
+  upload_mirror(obj, site);
+}
+
+FLAG_DEFINE(void, FLAG_Obj_download_mirror) {
+  View(obj).require_alive("the object", site);
+  download_mirror(obj, site);
+}

@@ -1,26 +1,26 @@
-// Host copies of device storage, for programs that read and write through pointers. Such a program may touch the copy
-// at any time, so each call first uploads what it names, then downloads what it wrote, and waits.
+// Mirrors: host copies of objects on a GPU, for programs that read and write elements through pointers. Such a program
+// may touch a mirror at any time, so each C call uploads its operands first, then downloads its outputs, and waits.
 #pragma once
 
-#include <flamegpu/backends/backend.h>
-#include <flamegpu/api/call.hpp>
-#include <flamegpu/memory/storage.hpp>
+#include "compat/flame/flame.hpp"
 
-#include <optional>
+namespace flag::flame {
 
-namespace flag::core {
-
-// Whether any storage has ever had a mirror. Until then, calls pay only for this look.
-extern std::atomic<bool> mirrors_in_use;
-
-// The view's first element where the host can reach it. Off the host, that starts a mirror.
+// The host address of the view's first element. On a GPU, the first call creates a mirror.
 void* host_address(const View& A, const Site& site);
-// Makes the caller's buffer the mirror of new device memory. On the host it is attached as it is.
+// Gives the owner new device memory, with the caller's buffer as its mirror. On the host, it just attaches the buffer.
 void attach_mirror(FLAG_Obj& owner, void* buffer, Dim row_stride, Dim col_stride, const Site& site);
+// Makes `host`, which someone else owns, the mirror of an object that already has device memory.
+void borrow_mirror(const FLAG_Obj& owner, void* host);
+// Drops an object's mirror, if it has one.
+void forget_mirror(const FLAG_Obj& owner);
 
-// Runs a checked call and gives its result, unless it has no mirror to keep current.
-std::optional<Dim> submit_mirrored(const Call& call);
-// For transfers, which are no calls. It does nothing unless A has a mirror.
-void synchronize_mirror(FLAG_Copy_kind kind, const View& A, const Site& site);
+// Whether the object has a mirror that the library allocated.
+bool owns_mirror(const FLAG_Obj& A);
+// The host array that the program attached to the object, as its memory or as its mirror, or else null.
+void* attached_array(const FLAG_Obj& A);
 
-}  // namespace flag::core
+// Copies between two views, as a C call would.
+void transfer_mirrored(const FLAG_Obj& from, const FLAG_Obj& to, const Site& site);
+
+}  // namespace flag::flame

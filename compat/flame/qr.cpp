@@ -1,9 +1,9 @@
-// QR with libflame's reflectors. They are Hermitian, where LAPACK's leave a real diagonal. And a column that is already
-// reduced gets the reflector that negates its row, with τ = ½, where LAPACK's is the identity.
-#include <compat/flame/flame.hpp>
+// QR with libflame's reflectors, which differ from LAPACK's in two ways. They are Hermitian, so the diagonal of R may
+// be complex. And a column that is already reduced gets the reflector that negates its row (τ = ½), not the identity.
+#include "compat/flame/flame.hpp"
 
 using namespace flag;
-using namespace flag::c;
+using namespace flag::flame;
 
 namespace {
 
@@ -13,16 +13,17 @@ constexpr Dim panel_width = 32;
 Dim min_dim(const View& A) { return std::min(A.length(), A.width()); }
 View columns_of(const View& A, Dim j, Dim n) { return A.block(0, j, A.length(), n); }
 
-// It is never destroyed, since calls may be made from the destructors of a user's statics.
+// The operation is never destroyed, since calls may be made from the destructors of a user's statics.
 Operation& define(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&)) {
   return *new Operation{.name = name, .parameters = std::move(parameters), .leaf = leaf};
 }
 
-// Adding 0 turns −0 into +0, as libflame reflects both alike.
+// libflame treats −0 and +0 alike, so this adds 0 to the diagonal, which turns −0 into +0.
 void drop_sign_of_zeros(const View& A) { shift_diagonal(0, A); }
 
 // Replaces each identity among the reflectors by a negation. That changes only its τ in the row t, and its row of R.
-// It selects by arithmetic, so the host need not wait: any other τ is at most 1, and vanishes beside identity_tau.
+// The selection is done by arithmetic on the device, so that the host need not wait. It works because any other τ is at
+// most 1, which is negligible beside identity_tau.
 void negate_reduced(const View& R, const View& t) {
   const Dim k = t.width();
   const Matrix work(real_type(t.type()), k, 3, t.device());
@@ -79,7 +80,7 @@ bool factor(const Call& call) {
     factor_hermitian(columns_of(A, 0, k), t);
     apply_q_adjoint(columns_of(A, 0, k), t, columns_of(A, k, A.width() - k));
   } else {
-    qr(A, t);  // whose real reflectors are Hermitian too
+    qr(A, t);  // for real types, LAPACK's reflectors are Hermitian too
   }
   negate_reduced(A.block(0, 0, k, A.width()), t);
   accumulate_t(A, t, T);
@@ -115,36 +116,29 @@ bool make_reflector(const Call& call) {
 
 }  // namespace
 
-void c::flame_qr(const View& A, const View& T, const Site& site) {
+void flame::flame_qr(const View& A, const View& T, const Site& site) {
   static const Operation& self = define_qr();
   const View used = general(T).block(0, 0, T.length(), std::min(T.width(), min_dim(A)), site);
   submit({.operation = &self, .operands = {general(A), used}, .site = site});
 }
 
-FLAG_Error FLAG_Flame_QR_UT(FLAG_Obj A, FLAG_Obj T) {
-  return enter("FLA_QR_UT", [&](const Site& site) { flame_qr(A, T, site); });
+FLAG_DEFINE(void, FLAG_Flame_QR_UT, .routine = "FLA_QR_UT") { flame_qr(A, T, site); }
+
+FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T, .routine = "FLA_QR_UT_create_T") {
+  FLAG_Obj& result = required(T, "T", site);
+  const core::Storage& storage = core::storage_of(A, "A", site);
+  const Dim m = std::min(panel_width, min_dim(A));
+  result = core::create_without_buffer(storage.type, m, A.n, storage.device, site);
+  create_flame_buffer(result, storage.row_major ? A.n : 0, storage.row_major ? 1 : 0, site);
+  set(0, general(result), site);
 }
 
-FLAG_Error FLAG_Flame_QR_UT_create_T(FLAG_Obj A, FLAG_Obj* T) {
-  return enter("FLA_QR_UT_create_T", [&](const Site& site) {
-    FLAG_Obj& result = required(T, "T", site);
-    const core::Storage& storage = core::storage_of(A, "A", site);
-    const Dim m = std::min(panel_width, min_dim(A));
-    result = core::create_without_buffer(storage.type, m, A.n, storage.device, site);
-    create_flame_buffer(result, storage.row_major ? A.n : 0, storage.row_major ? 1 : 0, site);
-    set(0, general(result), site);
-  });
-}
-
-FLAG_Error FLAG_Flame_Househ2_UT(FLAG_Side side, FLAG_Obj chi_1, FLAG_Obj x2, FLAG_Obj tau) {
-  return enter("FLA_Househ2_UT", [&](const Site& site) {
-    static const Operation& self =
-        define("householder",
-               {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
-               make_reflector);
-    const bool on_right = side_of(side, site) == right;
-    const View x = core::column_of(x2);
-    submit({.operation = &self, .operands = {general(chi_1), x, general(tau)}, .site = site});
-    if (on_right && is_complex(x.type())) conjugate_elements(x, site);
-  });
+FLAG_DEFINE(void, FLAG_Flame_Househ2_UT, .routine = "FLA_Househ2_UT") {
+  static const Operation& self = define(
+      "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
+      make_reflector);
+  const bool on_right = side_of(side, site) == right;
+  const View x = core::column_of(x2);
+  submit({.operation = &self, .operands = {general(chi_1), x, general(tau)}, .site = site});
+  if (on_right && is_complex(x.type())) conjugate_elements(x, site);
 }

@@ -1,12 +1,11 @@
-// libflame's random matrices, measures and scalar calls, where they are not FLAG's.
-#include <compat/flame/flame.hpp>
+// libflame's random matrices, measures and scalar calls, where they differ from FLAG's.
+#include "compat/flame/flame.hpp"
 
-#include <flamegpu/device/backends.hpp>
-
+#include <chrono>
 #include <cstdlib>
 
 using namespace flag;
-using namespace flag::c;
+using namespace flag::flame;
 
 namespace {
 
@@ -69,7 +68,7 @@ Matrix parts_of(const View& A, const Site& site) {
   return parts;
 }
 
-void norm1_by_parts(const View& A, const View& norm, const Site& site) {
+void norm1_by_parts(const View& A, const View& norm, Site site) {
   if (!is_complex(A.type(site))) return norm1(A, norm, site);
   const Dim m = A.length(), n = A.width();
   const Matrix parts = parts_of(A, site);
@@ -78,18 +77,16 @@ void norm1_by_parts(const View& A, const View& norm, const Site& site) {
   norm1(parts.block(0, 0, m, n), norm, site);
 }
 
-// The result of `take` is real, and the caller's may be complex.
-FLAG_Error measure(const char* routine, const View& A, const View& result, const auto& take) {
-  return enter(routine, [&](const Site& site) {
-    const Type type = core::storage_of(result, "the result", site).type;
-    if (!is_complex(type)) return take(A, result, site);
-    const Matrix real(real_type(type), 1, 1, result.device(), site);
-    take(A, real, site);
-    convert(real, result, site);
-  });
+// `take` computes a real result, but the caller's `result` may have a complex type.
+void measure(const View& A, const View& result, const Site& site, void (*take)(const View&, const View&, Site)) {
+  const Type type = core::storage_of(result, "the result", site).type;
+  if (!is_complex(type)) return take(A, result, site);
+  const Matrix real(real_type(type), 1, 1, result.device(), site);
+  take(A, real, site);
+  convert(real, result, site);
 }
 
-// Hides calls from the tools, so that they show a loop's statements as it has them.
+// Hides calls from the tools, so that the tools show only the statements that the user's loop contains.
 auto unobserved(const auto& calls) {
   const core::ContextGuard restore;
   core::context.observer = nullptr;
@@ -98,104 +95,79 @@ auto unobserved(const auto& calls) {
 
 }  // namespace
 
-// Programs time a call between two of these, so the device must have finished. It starts near 0, and so fits a float.
-double FLAG_Flame_Clock() {
-  return enter<double, false>("FLA_Clock", [](const Site& site) {
-    static const double start = std::floor(FLAG_Clock());
-    if (initialized) sync(site);
-    return FLAG_Clock() - start;
+// Programs time a call between two of these, so the device must have finished. The clock starts near 0, because some
+// programs keep the time in a float.
+FLAG_DEFINE(double, FLAG_Flame_Clock, .routine = "FLA_Clock", .needs_init = false) {
+  using namespace std::chrono;
+  static const auto start = floor<seconds>(steady_clock::now());
+  if (initialized) sync(site);
+  return duration<double>(steady_clock::now() - start).count();
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_matrix, .routine = "FLA_Random_matrix") {
+  fill_randomly(general(A), FLAG_NONUNIT_DIAG, site);
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_tri_matrix, .routine = "FLA_Random_tri_matrix") {
+  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
+  fill_randomly(with_uplo(uplo, A, site), diag, site);
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_symm_matrix, .routine = "FLA_Random_symm_matrix") {
+  fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+  symmetrize(with_uplo(uplo, A, site), site);
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_herm_matrix, .routine = "FLA_Random_herm_matrix") {
+  fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+  hermitianize(with_uplo(uplo, A, site), site);
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_spd_matrix, .routine = "FLA_Random_spd_matrix") {
+  const Matrix factor = drawn_like(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
+  herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, with_uplo(uplo, with_depth(A, 0), site),
+       {}, site.in(nullptr, "AA"));
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Random_unitary_matrix, .routine = "FLA_Random_unitary_matrix") {
+  const auto tall = [&](const View& X) { return A.m >= A.n ? X : transpose(X); };
+  const Matrix B = drawn_like(general(A), FLAG_NONUNIT_DIAG, site), T = triangles_for(B, site);
+  flame_qr(tall(B), T, site);
+  form_q(tall(B), T, tall(general(A)), site);
+}
+
+FLAG_DEFINE(double, FLAG_Flame_Max_elemwise_diff, .routine = "FLA_Max_elemwise_diff") {
+  const Matrix difference = copy_of(B, site);
+  axpy(-1, general(A), difference, site);
+  return is_complex(difference.type()) ? max_abs(parts_of(difference, site), site) : max_abs(difference, site);
+}
+
+FLAG_DEFINE(void, FLAG_Flame_Norm1, .routine = "FLA_Norm1") { measure(A, norm, site, norm1_by_parts); }
+FLAG_DEFINE(void, FLAG_Flame_Norm_inf, .routine = "FLA_Norm_inf") { measure(transpose(A), norm, site, norm1_by_parts); }
+FLAG_DEFINE(void, FLAG_Flame_Max_abs_value, .routine = "FLA_Max_abs_value") { measure(A, amax, site, max_abs); }
+FLAG_DEFINE(void, FLAG_Flame_Asum, .routine = "FLA_Asum") { measure(x, asum_x, site, asum); }
+
+FLAG_DEFINE(Dim, FLAG_Flame_Sqrt, .routine = "FLA_Sqrt") {
+  const Type type = core::storage_of(alpha, "alpha", site).type;
+  if (!is_complex(type) && View(alpha).device().on_host()) return square_root(alpha, site);
+  // FLAG's square root drops the imaginary part, and on a GPU it leaves NaN if it fails. So alpha is saved first.
+  const Matrix before = unobserved([&] { return copy_of(alpha, site); });
+  const Dim info = square_root(alpha, site);
+  unobserved([&] {
+    if (info != 0) return copy(before, alpha, site);
+    if (!is_complex(type)) return;
+    const Matrix imaginary(real_type(type), 1, 1, before.device(), site);
+    imag_part(before, imaginary, site);
+    set_imag_part(imaginary, alpha, site);
   });
+  return info;
 }
 
-FLAG_Error FLAG_Flame_Random_matrix(FLAG_Obj A) {
-  return enter("FLA_Random_matrix", [&](const Site& site) { fill_randomly(general(A), FLAG_NONUNIT_DIAG, site); });
-}
-
-FLAG_Error FLAG_Flame_Random_tri_matrix(FLAG_Uplo uplo, FLAG_Diag diag, FLAG_Obj A) {
-  return enter("FLA_Random_tri_matrix", [&](const Site& site) {
-    require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
-    fill_randomly(with_uplo(uplo, A, site), diag, site);
-  });
-}
-
-FLAG_Error FLAG_Flame_Random_symm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter("FLA_Random_symm_matrix", [&](const Site& site) {
-    fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-    symmetrize(with_uplo(uplo, A, site), site);
-  });
-}
-
-FLAG_Error FLAG_Flame_Random_herm_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter("FLA_Random_herm_matrix", [&](const Site& site) {
-    fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-    hermitianize(with_uplo(uplo, A, site), site);
-  });
-}
-
-FLAG_Error FLAG_Flame_Random_spd_matrix(FLAG_Uplo uplo, FLAG_Obj A) {
-  return enter("FLA_Random_spd_matrix", [&](const Site& site) {
-    const Matrix factor = drawn_like(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-    herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, with_uplo(uplo, with_depth(A, 0), site),
-         {}, site.in(nullptr, "AA"));
-  });
-}
-
-FLAG_Error FLAG_Flame_Random_unitary_matrix(FLAG_Obj A) {
-  return enter("FLA_Random_unitary_matrix", [&](const Site& site) {
-    const auto tall = [&](const View& X) { return A.m >= A.n ? X : transpose(X); };
-    const Matrix B = drawn_like(general(A), FLAG_NONUNIT_DIAG, site), T = triangles_for(B, site);
-    flame_qr(tall(B), T, site);
-    form_q(tall(B), T, tall(general(A)), site);
-  });
-}
-
-double FLAG_Flame_Max_elemwise_diff(FLAG_Obj A, FLAG_Obj B) {
-  return enter<double>("FLA_Max_elemwise_diff", [&](const Site& site) {
-    const Matrix difference = copy_of(B, site);
-    axpy(-1, general(A), difference, site);
-    return is_complex(difference.type()) ? max_abs(parts_of(difference, site), site) : max_abs(difference, site);
-  });
-}
-
-FLAG_Error FLAG_Flame_Norm1(FLAG_Obj A, FLAG_Obj norm) { return measure("FLA_Norm1", A, norm, norm1_by_parts); }
-
-FLAG_Error FLAG_Flame_Norm_inf(FLAG_Obj A, FLAG_Obj norm) {
-  return measure("FLA_Norm_inf", transpose(A), norm, norm1_by_parts);
-}
-
-FLAG_Error FLAG_Flame_Max_abs_value(FLAG_Obj A, FLAG_Obj amax) {
-  return measure("FLA_Max_abs_value", A, amax,
-                 [](const View& X, const View& result, const Site& site) { max_abs(X, result, site); });
-}
-
-FLAG_Error FLAG_Flame_Asum(FLAG_Obj x, FLAG_Obj asum_x) { return measure("FLA_Asum", x, asum_x, asum); }
-
-FLAG_Error FLAG_Flame_Sqrt(FLAG_Obj alpha) {
-  return enter("FLA_Sqrt", [&](const Site& site) {
-    const Type type = core::storage_of(alpha, "alpha", site).type;
-    if (!is_complex(type) && View(alpha).device().on_host()) return square_root(alpha, site);
-    // FLAG's root is real, and a GPU leaves NaN where it fails.
-    const Matrix before = unobserved([&] { return copy_of(alpha, site); });
-    const Dim info = square_root(alpha, site);
-    unobserved([&] {
-      if (info != 0) return copy(before, alpha, site);
-      if (!is_complex(type)) return;
-      const Matrix imaginary(real_type(type), 1, 1, before.device(), site);
-      imag_part(before, imaginary, site);
-      set_imag_part(imaginary, alpha, site);
-    });
-    return info;
-  });
-}
-
-FLAG_Error FLAG_Flame_Inv_scalc(FLAG_Conj conj, FLAG_Obj alpha, FLAG_Obj A) {
-  return enter("FLA_Inv_scal", [&](const Site& site) {
-    // A look at alpha waits for the device, which no call does inside one of FLAG's scopes.
-    core::leave_reserved_scope(core::context, site);
-    const bool checks = FLAG_Check_error_level() == FLAG_FULL_ERROR_CHECKING && core::context.scope.depth == 0;
-    if (checks && !View(A).empty() && value_of(alpha, site) == 0.0) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "alpha is 0, so A ({}) cannot be divided by it", core::shape_of(A));
-    }
-    inv_scal(scalar(with_conj(conj, alpha, site)), general(A), site.in(nullptr, "A"));
-  });
+FLAG_DEFINE(void, FLAG_Flame_Inv_scalc, .routine = "FLA_Inv_scal") {
+  // Reading alpha waits for the device, and no call may wait inside one of FLAG's scopes.
+  const bool checks = error_level == FLAG_FULL_ERROR_CHECKING && core::context.scope.depth == 0;
+  if (checks && !View(A).empty() && value_of(alpha, site) == 0.0) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "alpha is 0, so A ({}) cannot be divided by it", core::shape_of(A));
+  }
+  inv_scal(scalar(with_conj(conj, alpha, site)), general(A), site.in(nullptr, "A"));
 }

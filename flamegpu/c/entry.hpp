@@ -1,19 +1,25 @@
-// What every C function does on the way in and out, and how its options become views.
+// What every C function does on the way in and out.
 #pragma once
 
 #define FLAG_NO_CALL_MACROS
 #include <flamegpu/FLAG.h>
+#include <flamegpu/c/signatures.hpp>
 #include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/flag.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <atomic>
+#include <limits>
+#include <memory>
 
 namespace flag::c {
 
 extern std::atomic<bool> initialized;
+extern std::atomic<unsigned> error_level;
 
-// A stack, because a call's arguments may hold other calls. Very deep nesting overwrites the oldest entries.
+// ---- The caller's file and line ----
+
+// This is a stack, because a call's arguments may contain other calls. Very deep nesting overwrites the oldest entries.
 struct Callers {
   static constexpr unsigned capacity = 16;
   struct Place {
@@ -26,7 +32,7 @@ struct Callers {
 
 extern constinit thread_local Callers callers;
 
-// The file and line that the function's macro left, if it was called through one.
+// Takes the file and line that the function's macro pushed, if the function was called through its macro.
 inline Site caller(const char* routine) {
   Callers& stack = callers;
   if (stack.count == 0) return {nullptr, 0, routine};
@@ -34,36 +40,49 @@ inline Site caller(const char* routine) {
   return {place.file, place.line, routine};
 }
 
-// Keeps the exception in flight for report(), which runs outside any catch block since a handler may not return.
-void keep_error(const Site& site) noexcept;
-FLAG_Error report();
+// ---- Interception, by which the compatibility layer keeps its mirrors and its queue in step with the C calls ----
 
-// Runs `body` with no exception escaping. It gives the result, or nothing for a success.
-template <class Result = FLAG_Error, bool NeedsInit = true, class Body>
-Result enter(const char* routine, const Body& body) {
-  const Site site = caller(routine);
-  try {
-    if (NeedsInit && !initialized.load(std::memory_order_relaxed)) {
-      core::fail(FLAG_ERROR_STATE, site, "called before FLAG_Init, or after FLAG_Finalize");
-    }
-    if constexpr (std::is_void_v<decltype(body(site))>) {
-      body(site);
-      return FLAG_SUCCESS;
-    } else {
-      return static_cast<Result>(body(site));
-    }
-  } catch (...) {
-    keep_error(site);
-  }
-  const FLAG_Error code = report();
-  if constexpr (std::is_pointer_v<Result>) {
+// An argument whose elements a call reads or writes.
+struct Operand {
+  const FLAG_Obj* object;  // null for an optional argument that was left out
+  bool is_written;
+
+  static Operand In(const FLAG_Obj* object) { return {object, false}; }
+  static Operand In(const FLAG_Obj& object) { return {&object, false}; }
+  static Operand Out(const FLAG_Obj& object) { return {&object, true}; }
+};
+
+// Lasts as long as one call. It is finished only if the call succeeds.
+struct Interception {
+  virtual ~Interception() = default;
+  virtual void finish() = 0;
+};
+
+struct Interceptor {
+  // Runs before a call that has operands, or that opens or closes a scope. Returns null if it has no more to do.
+  std::unique_ptr<Interception> (*begin)(std::initializer_list<Operand> operands, const Site& site);
+  // Runs after an object's memory has been freed or replaced.
+  void (*buffer_released)(const FLAG_Obj& owner);
+  // These run when the library calls a program's C function, and when that function returns, for each operand.
+  void (*lent)(const View& A, const Site& site);
+  void (*returned)(const View& A, const Site& site);
+};
+
+// Null until a program first needs it, so that other programs pay only for this test.
+extern std::atomic<const Interceptor*> interceptor;
+
+std::unique_ptr<Interception> intercept(const Site& site, const auto&... operands) {
+  const Interceptor* installed = interceptor.load(std::memory_order_relaxed);
+  if (!installed) [[likely]]
     return nullptr;
-  } else if constexpr (std::is_floating_point_v<Result>) {
-    return std::numeric_limits<Result>::quiet_NaN();
-  } else {
-    return code;
-  }
+  return installed->begin({operands...}, site);
 }
+
+// ---- Errors ----
+
+// Saves the current exception for report_error(). That runs outside the catch block, since a handler may never return.
+void save_error(const Site& site) noexcept;
+FLAG_Error report_error();
 
 template <class T>
 T& required(T* pointer, const char* name, const Site& site) {
@@ -71,73 +90,73 @@ T& required(T* pointer, const char* name, const Site& site) {
   return *pointer;
 }
 
-// An option's name, such as "FLAG_TL", or its number if it is none.
-std::string option_name(int option);
-[[noreturn]] void reject_option(FLAG_Error code, const char* kind, int option, std::initializer_list<int> allowed,
-                                const Site& site);
-
-inline void require_option(const char* kind, int option, std::initializer_list<int> allowed, const Site& site,
-                           FLAG_Error code = FLAG_ERROR_ARGUMENT) {
-  if (std::ranges::find(allowed, option) == allowed.end()) reject_option(code, kind, option, allowed, site);
+// Gives a new matrix to the caller, who must free it.
+inline void hand_over(Matrix created, FLAG_Obj* result, const char* name, const Site& site) {
+  FLAG_Obj& object = required(result, name, site);
+  object = created.release();
 }
 
-// A constant becomes its number here, which spares dispatch a copy of the call.
-inline Scalar scalar(const FLAG_Obj& alpha) {
-  const core::Storage* storage = core::find_storage(alpha);
-  if (!storage || storage->type != Type::constant || storage->by_precision || alpha.m != 1 || alpha.n != 1)
-    return View(alpha);
-  return View(alpha).is(View::conjugated) ? std::conj(storage->value) : storage->value;
-}
+// ---- Defining a C function ----
 
-inline Side side_of(FLAG_Side side, const Site& site) {
-  require_option("side", side, {FLAG_LEFT, FLAG_RIGHT}, site);
-  return Side(side);
-}
+struct EntryOptions {
+  const char* routine = nullptr;  // the name in error messages, if it is not the function's own
+  bool needs_init = true;
+};
 
-inline View with_trans(FLAG_Trans trans, const View& A, const Site& site) {
-  switch (trans) {
-    case FLAG_NO_TRANSPOSE: return A;
-    case FLAG_TRANSPOSE: return transpose(A);
-    case FLAG_CONJ_TRANSPOSE: return adjoint(A);
-    case FLAG_CONJ_NO_TRANSPOSE: return conjugate(A);
-    default:
-      reject_option(FLAG_ERROR_ARGUMENT, "trans", trans,
-                    {FLAG_NO_TRANSPOSE, FLAG_TRANSPOSE, FLAG_CONJ_TRANSPOSE, FLAG_CONJ_NO_TRANSPOSE}, site);
+// Runs the body of a C function, and lets no exception escape. A body that returns nothing gives FLAG_SUCCESS. After an
+// error that the handler lets pass, the result is the error code if it can hold one, and otherwise NaN, null or false.
+template <class Result, class Body>
+Result enter(const char* function, EntryOptions options, const Body& body, const auto&... operands) {
+  const Site site = caller(options.routine ? options.routine : function);
+  using Computed = decltype(body(site));
+  try {
+    if (options.needs_init && !initialized.load(std::memory_order_relaxed)) {
+      core::fail(FLAG_ERROR_STATE, site, "called before FLAG_Init, or after FLAG_Finalize");
+    }
+    const auto interception = sizeof...(operands) > 0 ? intercept(site, operands...) : nullptr;
+    if constexpr (std::is_void_v<Computed>) {
+      body(site);
+      if (interception) interception->finish();
+      return static_cast<Result>(FLAG_SUCCESS);
+    } else {
+      const Computed result = body(site);
+      if (interception) interception->finish();
+      return static_cast<Result>(result);
+    }
+  } catch (...) {
+    save_error(site);
+  }
+  [[maybe_unused]] const FLAG_Error code = report_error();
+  if constexpr (std::is_floating_point_v<Result>) {
+    return std::numeric_limits<Result>::quiet_NaN();
+  } else if constexpr (std::is_signed_v<Result> && !std::is_same_v<Computed, bool>) {
+    return code;
+  } else {
+    return Result();
   }
 }
 
-inline View with_conj(FLAG_Conj conj, const View& A, const Site& site) {
-  require_option("conj", conj, {FLAG_NO_CONJUGATE, FLAG_CONJUGATE}, site);
-  return conj == FLAG_CONJUGATE ? conjugate(A) : A;
-}
-
-inline View with_uplo(FLAG_Uplo uplo, const View& A, const Site& site) {
-  require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR}, site);
-  return uplo == FLAG_LOWER_TRIANGULAR ? lower(general(A)) : upper(general(A));
-}
-
-inline View triangle(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, const View& A, const Site& site) {
-  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG}, site);
-  const View stored = with_uplo(uplo, A, site);
-  return with_trans(trans, diag == FLAG_UNIT_DIAG ? unit(stored) : stored, site);
-}
-
-// Whether both show the same writable elements in the same way, so that a copy or swap has nothing to do.
-inline bool is_same_view(const View& A, const View& B, const Site& site) {
-  const auto identity = [](const FLAG_Obj a) {
-    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
-  };
-  if (identity(general(A)) != identity(general(B))) return false;
-  core::elements_of(B, "B", true, site);
-  return true;
-}
-
-// The input of an element-wise call, which may be its output too, or the conjugate of that.
-inline void with_input(const View& A, const View& B, const Site& site, const auto& call) {
-  is_same_view(A.with(0, View::conjugated), B.with(0, View::conjugated), site) ? call(copy_of(A, site)) : call(A);
-}
-
-// Copies B into X, unless it is X, having checked that X suits a solve with the triangle. Returns X.
-View start_solution(const View& triangle, const View& B, const View& X, const Site& site);
-
 }  // namespace flag::c
+
+// Starts the definition of a C function. The braces that follow are its body, which returns a `Computed` and may throw.
+// The body sees `site` and the parameters of the function's declaration. Any further arguments are EntryOptions.
+//
+//   FLAG_DEFINE(void, FLAG_Negate) { scal(-1, general(x), site); }
+#define FLAG_DEFINE(Computed, name, ...)                                   \
+  static Computed name##_body(const ::flag::Site& site name##_PARAMETERS); \
+  FLAG_DEFINE_ENTRY(name, name##_body(site name##_ARGUMENTS), __VA_ARGS__) \
+  static Computed name##_body([[maybe_unused]] const ::flag::Site& site name##_PARAMETERS)
+
+// The same for both `name` and `name`_with_plan. The body also sees the Plan `plan`.
+#define FLAG_DEFINE_WITH_PLAN(Computed, name)                                                           \
+  [[gnu::always_inline]] static inline Computed name##_body(const ::flag::Site& site name##_PARAMETERS, \
+                                                            const ::flag::Plan& plan);                  \
+  FLAG_DEFINE_ENTRY(name, name##_body(site name##_ARGUMENTS, {}), )                                     \
+  FLAG_DEFINE_ENTRY(name##_with_plan, name##_body(site name##_ARGUMENTS, ::flag::Plan(plan, site)), )   \
+  static Computed name##_body(const ::flag::Site& site name##_PARAMETERS, const ::flag::Plan& plan)
+
+#define FLAG_DEFINE_ENTRY(name, call, ...)                                              \
+  name##_RESULT name(name##_DECLARED) {                                                 \
+    const auto body = [&](const ::flag::Site& site) { return call; };                   \
+    return ::flag::c::enter<name##_RESULT>(#name, {__VA_ARGS__}, body name##_OPERANDS); \
+  }

@@ -1,7 +1,5 @@
 // Part, Repart, Cont_with and Merge. Each is written once, for cuts through the rows, the columns or both.
-#include <flamegpu/c/entry.hpp>
-
-#include <flamegpu/memory/storage.hpp>
+#include <flamegpu/c/options.hpp>
 
 using namespace flag;
 using namespace flag::c;
@@ -18,72 +16,64 @@ class Partition {
 
  public:
   // The piece named by `where` gets the size, or as much as there is.
-  static FLAG_Error part(const char* routine, const View& A, const Wanted<2>& parts, Dim mb, Dim nb, int where) {
-    return enter(routine, [&](const Site& site) {
-      core::storage_of(A, "A", site);
-      check_option(where, site);
-      if (mb < 0 || nb < 0) {
-        core::fail(FLAG_ERROR_ARGUMENT, site, "the size {} for a part of A ({}) is negative", size_text(mb, nb),
-                   core::shape_of(A));
-      }
-      const Dim m = std::min(mb, A.length());
-      const Dim n = std::min(nb, A.width());
-      cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts, site);
-    });
+  static void part(const View& A, const Wanted<2>& parts, Dim mb, Dim nb, int where, const Site& site) {
+    core::storage_of(A, "A", site);
+    check_option(where, site);
+    if (mb < 0 || nb < 0) {
+      core::fail(FLAG_ERROR_ARGUMENT, site, "the size {} for a part of A ({}) is negative", size_text(mb, nb),
+                 core::shape_of(A));
+    }
+    const Dim m = std::min(mb, A.length());
+    const Dim n = std::min(nb, A.width());
+    cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts, site);
   }
 
   // The middle block is taken from the piece named by `where`.
-  static FLAG_Error repart(const char* routine, const Given<2>& parts, const Wanted<3>& blocks, Dim mb, Dim nb,
-                           int where) {
-    return enter(routine, [&](const Site& site) {
-      const View whole = joined<2>(parts, site);
-      check_option(where, site);
-      const int index = (CutRows && !is_top(where) ? across<2> : 0) + (CutCols && !is_left(where) ? 1 : 0);
-      const FLAG_Obj& source = *parts[index];
-      if ((CutRows && mb < 1) || (CutCols && nb < 1)) {
-        core::fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end",
-                   size_text(mb, nb), name<2>(index), core::shape_of(source));
-      }
-      if (mb > source.m || nb > source.n) {
-        core::fail(FLAG_ERROR_PARTITION, site,
-                   "a block of size {} cannot be taken from {} ({}), which {} names. Name the part that is still to be "
-                   "done, and take no more than it has",
-                   size_text(mb, nb), name<2>(index), core::shape_of(source), option_name(where));
-      }
-      const Exposure step{whole,
-                          CutRows ? parts[0]->m - (is_top(where) ? mb : 0) : 0,
-                          CutCols ? parts[0]->n - (is_left(where) ? nb : 0) : 0,
-                          CutRows ? mb : whole.length(),
-                          CutCols ? nb : whole.width(),
-                          where};
-      cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks,
-             site);
-      blocks[middle]->taken_from = where;
-      core::note_repartition(step, site);
-    });
+  static void repart(const Given<2>& parts, const Wanted<3>& blocks, Dim mb, Dim nb, int where, const Site& site) {
+    const View whole = joined<2>(parts, site);
+    check_option(where, site);
+    const int index = (CutRows && !is_top(where) ? across<2> : 0) + (CutCols && !is_left(where) ? 1 : 0);
+    const FLAG_Obj& source = *parts[index];
+    if ((CutRows && mb < 1) || (CutCols && nb < 1)) {
+      core::fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end",
+                 size_text(mb, nb), name<2>(index), core::shape_of(source));
+    }
+    if (mb > source.m || nb > source.n) {
+      core::fail(FLAG_ERROR_PARTITION, site,
+                 "a block of size {} cannot be taken from {} ({}), which {} names. Name the part that is still to be "
+                 "done, and take no more than it has",
+                 size_text(mb, nb), name<2>(index), core::shape_of(source), option_name(where));
+    }
+    const Exposure step{whole,
+                        CutRows ? parts[0]->m - (is_top(where) ? mb : 0) : 0,
+                        CutCols ? parts[0]->n - (is_left(where) ? nb : 0) : 0,
+                        CutRows ? mb : whole.length(),
+                        CutCols ? nb : whole.width(),
+                        where};
+    cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks,
+           site);
+    blocks[middle]->taken_from = where;
+    core::note_repartition(step, site);
   }
 
   // The middle block joins the piece named by `where`.
-  static FLAG_Error cont_with(const char* routine, const Wanted<2>& parts, const Given<3>& blocks, int where) {
-    return enter(routine, [&](const Site& site) {
-      const View whole = joined<3>(blocks, site);
-      check_option(where, site);
-      const FLAG_Obj& moved = *blocks[middle];
-      if (const int from = static_cast<int>(moved.taken_from); is_option(from) && from != opposite(where)) {
-        core::fail(FLAG_ERROR_PARTITION, site,
-                   "{} ({}) was taken from {}, so it must join {}, not {}, or the loop would never end",
-                   name<3>(middle), core::shape_of(moved), option_name(from), option_name(opposite(from)),
-                   option_name(where));
-      }
-      const Exposure step{whole,          CutRows ? blocks[0]->m : 0, CutCols ? blocks[0]->n : 0, moved.m, moved.n,
-                          opposite(where)};
-      cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts, site);
-      core::note_continue(step, site);
-    });
+  static void cont_with(const Wanted<2>& parts, const Given<3>& blocks, int where, const Site& site) {
+    const View whole = joined<3>(blocks, site);
+    check_option(where, site);
+    const FLAG_Obj& moved = *blocks[middle];
+    if (const int from = static_cast<int>(moved.taken_from); is_option(from) && from != opposite(where)) {
+      core::fail(FLAG_ERROR_PARTITION, site,
+                 "{} ({}) was taken from {}, so it must join {}, not {}, or the loop would never end", name<3>(middle),
+                 core::shape_of(moved), option_name(from), option_name(opposite(from)), option_name(where));
+    }
+    const Exposure step{whole,          CutRows ? blocks[0]->m : 0, CutCols ? blocks[0]->n : 0, moved.m, moved.n,
+                        opposite(where)};
+    cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts, site);
+    core::note_continue(step, site);
   }
 
-  static FLAG_Error merge(const char* routine, const Given<2>& parts, FLAG_Obj* A) {
-    return enter(routine, [&](const Site& site) { required(A, "A", site) = joined<2>(parts, site); });
+  static void merge(const Given<2>& parts, FLAG_Obj* A, const Site& site) {
+    required(A, "A", site) = joined<2>(parts, site);
   }
 
  private:
@@ -184,7 +174,7 @@ class Partition {
     cut<2>(A, {0, i, A.length()}, {0, j, A.width()}, parts, site);
   }
 
-  // The edges in a direction that is not cut are ignored, but for the first and last.
+  // The edges in a direction that is not cut are ignored, apart from the first and the last.
   template <int Parts>
   [[gnu::always_inline]] static void cut(const View A, const std::array<Dim, Parts + 1>& rows,
                                          const std::array<Dim, Parts + 1>& cols, const Wanted<Parts>& pieces,
@@ -206,58 +196,30 @@ using ByColumns = Partition<false, true>;
 
 }  // namespace
 
-FLAG_Error FLAG_Part_2x2(FLAG_Obj A, FLAG_Obj* ATL, FLAG_Obj* ATR, FLAG_Obj* ABL, FLAG_Obj* ABR, FLAG_Dim mb,
-                         FLAG_Dim nb, FLAG_Quadrant quadrant) {
-  return Both::part(__func__, A, {ATL, ATR, ABL, ABR}, mb, nb, quadrant);
+FLAG_DEFINE(void, FLAG_Part_2x2) { Both::part(A, {ATL, ATR, ABL, ABR}, mb, nb, quadrant, site); }
+
+FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {AT, AB}, mb, 0, side, site); }
+
+FLAG_DEFINE(void, FLAG_Part_1x2) { ByColumns::part(A, {AL, AR}, 0, nb, side, site); }
+
+FLAG_DEFINE(void, FLAG_Repart_2x2_to_3x3) {
+  Both::repart({&ATL, &ATR, &ABL, &ABR}, {A00, A01, A02, A10, A11, A12, A20, A21, A22}, mb, nb, quadrant, site);
 }
 
-FLAG_Error FLAG_Part_2x1(FLAG_Obj A, FLAG_Obj* AT, FLAG_Obj* AB, FLAG_Dim mb, FLAG_Side side) {
-  return ByRows::part(__func__, A, {AT, AB}, mb, 0, side);
+FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {A0, A1, A2}, mb, 0, side, site); }
+
+FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {A0, A1, A2}, 0, nb, side, site); }
+
+FLAG_DEFINE(void, FLAG_Cont_with_3x3_to_2x2) {
+  Both::cont_with({ATL, ATR, ABL, ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, quadrant, site);
 }
 
-FLAG_Error FLAG_Part_1x2(FLAG_Obj A, FLAG_Obj* AL, FLAG_Obj* AR, FLAG_Dim nb, FLAG_Side side) {
-  return ByColumns::part(__func__, A, {AL, AR}, 0, nb, side);
-}
+FLAG_DEFINE(void, FLAG_Cont_with_3x1_to_2x1) { ByRows::cont_with({AT, AB}, {&A0, &A1, &A2}, side, site); }
 
-FLAG_Error FLAG_Repart_2x2_to_3x3(FLAG_Obj ATL, FLAG_Obj ATR, FLAG_Obj* A00, FLAG_Obj* A01, FLAG_Obj* A02,
-                                  FLAG_Obj* A10, FLAG_Obj* A11, FLAG_Obj* A12, FLAG_Obj ABL, FLAG_Obj ABR,
-                                  FLAG_Obj* A20, FLAG_Obj* A21, FLAG_Obj* A22, FLAG_Dim mb, FLAG_Dim nb,
-                                  FLAG_Quadrant quadrant) {
-  return Both::repart(__func__, {&ATL, &ATR, &ABL, &ABR}, {A00, A01, A02, A10, A11, A12, A20, A21, A22}, mb, nb,
-                      quadrant);
-}
+FLAG_DEFINE(void, FLAG_Cont_with_1x3_to_1x2) { ByColumns::cont_with({AL, AR}, {&A0, &A1, &A2}, side, site); }
 
-FLAG_Error FLAG_Repart_2x1_to_3x1(FLAG_Obj AT, FLAG_Obj* A0, FLAG_Obj* A1, FLAG_Obj AB, FLAG_Obj* A2, FLAG_Dim mb,
-                                  FLAG_Side side) {
-  return ByRows::repart(__func__, {&AT, &AB}, {A0, A1, A2}, mb, 0, side);
-}
+FLAG_DEFINE(void, FLAG_Merge_2x2) { Both::merge({&ATL, &ATR, &ABL, &ABR}, A, site); }
 
-FLAG_Error FLAG_Repart_1x2_to_1x3(FLAG_Obj AL, FLAG_Obj AR, FLAG_Obj* A0, FLAG_Obj* A1, FLAG_Obj* A2, FLAG_Dim nb,
-                                  FLAG_Side side) {
-  return ByColumns::repart(__func__, {&AL, &AR}, {A0, A1, A2}, 0, nb, side);
-}
+FLAG_DEFINE(void, FLAG_Merge_2x1) { ByRows::merge({&AT, &AB}, A, site); }
 
-FLAG_Error FLAG_Cont_with_3x3_to_2x2(FLAG_Obj* ATL, FLAG_Obj* ATR, FLAG_Obj A00, FLAG_Obj A01, FLAG_Obj A02,
-                                     FLAG_Obj A10, FLAG_Obj A11, FLAG_Obj A12, FLAG_Obj* ABL, FLAG_Obj* ABR,
-                                     FLAG_Obj A20, FLAG_Obj A21, FLAG_Obj A22, FLAG_Quadrant quadrant) {
-  return Both::cont_with(__func__, {ATL, ATR, ABL, ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22},
-                         quadrant);
-}
-
-FLAG_Error FLAG_Cont_with_3x1_to_2x1(FLAG_Obj* AT, FLAG_Obj A0, FLAG_Obj A1, FLAG_Obj* AB, FLAG_Obj A2,
-                                     FLAG_Side side) {
-  return ByRows::cont_with(__func__, {AT, AB}, {&A0, &A1, &A2}, side);
-}
-
-FLAG_Error FLAG_Cont_with_1x3_to_1x2(FLAG_Obj* AL, FLAG_Obj* AR, FLAG_Obj A0, FLAG_Obj A1, FLAG_Obj A2,
-                                     FLAG_Side side) {
-  return ByColumns::cont_with(__func__, {AL, AR}, {&A0, &A1, &A2}, side);
-}
-
-FLAG_Error FLAG_Merge_2x2(FLAG_Obj ATL, FLAG_Obj ATR, FLAG_Obj ABL, FLAG_Obj ABR, FLAG_Obj* A) {
-  return Both::merge(__func__, {&ATL, &ATR, &ABL, &ABR}, A);
-}
-
-FLAG_Error FLAG_Merge_2x1(FLAG_Obj AT, FLAG_Obj AB, FLAG_Obj* A) { return ByRows::merge(__func__, {&AT, &AB}, A); }
-
-FLAG_Error FLAG_Merge_1x2(FLAG_Obj AL, FLAG_Obj AR, FLAG_Obj* A) { return ByColumns::merge(__func__, {&AL, &AR}, A); }
+FLAG_DEFINE(void, FLAG_Merge_1x2) { ByColumns::merge({&AL, &AR}, A, site); }

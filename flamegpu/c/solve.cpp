@@ -1,5 +1,5 @@
-// The C calls that solve a system from start to end.
-#include <flamegpu/c/entry.hpp>
+// The calls that factor a matrix and solve a system in one step.
+#include <flamegpu/c/options.hpp>
 
 #include <flamegpu/dispatch/stages.hpp>
 
@@ -24,33 +24,29 @@ View system_matrix(FLAG_Uplo uplo, const View& A, const Site& site) {
 
 }  // namespace
 
-FLAG_Error FLAG_Solve(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, FLAG_Solve_diagnosis* diagnosis) {
-  return enter(__func__, [&](const Site& site) {
-    const SolveDiagnosis result = solve(system_matrix(uplo, A, site), general(B), general(X), {}, site);
-    if (diagnosis) {
-      *diagnosis = {FLAG_Solve_status(result.status),
-                    FLAG_Solve_method(result.method),
-                    result.refinement_steps,
-                    result.rcond,
-                    result.backward_error,
-                    result.forward_error};
-    }
-    return result.info;
-  });
+FLAG_DEFINE(Dim, FLAG_Solve) {
+  const SolveDiagnosis result = solve(system_matrix(uplo, A, site), general(B), general(X), {}, site);
+  if (diagnosis) {
+    *diagnosis = {FLAG_Solve_status(result.status),
+                  FLAG_Solve_method(result.method),
+                  result.refinement_steps,
+                  result.rcond,
+                  result.backward_error,
+                  result.forward_error};
+  }
+  return result.info;
 }
 
-FLAG_Error FLAG_Solve_mixed(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, int* steps, FLAG_Fallback* fallback) {
-  return enter(__func__, [&](const Site& site) {
-    const View matrix = system_matrix(uplo, A, site);
-    View(B).require_alive("B", site);
-    const Matrix Y = copy_of(general(B), site);
-    // The operands are those of a product, so its checks find a bad X before the work is done.
-    static const Operation& product = operation("gemm");
-    core::check_call({.operation = &product, .operands = {general(A), Y, general(X)}, .site = site.in(nullptr, "ABX")});
-    const SolveReport report = solve_mixed(matrix, Y, site);
-    if (report.info == 0) copy(Y, general(X), site);
-    if (steps) *steps = report.refinement_steps;
-    if (fallback) *fallback = FLAG_Fallback(report.fallback);
-    return report.info;
-  });
+FLAG_DEFINE(Dim, FLAG_Solve_mixed) {
+  const View matrix = system_matrix(uplo, A, site);
+  View(B).require_alive("B", site);
+  const Matrix Y = copy_of(general(B), site);
+  // A, Y and X have the shapes of a product's operands, so GEMM's checks find a bad X before any work is done.
+  static const Operation& product = operation("gemm");
+  core::check_call({.operation = &product, .operands = {general(A), Y, general(X)}, .site = site.in(nullptr, "ABX")});
+  const SolveReport report = solve_mixed(matrix, Y, site);
+  if (report.info == 0) copy(Y, general(X), site);
+  if (steps) *steps = report.refinement_steps;
+  if (fallback) *fallback = FLAG_Fallback(report.fallback);
+  return report.info;
 }

@@ -19,8 +19,6 @@ struct ScopeState {
   bool in_task;         // so calls run at once, even in a tiled scope of their own
   Tasks* tasks;         // those of the open tiled scope, or null
   StatusSlots* status;  // where factorizations report; null means the thread's own
-  // Set while that scope is only for calls that ask to join it, as FLASH's do. Any other call ends it with this.
-  void (*end_pending)(const Site& site);
 };
 
 // The engine's only thread-local state. It is trivial, so that reaching it costs no check for construction.
@@ -49,9 +47,7 @@ class ContextGuard {
 };
 
 // The context of an executor and its tasks. Calls run at once and unobserved, and never wait for a status.
-inline Context task_context(StatusSlots* status) {
-  return {nullptr, {1, true, nullptr, status, nullptr}, nullptr, nullptr};
-}
+inline Context task_context(StatusSlots* status) { return {nullptr, {1, true, nullptr, status}, nullptr, nullptr}; }
 
 // Marks a call as running. The calls that it makes take their plans and their queue from here.
 struct Frame {
@@ -72,11 +68,6 @@ struct Frame {
   mutable std::uint32_t stopped_slot = 0;
   mutable std::uint64_t number = 0;
 };
-
-inline void leave_reserved_scope(Context& thread, const Site& site) {
-  if (thread.scope.tasks && thread.scope.end_pending) [[unlikely]]
-    thread.scope.end_pending(site);
-}
 
 inline int depth_of(const Frame* frame) { return frame ? 1 + depth_of(frame->outer) : 0; }
 

@@ -14,7 +14,7 @@ struct Note {
   Site site;
   Operation (*define)() = nullptr;
   std::string operation{}, function{};
-  std::optional<Body> body{};  // none for a C function with a signature that no variant has
+  std::optional<Body> body{};  // none for an operation
 };
 
 std::vector<Note>& pending() {
@@ -62,7 +62,7 @@ Announced register_one(const Note& note) {
   if (note.define) return {&register_operation(note.define(), note.site.in("FLAG_OPERATION")), "", "", note.site};
   const Site site = note.site.in("FLAG_VARIANT");
   const Operation& target = operation(note.operation, site);
-  if (const std::size_t count = target.parameters.size(); !note.body || note.body->operands() != count) {
+  if (const std::size_t count = target.parameters.size(); note.body->operands() != count) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "{} must take {}'s {} operand{}, and then a block size or nothing",
                note.function, target.name, count, count == 1 ? "" : "s");
   }
@@ -71,14 +71,6 @@ Announced register_one(const Note& note) {
   const std::string name = free_name(target, note);
   register_variant(target.name, {name, lacks_alpha ? with_alpha_of_one(*note.body, note) : *note.body}, site);
   return {&target, note.function, name, note.site, note.body->takes_alpha()};
-}
-
-// Whatever the function returns is left in its register.
-template <class... Operands>
-Body c_body(void (*function)(), int block) {
-  if (block == FLAG_TAKES_INT) return reinterpret_cast<void (*)(Operands..., int)>(function);
-  if (block == FLAG_TAKES_DIM) return reinterpret_cast<void (*)(Operands..., Dim)>(function);
-  return reinterpret_cast<void (*)(Operands...)>(function);
 }
 
 }  // namespace
@@ -104,15 +96,3 @@ std::vector<Announced> register_announced() {
 }
 
 }  // namespace flag
-
-void FLAG_Announce_variant(const char* operation, const char* name, void (*function)(), int signature, const char* file,
-                           int line) {
-  using namespace flag;
-  using O = FLAG_Obj;
-  static constexpr std::array makers{c_body<O>, c_body<O, O>, c_body<O, O, O>, c_body<O, O, O, O>};
-  Note note{{file, line, nullptr}, nullptr, operation, name};
-  if (const std::size_t operands = signature / FLAG_TAKES_KINDS; operands >= 1 && operands <= makers.size()) {
-    note.body = makers[operands - 1](function, signature % FLAG_TAKES_KINDS);
-  }
-  pending().push_back(std::move(note));
-}

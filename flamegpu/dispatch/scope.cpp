@@ -20,12 +20,10 @@ std::unique_ptr<Tasks> end_tiles() noexcept {
 }  // namespace
 
 void open_scope() {
-  leave_reserved_scope(context, {nullptr, 0, nullptr});
   ++context.scope.depth;
 }
 
 void open_scope(const Blocks& blocks, const Site& site) {
-  leave_reserved_scope(context, site);
   resources();  // their release runs the tasks, should the thread end in this scope
   ScopeState& scope = context.scope;
   auto tasks = make_tasks(blocks, scope.depth, site);
@@ -34,7 +32,6 @@ void open_scope(const Blocks& blocks, const Site& site) {
 }
 
 Dim close_scope(const Site& site) {
-  leave_reserved_scope(context, site);
   ScopeState& scope = context.scope;
   if (scope.depth == 0) return 0;
   if (scope.tasks) [[unlikely]] {

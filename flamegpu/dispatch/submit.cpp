@@ -3,7 +3,6 @@
 #include <flamegpu/dispatch/early_exit.hpp>
 #include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/dispatch/stages.hpp>
-#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 namespace flag {
@@ -51,11 +50,6 @@ bool has_work(const Context& thread, const Call& call) {
 
 Dim submit(const Call& given, const tuning::Runner* forced) {
   Context& thread = context;
-  leave_reserved_scope(thread, given.site);
-  if (mirrors_in_use.load(std::memory_order_relaxed) && given.operation) [[unlikely]] {
-    if (const std::optional<Dim> info = submit_mirrored(given)) return *info;
-  }
-
   std::unique_ptr<Rewritten> rewritten;
   const Validated valid = validate(given, rewritten);
   if (!valid.call) return 0;

@@ -157,8 +157,7 @@ void release(Storage& storage, const Site& site, Queue* queue = nullptr) {
     (queue ? *queue : queue_of(storage.device, site)).release(storage.data);
   }
   if (storage.kind != Storage::Kind::constant) storage.kind = Storage::Kind::without_buffer;
-  storage.data = storage.mirror = nullptr;
-  delete std::exchange(storage.own_mirror, nullptr);
+  storage.data = nullptr;
   delete std::exchange(storage.weights, nullptr);
   delete std::exchange(storage.tiles, nullptr);
 }

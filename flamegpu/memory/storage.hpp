@@ -27,11 +27,9 @@ struct Storage {
   Device device{nullptr, 0};
   std::byte* data = nullptr;
   Dim ld = 1;
-  std::complex<double> value{};                  // a constant's
-  Dim length = 1, width = 1;                     // as its owner shows it
-  std::byte* mirror = nullptr;                   // a host copy with the same layout; see mirror.hpp
-  std::vector<std::byte>* own_mirror = nullptr;  // its memory, unless that is the caller's
-  Tiles* tiles = nullptr;                        // in place of `data`
+  std::complex<double> value{};  // a constant's
+  Dim length = 1, width = 1;     // as its owner shows it
+  Tiles* tiles = nullptr;        // in place of `data`
 
   // The storage of which it holds a part, and that part's first column there. Slot 0 means none.
   struct Original {

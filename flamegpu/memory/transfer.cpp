@@ -5,7 +5,6 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/low_bit.hpp>
-#include <compat/flame/mirror.hpp>
 #include <flamegpu/memory/storage.hpp>
 #include <flamegpu/memory/tiles.hpp>
 
@@ -61,9 +60,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
       args.from = core::corner_of(A, storage);
       args.from_pitch = storage.ld * bytes;
     }
-    if (!uploading) core::synchronize_mirror(FLAG_HOST_TO_DEVICE, A, site);
     queue.copy(args, site);
-    if (uploading) core::synchronize_mirror(FLAG_DEVICE_TO_HOST, A, site);
   } else {
     for_each_tile(A, [&](Dim i, Dim j, Dim m, Dim n) {
       const Matrix plain(storage.type, m, n, storage.device, site);

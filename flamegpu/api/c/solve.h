@@ -1,13 +1,7 @@
-/* The C calls that solve a system from start to end, which docs/solving.md describes. FLAG.h includes this. */
-#ifndef FLAMEGPU_API_SOLVE_H
-#define FLAMEGPU_API_SOLVE_H
+/* The calls that factor a matrix and solve a system in one step. Part of FLAG.h. */
+#pragma once
 
-#include <flamegpu/api/types.h>
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
+/* The method that FLAG_Solve chose. */
 typedef int FLAG_Solve_method;
 enum {
   FLAG_BY_LOWER_TRIANGLE,
@@ -19,10 +13,11 @@ enum {
   FLAG_BY_MINIMUM_NORM
 };
 
-/* X is written only for the first two. A doubtful X may have fewer than two correct digits. */
+/* How a solve ended. X is written only in the first two cases. A doubtful X may have fewer than two correct digits. */
 typedef int FLAG_Solve_status;
 enum { FLAG_SOLVED, FLAG_SOLVE_DOUBTFUL, FLAG_SOLVE_SINGULAR, FLAG_SOLVE_NOT_FINITE, FLAG_SOLVE_OVERFLOW };
 
+/* What FLAG_Solve found out about the system and its solution. */
 typedef struct FLAG_Solve_diagnosis {
   FLAG_Solve_status status;
   FLAG_Solve_method method;
@@ -32,23 +27,18 @@ typedef struct FLAG_Solve_diagnosis {
   double forward_error;  /* an estimate of the largest relative error of a column of X */
 } FLAG_Solve_diagnosis;
 
-/* X := inv(A) B, or the least-squares solution for a tall A, or that of least norm for a wide one. Unless `uplo` is
- * FLAG_FULL_MATRIX, A is the Hermitian matrix which that triangle stands for. A is not changed, X may be B, and
- * `diagnosis` may be null. It returns 0 if it has written X, even inside a scope. Otherwise it returns the first zero
- * pivot or, if there is none, min(m, n) + 1. */
-FLAG_API FLAG_Error FLAG_Solve(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, FLAG_Solve_diagnosis* diagnosis);
+/* X := A⁻¹ B, or the least-squares solution for a tall A, or the solution of least norm for a wide A. Unless `uplo` is
+ * FLAG_FULL_MATRIX, A is Hermitian and only that triangle is read. X may be B, and `diagnosis` may be null.
+ * Returns 0 if X was written, and otherwise the first zero pivot or, if there is none, min(m, n) + 1. It waits for that
+ * result even inside a scope. */
+FLAG_API FLAG_Error FLAG_Solve(FLAG_Uplo uplo, FLAG_In A, FLAG_In B, FLAG_Out X, FLAG_Solve_diagnosis* diagnosis);
 
-/* Why a mixed-precision solve has factored in double after all. */
+/* The reason why a mixed-precision solve factored in double precision after all. */
 typedef int FLAG_Fallback;
 enum { FLAG_NO_FALLBACK, FLAG_OUT_OF_RANGE, FLAG_FACTORIZATION_FAILED, FLAG_REFINEMENT_STALLED };
 
-/* X := inv(A) B, by LU if `uplo` is FLAG_FULL_MATRIX, and else by Cholesky from that triangle. A is not changed, X may
- * be B, and either pointer may be null. It returns LAPACK's info, even inside a scope, and writes X if that is 0. */
-FLAG_API FLAG_Error FLAG_Solve_mixed(FLAG_Uplo uplo, FLAG_Obj A, FLAG_Obj B, FLAG_Obj X, int* steps,
+/* X := A⁻¹ B, by factoring in single precision and refining in double. It uses LU if `uplo` is FLAG_FULL_MATRIX, and
+ * otherwise Cholesky on that triangle. X may be B, and either pointer may be null.
+ * Returns LAPACK's info, even inside a scope, and writes X if that is 0. */
+FLAG_API FLAG_Error FLAG_Solve_mixed(FLAG_Uplo uplo, FLAG_In A, FLAG_In B, FLAG_Out X, int* steps,
                                      FLAG_Fallback* fallback);
-
-#ifdef __cplusplus
-}
-#endif
-
-#endif

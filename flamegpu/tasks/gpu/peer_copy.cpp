@@ -1,7 +1,7 @@
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
 
 #include <flamegpu/api/spread.hpp>
-#include <compat/flame/mirror.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 namespace flag::blocks {
 namespace {
@@ -64,7 +64,7 @@ void flag::transfer_async(const View& from, const View& to, Site site) {
   const core::Storage& source = core::elements_of(from, "the source", false, site);
   const core::Storage& target = core::elements_of(to, "the target", true, site);
   const auto is_plain = [](const View& A, const core::Storage& storage) {
-    return storage.data && !storage.mirror && !storage.device.on_host() && !A.empty() &&
+    return storage.data && !storage.device.on_host() && !A.empty() &&
            !A.is(View::transposed | View::conjugated | View::reversed | View::structure);
   };
   const bool crosses = is_plain(from, source) && is_plain(to, target) &&

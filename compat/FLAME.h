@@ -1,0 +1,2 @@
+/* In a checkout, -Icompat finds the header here. */
+#include "flame/FLAME.h"
