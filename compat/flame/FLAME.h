@@ -123,7 +123,7 @@ static inline FLA_Error flame_create_like(const char* file, int line, FLA_Bool c
   const FLA_Datatype datatype = FLAME_CALL(FLAG_Obj_datatype, old);
   const FLA_Bool transposed = flame_transposes(trans);
   const dim_t m = (dim_t)(transposed ? old.n : old.m), n = (dim_t)(transposed ? old.m : old.n);
-  /* The layout is the old one's, with no gaps. */
+  /* The new object is stored by rows if the old one is, and has no gaps. */
   const FLA_Bool by_columns = FLAME_CALL(FLAG_Flame_Obj_row_stride, old) == 1;
   const FLA_Bool by_rows = !by_columns && FLAME_CALL(FLAG_Flame_Obj_col_stride, old) == 1;
   const dim_t rs = by_rows ? max(n, 1) : 1, cs = by_rows ? 1 : max(m, 1);
@@ -136,7 +136,7 @@ static inline FLA_Error flame_create_like(const char* file, int line, FLA_Bool c
 #define FLAME_ATTACH(...) flame_result(FLAG_Flame_Obj_attach_buffer(__VA_ARGS__))
 #define FLAME_ATTACH_OLD(buffer, ldim, obj) FLAME_ATTACH(buffer, 1, ldim, obj)
 
-/* The number of arguments tells today's form from the older one, which has no strides. */
+/* The number of arguments distinguishes libflame's current form from its older one, which has no strides. */
 #define FLA_Obj_create(...) \
   FLAME_SEVENTH(__VA_ARGS__, FLAME_CREATE, FLAME_CREATE, FLAME_CREATE_OLD, 0, 0, 0, 0)(__VA_ARGS__)
 #define FLA_Obj_attach_buffer(...) \

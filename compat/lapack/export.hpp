@@ -1,4 +1,5 @@
-// Exports a function of a Routine and plain values under a Fortran symbol, which takes everything by address.
+// Exports a C++ function as a Fortran symbol. The symbol takes every argument by address, and the function takes a
+// Routine and then plain values.
 #pragma once
 
 #include <cctype>
@@ -27,7 +28,7 @@ void call(void (*function)(const Routine&, Parameters...), const char* symbol, T
 
 }  // namespace flag::fortran
 
-// The lengths of character arguments follow these, and are not needed.
+// Fortran also passes the lengths of its character arguments, after all the others. They are not needed.
 #define FLAG_EACH_5(f) f(a1), f(a2), f(a3), f(a4), f(a5)
 #define FLAG_EACH_6(f) FLAG_EACH_5(f), f(a6)
 #define FLAG_EACH_7(f) FLAG_EACH_6(f), f(a7)

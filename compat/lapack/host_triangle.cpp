@@ -16,7 +16,7 @@ struct Elements {
 
   T& operator[](Dim i) const { return first[i * step]; }
 
-  // The first that passes the test, from 1, or 0.
+  // The position, from 1, of the first element that passes the test, or 0 if none does.
   int find(const auto& test) const {
     for (int i = 0; i < count; ++i) {
       if (test((*this)[i])) return i + 1;
@@ -72,7 +72,8 @@ void Triangle::act_skipping_zeros(Action action, void* x, int incx, const std::f
     if (action == Action::solve && first_zero_on_diagonal()) return act_by_columns(*this, action, v);
     if (!v.find(is_zero)) return usual();
 
-    // A search for an Inf or NaN in the triangle would cost as much as the work, so the result is searched.
+    // Searching the triangle for an Inf or NaN would cost as much as the call itself, so the result is searched
+    // instead.
     std::vector<T> given(n);
     for (Dim i = 0; i < n; ++i) given[i] = v[i];
     usual();

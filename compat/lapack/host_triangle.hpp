@@ -1,4 +1,5 @@
-// A caller's triangle on the host, for awkward input on which FLAG's own routines and the reference differ.
+// Special cases of a caller's triangular matrix, such as zeros, Inf and extreme scales, for which FLAG's own routines
+// would not give the results of the reference BLAS and LAPACK. They are handled on the host.
 #pragma once
 
 #include <flamegpu/flag.hpp>
@@ -16,7 +17,7 @@ struct Triangle {
   const void* a;
   int lda;
 
-  // From 1, or 0 if there is none.
+  // Returns the position from 1, or 0 if there is no such zero.
   int first_zero_on_diagonal() const;
 
   // The reference BLAS applies a triangle that is not transposed by columns, and skips a column whose element of x is
@@ -24,12 +25,12 @@ struct Triangle {
 
   // B := alpha A⁻¹ B in that way.
   void solve_skipping_zeros(const Scalar& alpha, void* b, int columns, int ldb) const;
-  // Acts on x in that way. `usual` does the same without skipping, and serves wherever that makes no difference.
+  // Multiplies or solves with x in that way. `usual` does so without skipping, and is used if the result is the same.
   void act_skipping_zeros(Action action, void* x, int incx, const std::function<void()>& usual) const;
 };
 
-// Runs `invert`, with the rows scaled if the diagonal is far from 1. The reference's inversion is indifferent to the
-// scale of the rows, while ours would form the ratio of two rows' scales.
+// Runs `invert`, with the rows scaled if the diagonal is far from 1. The reference's inversion does not depend on
+// the scale of the rows, but FLAG's forms the ratio of two rows' scales, which can overflow.
 void invert_with_rows_scaled(Type type, char uplo, int n, void* a, int lda, const std::function<void()>& invert);
 
 // Runs `multiply`, a product of a triangle with its adjoint, on the real part of the diagonal.

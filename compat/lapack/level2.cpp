@@ -12,7 +12,7 @@ void general_times_vector(const Routine& r, char trans, int m, int n, Number alp
   if (r.rejects(
           {{1, one_of(trans, "NTC")}, {2, m >= 0}, {3, n >= 0}, {6, holds(lda, m)}, {8, incx != 0}, {11, incy != 0}}))
     return;
-  // Unlike GEMM, it leaves y alone when the sum is empty.
+  // Unlike GEMM, GEMV does not scale its output when the sum is empty.
   if (m == 0 || n == 0) return;
   const auto output = [&](Arrays& the) { return the.vector(y, trans == 'N' ? m : n, incy); };
   if (r.scalar(alpha).is(0)) return r.scale_output(r.scalar(beta), output);
@@ -56,9 +56,9 @@ void triangle_on_vector(const Routine& r, char uplo, char trans, char diag, int 
   Triangle{r.type(), uplo, diag, n, a, lda}.act_skipping_zeros(What, x, incx, std::cref(usual));
 }
 
-// LAPACK passes the reciprocal of a pivot as an update's alpha, and counts on its being applied to a vector first:
-// the product of the two vectors alone may be out of range. For an alpha near 1 that is not worth a copy.
-bool goes_first(const Scalar& alpha) {
+// LAPACK passes the reciprocal of a pivot as an update's alpha, and relies on alpha being applied to a vector first,
+// because the product of the two vectors alone may overflow. That costs a copy, so it is skipped for an alpha near 1.
+bool scales_first(const Scalar& alpha) {
   const double size = std::abs(alpha.value());
   return size > 0 && std::isfinite(size) && std::abs(std::ilogb(size)) > 8;
 }
@@ -72,7 +72,7 @@ void rank_1(const Routine& r, int m, int n, Number given, const void* x, int inc
   r.run([&](Arrays& the) {
     const View column = the.vector(x, m, incx), A = the.matrix(a, m, n, lda);
     const View row = Conjugates ? conjugate(the.vector(y, n, incy)) : the.vector(y, n, incy);
-    goes_first(alpha) ? ger(1, column, the.scaled(alpha, row), A) : ger(alpha, column, row, A);
+    scales_first(alpha) ? ger(1, column, the.scaled(alpha, row), A) : ger(alpha, column, row, A);
   });
 }
 
@@ -82,7 +82,7 @@ void hermitian_rank_1(const Routine& r, char uplo, int n, Number given, const vo
   if (n == 0 || alpha == 0) return;
   r.run([&](Arrays& the) {
     const View u = the.vector(x, n, incx), A = with_uplo(uplo, the.matrix(a, n, n, lda));
-    if (!goes_first(alpha)) return her(alpha, u, A);
+    if (!scales_first(alpha)) return her(alpha, u, A);
     const double root = std::ldexp(1, std::ilogb(alpha) / 2);
     her(alpha / root / root, the.scaled(root, u), A);
   });
@@ -95,7 +95,7 @@ void hermitian_rank_2(const Routine& r, char uplo, int n, Number given, const vo
   if (n == 0 || alpha.is(0)) return;
   r.run([&](Arrays& the) {
     const View u = the.vector(x, n, incx), v = the.vector(y, n, incy), A = with_uplo(uplo, the.matrix(a, n, n, lda));
-    goes_first(alpha) ? her2(1, the.scaled(alpha, u), v, A) : her2(alpha, u, v, A);
+    scales_first(alpha) ? her2(1, the.scaled(alpha, u), v, A) : her2(alpha, u, v, A);
   });
 }
 

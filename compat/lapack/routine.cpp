@@ -8,7 +8,7 @@
 namespace flag::fortran {
 namespace {
 
-// A CBLAS that is written over the Fortran symbols would bring the blas back end here again.
+// Whether this thread is already in a routine. The blas back end calls a CBLAS, which may call these symbols in turn.
 constinit thread_local bool inside = false;
 
 std::string setting(const char* name) {
@@ -27,7 +27,7 @@ Device host_device() {
   return device;
 }
 
-// FLAG_PLAN is what a plan has between its braces.
+// FLAG_PLAN lists a plan for each operation, in the syntax of the overrides between a plan's braces.
 Plan read_plans() {
   const std::string text = setting("FLAG_PLAN");
   if (text.empty()) return {};
@@ -53,7 +53,7 @@ View Arrays::attach_vector(const void* data, int n, int step) {
   return step > 0 ? x : reverse_rows(x);
 }
 
-// A reversed vector is copied, or else the matrix beside it would be.
+// Returns the view to compute on. A reversed vector is always copied, since otherwise the call would copy its matrix.
 View Arrays::place(const View& original, bool written) {
   if (device_.on_host() && !original.is(View::reversed) && (written || inputs_ != Inputs::copied)) return original;
   const View copied = held_.emplace_back(copy_of(original, device_));
@@ -101,13 +101,14 @@ void Routine::run(const Work& work) const try {
   try {
     attempt(Arrays::Inputs::in_place);
   } catch (const Error& error) {
-    // LAPACK's packed formats keep an output in the unused half of a triangular input.
+    // LAPACK's rectangular packed formats keep an output in the unused half of a triangular input, which FLAG sees as
+    // an overlap.
     if (error.code() != FLAG_ERROR_OVERLAP) throw;
     attempt(Arrays::Inputs::copied);
   }
   inside = nested_;
 } catch (const std::exception& error) {
-  // The Fortran interface has no way to tell the caller.
+  // The Fortran interface has no way to report such an error to the caller.
   std::fprintf(stderr, "libflag_lapack: %s: %s\n", symbol_, error.what());
   std::exit(EXIT_FAILURE);
 }

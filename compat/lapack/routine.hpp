@@ -14,7 +14,7 @@ struct Number {
   const void* address;
 };
 
-// An argument's position, from 1, and whether it is in order.
+// An argument's position, from 1, and whether its value is valid.
 struct Argument {
   int position;
   bool valid;
@@ -52,7 +52,7 @@ class Arrays {
   std::vector<std::pair<View, View>> results_;  // each copy, and where it belongs
 };
 
-// It has no destructor, since xerbla_ may jump out of the call.
+// One call of a routine. This class has no destructor, since xerbla_ may leave the call by longjmp.
 class Routine {
  public:
   using Work = std::function<void(Arrays&)>;
@@ -67,7 +67,7 @@ class Routine {
   // The plan that FLAG_PLAN gives for an operation.
   Plan plan(std::string_view operation) const;
 
-  // Tells xerbla of the first bad argument, if any. LAPACK's routines also give its negated position in `info`.
+  // Reports the first bad argument, if any, to xerbla_. The form for LAPACK also sets `info` to minus its position.
   bool rejects(std::initializer_list<Argument> arguments) const { return first_bad(arguments) != 0; }
   bool rejects(int& info, std::initializer_list<Argument> arguments) const {
     return (info = -first_bad(arguments)) != 0;
@@ -75,7 +75,7 @@ class Routine {
 
   // Runs the work, and brings its results back to the caller's arrays.
   void run(const Work& work) const;
-  // All that is left to do if alpha is 0. The inputs are then not referenced, nor is the output if beta is 1.
+  // Does the whole call if alpha is 0. The inputs are then not referenced, and neither is the output if beta is 1.
   void scale_output(const Scalar& beta, const auto& output) const {
     if (!beta.is(1)) run([&](Arrays& the) { scal(beta, output(the)); });
   }

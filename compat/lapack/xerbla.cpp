@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-// The program's, or its LAPACK's, if either was there when this library was loaded.
+// The handler of the program or of its LAPACK, if either had one when this library was loaded.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* name, const int* position,
                                                                   std::size_t length);
 
@@ -19,7 +19,7 @@ namespace {
 
 using Handler = decltype(&xerbla_);
 
-// In the order in which they were loaded.
+// The paths of the loaded shared objects, in the order in which they were loaded.
 std::vector<std::string> loaded_objects() {
   std::vector<std::string> paths;
   dl_iterate_phdr(
@@ -46,7 +46,7 @@ Handler handler_loaded_later(const std::string& routine) {
 
 }  // namespace
 
-// Nothing here has a destructor to run by the time the handler is called.
+// The handler may leave by longjmp, so no object with a destructor is alive when it is called.
 void report_bad_argument(const char* symbol, int position) {
   constexpr int length = 6;
   std::array<char, length + 1> name{};
