@@ -91,6 +91,13 @@ Test(flash, a_failed_cholesky_gives_its_pivot) {
   }
 }
 
+Test(flash, a_scope_inside_a_queue_keeps_its_own_info) {
+  for (const std::string& backend : backends()) {
+    const Outcome outcome = run_on(backend, {"scope"});
+    cr_expect(outcome.out == "2 6", "%s: %s%s", backend.c_str(), outcome.out.c_str(), outcome.err.c_str());
+  }
+}
+
 Test(flash, the_gpu_switches_tell_where_tasks_run) {
   for (const std::string& backend : backends()) {
     const Outcome outcome = run_on(backend, {"gpu"});

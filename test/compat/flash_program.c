@@ -314,6 +314,25 @@ static void failures(void) {
   }
 }
 
+/* One of FLAG's scopes inside a queue, where each reports only its own failure. */
+static void scope_in_a_queue(void) {
+#ifdef FLAMEGPU_COMPAT_FLASH_H
+  double negative = -1;
+  FLA_Obj A = sample(order, order, 1), F;
+  FLA_Obj_create(type, 2, 2, 0, 0, &F);
+  FLA_Set(FLA_ONE, F);
+  FLASH_Copy_buffer_to_hier(1, 1, &negative, 1, 1, 6, 6, A);
+  FLASH_Queue_begin();
+  FLASH_Chol(FLA_LOWER_TRIANGULAR, A);
+  FLAG_Begin();
+  FLAG_Chol(FLAG_LOWER_TRIANGULAR, F);
+  printf("%d ", FLAG_End());
+  printf("%d", FLASH_Queue_end());
+  FLASH_Obj_free(&A);
+  FLA_Obj_free(&F);
+#endif
+}
+
 /* Debian's libflame lacks these. */
 static void gpu_switches(void) {
 #ifdef FLAMEGPU_COMPAT_FLASH_H
@@ -347,6 +366,8 @@ int main(int argc, char** argv) {
   FLASH_Queue_set_data_affinity(FLASH_QUEUE_AFFINITY_NONE);
   if (argc > 1 && strcmp(argv[1], "failures") == 0) {
     failures();
+  } else if (argc > 1 && strcmp(argv[1], "scope") == 0) {
+    scope_in_a_queue();
   } else if (argc > 1 && strcmp(argv[1], "gpu") == 0) {
     gpu_switches();
   } else if (argc > 1) {

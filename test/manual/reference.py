@@ -38,7 +38,7 @@ def exported(build: Path) -> list[str]:
 
 def c_reference(build: Path) -> Iterator[str]:
     page = prose_of(CHECKOUT / "docs/c-api.md")
-    headers = re.sub(r"/\*.*?\*/", "", text_of("flamegpu/*.h", "flamegpu/api/*.h"), flags=re.S)
+    headers = re.sub(r"/\*.*?\*/", "", text_of("flamegpu/*.h", "flamegpu/api/**/*.h"), flags=re.S)
     public = {name for name in exported(build) if name.startswith("FLAG_")}
     public |= set(re.findall(r"FLAG_ERROR_\w+", headers))
     assert "FLAG_Chol" in public

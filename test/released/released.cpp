@@ -47,9 +47,7 @@ Test(released, the_exported_c_symbols_are_the_listed_ones) {
 }
 
 Test(released, c_functions_keep_their_types) {
-  const std::string file =
-      "#define FLAG_NO_CALL_MACROS\n#include <flamegpu/FLAG.h>\n#include <compat/flame/FLASH_functions.h>\n"
-      "#include <compat/flame/FLAME_functions.h>\n";
+  const std::string file = "#define FLAG_NO_CALL_MACROS\n#include <flamegpu/FLAG.h>\n#include <compat/FLAME.h>\n";
   const std::vector<std::string> compile{"cc", "-I" + source("").string(), "-fsyntax-only", "-x", "c", "-"};
   const Outcome outcome = run(compile, {.input = file + from_every_release("declarations.txt")});
   cr_expect_eq(outcome.status, 0, "%s", outcome.err.c_str());

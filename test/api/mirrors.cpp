@@ -1,0 +1,103 @@
+// Host pointers to objects on a device, which the C calls keep current.
+#include "api/api.hpp"
+
+#include <flamegpu/api/annotation.hpp>
+
+#include <sys/mman.h>
+
+#include <array>
+#include <cmath>
+
+using namespace test;
+
+namespace {
+
+double* pointer_to(FLAG_Obj A) { return static_cast<double*>(FLAG_Obj_mirror_at_view(A)); }
+
+// A variant in the style of C, which makes no call at all after it has written its 1 x 1 operand.
+void root_by_pointer(FLAG_Obj A) { *pointer_to(A) = std::sqrt(*pointer_to(A)); }
+
+}  // namespace
+
+Test(mirrors, follow_transfers_and_calls_even_in_a_tiled_scope) {
+  in_c([](Trial& t) {
+    const flag::Matrix A = zeros(t, 2, 1), S = to_device(t, 2.0 * identity(2));
+    double* a = pointer_to(A);
+    std::array<double, 2> array{4, 6};
+    FLAG_Obj_upload(array.data(), 2, A);
+    require(a[0] == 4 && a[1] == 6);
+    a[1] = 8;
+    FLAG_Obj_download(A, array.data(), 2);
+    require(array[1] == 8);
+
+    FLAG_Begin_tiled(1);
+    FLAG_Scal(FLAG_TWO, S);
+    FLAG_Trsv(FLAG_LOWER_TRIANGULAR, FLAG_NO_TRANSPOSE, FLAG_NONUNIT_DIAG, S, A);
+    require(a[0] == 1 && a[1] == 2);
+    FLAG_End();
+    a[0] = 12;
+    require(FLAG_Solve(FLAG_FULL_MATRIX, S, A, A, nullptr) == 0 && a[0] == 3 && a[1] == 0.5);
+  });
+}
+
+Test(mirrors, of_inputs_are_never_written) {
+  in_c([](Trial& t) {
+    void* page = mmap(nullptr, sizeof(double), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *static_cast<double*>(page) = 3;
+    require(mprotect(page, sizeof(double), PROT_READ) == 0);
+    FLAG_Obj x;
+    FLAG_Obj_create_without_buffer(FLAG_DOUBLE, 1, 1, &x);
+    FLAG_Obj_attach_mirror(page, 1, 1, &x);
+    const flag::Matrix y = zeros(t, 1, 1);
+    FLAG_Axpy(x, x, y);
+    require(flag::value_of(y) == 9.0);
+    FLAG_Obj_free(&x);
+    munmap(page, sizeof(double));
+  });
+}
+
+Test(mirrors, are_copied_by_hand_around_cpp_calls) {
+  in_c([](Trial& t) {
+    const flag::Matrix A = zeros(t, 1, 1);
+    double* a = pointer_to(A);
+    *a = 5;
+    FLAG_Obj_upload_mirror(A);
+    flag::scal(2, A);
+    FLAG_Obj_download_mirror(A);
+    require(*a == 10);
+  });
+}
+
+Test(mirrors, end_with_their_buffer_or_object) {
+  in_c([](Trial& t) {
+    double array = 7;
+    FLAG_Obj A;
+    FLAG_Obj_create_without_buffer(FLAG_DOUBLE, 1, 1, &A);
+    FLAG_Obj_attach_mirror(&array, 1, 1, &A);
+    FLAG_Obj_free_buffer(&A);
+    FLAG_Obj_create_buffer(0, 0, &A);
+    FLAG_Set(FLAG_ONE, A);
+    require(array == 7);
+    FLAG_Obj_free(&A);
+
+    // The second matrix takes the slot of the first, which C++ has freed.
+    *pointer_to(zeros(t, 1, 1)) = 7;
+    const flag::Matrix B = zeros(t, 1, 1);
+    FLAG_Scal(FLAG_TWO, B);
+    require(flag::value_of(B) == 0.0);
+  });
+}
+
+Test(mirrors, are_current_when_a_variant_in_c_starts_and_ends) {
+  FLAG_Announce_variant("chol", "root_by_pointer", reinterpret_cast<void (*)()>(root_by_pointer),
+                        FLAG_SIGNATURE(root_by_pointer), __FILE__, __LINE__);
+  const flag::Plan plan(flag::register_announced().at(0).variant);
+  in_c([&](Trial& t) {
+    const flag::Matrix A = zeros(t, 1, 1);
+    for (const double root : {2.0, 3.0}) {
+      flag::set(root * root, A);
+      flag::chol(flag::lower(A), plan);
+      require(flag::value_of(A) == root);
+    }
+  });
+}
