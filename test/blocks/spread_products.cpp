@@ -37,7 +37,7 @@ void is_exact(Trial& t) {
   const auto any_form = [&] { return Form{t.any("trans", transpositions), whole, t.either("reversed")}; };
   const Operand X(t, Operand::input, x, any_form());
   const Operand Y(t, Operand::output, beta == 0.0 ? Dense(m, 1, NaN) : y, any_form());
-  routine.function()(ScalarArgument(t, alpha), named(A, routine.part), X, ScalarArgument(t, beta), Y, any_settings(t));
+  routine(ScalarArgument(t, alpha), named(A, routine.part), X, ScalarArgument(t, beta), Y, any_settings(t));
   require_equal(Y.result(), alpha * (routine.meaning(a) * x) + beta * y);
 }
 
@@ -62,8 +62,7 @@ Test(spread_products, keep_their_place_among_tasks) {
     const auto work = [&](const View& M) {
       const View y = M.block(0, n + 2, n, 1);
       scal(2, M);
-      routine.function()(M.block(n, n, 1, 1), named(M.block(0, 0, n, n), routine.part), M.block(n, 0, 1, n), 3, y,
-                         plan);
+      routine(M.block(n, n, 1, 1), named(M.block(0, 0, n, n), routine.part), M.block(n, 0, 1, n), 3, y, plan);
       axpy(1, y, M.block(0, 1, n, 1));
     };
     const Matrix plain = to_device(t, integers(t, n + 1, n + 3)), spread = spread_copy(plain, 3, devices);
@@ -83,7 +82,7 @@ Test(spread_products, are_cut_into_tasks_only_where_the_back_end_needs_it) {
     const Matrix x = to_device(t, Dense(12, 1, 1)), y(t.type, 12, 1);
     std::vector<flag::TaskRecord> tasks;
     flag::Scope scope({.record = &tasks});
-    routine.function()(1, named(A, routine.part), x, 0, y, {});
+    routine(1, named(A, routine.part), x, 0, y, {});
     require(scope.end() == 0);
     require(tasks.empty() == (t.device.backend_name() != "mock"));
     require_equal(to_host(y), Dense(12, 1, 12));

@@ -328,7 +328,7 @@ Test(edge_cases, symv_and_hemv_read_one_triangle_and_hemv_no_imaginary_diagonal)
     const Dense ignored = Number(0, hermitian && flag::is_complex(t.type) ? 5 : 0) * identity(3);
     const Operand A(t, Operand::input, S + ignored, {.part = each_triangle(t)});
     const flag::Matrix y = to_device(t, Dense(3, 1, NaN));
-    (hermitian ? flag::hemv : flag::symv)(1, A, to_device(t, column({1, 2, 3})), 0, y, {});
+    (hermitian ? flag::hemv : flag::symv)(1, A, to_device(t, column({1, 2, 3})), 0, y, {}, {});
     require_equal(to_host(y), column({14, 21, 26}));
   });
 }

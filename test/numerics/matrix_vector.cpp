@@ -19,7 +19,7 @@ void check_product(Trial& t, const Routine& routine, Dim m, Dim n, const flag::P
   const Operand A(t, Operand::input, a, any_form(routine.part));
   const Operand X(t, Operand::input, x, any_form(whole));
   const Operand Y(t, Operand::output, beta == 0.0 ? Dense(m, 1, NaN) : y, any_form(whole));
-  routine.function()(ScalarArgument(t, alpha), A, X, ScalarArgument(t, beta), Y, plan);
+  routine(ScalarArgument(t, alpha), A, X, ScalarArgument(t, beta), Y, plan);
   require_equal(Y.result(), alpha * (routine.meaning(a) * x) + beta * y);
 }
 
@@ -63,7 +63,7 @@ Test(matrix_vector, reads_only_its_view_at_every_offset_in_a_line) {
       const flag::View A = parent.block(offset, 0, n, n);
       flag::set(NaN, parent);
       flag::copy(stored, A);
-      routine.function()(1, named(A, routine.part), X, 0, Y, "leaf[tile=32]");
+      routine(1, named(A, routine.part), X, 0, Y, "leaf[tile=32]");
       require(to_host(Y) == routine.meaning(a) * x, "wrong at offset " + std::to_string(offset));
     }
   });
@@ -77,7 +77,7 @@ Test(matrix_vector, an_infinity_in_x_stays_one) {
     Dense x(n, 1, 1);
     x(t.between("place", 0, n - 1), 0) = HUGE_VAL;
     const flag::Matrix A = to_device(t, Dense(n, n, 1)), Y(t.type, n, 1);
-    routine.function()(1, named(A, routine.part), to_device(t, x), 0, Y, {});
+    routine(1, named(A, routine.part), to_device(t, x), 0, Y, {});
     require_equal(to_host(Y), Dense(n, 1, HUGE_VAL));
   });
 }
@@ -93,7 +93,7 @@ Test(matrix_vector, on_the_cpu_rounds_alike_wherever_the_matrix_lies) {
       const flag::Matrix parent(t.type, n + offset, n), Y(t.type, n, 1);
       const flag::View A = named(parent.block(offset, 0, n, n), routine.part);
       flag::copy(stored, flag::general(A));
-      routine.function()(1, transposed ? flag::transpose(A) : A, X, 0, Y, {});
+      routine(1, transposed ? flag::transpose(A) : A, X, 0, Y, {});
       return to_host(Y);
     };
     const Dense aligned = product_at(0);

@@ -38,7 +38,10 @@ struct Routine {
     if (name == "gemv") return a;
     return name == "hemv" ? with_real_diagonal(merge(part, a, adjoint(a))) : merge(part, a, transpose(a));
   }
-  auto function() const { return name == "gemv" ? flag::gemv : name == "hemv" ? flag::hemv : flag::symv; }
+  void operator()(const flag::Scalar& alpha, const flag::View& A, const flag::View& x, const flag::Scalar& beta,
+                  const flag::View& y, const flag::Plan& plan, flag::Site site = {}) const {
+    (name == "gemv" ? flag::gemv : name == "hemv" ? flag::hemv : flag::symv)(alpha, A, x, beta, y, plan, site);
+  }
 };
 
 inline Routine each_routine(Trial& t) { return {t, t.each<std::string>("routine", {"gemv", "symv", "hemv"})}; }
