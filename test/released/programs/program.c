@@ -1,4 +1,5 @@
-/* The C API of release 0.1: its numbers, its layouts, and a plug-in whose table ends where that release's did. */
+/* The released C API: its numbers, its layouts, a few calls, and a plug-in whose table is shorter than the library's.
+ */
 #include <flamegpu/FLAG.h>
 #include <flamegpu/backends/backend.h>
 
