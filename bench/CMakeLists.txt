@@ -8,6 +8,6 @@ set_target_properties(flag_bench PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}"
 install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} OPTIONAL)
 
 # Only two files hold code that is timed. The second measures the processor, so it is optimized in every kind of build.
-list(FILTER sources EXCLUDE REGEX "/(overhead|peak)\\.cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(flag_bench PRIVATE -O0)
+set_source_files_properties(overhead.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${FLAG_SANITIZE}>>:-O3>)
 set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")

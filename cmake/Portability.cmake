@@ -3,4 +3,4 @@
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/flamegpu/backends/cpu/*.cpp)
 cmake_language(DEFER CALL set_source_files_properties ${cpu_sources} TARGET_DIRECTORY flamegpu
-               PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+               PROPERTIES COMPILE_OPTIONS -O3)

@@ -37,38 +37,28 @@ if(FLAG_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${FLAG_SANITIZE}>")
 endif()
 
-# Parsing these headers takes half of most files' time. A compiler cache does better without.
-# A target borrows them from the one that its FLAG_HEADERS_FROM names, which must have the same options.
-function(flag_precompile_headers folder)
-  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-  foreach(target ${targets})
-    get_target_property(sources ${target} SOURCES)
-    list(FILTER sources INCLUDE REGEX [[\.cpp$]])
-    list(LENGTH sources count)
-    get_target_property(lender ${target} FLAG_HEADERS_FROM)
-    # Libraries then get -fPIC, and programs -fPIE.
-    if(CMAKE_POSITION_INDEPENDENT_CODE)
-      set(lender "")
-    endif()
-    if(lender AND NOT lender STREQUAL target)
-      target_precompile_headers(${target} REUSE_FROM ${lender})
-    elseif(lender OR count GREATER 4)
-      target_precompile_headers(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>)
-    endif()
-  endforeach()
-  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
-  foreach(inner ${folders})
-    flag_precompile_headers(${inner})
-  endforeach()
-endfunction()
+find_program(ccache_program ccache NO_CACHE)
+foreach(language C CXX CUDA)
+  if(ccache_program AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
+    set(CMAKE_${language}_COMPILER_LAUNCHER ${ccache_program})
+  endif()
+endforeach()
+
+# What `make run` builds: the command, and the libraries and modules that can run on this machine.
+add_custom_target(flag_runnable)
 
 # A library that is loaded on demand, from flamegpu/NAME.so.
+# flag_add_module(NAME [NEEDS_CARD] file...)
 function(flag_add_module name)
-  add_library(flag_${name} MODULE ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg NEEDS_CARD "" "")
+  add_library(flag_${name} MODULE ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(flag_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(flag_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu)
   install(TARGETS flag_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/flamegpu)
+  if(flag_cards OR NOT arg_NEEDS_CARD)
+    add_dependencies(flag_runnable flag_${name})
+  endif()
 endfunction()
 
 # The same, by a compiler that is not one of CMake's languages here.
@@ -90,5 +80,6 @@ function(flag_add_foreign_module name)
   add_custom_command(OUTPUT ${module} DEPENDS ${objects} VERBATIM
                      COMMAND ${arg_COMPILER} ${arg_OPTIONS} -shared ${objects} -o ${module})
   add_custom_target(flag_${name} ALL DEPENDS ${module})
+  add_dependencies(flag_runnable flag_${name})
   install(FILES ${module} DESTINATION ${CMAKE_INSTALL_LIBDIR}/flamegpu)
 endfunction()

@@ -21,7 +21,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
 endif()
 # Optimizing it with a sanitizer's checks takes a minute.
 if(FLAG_SANITIZE)
-  set_source_files_properties(backends/cpu/qgemv.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(backends/cpu/qgemv.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 # Its registries, threads and back ends last as long as the process, so it stays loaded after dlclose.
 target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete

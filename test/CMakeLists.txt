@@ -1,4 +1,5 @@
 # The .cpp files of each folder NAME make one Criterion program, the target test_NAME, built as test/bin/NAME.
+# They are compiled as one unit (see cmake/Units.cmake), so their file-local names must differ.
 # A folder's own CMakeLists.txt, if it has one, may add to that target.
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion>=2.4)
 
@@ -10,13 +11,14 @@ if(FLAG_SANITIZE)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
   set_source_files_properties(libflame/ours.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=${FLAG_SANITIZE})
 endif()
+# These two compile one table of calls, against FLAG and against libflame.
+set_source_files_properties(libflame/ours.cpp libflame/theirs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support})
 target_compile_options(test_support PRIVATE -O1)
-# GCC 12 crashes on a header that was precompiled at another level of optimisation.
-set_source_files_properties(support/dense.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/dense.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE FLAG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC flamegpu PkgConfig::CRITERION OpenMP::OpenMP_CXX fmt::fmt)
@@ -27,7 +29,7 @@ function(flag_add_test name)
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   # Cases run side by side, where OpenMP's spinning threads would starve each other. No tuning file has a say.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;FLAG_TUNING=off;${test_ENVIRONMENT}"
-                       LABELS "${test_LABELS}" TIMEOUT 1800)
+                       LABELS "${test_LABELS}" TIMEOUT 1800 SKIP_RETURN_CODE 77)
   # Criterion only warns of a crash as a case exits, which is how a leak shows.
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "crashed during its setup or teardown")
 endfunction()
@@ -40,7 +42,7 @@ foreach(name ${folders})
     continue()
   endif()
   add_executable(test_${name} ${sources})
-  set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name} FLAG_HEADERS_FROM test_api)
+  set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(test_${name} PRIVATE test_support)
   flag_add_test(${name} COMMAND test_${name} LABELS backends)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
@@ -56,4 +58,7 @@ endif()
 flag_add_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-install ${PROJECT_BINARY_DIR}
               ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${sanitize} CXXFLAGS=${sanitize})
 flag_add_test(fetch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-fetch)
-set_tests_properties(fetch PROPERTIES SKIP_RETURN_CODE 77)
+flag_add_test(rules COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-rules)
+
+# The ranks' workers spin, and the tuner's tests have time limits, so these have the machine to themselves.
+set_tests_properties(distributed tune PROPERTIES RUN_SERIAL ON)

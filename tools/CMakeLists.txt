@@ -10,8 +10,7 @@ target_compile_options(flag_tools PRIVATE -O0)
 function(flag_optimize_tools level)
   if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     file(GLOB matching ${ARGN})
-    set_source_files_properties(${matching} TARGET_DIRECTORY flag_tools
-                                PROPERTIES COMPILE_OPTIONS -O${level} SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${matching} TARGET_DIRECTORY flag_tools PROPERTIES COMPILE_OPTIONS -O${level})
   endif()
 endfunction()
 

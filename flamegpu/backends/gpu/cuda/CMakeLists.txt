@@ -2,7 +2,7 @@
 # holds the runtime, our kernels, and the calls to cuBLAS, which is loaded on demand.
 function(flag_add_nvidia_module name)
   if(TARGET flag_nvidia)
-    flag_add_module(${name} ${ARGN})
+    flag_add_module(${name} NEEDS_CARD ${ARGN})
     target_link_libraries(flag_${name} PRIVATE flag_nvidia)
     set_target_properties(flag_${name} PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON
                           BUILD_WITH_INSTALL_RPATH ON)
@@ -25,17 +25,7 @@ if(NOT TARGET CUDA::cublas OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
-  set(architectures "")
-  # Machine code also runs on the later cards of its generation, such as that for sm_80 on sm_86 and sm_89.
-  foreach(architecture 70 75 80 90 100 120)
-    if(known MATCHES "sm_${architecture}\n")
-      list(APPEND architectures ${architecture})
-    endif()
-  endforeach()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "Each gets machine code and PTX")
-endif()
+flag_choose_cuda_architectures()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 enable_language(CUDA)
 # CMake before 3.25.2 does not know how to ask nvcc for C++20.
@@ -49,10 +39,9 @@ if(FLAG_WERROR)
 endif()
 
 # clang-tidy cannot read nvcc's options, and meets these files as part of `sim`.
-set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
-add_library(flag_cuda_kernels OBJECT ${kernel_sources})
-set_target_properties(flag_cuda_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF
-                      DISABLE_PRECOMPILE_HEADERS ON)
+flag_cuda_units(kernel_units ${kernel_sources})
+add_library(flag_cuda_kernels OBJECT ${kernel_units})
+set_target_properties(flag_cuda_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 
 add_library(flag_nvidia SHARED context.cpp device.cu graphs.cpp memory.cpp runtime.cpp ../cublas/routines.cpp)
 target_link_libraries(flag_nvidia PUBLIC CUDA::cudart PRIVATE flag_cuda_kernels fmt::fmt ${CMAKE_DL_LIBS})

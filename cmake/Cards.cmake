@@ -1,0 +1,41 @@
+# Which NVIDIA cards the kernels are compiled for. Each architecture compiles all of them again.
+
+# The compute capabilities of this machine's cards, such as 86. The list is empty if there is no card or no driver.
+execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE flag_cards ERROR_QUIET)
+string(REGEX MATCHALL "(^|\n)[0-9]+\\.[0-9]" flag_cards "${flag_cards}")
+string(REGEX REPLACE "[.\n]" "" flag_cards "${flag_cards}")
+
+# Sets CMAKE_CUDA_ARCHITECTURES, unless the user has. Each architecture gets machine code, which also runs on the later
+# cards of its generation (that for sm_80 runs on sm_86 and sm_89), and PTX, which the driver compiles for any later card.
+function(flag_choose_cuda_architectures)
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+    return()
+  endif()
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  set(chosen "")
+  set(unserved ${flag_cards})
+  foreach(architecture 120 100 90 80 75 70)
+    if(NOT known MATCHES "sm_${architecture}\n")
+      continue()
+    endif()
+    if(FLAG_ALL_CARDS)
+      list(PREPEND chosen ${architecture})
+    endif()
+    foreach(card ${unserved})
+      if(card GREATER_EQUAL architecture)
+        list(PREPEND chosen ${architecture})
+        list(REMOVE_ITEM unserved ${card})
+      endif()
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES chosen)
+  if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+    set(chosen $ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES ${chosen} CACHE STRING "The architectures that CUDAARCHS named")
+  elseif(NOT chosen)
+    # This is the oldest architecture on which the kernels use tensor cores.
+    set(chosen 80)
+  endif()
+  message(STATUS "CUDA architectures: ${chosen}")
+  set(CMAKE_CUDA_ARCHITECTURES ${chosen} PARENT_SCOPE)
+endfunction()
