@@ -6,33 +6,41 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 FUZZ ?= matrix_market npy delimited plan tuning
 FUZZ_SECONDS ?= 60
-SOFTCUDA ?= ../shared/softcuda/run
-CALIBRATE ?= ../shared/gpumodel/calibrate.cu
+# Optional: the program that runs a command under the softcuda emulator, and the GPU bundle's calibration source.
+FLAG_SOFTCUDA ?=
+CALIBRATE ?=
 
-# $(call cmake_build,package groups,CMake options)
+# $(call cmake_build,package groups,CMake options,targets if not all)
 define cmake_build
 	@scripts/install-packages $(1)
-	cmake -S . -B $(BUILD) -G Ninja $(2) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS)
+	cmake -S . -B $(BUILD) -G Ninja $(2) $(CARDS) $(CMAKE_FLAGS)
+	ninja -C $(BUILD) -j $(JOBS) $(3)
 endef
 
-CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
+# The other targets compile the CUDA kernels only for this machine's card.
+package gpu-bundle kernel-report test-softcuda: CARDS = -DFLAG_ALL_CARDS=ON
+
+# $(call quick,words) narrows a run, unless FLAG_TEST_FULL=1 asks for all of it.
+quick = $(if $(filter 1,$(FLAG_TEST_FULL)),,$(1))
+
+CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error --parallel 2 $(CTEST_FLAGS)
 
 .NOTPARALLEL:
-.PHONY: all run bench install package tests test test-full test-softcuda test-cuda-12 test-onnx test-hip test-sycl kernel-report \
-  test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle gpu-rehearsal lint sanitize sanitize-threads fuzz clean
+.PHONY: all run bench install package tests test test-full test-softcuda test-cuda-12 test-netlib test-onnx test-hip test-sycl \
+  kernel-report test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle gpu-rehearsal lint sanitize \
+  sanitize-threads fuzz clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
 
-run: all
+run:
+	$(call cmake_build,build,-DFLAG_TESTS=OFF,flag flag_lapack flag_runnable)
 	$(BUILD)/flag compare chol --html $(BUILD)/chol.html
 	@echo "The plot is in $(abspath $(BUILD))/chol.html"
 
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
-	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF)
-	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
+	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF,all flag_bench)
 	@scripts/with-openblas $(BUILD) scripts/with-onnxruntime $(BUILD) $(BUILD)/flag_bench $(BENCH)
 
 install: all
@@ -40,8 +48,7 @@ install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 package:
-	$(call cmake_build,build ranks package,-DFLAG_TESTS=OFF)
-	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
+	$(call cmake_build,build ranks package,-DFLAG_TESTS=OFF,all flag_bench)
 	scripts/package $(BUILD)
 
 tests:
@@ -50,26 +57,24 @@ tests:
 test: tests
 	$(CTEST)
 
-test-full: tests
-	FLAG_TEST_FULL=1 $(CTEST)
-	$(MAKE) test-onnx test-hip test-sycl
+test-full:
+	FLAG_TEST_FULL=1 $(MAKE) test test-onnx test-softcuda sanitize
+	$(MAKE) test-hip test-sycl
+
+test-netlib:
+	$(call cmake_build,build test,,flag_lapack flag_runnable)
+	scripts/netlib-testers $(BUILD)/lib/libflag_lapack.so
 
 test-onnx: tests
 	scripts/with-onnxruntime $(BUILD) $(CTEST) -R '^onnx_'
 
-# In turn: an H100, an A100, a T4, and an RTX 3060, which has FP64 tensor cores that are not worth using.
+ifeq ($(FLAG_SOFTCUDA),)
+test-softcuda:
+	@echo "[SKIP] test-softcuda: FLAG_SOFTCUDA is not set"
+else
 test-softcuda: tests
-	@if [ ! -x $(SOFTCUDA) ]; then echo "[SKIP] test-softcuda: $(SOFTCUDA) is not there"; \
-	elif [ ! -e $(BUILD)/lib/flamegpu/cublas.so ]; then echo "[SKIP] test-softcuda: this build has no CUDA"; \
-	else set -e; \
-	  on() { SOFTCUDA_JOBS=$(JOBS) SOFTCUDA_CC=$$1 FLAG_TEST_BACKENDS=$$2 $(SOFTCUDA) $(CTEST) $$3 "^($$4)$$"; }; \
-	  on 90 cublas,cuda -L backends; \
-	  on 80 cuda -R 'gpu|numerics'; \
-	  on 75 cuda -R gpu; \
-	  on 75 cuda-tuned -R 'blocks|numerics'; \
-	  export CRITERION_TEST_PATTERN='@(weak_fp64|solve_mixed)/*'; \
-	  on 86 cuda-tuned -R 'cli|gpu'; \
-	fi
+	SOFTCUDA_JOBS=$(JOBS) scripts/test-softcuda $(BUILD) $(FLAG_SOFTCUDA) $(CTEST)
+endif
 
 # These three have a build folder of their own, so that the usual one stays quick.
 # The oldest toolkit, for the oldest card. Of cuda-tuned only the source is compiled, as linking it takes the whole library.
@@ -77,7 +82,8 @@ test-cuda-12:
 	@scripts/install-packages build
 	scripts/with-cuda-12 $(BUILD) sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
 	  -DCMAKE_CUDA_COMPILER=nvcc -DFLAG_TESTS=OFF $(CMAKE_FLAGS); ninja -C $(BUILD)-cuda-12 -j $(JOBS) flag_cuda \
-	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep "$(CURDIR)/flamegpu/backends/gpu/cuda/tuned.cpp^"'
+	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep; \
+	  ninja -C $(BUILD)-cuda-12 $$(ninja -C $(BUILD)-cuda-12 -t targets all | grep -o "^[^:]*/flag_cuda-tuned.dir/[^:]*\.o")'
 
 test-hip:
 	@scripts/install-packages build hip
@@ -92,9 +98,9 @@ test-sycl:
 
 PORTABILITY = $(BUILD)-portability
 
-# $(call build_and_test,folder,tests to leave out). One pass shows all of a compiler's errors.
+# $(call build_and_test,folder,tests to leave out,CMake options). One pass shows all of a compiler's errors.
 build_and_test = cmake -S . -B $(1) -G Ninja -DFLAG_WERROR=ON -DFLAG_CUDA=OFF \
-  -DCMAKE_PROJECT_flamegpu_INCLUDE=cmake/Portability.cmake $(CMAKE_FLAGS); ninja -C $(1) -j $(JOBS) -k 0; \
+  -DCMAKE_PROJECT_flamegpu_INCLUDE=cmake/Portability.cmake $(3) $(CMAKE_FLAGS); ninja -C $(1) -j $(JOBS) -k 0; \
   ctest --test-dir $(1) --output-on-failure --no-tests=error -E "$(2)" $(CTEST_FLAGS)
 
 test-portability: test-debian-13 test-newest-gcc test-newest-clang
@@ -105,13 +111,14 @@ test-debian-13:
 	  mkdir -p /usr/share/starpu/perfmodels/sampling; \
 	  $(call build_and_test,$(PORTABILITY)/debian,subgroup|manual)'
 
-# The test of installing hides the checkout, and with it these compilers.
+# The test of installing hides the checkout, and with it these compilers. Compiling each file alone shows a missing include.
 test-newest-gcc test-newest-clang: test-newest-%:
 	@scripts/install-packages build test
-	scripts/with-newest $(PORTABILITY) $* sh -ec '$(call build_and_test,$(PORTABILITY)/$*,subgroup|manual|install)'
+	scripts/with-newest $(PORTABILITY) $* \
+	  sh -ec '$(call build_and_test,$(PORTABILITY)/$*,subgroup|manual|install,-DCMAKE_UNITY_BUILD=OFF)'
 
 kernel-report: tests
-	@SOFTCUDA_JOBS=$(JOBS) scripts/kernel-report $(BUILD) $(SOFTCUDA)
+	@SOFTCUDA_JOBS=$(JOBS) scripts/kernel-report $(BUILD) "$(FLAG_SOFTCUDA)"
 
 gpu-bundle: tests
 	@cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench
@@ -120,25 +127,29 @@ gpu-bundle: tests
 	scripts/gpu-bundle/pack $(BUILD) $(BUILD)/openblas/lib $(CALIBRATE)
 
 gpu-rehearsal: gpu-bundle
-	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.xz $(SOFTCUDA)
+	SOFTCUDA_JOBS=$(JOBS) scripts/gpu-bundle/rehearse $(BUILD)/flamegpu-gpu.tar.xz "$(FLAG_SOFTCUDA)"
 
 lint: tests
 	@scripts/install-packages lint
 	JOBS=$(JOBS) scripts/lint $(BUILD) $(FILES)
 
+# A sanitizer's checks make the vector kernels slow to compile, so only those for this processor are built.
+SANITIZED = -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-Og -g1 -march=native -DHWY_COMPILE_ONLY_STATIC'
+
 # Criterion notices a leak only if it aborts the case. Tests of running out of memory need the null.
 sanitize: export ASAN_OPTIONS = abort_on_error=1:allocator_may_return_null=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 # The large matrix collections would take minutes each.
-sanitize: export FLAG_SHARED_DIR = $(BUILD)-sanitize/no-collections
+sanitize: export FLAG_MATRICES =
+# The quick run mutates the loops of two operations only, and leaves out the test of installing.
+sanitize: export CRITERION_TEST_PATTERN = $(or $(call quick,@(!(mutation)/*|mutation/@(chol|trmm))),*)
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined \
-	  -DFLAG_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE='-Og -g1'" CTEST_FLAGS="-E 'avx2|portable|subgroup'"
+	$(MAKE) test BUILD=$(BUILD)-sanitize CTEST_FLAGS="-E 'avx2|portable|subgroup$(call quick,|install)'" \
+	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined $(SANITIZED)"
 
 sanitize-threads:
 	@scripts/install-packages build test
-	cmake -S . -B $(BUILD)-threads -G Ninja $(CMAKE_FLAGS) -DFLAG_SANITIZE=thread -DFLAG_CUDA=OFF \
-	  -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1'
+	cmake -S . -B $(BUILD)-threads -G Ninja $(CMAKE_FLAGS) -DFLAG_SANITIZE=thread $(SANITIZED)
 	cmake --build $(BUILD)-threads --parallel $(JOBS) --target races
 	$(CTEST:$(BUILD)=$(BUILD)-threads) -R '^races$$'
 

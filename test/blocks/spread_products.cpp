@@ -130,7 +130,7 @@ Test(spread_products, repeat_bit_for_bit_and_run_from_c) {
 
 Test(spread_products, a_vector_on_another_device_is_named) {
   on_gpus().run([](Trial& t) {
-    if (device_numbers(t, 2).size() < 2) skip(t.device.backend_name() + " has only one device");
+    if (device_numbers(t, 2).size() < 2) skip("it needs two devices");
     const Matrix A = flag::spread_matrix(t.type, 6, 6, 2, {0, 1}), y(t.type, 6, 1);
     const Matrix x(t.type, 6, 1, flag::Device(t.device.backend_name(), 1));
     THROWN_BY(gemv(1, A, x, 0, y)).is(FLAG_ERROR_DEVICE, "gemv", {"x (6 x 1)"});

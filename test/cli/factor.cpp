@@ -133,7 +133,7 @@ Test(factor, bad_options_are_refused_before_the_file_is_read) {
 }
 
 Test(factor, real_matrices_match_reference_lapack) {
-  std::istringstream index(read_file(shared("matrices/index.tsv")));
+  std::istringstream index(read_file(outside_matrix("index.tsv")));
   const Session session;
   int checked = 0;
   for (std::string line; std::getline(index, line);) {
@@ -141,7 +141,7 @@ Test(factor, real_matrices_match_reference_lapack) {
     std::istringstream(line) >> name >> rows >> columns >> field >> symmetry >> info >> lu_info >> log_abs_det;
     if (rows != columns) continue;
     for (const std::string& backend : backends()) {
-      Words arguments{"factor", "chol", shared("matrices") / name, "--backend", backend};
+      Words arguments{"factor", "chol", outside_matrix(name), "--backend", backend};
       if (symmetry == "general") {
         session.expect_failure(arguments, 2, {"Hermitian", "entry ("});
         arguments.emplace_back("--lower");
@@ -185,7 +185,7 @@ Test(factor, lu_and_qr_name_their_failures) {
 }
 
 Test(factor, lu_and_qr_of_real_matrices) {
-  std::istringstream index(read_file(shared("matrices/index.tsv")));
+  std::istringstream index(read_file(outside_matrix("index.tsv")));
   const Session session;
   int checked = 0;
   for (std::string line; std::getline(index, line);) {
@@ -195,7 +195,7 @@ Test(factor, lu_and_qr_of_real_matrices) {
     for (const std::string operation : {"lu", "qr"}) {
       // QR's residual takes seconds on the largest.
       if (operation == "qr" && std::stoi(rows) > 1100 && !full()) continue;
-      const auto result = session.json({"factor", operation, shared("matrices") / name, "--backend", "cpu"});
+      const auto result = session.json({"factor", operation, outside_matrix(name), "--backend", "cpu"});
       cr_expect(result["info"] == 0, "%s", name.c_str());
       if (rows != columns) continue;
       cr_expect_float_eq(result["log_abs_det"].get<double>() / std::stod(log_abs_det), 1, 1e-9, "%s", name.c_str());

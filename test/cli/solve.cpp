@@ -131,7 +131,7 @@ Test(solve, the_shortest_solution_of_a_wide_system) {
 
 // The index has the 2-norm's condition numbers. Equilibration may improve on them, and never does much harm.
 Test(solve, real_matrices_get_their_method_and_condition_number) {
-  std::istringstream index(read_file(shared("matrices/index.tsv")));
+  std::istringstream index(read_file(outside_matrix("index.tsv")));
   const Session session;
   int checked = 0;
   for (std::string line; std::getline(index, line);) {
@@ -142,7 +142,7 @@ Test(solve, real_matrices_get_their_method_and_condition_number) {
     std::string ones;
     for (int i = 0; i < std::stoi(rows); ++i) ones += "1\n";
     session.write("b", ones);
-    const json result = session.json({"solve", shared("matrices") / name, "b", "--backend", "cpu"});
+    const json result = session.json({"solve", outside_matrix(name), "b", "--backend", "cpu"});
     const double ratio = result["rcond"].get<double>() * std::stod(condition);
     cr_expect(result["method"] == (rows != columns ? "least squares" : chol_info == "0" ? "cholesky" : "lu"));
     cr_expect(ratio > 0.01 && !result.contains("warning"), "%s: %g", name.c_str(), ratio);
@@ -153,7 +153,7 @@ Test(solve, real_matrices_get_their_method_and_condition_number) {
 
 Test(solve, a_real_least_squares_problem) {
   const json result = Session().json(
-      {"solve", shared("matrices/illc1033.mtx"), shared("matrices/illc1033_rhs1.mtx"), "--backend", "cpu"});
+      {"solve", outside_matrix("illc1033.mtx"), outside_matrix("illc1033_rhs1.mtx"), "--backend", "cpu"});
   double norm = 0;
   for (const json& row : result["solution"]) norm = std::hypot(norm, row[0].get<double>());
   cr_expect(result["method"] == "least squares" && !result.contains("warning"));

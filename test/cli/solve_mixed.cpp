@@ -101,7 +101,7 @@ Test(solve_mixed, says_where_it_does_not_apply) {
 Test(solve_mixed, real_matrices) {
   for (const auto& [name, order] : {std::pair{"bcsstk01", 48}, {"494_bus", 494}, {"west0479", 479}}) {
     const System system("", ones(order));
-    cr_expect(expect_as_in_double(system, shared("matrices") / (name + std::string(".mtx")), "cpu")["mixed"] == true);
+    cr_expect(expect_as_in_double(system, outside_matrix(name + std::string(".mtx")), "cpu")["mixed"] == true);
   }
 }
 

@@ -127,5 +127,5 @@ Test(runtime, an_event_orders_two_queues) {
 }
 
 #ifndef FLAG_HAVE_CUDA
-Test(cuda, calls_of_the_users_own) { cr_skip_test("needs a CUDA toolkit"); }
+Test(cuda, calls_of_the_users_own) { test::skip("needs a CUDA toolkit"); }
 #endif

@@ -9,8 +9,7 @@ std::string library() {
 #ifdef __SANITIZE_ADDRESS__
   test::skip("a sanitized library cannot be preloaded");
 #endif
-  const std::vector<std::string> backends = test::backends();
-  if (std::ranges::find(backends, "cpu") == backends.end()) test::skip("cpu is not under test");
+  test::device_or_skip("cpu");
   return test::built("lib/libflag_lapack.so");
 }
 
@@ -22,11 +21,12 @@ std::string python_with_numpy() {
   return python;
 }
 
-void run_netlib(const std::string& type, const std::string& plans) {
-  const test::Outcome outcome = test::run({test::shared("netlib-tests"), library(), type},
-                                          {{"FLAG_BACKEND=cpu", "FLAG_PLAN=" + plans, "OMP_NUM_THREADS=1"}});
-  if (outcome.status == 2) test::skip("libblas-test and liblapack-test are not installed");
-  cr_expect(outcome.status == 0, "%s with '%s':\n%s", type.c_str(), plans.c_str(), outcome.out.c_str());
+void run_netlib(const std::string& types, const std::string& plans) {
+  std::vector<std::string> command{test::source("scripts/netlib-testers"), library(), types};
+  if (!test::full()) command.insert(command.begin() + 1, "--quick");
+  const test::Outcome outcome = test::run(command, {{"FLAG_BACKEND=cpu", "FLAG_PLAN=" + plans, "OMP_NUM_THREADS=1"}});
+  if (outcome.status == 77) test::skip("libblas-test and liblapack-test are not installed");
+  cr_expect(outcome.status == 0, "%s with '%s':\n%s", types.c_str(), plans.c_str(), outcome.out.c_str());
 }
 
 // The k-th variant of each operation that has as many, with blocks that even the testers' smallest orders exceed.
@@ -42,8 +42,18 @@ std::string forced_plans(std::size_t k) {
 
 }  // namespace
 
-Test(netlib, passes_with_the_default_plans) {
-  for (const char* type : {"s", "d", "c", "z"}) run_netlib(type, "");
+Test(netlib, passes_with_the_default_plans) { run_netlib("sdcz", ""); }
+
+Test(netlib, fails_with_a_library_whose_results_are_wrong_or_that_has_none_of_the_routines) {
+  const test::Scratch folder;
+  const std::string code = "void dpotrf_(char* uplo, int* n, double* a, int* lda, int* info) { *info = 0; }";
+  const test::Path wrong = folder / "wrong.so";
+  cr_assert_eq(test::run({"cc", "-shared", "-fPIC", "-x", "c", "-", "-o", wrong}, {.input = code}).status, 0);
+  const test::Outcome outcome = test::run({test::source("scripts/netlib-testers"), "--quick", wrong, "d"});
+  if (outcome.status == 77) test::skip("libblas-test and liblapack-test are not installed");
+  cr_expect(outcome.status == 1 && test::contains(outcome.out, "0 passed, 6 failed"), "%s", outcome.out.c_str());
+  cr_expect(test::contains(outcome.out, "dgetrf_ did not come from"), "%s", outcome.out.c_str());
+  cr_expect(!test::contains(outcome.out, "dpotrf_ did not come from"), "%s", outcome.out.c_str());
 }
 
 // Each variant meets one type, or in the full run all four.

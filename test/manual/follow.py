@@ -67,6 +67,8 @@ class Machine:
             return None if FULL else f"{reason}, so it needs FLAG_TEST_FULL=1"
         if need == "root":
             return "it changes the system, as root"
+        if need.startswith("FLAG_"):
+            return None if os.environ.get(need) else f"{need} is not set"
         if need == "gpu":
             info = json.loads(subprocess.check_output([self.build / "flag", "info", "--json"]))
             present = any(each["name"] == "cublas" and each["available"] for each in info["backends"])
@@ -99,7 +101,7 @@ class Reader:
             "PKG_CONFIG_PATH": f"{machine.prefix}/lib/pkgconfig:{machine.prefix}/lib64/pkgconfig",
             "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
-            "OMPI_MCA_rmaps_base_oversubscribe": "1", "SOFTCUDA": str(CHECKOUT.parent / "shared/softcuda/run")}
+            "OMPI_MCA_rmaps_base_oversubscribe": "1", "FLAG_SOFTCUDA": os.environ.get("FLAG_SOFTCUDA", "")}
 
     def shell(self, script: str, status: int = 0, given: str = "") -> str:
         if "pkg-config" in script:

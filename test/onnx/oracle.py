@@ -12,7 +12,7 @@ from typing import Any
 
 if "FLAG_ONNX_PEER" not in os.environ:
     print("[SKIP] the ONNX Runtime oracle: run it under scripts/with-onnxruntime")
-    sys.exit(0)
+    sys.exit(77)
 
 import matmul_nbits  # noqa: E402
 import numpy as np  # noqa: E402

@@ -13,11 +13,24 @@
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace test {
 namespace {
 
+// What `skip` throws inside for_each_device. It is no std::exception, so that a test's own handlers let it pass.
+struct SkippedTurn {
+  std::string reason;
+};
+
+bool in_device_loop = false;
 bool skipped = false;
+std::size_t cases_run = 0, cases_skipped = 0;
+
+// .ci/check-skips looks for this line. Criterion itself mentions a skip only when it is verbose.
+void report_skip(const char* suite, const char* name, const std::string& reason) {
+  std::fprintf(stderr, "[SKIP] %s::%s: %s\n", suite, name, reason.c_str());
+}
 
 // A developer's own tuning file has no say, here or in the commands that a test runs.
 [[maybe_unused]] const int untuned = setenv("FLAG_TUNING", "off", 1);
@@ -69,8 +82,28 @@ flag::Device device_or_skip(const std::string& backend) {
 }
 
 void skip(const std::string& reason) {
+  if (in_device_loop) throw SkippedTurn{reason};
   skipped = true;
   cr_skip_test("%s", reason.c_str());
+  std::abort();  // Criterion has left the case by now.
+}
+
+void for_each_device(const std::vector<flag::Device>& devices, const std::function<void(const flag::Device&)>& body) {
+  if (devices.empty()) skip("none of its back ends is under test");
+  const bool nested = std::exchange(in_device_loop, true);
+  std::vector<std::string> reasons;
+  for (const flag::Device& device : devices) {
+    try {
+      body(device);
+    } catch (const SkippedTurn& turn) {
+      reasons.push_back(std::string("on ") + device.backend_name() + ", " + turn.reason);
+    }
+  }
+  in_device_loop = nested;
+  for (std::size_t i = 0; i < reasons.size(); ++i) {
+    if (i + 1 == devices.size()) skip(reasons[i]);
+    report_skip(criterion_current_suite->name, criterion_current_test->name, reasons[i]);
+  }
 }
 
 bool full() { return variable("FLAG_TEST_FULL") == "1"; }
@@ -107,9 +140,10 @@ Path built(const Path& relative) {
 
 Path source(const Path& relative) { return folder_named_by("FLAG_SOURCE_DIR", FLAG_SOURCE_DIR) / relative; }
 
-Path shared(const Path& relative) {
-  Path path = folder_named_by("FLAG_SHARED_DIR", source("../shared")) / relative;
-  if (!std::filesystem::exists(path)) skip(path.string() + " is not there");
+Path outside_matrix(const Path& name) {
+  if (variable("FLAG_MATRICES").empty()) skip("FLAG_MATRICES is not set");
+  Path path = std::filesystem::absolute(variable("FLAG_MATRICES")) / name;
+  cr_assert(std::filesystem::exists(path), "the folder that FLAG_MATRICES names has no %s", name.c_str());
   return path;
 }
 
@@ -144,15 +178,31 @@ Path Scratch::write(const Path& name, std::string_view bytes) const {
 
 }  // namespace test
 
-// Criterion mentions a skip only when it is verbose.
+// A case that a filter leaves out also has the status "skipped", but no message.
 ReportHook(POST_ALL)(criterion_global_stats* all) {
   for (const criterion_suite_stats* suite = all->suites; suite; suite = suite->next) {
-    for (const criterion_test_stats* test = suite->tests; test; test = test->next) {
-      if (test->test_status == CR_STATUS_SKIPPED && test->message) {
-        std::fprintf(stderr, "[SKIP] %s::%s: %s\n", suite->suite->name, test->test->name, test->message);
+    for (const criterion_test_stats* each = suite->tests; each; each = each->next) {
+      if (each->test_status != CR_STATUS_SKIPPED) {
+        ++test::cases_run;
+      } else if (each->message) {
+        ++test::cases_skipped;
+        test::report_skip(suite->suite->name, each->test->name, each->message);
       }
     }
   }
+}
+
+// Unlike Criterion's own main, this fails if a filter matches no case, and gives the status 77, which CTest reports as
+// a skip, if every case was skipped. It must be visible, since Criterion replaces it in the process of each case.
+FLAG_API int main(int argc, char** argv) {
+  criterion_test_set* tests = criterion_initialize();
+  int status = 0;
+  if (criterion_handle_args(argc, argv, true)) {
+    status = criterion_run_all_tests(tests) ? 0 : 1;
+    if (status == 0 && test::cases_run == 0) status = test::cases_skipped > 0 ? 77 : 1;
+  }
+  criterion_finalize(tests);
+  return status;
 }
 
 // A skip jumps out of the case past its destructors, which is no leak of the library's.

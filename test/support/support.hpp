@@ -1,4 +1,4 @@
-// What every test program needs: back ends, commands and files. docs/testing.md lists the environment variables.
+// What every test program needs: back ends, commands and files.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <flamegpu/api/device.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,11 @@ std::vector<flag::Device> devices();
 // The first device of one back end. Skips the case if that is not under test.
 flag::Device device_or_skip(const std::string& backend);
 
-// Ends the case, and reports it as skipped.
-void skip(const std::string& reason);
+// Ends the case, and reports it as skipped. Inside for_each_device, it ends and reports only that device's turn.
+[[noreturn]] void skip(const std::string& reason);
+
+// Runs the body on each device. The case counts as skipped if the body skips on all of them, or if there are none.
+void for_each_device(const std::vector<flag::Device>& devices, const std::function<void(const flag::Device&)>& body);
 
 // Whether FLAG_TEST_FULL asks for the longer runs.
 bool full();
@@ -53,8 +57,8 @@ Outcome run(const std::vector<std::string>& command, const Setting& setting = {}
 Path built(const Path& relative);
 // In the checkout, such as a fixture: under FLAG_SOURCE_DIR, else where this program was compiled.
 Path source(const Path& relative);
-// Under FLAG_SHARED_DIR, else in shared/ beside the checkout. Skips the case if it is not there.
-Path shared(const Path& relative);
+// In the optional collection of matrices that FLAG_MATRICES names. Skips the case if that variable is not set.
+Path outside_matrix(const Path& name);
 
 std::string read_file(const Path& file);
 void write_file(const Path& file, std::string_view bytes);

@@ -135,14 +135,14 @@ Trials& Trials::rounds(int count) {
 }
 
 void Trials::run(const std::function<void(Trial&)>& body) const {
-  for (const flag::Device& device : devices_) {
+  for_each_device(devices_, [&](const flag::Device& device) {
     flag::set_default_device(device);
     const int rounds = (device.on_host() ? rounds_ : (rounds_ + 7) / 8) * (full() ? 8 : 1);
     unsigned short seed = 0;
     for (const flag::Type type : types_) {
       for (int round = 0; round < rounds; ++round) run_round(device, type, seed, body);
     }
-  }
+  });
 }
 
 void Trials::run_round(flag::Device device, flag::Type type, unsigned short& seed,

@@ -29,7 +29,7 @@ Test(interop, columns_may_lie_more_than_2_gib_apart) {
   const Device gpu = test::gpu_or_skip();
   constexpr Dim ld = (Dim{1} << 28U) + 3;
   void* buffer = nullptr;
-  if (cudaMalloc(&buffer, (2 * ld + 3) * sizeof(double)) != cudaSuccess) cr_skip_test("needs 4 GiB on the device");
+  if (cudaMalloc(&buffer, (2 * ld + 3) * sizeof(double)) != cudaSuccess) test::skip("needs 4 GiB on the device");
   const Matrix A = Matrix::attach(Type::float64, 3, 3, buffer, 1, ld, gpu);
   upload(test::staircase(3, 2).data(), 3, A);
   cr_expect_eq(norm1(A), 24);
