@@ -187,24 +187,26 @@ void check_chol(Trial& t, const Problem& p) {
   t.require_close(L, cholesky(a), std::sqrt(norm1(a)));
 }
 
-struct Routine {
+struct Level3Routine {
   std::string name;
   void (*check)(Trial&, const Problem&);
   bool takes_plan_in_c;
 };
 
-const Routine gemm{"gemm", check_gemm, false};
-const Routine herk{"herk", [](Trial& t, const Problem& p) { check_rank_k(t, p, true); }, false};
-const Routine syrk{"syrk", [](Trial& t, const Problem& p) { check_rank_k(t, p, false); }, false};
-const Routine hemm{"hemm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, true); }, false};
-const Routine symm{"symm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, false); }, false};
-const Routine her2k{"her2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, true); }, false};
-const Routine syr2k{"syr2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, false); }, false};
-const Routine trsm{"trsm", [](Trial& t, const Problem& p) { check_triangular(t, p, true); }, true};
-const Routine trmm{"trmm", [](Trial& t, const Problem& p) { check_triangular(t, p, false); }, true};
-const Routine chol{"chol", check_chol, true};
+const Level3Routine gemm_routine{"gemm", check_gemm, false};
+const Level3Routine herk_routine{"herk", [](Trial& t, const Problem& p) { check_rank_k(t, p, true); }, false};
+const Level3Routine syrk_routine{"syrk", [](Trial& t, const Problem& p) { check_rank_k(t, p, false); }, false};
+const Level3Routine hemm_routine{"hemm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, true); },
+                                 false};
+const Level3Routine symm_routine{"symm", [](Trial& t, const Problem& p) { check_symmetric_product(t, p, false); },
+                                 false};
+const Level3Routine her2k_routine{"her2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, true); }, false};
+const Level3Routine syr2k_routine{"syr2k", [](Trial& t, const Problem& p) { check_rank_2k(t, p, false); }, false};
+const Level3Routine trsm_routine{"trsm", [](Trial& t, const Problem& p) { check_triangular(t, p, true); }, true};
+const Level3Routine trmm_routine{"trmm", [](Trial& t, const Problem& p) { check_triangular(t, p, false); }, true};
+const Level3Routine chol_routine{"chol", check_chol, true};
 
-void every_case_and_variant(const Routine& routine, int rounds) {
+void every_case_and_variant(const Level3Routine& routine, int rounds) {
   Trials().rounds(rounds).run([&](Trial& t) {
     const std::string plan = t.each("plan", plans_of(routine.name, t.any<Dim>("block", {2, 3, 5, 8, 16})));
     // Cut finely in all three dimensions, a problem becomes very many calls.
@@ -217,7 +219,7 @@ void every_case_and_variant(const Routine& routine, int rounds) {
   });
 }
 
-void every_case_from_c(const Routine& routine) {
+void every_case_from_c(const Level3Routine& routine) {
   FLAG_Init();
   Trials().rounds(4).run([&](Trial& t) {
     const bool planned = routine.takes_plan_in_c && t.either("planned");
@@ -228,7 +230,7 @@ void every_case_from_c(const Routine& routine) {
 }
 
 // Sizes that cross the host kernels' register tiles and cache blocks, their paths for vectors, and threading.
-void large(const Routine& routine, const std::vector<Problem>& problems) {
+void large(const Level3Routine& routine, const std::vector<Problem>& problems) {
   Trials().on_host().run([&](Trial& t) {
     std::vector<std::size_t> indices(problems.size());
     for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i;
@@ -254,24 +256,27 @@ const std::vector<Problem> triangular_problems{{70, 301, 0},
 
 }  // namespace
 
-Test(level3, gemm) { every_case_and_variant(gemm, 4); }
-Test(level3, herk) { every_case_and_variant(herk, 4); }
-Test(level3, syrk) { every_case_and_variant(syrk, 4); }
-Test(level3, hemm) { every_case_and_variant(hemm, 1); }
-Test(level3, symm) { every_case_and_variant(symm, 1); }
-Test(level3, her2k) { every_case_and_variant(her2k, 1); }
-Test(level3, syr2k) { every_case_and_variant(syr2k, 1); }
-Test(level3, trsm) { every_case_and_variant(trsm, 2); }
-Test(level3, trmm) { every_case_and_variant(trmm, 2); }
-Test(level3, chol) { every_case_and_variant(chol, 16); }
+Test(level3, gemm) { every_case_and_variant(gemm_routine, 4); }
+Test(level3, herk) { every_case_and_variant(herk_routine, 4); }
+Test(level3, syrk) { every_case_and_variant(syrk_routine, 4); }
+Test(level3, hemm) { every_case_and_variant(hemm_routine, 1); }
+Test(level3, symm) { every_case_and_variant(symm_routine, 1); }
+Test(level3, her2k) { every_case_and_variant(her2k_routine, 1); }
+Test(level3, syr2k) { every_case_and_variant(syr2k_routine, 1); }
+Test(level3, trsm) { every_case_and_variant(trsm_routine, 2); }
+Test(level3, trmm) { every_case_and_variant(trmm_routine, 2); }
+Test(level3, chol) { every_case_and_variant(chol_routine, 16); }
 
 Test(level3, from_c) {
-  for (const Routine& routine : {gemm, herk, syrk, trsm, trmm, chol}) every_case_from_c(routine);
+  for (const Level3Routine& routine :
+       {gemm_routine, herk_routine, syrk_routine, trsm_routine, trmm_routine, chol_routine})
+    every_case_from_c(routine);
 }
 
 Test(level3, random_nested_plans) {
   Trials().rounds(16).run([](Trial& t) {
-    const Routine routine = std::array{trsm, trmm, chol}.at(t.each<int>("routine", {0, 1, 2}));
+    const Level3Routine routine =
+        std::array{trsm_routine, trmm_routine, chol_routine}.at(t.each<int>("routine", {0, 1, 2}));
     const auto blocked = [&](Dim least, Dim most) {
       return t.any<std::string>("level", {"var1:", "var2:", "var3:"}) + std::to_string(t.between("block", least, most));
     };
@@ -283,21 +288,21 @@ Test(level3, random_nested_plans) {
 }
 
 Test(large, gemm) {
-  large(gemm, {{70, 70, 600},
-               {301, 130, 70},
-               {2500, 9, 301},
-               {9, 600, 301},
-               {50, 4500, 9},
-               {4500, 9, 20},
-               {600, 1, 301},
-               {1, 600, 301},
-               {301, 600, 1},
-               {1, 1, 4500}});
+  large(gemm_routine, {{70, 70, 600},
+                       {301, 130, 70},
+                       {2500, 9, 301},
+                       {9, 600, 301},
+                       {50, 4500, 9},
+                       {4500, 9, 20},
+                       {600, 1, 301},
+                       {1, 600, 301},
+                       {301, 600, 1},
+                       {1, 1, 4500}});
 }
-Test(large, herk) { large(herk, rank_k_problems); }
-Test(large, syrk) { large(syrk, rank_k_problems); }
-Test(large, hemm) { large(hemm, {{301, 20, 0}, {301, 1, 0}}); }
-Test(large, her2k) { large(her2k, {{301, 0, 20}, {301, 0, 1}}); }
-Test(large, trsm) { large(trsm, triangular_problems); }
-Test(large, trmm) { large(trmm, triangular_problems); }
-Test(large, chol) { large(chol, {{70, 0, 0}, {130, 0, 0}, {301, 0, 0}, {600, 0, 0}, {301, 0, 0, "var2:128"}}); }
+Test(large, herk) { large(herk_routine, rank_k_problems); }
+Test(large, syrk) { large(syrk_routine, rank_k_problems); }
+Test(large, hemm) { large(hemm_routine, {{301, 20, 0}, {301, 1, 0}}); }
+Test(large, her2k) { large(her2k_routine, {{301, 0, 20}, {301, 0, 1}}); }
+Test(large, trsm) { large(trsm_routine, triangular_problems); }
+Test(large, trmm) { large(trmm_routine, triangular_problems); }
+Test(large, chol) { large(chol_routine, {{70, 0, 0}, {130, 0, 0}, {301, 0, 0}, {600, 0, 0}, {301, 0, 0, "var2:128"}}); }

@@ -12,7 +12,7 @@ struct Factored {
   Dense factors, pivots;
 };
 
-Factored factor(const Trial& t, const Dense& a, const std::string& plan = {}) {
+Factored factor_lu(const Trial& t, const Dense& a, const std::string& plan = {}) {
   const flag::Matrix A = to_device(t, a), p = flag::pivots_for(A);
   const Dim info = flag::lu(A, p, plan);
   return {info, to_host(A), to_host(p)};
@@ -33,14 +33,14 @@ void require_factors(const Trial& t, const Dense& a, const Dense& factors, const
   require(max_abs(L) <= (flag::is_complex(t.type) ? 1.415 : 1), "a pivot was not the largest");
 }
 
-std::string each_plan(Trial& t, Dim block) { return t.each("plan", plans_of("lu", block)); }
+std::string each_lu_plan(Trial& t, Dim block) { return t.each("plan", plans_of("lu", block)); }
 
 }  // namespace
 
 Test(lu, every_plan_on_any_shape_and_view) {
   const CApi api;
   Trials().rounds(6).run([](Trial& t) {
-    const std::string plan = each_plan(t, 5);
+    const std::string plan = each_lu_plan(t, 5);
     const bool from_c = t.either("from_c");
     const Dense a = t.matrix(t.size("m"), t.size("n"));
     const Operand A(t, Operand::output, a, {from_c ? FLAG_NO_TRANSPOSE : t.any("trans", transpositions)});
@@ -63,7 +63,7 @@ Test(lu, tall_and_large) {
   Trials().run([](Trial& t) {
     const bool tall = !t.device.on_host() || t.both("tall");
     const Dense a = tall ? t.matrix(t.between("m", 385, 600), 19) : t.matrix(t.between("m", 290, 310), 300);
-    const auto [info, factors, pivots] = factor(t, a);
+    const auto [info, factors, pivots] = factor_lu(t, a);
     require(info == 0);
     require_factors(t, a, factors, pivots);
   });
@@ -106,9 +106,9 @@ Test(lu, swaps_rows_in_either_order) {
 
 Test(lu, a_singular_matrix_has_a_status_and_whole_factors) {
   Trials().run([](Trial& t) {
-    const std::string plan = each_plan(t, 2);
+    const std::string plan = each_lu_plan(t, 2);
     const Dense a{{2, 4, 1}, {1, 2, 3}, {4, 8, 2}};
-    const auto [info, factors, pivots] = factor(t, a, plan);
+    const auto [info, factors, pivots] = factor_lu(t, a, plan);
     require(info == 2);
     require_factors(t, a, factors, pivots);
     const flag::Matrix p = ints(t, pivots);
@@ -119,12 +119,12 @@ Test(lu, a_singular_matrix_has_a_status_and_whole_factors) {
 
     Dense later = identity(24);
     later(18, 18) = later(21, 21) = 0;
-    require(factor(t, later, plan).info == 19);
+    require(factor_lu(t, later, plan).info == 19);
   });
 }
 
 Test(lu, nan_keeps_the_pivots_in_range) {
-  Trials().run([](Trial& t) { require_equal(factor(t, Dense(8, 8, NaN), each_plan(t, 3)).pivots, Dense(8, 1)); });
+  Trials().run([](Trial& t) { require_equal(factor_lu(t, Dense(8, 8, NaN), each_lu_plan(t, 3)).pivots, Dense(8, 1)); });
 }
 
 Test(lu, picks_the_pivot_that_lapack_does) {
@@ -134,7 +134,7 @@ Test(lu, picks_the_pivot_that_lapack_does) {
     const auto pivot_among = [&](Number first, Number second, Number third) {
       Dense a(2 * gap + 1, 1);
       a(0, 0) = first, a(gap, 0) = second, a(2 * gap, 0) = third;
-      return static_cast<Dim>(factor(t, a).pivots(0, 0).real()) / gap;
+      return static_cast<Dim>(factor_lu(t, a).pivots(0, 0).real()) / gap;
     };
     require(pivot_among(1, -2, 2) == 1, "a tie goes to the first");
     require(pivot_among(NaN, 1, HUGE_VAL) == 0, "a NaN in the first place stays");
@@ -149,7 +149,7 @@ Test(lu, tiny_and_huge_pivots_divide_exactly) {
   Trials().run([](Trial& t) {
     const bool single = flag::is_single(t.type);
     const double unit = t.both("tiny") ? (single ? 0x1p-140 : 0x1p-1030) : single ? 0x1p125 : 0x1p1021;
-    const auto [info, factors, pivots] = factor(t, unit * Dense{{2, 4}, {4, 2}}, each_plan(t, 1));
+    const auto [info, factors, pivots] = factor_lu(t, unit * Dense{{2, 4}, {4, 2}}, each_lu_plan(t, 1));
     require(info == 0);
     require_equal(factors, {{4 * unit, 2 * unit}, {0.5, 3 * unit}});
   });

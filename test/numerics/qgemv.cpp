@@ -13,9 +13,9 @@ namespace {
 constexpr double guard = 77;
 
 // A vector among guards: a column at an odd offset, a row with a stride, or a reversed column.
-class Vector {
+class GuardedVector {
  public:
-  Vector(Trial& t, const char* name, const std::vector<double>& numbers) {
+  GuardedVector(Trial& t, const char* name, const std::vector<double>& numbers) {
     const auto form = t.any<std::string>(name, {"column", "column", "row", "reversed"});
     const Dim n = std::ssize(numbers);
     parent_ = form == "row" ? Matrix(t.type, 3, n + 2) : Matrix(t.type, n + 2, 1);
@@ -61,8 +61,8 @@ void try_product(Trial& t, const flag::Quantization& format, Dim m, Dim k, const
   const PackedWeights weights(random, top + m + t.between("below", 0, 1), k, format);
   const Matrix whole = weights.on(t.device);
   const View W = whole.block(top, 0, m, k);
-  const Vector x(t, "x", random.numbers(k)), bias(t, "bias", random.numbers(m));
-  const Vector y(t, "y", std::vector(m, double{NAN}));
+  const GuardedVector x(t, "x", random.numbers(k)), bias(t, "bias", random.numbers(m));
+  const GuardedVector y(t, "y", std::vector(m, double{NAN}));
   const bool biased = t.either("biased");
   biased ? flag::qgemv(W, x, bias, y, plan) : flag::qgemv(W, x, y, plan);
   require_product(weights, top, x.numbers(), biased ? bias.numbers() : std::vector<double>{}, y.numbers());

@@ -12,7 +12,7 @@ Dense in_a_row(const Dense& T, Dim order, Number rest) {
   return generate(order, T.n(), [&](Dim i, Dim j) { return i <= j % order ? T(j - j % order + i, j) : rest; });
 }
 
-Dense factor(const Trial& t, const Dense& a, const std::string& plan = {}) {
+Dense factor_qr(const Trial& t, const Dense& a, const std::string& plan = {}) {
   const flag::Matrix A = to_device(t, a);
   flag::qr(A, flag::triangles_for(A), plan);
   return to_host(A);
@@ -25,14 +25,14 @@ Dense stable_matrix(Trial& t, Dim m, Dim n) {
   return generate(m, n, [&](Dim i, Dim j) { return a(i, j) + (i != j ? 0 : i % 3 == 0 ? -weight : weight); });
 }
 
-std::string each_plan(Trial& t, Dim block) { return t.each("plan", plans_of("qr", block)); }
+std::string each_qr_plan(Trial& t, Dim block) { return t.each("plan", plans_of("qr", block)); }
 
 }  // namespace
 
 Test(qr, every_plan_with_any_height_of_t) {
   const CApi api;
   Trials().rounds(8).run([](Trial& t) {
-    const std::string plan = each_plan(t, 5);
+    const std::string plan = each_qr_plan(t, 5);
     const bool from_c = t.either("from_c");
     const Dense a = stable_matrix(t, t.size("m"), t.size("n"));
     const auto [factors, triangle] = householder_qr(a);
@@ -105,11 +105,11 @@ Test(qr, solves_least_squares) {
 
 Test(qr, a_column_that_needs_no_reflection_gets_none) {
   Trials().run([](Trial& t) {
-    const std::string plan = each_plan(t, 1);
+    const std::string plan = each_qr_plan(t, 1);
     const Dense zero_column{{0, 1}, {0, 1}};
-    require_equal(factor(t, zero_column, plan), zero_column);
+    require_equal(factor_qr(t, zero_column, plan), zero_column);
     const Dense reduced = with_real_diagonal(triangular(upper_part, t.matrix(19, 19)));
-    require_equal(factor(t, reduced, plan), reduced);
+    require_equal(factor_qr(t, reduced, plan), reduced);
   });
 }
 
@@ -121,10 +121,10 @@ Test(qr, extreme_columns_neither_overflow_nor_vanish) {
     const double sign = t.each<double>("sign", {1, -1});
     Dense a(t.each<Dim>("m", {2, 400}), 1);
     a(0, 0) = 3 * sign * unit, a(a.m() - 1, 0) = 4 * unit;
-    const Dense result = factor(t, a);
+    const Dense result = factor_qr(t, a);
     t.require_close(column({result(0, 0).real() / unit, result(a.m() - 1, 0)}), column({-5 * sign, 0.5 * sign}), 1);
     // However small the rest of a column is, LAPACK reflects it.
-    if (unit < 1) require(factor(t, column({1, unit}))(0, 0) == -1.0);
+    if (unit < 1) require(factor_qr(t, column({1, unit}))(0, 0) == -1.0);
   });
 }
 
@@ -133,7 +133,7 @@ Test(qr, columns_near_overflow_reflect_each_other) {
   Trials().run([](Trial& t) {
     const Dim m = t.each<Dim>("m", {64, 1024});
     const double norm = flag::is_single(t.type) ? 0x1p125 : 0x1p1021;
-    const Dense result = factor(t, Dense(m, 2, 1.5 * norm / std::sqrt(static_cast<double>(m))));
+    const Dense result = factor_qr(t, Dense(m, 2, 1.5 * norm / std::sqrt(static_cast<double>(m))));
     t.require_close(column({result(0, 0) / norm, result(0, 1) / norm, result(1, 1) / norm}), column({-1.5, -1.5, 0}),
                     20);
   });
@@ -147,14 +147,14 @@ Test(qr, a_subnormal_column_still_reflects_the_others) {
     a(0, 0) = 3 * unit, a(a.m() - 1, 0) = 4 * unit;
     a(0, 1) = 8 * other, a(a.m() - 1, 1) = 4 * other;
     // A subnormal result has few digits.
-    require(std::abs(factor(t, a)(0, 1).real() / other + 8) < 0.01);
+    require(std::abs(factor_qr(t, a)(0, 1).real() / other + 8) < 0.01);
   });
 }
 
 Test(qr, nan_reaches_the_result) {
   Trials().run([](Trial& t) {
-    require(std::isnan(factor(t, column({1, 0, NaN}))(0, 0).real()));
-    require(std::isnan(factor(t, column({NaN, 0, 1}))(0, 0).real()));
+    require(std::isnan(factor_qr(t, column({1, 0, NaN}))(0, 0).real()));
+    require(std::isnan(factor_qr(t, column({NaN, 0, 1}))(0, 0).real()));
   });
 }
 

@@ -2,6 +2,7 @@
 #include "support/mock.hpp"
 #include "support/operand.hpp"
 #include "support/rejection.hpp"
+#include "systems.hpp"
 
 #include <flamegpu/FLAG.h>
 #include <flamegpu/backends/common/fill.hpp>
@@ -16,10 +17,6 @@ Trials in_double() { return Trials().of({flag::Type::float64, flag::Type::comple
 
 Dense moduli(const Dense& A) {
   return generate(A.m(), A.n(), [&](Dim i, Dim j) { return std::abs(A(i, j)); });
-}
-
-Dense diagonal(Dim n, const auto& entry) {
-  return generate(n, n, [&](Dim i, Dim j) { return i == j ? entry(i) : 0.0; });
 }
 
 // Each row of each column is held to its own size.
@@ -55,10 +52,6 @@ void require_outcome(Fallback fallback, Trial& t, Part part, const Dense& a, con
   require_solved(a, x, b, site);
 }
 
-Dense hilbert(Dim n) {
-  return generate(n, n, [](Dim i, Dim j) { return 1 / static_cast<double>(i + j + 1); });
-}
-
 }  // namespace
 
 Test(refinement, reaches_double_in_a_few_steps) {
@@ -75,7 +68,7 @@ Test(refinement, reaches_double_in_a_few_steps) {
 Test(refinement, crosses_several_panels) {
   in_double().on_host().run([](Trial& t) {
     const Part part = t.both("hermitian") ? each_triangle(t) : whole;
-    const Dense d = diagonal(300, [](Dim i) { return std::ldexp(1, static_cast<int>(i % 7) * 4); });
+    const Dense d = diagonal_from(300, [](Dim i) { return std::ldexp(1, static_cast<int>(i % 7) * 4); });
     require_outcome(Fallback::none, t, part, d * well_conditioned(t, part, 300) * d, t.matrix(300, 2));
   });
 }
@@ -85,7 +78,7 @@ Test(refinement, each_right_hand_side_has_its_own_scale) {
     const Part part = any_structure(t);
     const std::array sizes{1.0, 1e250, 0.0, 1e-250, 1e-42};
     const Dense a = t.each<double>("size", {1e-28, 1, 1e34}) * well_conditioned(t, part, 12);
-    require_outcome(Fallback::none, t, part, a, t.matrix(12, 5) * diagonal(5, [&](Dim j) { return sizes[j]; }));
+    require_outcome(Fallback::none, t, part, a, t.matrix(12, 5) * diagonal_from(5, [&](Dim j) { return sizes[j]; }));
   });
 }
 

@@ -1,6 +1,7 @@
 // The checked solve: right answers whatever the units, and no answer where there is none.
 #include "support/operand.hpp"
 #include "support/rejection.hpp"
+#include "systems.hpp"
 
 #include <flamegpu/FLAG.h>
 #include <flamegpu/flag.hpp>
@@ -10,14 +11,10 @@ using flag::SolveDiagnosis, flag::SolveMethod, flag::SolveStatus;
 
 namespace {
 
-Dense diagonal(Dim n, const auto& entry) {
-  return generate(n, n, [&](Dim i, Dim j) { return i == j ? entry(i) : 0.0; });
-}
-
 // Powers of two that span most of the type's precision twice over.
 Dense units(const Trial& t, Dim n, Dim shift = 0) {
   const int step = flag::is_single(t.type) ? 10 : 25;
-  return diagonal(n, [&](Dim i) { return std::ldexp(1, static_cast<int>((i * 3 + shift) % 5 - 2) * step); });
+  return diagonal_from(n, [&](Dim i) { return std::ldexp(1, static_cast<int>((i * 3 + shift) % 5 - 2) * step); });
 }
 
 Dense small_integers(Trial& t, Dim m, Dim n) {
@@ -48,10 +45,6 @@ Dense solution(Trial& t, SolveMethod method, const Dense& a, const Dense& b, Par
   require(result.status == SolveStatus::solved, result.message, site);
   require(result.method == method, std::string("the method is ") + name_of(result.method), site);
   return result.x;
-}
-
-Dense hilbert(Dim n) {
-  return generate(n, n, [](Dim i, Dim j) { return 1 / static_cast<double>(i + j + 1); });
 }
 
 }  // namespace

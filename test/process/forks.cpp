@@ -71,9 +71,10 @@ Test(forks, a_child_may_use_the_simulated_device) { fork_among_callers(device_or
 
 Test(forks, calls_on_several_threads_go_on_in_parent_and_child) {
   flag::set_threads(2);
-  for (const flag::Device& device : devices()) {
-    if (device.on_host()) fork_among_callers(device.backend_name(), 150, 20);
-  }
+  std::vector<flag::Device> hosts = devices();
+  std::erase_if(hosts, [](const flag::Device& device) { return !device.on_host(); });
+  if (hosts.empty()) skip("no back end on the host is under test");
+  for (const flag::Device& device : hosts) fork_among_callers(device.backend_name(), 150, 20);
 }
 
 Test(forks, a_fork_waits_for_a_back_end_that_is_starting) {
