@@ -1,7 +1,7 @@
 # Generates all that follows from the declarations in the C headers, so that each C function is declared only once:
 #
 #   flamegpu/api/call_macros.h    a macro for each function, which passes on the caller's file and line
-#   flamegpu/c/signatures.hpp     each function's result, parameters and operands, for FLAG_DEFINE; the options' names
+#   flamegpu/c/signatures.hpp     each function's name, result, parameters and operands, for FLAG_DEFINE; the options' names
 #   compat/flame/FLAME_names.h    the FLA_ and FLASH_ names that only rename a FLAG_ function or constant
 #
 # A declaration starts a line with FLAG_API, and names all its parameters.
@@ -80,8 +80,9 @@ function(flag_signature result name)
       string(APPEND operands ", ::flag::c::Operand::${CMAKE_MATCH_1}(${argument})")
     endif()
   endforeach()
-  string(CONCAT text "#define ${name}_RESULT ${${name}_result}\n#define ${name}_DECLARED ${declared}\n"
-         "#define ${name}_PARAMETERS ${parameters}\n"
+  string(REPLACE FLAG_Flame_ FLA_ routine ${name})
+  string(CONCAT text "#define ${name}_ROUTINE \"${routine}\"\n#define ${name}_RESULT ${${name}_result}\n"
+         "#define ${name}_DECLARED ${declared}\n#define ${name}_PARAMETERS ${parameters}\n"
          "#define ${name}_ARGUMENTS ${arguments}\n#define ${name}_OPERANDS ${operands}\n\n")
   set(${result} ${text} PARENT_SCOPE)
 endfunction()
@@ -109,6 +110,7 @@ function(flag_flame_macro result name flame_name)
   endif()
 endfunction()
 
+# Writes the three headers. It needs the target flamegpu.
 function(flag_generate_c_api)
   set(api ${PROJECT_SOURCE_DIR}/flamegpu/api)
   set(flame ${PROJECT_SOURCE_DIR}/compat/flame)
@@ -132,7 +134,7 @@ function(flag_generate_c_api)
     flag_signature(lines ${name})
     string(APPEND text "${lines}")
   endforeach()
-  flag_write_header(flamegpu/c/signatures.hpp "${text}")
+  flag_write_header(flamegpu/c/signatures.hpp "// NOLINTBEGIN\n${text}// NOLINTEND\n")
 
   # FLAME/C has every function of these headers, and every constant but those for low-bit products.
   flag_read_functions(shared ${api}/c/objects.h ${api}/c/partition.h ${api}/c/elementwise.h ${api}/c/factorizations.h)

@@ -122,9 +122,9 @@ void flame::flame_qr(const View& A, const View& T, const Site& site) {
   submit({.operation = &self, .operands = {general(A), used}, .site = site});
 }
 
-FLAG_DEFINE(void, FLAG_Flame_QR_UT, .routine = "FLA_QR_UT") { flame_qr(A, T, site); }
+FLAG_DEFINE(void, FLAG_Flame_QR_UT) { flame_qr(A, T, site); }
 
-FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T, .routine = "FLA_QR_UT_create_T") {
+FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T) {
   FLAG_Obj& result = required(T, "T", site);
   const core::Storage& storage = core::storage_of(A, "A", site);
   const Dim m = std::min(panel_width, min_dim(A));
@@ -133,7 +133,7 @@ FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T, .routine = "FLA_QR_UT_create_T") {
   set(0, general(result), site);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Househ2_UT, .routine = "FLA_Househ2_UT") {
+FLAG_DEFINE(void, FLAG_Flame_Househ2_UT) {
   static const Operation& self = define(
       "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
       make_reflector);

@@ -97,57 +97,55 @@ auto unobserved(const auto& calls) {
 
 // Programs time a call between two of these, so the device must have finished. The clock starts near 0, because some
 // programs keep the time in a float.
-FLAG_DEFINE(double, FLAG_Flame_Clock, .routine = "FLA_Clock", .needs_init = false) {
+FLAG_DEFINE(double, FLAG_Flame_Clock, .needs_init = false) {
   using namespace std::chrono;
   static const auto start = floor<seconds>(steady_clock::now());
   if (initialized) sync(site);
   return duration<double>(steady_clock::now() - start).count();
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_matrix, .routine = "FLA_Random_matrix") {
-  fill_randomly(general(A), FLAG_NONUNIT_DIAG, site);
-}
+FLAG_DEFINE(void, FLAG_Flame_Random_matrix) { fill_randomly(general(A), FLAG_NONUNIT_DIAG, site); }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_tri_matrix, .routine = "FLA_Random_tri_matrix") {
+FLAG_DEFINE(void, FLAG_Flame_Random_tri_matrix) {
   require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
   fill_randomly(with_uplo(uplo, A, site), diag, site);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_symm_matrix, .routine = "FLA_Random_symm_matrix") {
+FLAG_DEFINE(void, FLAG_Flame_Random_symm_matrix) {
   fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
   symmetrize(with_uplo(uplo, A, site), site);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_herm_matrix, .routine = "FLA_Random_herm_matrix") {
+FLAG_DEFINE(void, FLAG_Flame_Random_herm_matrix) {
   fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
   hermitianize(with_uplo(uplo, A, site), site);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_spd_matrix, .routine = "FLA_Random_spd_matrix") {
+FLAG_DEFINE(void, FLAG_Flame_Random_spd_matrix) {
   const Matrix factor = drawn_like(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
   herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, with_uplo(uplo, with_depth(A, 0), site),
        {}, site.in(nullptr, "AA"));
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Random_unitary_matrix, .routine = "FLA_Random_unitary_matrix") {
+FLAG_DEFINE(void, FLAG_Flame_Random_unitary_matrix) {
   const auto tall = [&](const View& X) { return A.m >= A.n ? X : transpose(X); };
   const Matrix B = drawn_like(general(A), FLAG_NONUNIT_DIAG, site), T = triangles_for(B, site);
   flame_qr(tall(B), T, site);
   form_q(tall(B), T, tall(general(A)), site);
 }
 
-FLAG_DEFINE(double, FLAG_Flame_Max_elemwise_diff, .routine = "FLA_Max_elemwise_diff") {
+FLAG_DEFINE(double, FLAG_Flame_Max_elemwise_diff) {
   const Matrix difference = copy_of(B, site);
   axpy(-1, general(A), difference, site);
   return is_complex(difference.type()) ? max_abs(parts_of(difference, site), site) : max_abs(difference, site);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Norm1, .routine = "FLA_Norm1") { measure(A, norm, site, norm1_by_parts); }
-FLAG_DEFINE(void, FLAG_Flame_Norm_inf, .routine = "FLA_Norm_inf") { measure(transpose(A), norm, site, norm1_by_parts); }
-FLAG_DEFINE(void, FLAG_Flame_Max_abs_value, .routine = "FLA_Max_abs_value") { measure(A, amax, site, max_abs); }
-FLAG_DEFINE(void, FLAG_Flame_Asum, .routine = "FLA_Asum") { measure(x, asum_x, site, asum); }
+FLAG_DEFINE(void, FLAG_Flame_Norm1) { measure(A, norm, site, norm1_by_parts); }
+FLAG_DEFINE(void, FLAG_Flame_Norm_inf) { measure(transpose(A), norm, site, norm1_by_parts); }
+FLAG_DEFINE(void, FLAG_Flame_Max_abs_value) { measure(A, amax, site, max_abs); }
+FLAG_DEFINE(void, FLAG_Flame_Asum) { measure(x, asum_x, site, asum); }
 
-FLAG_DEFINE(Dim, FLAG_Flame_Sqrt, .routine = "FLA_Sqrt") {
+FLAG_DEFINE(Dim, FLAG_Flame_Sqrt) {
   const Type type = core::storage_of(alpha, "alpha", site).type;
   if (!is_complex(type) && View(alpha).device().on_host()) return square_root(alpha, site);
   // FLAG's square root drops the imaginary part, and on a GPU it leaves NaN if it fails. So alpha is saved first.

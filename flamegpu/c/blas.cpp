@@ -38,25 +38,15 @@ FLAG_DEFINE(void, FLAG_Copyr) {
 }
 
 FLAG_DEFINE(void, FLAG_Dot) { dots(1, x, y, 0, rho, site); }
-
 FLAG_DEFINE(void, FLAG_Dotc) { dots(1, with_conj(conj, x, site), y, 0, rho, site); }
-
 FLAG_DEFINE(void, FLAG_Dots) { dots(scalar(alpha), x, y, scalar(beta), rho, site); }
-
 FLAG_DEFINE(void, FLAG_Dotcs) { dots(scalar(alpha), with_conj(conj, x, site), y, scalar(beta), rho, site); }
-
 FLAG_DEFINE(void, FLAG_Scal) { scal(scalar(alpha), general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Scalc) { scal(with_conj(conj, alpha, site), general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Inv_scal) { inv_scal(scalar(alpha), general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Inv_scalc) { inv_scal(with_conj(conj, alpha, site), general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Amax) { amax(x, index, site); }
-
 FLAG_DEFINE(void, FLAG_Asum) { asum(x, asum_x, site); }
-
 FLAG_DEFINE(void, FLAG_Nrm2) { nrm2(x, norm_x, site); }
 
 FLAG_DEFINE(void, FLAG_Axpyrt) {
@@ -89,7 +79,6 @@ FLAG_DEFINE(void, FLAG_Swap) {
 }
 
 FLAG_DEFINE(void, FLAG_Swapt) { swap_elements(op(trans, A, site), B, site); }
-
 FLAG_DEFINE_WITH_PLAN(void, FLAG_Gemv) { gemv(scalar(alpha), op(trans, A, site), x, scalar(beta), y, plan, site); }
 
 FLAG_DEFINE(void, FLAG_Gemvc) {
@@ -103,13 +92,9 @@ FLAG_DEFINE(void, FLAG_Gerc) {
 }
 
 FLAG_DEFINE(void, FLAG_Syr) { syr(scalar(alpha), x, with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Her) { her(scalar(alpha), x, with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Herc) { her(scalar(alpha), with_conj(conj, x, site), with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Trmv) { trmv(triangle(uplo, trans, diag, A, site), x, site); }
-
 FLAG_DEFINE(void, FLAG_Trsv) { trsv(triangle(uplo, trans, diag, A, site), x, site); }
 
 FLAG_DEFINE_WITH_PLAN(void, FLAG_Symv) {
@@ -125,7 +110,6 @@ FLAG_DEFINE(void, FLAG_Hemvc) {
 }
 
 FLAG_DEFINE(void, FLAG_Syr2) { syr2(scalar(alpha), x, y, with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Her2) { her2(scalar(alpha), x, y, with_uplo(uplo, A, site), site); }
 
 FLAG_DEFINE(void, FLAG_Her2c) {

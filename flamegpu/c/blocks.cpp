@@ -42,11 +42,8 @@ FLAG_DEFINE(void, FLAG_Capture_end) {
 }
 
 FLAG_DEFINE(Dim, FLAG_Replay) { return required(capture, "capture", site).calls->replay(site); }
-
 FLAG_DEFINE(void, FLAG_Capture_free) { delete std::exchange(required(capture, "capture", site), nullptr); }
-
 FLAG_DEFINE(int, FLAG_Rank) { return distributed::rank(site); }
-
 FLAG_DEFINE(int, FLAG_Ranks) { return distributed::ranks(site); }
 
 FLAG_DEFINE(void, FLAG_Obj_create_distributed) {
@@ -54,7 +51,6 @@ FLAG_DEFINE(void, FLAG_Obj_create_distributed) {
 }
 
 FLAG_DEFINE(void, FLAG_Obj_scatter) { distributed::scatter(host, ld, A, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_gather) { distributed::gather(A, host, ld, site); }
 
 FLAG_DEFINE(void, FLAG_Obj_for_each_own_tile) {

@@ -33,7 +33,6 @@ Matrix real_like(const FLAG_Obj& alpha, const View& A, const Site& site) {
 }  // namespace
 
 FLAG_DEFINE(void, FLAG_Set) { set(scalar(alpha), general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Set_diag) { set_diagonal(scalar(alpha), A, site.in(nullptr, "A")); }
 
 FLAG_DEFINE(void, FLAG_Set_to_identity) {
@@ -42,19 +41,12 @@ FLAG_DEFINE(void, FLAG_Set_to_identity) {
 }
 
 FLAG_DEFINE(void, FLAG_Shift_diag) { shift_diagonal(with_conj(conj, sigma, site), A, site.in(nullptr, "A")); }
-
 FLAG_DEFINE(Dim, FLAG_Sqrt) { return square_root(alpha, site); }
-
 FLAG_DEFINE(void, FLAG_Symmetrize) { symmetrize(with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Hermitianize) { hermitianize(with_uplo(uplo, A, site), site); }
-
 FLAG_DEFINE(void, FLAG_Triangularize) { keep_triangle(uplo, diag, A, site); }
-
 FLAG_DEFINE(void, FLAG_Norm1) { norm1(A, norm, site); }
-
 FLAG_DEFINE(void, FLAG_Norm_inf) { norm1(transpose(A), norm, site); }
-
 FLAG_DEFINE(void, FLAG_Max_abs_value) { max_abs(A, amax, site); }
 
 FLAG_DEFINE(double, FLAG_Max_elemwise_diff) {
@@ -76,17 +68,11 @@ FLAG_DEFINE(void, FLAG_Random_tri_matrix) {
 }
 
 FLAG_DEFINE(void, FLAG_Setr) { set(scalar(alpha), unit(with_uplo(uplo, A, site)), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Set_diagonal_vector) { copy_diagonal(A, d, site); }
-
 FLAG_DEFINE(void, FLAG_Set_diagonal_matrix) { copy_to_diagonal(d, A, site); }
-
 FLAG_DEFINE(void, FLAG_Scale_diag) { scale_diagonal(with_conj(conj, alpha, site), A, site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Apply_diag_matrix) { apply_diagonal(side_of(side, site), with_conj(conj, x, site), A, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_extract_real_part) { real_part(A, R, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_extract_imag_part) { imag_part(A, R, site); }
 
 FLAG_DEFINE(void, FLAG_Obj_set_real_part) {
@@ -95,15 +81,10 @@ FLAG_DEFINE(void, FLAG_Obj_set_real_part) {
 }
 
 FLAG_DEFINE(void, FLAG_Obj_set_imag_part) { set_imag_part(real_like(alpha, A, site), A, site); }
-
 FLAG_DEFINE(void, FLAG_Absolute_value) { absolute_value(general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Absolute_square) { absolute_square(general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Conjugate) { conjugate_elements(general(A), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Conjugate_r) { conjugate_elements(with_uplo(uplo, A, site), site.in(nullptr, "A")); }
-
 FLAG_DEFINE(void, FLAG_Transpose) { transpose_in_place(A, site); }
 
 FLAG_DEFINE(void, FLAG_Invert) {

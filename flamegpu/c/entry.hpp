@@ -71,7 +71,7 @@ struct Interceptor {
 // Null until a program first needs it, so that other programs pay only for this test.
 extern std::atomic<const Interceptor*> interceptor;
 
-std::unique_ptr<Interception> intercept(const Site& site, const auto&... operands) {
+[[gnu::always_inline]] inline std::unique_ptr<Interception> intercept(const Site& site, const auto&... operands) {
   const Interceptor* installed = interceptor.load(std::memory_order_relaxed);
   if (!installed) [[likely]]
     return nullptr;
@@ -99,7 +99,7 @@ inline void hand_over(Matrix created, FLAG_Obj* result, const char* name, const 
 // ---- Defining a C function ----
 
 struct EntryOptions {
-  const char* routine = nullptr;  // the name in error messages, if it is not the function's own
+  const char* routine = nullptr;  // the name in error messages, if it is not FLAG_X itself, or FLA_X for FLAG_Flame_X
   bool needs_init = true;
 };
 
@@ -138,6 +138,8 @@ Result enter(const char* function, EntryOptions options, const Body& body, const
 
 }  // namespace flag::c
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+
 // Starts the definition of a C function. The braces that follow are its body, which returns a `Computed` and may throw.
 // The body sees `site` and the parameters of the function's declaration. Any further arguments are EntryOptions.
 //
@@ -155,8 +157,11 @@ Result enter(const char* function, EntryOptions options, const Body& body, const
   FLAG_DEFINE_ENTRY(name##_with_plan, name##_body(site name##_ARGUMENTS, ::flag::Plan(plan, site)), )   \
   static Computed name##_body(const ::flag::Site& site name##_PARAMETERS, const ::flag::Plan& plan)
 
-#define FLAG_DEFINE_ENTRY(name, call, ...)                                              \
-  name##_RESULT name(name##_DECLARED) {                                                 \
-    const auto body = [&](const ::flag::Site& site) { return call; };                   \
-    return ::flag::c::enter<name##_RESULT>(#name, {__VA_ARGS__}, body name##_OPERANDS); \
+// The exported function, which runs `call`. signatures.hpp has the macros that are pasted together here.
+#define FLAG_DEFINE_ENTRY(name, call, ...)                                                       \
+  name##_RESULT name(name##_DECLARED) {                                                          \
+    const auto body = [&](const ::flag::Site& site) { return call; };                            \
+    return ::flag::c::enter<name##_RESULT>(name##_ROUTINE, {__VA_ARGS__}, body name##_OPERANDS); \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)

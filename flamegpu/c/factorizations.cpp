@@ -44,11 +44,8 @@ void create_workspace(const View& T, Dim width, FLAG_Obj* W, const Site& site) {
 
 FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Chol) { return chol(with_uplo(uplo, A, site), plan, site); }
 FLAG_DEFINE_WITH_PLAN(Dim, FLAG_LU_nopiv) { return lu_nopiv(general(A), plan, site); }
-
 FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Trinv) { return trinv(triangle(uplo, FLAG_NO_TRANSPOSE, diag, A, site), plan, site); }
-
 FLAG_DEFINE_WITH_PLAN(void, FLAG_Ttmm) { ttmm(with_uplo(uplo, A, site), plan, site); }
-
 FLAG_DEFINE_WITH_PLAN(Dim, FLAG_SPDinv) { return spdinv(with_uplo(uplo, A, site), plan, site); }
 
 FLAG_DEFINE(void, FLAG_Chol_solve) {

@@ -74,13 +74,9 @@ FLAG_DEFINE(void, FLAG_Backend_register, .needs_init = false) {
 }
 
 FLAG_DEFINE(void, FLAG_Set_threads, .needs_init = false) { set_threads(count, site); }
-
 FLAG_DEFINE(void, FLAG_Set_device) { set_default_device(Device(default_device(site).backend_name(), index, site)); }
-
 FLAG_DEFINE(const char*, FLAG_Backend_name) { return default_device(site).backend()->name.c_str(); }
-
 FLAG_DEFINE(void*, FLAG_Stream) { return default_device(site).stream(); }
-
 FLAG_DEFINE(void, FLAG_Begin) { begin_scope(std::nullopt, site); }
 FLAG_DEFINE(void, FLAG_Begin_tiled) { begin_scope(Blocks{.tile = tile}, site); }
 

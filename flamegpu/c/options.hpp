@@ -16,7 +16,7 @@ inline void require_option(const char* kind, int option, std::initializer_list<i
 }
 
 // A constant becomes a plain number here, so that dispatch need not copy the call to replace it.
-inline Scalar scalar(const FLAG_Obj& alpha) {
+[[gnu::always_inline]] inline Scalar scalar(const FLAG_Obj& alpha) {
   const core::Storage* storage = core::find_storage(alpha);
   if (!storage || storage->type != Type::constant || storage->by_precision || alpha.m != 1 || alpha.n != 1)
     return View(alpha);

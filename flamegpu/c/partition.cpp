@@ -197,9 +197,7 @@ using ByColumns = Partition<false, true>;
 }  // namespace
 
 FLAG_DEFINE(void, FLAG_Part_2x2) { Both::part(A, {ATL, ATR, ABL, ABR}, mb, nb, quadrant, site); }
-
 FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {AT, AB}, mb, 0, side, site); }
-
 FLAG_DEFINE(void, FLAG_Part_1x2) { ByColumns::part(A, {AL, AR}, 0, nb, side, site); }
 
 FLAG_DEFINE(void, FLAG_Repart_2x2_to_3x3) {
@@ -207,7 +205,6 @@ FLAG_DEFINE(void, FLAG_Repart_2x2_to_3x3) {
 }
 
 FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {A0, A1, A2}, mb, 0, side, site); }
-
 FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {A0, A1, A2}, 0, nb, side, site); }
 
 FLAG_DEFINE(void, FLAG_Cont_with_3x3_to_2x2) {
@@ -215,11 +212,7 @@ FLAG_DEFINE(void, FLAG_Cont_with_3x3_to_2x2) {
 }
 
 FLAG_DEFINE(void, FLAG_Cont_with_3x1_to_2x1) { ByRows::cont_with({AT, AB}, {&A0, &A1, &A2}, side, site); }
-
 FLAG_DEFINE(void, FLAG_Cont_with_1x3_to_1x2) { ByColumns::cont_with({AL, AR}, {&A0, &A1, &A2}, side, site); }
-
 FLAG_DEFINE(void, FLAG_Merge_2x2) { Both::merge({&ATL, &ATR, &ABL, &ABR}, A, site); }
-
 FLAG_DEFINE(void, FLAG_Merge_2x1) { ByRows::merge({&AT, &AB}, A, site); }
-
 FLAG_DEFINE(void, FLAG_Merge_1x2) { ByColumns::merge({&AL, &AR}, A, site); }

@@ -47,9 +47,7 @@ FLAG_DEFINE(void, FLAG_Obj_quantization) {
 }
 
 FLAG_DEFINE(void, FLAG_Dequantize) { dequantize(W, A, site); }
-
 FLAG_DEFINE(void, FLAG_Qgemv) { qgemv(W, x, y, Plan(), site); }
-
 FLAG_DEFINE(void, FLAG_Qgemv_with_bias) { qgemv(W, x, bias, y, Plan(), site); }
 
 FLAG_DEFINE(void, FLAG_Qgemv_with_plan) {

@@ -91,7 +91,5 @@ void show(FILE* file, const char* before, const View& A, const char* format, con
 }  // namespace
 
 FLAG_DEFINE(void, FLAG_Obj_show) { show(stdout, before, A, format, after, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_fshow) { show(file, before, A, format, after, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_fshow_as_flame) { show(file, before, A, format, after, site, true); }

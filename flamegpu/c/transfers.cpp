@@ -46,15 +46,10 @@ Matrix uploaded(const Array& array, Device device, const Site& site) {
 }  // namespace
 
 FLAG_DEFINE(void, FLAG_Obj_upload) { upload(host, ld, A, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_download) { download(A, host, ld, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_upload_async) { upload_async(host, ld, A, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_download_async) { download_async(A, host, ld, site); }
-
 FLAG_DEFINE(void, FLAG_Obj_transfer) { transfer(from, to, site); }
-
 FLAG_DEFINE(void, FLAG_Sync) { sync(site); }
 
 FLAG_DEFINE(void, FLAG_Copy_buffer_to_object) {

@@ -59,7 +59,7 @@ Body with_alpha_of_one(const Body& body, const Note& note) {
 }
 
 Announced register_one(const Note& note) {
-  if (note.define) return {&register_operation(note.define(), note.site.in("FLAG_OPERATION")), "", "", note.site};
+  if (!note.body) return {&register_operation(note.define(), note.site.in("FLAG_OPERATION")), "", "", note.site};
   const Site site = note.site.in("FLAG_VARIANT");
   const Operation& target = operation(note.operation, site);
   if (const std::size_t count = target.parameters.size(); note.body->operands() != count) {
