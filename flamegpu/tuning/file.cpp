@@ -25,13 +25,13 @@ namespace fs = std::filesystem;
 }
 
 std::string text_of(const fs::path& file) {
-  constexpr std::uintmax_t most_bytes = 16 << 20;
+  constexpr std::uintmax_t max_bytes = 16 << 20;
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
   if (status.type() == fs::file_type::not_found) return {};
   if (error) reject_for(file, "read this tuning file", error.value());
   if (!fs::is_regular_file(status)) reject(file, "a tuning file must be a regular file");
-  if (fs::file_size(file, error) > most_bytes) reject(file, "this is too large for a tuning file");
+  if (fs::file_size(file, error) > max_bytes) reject(file, "this is too large for a tuning file");
   std::ifstream in(file, std::ios::binary);
   if (!in) reject_for(file, "read this tuning file", errno);
   try {
@@ -82,43 +82,26 @@ std::string variable(const char* name) {
   return value ? value : "";
 }
 
-fs::path usual_path() {
-  // The XDG specification has a relative path ignored.
+}  // namespace
+
+fs::path path() {
+  const std::string named = variable("FLAG_TUNING");
+  if (!named.empty()) return named == "off" || named == "/dev/null" ? "" : named;
+  // The XDG specification says to ignore a relative path.
   fs::path cache = variable("XDG_CACHE_HOME");
   if (!cache.is_absolute()) cache = fs::path(variable("HOME")) / ".cache";
   return cache.is_absolute() ? cache / "flamegpu" / "tuning.json" : "";
 }
 
-// Until the usual file is first written, the timings that FLAG 0.1 left beside it stand for it.
-fs::path origin_of(const fs::path& file) {
-  std::error_code error;
-  const fs::path earlier = file.parent_path() / "gpu-timings.txt";
-  return file == usual_path() && !fs::exists(file, error) && fs::exists(earlier, error) ? earlier : file;
-}
-
-}  // namespace
-
-fs::path path() {
-  for (const char* name : {"FLAG_TUNING", "FLAG_GPU_TIMINGS"}) {
-    const std::string named = variable(name);
-    if (!named.empty()) return named == "off" || named == "/dev/null" ? "" : named;
-  }
-  return usual_path();
-}
-
-Contents read(const fs::path& file) {
-  const fs::path origin = origin_of(file);
-  return parse(text_of(origin), origin);
-}
+Contents read(const fs::path& file) { return parse(text_of(file), file); }
 
 void add(const fs::path& file, const Contents& fresh) {
-  // Nothing is made beside a file that is refused.
+  // Reading first ensures that no lock file is made beside a file that is refused.
   read(file);
   const Lock lock(file);
   io::OutputFile output(file);
   if (fresh.plans.empty() && fresh.routines.empty()) return;
-  const fs::path origin = origin_of(file);
-  output.write(merged(text_of(origin), origin, fresh));
+  output.write(merged(text_of(file), file, fresh));
   output.commit();
 }
 

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <sstream>
 
 namespace flag::tuning {
 namespace {
@@ -145,41 +144,7 @@ std::string printed(const Json& document) {
 
 // ---- Whole files ----
 
-// FLAG 0.1 kept only timings, one a line: ROUTINE s|d|c|z N OUR_SECONDS CUBLAS_SECONDS CARD.
-std::optional<Timing> timing_in(const std::string& line) {
-  constexpr std::array routines{"gemm", "herk", "trsm", "trmm"};
-  Timing timing;
-  char letter = 0;
-  double n = 0;
-  std::istringstream words(line);
-  words.imbue(std::locale::classic());
-  words >> timing.routine >> letter >> n >> timing.ours >> timing.vendor >> std::ws;
-  std::getline(words, timing.device, '\r');
-  timing.device.erase(timing.device.find_last_not_of(" \t") + 1);
-  const std::size_t type = std::string_view("sdcz").find(letter);
-  const bool known = std::ranges::count(routines, timing.routine) > 0 && type != std::string_view::npos;
-  if (!words || !known || n < 1 || timing.ours <= 0 || timing.vendor <= 0) return std::nullopt;
-  timing.type = name_of(static_cast<Type>(FLAG_FLOAT + type));
-  timing.n = std::lround(std::min<double>(n, std::numeric_limits<int>::max()));
-  return timing;
-}
-
-constexpr std::string_view blanks = " \t\r\n";
-
-Json converted(std::string_view timings) {
-  Json document{{"version", version}, {"plans", Json::array()}, {"routines", Json::array()}};
-  std::istringstream lines{std::string(timings)};
-  int number = 0;
-  for (std::string line; ++number, std::getline(lines, line);) {
-    if (line.find_first_not_of(blanks) == std::string::npos) continue;
-    const std::optional<Timing> timing = timing_in(line);
-    if (!timing) throw std::invalid_argument(fmt::format("line {} is neither JSON nor a timing", number));
-    document["routines"].push_back(json_of(*timing));
-  }
-  return document;
-}
-
-// Copying and printing a value recurse.
+// Copying and printing a value are recursive, so deep nesting would overflow the stack.
 bool limit_depth(int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
   constexpr int deepest = 32;
   if (depth > deepest) throw std::invalid_argument("its values are nested too deeply");
@@ -188,9 +153,8 @@ bool limit_depth(int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
 
 std::pair<Json, Contents> parse_whole(std::string_view text, const std::string& name) {
   try {
-    const std::size_t first = text.find_first_not_of(blanks);
-    const bool of_timings = first == std::string_view::npos || (text[first] >= 'a' && text[first] <= 'z');
-    Json document = of_timings ? converted(text) : Json::parse(text, limit_depth);
+    const bool is_blank = text.find_first_not_of(" \t\r\n") == std::string_view::npos;
+    Json document = is_blank ? Json{{"version", version}} : Json::parse(text, limit_depth);
     const int found = whole(document, "version");
     if (found > version) {
       reject(name,

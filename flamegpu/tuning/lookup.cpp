@@ -65,7 +65,7 @@ Source& built_in() {
     auto* source = new Source{"the built-in tuning"};
     for (const BuiltIn& file : built_in_files) {
       Contents contents = or_nothing([&] { return parse(file.text, file.name); });
-      // Where the defaults won, they were an earlier file's plans.
+      // In a built-in file, an entry for the defaults means that an earlier file's plan was not beaten.
       std::erase_if(contents.plans, [](const Entry& entry) { return entry.choice.is_default(); });
       source->add(std::move(contents));
     }
@@ -99,18 +99,18 @@ Source& users() {
 
 // The largest dimension. It is 0 if another is under half of that, since only square problems were measured.
 Dim size_of(const Call& call) {
-  Dim least = std::numeric_limits<Dim>::max();
-  Dim most = 0;
+  Dim smallest = std::numeric_limits<Dim>::max();
+  Dim largest = 0;
   for (const std::size_t i : {std::size_t{0}, call.operation->output()}) {
     const Parameter& parameter = call.operation->parameters[i];
     const View A = call.side == left ? call.operands[i] : transpose(call.operands[i]);
     for (const auto& [letter, size] : {std::pair(parameter.rows, A.length()), {parameter.cols, A.width()}}) {
       if (letter == '1') continue;
-      least = std::min(least, size);
-      most = std::max(most, size);
+      smallest = std::min(smallest, size);
+      largest = std::max(largest, size);
     }
   }
-  return least >= smallest_size && 2 * least >= most ? most : 0;
+  return smallest >= smallest_size && 2 * smallest >= largest ? largest : 0;
 }
 
 std::string form_of(const Call& call) {

@@ -102,7 +102,7 @@ Test(bench, sets_products_with_vectors_against_a_peer_streaming_and_an_odd_offse
   cr_expect(contains(outcome.out, " of 36 targets met"), "%s", outcome.out.c_str());
 }
 
-Test(bench, races_and_sweeps_the_gpus_products_with_vectors) {
+Test(bench, times_and_sweeps_the_gpus_products_with_vectors) {
   device_or_skip("cuda");
   const Outcome outcome = bench({"gpu-vectors", "vector-sweep", "--quick", "--n", "24", "--type", "z", "--op", "hemv"});
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
@@ -165,7 +165,7 @@ Test(bench, sweeps_the_tiles_on_a_gpu) {
             outcome.out.c_str());
 }
 
-Test(bench, races_our_gpu_kernels) {
+Test(bench, times_our_gpu_kernels) {
   device_or_skip("cuda");
   const Outcome outcome = bench({"kernels", "--quick", "--n", "24"});
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
@@ -176,8 +176,9 @@ Test(bench, races_our_gpu_kernels) {
 Test(bench, timings_are_stored_beside_those_of_other_cards) {
   device_or_skip("cublas");
   const Scratch folder;
-  const Path file = folder.write("timings.txt", "gemm d 24 1 2 another card\n");
-  const Setting setting{{"FLAG_BACKEND=", "FLAG_TUNING=", "FLAG_GPU_TIMINGS=" + file.string()}};
+  const Path file = folder.write("t.json", R"({"version": 1, "routines": [
+    {"device": "another card", "routine": "gemm", "type": "double", "n": 24, "ours": 1, "vendor": 2}]})");
+  const Setting setting{{"FLAG_BACKEND=", "FLAG_TUNING=" + file.string()}};
   for (int turn = 0; turn < 2; ++turn) {
     const Outcome outcome = run({built("flag_bench"), "timings", "--quick", "--n", "24", "--type", "d"}, setting);
     cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());

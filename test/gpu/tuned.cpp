@@ -1,4 +1,5 @@
 // The default back end's choice between our routines and cuBLAS's.
+#include <flamegpu/api/tuning.hpp>
 #include <nlohmann/json.hpp>
 
 #include "module.hpp"
@@ -7,18 +8,23 @@ namespace {
 
 class Timings {
  public:
-  explicit Timings(std::string text) {
+  // They are of the card under test, unless they name another.
+  explicit Timings(const std::vector<flag::tuning::Timing>& timings) {
     const flag::Device gpu = test::device_or_skip("cublas");
     if (!test::is_softcuda(gpu)) test::skip("needs softcuda's counters");
-    for (std::size_t at = 0; (at = text.find("CARD")) != std::string::npos;) text.replace(at, 4, gpu.name());
-    file_ = folder_.write("timings.txt", text);
+    for (flag::tuning::Timing timing : timings) {
+      if (timing.device.empty()) timing.device = gpu.name();
+      flag::tuning::add(file_, {.routines = {timing}});
+    }
   }
+
+  void damage() const { folder_.write("t.json", "gemm d 4 2 1\n"); }
 
   test::Outcome run(const char* job, const char* type, const char* n) const {
     std::filesystem::remove(folder_ / "counters");
-    return test::run({test::built("test/bin/gpu_workload"), job, type, n},
-                     {{"FLAG_BACKEND=", "FLAG_TUNING=", "FLAG_GPU_TIMINGS=" + file_.string(),
-                       "SOFTCUDA_STATS=" + (folder_ / "counters").string()}});
+    return test::run(
+        {test::built("test/bin/gpu_workload"), job, type, n},
+        {{"FLAG_BACKEND=", "FLAG_TUNING=" + file_.string(), "SOFTCUDA_STATS=" + (folder_ / "counters").string()}});
   }
 
   bool calls_cublas(const char* job, const char* type, const char* n) const {
@@ -29,15 +35,17 @@ class Timings {
 
  private:
   test::Scratch folder_;
-  test::Path file_;
+  test::Path file_ = folder_ / "t.json";
 };
 
 }  // namespace
 
 Test(tuned, follows_the_nearest_timing_of_each_routine_and_type) {
-  const Timings timings(
-      "gemm d 8 1 2 CARD \r\n\ngemm d 64 2 1 CARD\ntrsm z 32 2e-3 1e-3 CARD\ntrmm z 8 2 1 another card\nherk d 9 2 1 "
-      "CARD");
+  const Timings timings({{"", "gemm", "double", 8, 1, 2},
+                         {"", "gemm", "double", 64, 2, 1},
+                         {"", "trsm", "double complex", 32, 2e-3, 1e-3},
+                         {"another card", "trmm", "double complex", 8, 2, 1},
+                         {"", "herk", "double", 9, 2, 1}});
   cr_expect_not(timings.calls_cublas("gemm", "d", "16"));
   cr_expect(timings.calls_cublas("gemm", "d", "32"));
   cr_expect_not(timings.calls_cublas("gemm", "s", "32"));
@@ -48,14 +56,12 @@ Test(tuned, follows_the_nearest_timing_of_each_routine_and_type) {
 }
 
 Test(tuned, follows_the_tuning_file) {
-  const Timings timings(R"({"version": 1, "routines": [
-    {"device": "CARD", "routine": "gemm", "type": "double", "n": 8, "ours": 1, "vendor": 2},
-    {"device": "CARD", "routine": "gemm", "type": "float", "n": 8, "ours": 2, "vendor": 1}]})");
+  const Timings timings({{"", "gemm", "double", 8, 1, 2}, {"", "gemm", "float", 8, 2, 1}});
   cr_expect(!timings.calls_cublas("gemm", "d", "16") && timings.calls_cublas("gemm", "s", "16"));
 }
 
 Test(tuned, takes_cublas_for_large_products_only_without_timings) {
-  const Timings none("");
+  const Timings none(std::vector<flag::tuning::Timing>{});
   cr_expect(none.calls_cublas("gemm", "s", "1450"));
   for (const char* job : {"gemm", "chol", "lu", "qr", "trsm", "trmm"}) {
     cr_expect_not(none.calls_cublas(job, "d", "140"), "%s", job);
@@ -64,26 +70,22 @@ Test(tuned, takes_cublas_for_large_products_only_without_timings) {
 }
 
 Test(tuned, a_timing_does_not_serve_distant_sizes) {
-  const Timings timings("gemm s 32 1 2 CARD\ngemm d 512 2 1 CARD\n");
+  const Timings timings({{"", "gemm", "float", 32, 1, 2}, {"", "gemm", "double", 512, 2, 1}});
   cr_expect(timings.calls_cublas("gemm", "s", "1450"));
   cr_expect_not(timings.calls_cublas("gemm", "d", "64"));
 }
 
 Test(tuned, scalars_on_the_device_go_to_our_kernels_whatever_the_timings) {
-  const Timings timings("gemm d 8 2 1 CARD\n");
+  const Timings timings({{"", "gemm", "double", 8, 2, 1}});
   cr_expect(timings.calls_cublas("gemm", "d", "8"));
   cr_expect_not(timings.calls_cublas("device-scalars", "d", "8"));
 }
 
 Test(tuned, stays_the_default_without_a_usable_timing) {
-  for (const auto& [text, warning] : {std::pair{"gemm d 4 2 1 another card\n", ""},
-                                      {"gemn d 4 2 1 CARD\n", "damaged: line 1 is neither"},
-                                      {"gemm d 4 2 1 CARD\ngemm d 8 fast\n", "damaged: line 2 is neither"}}) {
-    const Timings timings(text);
-    cr_expect_not(timings.calls_cublas("gemm", "d", "4"));
-    const std::string err = timings.run("gemm", "d", "4").err;
-    cr_expect(*warning ? test::contains(err, warning) : err.empty(), "%s", err.c_str());
-  }
+  const Timings timings({{"another card", "gemm", "double", 4, 2, 1}});
+  cr_expect(!timings.calls_cublas("gemm", "d", "4") && timings.run("gemm", "d", "4").err.empty());
+  timings.damage();
+  cr_expect(!timings.calls_cublas("gemm", "d", "4") && test::contains(timings.run("gemm", "d", "4").err, "damaged"));
 }
 
 // cuBLAS may take a reciprocal, and may multiply by an alpha of zero.

@@ -58,9 +58,8 @@ Test(command, stores_what_it_reports) {
 
 Test(command, makes_the_usual_file_and_prints_the_gain) {
   const Session session;
-  const Outcome outcome =
-      session.flag({"tune", "trmm", "--n", "40", "--threads", "1", "--backend", "cpu"},
-                   {"FLAG_TUNING=", "FLAG_GPU_TIMINGS=", "XDG_CACHE_HOME=" + session.path().string()});
+  const Outcome outcome = session.flag({"tune", "trmm", "--n", "40", "--threads", "1", "--backend", "cpu"},
+                                       {"FLAG_TUNING=", "XDG_CACHE_HOME=" + session.path().string()});
   cr_expect(outcome.status == 0 && contains(outcome.out, "gain") && contains(outcome.out, "beat the defaults"), "%s%s",
             outcome.out.c_str(), outcome.err.c_str());
   cr_expect(tuning::read(session / "flamegpu/tuning.json").plans.at(0).key.operation == "trmm");

@@ -1,4 +1,4 @@
-// The tuning file: its place, its formats, and adding to it.
+// The tuning file: its place, its format, and adding to it.
 #include <flamegpu/api/tuning.hpp>
 
 #include <sys/resource.h>
@@ -15,7 +15,6 @@ namespace tuning = flag::tuning;
 namespace {
 
 std::string format_1() { return read_file(source("test/tune/files/format-1.json")); }
-std::string timings_of_0_1() { return read_file(source("test/tune/files/gpu-timings.txt")); }
 
 tuning::Entry entry(const std::string& device, flag::Dim n, const std::string& plan = "var3:64") {
   return {{"cpu", device, 1, "chol", "double", "A lower"}, n - n / 4, n + n / 4, {plan}, n, 1.25};
@@ -40,13 +39,11 @@ auto files_in(const Scratch& folder) { return std::distance(std::filesystem::dir
 
 Test(file, is_named_by_the_environment) {
   unsetenv("FLAG_TUNING");
-  unsetenv("FLAG_GPU_TIMINGS");
   unsetenv("HOME");
   for (const auto& [name, value, expected] : {std::tuple{"XDG_CACHE_HOME", "relative", ""},
                                               {"HOME", "/h", "/h/.cache/flamegpu/tuning.json"},
                                               {"XDG_CACHE_HOME", "/c", "/c/flamegpu/tuning.json"},
-                                              {"FLAG_GPU_TIMINGS", "old.txt", "old.txt"},
-                                              {"FLAG_TUNING", "", "old.txt"},
+                                              {"FLAG_TUNING", "", "/c/flamegpu/tuning.json"},
                                               {"FLAG_TUNING", "mine.json", "mine.json"},
                                               {"FLAG_TUNING", "off", ""}}) {
     setenv(name, value, 1);
@@ -65,26 +62,6 @@ Test(file, the_first_format_still_opens) {
     cr_expect(plans[1].choice.vendor && plans[2].choice.plan == "var2:8");
     cr_expect(routines[0].type == "double complex" && routines[0].n == 512 && routines[0].ours_is_faster());
   }
-}
-
-Test(file, the_timings_of_0_1_are_read_and_then_carried_over) {
-  const Scratch cache;
-  std::filesystem::create_directory(cache / "flamegpu");
-  const Path earlier = cache.write("flamegpu/gpu-timings.txt", timings_of_0_1());
-  const Path named = cache.write("named.txt", timings_of_0_1());
-  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
-  for (const Path& file : {cache / "flamegpu/tuning.json", named}) {
-    for (const std::size_t plans : {0, 1}) {
-      const tuning::Contents contents = tuning::read(file);
-      cr_assert(contents.plans.size() == plans && contents.routines.size() == 3);
-      const auto& [device, routine, type, n, ours, vendor] = contents.routines[1];
-      cr_expect(device == "An example card" && routine == "trsm" && type == "double complex");
-      cr_expect(n == 2048 && ours == 0.003 && vendor == 0.001);
-      tuning::add(file, {{entry("mine", 100)}});
-    }
-    cr_expect(read_file(file).starts_with("{\n  \"version\": 1,"));
-  }
-  cr_expect(read_file(earlier) == timings_of_0_1());
 }
 
 Test(file, adding_replaces_only_what_it_supersedes) {
@@ -123,7 +100,7 @@ Test(file, a_damaged_or_newer_one_is_named_and_left_alone) {
       {replaced(format_1(), "0.00025", "0"), "\"ours\" must be positive"},
       {replaced(format_1(), "0.00025", "1e999"), "a number is too large"},
       {std::string(100000, '['), "nested too deeply"},
-      {timings_of_0_1() + "gemm d 8 fast\n", "line 4 is neither JSON nor a timing"}};
+      {"gemm d 8 1 2 a card\n", "line 1 is not valid JSON"}};
   for (const auto& [text, reason] : cases) {
     const Path file = folder.write("t.json", text);
     const std::string error = error_of([&] { tuning::read(file); });
