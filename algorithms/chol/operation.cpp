@@ -46,7 +46,8 @@ Operation define_chol() {
           .residual = residual,
           .result = "L",
           .default_blocks = default_blocks<6>,
-          .kind = Operation::Kind::factorization};
+          .kind = Operation::Kind::factorization,
+          .peer = {"potrf"}};
 }
 
 }  // namespace algorithms

@@ -97,7 +97,8 @@ struct SymmetricTimesVector {
             .settings = matrix_vector_settings(),
             .spread_leaf = multiply_spread,
             .kind = Operation::Kind::matrix_vector,
-            .notation = "β y + α A x"};
+            .notation = "β y + α A x",
+            .peer = {name}};
   }
 };
 

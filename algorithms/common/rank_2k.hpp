@@ -85,7 +85,8 @@ struct Rank2K {
             .flops = flops,
             .residual = residual,
             .kind = Operation::Kind::matrix_matrix,
-            .notation = Hermitian ? "β C + α A Bᴴ + ᾱ B Aᴴ" : "β C + α A Bᵀ + α B Aᵀ"};
+            .notation = Hermitian ? "β C + α A Bᴴ + ᾱ B Aᴴ" : "β C + α A Bᵀ + α B Aᵀ",
+            .peer = {name}};
   }
 };
 

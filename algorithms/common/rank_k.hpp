@@ -53,7 +53,8 @@ struct RankK {
             .residual = residual,
             .settings = product_settings(),
             .kind = Operation::Kind::matrix_matrix,
-            .notation = Hermitian ? "β C + α A Aᴴ" : "β C + α A Aᵀ"};
+            .notation = Hermitian ? "β C + α A Aᴴ" : "β C + α A Aᵀ",
+            .peer = {name}};
   }
 };
 

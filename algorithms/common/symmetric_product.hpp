@@ -65,7 +65,8 @@ struct SymmetricProduct {
             .residual = residual,
             .kind = Operation::Kind::matrix_matrix,
             .notation = "β C + α A B",
-            .syntax = name + std::string("(side, alpha, A, B, beta, C)")};
+            .syntax = name + std::string("(side, alpha, A, B, beta, C)"),
+            .peer = {name}};
   }
 };
 

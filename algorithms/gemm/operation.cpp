@@ -46,7 +46,8 @@ Operation define_gemm() {
           .residual = residual,
           .settings = product_settings(),
           .kind = Operation::Kind::matrix_matrix,
-          .notation = "β C + α A B"};
+          .notation = "β C + α A B",
+          .peer = {"gemm"}};
 }
 
 }  // namespace algorithms

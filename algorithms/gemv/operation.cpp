@@ -47,7 +47,8 @@ Operation define_gemv() {
           .settings = matrix_vector_settings(),
           .spread_leaf = multiply_spread,
           .kind = Operation::Kind::matrix_vector,
-          .notation = "β y + α A x"};
+          .notation = "β y + α A x",
+          .peer = {"gemv"}};
 }
 
 }  // namespace algorithms

@@ -87,7 +87,8 @@ Operation define_lu() {
           .result = "L\\U",
           .companion = [](const View& A) { return pivots_for(A); },
           .default_blocks = default_blocks<4>,
-          .kind = Operation::Kind::factorization};
+          .kind = Operation::Kind::factorization,
+          .peer = {"getrf", [](const Call& call) { pivots_from_lapack(call.operands[1]); }}};
 }
 
 }  // namespace algorithms

@@ -46,7 +46,8 @@ Operation define_lu_nopiv() {
           .condition = condition,
           .result = "L\\U",
           .default_blocks = default_blocks<6>,
-          .kind = Operation::Kind::factorization};
+          .kind = Operation::Kind::factorization,
+          .peer = {"getrfnp"}};
 }
 
 }  // namespace algorithms

@@ -1,5 +1,5 @@
 // y := W x + b, where W is quantized. It is one kernel, and so has no PME and no variants.
-#include <flamegpu/flag.hpp>
+#include "qgemv.hpp"
 
 namespace flag {
 namespace {
@@ -8,10 +8,12 @@ double flops(const Call& call) {
   return 2 * static_cast<double>(call.operands[0].length()) * static_cast<double>(call.operands[0].width());
 }
 
+// A peer takes W as an ordinary matrix.
 double bytes(const Call& call) {
   const auto& [W, x, b, y] = call.operands;
-  const auto [codes, scales, zero_points] = packed_sizes(W.length(), W.width(), quantization_of(W));
   const std::size_t elements = x.length() + b.length() * b.width() + y.length();
+  if (W.type() != Type::quantized) return static_cast<double>((W.length() * W.width() + elements) * size_of(y.type()));
+  const auto [codes, scales, zero_points] = packed_sizes(W.length(), W.width(), quantization_of(W));
   return static_cast<double>(codes + scales + zero_points + elements * size_of(y.type()));
 }
 
@@ -49,9 +51,20 @@ Operation define_qgemv() {
           .check = backend::check_qgemv,
           .leaf = backend::qgemv,
           .flops = flops,
+          .residual = qgemv_residual,
           .bytes = bytes,
           .settings = {{"unroll", "loads of each row that a GPU thread has in flight", {"1", "2", "4"}},
-                       {"reduce", "how a GPU's threads add their sums", {"shuffle", "shared", "native"}}}};
+                       {"reduce", "how a GPU's threads add their sums", {"shuffle", "shared", "native"}}},
+          .kind = Operation::Kind::matrix_vector,
+          .peer = {"gemv"},
+          .test_case = qgemv_test_case,
+          .test_options = {{"bits", "4|8", "the bits of a weight (default: 4)"},
+                           {"group", "G", "the weights that share a scale (default: 128)"},
+                           {"activations",
+                            "float|half|bfloat16",
+                            "the type of the vectors and the scales (default: float, or half with a GPU)",
+                            {"half", "float"}},
+                           {"zero-points", "none|packed|unpacked", "their kind (default: none)"}}};
 }
 
 }  // namespace algorithms

@@ -87,6 +87,19 @@ double residual(const Call& before, const Call& after) {
 // With one row, T holds just the τ, as LAPACK gives them, and every variant is free to keep triangles in its own way.
 Parameter::Shape shape_of_t(const Call& call) { return {Parameter::Shape::any, min_dim(call.operands[0])}; }
 
+// LAPACK multiplies by its τ, where the UT form divides by ours.
+void taus_from_lapack(const Call& call) {
+  const Matrix taus = copy_of(call.operands[1], Device("cpu"));
+  with_element(taus.type(), [&]<class T>(T zero) {
+    if constexpr (!std::is_integral_v<T>) {
+      for (T& tau : std::span(static_cast<T*>(taus.data()), taus.width())) {
+        tau = tau == zero ? T(identity_tau) : T(1) / tau;
+      }
+    }
+  });
+  transfer(taus, call.operands[1]);
+}
+
 Matrix zeros(const View& A, Dim order, const Site& site) {
   Matrix T(A.type(site), order, min_dim(A), A.device(site), site);
   set(0, T, site);
@@ -119,7 +132,8 @@ Operation define_qr() {
           .companion = [](const View& A) { return zeros(A, 1, {}); },
           .by_blocks = by_blocks,
           .default_blocks = blocks_for,
-          .kind = Operation::Kind::factorization};
+          .kind = Operation::Kind::factorization,
+          .peer = {"geqrf", taus_from_lapack}};
 }
 
 }  // namespace algorithms

@@ -38,7 +38,8 @@ Operation define_spdinv() {
           .residual = residual,
           .by_blocks = [](const Call& call, Dim) { return three_sweeps(call); },
           .default_blocks = default_blocks<6>,
-          .kind = Operation::Kind::inversion};
+          .kind = Operation::Kind::inversion,
+          .peer = {"poinv"}};
 }
 
 }  // namespace algorithms

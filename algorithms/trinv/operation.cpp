@@ -41,7 +41,8 @@ Operation define_trinv() {
           .flops = cubic_flops<6>,
           .residual = residual,
           .default_blocks = default_blocks<6>,
-          .kind = Operation::Kind::inversion};
+          .kind = Operation::Kind::inversion,
+          .peer = {"trtri"}};
 }
 
 }  // namespace algorithms

@@ -40,7 +40,8 @@ Operation define_trmm() {
           .operand_names = "LB",
           .kind = Operation::Kind::matrix_matrix,
           .notation = "α A B",
-          .syntax = "trmm(side, alpha, A, B)"};
+          .syntax = "trmm(side, alpha, A, B)",
+          .peer = {"trmm"}};
 }
 
 }  // namespace algorithms

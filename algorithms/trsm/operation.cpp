@@ -46,7 +46,8 @@ Operation define_trsm() {
           .result = "X",
           .kind = Operation::Kind::matrix_matrix,
           .notation = "α A⁻¹ B",
-          .syntax = "trsm(side, alpha, A, B)"};
+          .syntax = "trsm(side, alpha, A, B)",
+          .peer = {"trsm"}};
 }
 
 }  // namespace algorithms

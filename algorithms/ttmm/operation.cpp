@@ -45,7 +45,8 @@ Operation define_ttmm() {
           .flops = cubic_flops<6>,
           .residual = residual,
           .kind = Operation::Kind::inversion,
-          .notation = "Aᴴ A"};
+          .notation = "Aᴴ A",
+          .peer = {"lauum"}};
 }
 
 }  // namespace algorithms

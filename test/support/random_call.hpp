@@ -72,6 +72,7 @@ inline const flag::Operation& each_operation(Trial& t, bool (*wanted)(const flag
   return flag::operation(t.each("operation", names));
 }
 
-inline bool has_residual(const flag::Operation& operation) { return operation.residual != nullptr; }
+// RandomCall cannot make the operands of an operation that has test cases of its own.
+inline bool has_residual(const flag::Operation& operation) { return operation.residual && !operation.test_case; }
 
 }  // namespace test
