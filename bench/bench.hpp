@@ -5,12 +5,17 @@
 #include <map>
 
 #include "bench/targets.hpp"
+#include "cli/command.hpp"
 #include "tools/compare/benchmark.hpp"
 #include "tools/compare/table.hpp"
 
 namespace flag::bench {
 
-// An empty list, or 0, leaves the choice to the table.
+using cli::print;
+using compare::Candidate, compare::Case, compare::Problem, compare::Result, compare::Schedule;
+using compare::Cells, compare::Column, compare::figure, compare::ratio, compare::threads_text;
+
+// What the command line has picked. An empty list, or 0, leaves the choice to the table.
 struct Selection {
   std::vector<std::string> operations;
   std::vector<Dim> sizes;
@@ -27,15 +32,13 @@ struct Selection {
     return !sizes.empty() ? sizes : quick ? std::vector<Dim>{96} : usual;
   }
   std::vector<Type> types_or(const std::vector<Type>& usual) const { return types.empty() ? usual : types; }
-  compare::Schedule schedule() const { return {.rounds = rounds == 0 && quick ? 1 : rounds, .seconds = 4}; }
-  // With the data in place.
-  compare::Schedule gpu_schedule(double seconds) const {
-    return {.rounds = schedule().rounds, .seconds = seconds, .with_transfers = false};
+  std::vector<std::string> operations_or(const std::vector<std::string>& usual) const {
+    return operations.empty() ? usual : operations;
   }
+  int rounds_or(int usual) const { return rounds > 0 ? rounds : quick ? 1 : usual; }
+  // Rounds that take about that long, with the data in place.
+  Schedule schedule(double seconds) const { return {rounds_or(0), seconds, false}; }
 };
-
-inline const std::vector<compare::Column> target_columns{{"ratio", 6}, {"target"},   {"peak", 5},
-                                                         {"share"},    {"or share"}, {"", 0, true}};
 
 // What the tables found, all together.
 struct Tally {
@@ -44,45 +47,49 @@ struct Tally {
   std::map<Type, double> peaks;  // of one core: the best so far, so that a busy moment cannot raise a share
 
   // Counts a target, and gives the word for it.
-  const char* verdict(bool is_met) {
-    ++targets;
-    met += is_met;
-    return is_met ? "met" : "MISSED";
-  }
-  // The same for a row's ratio to a peer. Without the peer, or a target, there is nothing to count.
-  const char* verdict(const compare::Row& row, double ratio, std::optional<double> target);
-  // Keeps `peaks` up to date through a race.
-  compare::Schedule measuring_peak(compare::Schedule schedule, Type type);
-  // The cells under `target_columns`.
-  compare::Cells judge(const std::optional<Target>& target, double ratio, double gflops, double peak);
-  // Counts and reports the rows whose residuals fail.
-  void check(std::span<const compare::Row> rows, const compare::Case& setting);
-  // Runs a race and checks it. If a peer fails, it says so and runs the race again with no peers.
-  std::vector<compare::Row> run(const compare::Problem& problem, std::vector<compare::Entrant> entrants,
-                                const compare::Schedule& schedule);
+  const char* verdict(bool is_met);
+  // The cells for a measured ratio, its target and the verdict. Without a ratio or a target, nothing is counted. A
+  // result that has not passed its residual misses its target.
+  Cells judge(double measured, std::optional<double> target, bool passed = true);
+  // Counts and reports a wrong result.
+  void complain(const std::string& message);
+  // Times our candidates and then the peers, and complains of wrong results. A peer that fails is left out.
+  std::vector<Result> run(const Problem& problem, const std::vector<Candidate>& ours,
+                          std::span<const peers::Peer> peers, const Schedule& schedule);
 };
 
-void speed_table(const Selection& selection, Tally& tally);
-void cases_table(const Selection& selection, Tally& tally);
-void cores_table(const Selection& selection, Tally& tally);
-void model_table(const Selection& selection, Tally& tally);
-void ranks_table(const Selection& selection, Tally& tally);
-void mixed_table(const Selection& selection, Tally& tally);
-void overhead_table(const Selection& selection, Tally& tally);
-void gpu_table(const Selection& selection, Tally& tally);
-void gpu_tiles_table(const Selection& selection, Tally& tally);
-void kernels_table(const Selection& selection, Tally& tally);
-void vectors_table(const Selection& selection, Tally& tally);
-void qgemv_table(const Selection& selection, Tally& tally);
-void gpu_qgemv_table(const Selection& selection, Tally& tally);
-void gpu_vectors_table(const Selection& selection, Tally& tally);
-void vector_sweep_table(const Selection& selection, Tally& tally);
-void timings_table(const Selection& selection, Tally& tally);
+using Table = void(const Selection& selection, Tally& tally);
+Table speed_table, cases_table, cores_table, model_table, ranks_table, mixed_table, overhead_table;
+Table gpu_table, gpu_tiles_table, kernels_table, timings_table;
+Table vectors_table, qgemv_table, gpu_vectors_table, gpu_qgemv_table, vector_sweep_table;
+
+// The left, lower, untransposed case.
+inline Case case_of(std::string_view name, Type type) { return compare::usual_case(operation(name), {.type = type}); }
+
+// Random operands on the host. Throws if a benchmark on the device would not fit.
+inline Problem problem_for(const Case& setting, Dim n, const Device& device) {
+  compare::check_memory(setting, n, n, {&device, 1});
+  return {setting, n};
+}
+
+// The fastest result of the candidates with that name.
+inline Result named(std::span<const Result> results, const std::string& name) {
+  return fastest(results, [&](const Candidate& each) { return each.name == name; });
+}
+
+template <class T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The columns of the cells that Tally::judge gives.
+inline const std::vector<Column> verdict_columns{{"ratio", 6}, {"target"}, {"", 0, true}};
 
 // Whether the back end starts.
 bool is_available(std::string_view backend);
 
-// Names each peer, and says so if it is not the one that the targets are set against.
+// Describes each peer, and says so if the host's LAPACK is not the one that the targets are set against.
 void print_peers(std::span<const peers::Peer> peers);
 
 }  // namespace flag::bench

@@ -1,40 +1,18 @@
-// The cpu back end's default plans against the faster peer.
+// The cpu back end's default plans against the fastest peer, each at its best setting.
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <thread>
 
 #include "bench/bench.hpp"
 #include "bench/peak.hpp"
-#include "bench/targets.hpp"
-#include "cli/command.hpp"
-#include "tools/compare/table.hpp"
 
 namespace flag::bench {
 namespace {
 
-using compare::Case;
-
 std::vector<Case> every_case(Type type) {
-  const std::string across = is_complex(type) ? "c" : "t";
-  const auto with_each = [](const std::vector<Case>& cases, const auto& change) {
-    std::vector<Case> doubled;
-    for (const Case& setting : cases) {
-      doubled.insert(doubled.end(), {setting, setting});
-      change(doubled.back());
-    }
-    return doubled;
-  };
   std::vector<Case> all;
   for (const char* name : {"chol", "trsm", "gemm", "trmm", "herk", "lu", "qr", "trinv", "spdinv"}) {
-    Case plain{.operation = &operation(name), .type = type};
-    plain.trans.assign(plain.transposable(), 'n');
-    std::vector cases{plain};
-    if (plain.has_side_and_diagonal()) cases = with_each(cases, [](Case& each) { each.side = right; });
-    if (plain.has_triangle()) cases = with_each(cases, [](Case& each) { each.upper = true; });
-    for (std::size_t i = 0; i < plain.trans.size(); ++i) {
-      cases = with_each(cases, [&](Case& each) { each.trans.replace(i, 1, across); });
-    }
-    all.insert(all.end(), cases.begin(), cases.end());
+    all = joined(std::move(all), every_form(case_of(name, type)));
   }
   return all;
 }
@@ -47,57 +25,60 @@ bool is_usual(const Case& setting) {
 
 bool is_headline(const Case& setting) { return is_usual(setting) && setting.operation->name != "herk"; }
 
+// With a choice of settings, such as "61.2 (2 x 192)" for two threads and tiles of 192.
+std::string speed_and_setting(const Result& result) {
+  const auto [threads, block, grid_rows] = result.setting;
+  if (threads == 0) return figure(result.gflops());
+  return fmt::format("{} ({}{})", figure(result.gflops()), threads, block > 0 ? fmt::format(" x {}", block) : "");
+}
+
 class HostTable {
  public:
-  HostTable(const char* title, const Selection& selection, Tally& tally)
-      : selection_(selection), tally_(tally), threads_(std::max(selection.threads, 1)) {
+  HostTable(const char* title, int usual_threads, const Selection& selection, Tally& tally)
+      : selection_(selection), tally_(tally), threads_(selection.threads > 0 ? selection.threads : usual_threads) {
     set_threads(threads_);
     peers_ = peers::host_peers(threads_);
-    cli::print(
-        fmt::format("\n{}: the default plan on cpu, {} thread{}, in GFLOP/s\n  {:<10} {}, FMA peak on {}-bit vectors\n",
-                    title, threads_, threads_ == 1 ? "" : "s", "Processor", cpu_.name(), peak_vector_bits()));
+    print(fmt::format("\n{}: the default plan on cpu, {}, in GFLOP/s{}\n  {:<10} {}, FMA peak on {}-bit vectors\n",
+                      title, threads_text(threads_), threads_ > 1 ? ", with each peer's best threads x tile" : "",
+                      "Processor", cpu_.name(), peak_vector_bits()));
     print_peers(peers_);
-    columns_ = {{"op", 6, true}, {"case", 26, true}, {"type", 14, true}, {"n", 5}, {"FLAG", 6}};
-    for (const peers::Peer& peer : peers_) columns_.push_back({peer.name});
-    columns_.insert(columns_.end(), target_columns.begin(), target_columns.end());
-    cli::print(fmt::format("\n{}", heading_line(columns_)));
+    if (std::cmp_less(std::thread::hardware_concurrency(), threads_))
+      print("  This machine has fewer cores than that.\n");
+    for (const peers::Peer& peer : peers_) columns_.push_back({peer.name, threads_ > 1 ? 14U : 0U});
+    columns_.insert(columns_.end(), {{"ratio", 6}, {"target"}, {"peak", 5}, {"share"}, {"or share"}, {"", 0, true}});
+    print("\n" + heading_line(columns_));
   }
 
-  void add(const Case& setting, const std::vector<Dim>& usual_sizes) {
+  // With 0 rounds, their number follows from their length.
+  void add(const Case& setting, const std::vector<Dim>& usual_sizes, int usual_rounds = 0) {
     if (!selection_.has(setting.operation->name)) return;
-    for (const Dim n : selection_.sizes_or(usual_sizes)) cli::print(line(columns_, cells(setting, n, run(setting, n))));
+    double& peak = tally_.peaks[real_type(setting.type)];
+    const Schedule schedule{.rounds = selection_.rounds_or(usual_rounds), .seconds = 4, .after_round = [&] {
+                              peak = std::max(peak, measure_peak(setting.type));
+                            }};
+    for (const Dim n : selection_.sizes_or(usual_sizes)) {
+      const std::vector<Result> results = tally_.run(problem_for(setting, n, cpu_), {{"FLAG", cpu_}}, peers_, schedule);
+      print(line(columns_, cells(setting, n, results, peak * threads_)));
+    }
   }
 
  private:
-  // FLAG's row comes first.
-  std::vector<compare::Row> run(const Case& setting, Dim n) {
-    compare::check_memory(setting, n, n, {&cpu_, 1});
-    std::vector<compare::Entrant> entrants = compare::peer_entrants(setting, peers_, cpu_);
-    entrants.insert(entrants.begin(), {"FLAG", cpu_});
-    const compare::Schedule schedule = tally_.measuring_peak(selection_.schedule(), setting.type);
-    std::vector<compare::Row> rows = compare::run(compare::Problem(setting, n), entrants, schedule);
-    tally_.check(rows, setting);
-    return rows;
+  std::optional<Target> target_for(const Case& setting, Dim n) const {
+    const bool headline = is_headline(setting) && setting.type == Type::float64;
+    if (threads_ == 1) return host_target(setting.operation->name, n, headline);
+    return threads_ == 2 && headline ? two_core_target(setting.operation->name, n) : std::nullopt;
   }
 
-  compare::Cells cells(const Case& setting, Dim n, std::span<const compare::Row> rows) {
-    const auto gflops = [&](const auto& wanted) {
-      const compare::Row* row = compare::fastest(rows, wanted);
-      return row ? row->gflops() : compare::not_measured;
-    };
-    const double ours = gflops([](const compare::Entrant& each) { return !each.peer; });
-    const double ratio = ours / gflops([](const compare::Entrant& each) { return each.peer != nullptr; });
-    const double peak = tally_.peaks.at(real_type(setting.type)) * threads_;
-    const bool headline = is_headline(setting) && setting.type == Type::float64;
-    const auto target = threads_ == 1 ? host_target(setting.operation->name, n, headline) : std::nullopt;
-
-    compare::Cells list{setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n),
-                        compare::figure(ours)};
-    for (const peers::Peer& peer : peers_) {
-      list.push_back(compare::figure(gflops([&](const compare::Entrant& each) { return each.peer == &peer; })));
-    }
-    std::ranges::move(tally_.judge(target, ratio, ours, peak), std::back_inserter(list));
-    return list;
+  Cells cells(const Case& setting, Dim n, std::span<const Result> results, double peak) {
+    const double ours = named(results, "FLAG").gflops();
+    const double over_peer = ours / fastest(results, &Candidate::is_peer).gflops();
+    const std::optional<Target> target = target_for(setting, n);
+    Cells list{setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n), figure(ours)};
+    for (const peers::Peer& peer : peers_) list.push_back(speed_and_setting(named(results, peer.name)));
+    return joined(list,
+                  {ratio(over_peer), target ? ratio(target->ratio) : "-", figure(peak), figure(100 * ours / peak, "%"),
+                   target && target->share ? figure(100 * *target->share, "%") : "-",
+                   target ? tally_.verdict(target->is_met(over_peer, ours / peak)) : ""});
   }
 
   const Selection& selection_;
@@ -105,13 +86,13 @@ class HostTable {
   int threads_;
   Device cpu_{"cpu"};
   std::vector<peers::Peer> peers_;
-  std::vector<compare::Column> columns_;
+  std::vector<Column> columns_{{"op", 6, true}, {"case", 26, true}, {"type", 14, true}, {"n", 5}, {"FLAG", 6}};
 };
 
 }  // namespace
 
 void speed_table(const Selection& selection, Tally& tally) {
-  HostTable table("Speed", selection, tally);
+  HostTable table("Speed", 1, selection, tally);
   for (const Type type : selection.types_or({Type::float64})) {
     for (const Case& setting : every_case(type)) {
       if (selection.operations.empty() ? is_headline(setting) : is_usual(setting)) {
@@ -123,11 +104,23 @@ void speed_table(const Selection& selection, Tally& tally) {
 }
 
 void cases_table(const Selection& selection, Tally& tally) {
-  HostTable table("Other cases and types", selection, tally);
+  HostTable table("Other cases and types", 1, selection, tally);
   for (const Type type : selection.types_or({Type::float64, Type::float32, Type::complex64, Type::complex128})) {
     for (const Case& setting : every_case(type)) {
       const bool usually_shown = type == Type::float64 ? !is_headline(setting) : is_usual(setting);
       if (usually_shown || selection.every_case) table.add(setting, {2000});
+    }
+  }
+}
+
+void cores_table(const Selection& selection, Tally& tally) {
+  // There are more rounds than usual, because the first ones also try the peers' slower settings.
+  constexpr int rounds = 8;
+  HostTable table("Cores", 2, selection, tally);
+  for (const Type type : selection.types_or({Type::float64})) {
+    for (const std::string& name : selection.operations_or({"chol", "lu", "qr"})) {
+      table.add(case_of(name, type), name == "chol" ? std::vector<Dim>{1000, 2000, 4000} : std::vector<Dim>{2000},
+                rounds);
     }
   }
 }

@@ -8,17 +8,17 @@
 #include <algorithm>
 
 #include "bench/bench.hpp"
-#include "cli/command.hpp"
 
 namespace flag::bench {
 
 void print_peers(std::span<const peers::Peer> peers) {
-  for (const peers::Peer& peer : peers) cli::print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
-  const peers::Peer& lapack = peers.front();
-  if (lapack.name != "OpenBLAS" || lapack.version != "0.3.34") {
-    cli::print("  NOT THE FAIR PEER: the targets are set against OpenBLAS 0.3.34, so these ratios may flatter FLAG.\n");
+  for (const peers::Peer& peer : peers) print(fmt::format("  {:<10} {}\n", peer.name, describe(peer)));
+  for (const peers::Peer& peer : peers) {
+    if (peer.name == "LAPACK" || (peer.name == "OpenBLAS" && peer.version != "0.3.34")) {
+      print("  NOT THE FAIR PEER: the targets are set against OpenBLAS 0.3.34, so these ratios may flatter FLAG.\n");
+    }
+    if (!peer.warning.empty()) print(fmt::format("  {}\n", peer.warning));
   }
-  if (!lapack.warning.empty()) cli::print(fmt::format("  {}\n", lapack.warning));
 }
 
 bool is_available(std::string_view backend) {
@@ -29,6 +29,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+const Names operation_names{"chol",  "trsm",   "gemm", "trmm", "herk", "lu",   "qr",
+                            "trinv", "spdinv", "gemv", "symv", "hemv", "qgemv"};
+
 // The place of `name` among the choices.
 std::size_t choice(const std::string& name, const Names& choices, const char* what) {
   const auto found = std::ranges::find(choices, name);
@@ -38,13 +41,13 @@ std::size_t choice(const std::string& name, const Names& choices, const char* wh
 
 enum class Runs { always, with_gpu, when_named };
 
-struct Table {
+struct Listed {
   const char* name;
-  void (*print)(const Selection&, Tally&);
+  Table* print;
   Runs runs = Runs::always;
 };
 
-constexpr Table all_tables[] = {
+constexpr Listed all_tables[] = {
     {"speed", speed_table},
     {"cases", cases_table},
     {"cores", cores_table},
@@ -65,7 +68,7 @@ constexpr Table all_tables[] = {
 
 std::string tables_that(Runs runs) {
   Names names;
-  for (const Table& table : all_tables) {
+  for (const Listed& table : all_tables) {
     if (table.runs == runs) names.emplace_back(table.name);
   }
   return fmt::format("{}", fmt::join(names, ", "));
@@ -76,17 +79,13 @@ struct Arguments {
   Selection selection;
 };
 
-cli::Status benchmark(Arguments arguments) {
+cli::Status print_tables(Arguments arguments) {
   Selection& selection = arguments.selection;
   for (const std::string& letter : arguments.types) {
     constexpr std::array types{Type::float32, Type::float64, Type::complex64, Type::complex128};
     selection.types.push_back(types.at(choice(letter, {"s", "d", "c", "z"}, "a type")));
   }
-  for (const std::string& name : selection.operations) {
-    choice(name,
-           {"chol", "trsm", "gemm", "trmm", "herk", "lu", "qr", "trinv", "spdinv", "gemv", "symv", "hemv", "qgemv"},
-           "an operation of the benchmark");
-  }
+  for (const std::string& name : selection.operations) choice(name, operation_names, "an operation of the benchmark");
   if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) {
     throw std::invalid_argument("--n must be at least 1");
   }
@@ -96,8 +95,8 @@ cli::Status benchmark(Arguments arguments) {
 
   const bool skips_gpu = arguments.tables.empty() && (!is_available("cuda") || default_device().on_host());
   Names names;
-  std::vector<void (*)(const Selection&, Tally&)> tables;
-  for (const Table& table : all_tables) {
+  std::vector<Table*> tables;
+  for (const Listed& table : all_tables) {
     names.emplace_back(table.name);
     if (arguments.tables.empty() && table.runs <= (skips_gpu ? Runs::always : Runs::with_gpu))
       tables.push_back(table.print);
@@ -107,13 +106,13 @@ cli::Status benchmark(Arguments arguments) {
   // The targets are for the library as it comes.
   tuning::use({});
   const Device cpu("cpu");
-  cli::print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), compare::description_of(cpu)));
+  print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), compare::description_of(cpu)));
   Tally tally;
   for (const auto table : tables) table(selection, tally);
   if (skips_gpu)
-    cli::print(
+    print(
         "\nThe GPU tables were skipped, since the default back end is not on one of NVIDIA's cards (see flag info).\n");
-  cli::print(fmt::format("\n{} of {} targets met.\n", tally.met, tally.targets));
+  print(fmt::format("\n{} of {} targets met.\n", tally.met, tally.targets));
   return tally.wrong_results == 0 ? cli::Status::success : cli::Status::failed;
 }
 
@@ -124,7 +123,7 @@ cli::Action declare(cli::Options& options) {
                       fmt::format("By default {}; with a GPU also {}; only when named, {}", tables_that(Runs::always),
                                   tables_that(Runs::with_gpu), tables_that(Runs::when_named)));
   options.option("--op", "OP,...", selection.operations,
-                 "Only these of chol, trsm, gemm, trmm, herk, lu, qr, trinv, spdinv, gemv, symv, hemv and qgemv");
+                 fmt::format("Only these of {}", fmt::join(operation_names, ", ")));
   options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
   options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");
   options.option("--threads", "T", selection.threads,
@@ -137,7 +136,7 @@ cli::Action declare(cli::Options& options) {
       "A missed target is reported, and is no failure. Exits with 1 if a residual fails.\n"
       "For your GPU beside NVIDIA's libraries: flag_bench gpu\n"
       "Example: flag_bench speed --op chol,trsm --n 250,1000");
-  return [arguments](const cli::Common&) { return benchmark(*arguments); };
+  return [arguments](const cli::Common&) { return print_tables(*arguments); };
 }
 
 }  // namespace

@@ -4,22 +4,19 @@
 #include <fmt/format.h>
 
 #include "bench/bench.hpp"
-#include "cli/command.hpp"
-#include "tools/compare/table.hpp"
 
 namespace flag::bench {
 namespace {
 
-std::string milliseconds(compare::Duration time) { return compare::figure(1e3 * compare::seconds(time)); }
+std::string milliseconds(compare::Duration time) { return figure(1e3 * compare::seconds(time)); }
 
-compare::Cells cells(const compare::Problem& problem, Dim tile, int cores, int rounds, Tally& tally) {
-  const compare::Case& setting = problem.setting();
+Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally& tally) {
+  const Case& setting = problem.setting();
   const Call call = setting.call(problem.inputs());
   const compare::Profile profile = compare::profile(call, Device("cpu"), {.tile = tile, .threads = cores}, rounds);
   const compare::TaskGraph& graph = profile.graph;
   if (const bool passed = profile.residual < residual_limit; !passed) {
-    ++tally.wrong_results;
-    cli::complain(fmt::format("{} by blocks is wrong at n = {}", setting.operation->name, problem.n()));
+    tally.complain(fmt::format("{} by blocks is wrong at n = {}", setting.operation->name, problem.n()));
   }
   const compare::Duration predicted = graph.predict(cores);
   return {setting.operation->name,
@@ -36,22 +33,17 @@ compare::Cells cells(const compare::Problem& problem, Dim tile, int cores, int r
 
 void model_table(const Selection& selection, Tally& tally) {
   const int cores = selection.threads > 0 ? selection.threads : 2;
-  const int rounds = selection.rounds > 0 ? selection.rounds : selection.quick ? 1 : 8;
-  const std::vector<compare::Column> columns{{"op", 6, true}, {"n", 5},     {"tile"},     {"tasks", 6},
-                                             {"one core"},    {"model", 8}, {"measured"}, {"error", 7}};
-  cli::print(fmt::format("\nModel: the time by blocks on {} cores, in ms, predicted from the tasks' times on one\n\n{}",
-                         cores, heading_line(columns)));
-  const std::vector<std::string> usual{"chol", "lu", "qr"};
-  for (const std::string& name : selection.operations.empty() ? usual : selection.operations) {
-    compare::Case setting{.operation = &operation(name), .type = selection.types_or({Type::float64}).front()};
-    setting.trans.assign(setting.transposable(), 'n');
+  const int rounds = selection.rounds_or(8);
+  const std::vector<Column> columns{{"op", 6, true}, {"n", 5},     {"tile"},     {"tasks", 6},
+                                    {"one core"},    {"model", 8}, {"measured"}, {"error", 7}};
+  print(fmt::format("\nModel: the time by blocks on {} cores, in ms, predicted from the tasks' times on one\n\n{}",
+                    cores, heading_line(columns)));
+  for (const std::string& name : selection.operations_or({"chol", "lu", "qr"})) {
     for (const Dim n : selection.sizes_or({960, 1920})) {
-      const Device cpu("cpu");
-      compare::check_memory(setting, n, n, {&cpu, 1});
-      const compare::Problem problem(setting, n);
+      const Problem problem = problem_for(case_of(name, selection.types_or({Type::float64}).front()), n, Device("cpu"));
       // With three tiles a side the graph limits the speed, and with twenty the cores do.
       for (const Dim across : {3, 8, 20}) {
-        cli::print(line(columns, cells(problem, (n + across - 1) / across, cores, rounds, tally)));
+        print(line(columns, model_cells(problem, (n + across - 1) / across, cores, rounds, tally)));
       }
     }
   }

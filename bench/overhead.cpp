@@ -8,9 +8,6 @@
 #include <cmath>
 
 #include "bench/bench.hpp"
-#include "bench/targets.hpp"
-#include "cli/command.hpp"
-#include "tools/compare/table.hpp"
 
 namespace flag::bench {
 namespace {
@@ -18,44 +15,33 @@ namespace {
 // Makes the compiler produce the value, and forget what it knew of memory.
 void keep(const auto& value) { asm volatile("" : : "r"(&value) : "memory"); }
 
-class Cost {
- public:
-  Cost(const char* what, const char* api, auto work)
-      : what_(what), api_(api), batch_([work] {
-          for (int i = 0; i < repeats; ++i) work();
-        }) {}
-  // One of the tasks of a Cholesky factorization: splitting, dependences, the ready queue and the call.
-  Cost(const char* what, const View& A, int threads)
-      : what_(what), api_("C++"), most_(most_task_nanoseconds), batch_([A, threads] {
-          Scope scope({.tile = 1, .threads = threads});
-          chol(lower(A));
-          scope.end();
-        }) {
-    const Dim n = A.length();
-    count_ = n * (n + 1) * (n + 2) / 6;
-  }
-
-  void sample() {
-    const compare::Stopwatch watch;
-    batch_();
-    nanoseconds_ = std::min(nanoseconds_, 1e9 * watch.seconds() / static_cast<double>(count_));
-  }
-
-  compare::Cells cells(Tally& tally) const {
-    return {what_, api_, compare::figure(nanoseconds_), fmt::format("< {}", most_),
-            tally.verdict(nanoseconds_ < most_)};
-  }
-
- private:
-  static constexpr int repeats = 2000;
-
-  const char* what_;
-  const char* api_;
-  double most_ = most_nanoseconds;
-  Dim count_ = repeats;
-  std::function<void()> batch_;
-  double nanoseconds_ = HUGE_VAL;
+// One line of the table.
+struct Cost {
+  const char *what, *api;
+  double limit;            // in nanoseconds
+  compare::Sample sample;  // the seconds of one call or task, from a batch of many
 };
+
+Cost cost_of_calls(const char* what, const char* api, auto work) {
+  constexpr int repeats = 2000;
+  return {what, api, max_nanoseconds, [work] {
+            const compare::Stopwatch watch;
+            for (int i = 0; i < repeats; ++i) work();
+            return watch.seconds() / repeats;
+          }};
+}
+
+// One of the tasks of a Cholesky factorization: splitting, dependences, the ready queue and the call.
+Cost cost_of_task(const char* what, const View& A, int threads) {
+  return {what, "C++", max_task_nanoseconds, [A, threads] {
+            const Dim n = A.length(), tasks = n * (n + 1) * (n + 2) / 6;
+            const compare::Stopwatch watch;
+            Scope scope({.tile = 1, .threads = threads});
+            chol(lower(A));
+            scope.end();
+            return watch.seconds() / static_cast<double>(tasks);
+          }};
+}
 
 // A back end whose routines return at once, which leaves only the way to them.
 Device idle_device() {
@@ -96,14 +82,13 @@ void overhead_table(const Selection& selection, Tally& tally) {
   FLAG_Init();
   const Device idle = idle_device();
   const Matrix A(Type::float64, 8, 8, idle), B(Type::float64, 8, 8, idle), C(Type::float64, 8, 8, idle);
-  const std::vector<compare::Column> columns{
-      {"what", 34, true}, {"API", 0, true}, {"ns", 6}, {"target", 7}, {"", 0, true}};
-  cli::print(fmt::format("\nOverhead on {}: a call's is its checks and dispatch, to a routine that does nothing\n\n{}",
-                         Device("cpu").name(), heading_line(columns)));
+  const std::vector<Column> columns{{"what", 34, true}, {"API", 0, true}, {"ns", 6}, {"target", 7}, {"", 0, true}};
+  print(fmt::format("\nOverhead on {}: a call's is its checks and dispatch, to a routine that does nothing\n\n{}",
+                    Device("cpu").name(), heading_line(columns)));
   std::vector<Cost> costs;
   const auto both = [&](const char* what, const auto& in_c, const auto& in_cpp) {
-    costs.emplace_back(what, "C", in_c);
-    costs.emplace_back(what, "C++", in_cpp);
+    costs.push_back(cost_of_calls(what, "C", in_c));
+    costs.push_back(cost_of_calls(what, "C++", in_cpp));
   };
   constexpr auto lower_part = FLAG_LOWER_TRIANGULAR;
   constexpr auto plain = FLAG_NO_TRANSPOSE;
@@ -120,12 +105,17 @@ void overhead_table(const Selection& selection, Tally& tally) {
   both("gemv", [&] { FLAG_Gemv(plain, FLAG_MINUS_ONE, A, x, FLAG_ONE, y); }, [&] { gemv(-1, A, x, 1, y); });
   both("symv", [&] { FLAG_Symv(lower_part, FLAG_MINUS_ONE, A, x, FLAG_ONE, y); }, [&] { symv(-1, lower(A), x, 1, y); });
   const Matrix tiled(Type::float64, 24, 24, idle);
-  costs.emplace_back("a task, on one thread", tiled, 1);
-  costs.emplace_back("a task, on two threads", tiled, 2);
+  costs.push_back(cost_of_task("a task, on one thread", tiled, 1));
+  costs.push_back(cost_of_task("a task, on two threads", tiled, 2));
 
-  // In turns, so that a busy moment cannot spoil all the samples of one.
-  for (int round = 0; round < (selection.quick ? 2 : 1000); ++round) std::ranges::for_each(costs, &Cost::sample);
-  for (const Cost& cost : costs) cli::print(line(columns, cost.cells(tally)));
+  std::vector<compare::Sample> samples;
+  std::ranges::transform(costs, std::back_inserter(samples), &Cost::sample);
+  const std::vector<double> seconds = compare::best_in_rounds(samples, selection.quick ? 1 : 999);
+  for (std::size_t i = 0; const auto& [what, api, limit, sample] : costs) {
+    const double nanoseconds = 1e9 * seconds[i++];
+    print(line(columns,
+               {what, api, figure(nanoseconds), fmt::format("< {}", limit), tally.verdict(nanoseconds < limit)}));
+  }
 }
 
 }  // namespace flag::bench

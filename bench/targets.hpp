@@ -57,8 +57,8 @@ constexpr std::optional<Target> two_core_target(std::string_view operation, Dim 
 inline constexpr Dim two_rank_size = 8000;
 inline constexpr double over_scalapack = 0.9;
 
-inline constexpr double most_nanoseconds = 100;
-inline constexpr double most_task_nanoseconds = 2000;
+inline constexpr double max_nanoseconds = 100;
+inline constexpr double max_task_nanoseconds = 2000;
 
 // For our own GPU kernels, against cuBLAS. `rank` is GEMM's inner dimension.
 constexpr std::optional<double> kernel_target(std::string_view operation, Type type, Dim n, Dim rank) {
@@ -86,5 +86,9 @@ constexpr VectorTargets vector_targets(std::string_view operation, bool on_host)
 }
 
 inline constexpr double odd_offset_target = 0.95;
+
+// For 4-bit weights of this order: over the dense product in float and in half, and over ONNX Runtime.
+inline constexpr Dim low_bit_size = 16384;
+inline constexpr double over_float = 4, over_half = 3, over_onnx = 1;
 
 }  // namespace flag::bench

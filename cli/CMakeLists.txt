@@ -13,7 +13,7 @@ add_library(flag_command STATIC options.cpp output.cpp ranks.cpp)
 set_target_properties(flag_command PROPERTIES FLAG_HEADERS_FROM flag_command)
 target_link_libraries(flag_command PUBLIC flamegpu fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp compare/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources options.cpp output.cpp ranks.cpp)
 add_executable(flag ${sources})
 target_link_libraries(flag PRIVATE flag_tools flag_command)

@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
   const std::vector<Subcommand> subcommands{
       {"info", "Show the back ends and devices, and why any is unavailable", declare_info},
       {"list", "Show the operations and their variants", declare_list},
-      {"compare", "Race variants, block sizes and back ends beside other libraries", declare_compare},
+      {"compare", "Time variants, block sizes and back ends beside other libraries", declare_compare},
       {"factor", "Factor the matrix in a file", declare_factor},
       {"solve", "Solve A X = B, or a least-squares problem", declare_solve},
       {"convert", "Convert a matrix file to another format", declare_convert},

@@ -1,16 +1,18 @@
+// What a long-running subcommand shows while it works.
 #pragma once
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <utility>
 
-#include "tools/compare/benchmark.hpp"
+#include "cli/ranks.hpp"
+#include "tools/compare/table.hpp"
+#include "tools/compare/timing.hpp"
 
 namespace flag::cli {
 
-// Says on standard error what a long run is doing: on a terminal in one line that changes, elsewhere now and then.
+// Says on standard error what a tool is doing: on a terminal in one line that changes, elsewhere now and then.
 class Progress {
  public:
   Progress() = default;
@@ -18,24 +20,34 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
+  // It also prints the tool's warnings and, unless the output is to be JSON, its text.
+  compare::Listener listener(bool json) {
+    return {.doing = [this](const std::string& text) { show(text); },
+            .text =
+                [this, json](const std::string& text) {
+                  clear();
+                  if (!json) print(text);
+                },
+            .warning =
+                [this](const std::string& text) {
+                  clear();
+                  complain(text);
+                }};
+  }
+
+ private:
   void show(const std::string& text) {
-    if (watch_.seconds() < next_) return;
+    if (watch_.seconds() < next_ || !is_first_rank()) return;
     next_ = watch_.seconds() + (on_terminal_ ? 0.1 : 5);
     clear();
     std::fputs((on_terminal_ ? text : text + "\n").c_str(), stderr);
     shown_ = on_terminal_;
   }
 
-  void show(Dim n, const compare::Entrant& next, int round, int rounds) {
-    const std::string stage = round == 0 ? "warm-up" : fmt::format("round {} of {}", round, rounds);
-    show(fmt::format("n = {}, {}: {} on {}", n, stage, next.label(), next.backend()));
-  }
-
   void clear() {
     if (std::exchange(shown_, false)) std::fputs("\r\x1b[K", stderr);
   }
 
- private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   bool shown_ = false;
   compare::Stopwatch watch_;

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <sstream>
 
 namespace flag::cli {
 namespace {
@@ -62,24 +60,6 @@ void join_ranks() {
 
 bool is_first_rank() { return first_rank; }
 
-FromFirstRank::FromFirstRank(const std::function<Matrix()>& read) {
-  std::string shape;
-  if (first_rank) {
-    whole_ = read();
-    if (whole_.is(View::transposed)) whole_ = copy_of(whole_);
-    shape = fmt::format("{} {} {}", static_cast<int>(whole_.type()), whole_.length(), whole_.width());
-  }
-  int type = 0;
-  std::istringstream(distributed::exchange(shape).front()) >> type >> length_ >> width_;
-  type_ = static_cast<Type>(type);
-}
-
-Matrix FromFirstRank::scattered(const distributed::Layout& layout, Device device) const {
-  Matrix A = distributed::create(type_, length_, width_, layout, device);
-  distributed::scatter(first_rank ? whole_.data() : nullptr, first_rank ? whole_.col_stride() : 0, A);
-  return A;
-}
-
 void add_output(io::OutputFiles& files, const std::string& path, const View& A) {
   Matrix whole;
   if (distributed::is_distributed(A)) {
@@ -87,18 +67,6 @@ void add_output(io::OutputFiles& files, const std::string& path, const View& A) 
     distributed::gather(A, first_rank ? whole.data() : nullptr, first_rank ? whole.col_stride() : 0);
   }
   if (first_rank) files.add_matrix(path, distributed::is_distributed(A) ? whole : A);
-}
-
-std::string grid_text(int grid_rows) { return fmt::format("{}x{}", grid_rows, distributed::ranks() / grid_rows); }
-
-std::string describe_ranks(int grid_rows) {
-  return fmt::format("{}, on a {} grid", distributed::ranks(), grid_text(grid_rows));
-}
-
-void add_rank_keys(Json& object, int grid_rows) {
-  if (grid_rows == 0) return;
-  object["ranks"] = distributed::ranks();
-  object["grid"] = grid_text(grid_rows);
 }
 
 }  // namespace flag::cli

@@ -4,18 +4,9 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <limits>
-#include <set>
-
 #include "cli/ranks.hpp"
 
 namespace flag::cli {
-namespace {
-
-constexpr Dim largest = std::numeric_limits<int>::max();
-
-}  // namespace
 
 void Tiling::declare(Options& options, bool several) {
   options.option("--tile", several ? "NB,..." : "NB", tiles,
@@ -34,51 +25,6 @@ void Tiling::start() const {
   join_ranks();
   if (devices.size() > 1) throw std::invalid_argument("with --distributed, --devices names one GPU for each rank");
   grid_rows();
-}
-
-int Tiling::grid_rows() const {
-  if (!distributed) return 0;
-  if (grid.empty()) return distributed::completed({}).grid_rows;
-  const int ranks = distributed::ranks();
-  std::vector<std::string> grids;
-  for (int rows = 1; rows <= ranks; ++rows) {
-    if (ranks % rows == 0 && grids.emplace_back(grid_text(rows)) == grid) return rows;
-  }
-  throw std::invalid_argument(fmt::format("--grid is '{}'; for {} rank{} choose from {}", grid, ranks,
-                                          ranks == 1 ? "" : "s", fmt::join(grids, ", ")));
-}
-
-Device Tiling::home(const Device& backend) const {
-  if (devices.empty()) return backend;
-  std::vector<Device> named;
-  for (const Dim index : devices) {
-    if (std::ranges::count(devices, index) > 1) {
-      throw std::invalid_argument(fmt::format("--devices names {} twice", index));
-    }
-    const Device device(backend.backend_name(), static_cast<int>(std::clamp(index, -largest, largest)));
-    named.push_back(device);
-  }
-  return named.front();
-}
-
-std::vector<Blocks> Tiling::each() const {
-  const auto indices = distributed ? std::vector<int>() : std::vector<int>(devices.begin(), devices.end());
-  if (tiles.empty() && distributed) return {{.tile = distributed::completed({}).tile}};
-  if (tiles.empty() && wanted()) return {{.devices = indices}};
-  std::vector<Blocks> list;
-  for (const Dim tile : std::set(tiles.begin(), tiles.end())) {
-    if (tile < 1 || tile > largest) {
-      throw std::invalid_argument(fmt::format("--tile must lie between 1 and {}, and is {}", largest, tile));
-    }
-    list.push_back({.tile = tile, .devices = indices});
-  }
-  return list;
-}
-
-std::optional<Blocks> Tiling::only() const {
-  const std::vector<Blocks> list = each();
-  if (list.size() > 1) throw std::invalid_argument("--tile takes one size here; flag compare races several");
-  return list.empty() ? std::nullopt : std::optional(list.front());
 }
 
 std::string describe(const Blocks& blocks) {

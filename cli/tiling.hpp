@@ -1,32 +1,17 @@
 // --tile, --devices and --distributed, which make a subcommand run by blocks.
 #pragma once
 
-#include <flamegpu/flag.hpp>
-
 #include "cli/command.hpp"
+#include "tools/compare/tiling.hpp"
 
 namespace flag::cli {
 
-struct Tiling {
-  std::vector<Dim> tiles, devices;
-  bool distributed = false;
-  std::string grid;
-
+struct Tiling : compare::Tiling {
   // With `several`, --tile takes a list.
   void declare(Options& options, bool several = false);
   void declare_distributed(Options& options);
   // Joins the other ranks, if --distributed asks for that.
   void start() const;
-  // Of --grid, or of the default grid. 0 without --distributed.
-  int grid_rows() const;
-
-  bool wanted() const { return !tiles.empty() || !devices.empty() || distributed; }
-  // Where the operands go: the first of --devices. Throws unless the back end has them all.
-  Device home(const Device& backend) const;
-  // One for each tile size, ascending; one with the back end's default for --devices alone; none if not wanted.
-  std::vector<Blocks> each() const;
-  // The same, where at most one size may be given.
-  std::optional<Blocks> only() const;
 };
 
 // Such as "tiles of 256 on devices 0, 1".

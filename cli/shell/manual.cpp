@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* head = R"(.TH FLAG 1 "" "FLAG {}" "User Commands"
 .SH NAME
-flag \- derive, check, draw and race dense linear algebra loops
+flag \- derive, check, draw and time dense linear algebra loops
 .SH SYNOPSIS
 .B flag
 .I COMMAND

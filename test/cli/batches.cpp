@@ -1,8 +1,7 @@
-// How a race times short calls on a GPU. No test depends on a speed.
+// How a benchmark times short calls on a GPU. No test depends on a speed.
 #include <set>
 
 #include "support/support.hpp"
-#include "tools/compare/batch.hpp"
 #include "tools/compare/benchmark.hpp"
 
 using namespace flag;
@@ -62,8 +61,8 @@ Test(batches, give_each_factorization_a_fresh_matrix) {
       return peers::Outcome{};
     };
     const peers::Peer peer{.name = "spoiler", .on_host = false, .run = spoil};
-    const std::vector<compare::Entrant> entrants{{peer.name, gpu, {}, &peer}};
-    compare::run(problem, entrants, {.rounds = 20, .with_transfers = false});
+    const std::vector<compare::Candidate> candidates{{peer.name, gpu, {}, peer}};
+    compare::benchmark(problem, candidates, {.rounds = 20, .with_transfers = false});
     cr_expect(matrices.size() > 1 && !waited, "%s", gpu.backend_name().c_str());
   }
 }

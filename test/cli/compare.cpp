@@ -9,8 +9,8 @@ using nlohmann::json;
 
 namespace {
 
-// A race of one round.
-json race(const Session& session, Words arguments, int status = 0) {
+// A comparison of one round.
+json compared(const Session& session, Words arguments, int status = 0) {
   arguments.insert(arguments.begin(), "compare");
   arguments.insert(arguments.end(), {"--rounds", "1", "--threads", "1"});
   return session.json(arguments, status);
@@ -38,8 +38,8 @@ void expect_all_passed(const json& report, double flops) {
 
 }  // namespace
 
-Test(compare, races_every_variant_at_every_size_and_block) {
-  const json report = race(Session(), {"chol", "--n", "24,12", "--block", "5,8", "--backend", "cpu"});
+Test(compare, times_every_variant_at_every_size_and_block) {
+  const json report = compared(Session(), {"chol", "--n", "24,12", "--block", "5,8", "--backend", "cpu"});
   std::multiset<std::string> expected;
   for (const char* plan : {"default", "recursive", "unb_var1", "unb_var2", "unb_var3", "var1:5", "var1:8", "var2:5",
                            "var2:8", "var3:5", "var3:8"}) {
@@ -56,7 +56,7 @@ Test(compare, races_every_variant_at_every_size_and_block) {
 }
 
 Test(compare, names_its_peers_and_measures_against_the_fastest) {
-  const json report = race(Session(), {"chol", "--n", "30", "--plan", "var3:8", "--backend", "cpu"});
+  const json report = compared(Session(), {"chol", "--n", "30", "--plan", "var3:8", "--backend", "cpu"});
   if (count(report["peers"], "available", true) < 2) skip("OpenBLAS or libflame is missing");
   for (const json& peer : report["peers"]) {
     cr_expect(std::filesystem::exists(peer["library"].get<std::string>()));
@@ -90,7 +90,7 @@ Test(compare, every_back_end_and_peer_computes_the_case_asked_for) {
     for (const char* type : {turn % 2 ? "s" : "d", turn % 2 ? "z" : "c"}) {
       Words arguments = words;
       arguments.insert(arguments.end(), {"--n", "20", "--type", type, "--plan", "default", "--backend", all});
-      const json report = race(session, arguments);
+      const json report = compared(session, arguments);
       expect_all_passed(report, cubes * 20 * 20 * 20 * (contains("cz", type) ? 4 : 1));
       cr_expect_eq(count(report["rows"], "peer", true), count(report["peers"], "available", true));
       cr_expect_eq(plans_in(report).size(), backends().size());
@@ -103,7 +103,7 @@ Test(compare, nvidias_libraries_run_on_the_card_that_holds_the_operands) {
   second_or_skip(device_or_skip("cublas"));
   for (const auto& [operation, peer] : {std::pair{"chol", "cuSOLVER"}, {"gemm", "cuBLAS"}}) {
     const json report =
-        race(Session(), {operation, "--n", "20", "--plan", "default", "--backend", "cublas", "--devices", "1"});
+        compared(Session(), {operation, "--n", "20", "--plan", "default", "--backend", "cublas", "--devices", "1"});
     cr_expect_eq(count(report["rows"], "name", peer), 1);
     cr_expect_eq(count(report["rows"], "ok", true), std::ssize(report["rows"]));
   }
@@ -111,7 +111,7 @@ Test(compare, nvidias_libraries_run_on_the_card_that_holds_the_operands) {
 
 Test(compare, a_gpu_is_timed_with_and_without_transfers) {
   device_or_skip("cublas");
-  const json report = race(Session(), {"chol", "--n", "40", "--plan", "var3:16", "--backend", "cublas"});
+  const json report = compared(Session(), {"chol", "--n", "40", "--plan", "var3:16", "--backend", "cublas"});
   cr_expect_eq(count(report["rows"], "name", "cuSOLVER"), 1);
   const double lapack = report["rows"][1]["seconds"];
   for (const json& row : report["rows"]) {
@@ -139,13 +139,13 @@ Test(compare, gemm_on_a_gpu_shows_each_kernel_and_its_share_of_the_peak) {
 
 Test(compare, a_simulated_device_has_no_peer) {
   device_or_skip("sim");
-  const json row = race(Session(), {"chol", "--n", "20", "--plan", "var3:8", "--backend", "sim"})["rows"][0];
+  const json row = compared(Session(), {"chol", "--n", "20", "--plan", "var3:8", "--backend", "sim"})["rows"][0];
   cr_expect(row["ok"] == true && row["speedup_over_peer"].is_null() && row["share_of_peak"].is_null());
 }
 
 Test(compare, a_plan_without_a_block_takes_each_one) {
-  const json report = race(Session(), {"trsm", "--n", "16", "--block", "4,8", "--plan", "var1/unb_var2", "--plan",
-                                       "var2:3", "--plan", "var2:3", "--plan", "unb_var1", "--backend", "cpu"});
+  const json report = compared(Session(), {"trsm", "--n", "16", "--block", "4,8", "--plan", "var1/unb_var2", "--plan",
+                                           "var2:3", "--plan", "var2:3", "--plan", "unb_var1", "--backend", "cpu"});
   cr_expect(plans_in(report) ==
             (std::multiset<std::string>{"var1:4/unb_var2", "var1:8/unb_var2", "var2:3", "unb_var1"}));
 }
@@ -153,7 +153,7 @@ Test(compare, a_plan_without_a_block_takes_each_one) {
 Test(compare, a_file_gives_the_size_type_and_triangle) {
   const Session session;
   session.write("a.csv", "4,2-4i\n0,14\n");
-  const json report = race(session, {"chol", "--matrix", "a.csv", "--plan", "var1:1"});
+  const json report = compared(session, {"chol", "--matrix", "a.csv", "--plan", "var1:1"});
   cr_expect(report["type"] == "double complex" && report["case"] == "upper");
   expect_all_passed(report, 4. * 8 / 3);
 
@@ -164,7 +164,7 @@ Test(compare, a_file_gives_the_size_type_and_triangle) {
 Test(compare, a_failed_pivot_is_status_1_in_every_row) {
   const Session session;
   session.write("a.csv", "4,2,2\n2,1,3\n2,3,6\n");
-  const json report = race(session, {"chol", "--matrix", "a.csv", "--block", "2", "--html", "a.html"}, 1);
+  const json report = compared(session, {"chol", "--matrix", "a.csv", "--block", "2", "--html", "a.html"}, 1);
   cr_expect(contains(report["error"].get<std::string>(), "pivot 2"));
   for (const json& row : report["rows"])
     cr_expect(row["info"] == 2 && row["gflops"].is_null(), "%s", row.dump().c_str());

@@ -3,7 +3,7 @@
 #include <flamegpu/flag.hpp>
 
 #include "flag.hpp"
-#include "tools/compare/streaming.hpp"
+#include "tools/compare/problem.hpp"
 
 using namespace test;
 
@@ -71,8 +71,8 @@ Test(limits, the_residual_of_chol_sees_every_panel) {
   for (const Dim j : {0, 17, 18, 529}) cr_expect_gt(residual_with_error_at(n - 1, j), residual_limit);
 }
 
-// A race holds five matrices, which at order 1024 would take 42 MB.
-Test(limits, the_default_size_of_a_matrix_vector_race_fits_in_memory) {
+// A benchmark holds five matrices, which at order 1024 would take 42 MB.
+Test(limits, the_default_size_of_a_matrix_vector_benchmark_fits_in_memory) {
   setenv("FLAG_SIM_MEMORY_MB", "32", 1);
   const flag::compare::Case gemv{.operation = &flag::operation("gemv"), .type = flag::Type::float64};
   const std::vector devices{flag::Device("sim")};

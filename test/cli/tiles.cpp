@@ -44,7 +44,7 @@ Test(tiles, factor_and_solve_run_by_blocks) {
   }
 }
 
-Test(tiles, compare_races_each_tile_size) {
+Test(tiles, compare_times_each_tile_size) {
   const Session session;
   const json report = session.json({"compare", "chol", "--n", "30", "--tile", "8,5", "--plan", "var3", "--plan",
                                     "var2:7", "--rounds", "1", "--backend", "cpu", "--threads", "1"});

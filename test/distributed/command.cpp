@@ -75,7 +75,7 @@ Test(command, each_rank_has_its_own_back_end) {
   }
 }
 
-Test(command, compare_races_the_variants_beside_scalapack) {
+Test(command, compare_times_the_variants_beside_scalapack) {
   const Job job;
   job.write("a.csv", min_matrix_text(70));
   const bool has_peer = exists(built("lib/flamegpu/peer_scalapack.so"));

@@ -4,14 +4,16 @@
 #include <map>
 #include <random>
 
-#include "tools/tune/candidates.hpp"
-#include "tools/tune/trial.hpp"
 #include "support/support.hpp"
+#include "tools/tune/search.hpp"
+#include "tools/tune/trial.hpp"
 
 using namespace flag;
 using namespace flag::tune;
 
 namespace {
+
+const Budget unlimited([] { return 0.0; }, HUGE_VAL);
 
 // Its clock runs only in its turns.
 struct MadeUp : Trial {
@@ -25,15 +27,15 @@ struct MadeUp : Trial {
     now += residual_turns;
     return residuals.contains(choice) ? residuals[choice] : 0.5;
   }
-  tuning::Key key() const override { return {}; }
+  tuning::Key key() override { return {}; }
   double turn() const override { return 1; }
 
   Budget budget(double seconds) {
     return {[this] { return now; }, seconds};
   }
-  std::optional<Verdict> searched(const Field& field, double seconds = 1000) {
-    return search(*this, stages_for(field), budget(seconds), [&](const Choice& choice) {
-      check_plan(*field.operation, choice.plan);
+  std::optional<Verdict> searched(const Space& space, double seconds = 1000) {
+    return search(*this, stages_for(space), budget(seconds), [&](const Choice& choice) {
+      check_plan(*space.operation, choice.plan);
       ++shown;
     });
   }
@@ -44,7 +46,7 @@ struct MadeUp : Trial {
   int shown = 0;
 };
 
-Field on_cores(const char* name) { return {&operation(name), 1000, true, 4}; }
+Space on_cores(const char* name) { return {&operation(name), 1000, true, 4}; }
 
 double loop_cost(const Choice& choice) {
   if (choice.tile > 0 || !choice.plan.starts_with("var2")) return 1;
@@ -94,13 +96,14 @@ Test(search, finds_the_tile_of_a_loops_products_on_a_gpu) {
     return (choice.plan.starts_with("var2:") ? 0.9 : 1) * (test::contains(choice.plan, "herk=leaf[rows=64]") ? 0.8 : 1);
   });
   const std::string plan = trial.searched({&operation("chol"), 4000, false}).value_or(Verdict{}).choice.plan;
-  cr_expect(plan.starts_with("var2:") && plan.ends_with("{gemm=leaf[rows=64],herk=leaf[rows=64]}"), "%s", plan.c_str());
+  cr_expect(plan.starts_with("var2:") && plan.ends_with("{gemm=leaf[rows=64],herk=leaf[rows=64],syrk=leaf[rows=64]}"),
+            "%s", plan.c_str());
 }
 
 Test(search, every_kernel_setting_passes_its_residual) {
   const Device gpu = test::device_or_skip("sim");
   for (const char* name : {"gemm", "herk", "gemv", "symv", "qgemv"}) {
-    const auto trial = Trials(gpu).make(forms_of(operation(name), Type::float64).front(), 32, 1, Budget::unlimited());
+    const auto trial = Trials(gpu).make(forms_of(operation(name), Type::float64).front(), 32, 1, unlimited);
     for (const Setting& setting : operation(name).settings) {
       for (const std::string& value : setting.choices) {
         const std::string plan = "leaf[" + setting.name + "=" + value + "]";
@@ -130,22 +133,22 @@ Test(search, passes_over_a_bad_residual) {
 
 Test(search, a_real_loop_that_is_wrong_fails_its_residual) {
   register_variant("chol", {"idle", +[](View /*A*/, Plan /*plan*/) {}});
-  const auto trial = Trials(Device("cpu")).make({.operation = &operation("chol")}, 64, 1, Budget::unlimited());
+  const auto trial = Trials(Device("cpu")).make({.operation = &operation("chol")}, 64, 1, unlimited);
   cr_expect(trial->residual({"var3:16"}) < residual_limit && trial->residual({"idle:16"}) > residual_limit);
 }
 
 Test(search, a_loop_whose_workspace_does_not_fit_only_loses) {
   const auto greedy = [](View A, Plan /*plan*/) { const Matrix W(A.type(), 1 << 24, 1 << 24, A.device()); };
   register_variant("chol", {"greedy", +greedy});
-  const auto trial = Trials(Device("cpu")).make({.operation = &operation("chol")}, 64, 1, Budget::unlimited());
+  const auto trial = Trials(Device("cpu")).make({.operation = &operation("chol")}, 64, 1, unlimited);
   cr_expect(std::isinf(trial->seconds({"greedy:16"})) && trial->residual({"var3:16"}) < residual_limit);
 }
 
 Test(search, keeps_to_any_budget) {
   for (int seconds = 0; seconds < 120; ++seconds) {
     MadeUp trial(loop_cost);
-    const bool settled = trial.searched(on_cores("chol"), seconds).has_value();
-    cr_expect(trial.now <= seconds && (settled || seconds < fewest_turns), "%g of %d", trial.now, seconds);
+    const bool decided = trial.searched(on_cores("chol"), seconds).has_value();
+    cr_expect(trial.now <= seconds && (decided || seconds < min_turns), "%g of %d", trial.now, seconds);
   }
 }
 
@@ -165,16 +168,16 @@ Test(search, noise_does_not_make_a_slower_plan_win) {
 Test(search, a_winner_serves_only_as_far_as_it_keeps_up) {
   for (const Range& good : {Range{707, 1414}, {909, 1414}, {707, 1100}, {1000, 1100}, {1000, 1000}}) {
     Verdict verdict = won();
-    cr_expect(settle(verdict, 1000, faster_within(good), Budget::unlimited()) == good);
+    cr_expect(range_for(verdict, 1000, faster_within(good), unlimited) == good);
     cr_expect(verdict.choice == won().choice && verdict.seconds == 0.9);
   }
   Verdict verdict = won();
   const auto no_time = [](Dim /*n*/, double /*turns*/) { return nullptr; };
-  cr_expect(settle(verdict, 1000, no_time, Budget::unlimited()) == Range(1000, 1000) && verdict.choice == won().choice);
+  cr_expect(range_for(verdict, 1000, no_time, unlimited) == Range(1000, 1000) && verdict.choice == won().choice);
 }
 
 Test(search, a_winner_that_does_not_win_again_is_dropped) {
   Verdict verdict = won();
-  cr_expect(settle(verdict, 1000, faster_within({1, 999}), Budget::unlimited()) == Range(707, 1414));
+  cr_expect(range_for(verdict, 1000, faster_within({1, 999}), unlimited) == Range(707, 1414));
   cr_expect(verdict.choice.is_default() && verdict.seconds == verdict.default_seconds && !verdict.residual);
 }

@@ -1,2 +1,2 @@
-# This code is timed, or runs between timed calls.
-flag_optimize_tools(3 batch.cpp benchmark.cpp low_bit.cpp workspace.cpp ../trace/model.cpp)
+# This code is timed.
+flag_optimize_tools(3 runner.cpp timing.cpp ../trace/model.cpp)

@@ -1,176 +1,161 @@
 #include "tools/compare/benchmark.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "tools/compare/batch.hpp"
-#include "tools/compare/rounds.hpp"
-#include "tools/compare/workspace.hpp"
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <thread>
 
 namespace flag::compare {
 namespace {
 
-// Turns LAPACK's pivots or tau into FLAG's, which the residual reads.
-void adopt_companion(const Call& call) {
-  const View& companion = call.operands[1];
-  if (call.operation->name == "lu") pivots_from_lapack(companion);
-  if (call.operation->name != "qr") return;
-  const Matrix taus = copy_of(companion, Device("cpu"));
-  with_element(taus.type(), [&]<class T>(T zero) {
-    if constexpr (!std::is_integral_v<T>) {
-      for (T& tau : std::span(static_cast<T*>(taus.data()), taus.width()))
-        tau = tau == zero ? T(identity_tau) : T(1) / tau;
-    }
-  });
-  transfer(taus, companion);
+int running_threads() {
+  int count = 0;
+  std::error_code ignored;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    std::string status;
+    std::getline(std::ifstream(task.path() / "stat"), status);
+    count += status.find(") R ") != std::string::npos;
+  }
+  return count;
 }
 
-class Runner : public Contestant {
- public:
-  Runner(const Problem& problem, const Entrant& entrant, Arena& arena, peers::Setting setting)
-      : Contestant({entrant, problem.n(), problem.flops()}), arena_(arena), timer_(entrant.device, arena.sets()) {
-    row_.bytes = problem.bytes();
-    row_.setting = setting;
-    for (const Arena::Operands& operands : arena.operands_for(entrant.device)) {
-      calls_.push_back(problem.setting().call(operands));
-      calls_.back().plan = entrant.plan;
-      peer_calls_.push_back(problem.setting().peer_call(operands));
-      peer_calls_.back().setting = setting;
-    }
-  }
-
-  double warm_up() override {
-    const double seconds = arena_.device().on_host() ? time_batch() : time_first_call();
-    if (row_.info != 0) return 0;
-    if (lapack_form_) adopt_companion(calls_.front());
-    row_.residual = arena_.residual();
-    // Since the best time counts, a cold one does no harm, and a long one is a sample saved.
-    row_.seconds = seconds;
-    return std::max(seconds, shortest_turn(row_.entrant.device)) * (arena_.device().on_host() ? 1 : 2);
-  }
-
-  void take_turn(bool with_transfers) override {
-    if (row_.info != 0) return;
-    improve(row_.seconds, [&] { return time_batch(); });
-    if (with_transfers && !arena_.device().on_host())
-      improve(row_.seconds_with_transfers, [&] { return time_with_transfers(); });
-  }
-
- private:
-  void prepare(std::size_t calls) {
-    while (row_.entrant.replayed && replays_.size() < calls)
-      replays_.emplace_back(row_.entrant.device, [this, set = replays_.size()] { issue(set, true); });
-    arena_.restore(calls);
-    own_seconds_ = 0;
-  }
-
-  // The calls of a GPU's batch do not wait for `info`, so this one finds it.
-  double time_first_call() {
-    prepare(1);
-    return seconds_to_finish([&] { row_.info = call(0); });
-  }
-
-  double time_batch() {
-    const bool on_host = arena_.device().on_host();
-    const double seconds = timer_.seconds_each([&](std::size_t set) { row_.info = call(set, on_host); },
-                                               [&](std::size_t calls) { prepare(calls); });
-    return own_seconds_ > 0 ? own_seconds_ / static_cast<double>(calls_.size()) : seconds;
-  }
-
-  double time_with_transfers() {
-    arena_.prepare_transfers();
-    return seconds_to_finish([&] {
-      arena_.upload();
-      call(0);
-      arena_.download();
-    });
-  }
-
-  Dim call(std::size_t set, bool waits = true) { return row_.entrant.replayed ? replays_[set]() : issue(set, waits); }
-
-  Dim issue(std::size_t set, bool waits) {
-    const peers::Peer* peer = row_.entrant.peer;
-    if (const std::optional<Blocks>& blocks = row_.entrant.blocks) {
-      Scope scope(*blocks);
-      submit(calls_[set]);
-      return scope.end();
-    }
-    if (!peer) return submit(calls_[set]);
-    peer_calls_[set].waits = waits;
-    const auto [info, error, lapack_form, seconds] = peer->run(peer_calls_[set]);
-    if (error) throw PeerFailure(FLAG_ERROR_BACKEND, peer->name + " failed: " + error);
-    lapack_form_ = lapack_form;
-    own_seconds_ += seconds;
-    return info;
-  }
-
-  Arena& arena_;
-  BatchTimer timer_;
-  double own_seconds_ = 0;  // of a peer that times itself
-  bool lapack_form_ = false;
-  std::vector<Call> calls_;
-  std::vector<peers::PeerCall> peer_calls_;
-  std::vector<Replay> replays_;
-};
-
-Arena& arena_for(const Problem& problem, const Entrant& entrant, std::deque<Arena>& arenas) {
-  const auto found = std::ranges::find_if(arenas, [&](const Arena& arena) {
-    return arena.device() == home_of(entrant) && arena.offset() == entrant.offset;
-  });
-  if (found != arenas.end()) return *found;
-  return arenas.emplace_back(problem, home_of(entrant), entrant.offset, sets_for_batches(problem, home_of(entrant)));
+// After a call, OpenBLAS's and OpenMP's threads spin for a while, on the cores that the next library needs.
+void let_other_threads_sleep() {
+  constexpr double longest_wait = 0.3;
+  const Stopwatch waited;
+  while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
 }
 
-std::vector<peers::Setting> settings_of(const Entrant& entrant, const Problem& problem) {
-  if (!entrant.peer || !entrant.peer->settings) return {{}};
-  return entrant.peer->settings(problem.setting().peer_call(problem.inputs()));
+Schedule with_waits(const Schedule& given) {
+  Schedule schedule = given;
+  schedule.before_turn = [&given, previous = std::pair(0, std::string())](const Candidate& next, int round,
+                                                                          int rounds) mutable {
+    if (given.before_turn) given.before_turn(next, round, rounds);
+    // The plans of one back end share their threads, but a peer's settings do not. The warm-up computes residuals.
+    const std::pair now(round, next.backend());
+    if (std::exchange(previous, now) != now || next.peer || round == 0) let_other_threads_sleep();
+  };
+  schedule.after_round = [&given] {
+    if (!given.after_round) return;
+    let_other_threads_sleep();
+    given.after_round();
+  };
+  return schedule;
+}
+
+// The candidate at each of its settings.
+std::vector<Timed> timed_calls(const Candidate& candidate, Workspace& workspace, bool with_transfers) {
+  const Problem& problem = workspace.problem();
+  std::vector<peers::Setting> settings(1);
+  if (candidate.peer && candidate.peer->settings) {
+    settings = candidate.peer->settings(problem.setting().peer_call(problem.inputs()));
+  }
+  std::vector<Timed> group;
+  for (const peers::Setting setting : settings) {
+    const auto runner = std::make_shared<Runner>(candidate, workspace, setting);
+    const auto turn = [runner, with_transfers](Result& result, int round) {
+      // Since the best time counts, a cold call does no harm, and a long one is a sample saved.
+      if (round == 0) return runner->check(result);
+      const Device& device = result.candidate.device;
+      const double seconds = best_in_turn(device, [&] { return runner->time_batch(); });
+      if (with_transfers && !device.on_host()) {
+        const double whole = best_in_turn(device, [&] { return runner->time_with_transfers(); });
+        result.seconds_with_transfers = std::fmin(result.seconds_with_transfers, whole);
+      }
+      return seconds;
+    };
+    group.push_back({{candidate, 0, problem.flops(), problem.bytes(), setting}, turn});
+  }
+  return group;
+}
+
+// The model of an operation that the memory limits: a loop that reads as many bytes, and does nothing else.
+Timed timed_streaming(const Device& device, double bytes) {
+  const auto memory = std::make_shared<Matrix>(Type::float32, std::lround(bytes / sizeof(float)), 1, device);
+  // Pages that were never written might all be one page of zeros.
+  set(1, *memory);
+  const bool can_read = read_through(*memory);
+  sync();
+  BatchTimer timer(device, device.on_host() ? 1 : max_gpu_batch);
+  return {{.candidate = {"streaming", device}, .bytes = bytes}, [=](Result&, int) mutable {
+            const auto sample = [&] { return timer.seconds_each([&](std::size_t) { read_through(*memory); }); };
+            return can_read ? best_in_turn(device, sample) : not_measured;
+          }};
 }
 
 }  // namespace
 
-std::string Entrant::label() const {
-  if (peer) return name;
-  return plan.text() + (tile() > 0 ? " with tiles of " + std::to_string(tile()) : "");
-}
-
-std::string Entrant::backend() const {
-  if (!peer) return device.backend_name();
-  return peer->on_host ? "host" : "gpu";
-}
-
-std::vector<Row> run(const Problem& problem, std::span<const Entrant> entrants, const Schedule& schedule) {
-  std::deque<Arena> arenas;
-  Field field;
-  for (const Entrant& entrant : entrants) {
-    Field::value_type runners;
-    for (const peers::Setting setting : settings_of(entrant, problem)) {
-      runners.push_back(std::make_unique<Runner>(problem, entrant, arena_for(problem, entrant, arenas), setting));
+std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate> candidates, const Schedule& schedule) {
+  std::deque<Problem> dense;
+  std::deque<Workspace> workspaces;
+  std::vector<std::vector<Timed>> groups;
+  const auto add = [&](const Candidate& candidate, const Problem& own) {
+    const auto found = std::ranges::find_if(workspaces, [&](const Workspace& each) {
+      return &each.problem() == &own && each.device() == candidate.memory() && each.offset() == candidate.offset;
+    });
+    Workspace& workspace =
+        found != workspaces.end() ? *found : workspaces.emplace_back(own, candidate.memory(), candidate.offset, true);
+    groups.push_back(timed_calls(candidate, workspace, schedule.with_transfers && !problem.is_quantized()));
+  };
+  for (const Candidate& candidate : candidates) {
+    if (!problem.is_quantized() || !candidate.peer || candidate.peer->load) {
+      add(candidate, problem);
+      continue;
     }
-    if (!runners.empty()) field.push_back(std::move(runners));
+    const Type type = candidate.device.on_host() ? Type::float32 : Type::float16;
+    for (const bool by_rows : {false, true}) {
+      Candidate named = candidate;
+      named.name += fmt::format(", {} by {}", name_of(type), by_rows ? "rows" : "columns");
+      add(named, dense.emplace_back(problem.dequantized(type, by_rows)));
+    }
   }
-  return run_rounds(std::move(field), problem.bytes(), schedule);
+  std::vector<Device> streamed;
+  for (const Workspace& workspace : workspaces) {
+    if (std::isnan(problem.bytes()) || std::ranges::count(streamed, workspace.device()) > 0) continue;
+    groups.push_back({timed_streaming(streamed.emplace_back(workspace.device()), problem.bytes())});
+  }
+
+  std::vector<Result> results = run_rounds(std::move(groups), with_waits(schedule));
+  const std::vector<Result> streams(results.end() - std::ssize(streamed), results.end());
+  results.resize(results.size() - streams.size());
+  for (Result& result : results) {
+    result.n = problem.n();
+    for (const Result& stream : streams) {
+      if (stream.candidate.device == result.candidate.memory()) result.streaming = stream.bandwidth();
+    }
+  }
+  return results;
 }
 
-std::vector<Entrant> peer_entrants(const Case& setting, std::span<const peers::Peer> peers, const Device& gpu) {
-  std::vector<Entrant> entrants;
-  for (const peers::Peer& peer : peers) {
-    if (!peer.missing.empty() || !peers::serves(peer, setting.peer_call({}))) continue;
-    entrants.push_back({peer.name, peer.on_host ? Device("cpu") : gpu, {}, &peer});
+Result fastest(std::span<const Result> results, const std::function<bool(const Candidate&)>& wanted) {
+  Result best;
+  for (const Result& result : results) {
+    if (result.passed() && wanted(result.candidate) && (!best.passed() || result.seconds < best.seconds)) best = result;
   }
-  return entrants;
+  return best;
+}
+
+LaunchTimes time_launches(const Device& device) {
+  constexpr int rounds = 20, queued = 200;
+  const Matrix nothing(Type::float32, 0, 1, device);
+  if (device.on_host() || !read_through(nothing)) return {};
+  const auto seconds_each = [&](int launches) {
+    const double seconds = seconds_to_finish([&] {
+      for (int i = 0; i < launches; ++i) read_through(nothing);
+    });
+    return seconds / launches;
+  };
+  const auto best = best_in_rounds({std::bind_front(seconds_each, queued), std::bind_front(seconds_each, 1)}, rounds);
+  return {best[0], best[1]};
 }
 
 std::string description_of(const Device& device) {
   const std::vector<BackendStatus> all = backends();
   const auto found = std::ranges::find(all, device.backend_name(), &BackendStatus::name);
   return found != all.end() ? found->description : "";
-}
-
-const Row* fastest(std::span<const Row> rows, const std::function<bool(const Entrant&)>& wanted) {
-  const Row* best = nullptr;
-  for (const Row& row : rows) {
-    if (row.passed() && wanted(row.entrant) && (!best || row.seconds < best->seconds)) best = &row;
-  }
-  return best;
 }
 
 }  // namespace flag::compare

@@ -1,53 +1,98 @@
-// The arguments of `flag compare`, and what they mean. All of these throw on bad input, before anything is timed.
+// Comparing an operation's variants, block sizes and back ends with each other and with other libraries.
 #pragma once
 
-#include "cli/command.hpp"
-#include "cli/compare/report.hpp"
-#include "cli/tiling.hpp"
+#include <nlohmann/json_fwd.hpp>
 
-namespace flag::cli {
+#include "tools/compare/benchmark.hpp"
+#include "tools/compare/table.hpp"
+#include "tools/compare/tiling.hpp"
 
-// The options that only qgemv has.
-struct WeightOptions {
-  static constexpr int not_given = std::numeric_limits<int>::min();
+namespace flag::compare {
 
-  int bits = not_given;
-  Dim group = not_given;
-  std::string activations, zero_points;
-
-  void declare(Options& options);
-  bool any_given() const {
-    return bits != not_given || group != not_given || !activations.empty() || !zero_points.empty();
-  }
+// A first operand, in place of random ones. With several ranks, only rank 0 needs the matrix.
+struct Input {
+  std::string name;
+  Matrix matrix{};     // on the cpu device, and not empty
+  std::string note{};  // for the report, if there is anything to say about it
 };
 
-struct CompareRequest {
-  std::string operation, matrix, side, trans, csv, html;
-  std::vector<Dim> sizes, blocks;
-  std::vector<std::string> plans, backends;
+// The fields are the options of `flag compare`. Whatever is left empty takes its default.
+struct Request {
+  std::string operation;
+  std::optional<Type> type{};
+  std::string side{}, trans{};
   bool lower = false, upper = false, unit = false;
+  std::map<std::string, std::string> options{};  // the operation's own: see Operation::test_options
+  std::optional<Input> input{};
+  std::vector<Dim> sizes{}, blocks{};
+  std::vector<std::string> plans{}, backends{};
+  Tiling tiling{};
   int rounds = 0;
-  io::ReadOptions reading;
-  Tiling tiling;
-  WeightOptions weights;
 };
 
-compare::Case requested_case(const CompareRequest& request, Type type);
-std::vector<Device> requested_devices(const CompareRequest& request);
-// Ascending.
-std::vector<Dim> requested_sizes(const CompareRequest& request, const Report& report);
-// FLAG's own, on every device.
-std::vector<compare::Entrant> requested_entrants(const CompareRequest& request, const Report& report);
-// Reads --matrix, and settles the report's type and triangle by it.
-Matrix requested_matrix(const CompareRequest& request, std::optional<Type> type, Report& report);
+// A result, beside the others of its size.
+struct Row : Result {
+  double over_peer = not_measured;  // the speed-up over the fastest peer on the same hardware
+  double over_cpu = not_measured;   // on a GPU, with transfers, over the host's LAPACK
+  double of_peak = not_measured;    // the share of the card's nominal peak
+};
 
-// Races qgemv into the report, and hands `show` each part of the text as it is ready.
-void compare_low_bit(const CompareRequest& request, std::optional<Type> type, Report& report,
-                     const std::function<void(const std::string&)>& show);
-// The same for a race on several ranks.
-void compare_on_ranks(const CompareRequest& request, std::optional<Type> type, Report& report,
-                      const std::function<void(const std::string&)>& show);
+// What an operation that makes its own operands has found about them at one size.
+struct Finding {
+  std::string topic;
+  Dim n;
+  std::map<std::string, double> figures;
+};
 
-void check_outputs(const CompareRequest& request);
+// All that a comparison found.
+struct Report {
+  Case setting{};
+  std::string matrix{};  // the input's name, if it is not random
+  int threads = 0;
+  std::vector<Device> devices{};
+  Tiling tiling{};
+  int grid_rows = 0;  // FLAG's, on several ranks
+  std::vector<peers::Peer> peers{};
+  std::vector<Row> rows{};
+  std::vector<Finding> findings{};
+  std::vector<LaunchTimes> launches{};  // for each device, if the operation is a single kernel
+  std::vector<std::string> notes{};
+  std::string failure{};  // a sentence on the rows that failed, which the caller may add for JSON and the page
 
-}  // namespace flag::cli
+  bool uses_gpu() const { return !std::ranges::all_of(devices, &Device::on_host); }
+  bool times_transfers() const { return uses_gpu() && grid_rows == 0 && !setting.quantization(); }
+};
+
+// The operation of that name. Throws, listing the choices, unless it has a residual and a count of flops.
+const Operation& comparable(const std::string& name);
+
+// Runs the comparison. A bad request throws before anything is timed, but a wrong result is only a row that has not
+// passed. If the tiling is distributed, all ranks call this alike.
+Report run(Request request, const Listener& listener = {});
+
+// ---- The forms of a report ----
+
+// The counters that a row shows, each with its JSON key and its heading.
+inline constexpr std::tuple<const char*, const char*, std::int64_t Counters::*> shown_counters[]{
+    {"launches", "launches", &Counters::launches},
+    {"host_waits", "host waits", &Counters::host_waits},
+    {"allocations", "allocations", &Counters::allocations},
+    {"bytes_moved", "bytes moved", &Counters::bytes_moved}};
+
+// Such as "chol (lower) in double".
+std::string title_of(const Report& report);
+// The machine and the libraries, as pairs of a name and a description.
+std::vector<std::pair<std::string, std::string>> participants_of(const Report& report);
+// The columns of its table, and the cells of those rows.
+std::pair<std::vector<Column>, std::vector<Cells>> table_of(const Report& report, std::span<const Row> rows);
+
+// For a terminal: the title with the participants, and the table of some rows of one size.
+std::string heading_text(const Report& report);
+std::string table_text(const Report& report, std::span<const Row> rows);
+
+nlohmann::ordered_json as_json(const Report& report);
+std::string as_csv(const Report& report);
+// One page with the table and plots, which needs no other file.
+std::string as_html(const Report& report);
+
+}  // namespace flag::compare

@@ -5,21 +5,21 @@
 
 #include <cmath>
 
-#include "cli/command.hpp"
-#include "cli/compare/report.hpp"
-#include "cli/ranks.hpp"
+#include "tools/compare/compare.hpp"
 #include "tools/pages/pages.hpp"
 
-namespace flag::cli {
+namespace flag::compare {
 namespace {
+
+using Json = nlohmann::ordered_json;
 
 Json measured(double value) { return std::isfinite(value) ? Json(value) : Json(); }
 
-Json record(const Result& result) {
-  const compare::Entrant& entrant = result.entrant;
-  Json object{{"name", entrant.name},
-              {"peer", entrant.peer != nullptr},
-              {"backend", entrant.backend()},
+Json record(const Row& result) {
+  const Candidate& candidate = result.candidate;
+  Json object{{"name", candidate.name},
+              {"peer", candidate.is_peer()},
+              {"backend", candidate.backend()},
               {"n", result.n},
               {"block", result.block() > 0 ? Json(result.block()) : Json()},
               {"seconds", measured(result.seconds)},
@@ -27,17 +27,19 @@ Json record(const Result& result) {
               {"residual", measured(result.residual)},
               {"ok", result.passed()},
               {"info", result.info},
-              {"plan", entrant.peer ? Json() : Json(entrant.plan.text())},
+              {"plan", candidate.peer ? Json() : Json(candidate.plan.text())},
               {"speedup_over_peer", measured(result.over_peer)},
               {"seconds_with_transfers", measured(result.seconds_with_transfers)},
               {"gflops_with_transfers", measured(result.gflops_with_transfers())},
               {"speedup_over_cpu", measured(result.over_cpu)},
               {"share_of_peak", measured(result.of_peak)},
-              {"tile", entrant.tile() > 0 ? Json(entrant.tile()) : Json()},
+              {"tile", candidate.tile() > 0 ? Json(candidate.tile()) : Json()},
               {"peer_threads", result.setting.threads > 0 ? Json(result.setting.threads) : Json()},
               {"gb_per_second", measured(result.bandwidth())},
               {"streaming_gb_per_second", measured(result.streaming)},
               {"share_of_streaming", measured(result.share_of_streaming())}};
+  for (const auto& [key, heading, count] : shown_counters)
+    object[key] = result.counters ? Json(*result.counters.*count) : Json();
   add_rank_keys(object, result.setting.grid_rows);
   return object;
 }
@@ -60,28 +62,7 @@ Json problem_record(const Report& report) {
           {"case", report.setting.text()},
           {"matrix", known(report.matrix)},
           {"threads", report.threads},
-          {"devices", report.shared_among.empty() ? Json() : Json(report.shared_among)}};
-}
-
-Json record(const Report& report) {
-  Json object = problem_record(report);
-  object["processor"] = Device("cpu").name();
-  for (const Device& device : report.devices) {
-    object["backends"].push_back(
-        {{"name", device.backend_name()}, {"device", device.name()}, {"description", compare::description_of(device)}});
-  }
-  for (std::size_t i = 0; i < report.dispatch.size(); ++i) {
-    object["backends"][i]["dispatch_seconds"] = measured(report.dispatch[i].queued);
-    object["backends"][i]["dispatch_and_wait_seconds"] = measured(report.dispatch[i].awaited);
-  }
-  for (const auto& [n, error, bits_per_weight] : report.losses) {
-    object["quantization"].push_back({{"n", n}, {"error", error}, {"bits_per_weight", bits_per_weight}});
-  }
-  for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
-  for (const Result& result : report.results) object["rows"].push_back(record(result));
-  object["notes"] = report.notes;
-  if (!report.failure.empty()) object["error"] = report.failure;
-  return object;
+          {"devices", report.tiling.devices.empty() ? Json() : Json(report.tiling.devices)}};
 }
 
 std::string replaced(std::string text, std::string_view part, std::string_view by) {
@@ -105,14 +86,15 @@ std::string element(std::string_view tag, const std::string& text, std::string_v
 }
 
 std::string html_table(const Report& report) {
-  const std::vector<compare::Column> columns = report.columns();
+  const auto table = table_of(report, report.rows);
+  const std::vector<Column>& columns = table.first;
   const auto style = [&](std::size_t i) { return columns[i].is_text ? " class=text" : ""; };
   std::string html = "<thead><tr>";
   for (std::size_t i = 0; i < columns.size(); ++i) html += element("th", columns[i].heading, style(i));
   html += "</tr></thead>\n<tbody>\n";
-  for (const Result& result : report.results) {
-    html += fmt::format("<tr class='{} {}'>", result.entrant.peer ? "peer" : "", result.passed() ? "" : "failed");
-    const compare::Cells cells = report.cells(result);
+  for (std::size_t line = 0; const Row& result : report.rows) {
+    html += fmt::format("<tr class='{} {}'>", result.candidate.peer ? "peer" : "", result.passed() ? "" : "failed");
+    const Cells& cells = table.second[line++];
     for (std::size_t i = 0; i < cells.size(); ++i) html += element("td", cells[i], style(i));
     html += "</tr>\n";
   }
@@ -121,11 +103,28 @@ std::string html_table(const Report& report) {
 
 }  // namespace
 
-void print_as_json(const Report& report) { print_json(record(report)); }
+Json as_json(const Report& report) {
+  Json object = problem_record(report);
+  object["processor"] = Device("cpu").name();
+  for (const Device& device : report.devices) {
+    object["backends"].push_back(
+        {{"name", device.backend_name()}, {"device", device.name()}, {"description", description_of(device)}});
+  }
+  for (std::size_t i = 0; i < report.launches.size(); ++i) {
+    object["backends"][i]["dispatch_seconds"] = measured(report.launches[i].queued);
+    object["backends"][i]["dispatch_and_wait_seconds"] = measured(report.launches[i].awaited);
+  }
+  for (const auto& [topic, n, figures] : report.findings) object[topic].emplace_back(Json{{"n", n}}).update(figures);
+  for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
+  for (const Row& result : report.rows) object["rows"].push_back(record(result));
+  object["notes"] = report.notes;
+  if (!report.failure.empty()) object["error"] = report.failure;
+  return object;
+}
 
 std::string as_csv(const Report& report) {
   std::string csv;
-  for (const Result& result : report.results) {
+  for (const Row& result : report.rows) {
     Json row = record(result);
     row.update(problem_record(report));
     std::vector<std::string> keys;
@@ -142,17 +141,17 @@ std::string as_csv(const Report& report) {
 
 std::string as_html(const Report& report) {
   std::string participants;
-  for (const auto& [name, description] : report.participants()) {
+  for (const auto& [name, description] : participants_of(report)) {
     participants += element("dt", name) + element("dd", description);
   }
   std::string notes = report.failure.empty() ? "" : element("li", report.failure, " class=failed");
   for (const std::string& note : report.notes) notes += element("li", note);
-  const std::string data = record(report).dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::string data = as_json(report).dump(-1, ' ', false, Json::error_handler_t::replace);
 
-  // No text that goes in has a '<' of its own left, so none can pass for a later placeholder or end the script.
+  // Every '<' in the text that goes in has been escaped, so it cannot pass for a later placeholder or end the script.
   std::string page(tools::compare_page);
-  for (const auto& [placeholder, html] : {std::pair{"<!--title-->", element("title", "FLAG: " + report.title())},
-                                          {"<!--heading-->", element("h1", report.title())},
+  for (const auto& [placeholder, html] : {std::pair{"<!--title-->", element("title", "FLAG: " + title_of(report))},
+                                          {"<!--heading-->", element("h1", title_of(report))},
                                           {"<!--participants-->", participants},
                                           {"<!--notes-->", notes},
                                           {"<!--table-->", html_table(report)},
@@ -162,4 +161,4 @@ std::string as_html(const Report& report) {
   return page;
 }
 
-}  // namespace flag::cli
+}  // namespace flag::compare

@@ -27,8 +27,8 @@ class LocalArray {
  public:
   LocalArray(const View& A, const Layout& layout)
       : A_(A), tile_(layout.tile), rows_(layout.grid_rows), columns_(distributed::ranks() / layout.grid_rows) {
-    const auto share = [&](Dim size, Dim places) { return std::min(size, (size / (tile_ * places) + 1) * tile_); };
-    array_ = Matrix(A.type(), share(A.length(), rows_), share(A.width(), columns_), Device("cpu"));
+    const auto local_size = [&](Dim size, Dim places) { return std::min(size, (size / (tile_ * places) + 1) * tile_); };
+    array_ = Matrix(A.type(), local_size(A.length(), rows_), local_size(A.width(), columns_), Device("cpu"));
     distributed::for_each_own_tile(A, [&](const View& tile, Dim i, Dim j) { copy(tile, place_of(tile, i, j)); });
   }
 
@@ -49,7 +49,8 @@ class LocalArray {
   Matrix array_;
 };
 
-// On grids that are not far from square, unless there are no others. ScaLAPACK indexes a rank's part with an int.
+// Block sizes on the grids that are not far from square. There are none if a rank's part would overflow ScaLAPACK's
+// int.
 std::vector<peers::Setting> peer_settings(Dim n) {
   const int ranks = distributed::ranks();
   const int squarest = distributed::completed({}).grid_rows;
@@ -64,103 +65,96 @@ std::vector<peers::Setting> peer_settings(Dim n) {
   return settings;
 }
 
-class Track {
+// Holds one block-cyclic copy of the problem at a time, and makes another when a candidate needs another layout.
+class DistributedRunner {
  public:
-  explicit Track(const Deal& deal) : deal_(deal) {}
+  DistributedRunner(const Case& setting, Dim n, const std::optional<FromFirstRank>& first)
+      : setting_(setting), n_(n), first_(first) {}
 
-  void take_turn(Row& row, bool checks) {
-    if (row.info != 0) return;
-    const Entrant& entrant = row.entrant;
-    const Layout layout{entrant.peer ? row.setting.block : entrant.tile(), row.setting.grid_rows};
-    const Problem& problem = problem_for(layout, entrant.device);
-    const Case& setting = problem.setting();
+  double take_turn(Result& result, bool checks) {
+    const Candidate& candidate = result.candidate;
+    const Layout layout{candidate.peer ? result.setting.block : candidate.tile(), result.setting.grid_rows};
+    const Problem& problem = problem_for(layout, candidate.device);
     std::vector<View> operands = problem.inputs();
     std::vector<Matrix> outputs;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (setting.operation->parameters[i].access != Access::read)
+      if (setting_.operation->parameters[i].access != Access::read)
         operands[i] = outputs.emplace_back(copy_of(operands[i]));
     }
-    Call call = setting.call(operands);
-    call.plan = entrant.plan;
-    const double seconds =
-        entrant.peer ? time_peer(row, setting, operands, layout) : on_slowest_rank([&] { row.info = submit(call); });
-    row.flops = problem.flops();
-    if (row.info != 0) return;
-    row.seconds = std::fmin(row.seconds, seconds);
-    if (checks) row.residual = setting.operation->residual(setting.call(problem.inputs()), call);
+    Call call = setting_.call(operands);
+    call.plan = candidate.plan;
+    const double seconds = candidate.peer ? time_peer(*candidate.peer, result, operands, layout)
+                                          : on_slowest_rank([&] { result.info = submit(call); });
+    result.flops = problem.flops();
+    if (checks && result.info == 0)
+      result.residual = setting_.operation->residual(setting_.call(problem.inputs()), call);
+    return seconds;
   }
 
  private:
   const Problem& problem_for(const Layout& layout, const Device& device) {
-    // Whether to deal again must not depend on a rank's own back end.
-    const bool has_it = problem_ && layout == layout_ && problem_->inputs().front().device() == device;
-    if (std::ranges::count(distributed::exchange(has_it ? "" : "deal"), "deal") > 0 || !problem_) {
-      problem_.reset();
-      problem_.emplace(deal_(layout, device));
-      layout_ = layout;
-    }
-    return *problem_;
+    // The ranks may have different back ends, but must all decide alike.
+    const bool suits = problem_ && layout == layout_ && problem_->inputs().front().device() == device;
+    if (std::ranges::count(distributed::exchange(suits ? "" : "anew"), "anew") == 0 && problem_) return *problem_;
+    problem_.reset();
+    layout_ = layout;
+    const auto create = [&](Type type, Dim m, Dim n) { return distributed::create(type, m, n, layout, device); };
+    return first_ ? problem_.emplace(setting_, first_->scattered(layout, device), create)
+                  : problem_.emplace(setting_, n_, create);
   }
 
-  static double time_peer(Row& row, const Case& setting, std::span<const View> operands, const Layout& layout) {
-    peers::PeerCall call = setting.peer_call({});
-    call.setting = row.setting;
+  double time_peer(const peers::Peer& peer, Result& result, std::span<const View> operands,
+                   const Layout& layout) const {
+    peers::PeerCall call = setting_.peer_call();
+    call.setting = result.setting;
     std::vector<LocalArray> arrays;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      call.operands.at(i) = arrays.emplace_back(operands[i], layout).operand(setting.trans_of(i));
+      call.operands.at(i) = arrays.emplace_back(operands[i], layout).operand(setting_.trans_of(i));
     }
     const double seconds = on_slowest_rank([&] {
-      const peers::Outcome outcome = row.entrant.peer->run(call);
-      if (outcome.error) throw Error(FLAG_ERROR_BACKEND, row.entrant.name + " failed: " + outcome.error);
-      row.info = outcome.info;
+      const peers::Outcome outcome = peer.run(call);
+      if (outcome.error) throw Error(FLAG_ERROR_BACKEND, peer.name + " failed: " + outcome.error);
+      result.info = outcome.info;
     });
-    row.info = std::stoll(distributed::exchange(std::to_string(row.info)).front());
+    result.info = std::stoll(distributed::exchange(std::to_string(result.info)).front());
     arrays.back().copy_back();
     return seconds;
   }
 
-  const Deal& deal_;
+  const Case& setting_;
+  Dim n_;
+  const std::optional<FromFirstRank>& first_;
   Layout layout_;
   std::optional<Problem> problem_;
 };
 
-// Keeps a peer's settings that are within `margin` of its best, or with none the best alone.
-void narrow(std::vector<Row>& settings, double margin) {
-  std::ranges::stable_sort(settings, {}, [](const Row& row) { return row.info != 0 ? 0 : row.seconds; });
-  const double limit = margin * settings.front().seconds;
-  settings.erase(std::find_if_not(settings.begin() + 1, settings.end(), [&](auto& row) { return row.seconds < limit; }),
-                 settings.end());
-}
-
 }  // namespace
 
-std::vector<Row> run_on_ranks(Dim n, const Deal& deal, int grid_rows, std::span<const Entrant> entrants,
-                              const Schedule& schedule) {
-  std::vector<std::vector<Row>> field;  // each entrant at each of its settings
-  for (const Entrant& entrant : entrants) {
-    std::vector<Row> rows;
-    for (const peers::Setting& setting :
-         entrant.peer ? peer_settings(n) : std::vector{peers::Setting{.grid_rows = grid_rows}}) {
-      rows.push_back({.entrant = entrant, .n = n, .setting = setting});
-    }
-    if (!rows.empty()) field.push_back(std::move(rows));
+peers::Peer scalapack_on_all_ranks(int threads) {
+  peers::Peer peer = peers::scalapack_peer(threads);
+  for (const std::string& reason : distributed::exchange(peer.missing)) {
+    if (peer.missing.empty()) peer.missing = reason;
   }
+  return peer;
+}
 
-  // A residual costs more than a turn, so only each entrant's last is checked.
-  Track track(deal);
-  const int rounds = schedule.rounds > 0 ? schedule.rounds : 2;
-  for (int round = 0; round <= rounds; ++round) {
-    for (std::vector<Row>& settings : field) {
-      if (round > 0) narrow(settings, round < rounds ? 1.1 : 0);
-      for (Row& row : settings) {
-        if (schedule.before_turn) schedule.before_turn(row.entrant, round, rounds);
-        track.take_turn(row, round == rounds);
-      }
+std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
+                                       int grid_rows, std::span<const Candidate> candidates, Schedule schedule) {
+  // A residual costs more than a turn, so only the last round is checked, and only a peer's best setting reaches it.
+  if (schedule.rounds == 0) schedule.rounds = 2;
+  schedule.margins.assign(schedule.rounds, 1.1);
+  schedule.margins.back() = 1;
+  DistributedRunner runner(setting, n, first);
+  const auto turn = [&](Result& result, int round) { return runner.take_turn(result, round == schedule.rounds); };
+  std::vector<std::vector<Timed>> groups;
+  for (const Candidate& candidate : candidates) {
+    std::vector<Timed>& group = groups.emplace_back();
+    for (const peers::Setting& each :
+         candidate.peer ? peer_settings(n) : std::vector{peers::Setting{.grid_rows = grid_rows}}) {
+      group.push_back({{.candidate = candidate, .n = n, .setting = each}, turn});
     }
   }
-  std::vector<Row> rows;
-  std::ranges::transform(field, std::back_inserter(rows), [](const auto& settings) { return settings.front(); });
-  return rows;
+  return run_rounds(std::move(groups), schedule);
 }
 
 }  // namespace flag::compare

@@ -1,17 +1,17 @@
-// A race on several ranks, which all call this alike. A turn lasts until the slowest rank has finished.
+// Benchmarks on several ranks, which all make these calls alike. A turn lasts until the slowest rank has finished.
 #pragma once
 
-#include <flamegpu/distributed/distributed.hpp>
-
-#include "tools/compare/benchmark.hpp"
+#include "tools/compare/tiling.hpp"
+#include "tools/compare/timing.hpp"
 
 namespace flag::compare {
 
-// Makes the problem anew, distributed as asked. A race holds one at a time.
-using Deal = std::function<Problem(const distributed::Layout& layout, const Device& device)>;
+// ScaLAPACK as a peer. It is missing if any rank lacks it.
+peers::Peer scalapack_on_all_ranks(int threads);
 
-// One row for each entrant. FLAG's run on their tiles and this grid, and a peer on its best block size and grid.
-std::vector<Row> run_on_ranks(Dim n, const Deal& deal, int grid_rows, std::span<const Entrant> entrants,
-                              const Schedule& schedule);
+// One result for each candidate, on random operands of order n or around the given first one. FLAG's candidates run on
+// their own tiles and this grid, and a peer on its best block size and grid.
+std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
+                                       int grid_rows, std::span<const Candidate> candidates, Schedule schedule);
 
 }  // namespace flag::compare

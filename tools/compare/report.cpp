@@ -1,135 +1,109 @@
-#include "cli/compare/report.hpp"
-
+// A report as a table, and as text for a terminal.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "cli/ranks.hpp"
+#include "tools/compare/compare.hpp"
 
-namespace flag::cli {
+namespace flag::compare {
 namespace {
 
-constexpr int tile_column = 4;  // after the block size
+std::string count_or_dash(Dim count) { return count > 0 ? std::to_string(count) : "-"; }
+
+// The host threads that a row was given; 0 on a GPU, or if its library does not say.
+int threads_of(const Report& report, const Row& row) {
+  if (!row.candidate.device.on_host()) return 0;
+  return !row.candidate.peer       ? report.threads
+         : row.setting.threads > 0 ? row.setting.threads
+                                   : row.candidate.peer->threads;
+}
+
+// Each cell of a row, with its column.
+std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row) {
+  std::vector<std::pair<Column, std::string>> cells;
+  const auto add = [&](const Column& column, const std::string& text) { cells.emplace_back(column, text); };
+  const Candidate& candidate = row.candidate;
+  add({"name", 9, true}, candidate.name);
+  add({"back end", 0, true}, candidate.backend());
+  add({"n", 5}, std::to_string(row.n));
+  add({"block"}, count_or_dash(row.block()));
+  if (report.tiling.wanted())
+    add({"tile"}, candidate.blocks && candidate.tile() == 0 ? "auto" : count_or_dash(candidate.tile()));
+  if (report.grid_rows > 0) add({"grid"}, grid_text(row.setting.grid_rows));
+  if (report.threads > 1) add({"threads"}, count_or_dash(threads_of(report, row)));
+  add({"ms", 9}, figure(1e3 * row.seconds));
+  add({"GFLOP/s"}, figure(row.gflops()));
+  add({"vs peer", 8}, ratio(row.over_peer));
+  if (report.setting.operation->bytes) {
+    add({"GB/s", 6}, figure(row.bandwidth()));
+    add({"of streaming"}, figure(100 * row.share_of_streaming(), "%"));
+  }
+  if (report.times_transfers()) {
+    add({"of peak"}, figure(100 * row.of_peak, "%"));
+    add({"ms+transfers"}, figure(1e3 * row.seconds_with_transfers));
+    add({"GFLOP/s+transfers"}, figure(row.gflops_with_transfers()));
+    add({"vs CPU", 8}, ratio(row.over_cpu));
+  }
+  if (std::ranges::any_of(report.devices, [](const Device& device) { return counters_of(device).has_value(); })) {
+    for (const auto& [key, heading, count] : shown_counters)
+      add({heading}, row.counters ? std::to_string(*row.counters.*count) : "-");
+  }
+  add({"residual"}, row.info != 0 ? "-" : fmt::format("{:.2g}", row.residual));
+  add({"", 0, true}, row.info != 0 ? fmt::format("FAILED at pivot {}", row.info) : row.passed() ? "" : "FAILED");
+  return cells;
+}
 
 }  // namespace
 
-bool Report::uses_gpu() const { return !std::ranges::all_of(devices, &Device::on_host); }
-
-std::string Report::title() const {
+std::string title_of(const Report& report) {
+  const Case& setting = report.setting;
   return fmt::format("{} ({}) in {}{}", setting.operation->name, setting.text(), name_of(setting.type),
-                     matrix.empty() ? "" : ", on " + matrix);
+                     report.matrix.empty() ? "" : ", on " + report.matrix);
 }
 
-std::vector<std::pair<std::string, std::string>> Report::participants() const {
+std::vector<std::pair<std::string, std::string>> participants_of(const Report& report) {
   std::vector<std::pair<std::string, std::string>> list{
-      {"Processor", fmt::format("{}, {} thread{}", Device("cpu").name(), threads, threads == 1 ? "" : "s")}};
-  const auto gpu = std::ranges::find_if_not(devices, &Device::on_host);
-  if (gpu != devices.end()) list.emplace_back("GPU", gpu->name());
-  if (grid_rows > 0) list.emplace_back("Ranks", describe_ranks(grid_rows));
-  if (!shared_among.empty()) list.emplace_back("Devices", fmt::to_string(fmt::join(shared_among, ", ")));
-  for (const Device& device : devices)
-    list.emplace_back("FLAG " + device.backend_name(), compare::description_of(device));
-  for (const peers::Peer& peer : peers) list.emplace_back(peer.name, describe(peer));
+      {"Processor", Device("cpu").name() + ", " + threads_text(report.threads)}};
+  const auto gpu = std::ranges::find_if_not(report.devices, &Device::on_host);
+  if (gpu != report.devices.end()) list.emplace_back("GPU", gpu->name());
+  if (report.grid_rows > 0) list.emplace_back("Ranks", describe_ranks(report.grid_rows));
+  if (!report.tiling.devices.empty())
+    list.emplace_back("Devices", fmt::to_string(fmt::join(report.tiling.devices, ", ")));
+  for (const Device& device : report.devices)
+    list.emplace_back("FLAG " + device.backend_name(), description_of(device));
+  for (const peers::Peer& peer : report.peers) list.emplace_back(peer.name, describe(peer));
   return list;
 }
 
-void Report::add(std::span<const compare::Row> rows) {
-  const auto seconds_of = [&](const auto& wanted) {
-    const compare::Row* row = compare::fastest(rows, wanted);
-    return row ? row->seconds : compare::not_measured;
-  };
-  const double lapack =
-      seconds_of([&](const compare::Entrant& each) { return each.peer && each.peer == peers.data(); });
-  for (const compare::Row& row : rows) {
-    const Device& device = row.entrant.device;
-    const double peer = seconds_of([&](const compare::Entrant& each) {
-      return each.peer && (each.peer->on_host ? device.on_host() : peers::is_nvidia(device.backend_name()));
-    });
-    const double cards = row.entrant.peer ? 1 : std::max(1.0, static_cast<double>(shared_among.size()));
-    const double peak = device.on_host() || !times_transfers() ? 0 : device.peak_flops(setting.type) * cards;
-    results.push_back({row, peer / row.seconds, lapack / row.seconds_with_transfers,
-                       peak > 0 ? 1e9 * row.gflops() / peak : compare::not_measured});
+std::pair<std::vector<Column>, std::vector<Cells>> table_of(const Report& report, std::span<const Row> rows) {
+  std::vector<Column> columns;
+  std::vector<Cells> lines;
+  for (const Row& row : rows) {
+    Cells& cells = lines.emplace_back();
+    for (const auto& [column, text] : cells_of(report, row)) {
+      Column& known = lines.size() == 1 ? columns.emplace_back(column) : columns.at(cells.size());
+      known.width = std::max(known.width, cells.emplace_back(text).size());
+    }
   }
-}
-
-int Report::threads_of(const compare::Row& row) const {
-  if (!row.entrant.device.on_host()) return 0;
-  return !row.entrant.peer ? threads : row.setting.threads > 0 ? row.setting.threads : row.entrant.peer->threads;
-}
-
-std::vector<compare::Column> Report::columns() const {
-  std::vector<compare::Column> list{{"name", 9, true}, {"back end", 0, true}, {"n", 5},      {"block"},
-                                    {"ms", 9},         {"GFLOP/s"},           {"vs peer", 8}};
-  if (threads > 1) list.insert(list.begin() + tile_column, {"threads"});
-  if (grid_rows > 0) list.insert(list.begin() + tile_column, {"grid"});
-  if (tiled) list.insert(list.begin() + tile_column, {"tile"});
-  if (setting.operation->bytes) list.insert(list.end(), {{"GB/s", 6}, {"of streaming"}});
-  if (times_transfers()) list.insert(list.end(), {{"of peak"}, {"ms+transfers"}, {"GFLOP/s+transfers"}, {"vs CPU", 8}});
-  list.insert(list.end(), {{"residual"}, {"", 0, true}});
-  return list;
-}
-
-compare::Cells Report::cells(const Result& result) const {
-  using compare::figure;
-  const compare::Entrant& entrant = result.entrant;
-  compare::Cells list{entrant.name,
-                      entrant.backend(),
-                      std::to_string(result.n),
-                      result.block() > 0 ? std::to_string(result.block()) : "-",
-                      figure(1e3 * result.seconds),
-                      figure(result.gflops()),
-                      compare::ratio(result.over_peer)};
-  if (threads > 1) {
-    list.insert(list.begin() + tile_column, threads_of(result) > 0 ? std::to_string(threads_of(result)) : "-");
-  }
-  if (grid_rows > 0) list.insert(list.begin() + tile_column, grid_text(result.setting.grid_rows));
-  if (tiled) {
-    list.insert(list.begin() + tile_column, entrant.tile() > 0 ? std::to_string(entrant.tile())
-                                            : entrant.blocks   ? "auto"
-                                                               : "-");
-  }
-  if (setting.operation->bytes) {
-    list.insert(list.end(), {figure(result.bandwidth()), figure(100 * result.share_of_streaming(), "%")});
-  }
-  if (times_transfers()) {
-    list.insert(list.end(), {figure(100 * result.of_peak, "%"), figure(1e3 * result.seconds_with_transfers),
-                             figure(result.gflops_with_transfers()), compare::ratio(result.over_cpu)});
-  }
-  if (result.info != 0) {
-    list.insert(list.end(), {"-", fmt::format("FAILED at pivot {}", result.info)});
-  } else {
-    list.insert(list.end(), {fmt::format("{:.2g}", result.residual), result.passed() ? "" : "FAILED"});
-  }
-  return list;
+  return {columns, lines};
 }
 
 std::string heading_text(const Report& report) {
-  std::string text = report.title() + "\n";
-  for (const auto& [name, description] : report.participants()) text += fmt::format("  {:<12} {}\n", name, description);
+  std::string text = title_of(report) + "\n";
+  for (const auto& [name, description] : participants_of(report))
+    text += fmt::format("  {:<12} {}\n", name, description);
   return text;
 }
 
-std::string table_text(const Report& report, Dim n) {
-  std::vector<compare::Column> columns = report.columns();
-  std::vector<compare::Cells> lines;
-  for (const Result& result : report.results) {
-    if (result.n != n) continue;
-    const compare::Cells& cells = lines.emplace_back(report.cells(result));
-    for (std::size_t i = 0; i < cells.size(); ++i) columns[i].width = std::max(columns[i].width, cells[i].size());
-  }
-  std::string text = fmt::format("\n{}", heading_line(columns));
-  for (const compare::Cells& cells : lines) text += line(columns, cells);
-
-  const Result* best = nullptr;
-  for (const Result& result : report.results) {
-    if (result.n == n && !result.entrant.peer && result.passed() && (!best || result.seconds < best->seconds))
-      best = &result;
-  }
-  if (best && lines.size() > 1) {
-    text += fmt::format("Fastest plan at n = {}: {} on {}\n", n, best->entrant.label(), best->entrant.backend());
-  }
-  return text;
+std::string table_text(const Report& report, std::span<const Row> rows) {
+  const auto [columns, lines] = table_of(report, rows);
+  std::string text = "\n" + heading_line(columns);
+  for (const Cells& cells : lines) text += line(columns, cells);
+  const Result best = fastest(std::vector<Result>(rows.begin(), rows.end()), &Candidate::is_ours);
+  if (!best.passed() || rows.size() == 1) return text;
+  return text +
+         fmt::format("Fastest plan at n = {}: {} on {}\n", best.n, best.candidate.label(), best.candidate.backend());
 }
 
-}  // namespace flag::cli
+}  // namespace flag::compare

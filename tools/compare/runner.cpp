@@ -1,9 +1,7 @@
-#include "tools/compare/workspace.hpp"
+#include "tools/compare/runner.hpp"
 
 #include <algorithm>
 #include <cstring>
-
-#include "tools/compare/batch.hpp"
 
 namespace flag::compare {
 namespace {
@@ -22,88 +20,164 @@ void copy_on_this_thread(const View& from, const View& to) {
   }
 }
 
-}  // namespace
-
-std::size_t sets_for_batches(const Problem& problem, const Device& device) {
-  // On the host the outputs stay in the first cache together. On a GPU, a larger one than this is no short call's.
+// On the host, the outputs of a batch stay in the first cache together. On a GPU, a call with a larger output than
+// this room is not short, and so needs no batch.
+std::size_t sets_for_batches(const View& output, const Device& device) {
   const std::size_t room =
       device.on_host() ? 16 << 10 : std::min<std::size_t>(128 << 20, device.available_memory() / 16);
-  const std::size_t fitting = room / bytes_of(problem.inputs()[problem.setting().operation->output()]);
-  return std::clamp<std::size_t>(fitting, 1, device.on_host() ? 64 : largest_gpu_batch);
+  return std::clamp<std::size_t>(room / bytes_of(output), 1, device.on_host() ? 64 : max_gpu_batch);
 }
 
-Arena::Arena(const Problem& problem, Device device, Dim offset, std::size_t sets)
-    : setting_(problem.setting()), device_(device), offset_(offset), inputs_(problem.inputs()) {
-  for (View& A : inputs_) {
-    if (!device.on_host() && A.device() != device) A = storage_.emplace_back(copy_of(A, device));
+// A copy of the quantized W below that many rows of zeros.
+Matrix below_zeros(const View& W, Dim rows, const Device& device) {
+  const Quantization format = quantization_of(W);
+  const auto skipped = packed_sizes(rows, W.width(), format), all = packed_sizes(rows + W.length(), W.width(), format);
+  std::vector<std::byte> codes(all.codes), scales(all.scales), zero_points(all.zero_points);
+  download_quantized(W, {std::span(codes).subspan(skipped.codes), std::span(scales).subspan(skipped.scales),
+                         std::span(zero_points).subspan(skipped.zero_points)});
+  return upload_quantized(rows + W.length(), W.width(), format, {codes, scales, zero_points}, device);
+}
+
+}  // namespace
+
+Workspace::Workspace(const Problem& problem, Device device, Dim offset, bool batches)
+    : problem_(problem), device_(device), offset_(offset), inputs_(problem.inputs()) {
+  // The rows of quantized weights are aligned at any offset, so the vectors beside them get the offset too.
+  const auto offset_of = [&](std::size_t i) { return i == 0 || problem.is_quantized() ? offset : 0; };
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const View A = inputs_[i];
+    if (offset_of(i) == 0) {
+      if (!device.on_host() && A.device() != device) inputs_[i] = storage_.emplace_back(copy_of(A, device));
+    } else if (A.type() == Type::quantized) {
+      inputs_[i] = storage_.emplace_back(below_zeros(A, offset, device)).block(offset, 0, A.length(), A.width());
+    } else {
+      inputs_[i] = allocate_like(A, offset);
+      transfer(A, inputs_[i]);
+    }
   }
-  if (View& A = inputs_.front(); offset > 0) {
-    const View parent = storage_.emplace_back(A.type(), A.length() + offset, A.width() + offset, device);
-    const View part = parent.block(offset, offset, A.length(), A.width());
-    transfer(A, part);
-    A = part;
-  }
-  sets_.assign(sets, inputs_);
-  for (Operands& set : sets_) {
+  sets_.assign(batches ? sets_for_batches(inputs_[problem.setting().operation->output()], device) : 1, inputs_);
+  for (std::vector<View>& set : sets_) {
     for (std::size_t i = 0; i < set.size(); ++i) {
-      if (is_written(i)) set[i] = storage_.emplace_back(set[i].type(), set[i].length(), set[i].width(), device);
+      if (is_written(i)) set[i] = allocate_like(set[i], offset_of(i));
     }
   }
 }
 
-void* Arena::pin(const View& A) {
-  void* buffer = pinned_.emplace_back(bytes_of(A), device_).data();
-  flag::download(A, buffer, A.length());
-  return buffer;
+bool Workspace::is_written(std::size_t operand) const {
+  return problem_.setting().operation->parameters[operand].access != Access::read;
 }
 
-void Arena::prepare_transfers() {
-  for (std::size_t i = sources_.size(); i < inputs_.size(); ++i) {
-    sources_.push_back(pin(inputs_[i]));
-    destinations_.push_back(is_written(i) ? pin(inputs_[i]) : nullptr);
-  }
+View Workspace::allocate_like(const View& A, Dim offset) {
+  const Dim across = A.width() > 1 ? offset : 0;
+  const View parent = storage_.emplace_back(A.type(), A.length() + offset, A.width() + across, device_);
+  return parent.block(offset, across, A.length(), A.width());
 }
 
-std::vector<Arena::Operands> Arena::operands_for(const Device& user) {
-  std::vector<Operands> sets = sets_;
-  if (user == device_) return sets;
-  for (Operands& set : sets) {
-    for (View& A : set) {
-      A = storage_.emplace_back(
-          Matrix::attach(A.type(), A.length(), A.width(), A.data(), A.row_stride(), A.col_stride(), user));
-    }
-  }
-  return sets;
-}
-
-void Arena::restore(std::size_t sets) const {
-  for (const Operands& set : std::span(sets_).first(sets)) {
+void Workspace::restore(std::size_t count) const {
+  for (const std::vector<View>& set : std::span(sets_).first(count)) {
     for (std::size_t i = 0; i < set.size(); ++i) {
-      if (!is_written(i)) continue;
-      if (device_.on_host()) {
-        copy_on_this_thread(inputs_[i], set[i]);
-      } else {
-        transfer(inputs_[i], set[i]);
-      }
+      if (is_written(i)) device_.on_host() ? copy_on_this_thread(inputs_[i], set[i]) : transfer(inputs_[i], set[i]);
     }
   }
   if (!device_.on_host()) sync();
 }
 
-double Arena::residual() const {
-  return setting_.operation->residual(setting_.call(inputs_), setting_.call(sets_.front()));
+double Workspace::residual() const {
+  const Case& setting = problem_.setting();
+  return setting.operation->residual(setting.call(inputs_), setting.call(sets_.front()));
 }
 
-void Arena::upload() const {
-  const Operands& set = sets_.front();
-  for (std::size_t i = 0; i < set.size(); ++i) upload_async(sources_[i], set[i].length(), set[i]);
-}
-
-void Arena::download() const {
-  const Operands& set = sets_.front();
-  for (std::size_t i = 0; i < set.size(); ++i) {
-    if (is_written(i)) download_async(set[i], destinations_[i], set[i].length());
+double Workspace::time_with_transfers(const std::function<void()>& call) {
+  // Pinning a large matrix takes far longer than a call on it, so it is done once.
+  for (std::size_t i = sources_.size(); i < inputs_.size(); ++i) {
+    download(inputs_[i], sources_.emplace_back(bytes_of(inputs_[i]), device_).data(), inputs_[i].length());
+    destinations_.emplace_back(is_written(i) ? bytes_of(inputs_[i]) : 0, device_);
   }
+  const std::vector<View>& set = sets_.front();
+  return seconds_to_finish([&] {
+    for (std::size_t i = 0; i < set.size(); ++i) upload_async(sources_[i].data(), set[i].length(), set[i]);
+    call();
+    for (std::size_t i = 0; i < set.size(); ++i) {
+      if (is_written(i)) download_async(set[i], destinations_[i].data(), set[i].length());
+    }
+  });
+}
+
+Runner::Runner(const Candidate& candidate, Workspace& workspace, peers::Setting setting)
+    : candidate_(candidate), workspace_(workspace), timer_(candidate.device, workspace.sets().size()) {
+  const Case& form = workspace.problem().setting();
+  const Device& device = candidate.device;
+  for (std::vector<View> operands : workspace.sets()) {
+    for (View& A : operands) {
+      if (device == workspace.device()) break;
+      A = attached_.emplace_back(
+          A.type() == Type::quantized || A.empty()
+              ? copy_of(A, device)
+              : Matrix::attach(A.type(), A.length(), A.width(), A.data(), A.row_stride(), A.col_stride(), device));
+    }
+    calls_.emplace_back(form.call(operands)).plan = candidate.plan;
+    if (candidate.peer) peer_calls_.emplace_back(form.peer_call(operands)).setting = setting;
+  }
+  if (candidate.peer && candidate.peer->load) candidate.peer->load(calls_.front());
+  if (candidate.choice) tuned_.emplace(*form.operation, *candidate.choice);
+}
+
+double Runner::check(Result& result) {
+  // The calls of a batch on a GPU do not wait for `info`, so there a single call finds it.
+  const bool on_host = workspace_.device().on_host();
+  if (!on_host) prepare(1);
+  const double seconds = on_host ? time_batch() : seconds_to_finish([&] { call(0, true); });
+  result.info = info_;
+  if (info_ != 0) return not_measured;
+  const auto& convert = calls_.front().operation->peer.convert;
+  if (lapack_form_ && convert) convert(calls_.front());
+  result.residual = workspace_.residual();
+  if (counters_of(candidate_.device)) {
+    // The first call may also have made workspaces that later calls reuse.
+    prepare(1);
+    const Counters before = counters_of(candidate_.device).value_or(Counters());
+    call(0, true);
+    result.counters = counters_of(candidate_.device).value_or(before) - before;
+  }
+  return seconds;
+}
+
+double Runner::time_batch() {
+  const bool waits = workspace_.device().on_host();
+  const double seconds =
+      timer_.seconds_each([&](std::size_t set) { call(set, waits); }, [&](std::size_t calls) { prepare(calls); });
+  if (info_ != 0) return not_measured;
+  return own_seconds_ > 0 ? own_seconds_ / static_cast<double>(calls_.size()) : seconds;
+}
+
+double Runner::time_with_transfers() {
+  return workspace_.time_with_transfers([&] { call(0, true); });
+}
+
+void Runner::prepare(std::size_t calls) {
+  while (candidate_.replayed && replays_.size() < calls) {
+    replays_.emplace_back(candidate_.device, [this, set = replays_.size()] { issue(set, true); });
+  }
+  workspace_.restore(calls);
+  own_seconds_ = 0;
+}
+
+void Runner::call(std::size_t set, bool waits) { info_ = candidate_.replayed ? replays_[set]() : issue(set, waits); }
+
+Dim Runner::issue(std::size_t set, bool waits) {
+  if (candidate_.blocks) {
+    Scope scope(*candidate_.blocks);
+    submit(calls_[set]);
+    return scope.end();
+  }
+  if (tuned_) return (*tuned_)(calls_[set]);
+  if (!candidate_.peer) return submit(calls_[set]);
+  peer_calls_[set].waits = waits;
+  const auto [info, error, lapack_form, seconds] = candidate_.peer->run(peer_calls_[set]);
+  if (error) throw PeerFailure(FLAG_ERROR_BACKEND, candidate_.name + " failed: " + error);
+  lapack_form_ = lapack_form;
+  own_seconds_ += seconds;
+  return info;
 }
 
 }  // namespace flag::compare

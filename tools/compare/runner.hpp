@@ -1,52 +1,80 @@
-// The memory that a race runs in. All entrants on the host share one arena, and so do all on one GPU.
+// Running one candidate on one problem, with everything made ready first, so that only the calls are timed.
 #pragma once
 
 #include <deque>
 
-#include "tools/compare/problem.hpp"
+#include "tools/compare/timing.hpp"
 
 namespace flag::compare {
 
-// How many sets of operands a batch of calls may take. Each call of a batch needs an output of its own.
-std::size_t sets_for_batches(const Problem& problem, const Device& device);
-
-class Arena {
+// A problem's operands in the memory of one device. The candidates that run there share it, so they have the same
+// addresses and alignment. The problem must outlive it.
+class Workspace {
  public:
-  using Operands = std::vector<View>;
+  // `device` is the cpu or a GPU. With `batches`, there are several sets of outputs, one for each call of a batch.
+  Workspace(const Problem& problem, Device device, Dim offset, bool batches);
 
-  // `device` is the cpu or a GPU. The first operand starts `offset` rows and columns into a larger matrix.
-  Arena(const Problem& problem, Device device, Dim offset, std::size_t sets = 1);
-
+  const Problem& problem() const { return problem_; }
   const Device& device() const { return device_; }
   Dim offset() const { return offset_; }
+  // The sets of operands. They share those that are only read.
+  const std::vector<std::vector<View>>& sets() const { return sets_; }
 
-  // The sets of operands, for `user`, a device with the same memory. They share what is only read.
-  std::vector<Operands> operands_for(const Device& user);
-
-  // Gives the outputs of the first sets their inputs again, and waits.
-  void restore(std::size_t sets = 1) const;
-  std::size_t sets() const { return sets_.size(); }
-  // Of the first set.
+  // Gives the outputs of the first few sets their inputs again, and waits.
+  void restore(std::size_t count) const;
+  // Of the result in the first set.
   double residual() const;
-
-  // Before the first of the two below. Pinning a large matrix takes far longer than racing on it.
-  void prepare_transfers();
-  // On a GPU, these start transfers from and to pinned memory: of all that is read, and of all that is written.
-  void upload() const;
-  void download() const;
+  // On a GPU: the time to upload the first set from pinned memory, make the call, and download the outputs.
+  double time_with_transfers(const std::function<void()>& call);
 
  private:
-  bool is_written(std::size_t operand) const { return setting_.operation->parameters[operand].access != Access::read; }
-  void* pin(const View& A);
+  bool is_written(std::size_t operand) const;
+  View allocate_like(const View& A, Dim offset);
 
-  Case setting_;
+  const Problem& problem_;
   Device device_;
   Dim offset_;
   std::deque<Matrix> storage_;
-  Operands inputs_;
-  std::vector<Operands> sets_;
-  std::deque<PinnedBuffer> pinned_;
-  std::vector<void*> sources_, destinations_;
+  std::vector<View> inputs_;
+  std::vector<std::vector<View>> sets_;
+  std::deque<PinnedBuffer> sources_, destinations_;
+};
+
+// A peer was loaded, and then refused a call.
+class PeerFailure : public Error {
+  using Error::Error;
+};
+
+// A candidate's calls on a workspace. Whatever runs a call may throw an Error, or a PeerFailure.
+class Runner {
+ public:
+  Runner(const Candidate& candidate, Workspace& workspace, peers::Setting setting = {});
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+
+  const Call& first_call() const { return calls_.front(); }
+  // Runs the problem, and fills in the result's info, residual and counters. Gives the time of a call.
+  double check(Result& result);
+  // The mean time of the calls of one batch, or NaN if a pivot fails.
+  double time_batch();
+  double time_with_transfers();
+
+ private:
+  void prepare(std::size_t calls);
+  void call(std::size_t set, bool waits);
+  Dim issue(std::size_t set, bool waits);
+
+  Candidate candidate_;
+  Workspace& workspace_;
+  BatchTimer timer_;
+  std::vector<Matrix> attached_;  // the workspace's operands, for another back end with the same memory
+  std::vector<Call> calls_;
+  std::vector<peers::PeerCall> peer_calls_;
+  std::optional<tuning::Runner> tuned_;
+  std::vector<Replay> replays_;
+  Dim info_ = 0;
+  double own_seconds_ = 0;  // of a peer that times itself
+  bool lapack_form_ = false;
 };
 
 }  // namespace flag::compare

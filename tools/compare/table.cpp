@@ -33,4 +33,6 @@ std::string ratio(double value) {
   return value >= smallest_with_two_decimals ? fmt::format("{:.2f}x", value) : figure(value, "x");
 }
 
+std::string threads_text(int count) { return fmt::format("{} thread{}", count, count == 1 ? "" : "s"); }
+
 }  // namespace flag::compare

@@ -1,120 +1,115 @@
-#include "tools/compare/rounds.hpp"
+#include "tools/compare/timing.hpp"
+
+#include <flamegpu/device/timer.hpp>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <thread>
-
-#include "tools/compare/streaming.hpp"
 
 namespace flag::compare {
 namespace {
 
-constexpr double fewest_rounds = 2;
-constexpr double most_rounds = 12;
-
 bool is_threaded(const Device& device) { return device.on_host() && threads() > 1; }
 
-int running_threads() {
-  int count = 0;
-  std::error_code ignored;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    std::string status;
-    std::getline(std::ifstream(task.path() / "stat"), status);
-    count += status.find(") R ") != std::string::npos;
+double shortest_turn(const Device& device) { return is_threaded(device) ? 0.02 : 0.005; }
+
+double seconds_on(const Device& device, const std::function<void()>& calls) {
+  if (device.on_host()) {
+    const Stopwatch watch;
+    calls();
+    return watch.seconds();
   }
-  return count;
+  Scope scope;
+  const double seconds = core::seconds_between_events(device, calls);
+  scope.end();
+  return seconds;
 }
 
-// After a call, OpenBLAS's and OpenMP's threads spin for a while, on the cores that the next library needs.
-void let_other_threads_sleep() {
-  constexpr double longest_wait = 0.3;
-  const Stopwatch waited;
-  while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
+const Result& best_of(const std::vector<Timed>& group) {
+  const auto order = [](const Timed& each) { return std::pair(each.result.passed(), each.result.seconds); };
+  return std::ranges::min_element(group, std::less(), order)->result;
 }
 
-// One for each device.
-std::vector<Stream> streams_for(const Field& field, double bytes) {
-  std::vector<Stream> streams;
-  for (const auto& settings : field) {
-    const Device home = home_of(settings.front()->row().entrant);
-    if (!std::isnan(bytes) && std::ranges::count(streams, home, &Stream::device) == 0)
-      streams.emplace_back(home, bytes);
+// From the times of the warm-up. A turn on a GPU is counted twice, since it may be repeated with transfers.
+int rounds_that_fit(const std::vector<std::vector<Timed>>& groups, double seconds) {
+  constexpr double min_rounds = 2, max_rounds = 12;
+  double one_round = 0;
+  for (const std::vector<Timed>& group : groups) {
+    for (const Timed& each : group) {
+      const Device& device = each.result.candidate.device;
+      one_round += std::fmax(each.result.seconds, shortest_turn(device)) * (device.on_host() ? 1 : 2);
+    }
   }
-  return streams;
-}
-
-// An entrant's row is its fastest, unless one has failed.
-bool stands_before(const std::unique_ptr<Contestant>& a, const std::unique_ptr<Contestant>& b) {
-  return std::pair(a->row().passed(), a->row().seconds) < std::pair(b->row().passed(), b->row().seconds);
-}
-
-const Row& best_of(const Field::value_type& settings) {
-  return (*std::ranges::min_element(settings, stands_before))->row();
-}
-
-// Stops trying a peer's settings that are far behind its best. One cold call says less than a round does.
-void drop_slow_settings(Field::value_type& settings, int round) {
-  if (settings.size() < 2) return;
-  const Row best = best_of(settings);
-  const double margin = round == 0 ? 3 : round == 1 ? 1.6 : 1.25;
-  if (best.passed()) settings.remove_if([&](const auto& each) { return each->row().seconds > margin * best.seconds; });
+  return static_cast<int>(std::clamp(seconds / one_round, min_rounds, max_rounds));
 }
 
 }  // namespace
 
-double shortest_turn(const Device& device) { return is_threaded(device) ? 0.02 : 0.005; }
+std::size_t batch_size(double seconds, std::size_t max_size) {
+  // Starting an idle GPU takes about 10 microseconds, which is half a percent of this.
+  constexpr double shortest_batch = 2e-3;
+  return static_cast<std::size_t>(std::clamp(std::ceil(shortest_batch / seconds), 1.0, static_cast<double>(max_size)));
+}
 
-double best_in_turn(const Device& device, const std::function<double()>& time_call) {
-  constexpr double hides_waking = 0.25;
+double BatchTimer::seconds_each(const std::function<void(std::size_t)>& call,
+                                const std::function<void(std::size_t)>& prepare) {
+  const auto time_batch = [&] {
+    if (prepare) prepare(size_);
+    const double seconds = seconds_on(device_, [&] {
+      for (std::size_t i = 0; i < size_; ++i) call(i);
+    });
+    return seconds / static_cast<double>(size_);
+  };
+  const double seconds = time_batch();
+  if (size_ > 1) return seconds;
+  size_ = batch_size(seconds, max_size_);
+  return size_ > 1 ? time_batch() : seconds;
+}
+
+double best_within(double seconds, const Sample& sample) {
   const Stopwatch turn;
-  double best = time_call();
-  // The first call also wakes the threads.
-  if (is_threaded(device) && best < hides_waking) best = std::fmin(best, time_call());
-  while (turn.seconds() < shortest_turn(device)) best = std::fmin(best, time_call());
+  double best = sample();
+  while (turn.seconds() < seconds) best = std::fmin(best, sample());
   return best;
 }
 
-std::vector<Row> run_rounds(Field field, double bytes, const Schedule& schedule) {
-  std::vector<Stream> streams = streams_for(field, bytes);
+double best_in_turn(const Device& device, const Sample& sample) {
+  constexpr double hides_waking = 0.25;
+  const Stopwatch turn;
+  const double first = sample();
+  // The first call also wakes the threads, so a short one is always repeated.
+  const bool repeats = turn.seconds() < shortest_turn(device) || (is_threaded(device) && first < hides_waking);
+  return repeats ? std::fmin(first, best_within(shortest_turn(device) - turn.seconds(), sample)) : first;
+}
 
-  int rounds = schedule.rounds;
-  for (int round = 0; round <= rounds; ++round) {
-    double round_seconds = 0;
-    std::string previous;
-    for (Field::value_type& runners : field) {
-      for (const auto& runner : runners) {
-        const Entrant& entrant = runner->row().entrant;
-        if (schedule.before_turn) schedule.before_turn(entrant, round, rounds);
-        // The entrants of one back end share their threads, but a peer's settings do not. Residuals use the cpu's.
-        const bool same_threads = std::exchange(previous, entrant.backend()) == entrant.backend() && !entrant.peer;
-        if (!same_threads || round == 0) let_other_threads_sleep();
-        if (round == 0) {
-          round_seconds += runner->warm_up();
-        } else {
-          runner->take_turn(schedule.with_transfers);
-        }
+std::vector<Result> run_rounds(std::vector<std::vector<Timed>> groups, const Schedule& schedule) {
+  std::erase_if(groups, [](const std::vector<Timed>& group) { return group.empty(); });
+  for (int round = 0, rounds = schedule.rounds; round <= rounds; ++round) {
+    const double margin = schedule.margins.at(std::min<std::size_t>(round, schedule.margins.size() - 1));
+    for (std::vector<Timed>& group : groups) {
+      for (auto& [result, turn] : group) {
+        if (result.info != 0) continue;
+        if (schedule.before_turn) schedule.before_turn(result.candidate, round, rounds);
+        const double seconds = turn(result, round);
+        result.seconds = result.info == 0 ? std::fmin(result.seconds, seconds) : not_measured;
       }
-      drop_slow_settings(runners, round);
+      const double limit = margin * best_of(group).seconds;
+      std::erase_if(group, [&](const Timed& each) { return each.result.seconds > limit; });
     }
-    if (!streams.empty()) let_other_threads_sleep();
-    for (Stream& stream : streams) stream.take_turn();
-    if (rounds == 0)
-      rounds = static_cast<int>(std::clamp(schedule.seconds / round_seconds, fewest_rounds, most_rounds));
-    if (schedule.after_round) {
-      let_other_threads_sleep();
-      schedule.after_round();
-    }
+    if (rounds == 0) rounds = rounds_that_fit(groups, schedule.seconds);
+    if (schedule.after_round) schedule.after_round();
   }
+  std::vector<Result> results;
+  std::ranges::transform(groups, std::back_inserter(results), best_of);
+  return results;
+}
 
-  std::vector<Row> rows;
-  rows.reserve(field.size());
-  for (const auto& runners : field) rows.push_back(best_of(runners));
-  for (Row& row : rows) {
-    const auto stream = std::ranges::find(streams, home_of(row.entrant), &Stream::device);
-    if (stream != streams.end()) row.streaming = stream->bandwidth();
-  }
-  return rows;
+std::vector<double> best_in_rounds(const std::vector<Sample>& samples, int rounds) {
+  std::vector<std::vector<Timed>> groups;
+  groups.reserve(samples.size());
+  for (const Sample& sample : samples) groups.push_back({{{}, [&](Result&, int) { return sample(); }}});
+  std::vector<double> seconds;
+  std::ranges::transform(run_rounds(groups, {.rounds = std::max(rounds, 1)}), std::back_inserter(seconds),
+                         &Result::seconds);
+  return seconds;
 }
 
 }  // namespace flag::compare

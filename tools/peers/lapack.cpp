@@ -12,33 +12,46 @@
 #include <stdexcept>
 #include <vector>
 
+#include "tools/peers/fortran.hpp"
+
 namespace flag::peers {
 namespace {
 
-// The s, d, c and z forms of each routine.
-using Routines = std::map<std::string_view, std::array<void*, 4>>;
+struct Binding {
+  Routine routine;
+  std::string_view name;
+  std::size_t operands;
+  Routine if_real = routine;
+};
 
-// Fortran takes everything by reference, and then the length of each character argument.
-template <class... Arguments>
-void fortran(void* routine, Arguments&&... arguments) {
-  const auto reference = []<class T>(T& argument) -> const void* {
-    if constexpr (std::is_pointer_v<T>) {
-      return argument;
-    } else {
-      return &argument;
-    }
-  };
-  constexpr std::size_t length = 1;
-  using Signature = void(decltype(reference(arguments))..., std::size_t, std::size_t, std::size_t, std::size_t);
-  reinterpret_cast<Signature*>(routine)(reference(arguments)..., length, length, length, length);
-}
+constexpr Binding bindings[]{{Routine::potrf, "potrf", 1},
+                             {Routine::getrf, "getrf", 2},
+                             {Routine::getrfnp, "getrfnp", 1},
+                             {Routine::geqrf, "geqrf", 2},
+                             {Routine::trtri, "trtri", 1},
+                             {Routine::lauum, "lauum", 1},
+                             {Routine::poinv, "poinv", 1},
+                             {Routine::gemm, "gemm", 3},
+                             {Routine::trsm, "trsm", 2},
+                             {Routine::trmm, "trmm", 2},
+                             {Routine::gemv, "gemv", 3},
+                             {Routine::syrk, "syrk", 2},
+                             {Routine::herk, "herk", 2, Routine::syrk},
+                             {Routine::symv, "symv", 3},
+                             {Routine::hemv, "hemv", 3, Routine::symv},
+                             {Routine::symm, "symm", 3},
+                             {Routine::hemm, "hemm", 3, Routine::symm},
+                             {Routine::syr2k, "syr2k", 3},
+                             {Routine::her2k, "her2k", 3, Routine::syr2k}};
+
+// The addresses of the s, d, c and z forms of each routine.
+using Addresses = std::map<Routine, std::array<Fortran*, 4>>;
 
 // With the workspace that LAPACK asks for, which is kept so that only a warm-up pays for it.
-void geqrf(void* routine, Type type, const Operand& A, const Operand& tau, int& info) {
+void geqrf(Fortran* routine, Type type, const Operand& A, const Operand& tau, int& info) {
   static std::vector<std::complex<double>> workspace(1);
   const auto call = [&](int size) {
-    fortran(routine, static_cast<int>(A.m), static_cast<int>(A.n), A.data, static_cast<int>(A.ld), tau.data,
-            workspace.data(), size, &info);
+    fortran(routine, A.m, A.n, A.data, A.ld, tau.data, workspace.data(), size, &info);
   };
   call(-1);
   float single = 0;
@@ -48,61 +61,59 @@ void geqrf(void* routine, Type type, const Operand& A, const Operand& tau, int& 
   call(size);
 }
 
-Outcome run(const Routines& routines, const PeerCall& call) {
-  const auto find = [&](std::string_view name) {
-    return routines.at(name).at(static_cast<int>(call.type) - FLAG_FLOAT);
-  };
-  void* routine = find(call.operation);
+Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
+  Fortran* routine = form_for(call.type, addresses.at(call.routine));
   const auto& [A, B, C, D] = call.operands;
-  const auto i = [](Dim size) { return static_cast<int>(size); };
-  // A real 1 is the start of a complex one.
-  static constexpr std::complex<float> single_one = 1;
-  static constexpr std::complex<double> double_one = 1;
-  const void* one = is_single(call.type) ? static_cast<const void*>(&single_one) : &double_one;
-
+  const void* one = call.one();
   int info = 0;
-  if (call.operation == "chol" || call.operation == "ttmm") {
-    fortran(routine, call.uplo, i(A.n), A.data, i(A.ld), &info);
-  } else if (call.operation == "spdinv") {
-    fortran(find("chol"), call.uplo, i(A.n), A.data, i(A.ld), &info);
-    if (info == 0) fortran(routine, call.uplo, i(A.n), A.data, i(A.ld), &info);
-  } else if (call.operation == "trinv") {
-    fortran(routine, call.uplo, call.diag, i(A.n), A.data, i(A.ld), &info);
-  } else if (call.operation == "lu") {
-    fortran(routine, i(A.m), i(A.n), A.data, i(A.ld), B.data, &info);
-  } else if (call.operation == "qr") {
-    geqrf(routine, call.type, A, B, info);
-  } else if (call.operation == "gemm") {
-    fortran(routine, A.trans, B.trans, i(C.m), i(C.n), i(A.shown_width()), one, A.data, i(A.ld), B.data, i(B.ld), one,
-            C.data, i(C.ld));
-  } else if (call.operation == "gemv") {
-    fortran(routine, A.trans, i(A.m), i(A.n), one, A.data, i(A.ld), B.data, 1, one, C.data, 1);
-  } else if (is_symmetric_times_vector(call.operation)) {
-    fortran(routine, call.uplo, i(A.n), one, A.data, i(A.ld), B.data, 1, one, C.data, 1);
-  } else if (call.operation == "herk" || call.operation == "syrk") {
-    fortran(routine, call.uplo, A.trans, i(B.n), i(A.shown_width()), one, A.data, i(A.ld), one, B.data, i(B.ld));
-  } else {
-    fortran(routine, call.side, call.uplo, A.trans, call.diag, i(B.m), i(B.n), one, A.data, i(A.ld), B.data, i(B.ld));
+  switch (call.routine) {
+    case Routine::poinv:
+      fortran(form_for(call.type, addresses.at(Routine::potrf)), call.uplo, A.n, A.data, A.ld, &info);
+      if (info != 0) break;
+      [[fallthrough]];
+    case Routine::potrf:
+    case Routine::lauum: fortran(routine, call.uplo, A.n, A.data, A.ld, &info); break;
+    case Routine::trtri: fortran(routine, call.uplo, call.diag, A.n, A.data, A.ld, &info); break;
+    case Routine::getrf: fortran(routine, A.m, A.n, A.data, A.ld, B.data, &info); break;
+    case Routine::geqrf: geqrf(routine, call.type, A, B, info); break;
+    case Routine::gemm:
+      fortran(routine, A.trans, B.trans, C.m, C.n, A.shown_width(), one, A.data, A.ld, B.data, B.ld, one, C.data, C.ld);
+      break;
+    case Routine::gemv: fortran(routine, A.trans, A.m, A.n, one, A.data, A.ld, B.data, 1, one, C.data, 1); break;
+    case Routine::hemv:
+    case Routine::symv: fortran(routine, call.uplo, A.n, one, A.data, A.ld, B.data, 1, one, C.data, 1); break;
+    case Routine::herk:
+    case Routine::syrk:
+      fortran(routine, call.uplo, A.trans, B.n, A.shown_width(), one, A.data, A.ld, one, B.data, B.ld);
+      break;
+    case Routine::hemm:
+    case Routine::symm:
+      fortran(routine, call.side, call.uplo, C.m, C.n, one, A.data, A.ld, B.data, B.ld, one, C.data, C.ld);
+      break;
+    case Routine::her2k:
+    case Routine::syr2k:
+      fortran(routine, call.uplo, A.trans, C.n, A.shown_width(), one, A.data, A.ld, B.data, B.ld, one, C.data, C.ld);
+      break;
+    default: fortran(routine, call.side, call.uplo, A.trans, call.diag, B.m, B.n, one, A.data, A.ld, B.data, B.ld);
   }
   return {.info = info, .lapack_form = true};
 }
 
 // Every routine must come from a file whose name has `blas` or `lapack` in it.
-Routines find_routines(const Library& library, const std::string& blas, const std::string& lapack) {
-  Routines routines;
-  const std::map<std::string_view, std::string_view> names{
-      {"chol", "potrf"},   {"lu", "getrf"},  {"qr", "geqrf"},  {"trinv", "trtri"}, {"ttmm", "lauum"},
-      {"spdinv", "potri"}, {"gemm", "gemm"}, {"herk", "herk"}, {"syrk", "syrk"},   {"trsm", "trsm"},
-      {"trmm", "trmm"},    {"gemv", "gemv"}, {"symv", "symv"}, {"hemv", "hemv"}};
-  for (const auto& [operation, name] : names) {
-    for (std::size_t type = operation.starts_with("he") ? 2 : 0; type < 4; ++type) {
-      void* routine = library.find(fmt::format("{}{}_", "sdcz"[type], name));
+Addresses find_addresses(const Library& library, const std::string& blas, const std::string& lapack) {
+  Addresses addresses;
+  for (const auto& [routine, name, operands, if_real] : bindings) {
+    if (routine == Routine::getrfnp) continue;
+    for (std::size_t type = if_real == routine ? 0 : 2; type < 4; ++type) {
+      Fortran* address =
+          library.find<Fortran>(fmt::format("{}{}_", "sdcz"[type], routine == Routine::poinv ? "potri" : name));
       // Complex SYMV is LAPACK's.
-      file_holding(routine, is_lapack(operation) || (operation == "symv" && type >= 2) ? lapack : blas);
-      routines[operation].at(type) = routine;
+      file_holding(reinterpret_cast<void*>(address),
+                   is_lapack(routine) || (routine == Routine::symv && type >= 2) ? lapack : blas);
+      addresses[routine].at(type) = address;
     }
   }
-  return routines;
+  return addresses;
 }
 
 // An OpenBLAS that is older than the processor takes it for an older one.
@@ -120,14 +131,15 @@ std::string kernel_warning([[maybe_unused]] const Peer& peer) {
   if (unused) {
     return fmt::format(
         "OpenBLAS {} runs its {} kernels, which leave this processor's {} unused, so it and libflame may be well below "
-        "their best. For a fair race, put a newer OpenBLAS on LD_LIBRARY_PATH and leave OPENBLAS_CORETYPE unset.",
+        "their best. For a fair comparison, put a newer OpenBLAS on LD_LIBRARY_PATH and leave OPENBLAS_CORETYPE unset.",
         peer.version, peer.kernels, unused);
   }
 #endif
   return {};
 }
 
-// Makes OpenBLAS map the buffers of that many callers, which it keeps, before the race's matrices can take the room.
+// Makes OpenBLAS map the buffers of that many callers, which it keeps, before the benchmark's matrices can take the
+// room.
 void reserve_buffers(const Library& library, int callers) {
   const auto allocate = library.find<void*(int)>("blas_memory_alloc");
   const auto release = library.find<void(void*)>("blas_memory_free");
@@ -153,23 +165,27 @@ void configure_openblas(const Library& library, int threads, Peer& peer) {
 
 }  // namespace
 
+Routine routine_of(const Operation& operation, Type type) {
+  const Binding* found = std::ranges::find(bindings, operation.peer.routine, &Binding::name);
+  if (found == std::end(bindings) || operation.parameters.size() < found->operands) return Routine::none;
+  return is_complex(type) ? found->routine : found->if_real;
+}
+
 void (*thread_setter(const Peer& lapack))(int) {
   return lapack.threads > 0 ? Library(lapack.library).find<void(int)>("openblas_set_num_threads") : nullptr;
 }
 
 Peer lapack_peer(int threads) {
-  struct Candidate {
-    const char *file, *blas, *lapack;
-  };
-  // Beside its own threads, each of SuperMatrix's calls it.
+  const auto has = [](Routine routine) { return routine != Routine::getrfnp; };
+  // The BLAS needs buffers for its own threads, and for each of SuperMatrix's.
   std::string reasons = platform::why_blas_cannot_load(threads, threads);
-  if (!reasons.empty()) return {.name = "LAPACK", .missing = reasons};
+  if (!reasons.empty()) return {.name = "LAPACK", .has = has, .missing = reasons};
   for (const auto& [file, blas, lapack] :
-       {Candidate{"libopenblas.so.0", "openblas", "openblas"}, Candidate{"liblapack.so.3", "blas", "lapack"}}) {
+       {std::array{"libopenblas.so.0", "openblas", "openblas"}, {"liblapack.so.3", "blas", "lapack"}}) {
     try {
       const Library library(file);
-      Peer peer{.name = "LAPACK"};
-      peer.run = std::bind_front(run, find_routines(library, blas, lapack));
+      Peer peer{.name = "LAPACK", .has = has};
+      peer.run = std::bind_front(call_lapack, find_addresses(library, blas, lapack));
       peer.library = file_holding(library.find("dpotrf_"), lapack);
       configure_openblas(library, threads, peer);
       reserve_buffers(library, threads);
@@ -178,7 +194,7 @@ Peer lapack_peer(int threads) {
       reasons += (reasons.empty() ? "" : "; ") + std::string(error.what());
     }
   }
-  return {.name = "LAPACK", .missing = reasons};
+  return {.name = "LAPACK", .has = has, .missing = reasons};
 }
 
 }  // namespace flag::peers

@@ -35,6 +35,7 @@ std::filesystem::path file_holding(const void* address, const std::string& expec
 // Gives the peer its routines from the module peer_NAME, which must be bound to the library libNAME.
 Library load_module(const std::string& name, Peer& peer);
 
+// OpenBLAS where there is one, else the system's LAPACK, told to use that many threads.
 Peer lapack_peer(int threads);
 // Sets the threads of that peer's BLAS. Null if it has no such call.
 void (*thread_setter(const Peer& lapack))(int);

@@ -5,12 +5,23 @@
 #include <flamegpu/api/element.hpp>
 
 #include <array>
-#include <string_view>
 #include <tuple>
 
 namespace flag::peers {
 
-// Column-major, as it is stored.
+// The routines that Operation::Peer may name. getrfnp is LU without pivoting, and poinv is potrf and then potri.
+// clang-format off
+enum class Routine {
+  none,
+  potrf, getrf, getrfnp, geqrf, trtri, lauum, poinv,
+  gemm, herk, syrk, trsm, trmm, gemv, hemv, symv, hemm, symm, her2k, syr2k
+};
+// clang-format on
+
+// Whether the routine is of LAPACK's kind, and not of the BLAS's.
+constexpr bool is_lapack(Routine routine) { return routine >= Routine::potrf && routine <= Routine::poinv; }
+
+// A column-major matrix, as it is stored.
 struct Operand {
   void* data = nullptr;
   Dim m = 0, n = 0, ld = 0;
@@ -26,9 +37,9 @@ struct Setting {
   int grid_rows = 0;  // on several ranks, where `block` is ScaLAPACK's
 };
 
-// A call in the BLAS's terms, with alpha and beta both 1. A real "herk" arrives as "syrk", and "hemv" as "symv".
+// A call in the BLAS's terms, with alpha and beta both 1. A real Hermitian routine arrives as the symmetric one.
 struct PeerCall {
-  std::string_view operation;
+  Routine routine = Routine::none;
   Type type = Type::float64;
   char side = 'L', uplo = 'L', diag = 'N';
   std::array<Operand, 4> operands{};
@@ -37,30 +48,29 @@ struct PeerCall {
   bool atomics = false;  // whether cuBLAS may use them
   int device = 0;        // the stream's
   bool waits = true;     // if not, a factorization on a GPU returns at once, and its `info` is lost
+
+  // Points to a 1 of the call's type, real or complex, since a real 1 is the start of a complex one.
+  const void* one() const {
+    alignas(16) static constexpr float in_float[2]{1, 0};
+    alignas(16) static constexpr double in_double[2]{1, 0};
+    return real_type(type) == Type::float64 ? static_cast<const void*>(in_double) : in_float;
+  }
 };
 
+// What a peer answers.
 struct Outcome {
   Dim info = 0;                 // LAPACK's
   const char* error = nullptr;  // why the call did not run
-  bool lapack_form = false;     // of the pivots, or of the tau of QR
+  bool lapack_form = false;     // whether the outputs need Operation::Peer::convert
   double seconds = 0;           // unless 0, the time without that of converting to and from the peer's own layout
 };
 
+// What flag_peer() gives.
 struct Module {
   const char* version;
   const void* routine;  // one that `run` calls, by which to tell the library that it is bound to
   Outcome (*run)(const PeerCall& call);
 };
-
-// Whether LAPACK has the operation, and not the BLAS.
-constexpr bool is_lapack(std::string_view operation) {
-  return operation == "chol" || operation == "lu" || operation == "qr" || operation == "trinv" || operation == "ttmm" ||
-         operation == "spdinv";
-}
-
-constexpr bool is_symmetric_times_vector(std::string_view operation) {
-  return operation == "symv" || operation == "hemv";
-}
 
 // Calls `function` with that one of the s, d, c and z `choices` which suits the type.
 template <class Function, class... Choices>

@@ -1,6 +1,5 @@
-// onnx/peer.py is the other end, and describes what is said.
-#include "tools/peers/onnx.hpp"
-
+// ONNX Runtime's package is for Python, so it runs in a process of its own, and times itself there. onnx/peer.py is
+// that process, and describes the protocol.
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -8,92 +7,108 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <memory>
+
+#include "tools/peers/peer.hpp"
 
 namespace flag::peers {
 namespace {
 
-[[noreturn]] void ended_early() { throw Error(FLAG_ERROR_BACKEND, "ONNX Runtime's process ended early"); }
+// The program's standard input and output are a socket, which unlike a pipe raises no signal if the program has died.
+class Server {
+ public:
+  explicit Server(const char* program) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) throw std::runtime_error(std::strerror(errno));
+    socket_ = ends[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
+    char* const arguments[]{const_cast<char*>(program), nullptr};
+    const int error = posix_spawn(&process_, program, &actions, nullptr, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error == 0) return;
+    close(socket_);
+    throw std::runtime_error(fmt::format("cannot run {}: {}", program, std::strerror(error)));
+  }
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server() {
+    close(socket_);
+    waitpid(process_, nullptr, 0);
+  }
+
+  void send(const auto& range) const {
+    for (auto rest = std::as_bytes(std::span(range)); !rest.empty();) {
+      rest = rest.subspan(checked(::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL)));
+    }
+  }
+
+  void receive(void* to, std::size_t bytes) const {
+    for (std::span rest(static_cast<std::byte*>(to), bytes); !rest.empty();) {
+      rest = rest.subspan(checked(read(socket_, rest.data(), rest.size())));
+    }
+  }
+
+  std::string receive_line() const {
+    std::string line;
+    for (char next = 0; receive(&next, 1), next != '\n';) line += next;
+    return line;
+  }
+
+ private:
+  static std::size_t checked(ssize_t bytes) {
+    if (bytes <= 0) throw Error(FLAG_ERROR_BACKEND, "ONNX Runtime's process ended early");
+    return bytes;
+  }
+
+  int socket_ = -1;
+  pid_t process_ = 0;
+};
+
+void load_weights(const std::shared_ptr<Server>& server, int threads, const Call& call) {
+  const View &W = call.operands[0], &x = call.operands[1];
+  const Quantization format = quantization_of(W);
+  const Packed<std::size_t> sizes = packed_sizes(W.length(), W.width(), format);
+  std::vector<std::byte> codes(sizes.codes), scales(sizes.scales), zero_points(sizes.zero_points);
+  std::vector<std::byte> factors(x.length() * size_of(format.type));
+  download_quantized(W, {codes, scales, zero_points});
+  download(x, factors.data(), x.length());
+  server->send(fmt::format("load {} {} {} {} {} {} {} {} {} {} {}\n", W.length(), W.width(), format.bits,
+                           format.group_size, name_of(format.type), name_of(format.zero_points), threads, codes.size(),
+                           scales.size(), zero_points.size(), factors.size()));
+  for (const auto* array : {&codes, &scales, &zero_points, &factors}) server->send(*array);
+}
+
+Outcome multiply_weights(const std::shared_ptr<Server>& server, const PeerCall& call) {
+  server->send(std::string_view("run\nresult\n"));
+  const Outcome outcome{.seconds = std::stod(server->receive_line())};
+  server->receive(call.operands[2].data, call.operands[2].m * size_of(call.type));
+  return outcome;
+}
 
 }  // namespace
 
-Onnx::Onnx(const Quantization& format, int threads) : peer_{.name = "ONNX Runtime", .threads = threads} {
-  constexpr Dim largest_group = 256;
+Peer onnx_peer(const Quantization& format, int threads) {
+  constexpr Dim max_group = 256;
+  Peer peer{.name = "ONNX Runtime", .has = [](Routine each) { return each == Routine::gemv; }, .threads = threads};
   const char* program = std::getenv("FLAG_ONNX_PEER");
-  if (!program || !*program) {
-    peer_.missing = "FLAG_ONNX_PEER is not set; scripts/with-onnxruntime sets it";
-  } else if (format.type == Type::bfloat16 || format.group_size > largest_group ||
-             (format.bits == 8 && format.zero_points == ZeroPoints::unpacked)) {
-    peer_.missing = "it has no CPU kernel for this format";
-  } else {
-    try {
-      start(program);
-      peer_.version = receive_line();
-      peer_.library = program;
-    } catch (const std::runtime_error& error) {
-      peer_.missing = error.what();
+  try {
+    if (!program || !*program) throw std::runtime_error("FLAG_ONNX_PEER is not set; scripts/with-onnxruntime sets it");
+    if (format.type == Type::bfloat16 || format.group_size > max_group ||
+        (format.bits == 8 && format.zero_points == ZeroPoints::unpacked)) {
+      throw std::runtime_error("it has no CPU kernel for this format");
     }
+    const auto server = std::make_shared<Server>(program);
+    peer.version = server->receive_line();
+    peer.library = program;
+    peer.load = std::bind_front(load_weights, server, threads);
+    peer.run = std::bind_front(multiply_weights, server);
+  } catch (const std::runtime_error& error) {
+    peer.missing = error.what();
   }
-}
-
-Onnx::~Onnx() {
-  if (channel_ >= 0) close(channel_);
-  if (process_ > 0) waitpid(process_, nullptr, 0);
-}
-
-// Unlike a pipe, a socket can be written to with no signal if its reader has died.
-void Onnx::start(const char* program) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) throw std::runtime_error(std::strerror(errno));
-  channel_ = ends[0];
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-  char* const arguments[]{const_cast<char*>(program), nullptr};
-  const int error = posix_spawn(&process_, program, &actions, nullptr, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (error != 0) throw std::runtime_error(fmt::format("cannot run {}: {}", program, std::strerror(error)));
-}
-
-void Onnx::load(const View& W, const PackedBytes& arrays, const View& x) const {
-  const auto [bits, group_size, type, zero_points] = quantization_of(W);
-  const std::span elements(static_cast<const std::byte*>(x.data()), x.length() * size_of(type));
-  send(fmt::format("load {} {} {} {} {} {} {} {} {} {} {}\n", W.length(), W.width(), bits, group_size, name_of(type),
-                   name_of(zero_points), peer_.threads, arrays.codes.size(), arrays.scales.size(),
-                   arrays.zero_points.size(), elements.size()));
-  for (const auto array : {arrays.codes, arrays.scales, arrays.zero_points, elements}) send(array);
-}
-
-double Onnx::time_call() const {
-  send("run\n");
-  return std::stod(receive_line());
-}
-
-void Onnx::fetch_result(const View& y) const {
-  send("result\n");
-  receive(y.data(), y.length() * size_of(y.type()));
-}
-
-void Onnx::send(std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t sent = ::send(channel_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0) ended_early();
-    bytes = bytes.subspan(sent);
-  }
-}
-
-void Onnx::receive(void* to, std::size_t bytes) const {
-  for (std::span rest(static_cast<std::byte*>(to), bytes); !rest.empty();) {
-    const ssize_t received = read(channel_, rest.data(), rest.size());
-    if (received <= 0) ended_early();
-    rest = rest.subspan(received);
-  }
-}
-
-std::string Onnx::receive_line() const {
-  std::string line;
-  for (char next = 0; receive(&next, 1), next != '\n';) line += next;
-  return line;
+  return peer;
 }
 
 }  // namespace flag::peers

@@ -12,9 +12,9 @@ namespace flag::peers {
 namespace {
 
 // A library that calls the BLAS.
-Peer peer_over(const Peer& lapack, const char* name, const char* module_name) {
-  Peer peer{.name = name};
-  // It would load the BLAS for which there was no room.
+Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bool (*has)(Routine)) {
+  Peer peer{.name = name, .has = has};
+  // Loading the module would also load the BLAS, for which there was no room.
   if (platform::address_space_is_limited()) peer.missing = lapack.missing;
   if (!peer.missing.empty()) return peer;
   try {
@@ -28,10 +28,8 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name) {
   return peer;
 }
 
-constexpr const char* supermatrix = "SuperMatrix";
-constexpr const char* scalapack = "ScaLAPACK";
-
-// Each call has the BLAS on its setting's threads, or on one under SuperMatrix's. The blas back end may share it.
+// Runs each call with the BLAS on its setting's threads, or on one thread under SuperMatrix. The usual number is
+// restored afterwards, because the blas back end may share the library.
 void follow_settings(Peer& peer, void (*set_threads)(int), int usual) {
   peer.run = [run = peer.run, set_threads, usual](const PeerCall& call) {
     const auto [threads, block, grid_rows] = call.setting;
@@ -42,6 +40,9 @@ void follow_settings(Peer& peer, void (*set_threads)(int), int usual) {
   };
 }
 
+// libflame and cuBLAS are bound for the routines that FLAG has kernels for.
+bool has_usual_routine(Routine routine) { return routine <= Routine::symv; }
+
 // A small problem may be faster on fewer threads.
 std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
   std::vector<Setting> settings;
@@ -49,7 +50,7 @@ std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
   return settings;
 }
 
-// From 3 to 24 tiles a side. Its QR aborts unless they divide n.
+// From 3 to 24 tiles a side. SuperMatrix's QR aborts unless the tile size divides n.
 std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
   const Dim n = call.operands[0].n;
   if (call.operands[0].m != n) return {};
@@ -57,7 +58,7 @@ std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
   for (const Dim usual : {64, 96, 128, 192, 256, 384, 512, 768, 1024}) {
     if ((usual > 64 && n < 3 * usual) || (usual < 384 && n > 24 * usual)) continue;
     Dim block = std::min(usual, n);
-    if (call.operation == "qr") {
+    if (call.routine == Routine::geqrf) {
       block = usual * 9 / 8;
       while (n % block != 0) --block;
     }
@@ -74,7 +75,7 @@ std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
 std::vector<Peer> host_peers(int threads) {
   // LAPACK goes first: if it were loaded along with libflame, its inner calls would be bound to libflame's copies.
   Peer lapack = lapack_peer(threads);
-  Peer flame = peer_over(lapack, "libflame", "flame");
+  Peer flame = peer_over(lapack, "libflame", "flame", has_usual_routine);
   if (threads < 2) return {lapack, flame};
   for (Peer* peer : {&lapack, &flame}) {
     if (peer->threads == 0) continue;
@@ -82,62 +83,61 @@ std::vector<Peer> host_peers(int threads) {
     peer->settings = std::bind_front(halvings, lapack.threads);
   }
   Peer by_blocks = flame;
-  by_blocks.name = supermatrix;
+  by_blocks.name = "SuperMatrix";
+  by_blocks.has = is_lapack;
   by_blocks.threads = threads;
   by_blocks.settings = std::bind_front(tile_sizes, threads);
   return {lapack, flame, by_blocks};
 }
 
-Peer gpu_peer(std::string_view operation) {
-  const bool factors = is_lapack(operation);
-  Peer peer{.name = factors ? "cuSOLVER" : "cuBLAS", .on_host = false};
-  if (factors && operation != "chol" && operation != "lu" && operation != "qr") {
-    peer.missing = "it is raced only on chol, lu and qr";
-    return peer;
-  }
+std::vector<Peer> gpu_peers(Routine routine) {
+  const auto in_cusolver = [](Routine each) {
+    return each == Routine::potrf || each == Routine::getrf || each == Routine::geqrf;
+  };
+  const bool factors = is_lapack(routine);
+  Peer peer{
+      .name = factors ? "cuSOLVER" : "cuBLAS", .has = factors ? +in_cusolver : has_usual_routine, .on_host = false};
   try {
+    if (factors && !peer.has(routine)) throw std::runtime_error("only its Cholesky, LU and QR are compared");
     load_module(factors ? "cusolver" : "cublas", peer);
   } catch (const std::runtime_error& error) {
     peer.missing = error.what();
   }
-  return peer;
-}
-
-std::vector<Peer> gpu_peers(std::string_view operation) {
-  const Peer usual = gpu_peer(operation);
-  if (!is_symmetric_times_vector(operation) || !usual.missing.empty()) return {usual};
-  Peer with_atomics = usual;
+  if ((routine != Routine::hemv && routine != Routine::symv) || !peer.missing.empty()) return {peer};
+  Peer with_atomics = peer;
   with_atomics.name += " atomics";
-  with_atomics.run = [run = usual.run](PeerCall call) {
+  with_atomics.run = [run = peer.run](PeerCall call) {
     call.atomics = true;
     return run(call);
   };
-  return {usual, with_atomics};
+  return {peer, with_atomics};
 }
 
 Peer scalapack_peer(int threads) {
   const Peer lapack = lapack_peer(threads);
-  Peer peer = peer_over(lapack, scalapack, "scalapack");
+  Peer peer = peer_over(lapack, "ScaLAPACK", "scalapack", [](Routine each) {
+    return each == Routine::potrf || each == Routine::trsm || each == Routine::trmm || each == Routine::gemm;
+  });
   if (!peer.missing.empty()) return peer;
   peer.version += fmt::format(" on {} {}", lapack.name, lapack.version);
   peer.warning = lapack.warning;
   return peer;
 }
 
-bool serves(const Peer& peer, const PeerCall& call) {
-  if (peer.name == scalapack)
-    return std::set<std::string_view>{"chol", "trsm", "trmm", "gemm"}.contains(call.operation);
-  if (peer.name == supermatrix) return is_lapack(call.operation) || call.operation == "lu_nopiv";
-  return is_standard(call) || (peer.name == "libflame" && call.operation == "lu_nopiv");
-}
-
-bool is_standard(const PeerCall& call) {
-  const char trans = call.operands.front().trans;
-  if (call.operation == "herk") return trans != 'T';
-  if (call.operation == "syrk") return trans != 'C';
-  if (is_symmetric_times_vector(call.operation)) return trans == 'N';
-  return is_lapack(call.operation) || call.operation == "gemv" || call.operation == "gemm" ||
-         call.operation == "trsm" || call.operation == "trmm";
+bool Peer::serves(const PeerCall& call) const {
+  if (call.routine == Routine::none || !has(call.routine)) return false;
+  const char first = call.operands[0].trans, second = call.operands[1].trans;
+  switch (call.routine) {
+    case Routine::herk: return first != 'T';
+    case Routine::syrk: return first != 'C';
+    case Routine::her2k: return first != 'T' && second == first;
+    case Routine::syr2k: return first != 'C' && second == first;
+    case Routine::hemv:
+    case Routine::symv:
+    case Routine::hemm:
+    case Routine::symm: return first == 'N' && second == 'N';
+    default: return true;
+  }
 }
 
 std::string describe(const Peer& peer) {

@@ -1,16 +1,20 @@
-// Other libraries, raced beside FLAG. Each is loaded on demand, and none is needed to start.
+// Peers: the other libraries that FLAG is compared with. Each is loaded on demand, and none is needed to start.
 #pragma once
 
-#include "tools/peers/module.hpp"
+#include <flamegpu/flag.hpp>
 
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "tools/peers/module.hpp"
+
 namespace flag::peers {
 
+// One library. The functions that make one do not throw if it cannot be loaded, but say why in `missing`.
 struct Peer {
   std::string name;
+  bool (*has)(Routine routine) = nullptr;
   bool on_host = true;
   std::string missing{};  // why it cannot run; the rest holds only if this is empty
   std::string library{};  // the file that its routines were found in
@@ -19,27 +23,31 @@ struct Peer {
   int threads = 0;        // 0 where the library does not say
   std::string warning{};  // why it is not a fair peer
   std::function<Outcome(const PeerCall&)> run{};
-  // Those that a race tries for the call, if there is a choice. With none the peer sits the race out.
+  // The settings to try for a call, if there is a choice. If it gives none, the peer is left out.
   std::function<std::vector<Setting>(const PeerCall&)> settings{};
+  // For a peer that takes quantized weights as they are: hands it the inputs of a call, before `run`.
+  std::function<void(const Call&)> load{};
+
+  // Whether it has the call's routine, and that routine can express the call's transpositions.
+  bool serves(const PeerCall& call) const;
 };
 
-// LAPACK and libflame, on one BLAS that is told to use `threads` threads. With two or more, then SuperMatrix.
+// The routine that an operation names as its peer, or Routine::none if it names none that is bound here.
+Routine routine_of(const Operation& operation, Type type);
+
+// LAPACK and libflame, on one BLAS that is told to use `threads` threads. With two or more, also SuperMatrix.
 std::vector<Peer> host_peers(int threads);
-// For a race on several ranks, each with that many threads.
+// cuSOLVER for a factorization, else cuBLAS. For SYMV and HEMV, also cuBLAS with atomics allowed.
+std::vector<Peer> gpu_peers(Routine routine);
+// For a comparison on several ranks, each with that many threads.
 Peer scalapack_peer(int threads);
+// ONNX Runtime's MatMulNBits, through the program that FLAG_ONNX_PEER names.
+Peer onnx_peer(const Quantization& format, int threads);
 
-// Whether the GPU peers can work in a back end's memory.
-inline bool is_nvidia(std::string_view backend) { return backend == "cublas" || backend.starts_with("cuda"); }
-
-// cuSOLVER for a factorization, else cuBLAS.
-Peer gpu_peer(std::string_view operation);
-// That one, and for SYMV and HEMV then cuBLAS with atomics allowed.
-std::vector<Peer> gpu_peers(std::string_view operation);
-
-// Whether the BLAS and LAPACK have a routine for the call.
-bool is_standard(const PeerCall& call);
-// The same, or this peer has a routine of its own for it.
-bool serves(const Peer& peer, const PeerCall& call);
+// Whether the GPU peers can work in the device's memory.
+inline bool is_nvidia(const Device& device) {
+  return device.backend_name() == "cublas" || device.backend_name().starts_with("cuda");
+}
 
 // The library, its version, kernels and threads in one line, or why it is missing.
 std::string describe(const Peer& peer);

@@ -1,15 +1,17 @@
-#include "tools/tune/candidates.hpp"
-
+// What a search tries, and in which order.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <map>
+
+#include "tools/tune/search.hpp"
 
 namespace flag::tune {
 namespace {
 
 using Choices = std::vector<Choice>;
-using Ranking = std::vector<Measured>;
+using FastestFirst = std::vector<Measured>;
 
 // The nearest to `wanted` first, on a scale of ratios.
 std::vector<Dim> nearest(std::vector<Dim> sizes, Dim n, double wanted, std::size_t count) {
@@ -19,20 +21,20 @@ std::vector<Dim> nearest(std::vector<Dim> sizes, Dim n, double wanted, std::size
   return sizes;
 }
 
-// The host's are multiples of its kernels' strips.
-std::vector<Dim> block_sizes(const Field& field) {
-  const double root = std::sqrt(field.n);
-  if (field.on_host) return nearest({16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 576}, field.n, 4.5 * root, 6);
-  return nearest({16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048}, field.n, 6 * root, 5);
+// On the host, these are multiples of the height of the kernels' micro-panels.
+std::vector<Dim> block_sizes(const Space& space) {
+  const double root = std::sqrt(space.n);
+  if (space.on_host) return nearest({16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 576}, space.n, 4.5 * root, 6);
+  return nearest({16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048}, space.n, 6 * root, 5);
 }
 
-std::vector<Dim> tile_sizes(const Field& field) {
-  const Operation& operation = *field.operation;
+std::vector<Dim> tile_sizes(const Space& space) {
+  const Operation& operation = *space.operation;
   // Tasks pay only where they can run side by side, and where arithmetic is the limit.
-  if ((field.on_host && field.threads == 1) || operation.bytes) return {};
+  if ((space.on_host && space.threads == 1) || operation.bytes) return {};
   if (operation.pmes.empty() && !operation.by_blocks) return {};
-  if (!field.on_host) return block_sizes(field);
-  return nearest({24, 48, 72, 96, 120, 144, 192, 240, 288, 384, 480}, field.n, 4.5 * std::sqrt(field.n), 6);
+  if (!space.on_host) return block_sizes(space);
+  return nearest({24, 48, 72, 96, 120, 144, 192, 240, 288, 384, 480}, space.n, 4.5 * std::sqrt(space.n), 6);
 }
 
 Choice blocked(std::string_view variant, Dim block) { return {fmt::format("{}:{}", variant, block)}; }
@@ -45,56 +47,56 @@ bool is_leaf(const Choice& choice) {
 
 // A stage that varies the fastest choice of one kind, if there is any.
 Stage varying(bool (*is_of_kind)(const Choice&), std::function<Choices(const Choice&)> vary) {
-  return [is_of_kind, vary = std::move(vary)](const Ranking& ranking) {
+  return [is_of_kind, vary = std::move(vary)](const FastestFirst& ranking) {
     const auto best = std::ranges::find_if(ranking, is_of_kind, &Measured::choice);
     return best == ranking.end() ? Choices{} : vary(best->choice);
   };
 }
 
 Stage fixed(Choices choices) {
-  return [choices = std::move(choices)](const Ranking&) { return choices; };
+  return [choices = std::move(choices)](const FastestFirst&) { return choices; };
 }
 
-Choices seeds(const Field& field) {
-  Choices choices{field.earlier, {"leaf"}};
-  if (field.has_vendor && field.operation->scalars != Scalars::none) choices.push_back({.vendor = true});
+Choices seeds(const Space& space) {
+  Choices choices{space.earlier, {"leaf"}};
+  if (space.has_vendor && space.operation->scalars != Scalars::none) choices.push_back({.vendor = true});
   return choices;
 }
 
 // Right-looking variants have the higher numbers, and are the likelier winners.
-Choices variants(const Field& field) {
-  const std::vector<Dim> blocks = block_sizes(field);
+Choices variants(const Space& space) {
+  const std::vector<Dim> blocks = block_sizes(space);
   Choices choices;
   if (blocks.empty()) return choices;
-  for (const Variant& variant : field.operation->variants) {
+  for (const Variant& variant : space.operation->variants) {
     if (!variant.name.starts_with("unb_")) choices.insert(choices.begin(), blocked(variant.name, blocks.front()));
   }
-  if (!field.operation->pmes.empty()) choices.push_back(blocked("recursive", blocks.front()));
+  if (!space.operation->pmes.empty()) choices.push_back(blocked("recursive", blocks.front()));
   return choices;
 }
 
-Choices other_blocks(const Field& field, const Choice& best) {
+Choices other_blocks(const Space& space, const Choice& best) {
   Choices choices;
-  for (const Dim block : block_sizes(field)) choices.push_back(blocked(Plan(best.plan).variant(), block));
+  for (const Dim block : block_sizes(space)) choices.push_back(blocked(Plan(best.plan).variant(), block));
   return choices;
 }
 
-Choices other_tiles(const Field& field, const Choice& best) {
+Choices other_tiles(const Space& space, const Choice& best) {
   Choices choices;
-  for (const Dim tile : tile_sizes(field)) choices.push_back({.tile = tile, .merge = best.merge});
+  for (const Dim tile : tile_sizes(space)) choices.push_back({.tile = tile, .merge = best.merge});
   return choices;
 }
 
-Choices other_merges(const Field& field, const Choice& best) {
+Choices other_merges(const Space& space, const Choice& best) {
   Choices choices;
   for (const Dim merge : {2, 3, 5, 8}) {
-    if (2 * merge * best.tile <= field.n) choices.push_back({best.plan, best.tile, merge});
+    if (2 * merge * best.tile <= space.n) choices.push_back({best.plan, best.tile, merge});
   }
   return choices;
 }
 
 // The best loop on the best tiles.
-Choices variant_by_blocks(const Ranking& ranking) {
+Choices variant_by_blocks(const FastestFirst& ranking) {
   const auto loop = std::ranges::find_if(ranking, is_blocked, &Measured::choice);
   const auto tiles = std::ranges::find_if(ranking, is_tiled, &Measured::choice);
   if (loop == ranking.end() || tiles == ranking.end()) return {};
@@ -106,11 +108,11 @@ Choices variant_by_blocks(const Ranking& ranking) {
 
 // Atomic sums would end the defaults' promise of the same bits in every run.
 std::vector<std::string> values_of(const Setting& setting) {
-  constexpr int most_tried = 256;
+  constexpr int max_tried = 256;
   std::vector<std::string> values = setting.choices;
   std::erase(values, "atomic");
   if (!setting.choices.empty()) return values;
-  for (int value = 1; value <= std::min(setting.most, most_tried); value *= 2) values.push_back(std::to_string(value));
+  for (int value = 1; value <= std::min(setting.most, max_tried); value *= 2) values.push_back(std::to_string(value));
   return values;
 }
 
@@ -132,37 +134,43 @@ Choices other_values(const Operation& operation, const Setting& varied, const Ch
   return choices;
 }
 
-// A loop's updates, on each height of the GEMM kernel's tile.
-Choices other_shapes(const Choice& best) {
-  const Setting& rows = operation("gemm").settings.front();
-  Choices choices;
-  if (!Plan(best.plan).overrides().empty()) return choices;
-  for (const std::string& value : rows.choices) {
-    choices.push_back({fmt::format("{0}{{gemm=leaf[{1}={2}],herk=leaf[{1}={2}]}}", best.plan, rows.name, value)});
+// The best loop, with the matrix products that it calls on each value of their kernel's first setting.
+Choices other_products(const Choice& best) {
+  if (!Plan(best.plan).overrides().empty()) return {};
+  std::map<std::size_t, std::vector<std::string>> overrides;  // by the place of the value among the choices
+  for (const Operation* product : operations()) {
+    if (product->kind != Operation::Kind::matrix_matrix || product->settings.empty()) continue;
+    const Setting& setting = product->settings.front();
+    for (std::size_t place = 0; const std::string& value : setting.choices) {
+      overrides[place++].push_back(fmt::format("{}=leaf[{}={}]", product->name, setting.name, value));
+    }
   }
+  Choices choices;
+  for (const auto& [place, list] : overrides)
+    choices.push_back({fmt::format("{}{{{}}}", best.plan, fmt::join(list, ","))});
   return choices;
 }
 
 }  // namespace
 
-std::vector<Stage> stages_for(const Field& field) {
-  const auto of_field = [&](auto vary) { return std::bind_front(vary, field); };
-  std::vector<Stage> stages{fixed(seeds(field))};
+std::vector<Stage> stages_for(const Space& space) {
+  const auto in_space = [&](auto vary) { return std::bind_front(vary, space); };
+  std::vector<Stage> stages{fixed(seeds(space))};
   // Settings are for a GPU's kernels. The best value of one depends on the others, so each has a second turn.
-  for (int pass = 0; pass < 2 && !field.on_host; ++pass) {
-    for (const Setting& setting : field.operation->settings) {
-      stages.push_back(varying(is_leaf, [&operation = *field.operation, &setting](const Choice& best) {
+  for (int pass = 0; pass < 2 && !space.on_host; ++pass) {
+    for (const Setting& setting : space.operation->settings) {
+      stages.push_back(varying(is_leaf, [&operation = *space.operation, &setting](const Choice& best) {
         return other_values(operation, setting, best);
       }));
     }
   }
-  stages.push_back(fixed(variants(field)));
-  stages.push_back(fixed(other_tiles(field, {})));
-  stages.push_back(varying(is_tiled, of_field(other_merges)));
-  stages.push_back(varying(is_blocked, of_field(other_blocks)));
-  stages.push_back(varying(is_tiled, of_field(other_tiles)));
+  stages.push_back(fixed(variants(space)));
+  stages.push_back(fixed(other_tiles(space, {})));
+  stages.push_back(varying(is_tiled, in_space(other_merges)));
+  stages.push_back(varying(is_blocked, in_space(other_blocks)));
+  stages.push_back(varying(is_tiled, in_space(other_tiles)));
   stages.emplace_back(variant_by_blocks);
-  if (!field.on_host && !field.operation->bytes) stages.push_back(varying(is_blocked, other_shapes));
+  if (!space.on_host && !space.operation->bytes) stages.push_back(varying(is_blocked, other_products));
   return stages;
 }
 

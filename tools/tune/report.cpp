@@ -1,16 +1,14 @@
-#include "cli/tune/report.hpp"
-
+// The tuner's report as text and as JSON.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.hpp"
-#include "tools/compare/table.hpp"
+#include "tools/tune/tuner.hpp"
 
 namespace flag::tune {
 namespace {
 
-using cli::Json;
+using Json = nlohmann::ordered_json;
 
 const std::vector<compare::Column> timing_columns{
     {"routine", 9, true}, {"n", 5}, {"ours, ms", 9}, {"cuBLAS, ms"}, {"choice", 0, true}};
@@ -44,76 +42,61 @@ Json json_of(const Row& row) {
 
 }  // namespace
 
-void Report::show(const std::string& text) {
-  progress_.clear();
-  if (!json_) cli::print(text);
+std::string latest_timing_text(const Report& report) {
+  const tuning::Timing& timing = report.timings.back();
+  const std::string heading =
+      fmt::format("Routines on {}, in {}\n\n{}", timing.device, timing.type, heading_line(timing_columns));
+  return (report.timings.size() == 1 ? heading : "") +
+         line(timing_columns, {timing.routine, std::to_string(timing.n), milliseconds(timing.ours),
+                               milliseconds(timing.vendor), timing.ours_is_faster() ? "ours" : "cuBLAS"});
 }
 
-void Report::progress(const std::string& doing) {
-  progress_.show(fmt::format("{:.0f} of {:g} s, {}", watch_.seconds(), budget_, doing));
-}
-
-void Report::add(const tuning::Timing& timing) {
-  if (timings_.empty())
-    show(fmt::format("Routines on {}, in {}\n\n{}", timing.device, timing.type, heading_line(timing_columns)));
-  timings_.push_back(timing);
-  show(line(timing_columns, {timing.routine, std::to_string(timing.n), milliseconds(timing.ours),
-                             milliseconds(timing.vendor), timing.ours_is_faster() ? "ours" : "cuBLAS"}));
-}
-
-void Report::begin_plans(const Device& device, Type type) {
-  device_ = device;
-  type_ = name_of(type);
-  const std::string cores = fmt::format(", {} thread{}", threads(), threads() == 1 ? "" : "s");
-  show(fmt::format("{}Plans for {} on {}{}, in {}\n\n{}", timings_.empty() ? "" : "\n", device.backend_name(),
-                   device.name(), device.on_host() ? cores : "", type_, heading_line(plan_columns)));
-}
-
-void Report::add(const Row& row) {
-  const auto& [key, from, to, choice, n, gain] = row.entry;
-  for (const Choice& each : row.verdict.wrong) wrong(key.operation, n, each.text());
-  rows_.push_back(row);
+std::string latest_row_text(const Report& report) {
+  const auto& [entry, verdict] = report.rows.back();
+  const auto& [key, from, to, choice, n, gain] = entry;
+  const std::string heading =
+      fmt::format("{}Plans for {} on {}{}, in {}\n\n{}", report.timings.empty() ? "" : "\n", key.backend, key.device,
+                  key.threads > 0 ? ", " + compare::threads_text(key.threads) : "", name_of(report.type),
+                  heading_line(plan_columns));
   const std::string form = key.form == "plain" ? "" : fmt::format("  ({})", key.form);
-  const std::string type = key.type == type_ ? "" : " in " + key.type;
-  show(line(plan_columns, {key.operation, std::to_string(n), fmt::format("{}-{}", from, to),
-                           milliseconds(row.verdict.default_seconds), milliseconds(row.verdict.seconds),
-                           compare::ratio(gain), choice.text() + form + type}));
+  const std::string type = key.type == name_of(report.type) ? "" : " in " + key.type;
+  return (report.rows.size() == 1 ? heading : "") +
+         line(plan_columns,
+              {key.operation, std::to_string(n), fmt::format("{}-{}", from, to), milliseconds(verdict.default_seconds),
+               milliseconds(verdict.seconds), compare::ratio(gain), choice.text() + form + type});
 }
 
-void Report::wrong(const std::string& operation, Dim n, const std::string& by) {
-  progress_.clear();
-  cli::complain(fmt::format("{} at n = {} failed its residual by {}, which is left out", operation, n, by));
-}
-
-std::string Report::summary() const {
+std::string summary_text(const Report& report) {
   std::string text = "\n";
   std::map<Dim, std::vector<std::string>> by_size;
-  for (const auto& [operation, sizes] : skipped_) by_size[sizes.front()].push_back(operation);
+  for (const auto& [operation, sizes] : report.skipped) by_size[sizes.front()].push_back(operation);
   for (const auto& [n, operations] : by_size) {
     text += fmt::format("Too little time or memory from n = {} on: {}\n", n, fmt::join(operations, ", "));
   }
-  if (rows_.empty() && timings_.empty()) {
-    return text + fmt::format("Nothing was measured, and {} is as it was. Give more --seconds.\n", file_.string());
+  if (report.rows.empty() && report.timings.empty()) {
+    return text +
+           fmt::format("Nothing was measured, and {} is as it was. Give more --seconds.\n", report.file.string());
   }
   double best = 1;
   int wins = 0;
-  for (const Row& row : rows_) {
+  for (const Row& row : report.rows) {
     best = std::max(best, row.entry.gain);
     wins += row.entry.choice.is_default() ? 0 : 1;
   }
   text += wins == 0 ? "No plan beat the defaults"
-                    : fmt::format("{} of {} plans beat the defaults, with a gain of up to {}", wins, rows_.size(),
+                    : fmt::format("{} of {} plans beat the defaults, with a gain of up to {}", wins, report.rows.size(),
                                   compare::ratio(best));
-  return text + fmt::format(". That took {:.1f} s, and the results are in {}\n", watch_.seconds(), file_.string());
+  return text + fmt::format(". That took {:.1f} s, and the results are in {}\n", report.seconds, report.file.string());
 }
 
-void Report::print_as_json() const {
-  Json object{{"file", file_.string()}, {"backend", nullptr},        {"device", nullptr},
-              {"threads", threads()},   {"budget", budget_},         {"seconds", watch_.seconds()},
-              {"rows", Json::array()},  {"routines", Json::array()}, {"skipped", Json::array()}};
-  if (device_) object.update({{"backend", device_->backend_name()}, {"device", device_->name()}});
-  for (const Row& row : rows_) object["rows"].push_back(json_of(row));
-  for (const tuning::Timing& timing : timings_) {
+Json as_json(const Report& report) {
+  Json object{{"file", report.file.string()},   {"backend", report.device.backend_name()},
+              {"device", report.device.name()}, {"threads", threads()},
+              {"budget", report.budget},        {"seconds", report.seconds},
+              {"rows", Json::array()},          {"routines", Json::array()},
+              {"skipped", Json::array()}};
+  for (const Row& row : report.rows) object["rows"].push_back(json_of(row));
+  for (const tuning::Timing& timing : report.timings) {
     object["routines"].push_back({{"routine", timing.routine},
                                   {"type", timing.type},
                                   {"n", timing.n},
@@ -121,15 +104,10 @@ void Report::print_as_json() const {
                                   {"vendor", timing.vendor},
                                   {"choice", timing.ours_is_faster() ? "ours" : "vendor"}});
   }
-  for (const auto& [operation, sizes] : skipped_) {
+  for (const auto& [operation, sizes] : report.skipped) {
     for (const Dim n : sizes) object["skipped"].push_back({{"operation", operation}, {"n", n}});
   }
-  cli::print_json(object);
-}
-
-void Report::finish() {
-  progress_.clear();
-  json_ ? print_as_json() : cli::print(summary());
+  return object;
 }
 
 }  // namespace flag::tune

@@ -1,7 +1,5 @@
 #include "tools/tune/search.hpp"
 
-#include <flamegpu/api/operation.hpp>
-
 #include <cmath>
 #include <numbers>
 
@@ -71,12 +69,12 @@ Dim scaled(Dim n, double factor) {
   return std::max<Dim>(std::lround(static_cast<double>(n) * factor), tuning::smallest_size);
 }
 
-// False if there is no time to find out.
+// Whether the choice is at least level with the defaults at order n. False if there is no time to find out.
 bool keeps_up(const Choice& choice, Dim n, const MakeTrial& make) {
   constexpr int rounds = 3;
   const std::unique_ptr<Trial> trial = make(n, 2 * rounds);
   if (!trial) return false;
-  Duel best{HUGE_VAL, HUGE_VAL, false};
+  PairedTest best{HUGE_VAL, HUGE_VAL, false};
   int wins = 0;
   for (int round = 0; round < rounds; ++round) {
     const auto [default_seconds, seconds] = time_pair(*trial, choice, round);
@@ -95,11 +93,11 @@ Dim reach(const Choice& choice, Dim n, std::initializer_list<double> factors, co
 
 }  // namespace
 
-std::optional<Duel> duel(Trial& trial, const Choice& choice, const Budget& budget) {
-  Duel result{HUGE_VAL, HUGE_VAL, false};
+std::optional<PairedTest> paired_test(Trial& trial, const Choice& choice, const Budget& budget) {
+  PairedTest result{HUGE_VAL, HUGE_VAL, false};
   std::vector<double> gains;
   int losses = 0;
-  for (int round = 0; round < duel_rounds; ++round) {
+  for (int round = 0; round < paired_rounds; ++round) {
     if (!budget.allows(2 * trial.turn())) return std::nullopt;
     const auto [default_seconds, seconds] = time_pair(trial, choice, round);
     result.default_seconds = std::min(result.default_seconds, default_seconds);
@@ -108,7 +106,7 @@ std::optional<Duel> duel(Trial& trial, const Choice& choice, const Budget& budge
     if (std::isinf(seconds) || (seconds >= default_seconds && ++losses > 1)) return result;
   }
   std::ranges::sort(gains);
-  result.won = gains[gains.size() / 2] >= least_gain && result.gain() >= least_gain;
+  result.won = gains[gains.size() / 2] >= min_gain && result.gain() >= min_gain;
   return result;
 }
 
@@ -137,7 +135,7 @@ std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, co
   Verdict verdict{
       .choice = {}, .default_seconds = usual, .seconds = usual, .tried = static_cast<int>(ranking.all().size()) - 1};
   for (const Choice& choice : ranking.leaders()) {
-    if (usual / ranking.seconds_of(choice) < least_gain) break;
+    if (usual / ranking.seconds_of(choice) < min_gain) break;
     trying(choice);
     if (!budget.allows(residual_turns * trial.turn())) return std::nullopt;
     const double residual = trial.residual(choice);
@@ -145,7 +143,7 @@ std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, co
       verdict.wrong.push_back(choice);
       continue;
     }
-    const std::optional<Duel> result = duel(trial, choice, budget);
+    const std::optional<PairedTest> result = paired_test(trial, choice, budget);
     if (!result) return std::nullopt;
     verdict.default_seconds = verdict.seconds = result->default_seconds;
     if (result->won) {
@@ -153,13 +151,13 @@ std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, co
       verdict.seconds = result->seconds;
       verdict.residual = residual;
     }
-    // More duels would be more chances for noise to win one.
+    // Each further test would be another chance for noise to win.
     break;
   }
   return verdict;
 }
 
-Range settle(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& budget) {
+Range range_for(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& budget) {
   // The far ends lie halfway to the next sizes.
   constexpr double far = std::numbers::sqrt2, near = 1.1;
   const Range whole{scaled(n, 1 / far), scaled(n, far)};
@@ -167,8 +165,8 @@ Range settle(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& budge
   const Range range{reach(verdict.choice, n, {1 / far, 1 / near}, make), reach(verdict.choice, n, {far, near}, make)};
 
   // A gain may have come from where the operands lay, or from what else ran at that moment.
-  const std::unique_ptr<Trial> trial = make(n, 2 * duel_rounds);
-  const std::optional<Duel> again = trial ? duel(*trial, verdict.choice, budget) : std::nullopt;
+  const std::unique_ptr<Trial> trial = make(n, 2 * paired_rounds);
+  const std::optional<PairedTest> again = trial ? paired_test(*trial, verdict.choice, budget) : std::nullopt;
   if (!again) return range;
   verdict.default_seconds = again->default_seconds;
   verdict.seconds = again->won ? again->seconds : again->default_seconds;

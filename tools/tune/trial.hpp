@@ -8,12 +8,11 @@
 
 namespace flag::tune {
 
-bool is_low_bit(const Operation& operation);
-
-// The sides, triangles and transpositions that programs use, or QGEMV's types. The first is the usual one.
+// The cases that are tuned: those that the operation lists, else every side, triangle and transposition. The first is
+// the usual one.
 std::vector<compare::Case> forms_of(const Operation& operation, Type type);
 
-// Makes problems of one operation on one device, and foresees the time of each from that of a smaller one.
+// Makes problems of one operation on one device, and estimates the time of each from that of a smaller one.
 class Trials {
  public:
   explicit Trials(Device device) : device_(device) {}
@@ -25,7 +24,7 @@ class Trials {
 
  private:
   std::unique_ptr<Trial> make(const compare::Case& form, Dim n);
-  double foreseen(const compare::Case& form, Dim n, double turns) const;
+  double estimate(const compare::Case& form, Dim n, double turns) const;
 
   Device device_;
   Dim n_ = 0;  // of the latest problem, whose times these are

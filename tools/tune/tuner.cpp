@@ -1,29 +1,73 @@
-#include "cli/tune/tuner.hpp"
+#include "tools/tune/tuner.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
-#include "tools/tune/candidates.hpp"
-#include "tools/tune/routines.hpp"
+#include "tools/compare/timing.hpp"
+#include "tools/tune/trial.hpp"
 
 namespace flag::tune {
 namespace {
 
+using peers::Routine;
 using tuning::Entry;
 
-std::vector<Dim> usual_sizes(const Device& device) {
+// Throws unless results can be added to the file, so that nobody learns that after a minute's work.
+std::filesystem::path file_for_results() {
+  std::filesystem::path file = tuning::path();
+  if (file.empty()) {
+    throw std::invalid_argument(
+        "there is no file for the results, since FLAG_TUNING is off or HOME is not set; name one in FLAG_TUNING");
+  }
+  try {
+    tuning::read(file);
+  } catch (const Error& error) {
+    throw std::invalid_argument(
+        fmt::format("{}. It is left as it is: move it away, or name another file in FLAG_TUNING", error.what()));
+  }
+  tuning::add(file, {});
+  return file;
+}
+
+// An operation's share of the time. Factorizations have the most to gain, and the products that they call come next.
+double weight_of(const Operation* operation) {
+  return operation->kind == Operation::Kind::factorization   ? 4
+         : operation->kind == Operation::Kind::matrix_matrix ? 2
+                                                             : 1;
+}
+
+// Without a name, those with a choice of loops or, on a GPU, of kernel settings: by weight, and then the cheapest
+// first.
+std::vector<const Operation*> operations_for(const std::string& name, bool on_host) {
+  if (!name.empty()) {
+    if (!operation(name).residual) throw std::invalid_argument(name + " has no residual, and so cannot be tuned");
+    return {&operation(name)};
+  }
+  std::vector<const Operation*> all = operations();
+  std::erase_if(all, [&](const Operation* each) {
+    return !each->residual || !each->flops || (each->variants.empty() && (on_host || each->settings.empty()));
+  });
+  std::ranges::stable_sort(all, {}, [](const Operation* each) {
+    return std::pair(-weight_of(each), compare::Problem(compare::usual_case(*each, {}), tuning::smallest_size).flops());
+  });
+  return all;
+}
+
+std::vector<Dim> sizes_for(const Request& request, const Device& device) {
+  constexpr Dim largest = 1'000'000;
+  const std::set sizes(request.sizes.begin(), request.sizes.end());
+  if (!sizes.empty() && (*sizes.begin() < tuning::smallest_size || *sizes.rbegin() > largest)) {
+    throw std::invalid_argument(fmt::format("--n must lie between {} and {}", tuning::smallest_size, largest));
+  }
+  if (!sizes.empty()) return {sizes.begin(), sizes.end()};
   if (device.backend_name() == "sim") return {32, 64, 128};
   if (device.on_host()) return {125, 250, 500, 1000, 2000, 4000, 8000};
   return {500, 1000, 2000, 4000, 8000, 16000};
 }
 
-double weight_of(const Operation& operation) {
-  const std::string& name = operation.name;
-  return name == "chol" ? 4 : name == "lu" || name == "qr" ? 3 : name == "trsm" || name == "gemm" ? 2 : 1;
-}
-
-// With more threads, OpenBLAS's would spin on the cores that the program's next call needs, which no race sees.
+// With more threads, OpenBLAS's would spin on the cores that a program's next call needs, which no timing here shows.
 bool has_vendor(const Device& device) {
   if (device.backend_name() != "cpu" || threads() > 1) return false;
   try {
@@ -33,28 +77,106 @@ bool has_vendor(const Device& device) {
   }
 }
 
-// One operation's way up through the sizes.
-class Ladder {
- public:
-  Ladder(const Request& request, const Operation& operation, const Device& device, Report& report)
-      : file_(request.file),
-        report_(report),
-        forms_(forms_of(operation, request.type)),
-        sizes_(request.sizes.empty() ? usual_sizes(device) : request.sizes),
-        trials_(device),
-        field_{&operation, 0, device.on_host(), threads(), has_vendor(device)} {}
+// One run of the tuner: its clock, its report and its listener.
+struct Run {
+  const compare::Listener& listener;
+  compare::Stopwatch watch;
+  Report report;
 
-  const Operation& operation() const { return *field_.operation; }
+  Budget budget() const {
+    return {[this] { return watch.seconds(); }, report.budget - watch.seconds()};
+  }
+
+  void announce(const std::string& operation, Dim n, const std::string& what) const {
+    listener.doing(
+        fmt::format("{:.0f} of {:g} s, {} at n = {}: {}", watch.seconds(), report.budget, operation, n, what));
+  }
+
+  void reject(const std::string& operation, Dim n, const std::string& what) {
+    ++report.wrong_results;
+    listener.warning(fmt::format("{} at n = {} failed its residual by {}, which is left out", operation, n, what));
+  }
+};
+
+// ---- Our routines against cuBLAS's, for the cuda-tuned back end ----
+
+// Of the operations for which cuda-tuned chooses, those that matter to the request. An operation that is not among
+// them calls the matrix products, unless the memory limits it.
+std::vector<const Operation*> routines_for(const std::string& name) {
+  const std::set chosen{Routine::gemm, Routine::herk, Routine::trsm, Routine::trmm, Routine::gemv, Routine::symv};
+  const auto routine_of = [](const Operation& each) {
+    return each.test_case ? Routine::none : peers::routine_of(each, Type::complex128);
+  };
+  std::vector<const Operation*> all = operations();
+  std::erase_if(all, [&](const Operation* each) { return !chosen.contains(routine_of(*each)); });
+  if (name.empty()) return all;
+  const Operation& named = operation(name);
+  const Routine own = routine_of(named) == Routine::hemv ? Routine::symv : routine_of(named);
+  std::erase_if(all, [&](const Operation* each) {
+    return chosen.contains(own) ? routine_of(*each) != own : named.bytes || each->bytes;
+  });
+  return all;
+}
+
+void time_routine(const Operation& routine, const std::set<Dim>& sizes, const Budget& budget, Run& run) {
+  constexpr int rounds = 4;
+  constexpr double turns = 1 + rounds + residual_turns;
+  const compare::Case form{&routine, run.report.type};
+  const Choice leaf{"leaf"};
+  Trials on_ours{Device("cuda")}, on_vendors{Device("cublas")};
+  for (const Dim n : sizes) {
+    run.announce(routine.name, n, "ours and cuBLAS's");
+    const std::unique_ptr<Trial> ours = on_ours.make(form, n, turns, budget.part(budget.left() / 2));
+    const std::unique_ptr<Trial> vendors = ours ? on_vendors.make(form, n, turns, budget) : nullptr;
+    if (!vendors) return;
+    const bool ours_is_right = ours->residual(leaf) < residual_limit;
+    if (const bool right = ours_is_right && vendors->residual(leaf) < residual_limit; !right) {
+      run.reject(routine.name, n, ours_is_right ? "cuBLAS" : "our kernel");
+      continue;
+    }
+    const std::vector<double> best =
+        compare::best_in_rounds({[&] { return ours->seconds(leaf); }, [&] { return vendors->seconds(leaf); }}, rounds);
+    const tuning::Key key = ours->key();
+    run.report.timings.push_back({key.device, key.operation, key.type, n, best[0], best[1]});
+    tuning::add(run.report.file, {.routines = {run.report.timings.back()}});
+    run.listener.text(latest_timing_text(run.report));
+  }
+}
+
+void time_all_routines(const Request& request, const Budget& budget, Run& run) {
+  // Each size serves from half of it to twice it.
+  const auto sizes = request.sizes.empty() ? std::set<Dim>{128, 512, 2048, 8192}
+                                           : std::set(request.sizes.begin(), request.sizes.end());
+  const std::vector<const Operation*> routines = routines_for(request.operation);
+  for (auto sharing = static_cast<double>(routines.size()); const Operation* routine : routines) {
+    time_routine(*routine, sizes, budget.part(budget.left() / sharing--), run);
+  }
+}
+
+// ---- Plans ----
+
+// Tunes one operation at one size after another, from the smallest.
+class SizeSweep {
+ public:
+  SizeSweep(const Operation& operation, std::vector<Dim> sizes, Run& run)
+      : run_(run),
+        forms_(forms_of(operation, run.report.type)),
+        sizes_(std::move(sizes)),
+        trials_(run.report.device),
+        space_{&operation, 0, run.report.device.on_host(), threads(), has_vendor(run.report.device)} {}
+
+  const Operation& operation() const { return *space_.operation; }
   std::span<const Dim> remaining() const { return std::span(sizes_).subspan(next_); }
 
-  void climb(const Budget& budget) {
+  // Goes on for as long as the budget allows.
+  void advance(const Budget& budget) {
     while (next_ < sizes_.size() && tune(sizes_[next_], budget.part(allowance(budget)))) ++next_;
   }
 
  private:
-  // All that is left, unless the next size can have a search too.
+  // The time for the current size: all that is left, unless the next size can have a search too.
   double allowance(const Budget& budget) {
-    const double own = trials_.cost(forms_.front(), sizes_[next_], 2 * fewest_turns, budget);
+    const double own = trials_.cost(forms_.front(), sizes_[next_], 2 * min_turns, budget);
     if (next_ + 1 == sizes_.size()) return budget.left();
     const double growth = static_cast<double>(sizes_[next_ + 1]) / static_cast<double>(sizes_[next_]);
     const double spare = budget.left() - own * std::pow(growth, 3) / 2;
@@ -64,11 +186,11 @@ class Ladder {
   // False if there was too little time or memory.
   bool tune(Dim n, const Budget& budget) {
     // A kernel's best settings for a transposed matrix have nothing to do with those for a plain one.
-    const bool each_searched = operation().bytes && !field_.on_host;
+    const bool each_searched = operation().bytes && !space_.on_host;
     const auto searches = static_cast<double>(each_searched ? forms_.size() : 1);
     const std::optional<Row> usual = search_form(forms_.front(), n, budget.part(budget.left() / searches));
     if (!usual) return false;
-    field_.earlier = usual->entry.choice;
+    space_.earlier = usual->entry.choice;
     store(*usual, retired_by(usual->entry));
     for (const compare::Case& form : std::span(forms_).subspan(1)) {
       const std::optional<Row> row = each_searched ? search_form(form, n, budget) : carry_over(*usual, form, budget);
@@ -78,13 +200,13 @@ class Ladder {
   }
 
   std::optional<Row> search_form(const compare::Case& form, Dim n, const Budget& budget) {
-    std::unique_ptr<Trial> trial = trials_.make(form, n, fewest_turns, budget);
+    std::unique_ptr<Trial> trial = trials_.make(form, n, min_turns, budget);
     if (!trial) return std::nullopt;
-    field_.n = n;
+    space_.n = n;
     // The rest is for the ends of the range, and for the other forms.
-    const double seconds = std::max(budget.left() * 2 / 3, (fewest_turns + 2) * trial->turn());
+    const double seconds = std::max(budget.left() * 2 / 3, (min_turns + 2) * trial->turn());
     std::optional<Verdict> verdict =
-        search(*trial, stages_for(field_), budget.part(seconds), [&](const Choice& choice) { show(n, choice); });
+        search(*trial, stages_for(space_), budget.part(seconds), [&](const Choice& choice) { show(n, choice); });
     if (!verdict) return std::nullopt;
     const tuning::Key key = trial->key();
     trial.reset();
@@ -92,7 +214,7 @@ class Ladder {
       show(size, verdict->choice);
       return trials_.make(form, size, turns, budget);
     };
-    const auto [from, to] = settle(*verdict, n, make, budget);
+    const auto [from, to] = range_for(*verdict, n, make, budget);
     return Row{{key, from, to, verdict->choice, n, verdict->default_seconds / verdict->seconds}, *verdict};
   }
 
@@ -102,7 +224,7 @@ class Ladder {
     if (choice.is_default()) return std::nullopt;
     show(row.entry.n, choice);
     const std::unique_ptr<Trial> trial = trials_.make(form, row.entry.n, checking_turns, budget);
-    const std::optional<Duel> result = trial ? duel(*trial, choice, budget) : std::nullopt;
+    const std::optional<PairedTest> result = trial ? paired_test(*trial, choice, budget) : std::nullopt;
     if (!result || !result->won) return std::nullopt;
     const double residual = trial->residual(choice);
     if (!(residual < residual_limit)) return std::nullopt;
@@ -114,14 +236,16 @@ class Ladder {
 
   void store(const Row& row, std::vector<Entry> others) {
     others.push_back(row.entry);
-    tuning::add(file_, {.plans = std::move(others)});
-    report_.add(row);
+    tuning::add(run_.report.file, {.plans = std::move(others)});
+    for (const Choice& wrong : row.verdict.wrong) run_.reject(operation().name, row.entry.n, wrong.text());
+    run_.report.rows.push_back(row);
+    run_.listener.text(latest_row_text(run_.report));
   }
 
   // What an earlier run found near this size, in another form, goes back to the defaults unless it wins again.
   std::vector<Entry> retired_by(const Entry& entry) const {
     std::vector<Entry> retired;
-    for (Entry old : tuning::read(file_).plans) {
+    for (Entry old : tuning::read(run_.report.file).plans) {
       tuning::Key key = entry.key;
       key.form = old.key.form;
       if (old.key != key || old.choice.is_default() || old.n < entry.from || old.n > entry.to) continue;
@@ -133,68 +257,64 @@ class Ladder {
     return retired;
   }
 
-  void show(Dim n, const Choice& choice) {
-    report_.progress(fmt::format("{} at n = {}: {}", operation().name, n, choice.text()));
-  }
+  void show(Dim n, const Choice& choice) { run_.announce(operation().name, n, choice.text()); }
 
-  std::filesystem::path file_;
-  Report& report_;
+  Run& run_;
   std::vector<compare::Case> forms_;
   std::vector<Dim> sizes_;
   std::size_t next_ = 0;
   Trials trials_;
-  Field field_;
+  Space space_;
 };
 
-// One that has a timing of its own needs no other. The rest call the level-3 ones.
-std::vector<std::string> routines_for(const Request& request) {
-  if (request.operations.size() > 1) return {routine_names.begin(), routine_names.end()};
-  const Operation& only = *request.operations.front();
-  if (std::ranges::count(routine_names, only.name) > 0) return {only.name};
-  if (only.name == "hemv") return {"symv"};
-  return only.bytes ? std::vector<std::string>{} : std::vector<std::string>{"gemm", "herk", "trsm", "trmm"};
+void tune_plans(std::span<const Operation* const> operations, const std::vector<Dim>& sizes, Run& run) {
+  const Budget budget = run.budget();
+  std::vector<SizeSweep> sweeps;
+  double weights = 0;
+  for (const Operation* operation : operations) {
+    sweeps.emplace_back(*operation, sizes, run);
+    weights += weight_of(operation);
+  }
+  // What one leaves of its share goes to the later ones, and what they all leave to the first that can use it.
+  for (SizeSweep& sweep : sweeps) {
+    const double weight = weight_of(&sweep.operation());
+    sweep.advance(budget.part(budget.left() * weight / weights));
+    weights -= weight;
+  }
+  for (SizeSweep& sweep : sweeps) {
+    sweep.advance(budget);
+    for (const Dim n : sweep.remaining()) run.report.skipped[sweep.operation().name].push_back(n);
+  }
 }
 
 }  // namespace
 
-void time_routines(const Request& request, const Budget& budget, Report& report) {
-  const std::vector<std::string> names = routines_for(request);
-  // Each serves from half its size to twice that.
-  const std::vector<Dim> sizes = request.sizes.empty() ? std::vector<Dim>{128, 512, 2048, 8192} : request.sizes;
-  for (std::size_t sharing = names.size(); const std::string& name : names) {
-    const Budget share = budget.part(budget.left() / static_cast<double>(sharing--));
-    RoutineRace race(name, request.type);
-    for (const Dim n : sizes) {
-      report.progress(fmt::format("{} at n = {}: ours and cuBLAS's", name, n));
-      const std::optional<tuning::Timing> timing = race.run(n, share);
-      if (!timing) break;
-      if (std::isinf(timing->ours + timing->vendor)) {
-        report.wrong(name, n, std::isinf(timing->ours) ? "our kernel" : "cuBLAS");
-        continue;
-      }
-      tuning::add(request.file, {.routines = {*timing}});
-      report.add(*timing);
-    }
-  }
+Report time_routines(const Request& request, const compare::Listener& listener) {
+  Run run{listener, {}, {file_for_results(), Device("cuda"), request.type, HUGE_VAL}};
+  time_all_routines(request, run.budget(), run);
+  return run.report;
 }
 
-void tune_plans(const Request& request, const Device& device, const Budget& budget, Report& report) {
-  std::vector<Ladder> ladders;
-  double weights = 0;
-  for (const Operation* operation : request.operations) {
-    ladders.emplace_back(request, *operation, device, report);
-    weights += weight_of(*operation);
+Report run(const Request& request, const compare::Listener& listener) {
+  if (!(request.seconds > 0) || std::isinf(request.seconds))
+    throw std::invalid_argument("--seconds must be a positive number");
+  const compare::Stopwatch watch;
+  // The defaults are what is to be beaten, and not an earlier run's plans.
+  tuning::use({});
+  const Device device = request.backend.empty() ? default_device() : Device(request.backend);
+  const std::vector<const Operation*> operations = operations_for(request.operation, device.on_host());
+  const std::vector<Dim> sizes = sizes_for(request, device);
+  Run run{listener, watch, {file_for_results(), device, request.type, request.seconds}};
+  if (device.backend_name() == "cuda-tuned") {
+    // This must come before any call on that back end, which reads its timings once.
+    time_all_routines(request, run.budget().part(run.budget().left() / 4), run);
+    tuning::use({.routines = tuning::read(run.report.file).routines});
   }
-  // What one leaves of its share goes to the later ones, and what they all leave to the first that can use it.
-  for (Ladder& ladder : ladders) {
-    const double weight = weight_of(ladder.operation());
-    ladder.climb(budget.part(budget.left() * weight / weights));
-    weights -= weight;
-  }
-  for (Ladder& ladder : ladders) {
-    ladder.climb(budget);
-    for (const Dim n : ladder.remaining()) report.skip(ladder.operation().name, n);
-  }
+  tune_plans(operations, sizes, run);
+  tuning::use(tuning::read(run.report.file));
+  run.report.seconds = watch.seconds();
+  listener.text(summary_text(run.report));
+  return run.report;
 }
 
 }  // namespace flag::tune

@@ -1,22 +1,56 @@
-// Sharing a budget among operations and sizes, and storing what is found.
+// Finding this machine's fastest plans, and storing them in the tuning file.
 #pragma once
 
-#include "cli/tune/report.hpp"
-#include "tools/tune/trial.hpp"
+#include <nlohmann/json_fwd.hpp>
+
+#include <map>
+
+#include "tools/compare/table.hpp"
+#include "tools/tune/search.hpp"
 
 namespace flag::tune {
 
+// The fields are the options of `flag tune`. Whatever is left empty takes its default.
 struct Request {
-  std::vector<const Operation*> operations;  // those that matter most first
+  std::string operation{};  // by default, all that have a choice
+  std::string backend{};
   Type type = Type::float64;
-  std::vector<Dim> sizes{};  // ascending; none means the device's usual ones
-  std::filesystem::path file{};
+  std::vector<Dim> sizes{};
+  double seconds = 60;
 };
 
-// Each result is in the file before the next is begun.
-void tune_plans(const Request& request, const Device& device, const Budget& budget, Report& report);
+// An entry of the tuning file, and how the search came to it.
+struct Row {
+  tuning::Entry entry;
+  Verdict verdict;
+};
 
-// Times our routines and cuBLAS's, for cuda-tuned.
-void time_routines(const Request& request, const Budget& budget, Report& report);
+// All that a run of the tuner found.
+struct Report {
+  std::filesystem::path file;
+  Device device;
+  Type type;
+  double budget = 0, seconds = 0;
+  std::vector<tuning::Timing> timings{};  // of our routines and cuBLAS's, on cuda-tuned
+  std::vector<Row> rows{};
+  std::map<std::string, std::vector<Dim>> skipped{};  // the sizes of each operation that time or memory did not allow
+  int wrong_results = 0;                              // candidates that failed their residuals
+};
+
+// Tunes within the time, and adds each result to the tuning file as it is found. Afterwards this process follows that
+// file. Throws before anything is timed if the request is bad, or if the file cannot take the results.
+Report run(const Request& request, const compare::Listener& listener = {});
+
+// Only the first part of a run on cuda-tuned, and with no limit on its time or on its sizes.
+Report time_routines(const Request& request, const compare::Listener& listener = {});
+
+// ---- The forms of a report ----
+
+// For a terminal: the line of the latest timing or row, after a heading if it is the first; and the closing lines.
+std::string latest_timing_text(const Report& report);
+std::string latest_row_text(const Report& report);
+std::string summary_text(const Report& report);
+
+nlohmann::ordered_json as_json(const Report& report);
 
 }  // namespace flag::tune

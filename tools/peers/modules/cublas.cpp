@@ -25,22 +25,19 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
   const auto& [A, B, C, D] = call.operands;
   const Pointer a{A.data};
   const Pointer b{B.data};
-  // A real 1 is the start of a complex one.
-  cuComplex single_one{1, 0};
-  cuDoubleComplex double_one{1, 0};
-  const Pointer one{is_single(call.type) ? static_cast<void*>(&single_one) : &double_one};
+  const Pointer one{const_cast<void*>(call.one())};
 
-  if (call.operation == "gemm") {
+  if (call.routine == Routine::gemm) {
     return launch_one_of(std::tuple{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64}, op(A), op(B),
                          C.m, C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Pointer{C.data}, C.ld);
   }
   // cuBLAS has no GEMV in half. This one has sums in float, and overwrites y.
   if (call.type == Type::float16) {
     const float zero = 0;
-    return cublasGemmEx_64(handle, op(A), CUBLAS_OP_N, C.m, 1, B.m, &single_one.x, A.data, CUDA_R_16F, A.ld, B.data,
+    return cublasGemmEx_64(handle, op(A), CUBLAS_OP_N, C.m, 1, B.m, call.one(), A.data, CUDA_R_16F, A.ld, B.data,
                            CUDA_R_16F, B.ld, &zero, C.data, CUDA_R_16F, C.ld, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
   }
-  if (call.operation == "gemv") {
+  if (call.routine == Routine::gemv) {
     return launch_one_of(std::tuple{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64}, op(A), A.m,
                          A.n, one, a, A.ld, b, 1, one, Pointer{C.data}, 1);
   }
@@ -48,22 +45,22 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
     return launch_one_of(std::tuple{&cublasSsymv_64, &cublasDsymv_64, complex64, complex128}, fill_mode(call), A.n, one,
                          a, A.ld, b, 1, one, Pointer{C.data}, 1);
   };
-  if (call.operation == "hemv") return symmetric(&cublasChemv_64, &cublasZhemv_64);
-  if (call.operation == "symv") return symmetric(&cublasCsymv_64, &cublasZsymv_64);
+  if (call.routine == Routine::hemv) return symmetric(&cublasChemv_64, &cublasZhemv_64);
+  if (call.routine == Routine::symv) return symmetric(&cublasCsymv_64, &cublasZsymv_64);
 
   const auto rank_k = [&](auto complex64, auto complex128) {
     return launch_one_of(std::tuple{&cublasSsyrk_64, &cublasDsyrk_64, complex64, complex128}, fill_mode(call), op(A),
                          B.n, A.shown_width(), one, a, A.ld, one, b, B.ld);
   };
-  if (call.operation == "herk") return rank_k(&cublasCherk_64, &cublasZherk_64);
-  if (call.operation == "syrk") return rank_k(&cublasCsyrk_64, &cublasZsyrk_64);
+  if (call.routine == Routine::herk) return rank_k(&cublasCherk_64, &cublasZherk_64);
+  if (call.routine == Routine::syrk) return rank_k(&cublasCsyrk_64, &cublasZsyrk_64);
 
   const auto triangular = [&](const auto& routines, auto... output) {
     return launch_one_of(routines, call.side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill_mode(call), op(A),
                          call.diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.m, B.n, one, a, A.ld, b, B.ld,
                          output...);
   };
-  if (call.operation == "trsm") {
+  if (call.routine == Routine::trsm) {
     return triangular(std::tuple{&cublasStrsm_64, &cublasDtrsm_64, &cublasCtrsm_64, &cublasZtrsm_64});
   }
   // In place, as FLAG's is.

@@ -35,9 +35,9 @@ class Solver {
     check(cusolverDnSetStream(handle_, stream));
     const Operand& A = call.operands[0];
     void* second = call.operands[1].data;
-    if (call.operation == "chol") {
+    if (call.routine == Routine::potrf) {
       run(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, fill_mode(call), A.n, type, A.data, A.ld, type);
-    } else if (call.operation == "qr") {
+    } else if (call.routine == Routine::geqrf) {
       run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, A.m, A.n, type, A.data, A.ld, type, second, type);
     } else {
       // The typed routines have 32-bit pivots, as FLAG does.

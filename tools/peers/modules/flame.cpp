@@ -28,7 +28,7 @@ struct Attached {
   FLA_Obj object{};
 };
 
-// With libflame's own choice of T, of which the race keeps just the τ.
+// With libflame's own choice of T, of which the benchmark keeps just the τ.
 void factor_qr(FLA_Obj A, FLA_Obj tau) {
   FLA_Obj T;
   FLA_Obj used;
@@ -61,9 +61,24 @@ void recover_tau(FLA_Obj TW, Type type, Operand tau, Dim block) {
   }
 }
 
+FLA_Uplo uplo_of(const PeerCall& call) { return call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR; }
+FLA_Diag diag_of(const PeerCall& call) { return call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG; }
+Dim info_of(FLA_Error pivot) { return pivot == FLA_SUCCESS ? 0 : pivot + 1; }
+
+// The routines that have one operand, which is stored by tiles if the setting has a block size.
+FLA_Error in_place(const PeerCall& call, FLA_Obj A) {
+  const bool tiled = call.setting.block > 0;
+  switch (call.routine) {
+    case Routine::getrfnp: return (tiled ? FLASH_LU_nopiv : FLA_LU_nopiv)(A);
+    case Routine::trtri: return (tiled ? FLASH_Trinv : FLA_Trinv)(uplo_of(call), diag_of(call), A);
+    case Routine::potrf: return (tiled ? FLASH_Chol : FLA_Chol)(uplo_of(call), A);
+    case Routine::lauum: return (tiled ? FLASH_Ttmm : FLA_Ttmm)(uplo_of(call), A);
+    default: return (tiled ? FLASH_SPDinv : FLA_SPDinv)(uplo_of(call), A);
+  }
+}
+
 // On a square matrix. A program would keep it by tiles, so only the operation is timed.
 Outcome run_by_blocks(const PeerCall& call) {
-  const FLA_Uplo uplo = call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR;
   const Dim block = call.setting.block;
   const Dim n = call.operands[0].n;
   const Attached flat(call.type, call.operands[0]);
@@ -72,25 +87,20 @@ Outcome run_by_blocks(const PeerCall& call) {
   Outcome outcome;
   const auto timed = [&](auto routine, auto... arguments) {
     const auto start = std::chrono::steady_clock::now();
-    const FLA_Error pivot = routine(arguments...);
+    outcome.info = info_of(routine(arguments...));
     outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    outcome.info = pivot == FLA_SUCCESS ? 0 : pivot + 1;
   };
-  if (call.operation == "lu") {
+  if (call.routine == Routine::getrf) {
     const Tiled p(FLA_INT, n, 1, block);
     timed(FLASH_LU_piv, A.object, p.object);
     FLASH_Obj_flatten(p.object, Attached(Type::int32, call.operands[1]).object);
-  } else if (call.operation == "qr") {
+  } else if (call.routine == Routine::geqrf) {
     const Tiled TW(static_cast<FLA_Datatype>(call.type), n, n, block);
     FLASH_Set(FLA_ZERO, TW.object);  // so that its pages are mapped
     timed(FLASH_QR_UT, A.object, TW.object);
     recover_tau(TW.object, call.type, call.operands[1], block);
-  } else if (call.operation == "lu_nopiv") {
-    timed(FLASH_LU_nopiv, A.object);
-  } else if (call.operation == "trinv") {
-    timed(FLASH_Trinv, uplo, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG, A.object);
   } else {
-    timed(call.operation == "chol" ? FLASH_Chol : call.operation == "ttmm" ? FLASH_Ttmm : FLASH_SPDinv, uplo, A.object);
+    timed(in_place, call, A.object);
   }
   FLASH_Obj_flatten(A.object, flat.object);
   return outcome;
@@ -98,35 +108,28 @@ Outcome run_by_blocks(const PeerCall& call) {
 
 Outcome run(const PeerCall& call) {
   if (call.setting.block > 0) return run_by_blocks(call);
-  const FLA_Uplo uplo = call.uplo == 'L' ? FLA_LOWER_TRIANGULAR : FLA_UPPER_TRIANGULAR;
   const Attached A(call.type, call.operands[0]);
-  const auto outcome = [](FLA_Error pivot) { return Outcome{.info = pivot == FLA_SUCCESS ? 0 : pivot + 1}; };
-  if (call.operation == "chol") return outcome(FLA_Chol(uplo, A.object));
-  if (call.operation == "lu_nopiv") return outcome(FLA_LU_nopiv(A.object));
-  if (call.operation == "spdinv") return outcome(FLA_SPDinv(uplo, A.object));
-  if (call.operation == "ttmm") return outcome(FLA_Ttmm(uplo, A.object));
-  if (call.operation == "trinv") {
-    return outcome(FLA_Trinv(uplo, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG, A.object));
-  }
-  if (call.operation == "lu") return outcome(FLA_LU_piv(A.object, Attached(Type::int32, call.operands[1]).object));
-  if (call.operation == "qr") {
+  if (call.routine == Routine::getrf)
+    return {info_of(FLA_LU_piv(A.object, Attached(Type::int32, call.operands[1]).object))};
+  if (call.routine == Routine::geqrf) {
     factor_qr(A.object, Attached(call.type, {call.operands[1].data, call.operands[1].n, 1, call.operands[1].n}).object);
     return {};
   }
+  if (is_lapack(call.routine)) return {info_of(in_place(call, A.object))};
+  const FLA_Uplo uplo = uplo_of(call);
   const Attached B(call.type, call.operands[1]);
-  if (call.operation == "gemm") {
+  if (call.routine == Routine::gemm) {
     FLA_Gemm(A.trans, B.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
-  } else if (call.operation == "gemv") {
+  } else if (call.routine == Routine::gemv) {
     FLA_Gemv(A.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
-  } else if (is_symmetric_times_vector(call.operation)) {
-    const auto routine = call.operation == "hemv" ? FLA_Hemv : FLA_Symv;
+  } else if (call.routine == Routine::hemv || call.routine == Routine::symv) {
+    const auto routine = call.routine == Routine::hemv ? FLA_Hemv : FLA_Symv;
     routine(uplo, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
-  } else if (call.operation == "herk" || call.operation == "syrk") {
-    (call.operation == "herk" ? FLA_Herk : FLA_Syrk)(uplo, A.trans, FLA_ONE, A.object, FLA_ONE, B.object);
+  } else if (call.routine == Routine::herk || call.routine == Routine::syrk) {
+    (call.routine == Routine::herk ? FLA_Herk : FLA_Syrk)(uplo, A.trans, FLA_ONE, A.object, FLA_ONE, B.object);
   } else {
-    const auto routine = call.operation == "trsm" ? FLA_Trsm : FLA_Trmm;
-    routine(call.side == 'L' ? FLA_LEFT : FLA_RIGHT, uplo, A.trans, call.diag == 'U' ? FLA_UNIT_DIAG : FLA_NONUNIT_DIAG,
-            FLA_ONE, A.object, B.object);
+    const auto routine = call.routine == Routine::trsm ? FLA_Trsm : FLA_Trmm;
+    routine(call.side == 'L' ? FLA_LEFT : FLA_RIGHT, uplo, A.trans, diag_of(call), FLA_ONE, A.object, B.object);
   }
   return {};
 }

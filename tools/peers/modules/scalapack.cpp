@@ -1,22 +1,12 @@
 // ScaLAPACK as a peer. An operand has its whole size, and the address and leading dimension of this rank's part.
-#include "tools/peers/module.hpp"
-
-#include <complex>
 #include <map>
 
-// ScaLAPACK comes with no header. Its routines take the same arguments in each type.
-using Factor = void(const char*, const int*, void*, const int*, const int*, const int*, int*, std::size_t);
-using Triangular = void(const char*, const char*, const char*, const char*, const int*, const int*, const void*,
-                        const void*, const int*, const int*, const int*, void*, const int*, const int*, const int*);
-using Product = void(const char*, const char*, const int*, const int*, const int*, const void*, const void*, const int*,
-                     const int*, const int*, const void*, const int*, const int*, const int*, const void*, void*,
-                     const int*, const int*, const int*);
+#include "tools/peers/fortran.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): these are ScaLAPACK's names
 extern "C" {
-Factor pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
-Triangular pstrsm_, pdtrsm_, pctrsm_, pztrsm_, pstrmm_, pdtrmm_, pctrmm_, pztrmm_;
-Product psgemm_, pdgemm_, pcgemm_, pzgemm_;
+flag::peers::Fortran pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_, psgemm_, pdgemm_, pcgemm_, pzgemm_;
+flag::peers::Fortran pstrsm_, pdtrsm_, pctrsm_, pztrsm_, pstrmm_, pdtrmm_, pctrmm_, pztrmm_;
 void Cblacs_pinfo(int* rank, int* ranks);
 void Cblacs_get(int context, int what, int* value);
 void Cblacs_gridinit(int* context, const char* order, int rows, int columns);
@@ -39,46 +29,26 @@ int context_for(int grid_rows) {
   return found->second;
 }
 
-struct Described {
-  void* data;
-  int m, n;
-  std::array<int, 9> descriptor;
-};
-
 Outcome run(const PeerCall& call) {
-  const auto described = [&](const Operand& A) {
-    const int m = static_cast<int>(A.m);
-    const int n = static_cast<int>(A.n);
-    const int block = static_cast<int>(call.setting.block);
-    return Described{
-        A.data, m, n, {1, context_for(call.setting.grid_rows), m, n, block, block, 0, 0, static_cast<int>(A.ld)}};
+  const auto descriptor = [&](const Operand& X) {
+    const auto i = [](Dim size) { return static_cast<int>(size); };
+    const int block = i(call.setting.block);
+    return std::array{1, context_for(call.setting.grid_rows), i(X.m), i(X.n), block, block, 0, 0, i(X.ld)};
   };
-  const Described A = described(call.operands[0]);
-  const Described B = described(call.operands[1]);
-  const Described C = described(call.operands[2]);
-  const std::complex<float> single_one = 1;
-  const std::complex<double> double_one = 1;
-  const void* one = is_single(call.type) ? static_cast<const void*>(&single_one) : &double_one;
-  const int first = 1;
+  const auto& [A, B, C, D] = call.operands;
   int info = 0;
-  if (call.operation == "chol") {
-    with_choice(call.type, std::make_tuple(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_), [&](Factor* routine) {
-      routine(&call.uplo, &A.n, A.data, &first, &first, A.descriptor.data(), &info, 1);
-    });
-  } else if (call.operation == "gemm") {
-    const int depth = static_cast<int>(call.operands[0].shown_width());
-    with_choice(call.type, std::make_tuple(psgemm_, pdgemm_, pcgemm_, pzgemm_), [&](Product* routine) {
-      routine(&call.operands[0].trans, &call.operands[1].trans, &C.m, &C.n, &depth, one, A.data, &first, &first,
-              A.descriptor.data(), B.data, &first, &first, B.descriptor.data(), one, C.data, &first, &first,
-              C.descriptor.data());
-    });
+  if (call.routine == Routine::potrf) {
+    fortran(form_for(call.type, {pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_}), call.uplo, A.n, A.data, 1, 1, descriptor(A),
+            &info);
+  } else if (call.routine == Routine::gemm) {
+    fortran(form_for(call.type, {psgemm_, pdgemm_, pcgemm_, pzgemm_}), A.trans, B.trans, C.m, C.n, A.shown_width(),
+            call.one(), A.data, 1, 1, descriptor(A), B.data, 1, 1, descriptor(B), call.one(), C.data, 1, 1,
+            descriptor(C));
   } else {
-    const auto routines = call.operation == "trsm" ? std::make_tuple(pstrsm_, pdtrsm_, pctrsm_, pztrsm_)
-                                                   : std::make_tuple(pstrmm_, pdtrmm_, pctrmm_, pztrmm_);
-    with_choice(call.type, routines, [&](Triangular* routine) {
-      routine(&call.side, &call.uplo, &call.operands[0].trans, &call.diag, &B.m, &B.n, one, A.data, &first, &first,
-              A.descriptor.data(), B.data, &first, &first, B.descriptor.data());
-    });
+    Fortran* routine = call.routine == Routine::trsm ? form_for(call.type, {pstrsm_, pdtrsm_, pctrsm_, pztrsm_})
+                                                     : form_for(call.type, {pstrmm_, pdtrmm_, pctrmm_, pztrmm_});
+    fortran(routine, call.side, call.uplo, A.trans, call.diag, B.m, B.n, call.one(), A.data, 1, 1, descriptor(A),
+            B.data, 1, 1, descriptor(B));
   }
   return {.info = info, .error = info < 0 ? "it rejected an argument" : nullptr};
 }

@@ -30,6 +30,6 @@ def session(m: int, k: int, bits: int, group: int, arrays: dict[str, Any], threa
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    # Otherwise its threads would spin on into the next entrant's turn.
+    # Otherwise its threads would spin on into the next candidate's turn.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])

@@ -1,1 +1,0 @@
-target_sources(flag PRIVATE report.cpp tune.cpp tuner.cpp)

@@ -1,0 +1,93 @@
+#include "tools/compare/tiling.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <sstream>
+
+namespace flag::compare {
+namespace {
+
+constexpr Dim max_int = std::numeric_limits<int>::max();
+
+}  // namespace
+
+int Tiling::grid_rows() const {
+  if (!distributed) return 0;
+  if (grid.empty()) return distributed::completed({}).grid_rows;
+  const int ranks = distributed::ranks();
+  std::vector<std::string> grids;
+  for (int rows = 1; rows <= ranks; ++rows) {
+    if (ranks % rows == 0 && grids.emplace_back(grid_text(rows)) == grid) return rows;
+  }
+  throw std::invalid_argument(fmt::format("--grid is '{}'; for {} rank{} choose from {}", grid, ranks,
+                                          ranks == 1 ? "" : "s", fmt::join(grids, ", ")));
+}
+
+Device Tiling::home(const Device& backend) const {
+  Device first = backend;
+  for (const Dim index : devices) {
+    if (std::ranges::count(devices, index) > 1)
+      throw std::invalid_argument(fmt::format("--devices names {} twice", index));
+    const Device device(backend.backend_name(), static_cast<int>(std::clamp(index, -max_int, max_int)));
+    if (index == devices.front()) first = device;
+  }
+  return first;
+}
+
+std::vector<Blocks> Tiling::each() const {
+  const auto indices = distributed ? std::vector<int>() : std::vector<int>(devices.begin(), devices.end());
+  if (tiles.empty() && distributed) return {{.tile = distributed::completed({}).tile}};
+  if (tiles.empty() && wanted()) return {{.devices = indices}};
+  std::vector<Blocks> list;
+  for (const Dim tile : std::set(tiles.begin(), tiles.end())) {
+    if (tile < 1 || tile > max_int) {
+      throw std::invalid_argument(fmt::format("--tile must lie between 1 and {}, and is {}", max_int, tile));
+    }
+    list.push_back({.tile = tile, .devices = indices});
+  }
+  return list;
+}
+
+std::optional<Blocks> Tiling::only() const {
+  const std::vector<Blocks> list = each();
+  if (list.size() > 1) throw std::invalid_argument("--tile takes one size here; only flag compare takes several");
+  return list.empty() ? std::nullopt : std::optional(list.front());
+}
+
+FromFirstRank::FromFirstRank(const std::function<Matrix()>& read) {
+  std::string shape;
+  if (distributed::rank() == 0) {
+    whole_ = read();
+    if (whole_.is(View::transposed)) whole_ = copy_of(whole_);
+    shape = fmt::format("{} {} {}", static_cast<int>(whole_.type()), whole_.length(), whole_.width());
+  }
+  int type = 0;
+  std::istringstream(distributed::exchange(shape).front()) >> type >> length_ >> width_;
+  type_ = static_cast<Type>(type);
+}
+
+Matrix FromFirstRank::scattered(const distributed::Layout& layout, Device device) const {
+  Matrix A = distributed::create(type_, length_, width_, layout, device);
+  const bool first_rank = distributed::rank() == 0;
+  distributed::scatter(first_rank ? whole_.data() : nullptr, first_rank ? whole_.col_stride() : 0, A);
+  return A;
+}
+
+std::string grid_text(int grid_rows) { return fmt::format("{}x{}", grid_rows, distributed::ranks() / grid_rows); }
+
+std::string describe_ranks(int grid_rows) {
+  return fmt::format("{}, on a {} grid", distributed::ranks(), grid_text(grid_rows));
+}
+
+void add_rank_keys(nlohmann::ordered_json& object, int grid_rows) {
+  if (grid_rows == 0) return;
+  object["ranks"] = distributed::ranks();
+  object["grid"] = grid_text(grid_rows);
+}
+
+}  // namespace flag::compare
