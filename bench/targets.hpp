@@ -21,7 +21,7 @@ struct Target {
 
 constexpr double share_at(Dim n) { return n <= 250 ? 0.70 : n <= 1000 ? 0.80 : n <= 2000 ? 0.85 : 0.88; }
 
-// These have targets at n = 1000 and 4000 only.
+// These operations have targets at n = 1000 and 4000 only.
 constexpr bool has_two_sizes(std::string_view operation) {
   return operation == "lu" || operation == "qr" || operation == "trinv" || operation == "spdinv";
 }

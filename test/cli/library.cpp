@@ -59,7 +59,7 @@ Test(compare_library, counts_what_one_call_asks_of_sim) {
   Counters expected;
   for (int call = 0; call < 2; ++call) {
     randomize(A, Structure::positive_definite, 1);
-    sync();
+    flag::sync();
     const Counters before = counters_of(sim).value_or(Counters());
     chol(lower(A), "var3:8");
     expected = counters_of(sim).value_or(Counters()) - before;

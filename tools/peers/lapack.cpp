@@ -47,7 +47,7 @@ constexpr Binding bindings[]{{Routine::potrf, "potrf", 1},
 // The addresses of the s, d, c and z forms of each routine.
 using Addresses = std::map<Routine, std::array<Fortran*, 4>>;
 
-// With the workspace that LAPACK asks for, which is kept so that only a warm-up pays for it.
+// Runs GEQRF with the workspace that LAPACK asks for. That is kept between calls, so only the warm-up allocates it.
 void geqrf(Fortran* routine, Type type, const Operand& A, const Operand& tau, int& info) {
   static std::vector<std::complex<double>> workspace(1);
   const auto call = [&](int size) {
@@ -116,7 +116,7 @@ Addresses find_addresses(const Library& library, const std::string& blas, const 
   return addresses;
 }
 
-// An OpenBLAS that is older than the processor takes it for an older one.
+// An OpenBLAS release that does not know the processor falls back on the kernels of an older one.
 std::string kernel_warning([[maybe_unused]] const Peer& peer) {
 #ifdef __x86_64__
   const auto among = [&](std::initializer_list<std::string_view> families) {

@@ -8,7 +8,7 @@
 
 namespace flag::peers {
 
-// Stays loaded for good, as its threads outlive any call.
+// A loaded library. It is never unloaded, because its threads outlive any call.
 class Library {
  public:
   // Throws with the loader's reason.
@@ -37,7 +37,7 @@ Library load_module(const std::string& name, Peer& peer);
 
 // OpenBLAS where there is one, else the system's LAPACK, told to use that many threads.
 Peer lapack_peer(int threads);
-// Sets the threads of that peer's BLAS. Null if it has no such call.
+// Sets the threads of that peer's BLAS. The result is null if the BLAS has no such call.
 void (*thread_setter(const Peer& lapack))(int);
 
 }  // namespace flag::peers

@@ -11,7 +11,7 @@
 namespace flag::peers {
 namespace {
 
-// A library that calls the BLAS.
+// Loads a peer that calls the BLAS, and finds out whether that BLAS is the LAPACK peer's.
 Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bool (*has)(Routine)) {
   Peer peer{.name = name, .has = has};
   // Loading the module would also load the BLAS, for which there was no room.

@@ -13,7 +13,7 @@ namespace {
 using Choices = std::vector<Choice>;
 using FastestFirst = std::vector<Measured>;
 
-// The nearest to `wanted` first, on a scale of ratios.
+// Of the sizes up to n / 2, the `count` that are nearest to `wanted` by ratio, with the nearest first.
 std::vector<Dim> nearest(std::vector<Dim> sizes, Dim n, double wanted, std::size_t count) {
   std::erase_if(sizes, [&](Dim size) { return 2 * size > n; });
   std::ranges::stable_sort(sizes, {}, [&](Dim size) { return std::abs(std::log(static_cast<double>(size) / wanted)); });
@@ -95,7 +95,7 @@ Choices other_merges(const Space& space, const Choice& best) {
   return choices;
 }
 
-// The best loop on the best tiles.
+// The best variant, run by blocks on the best tiles.
 Choices variant_by_blocks(const FastestFirst& ranking) {
   const auto loop = std::ranges::find_if(ranking, is_blocked, &Measured::choice);
   const auto tiles = std::ranges::find_if(ranking, is_tiled, &Measured::choice);
@@ -106,7 +106,7 @@ Choices variant_by_blocks(const FastestFirst& ranking) {
           {blocked(plan.variant(), 2 * best.tile).plan, best.tile, best.merge}};
 }
 
-// Atomic sums would end the defaults' promise of the same bits in every run.
+// Atomic sums are left out, because a call with no plan must give the same bits in every run.
 std::vector<std::string> values_of(const Setting& setting) {
   constexpr int max_tried = 256;
   std::vector<std::string> values = setting.choices;

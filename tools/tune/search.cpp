@@ -50,7 +50,7 @@ class Ranking {
 
 void screen(Ranking& ranking, const std::vector<Stage>& stages, const std::function<bool()>& has_time,
             const std::function<void(const Choice&)>& trying) {
-  // One time may have met a busy moment, so a candidate that comes close gets another.
+  // One measurement may have met a busy moment, so a candidate that comes close is timed again.
   constexpr double close = 1.25;
   for (const Stage& stage : stages) {
     const std::size_t known = ranking.all().size();
@@ -113,7 +113,7 @@ std::optional<PairedTest> paired_test(Trial& trial, const Choice& choice, const 
 std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, const Budget& budget,
                               const std::function<void(const Choice&)>& trying) {
   constexpr int final_rounds = 3;
-  // The screening leaves a quarter of the spare time to the final.
+  // The stages leave a quarter of the spare time for timing the leaders again.
   const double checking = checking_turns * trial.turn();
   const double for_final = std::max(0.0, budget.left() - checking) / 4;
   const auto has_time_beyond = [&](double kept) { return budget.allows(kept + trial.turn()); };

@@ -203,7 +203,7 @@ class SizeSweep {
     std::unique_ptr<Trial> trial = trials_.make(form, n, min_turns, budget);
     if (!trial) return std::nullopt;
     space_.n = n;
-    // The rest is for the ends of the range, and for the other forms.
+    // A third of the time is kept for the ends of the range, and for the other forms.
     const double seconds = std::max(budget.left() * 2 / 3, (min_turns + 2) * trial->turn());
     std::optional<Verdict> verdict =
         search(*trial, stages_for(space_), budget.part(seconds), [&](const Choice& choice) { show(n, choice); });
@@ -275,7 +275,8 @@ void tune_plans(std::span<const Operation* const> operations, const std::vector<
     sweeps.emplace_back(*operation, sizes, run);
     weights += weight_of(operation);
   }
-  // What one leaves of its share goes to the later ones, and what they all leave to the first that can use it.
+  // Time that an operation does not use goes to the later ones. What is left at the end goes to the first that can use
+  // it.
   for (SizeSweep& sweep : sweeps) {
     const double weight = weight_of(&sweep.operation());
     sweep.advance(budget.part(budget.left() * weight / weights));

@@ -31,7 +31,7 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
     return launch_one_of(std::tuple{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64}, op(A), op(B),
                          C.m, C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Pointer{C.data}, C.ld);
   }
-  // cuBLAS has no GEMV in half. This one has sums in float, and overwrites y.
+  // cuBLAS has no GEMV in half, so a GEMM with sums in float takes its place, and overwrites y.
   if (call.type == Type::float16) {
     const float zero = 0;
     return cublasGemmEx_64(handle, op(A), CUBLAS_OP_N, C.m, 1, B.m, call.one(), A.data, CUDA_R_16F, A.ld, B.data,
@@ -63,7 +63,7 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
   if (call.routine == Routine::trsm) {
     return triangular(std::tuple{&cublasStrsm_64, &cublasDtrsm_64, &cublasCtrsm_64, &cublasZtrsm_64});
   }
-  // In place, as FLAG's is.
+  // TRMM writes its result over B, as FLAG's does.
   return triangular(std::tuple{&cublasStrmm_64, &cublasDtrmm_64, &cublasCtrmm_64, &cublasZtrmm_64}, b, B.ld);
 }
 

@@ -28,7 +28,7 @@ struct Attached {
   FLA_Obj object{};
 };
 
-// With libflame's own choice of T, of which the benchmark keeps just the τ.
+// Factors with libflame's own choice of T, and keeps only the τ, as LAPACK does.
 void factor_qr(FLA_Obj A, FLA_Obj tau) {
   FLA_Obj T;
   FLA_Obj used;
@@ -77,7 +77,7 @@ FLA_Error in_place(const PeerCall& call, FLA_Obj A) {
   }
 }
 
-// On a square matrix. A program would keep it by tiles, so only the operation is timed.
+// Runs SuperMatrix on a square matrix. A program would keep the matrix in tiles, so the copies are not timed.
 Outcome run_by_blocks(const PeerCall& call) {
   const Dim block = call.setting.block;
   const Dim n = call.operands[0].n;
