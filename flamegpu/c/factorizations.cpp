@@ -1,8 +1,6 @@
 // Factorizations, inverses, and solves with the factors.
 #include <flamegpu/c/options.hpp>
 
-#include <flamegpu/dispatch/stages.hpp>
-
 using namespace flag;
 using namespace flag::c;
 
@@ -30,8 +28,7 @@ void solve_into(const View& A, const View& B, const View& X, const Site& site, c
 
 // Checks that X suits a solve with the triangle, copies B into X unless B is X, and returns X.
 View start_solution(const View& triangle, const View& B, const View& X, const Site& site) {
-  static const Operation& solve = operation("trsm");
-  core::check_call({.operation = &solve, .operands = {triangle, general(X)}, .site = site.in(nullptr, "AX")});
+  check_only([&] { trsm(left, 1, triangle, general(X), {}, site.in(nullptr, "AX")); });
   if (!is_same_view(B, X, site)) copy(general(B), general(X), site.in(nullptr, "BX"));
   return general(X);
 }

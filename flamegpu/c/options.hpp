@@ -74,6 +74,14 @@ inline void with_input(const View& A, const View& B, const Site& site, const aut
   is_same_view(A.with(0, View::conjugated), B.with(0, View::conjugated), site) ? call(copy_of(A, site)) : call(A);
 }
 
+// Throws whatever the calls would throw for their arguments, but runs none of them.
+inline void check_only(const auto& calls) {
+  struct Dropper : Observer {
+    bool entering(const Call& /*call*/, int /*depth*/) override { return false; }
+  } dropper;
+  calls();
+}
+
 inline bool transposes(FLAG_Trans trans) { return trans == FLAG_TRANSPOSE || trans == FLAG_CONJ_TRANSPOSE; }
 
 }  // namespace flag::c

@@ -1,8 +1,6 @@
 // The calls that factor a matrix and solve a system in one step.
 #include <flamegpu/c/options.hpp>
 
-#include <flamegpu/dispatch/stages.hpp>
-
 using namespace flag;
 using namespace flag::c;
 
@@ -42,8 +40,7 @@ FLAG_DEFINE(Dim, FLAG_Solve_mixed) {
   View(B).require_alive("B", site);
   const Matrix Y = copy_of(general(B), site);
   // A, Y and X have the shapes of a product's operands, so GEMM's checks find a bad X before any work is done.
-  static const Operation& product = operation("gemm");
-  core::check_call({.operation = &product, .operands = {general(A), Y, general(X)}, .site = site.in(nullptr, "ABX")});
+  check_only([&] { gemm(1, general(A), Y, 1, general(X), {}, site.in(nullptr, "ABX")); });
   const SolveReport report = solve_mixed(matrix, Y, site);
   if (report.info == 0) copy(Y, general(X), site);
   if (steps) *steps = report.refinement_steps;

@@ -41,6 +41,8 @@ Test(misuse_in_c, sizes_that_do_not_conform) {
     handled(FLAG_Symmetrize(L, C)).is(size, "FLAG_Symmetrize", {"A is 3 x 5", "square"});
     handled(FLAG_Random_spd_matrix(L, C)).is(size, "FLAG_Random_spd_matrix", {"A is 3 x 5", "square"});
     handled(FLAG_Solve(FLAG_FULL_MATRIX, S, C, C, nullptr)).is(size, "FLAG_Solve", {"4 x 4", "3 x 5"});
+    handled(FLAG_Chol_solve(L, S, zeros(t, 3, 5), C)).is(size, "FLAG_Chol_solve", {"A is 4 x 4, X is 3 x 5"});
+    handled(FLAG_Solve_mixed(L, S, y, C, nullptr, nullptr)).is(size, "FLAG_Solve_mixed", {"X is 3 x 5"});
     handled(FLAG_Obj_transfer(A, C)).is(size, "FLAG_Obj_transfer", {"source (3 x 4", "target (3 x 5"});
     handled_without_code(std::isnan(FLAG_Max_elemwise_diff(A, C))).is(size, "FLAG_Max_elemwise_diff", {"B is 3 x 5"});
     require_equal(to_host(C), c);

@@ -79,8 +79,12 @@ fs::path library_file() {
 // The second folder has the FLAME.h that maps libflame's names to ours.
 Words include_options() {
   const fs::path installed = (library_file().parent_path() / FLAG_INSTALLED_HEADERS).lexically_normal();
-  if (!fs::exists(installed / "flamegpu/FLAG.h")) return {"-I" FLAG_CHECKOUT, "-I" FLAG_CHECKOUT "/compat"};
-  return {"-I" + installed.string(), "-I" + (installed / "flamegpu-flame").string()};
+  if (fs::exists(installed / "flamegpu/FLAG.h")) {
+    return {"-I" + installed.string(), "-I" + (installed / "flamegpu-flame").string()};
+  }
+  // A checkout that is read-only has no copy of the headers that the build generates.
+  const std::string generated = library_file().parent_path().parent_path() / "generated";
+  return {"-I" FLAG_CHECKOUT, "-I" FLAG_CHECKOUT "/compat", "-I" + generated, "-I" + generated + "/compat/flame"};
 }
 
 Words compile_command(const std::string& source, Optimize optimize) {
