@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Usage: follow.py BUILD [PAGE...]
 
-Follows each page of the manual from top to bottom, as a reader would. docs/testing.md has the conventions.
+Follows each page of the manual from top to bottom, as a reader would.
+docs/internals/testing.md has the conventions.
 """
 import json
 import os
@@ -220,7 +221,7 @@ def follow_all(machine: Machine, pages: list[Path]) -> bool:
         return passed
 
     def on_the_build(page: Path) -> bool:
-        folder = machine.copy_checkout(page.stem)
+        folder = machine.copy_checkout(f"{page.parent.name}-{page.stem}")
         (folder / "build").symlink_to(machine.build)
         return follow(page, folder)
 

@@ -14,6 +14,7 @@ from pages import CHECKOUT, all_pages, blocks_of, prose_of
 # The workings of `sweep`, which no program names, and keywords that look like functions.
 UNNAMED = {"Sweep", "Swept", "Crossed", "blocks_around", "blocks", "begin", "expose", "operator", "decltype"}
 OTHER_HEADERS = ("flamegpu/io/io.hpp", "flamegpu/distributed/distributed.hpp")
+CODE_FOLDERS = ("flamegpu", "algorithms", "tools", "compat", "cli", "bench", "cmake", "scripts", "test/support")
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 SPAN = re.compile(r"`([^`]+)`")
 
@@ -37,19 +38,19 @@ def exported(build: Path) -> list[str]:
 
 
 def c_reference(build: Path) -> Iterator[str]:
-    page = prose_of(CHECKOUT / "docs/c-api.md")
+    page = prose_of(CHECKOUT / "docs/reference/c-api.md")
     headers = re.sub(r"/\*.*?\*/", "", text_of("flamegpu/*.h", "flamegpu/api/**/*.h"), flags=re.S)
     public = {name for name in exported(build) if name.startswith("FLAG_")}
     public |= set(re.findall(r"FLAG_ERROR_\w+", headers))
     assert "FLAG_Chol" in public
     for name in sorted(public - names_in(page)):
-        yield f"docs/c-api.md lacks {name}"
+        yield f"c-api.md lacks {name}"
     declared = dict(re.findall(r"(?:FLAG_API|static inline) [^(;]*?(FLAG_\w+)\((.*?)\)(?:;| \{)", headers, re.S))
     for name, shown in re.findall(r"`(FLAG_\w+)\((.*?)\)`", page):
         parameters = [re.findall(r"\w+", each.removesuffix("(void)"))[-1]
                       for each in declared.get(name, "void").split(",") if each != "void"]
         if re.findall(r"\w+", shown) != parameters:
-            yield f"docs/c-api.md has {name}({shown}), but its parameters are ({', '.join(parameters)})"
+            yield f"c-api.md has {name}({shown}), but its parameters are ({', '.join(parameters)})"
 
 
 def cpp_reference(build: Path) -> Iterator[str]:
@@ -63,13 +64,13 @@ def cpp_reference(build: Path) -> Iterator[str]:
     fields = [plain or pointer for plain, pointer in re.findall(r"^  \S+ (?:(\w+)[{; ]|\(\*(\w+)\))", operation, re.M)]
     symbols = re.findall(r"^flag::(?:io::|backend::)?([a-z_0-9]+)[\[(]", "\n".join(exported(build)), re.M)
     assert "Matrix" in types and {"lower", "inner"} <= set(functions) and "leaf" in fields and "chol" in symbols
-    listed = names_in(prose_of(CHECKOUT / "docs/cpp-api.md"))
+    listed = names_in(prose_of(CHECKOUT / "docs/reference/cpp-api.md"))
     # The library exports these for the command, and their header is not installed.
     symbols = list(set(symbols) - set(re.findall(r"(\w+)\(\);", text_of("flamegpu/io/interrupts.hpp"))))
     for name in sorted({*types, *functions, *constants, *fields, *symbols} - listed - UNNAMED):
-        yield f"docs/cpp-api.md lacks {name}"
+        yield f"cpp-api.md lacks {name}"
     for name in sorted(listed - set(re.findall(r"\w+", text_of("flamegpu/api/*", *OTHER_HEADERS))) - {"cout"}):
-        yield f"docs/cpp-api.md has {name}, which is in no header"
+        yield f"cpp-api.md has {name}, which is in no header"
 
 
 def options_of(build: Path) -> dict[str, set[str]]:
@@ -83,18 +84,18 @@ def options_of(build: Path) -> dict[str, set[str]]:
 
 def command_reference(build: Path) -> Iterator[str]:
     """A command's options are in its own section, or in a table's row that is for all commands or names it."""
-    common, *sections = re.split(r"^## (?=flag)", prose_of(CHECKOUT / "docs/command.md"), flags=re.M)
+    common, *sections = re.split(r"^## (?=flag)", prose_of(CHECKOUT / "docs/reference/command.md"), flags=re.M)
     own = dict(section.split("\n", 1) for section in sections)
     commands = options_of(build)
     for command in commands.keys() ^ own.keys():
-        yield f"docs/command.md and the build differ on {command}"
+        yield f"command.md and the build differ on {command}"
     for command in commands.keys() & own.keys():
         shared = [row for row in common.splitlines() if command.startswith("flag ") and
                   re.match(rf"\| `-.*?[^\\]\| (All|[^|]*`{command.split()[-1]}`)", row)]
         rows = [*shared, *(row for row in own[command].splitlines() if row.startswith("| `-"))]
         listed = {option for row in rows for option in OPTION.findall(re.split(r"(?<!\\)\|", row)[1])}
         for option in sorted((commands[command] ^ listed) - {"-h", "--help"}):
-            yield f"docs/command.md and {command} --help differ on {option}"
+            yield f"command.md and {command} --help differ on {option}"
 
 
 def commands_in_passing(build: Path) -> Iterator[str]:
@@ -113,8 +114,7 @@ def commands_in_passing(build: Path) -> Iterator[str]:
 
 
 def names_in_passing(_: Path) -> Iterator[str]:
-    code = text_of(*(f"{folder}/**/*" for folder in ("flamegpu", "compat", "cli", "cmake", "scripts", "test/support")),
-                   "CMakeLists.txt", "Makefile")
+    code = text_of(*(f"{folder}/**/*" for folder in CODE_FOLDERS), "CMakeLists.txt", "Makefile")
     known = set(re.findall(r"\w+", code))
     mentioned: set[str] = set()
     for page in all_pages():
@@ -132,30 +132,34 @@ def inventories(build: Path) -> Iterator[str]:
     tables = re.findall(r"[\w-]+", refusal.partition("choose from")[2])
     folders = [folder.name for folder in (CHECKOUT / "test").glob("*/") if folder.is_dir() and folder.name != "support"]
     assert "speed" in tables and "numerics" in folders
-    for page, names in (("docs/compare.md", tables), ("docs/testing.md", folders)):
+    for page, names in (("docs/guide/comparing.md", tables), ("docs/internals/testing.md", folders)):
         first_cells = " ".join(re.findall(r"^\| ([^|]*)", prose_of(CHECKOUT / page), re.M))
         for name in sorted(set(names) - set(SPAN.findall(first_cells))):
             yield f"{page} has no row for {name}"
 
 
 def links(_: Path) -> Iterator[str]:
-    for page in all_pages():
+    for page in [*all_pages(), CHECKOUT / "CHANGELOG.md"]:
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
             target = page.parent / file if file else page
             headings = re.findall(r"^#+ (.*)", prose_of(target), re.M) if anchor and target.exists() else []
             anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
             if not target.exists() or (anchor and anchor not in anchors):
                 yield f"{page.name} links to {file}#{anchor}, which is not there"
-    readme, *others = all_pages()
-    for page in others:
-        if not re.search(rf"^\| .*\(docs/{page.name}\)", prose_of(readme), re.M):
-            yield f"the README's table lacks {page.name}"
+
+
+def index(_: Path) -> Iterator[str]:
+    docs = CHECKOUT / "docs"
+    listed = prose_of(docs / "README.md") if (docs / "README.md").exists() else ""
+    for page in sorted(docs.rglob("*.md")):
+        if page != docs / "README.md" and f"]({page.relative_to(docs)})" not in listed:
+            yield f"docs/README.md lacks {page.relative_to(docs)}"
 
 
 def main(build: str) -> int:
     passed = True
     for check in (c_reference, cpp_reference, command_reference, inventories, commands_in_passing, names_in_passing,
-                  links):
+                  links, index):
         faults = [f"[FAIL] {fault}" for fault in check(Path(build).resolve())]
         print("\n".join(faults) or f"[PASS] {check.__name__}")
         passed &= not faults

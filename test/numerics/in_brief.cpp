@@ -1,4 +1,4 @@
-// The sample in docs/testing.md.
+// The sample in docs/internals/testing.md.
 #include "support/operand.hpp"
 
 #include <flamegpu/flag.hpp>
