@@ -2,6 +2,7 @@
 #include <flamegpu/api/tuning.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -29,6 +30,21 @@ struct Result {
   std::optional<tuning::Choice> tuned;
 };
 
+// Whether the factors have the form of LAPACK's QR, from which form_q makes Q.
+bool has_reflectors(const Operation& definition) { return definition.peer.routine == "geqrf"; }
+
+bool is_factorization(const Operation& definition) { return definition.kind == Operation::Kind::factorization; }
+
+// Such as "chol, lu or qr".
+std::string factorizations_where(bool (*suits)(const Operation&)) {
+  std::vector<std::string> names;
+  for (const Operation* each : operations()) {
+    if (is_factorization(*each) && suits(*each)) names.push_back(each->name);
+  }
+  if (names.size() == 1) return names.front();
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
 // The triangle that stands for the matrix: the user's, else the only one in the file, else either of a Hermitian one.
 View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
   const Matrix& A = file.matrix;
@@ -48,21 +64,23 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
   return upper_only && !lower_only ? upper(A) : lower(A);
 }
 
-// The lower and upper flags mean something to Cholesky alone, and each other file to one factorization.
-void check_options(const Arguments& arguments) {
+// Throws unless the operation is a factorization that the options suit.
+const Operation& checked_operation(const Arguments& arguments) {
   const std::string& name = arguments.operation;
-  if (name != "chol" && name != "lu" && name != "lu_nopiv" && name != "qr") {
+  const std::vector<const Operation*> all = operations();
+  if (std::ranges::none_of(all, [&](const Operation* each) { return each->name == name && is_factorization(*each); })) {
     throw std::invalid_argument(
-        fmt::format("'{}' is not a factorization that FLAG has; use chol, lu, lu_nopiv or qr", name));
+        fmt::format("'{}' is not a factorization that FLAG has; use {}", name, factorizations_where(is_factorization)));
   }
-  for (const auto& [option, given, owner] : {std::tuple{"--lower", arguments.lower, "chol"},
-                                             {"--upper", arguments.upper, "chol"},
-                                             {"--pivots", !arguments.pivots.empty(), "lu"},
-                                             {"--q", !arguments.q.empty(), "qr"}}) {
-    if (given && name != owner)
-      throw std::invalid_argument(fmt::format("{} is for {}, and not {}", option, owner, name));
+  const Operation& definition = operation(name);
+  for (const auto& [option, given, suits] : {std::tuple{"--lower", arguments.lower, &needs_positive_definite},
+                                             {"--upper", arguments.upper, &needs_positive_definite},
+                                             {"--pivots", !arguments.pivots.empty(), &has_pivots},
+                                             {"--q", !arguments.q.empty(), &has_reflectors}}) {
+    if (!given || suits(definition)) continue;
+    throw std::invalid_argument(fmt::format("{} is for {}, and not {}", option, factorizations_where(suits), name));
   }
-  const std::string& second = name == "lu" ? arguments.pivots : arguments.q;
+  const std::string& second = arguments.pivots.empty() ? arguments.q : arguments.pivots;
   for (const std::string& path : {arguments.output, second}) {
     if (!path.empty() && is_first_rank()) io::check_matrix_path(path);
   }
@@ -74,6 +92,7 @@ void check_options(const Arguments& arguments) {
   if (!second.empty() && !arguments.output.empty() && resolved(second) == resolved(arguments.output)) {
     throw std::invalid_argument(fmt::format("{} is named for two outputs", second));
   }
+  return definition;
 }
 
 // `after` holds the same as `before`, and is factored.
@@ -84,18 +103,21 @@ Result run(const Call& before, const Call& after, const std::optional<Blocks>& b
   result.seconds = compare::seconds_to_finish([&] { result.info = by_blocks(blocks, [&] { submit(after); }); });
   const Operation& definition = *after.operation;
   // With pivoting, the factors are whole even so.
-  if (result.info != 0 && definition.name != "lu") return result;
+  if (result.info != 0 && !has_pivots(definition)) return result;
 
   result.residual = definition.residual(before, after);
   if (const View& F = after.operands[0]; F.length() == F.width()) {
     result.log_abs_det = 0;
     for (const std::complex<double> pivot : diagonal_of(F)) result.log_abs_det += std::log(std::abs(pivot));
-    if (definition.name == "chol") result.log_abs_det *= 2;
+    if (needs_positive_definite(definition)) result.log_abs_det *= 2;
   }
   return result;
 }
 
-std::vector<int> lapack_pivots(const View& p) {
+std::vector<int> lapack_pivots(const Call& call) {
+  const auto& parameters = call.operation->parameters;
+  const View& p =
+      call.operands[std::ranges::find(parameters, Elements::pivots, &Parameter::elements) - parameters.begin()];
   const Matrix shifted = copy_of(p);
   pivots_to_lapack(shifted);
   std::vector<int> rows(p.length());
@@ -106,21 +128,20 @@ std::vector<int> lapack_pivots(const View& p) {
 // It may clear what the factors do not use.
 void write_factors(const Arguments& arguments, const Call& factored) {
   View F = factored.operands[0];
-  const View& companion = factored.operands[1];
   const Dim k = std::min(F.length(), F.width());
   io::OutputFiles files;
   if (!arguments.pivots.empty()) {
-    const std::vector<int> rows = lapack_pivots(companion);
+    const std::vector<int> rows = lapack_pivots(factored);
     add_output(files, arguments.pivots, generated(Type::float64, k, 1, [&](Dim i, Dim) { return rows[i]; }));
   }
   if (!arguments.q.empty()) {
     const Matrix Q(F.type(), F.length(), k, F.device());
-    form_q(F, companion, Q);
+    form_q(F, factored.operands[1], Q);
     add_output(files, arguments.q, Q);
   }
   if (arguments.output.empty()) return files.commit();
-  if (arguments.operation == "chol") triangularize(F);
-  if (arguments.operation == "qr") {
+  if (F.is(View::triangle)) triangularize(F);
+  if (has_reflectors(*factored.operation)) {
     triangularize(upper(F.block(0, 0, k, k)));
     F = F.block(0, 0, k, F.width());
   }
@@ -128,15 +149,18 @@ void write_factors(const Arguments& arguments, const Call& factored) {
   files.commit();
 }
 
-const char* equation(const Arguments& arguments) {
-  if (arguments.operation == "chol") return arguments.upper ? "upper, A = U^H U" : "lower, A = L L^H";
-  return arguments.operation == "qr" ? "A = Q R" : arguments.operation == "lu" ? "P A = L U" : "A = L U";
+// The summary of a factorization ends in its equation.
+std::string equation(const Call& call) {
+  const View& A = call.operands[0];
+  if (A.is(View::triangle)) return A.is(View::upper) ? "upper, A = U^H U" : "lower, A = L L^H";
+  const std::string& summary = call.operation->summary;
+  return summary.substr(summary.rfind(", ") + 2);
 }
 
 void report(const Arguments& arguments, const Call& call, const Result& result) {
   const View& A = call.operands[0];
   print(fmt::format("matrix       {} x {} {}\nfactor       {}\nbackend      {}\nplan         {}\n", A.length(),
-                    A.width(), name_of(A.type()), equation(arguments), A.device().backend_name(), call.plan.text()));
+                    A.width(), name_of(A.type()), equation(call), A.device().backend_name(), call.plan.text()));
   if (result.tuned) print(fmt::format("tuned        {}\n", result.tuned->text()));
   if (const auto blocks = arguments.tiling.only()) print(fmt::format("by blocks    {}\n", describe(*blocks)));
   if (const int rows = arguments.tiling.grid_rows()) print(fmt::format("ranks        {}\n", describe_ranks(rows)));
@@ -158,20 +182,19 @@ Json json_of(const Call& call, const Result& result) {
               {"m", A.length()},
               {"n", A.width()},
               {"type", name_of(A.type())}};
-  if (call.operation->name == "lu") object["pivots"] = lapack_pivots(call.operands[1]);
+  if (has_pivots(*call.operation)) object["pivots"] = lapack_pivots(call);
   return object;
 }
 
 Status factor(Arguments arguments, const Common& common) {
   arguments.tiling.start();
-  check_options(arguments);
-  const Operation& definition = operation(arguments.operation);
+  const Operation& definition = checked_operation(arguments);
   const Plan plan(arguments.plan);
   check_plan(definition, plan);
   const std::optional<Blocks> blocks = arguments.tiling.only();
   const Device device = arguments.tiling.home(arguments.backend.empty() ? default_device() : Device(arguments.backend));
 
-  const bool hermitian = definition.name == "chol";
+  const bool hermitian = needs_positive_definite(definition);
   arguments.reading.type = common.type;
   // The matrix, its factors, and what the residual needs.
   arguments.reading.copies = !device.on_host() || arguments.tiling.distributed ? 1 : hermitian ? 3 : 5;
@@ -187,10 +210,13 @@ Status factor(Arguments arguments, const Common& common) {
   const Matrix A = blocks && grid_rows > 0 ? FromFirstRank(read).scattered({blocks->tile, grid_rows}, device)
                                            : moved_to(device, read());
   const Matrix F = copy_of(A);
-  const Matrix companion = definition.companion ? definition.companion(A) : Matrix();
   const auto part = !hermitian ? general : arguments.upper ? upper : lower;
-  const Call call{.operation = &definition, .operands = {part(F), companion}, .plan = plan};
-  const Result result = run({.operation = &definition, .operands = {part(A), companion}}, call, blocks);
+  Call call{.operation = &definition, .operands = {part(F)}, .plan = plan};
+  std::array<Matrix, max_operands> outputs;
+  for (std::size_t i = 1; i < definition.parameters.size(); ++i) call.operands[i] = outputs[i] = output_for(call, i);
+  Call before = call;
+  before.operands[0] = part(A);
+  const Result result = run(before, call, blocks);
 
   const auto failure =
       result.info != 0 ? failed_pivot(arguments.input, definition.name, result.info) : failed_residual(result.residual);

@@ -1,6 +1,5 @@
 #include "cli/structure.hpp"
 
-#include <flamegpu/api/operation.hpp>
 #include <flamegpu/distributed/distributed.hpp>
 
 #include <fmt/format.h>
@@ -130,11 +129,20 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
   return std::nullopt;
 }
 
+bool needs_positive_definite(const Operation& definition) {
+  return definition.parameters.front().structure == Structure::positive_definite;
+}
+
+bool has_pivots(const Operation& definition) {
+  return std::ranges::count(definition.parameters, Elements::pivots, &Parameter::elements) > 0;
+}
+
 std::string failed_pivot(const std::string& path, std::string_view operation, Dim info) {
-  if (operation == "chol" || operation == "spdinv") {
+  const Operation& definition = flag::operation(operation);
+  if (needs_positive_definite(definition)) {
     return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
   }
-  if (operation == "lu_nopiv")
+  if (definition.kind == Operation::Kind::factorization && !has_pivots(definition))
     return fmt::format("{}: pivot {} is zero, so the matrix needs pivoting; use lu", path, info);
   return fmt::format("{}: the matrix is singular: pivot {} is zero", path, info);
 }

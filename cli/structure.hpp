@@ -1,6 +1,7 @@
 // What the subcommands ask of a matrix from a file, and how they report a numerical failure.
 #pragma once
 
+#include <flamegpu/api/operation.hpp>
 #include <flamegpu/io/io.hpp>
 
 #include <complex>
@@ -48,6 +49,9 @@ bool is_zero_below_diagonal(const Matrix& A);
 
 // Names an entry that differs from its mirror image by more than rounding explains, if there is one.
 std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool diagonal_only = false);
+
+bool needs_positive_definite(const Operation& definition);
+bool has_pivots(const Operation& definition);
 
 // The sentence for a factorization that gave this info.
 std::string failed_pivot(const std::string& path, std::string_view operation, Dim info);

@@ -19,9 +19,9 @@ double residual(const Call& before, const Call& after) {
   hermitianize(lower(A));
   const double norm = norm1(A);
   // Panels skip L's zeros and need no copy of it. The last goes first, so that a variant's roundings are not repeated.
-  constexpr Dim widest = 512;
-  for (Dim end = A.width(); end > 0; end -= widest) {
-    const Dim width = std::min(end, widest), j = end - width, rest = A.length() - j;
+  constexpr Dim max_width = 512;
+  for (Dim end = A.width(); end > 0; end -= max_width) {
+    const Dim width = std::min(end, max_width), j = end - width, rest = A.length() - j;
     const Matrix panel = copy_of(lower(L.block(j, j, rest, width)));
     herk(-1, panel, 1, lower(A.block(j, j, rest, rest)));
   }

@@ -7,28 +7,28 @@ namespace flag::algorithms {
 
 // Larger tiles make the updates faster and the panels longer. The best order grows as `factor` √n.
 inline std::optional<Blocks> on_cores(Dim n, double factor) {
-  constexpr Dim least_order = 300;
-  constexpr Dim strip = 24;
-  if (n < least_order) return std::nullopt;
+  constexpr Dim min_order = 300;
+  constexpr Dim micro_panel = 24;
+  if (n < min_order) return std::nullopt;
   const Dim cores = threads();
   if (cores == 1) return std::nullopt;
   const double order = std::min(factor * std::sqrt(n), static_cast<double>(n) / (2 * std::sqrt(cores)));
   const auto parts = [](Dim whole, Dim part) { return (whole + part - 1) / part; };
-  const Dim tiles = parts(n, strip * std::clamp<Dim>(std::lround(order / strip), 2, 16));
+  const Dim tiles = parts(n, micro_panel * std::clamp<Dim>(std::lround(order / micro_panel), 2, 16));
   // As even as they can be, since a sliver at the end makes a row of slow tasks.
-  const Dim tile = strip * parts(n, tiles * strip);
+  const Dim tile = micro_panel * parts(n, tiles * micro_panel);
   // Each task packs its inputs, so updates are merged as far as leaves two groups a side for each core.
   return Blocks{.tile = tile, .merge = std::clamp<Dim>((n / tile + 1) / (2 * cores), 1, 5)};
 }
 
 // An estimate, since no card has timed it. Below this order the updates are too short to hide a panel behind.
 inline std::optional<Blocks> on_gpu(Dim n, int factor) {
-  constexpr Dim least_order = 4096;
+  constexpr Dim min_order = 4096;
   constexpr Dim middle_order = 12288;
   constexpr Dim large_order = 24576;
   // Towards the end the panels take the longest, and the back end's own loop has fewer launches for each.
   constexpr Dim uncut = 2048;
-  if (n < least_order) return std::nullopt;
+  if (n < min_order) return std::nullopt;
   // A small matrix needs short panels, and updates in few groups, each of which can fill the device.
   if (n < middle_order) return Blocks{.tile = 256, .merge = n / 1024, .uncut = uncut};
   const Dim tile = factor > 4 ? 512 : 256;

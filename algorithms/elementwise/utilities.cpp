@@ -6,7 +6,7 @@ namespace {
 
 using algorithms::require_whole, algorithms::shape;
 
-constexpr Dim most_workspace = Dim{1} << 20U;
+constexpr Dim max_workspace = Dim{1} << 20U;
 
 // A site whose messages give the operands of an inner call these names.
 Site naming(const char* operands, Site site) {
@@ -57,7 +57,7 @@ void swap_elements(const View& A, const View& B, Site site) {
                                    {'B', Access::update, 'm', 'n', Structure::general, Elements::any}},
                     .leaf = [](const Call& call) {
                       const View &X = call.operands[0], &Y = call.operands[1];
-                      const Dim m = X.length(), step = std::max<Dim>(most_workspace / m, 1);
+                      const Dim m = X.length(), step = std::max<Dim>(max_workspace / m, 1);
                       for (Dim j = 0; j < X.width(); j += step) {
                         const Dim n = std::min(step, X.width() - j);
                         const Matrix kept = copy_of(X.block(0, j, m, n));
@@ -77,7 +77,7 @@ void transpose_in_place(const View& A, Site site) {
     throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: A is " + shape(A) + ", and must be square");
   }
   require_whole('A', A, site);
-  if (n * n <= most_workspace) return copy(copy_of(transpose(A), site), A, site);
+  if (n * n <= max_workspace) return copy(copy_of(transpose(A), site), A, site);
   transpose_in_place(A.block(0, 0, half, half), site);
   swap_elements(A.block(half, 0, n - half, half), transpose(A.block(0, half, half, n - half)), site);
   transpose_in_place(A.block(half, half, n - half, n - half), site);

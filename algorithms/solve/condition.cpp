@@ -7,7 +7,7 @@ namespace {
 void take_signs(const View& x, const Site& site) {
   const Matrix moduli = copy_of(x, site);
   absolute_value(moduli, site);
-  axpy(1, least_normal_numbers(x.type(), x.length(), 1, x.device(), site), moduli, site);
+  axpy(1, min_normal_numbers(x.type(), x.length(), 1, x.device(), site), moduli, site);
   divide_elements(moduli, x, site);
 }
 

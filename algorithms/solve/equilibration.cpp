@@ -104,7 +104,7 @@ bool may_be_positive_definite(const View& A, const Site& site) {
 
   const Matrix skew = copy_of(A, site), x = ones(A, A.length(), site);
   axpy(-1, adjoint(A), skew, site);
-  const Matrix excess = least_normal_numbers(x.type(), A.length(), 1, A.device(), site);
+  const Matrix excess = min_normal_numbers(x.type(), A.length(), 1, A.device(), site);
   axpy(1000 * epsilon(A.type()), absolute_product(A, x, site), excess, site);
   axpy(-1, absolute_product(skew, x, site), excess, site);
   return is_positive(excess, site);

@@ -16,7 +16,7 @@ double magnitude_of(const View& A, const Site& site) {
 }
 
 // Below this, elements that matter beside the largest ones are subnormal.
-constexpr double least_magnitude = std::numeric_limits<float>::min() / epsilon(Type::float32);
+constexpr double min_magnitude = std::numeric_limits<float>::min() / epsilon(Type::float32);
 
 }  // namespace
 
@@ -35,7 +35,7 @@ Factorization::Factorization(const View& A, Precision precision, Site site) : ma
   }
   load(is_complex(A.type()) ? Type::complex64 : Type::float32, site);
   magnitude_ = magnitude_of(triangle_of_factors(), site);
-  if (!std::isfinite(magnitude_) || magnitude_ < least_magnitude) {
+  if (!std::isfinite(magnitude_) || magnitude_ < min_magnitude) {
     factor_in_full(Fallback::out_of_range, site);
   } else if (factor(site) != 0) {
     factor_in_full(Fallback::factorization_failed, site);
@@ -118,10 +118,9 @@ bool has_weak_double(Device device) { return single_to_double_ratio(device) >= 1
 // Below this order, launches and waits take longer than the arithmetic. Each step of refinement costs 2 n² r flops in
 // double, so with many right-hand sides a few steps cost as much as the factorization that they replace.
 Precision default_precision(const View& A, const View& B, Site site) {
-  constexpr Dim least_order = 1000, rows_for_a_column = 32;
+  constexpr Dim min_order = 1000, rows_for_a_column = 32;
   site = site.in("default_precision");
-  const bool pays =
-      !is_single(A.type(site)) && A.length() >= least_order && B.width() <= A.length() / rows_for_a_column;
+  const bool pays = !is_single(A.type(site)) && A.length() >= min_order && B.width() <= A.length() / rows_for_a_column;
   return pays && has_weak_double(A.device(site)) ? Precision::mixed : Precision::full;
 }
 

@@ -41,14 +41,14 @@ inline Matrix magnitudes(const View& A, const Site& site) {
 }
 
 // Keeps a quotient of zeros from being NaN.
-inline Matrix least_normal_numbers(Type type, Dim m, Dim n, Device device, const Site& site) {
-  const double least = is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  return constant(least, type, m, n, device, site);
+inline Matrix min_normal_numbers(Type type, Dim m, Dim n, Device device, const Site& site) {
+  const double min_normal = is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  return constant(min_normal, type, m, n, device, site);
 }
 
 // The column of alpha times each column sum of the real M. None of them is zero.
 inline Matrix column_sums(double alpha, const View& M, const Site& site) {
-  Matrix sums = least_normal_numbers(M.type(), M.width(), 1, M.device(), site);
+  Matrix sums = min_normal_numbers(M.type(), M.width(), 1, M.device(), site);
   gemv(alpha, transpose(M), constant(1, M.type(), M.length(), 1, M.device(), site), 1, sums, {}, site);
   return sums;
 }

@@ -13,9 +13,9 @@ using namespace algorithms;
 constexpr int max_steps = 30;
 
 // Calls use(P, i, j) for blocks P that make up |A|, with their places. They stay in a processor's cache but fill a GPU.
-void for_each_absolute_block(const View& A, Dim least_width, const Site& site, const auto& use) {
+void for_each_absolute_block(const View& A, Dim min_width, const Site& site, const auto& use) {
   const Dim m = A.length(), n = A.width();
-  const Dim step = std::max((Dim{1} << (A.device().on_host() ? 16U : 23U)) / m, least_width);
+  const Dim step = std::max((Dim{1} << (A.device().on_host() ? 16U : 23U)) / m, min_width);
   for (Dim j = 0; j < n; j += step) {
     const Dim b = std::min(step, n - j);
     if (!A.is(View::triangle)) {
@@ -41,11 +41,11 @@ Matrix error_scale(const Equations& equations, const View& B, const View& X, con
   copy(magnitudes(X, site), M, site);
   const Matrix products = equations.absolute_product(factors);
   const View row_means = right_of(products, r);
-  Matrix W = least_normal_numbers(M.type(), n, r, M.device(), site);
+  Matrix W = min_normal_numbers(M.type(), n, r, M.device(), site);
   axpy(1, left_of(products, r), W, site);
 
   // With t the least normal number, t / (|b| + t) is 1 where b is zero, and next to nothing elsewhere.
-  const Matrix raise = least_normal_numbers(M.type(), n, r, M.device(), site), divisor = magnitudes(B, site);
+  const Matrix raise = min_normal_numbers(M.type(), n, r, M.device(), site), divisor = magnitudes(B, site);
   axpy(1, raise, divisor, site);
   divide_elements(divisor, raise, site);
   apply_diagonal(left, row_means, raise, site);

@@ -29,10 +29,10 @@ class Plan::Parser {
   }
 
  private:
-  static constexpr int most_levels = 32;
+  static constexpr int max_levels = 32;
 
   Plan plan(int depth) {
-    if (depth == most_levels) expected(fmt::format("at most {} levels", most_levels));
+    if (depth == max_levels) expected(fmt::format("at most {} levels", max_levels));
     Level level{.variant = name("a variant's name")};
     if (level.variant == "default") return {};
     if (take(':')) level.block = block();

@@ -171,8 +171,9 @@ double scaled_norm(const View& error, double scale) {
     scale = is_single(error.type()) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   }
   // Below the least normal number, rounding errors no longer shrink with the numbers.
-  const double least = is_single(error.type()) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  scale = std::max(scale, least * static_cast<double>(error.length()));
+  const double min_normal =
+      is_single(error.type()) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  scale = std::max(scale, min_normal * static_cast<double>(error.length()));
   return norm == 0 ? 0 : norm / scale / epsilon(error.type());
 }
 

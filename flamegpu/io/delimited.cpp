@@ -150,10 +150,11 @@ class Table {
 
 // Enough records to get past any titles and headers. Comments and empty rows count only towards the limit on memory.
 std::vector<Record> first_records(Records& records) {
-  constexpr std::size_t fewest = 4, most = 200, enough_bytes = 1U << 18U, most_aside = 1U << 26U;
+  constexpr std::size_t min_records = 4, max_records = 200, enough_bytes = 1U << 18U, max_aside = 1U << 26U;
   std::vector<Record> found;
   std::size_t count = 0, bytes = 0, aside = 0;
-  for (Record record; count < (bytes < enough_bytes ? most : fewest) && aside < most_aside && records.next(record);) {
+  for (Record record;
+       count < (bytes < enough_bytes ? max_records : min_records) && aside < max_aside && records.next(record);) {
     count += record.aside ? 0 : 1;
     (record.aside ? aside : bytes) += record.text.size() + sizeof(Record);
     found.push_back(record);

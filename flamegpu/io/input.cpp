@@ -87,10 +87,10 @@ void Input::require_memory(double bytes, const std::string& purpose) const {
 }
 
 void Input::warn(Dim line, const std::string& message, Doubt doubt) {
-  constexpr Dim most_listed = 5;
+  constexpr Dim max_listed = 5;
   auto& [lines, count] = warnings_[{doubt, message}];
-  if (++count <= most_listed) lines += fmt::format("{}line {}", count > 1 ? ", " : "", line);
-  if (count == most_listed + 1) lines += " and more";
+  if (++count <= max_listed) lines += fmt::format("{}line {}", count > 1 ? ", " : "", line);
+  if (count == max_listed + 1) lines += " and more";
 }
 
 std::string Input::warnings(bool rows_are_settled) const {

@@ -28,9 +28,9 @@ struct Banner {
 
 // Stops at a comment, or after more words than a message shows.
 void split(std::string_view line, Words& words) {
-  constexpr std::size_t most = 32;
+  constexpr std::size_t max_words = 32;
   words.clear();
-  while (line = trimmed(line), !line.empty() && line[0] != '%' && words.size() < most) {
+  while (line = trimmed(line), !line.empty() && line[0] != '%' && words.size() < max_words) {
     words.push_back(line.substr(0, std::ranges::find_if(line, is_blank) - line.begin()));
     line.remove_prefix(words.back().size());
   }

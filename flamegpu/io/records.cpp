@@ -89,10 +89,9 @@ bool Records::next(Record& record) {
     record.line = input_.line_number();
     record.aside = is_aside(text);
     for (bool open = !record.aside && ends_inside_quotes(text); open;) {
-      constexpr Dim most_lines = 100;
+      constexpr Dim max_lines = 100;
       const auto more = input_.line();
-      if (!more || input_.line_number() > record.line + most_lines)
-        input_.fail_at(record.line, "a quote is not closed");
+      if (!more || input_.line_number() > record.line + max_lines) input_.fail_at(record.line, "a quote is not closed");
       record.text.append(" ").append(*more);
       open = std::ranges::count(*more, '"') % 2 == 0;
       require_room_to_split(input_, record.text);

@@ -24,13 +24,13 @@ float scale_in(Type type, double wanted) {
 }
 
 // Every grid spans 0. Without zero points it has one more code on one side, which goes to the largest weight.
-Grid grid_for(double least, double most, const Quantization& format) {
+Grid grid_for(double min, double max, const Quantization& format) {
   const auto middle = static_cast<float>(low_bit::middle_code(format.bits));
   if (format.zero_points == ZeroPoints::none) {
-    return {scale_in(format.type, (most > -least ? most : least) / -middle), middle};
+    return {scale_in(format.type, (max > -min ? max : min) / -middle), middle};
   }
-  const float scale = scale_in(format.type, (most - least) / (2 * middle - 1));
-  const double zero = scale == 0 ? 0 : std::abs(least) / scale;
+  const float scale = scale_in(format.type, (max - min) / (2 * middle - 1));
+  const double zero = scale == 0 ? 0 : std::abs(min) / scale;
   const bool whole = format.zero_points == ZeroPoints::packed;
   return {scale, whole ? static_cast<float>(std::nearbyint(zero)) : core::rounded_to(format.type, zero)};
 }
@@ -62,20 +62,20 @@ class Quantizer {
   // The row's elements are `stride` apart.
   void add_group(Dim i, Dim first, const double* row, Dim stride) {
     const Dim last = std::min(k_, first + format_.group_size);
-    double least = 0, most = 0;
+    double min = 0, max = 0;
     for (Dim j = first; j < last; ++j) {
       const double weight = row[j * stride];
       if (!std::isfinite(weight)) {
         core::fail(FLAG_ERROR_ARGUMENT, site_, "element ({}, {}) of A is {}, which no code stands for", i, j,
                    row[j * stride]);
       }
-      least = std::min(least, weight);
-      most = std::max(most, weight);
+      min = std::min(min, weight);
+      max = std::max(max, weight);
     }
-    const Grid grid = grid_for(least, most, format_);
+    const Grid grid = grid_for(min, max, format_);
     if (!std::isfinite(grid.scale)) {
       core::fail(FLAG_ERROR_ARGUMENT, site_, "row {} of A reaches {:g}, which needs a scale beyond the range of {}", i,
-                 most > -least ? most : least, name_of(format_.type));
+                 max > -min ? max : min, name_of(format_.type));
     }
     put_grid(i, first / format_.group_size, grid);
     const double inverse = grid.scale == 0 ? 0 : 1 / double{grid.scale};

@@ -20,12 +20,12 @@ auto each_of(Arrays& arrays) {
 }
 
 void check_format(const Quantization& format, const Site& site) {
-  constexpr Dim least_group = 16, most_group = Dim{1} << 30U;
+  constexpr Dim min_group = 16, max_group = Dim{1} << 30U;
   if (format.bits != 4 && format.bits != 8) {
     fail(FLAG_ERROR_ARGUMENT, site, "a weight has 4 or 8 bits, and not {}", format.bits);
   }
   const Dim group = format.group_size;
-  if (group < least_group || group > most_group || !std::has_single_bit<std::uint64_t>(group)) {
+  if (group < min_group || group > max_group || !std::has_single_bit<std::uint64_t>(group)) {
     fail(FLAG_ERROR_ARGUMENT, site, "the group size is {}, and must be a power of two from 16 to 2^30", group);
   }
   if (format.type != Type::float32 && !is_narrow(format.type)) {

@@ -19,9 +19,9 @@ bool is_laid_out_plainly(const View& A) { return !A.is(View::transposed | View::
 
 // Visits tiles of bounded size, so that a detour through a buffer never costs a copy of the matrix.
 void for_each_tile(const View& A, const auto& visit) {
-  constexpr Dim most_elements = Dim{1} << 20U;
-  const Dim rows = std::min(A.length(), std::max<Dim>(1024, most_elements / A.width()));
-  const Dim cols = most_elements / rows;
+  constexpr Dim max_elements = Dim{1} << 20U;
+  const Dim rows = std::min(A.length(), std::max<Dim>(1024, max_elements / A.width()));
+  const Dim cols = max_elements / rows;
   for (Dim j = 0; j < A.width(); j += cols) {
     for (Dim i = 0; i < A.length(); i += rows) {
       visit(i, j, std::min(rows, A.length() - i), std::min(cols, A.width() - j));
