@@ -161,7 +161,7 @@ Test(lu, misuse_is_caught_before_anything_is_written) {
     const Dense a = t.matrix(4, 4);
     const flag::Matrix A = to_device(t, a), B = to_device(t, a), p = ints(t, column({1, 1, 1, 0}));
     const flag::View few = p.block(0, 0, 3, 1), low = B.block(0, 0, 3, 4);
-    THROWN_BY(flag::lu(A, few)).is(FLAG_ERROR_SIZE, "lu", {"4 x 4", "4 elements, not 3"});
+    THROWN_BY(flag::lu(A, few)).is(FLAG_ERROR_SIZE, "lu", {"4 x 4", "p needs 4 rows, not 3"});
     THROWN_BY(flag::lu(A, B.block(0, 0, 4, 1))).is(FLAG_ERROR_TYPE, "lu", {"pivots must be int"});
     THROWN_BY(flag::lu(flag::reverse(A), p)).is(FLAG_ERROR_ARGUMENT, "lu", {"reversed"});
     THROWN_BY(flag::lu_solve(flag::left, A, p, low)).is(FLAG_ERROR_SIZE, "lu_solve", {"B is 3 x 4"});
