@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <flamegpu/backends/blas/guard.hpp>
 #include <flamegpu/backends/common/elementwise.hpp>
-#include <flamegpu/backends/common/vector_shapes.hpp>
+#include <flamegpu/backends/common/arguments.hpp>
 #include <limits>
 #include <tuple>
 

@@ -22,7 +22,7 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/vector.hpp>
 #include <flamegpu/backends/cpu/simd/tile.hpp>
 #include <flamegpu/backends/cpu/simd/pack.hpp>
-#include <flamegpu/backends/cpu/simd/corner.hpp>
+#include <flamegpu/backends/cpu/simd/diagonal_block.hpp>
 #include <flamegpu/backends/cpu/simd/matrix_vector.hpp>
 #include <flamegpu/backends/cpu/simd/column.hpp>
 // clang-format on

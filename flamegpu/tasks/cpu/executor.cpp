@@ -6,7 +6,7 @@
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/platform/fork.hpp>
 #include <flamegpu/tasks/one_thread_each.hpp>
-#include <flamegpu/tasks/ready.hpp>
+#include <flamegpu/tasks/ready_queue.hpp>
 
 #include <chrono>
 #include <mutex>

@@ -1,7 +1,7 @@
 // GEMM, HERK and SYRK: the choice of a kernel, and the splitting of a long k when C is too small to fill the device.
 #include <flamegpu/backends/gpu/kernels/products/product.hpp>
 
-#include <flamegpu/backends/common/vector_shapes.hpp>
+#include <flamegpu/backends/common/arguments.hpp>
 
 #include <cstdlib>
 #include <limits>
