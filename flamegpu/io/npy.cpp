@@ -1,5 +1,7 @@
 // NumPy's .npy, versions 1 to 3: a signature, a Python dictionary as text, and the elements.
 
+#include <flamegpu/backends/common/low_bit.hpp>
+
 #include <fmt/format.h>
 
 #include <array>
@@ -114,16 +116,7 @@ Header read_header(Input& input) {
 enum class Half : std::uint16_t {};
 enum class Boolean : std::uint8_t {};
 
-float decoded(Half half) {
-  const auto bits = static_cast<unsigned>(half);
-  const auto exponent = static_cast<int>(bits >> 10U & 0x1FU);
-  const auto fraction = static_cast<float>(bits & 0x3FFU);
-  const float size = exponent == 0      ? std::ldexp(fraction, -24)
-                     : exponent != 0x1F ? std::ldexp(fraction + 1024, exponent - 25)
-                     : fraction == 0    ? INFINITY
-                                        : NAN;
-  return bits >> 15U ? -size : size;
-}
+float decoded(Half half) { return low_bit::from_half(static_cast<std::uint16_t>(half)); }
 int decoded(Boolean truth) { return truth != Boolean{}; }
 auto decoded(auto number) { return number; }
 
