@@ -11,16 +11,14 @@
 namespace flag::algorithms {
 namespace {
 
-using namespace blocks;
+using namespace tasks;
 
-// Of the devices that hold any of the rectangle, in the order of their first columns.
+// The local parts of the devices that hold any of the rectangle, in the order of their first columns.
 std::vector<LocalPart> parts_of(const Spread& layout, const core::Rectangle& area) {
   const Dim block = layout.block, count = std::ssize(layout.parts), period = count * block, end = area.col + area.n;
   std::vector<LocalPart> parts;
   for (Dim j = area.col / block; j * block < end && std::ssize(parts) < count; ++j) {
-    const auto held_before = [&](Dim col) {
-      return col / period * block + std::clamp<Dim>(col % period - j % count * block, 0, block);
-    };
+    const auto held_before = [&](Dim col) { return local_size(col, block, j % count, count); };
     const Dim first = held_before(area.col);
     parts.push_back({layout.parts[j % count].block(area.row, first, area.m, held_before(end) - first),
                      j * block - area.col, block, period});
@@ -41,10 +39,10 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
   const Type type = x.type();
   const Dim m = products.length(), n = x.length();
   Steps steps(site);
-  Crossings crossings(steps);
+  PeerCopies peer_copies(steps);
   const Index start = steps.start_of(home);
 
-  // Every x leaves before the first device starts on its own part, which would hold them up.
+  // All copies of x are queued before the first device's own product, which would otherwise delay them.
   std::deque<Worker> workers;
   for (const LocalPart& part : parts) {
     Worker& worker = workers.emplace_back(part.held.device(), x, products.block(0, std::ssize(workers), m, 1));
@@ -52,13 +50,13 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
     if (worker.device == home) continue;
     worker.x = worker.own_x = Matrix(type, n, 1, worker.device, site);
     worker.y = worker.own_y = Matrix(type, m, 1, worker.device, site);
-    worker.latest =
-        crossings.add(Role::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1, size_of(type), {start});
+    worker.latest = peer_copies.add(StreamClass::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1,
+                                    size_of(type), {start});
   }
   bool accepted = true;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     Worker& worker = workers[i];
-    worker.latest = steps.add(lane_of(worker.device, Role::own, site), {worker.latest}, [&, i] {
+    worker.latest = steps.add(stream_of(worker.device, StreamClass::own, site), {worker.latest}, [&, i] {
       const Call own{call.operation, {call.operands[0], workers[i].x, workers[i].y}, 1, 0, left, call.plan, call.site};
       accepted = accepted && multiply_local_part(own, parts[i]);
     });
@@ -66,8 +64,8 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
   for (Dim i = 0; i < std::ssize(workers); ++i) {
     const Worker& worker = workers[i];
     if (worker.device == home) continue;
-    crossings.add(Role::own, {worker.device, &worker.y, 0, 0}, {home, &products, 0, i}, m, 1, size_of(type),
-                  {worker.latest});
+    peer_copies.add(StreamClass::own, {worker.device, &worker.y, 0, 0}, {home, &products, 0, i}, m, 1, size_of(type),
+                    {worker.latest});
   }
   steps.run();
   return accepted;

@@ -8,10 +8,6 @@
 
 namespace flag {
 
-namespace blocks {
-class Capture;
-}
-
 class FLAG_API Replay {
  public:
   // Captures what `calls` asks of the GPU, and runs none of it. The calls may not wait or reach the host's memory.
@@ -24,7 +20,8 @@ class FLAG_API Replay {
   Dim operator()(Site site = {}) const;
 
  private:
-  std::unique_ptr<blocks::Capture> capture_;
+  struct Captured;
+  std::unique_ptr<Captured> capture_;
 };
 
 }  // namespace flag

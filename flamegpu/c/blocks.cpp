@@ -9,7 +9,7 @@ using namespace flag;
 using namespace flag::c;
 
 struct FLAG_Capture {
-  std::shared_ptr<blocks::Capture> calls;
+  std::shared_ptr<tasks::Capture> calls;
 };
 
 FLAG_DEFINE(void, FLAG_Obj_create_spread) {
@@ -30,11 +30,11 @@ FLAG_DEFINE(void, FLAG_Obj_spread_part) {
 }
 
 FLAG_DEFINE(void, FLAG_Capture_begin) {
-  core::resources().capture = std::make_shared<blocks::Capture>(default_device(site), site);
+  core::resources().capture = std::make_shared<tasks::Capture>(default_device(site), site);
 }
 
 FLAG_DEFINE(void, FLAG_Capture_end) {
-  std::shared_ptr<blocks::Capture> ended = std::move(core::resources().capture);
+  std::shared_ptr<tasks::Capture> ended = std::move(core::resources().capture);
   if (!ended) core::fail(FLAG_ERROR_STATE, site, "there was no FLAG_Capture_begin");
   FLAG_Capture*& result = required(capture, "capture", site);
   ended->end(site);

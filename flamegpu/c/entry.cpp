@@ -44,7 +44,7 @@ FLAG_Error report_error() {
   const FLAG_Error code = saved_code;
   const FLAG_Error_handler installed = error_handler;
   if (!installed) {
-    if (const auto words = distributed::last_words(code, saved_message.data()))
+    if (const auto words = distributed::collective_abort(code, saved_message.data()))
       std::fprintf(stderr, "%s\n", words->c_str());
     std::exit(EXIT_FAILURE);
   }

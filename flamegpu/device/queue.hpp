@@ -11,10 +11,10 @@
 #include <memory>
 #include <vector>
 
-namespace flag::blocks {
+namespace flag::tasks {
 class Capture;
-class Lanes;
-}  // namespace flag::blocks
+struct StreamPool;
+}  // namespace flag::tasks
 
 namespace flag::core {
 
@@ -69,8 +69,8 @@ struct Resources {
   std::vector<std::unique_ptr<Queue>> queues;  // the first that serves a device is the thread's own on it
   StatusSlots status;
   std::unique_ptr<platform::SpareStack> spare_stack;
-  std::shared_ptr<blocks::Lanes> lanes;
-  std::shared_ptr<blocks::Capture> capture;  // the one that C code has begun
+  std::shared_ptr<tasks::StreamPool> streams;
+  std::shared_ptr<tasks::Capture> capture;  // the one that C code has begun
 };
 
 Resources& resources();

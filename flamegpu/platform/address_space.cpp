@@ -17,7 +17,7 @@ bool is_limited(auto resource) {
   return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-// OpenBLAS's rule.
+// The number of threads that OpenBLAS starts when it is loaded.
 int threads_at_loading() {
   for (const char* name : {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS"}) {
     const char* text = std::getenv(name);
@@ -39,7 +39,7 @@ bool has_room_for_blas_threads(int threads) {
 }
 
 std::string why_blas_cannot_load(int threads, int callers) {
-  // A caller is one of its threads, but the library itself takes a part too.
+  // A caller counts among OpenBLAS's threads, but the library needs about as much again for itself.
   const int parts = std::max(threads, threads_at_loading()) + callers;
   if (has_room_for_blas_threads(parts)) return {};
   return "the BLAS needs " + std::to_string(parts * mebibytes_per_thread) +

@@ -39,7 +39,7 @@ const link_map* library_with(auto* function) {
   return static_cast<const link_map*>(library);
 }
 
-// A runtime that was loaded along with this library has had no threads to lose.
+// If OpenMP was loaded together with this library, it had no threads before the fork, and so is still usable.
 bool openmp_was_loaded_earlier() {
   const link_map* openmp = library_with(&omp_get_level);
   const link_map* library = library_with(&was_forked);

@@ -1,4 +1,4 @@
-// Surviving a fork, which copies the calling thread alone, whatever the others were doing.
+// Keeps the library usable after fork(), which copies only the calling thread, whatever the others were doing.
 #pragma once
 
 #include <flamegpu/api/types.h>

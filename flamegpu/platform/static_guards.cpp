@@ -1,6 +1,7 @@
 // The functions that the compiler calls around the initialization of a function's static variable (Itanium C++ ABI).
-// With the standard library's, a child that was forked during one waits for ever for a thread that it does not have.
-// With these, it starts that initialization again. They are hidden, so each of FLAG's libraries links its own.
+// With the standard library's versions, a child that is forked during an initialization waits for ever for a thread
+// that it does not have. With these, the child starts the initialization again. They are hidden symbols, so each of
+// FLAG's libraries links its own copy.
 #include <unistd.h>
 
 #include <atomic>

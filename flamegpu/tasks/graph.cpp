@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
 double Task::work() const {
   // Moving an element takes about as long as this many flops.
@@ -36,8 +36,8 @@ void Graph::add(const Call& call, Dim tile) {
   for_each_access(call, [&](const View& A, Access access) {
     const TileRange range = tiles_of(A, tile);
     touches_ += range.count();
-    if (range.count() >= most_touches) {
-      // Too many tiles to keep track of. The task waits for all, and has filled the window.
+    if (range.count() >= max_touches) {
+      // There are too many tiles to track. The task waits for all earlier ones, and the window now counts as full.
       for (Index earlier = 0; earlier < tasks.size(); ++earlier) wait_for(earlier);
       return;
     }
@@ -81,4 +81,4 @@ void Graph::clear() {
   touches_ = 0;
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -10,17 +10,20 @@
 #include <span>
 #include <unordered_map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
 using Index = std::uint32_t;
+
+inline const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
 
 struct Task {
   Call call;
   double flops = 0;
   double priority = 0;                                // the work on the longest chain that starts here
-  femode_t modes = platform::floating_point_modes();  // as they were at the call
+  femode_t modes = platform::floating_point_modes();  // the caller's, at the time of the call
 
-  // The number of the Cholesky factorization that it is part of, or 0; and whether that has stopped at it or before.
+  // The number of the factorization that this task is part of, or 0. `stopped` says that the factorization met a bad
+  // pivot in this task or in one that it depends on.
   std::uint64_t factorization = 0;
   bool stopped = false;
 
@@ -28,8 +31,8 @@ struct Task {
   int device = 0, worker = 0;
   double start = 0, end = 0;
 
-  const View& output() const { return call.operands[call.operation->output()]; }
-  // In flops, with an allowance for moving the output.
+  const View& output() const { return output_of(call); }
+  // The task's cost in flops, with an allowance for moving the output.
   double work() const;
 };
 
@@ -40,10 +43,12 @@ struct TileRange {
   Dim count() const { return (end_row - first_row) * (end_col - first_col); }
 };
 
-inline TileRange tiles_of(const View& A, Dim tile) {
-  const auto [row, col, m, n] = core::rectangle_of(A);
+inline TileRange tiles_of(const core::Rectangle& area, Dim tile) {
+  const auto [row, col, m, n] = area;
   return {row / tile, (row + m - 1) / tile + 1, col / tile, (col + n - 1) / tile + 1};
 }
+
+inline TileRange tiles_of(const View& A, Dim tile) { return tiles_of(core::rectangle_of(A), tile); }
 
 using core::for_each_access;
 
@@ -53,8 +58,8 @@ class Graph {
   bool timed = false;
 
   void add(const Call& call, Dim tile);
-  bool full() const { return tasks.size() >= most_tasks || touches_ >= most_touches; }
-  // After the last add(): finds the successors and priorities.
+  bool full() const { return tasks.size() >= max_tasks || touches_ >= max_touches; }
+  // Call it after the last add(). It finds the successors and priorities. A nonzero seed makes the priorities random.
   void close(std::uint64_t shuffle);
   void clear();
 
@@ -62,8 +67,8 @@ class Graph {
   std::span<const Index> successors(Index task) const { return after_.of(task); }
 
  private:
-  static constexpr std::size_t most_tasks = 16384;
-  static constexpr Dim most_touches = Dim{1} << 19U;
+  static constexpr std::size_t max_tasks = 16384;
+  static constexpr Dim max_touches = Dim{1} << 19U;
   static constexpr Index none = UINT32_MAX;
 
   // One list for each task, end to end.
@@ -75,7 +80,7 @@ class Graph {
     }
   };
 
-  // Some tiles down a column, which share one look-up, since a merged task has thousands.
+  // Several consecutive tiles of a column share one hash-table entry, because a merged task touches thousands.
   struct Run {
     static constexpr Dim length = 8;
     std::uint32_t slot;
@@ -90,7 +95,7 @@ class Graph {
   };
   struct Users {
     Index writer = none;
-    Index readers = none;  // since that write, as a list in `readers_`
+    Index readers = none;  // the tasks that have read the tile since, as a list in `readers_`
   };
   struct Reader {
     Index task, next;
@@ -107,4 +112,4 @@ class Graph {
   Dim touches_ = 0;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -3,14 +3,15 @@
 #include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/device/queue.hpp>
 
-namespace flag::blocks {
+#include <boost/core/noncopyable.hpp>
 
-// The cpu back end sees that it is in a parallel region. Another library's threads must be turned off.
-class OneThreadEach {
+namespace flag::tasks {
+
+// While it lives, each task's routines use one thread. The cpu back end notices a parallel region by itself, but
+// another library's threads must be turned off.
+class OneThreadEach : boost::noncopyable {
  public:
   explicit OneThreadEach(const core::Backend& backend) : backend_(backend) { set(1); }
-  OneThreadEach(const OneThreadEach&) = delete;
-  OneThreadEach& operator=(const OneThreadEach&) = delete;
   ~OneThreadEach() { set(core::threads_asked_for()); }
 
  private:
@@ -25,4 +26,4 @@ class OneThreadEach {
   const core::Backend& backend_;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -1,10 +1,15 @@
-#include <flamegpu/tasks/pending.hpp>
+// The tasks of a tiled scope that have not run yet: a bounded window of the graph, and the executor that runs it.
+#include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/early_exit.hpp>
 
-namespace flag::blocks {
+#include <exception>
+#include <map>
+#include <set>
+
+namespace flag::tasks {
 namespace {
 
 // The number of the running factorization that writes A, or 0.
@@ -21,23 +26,49 @@ std::size_t bytes_spanned(const View& A) {
   return ((whole.n - 1) * storage.ld + whole.m) * storage.element_bytes;
 }
 
-}  // namespace
+class PendingTasks final : public core::Tasks {
+ public:
+  PendingTasks(Blocks options, int depth, const Site& site);
 
-Pending::Pending(Blocks options, int depth, const Site& site)
+  int depth() const override { return depth_; }
+  bool admit(const Call& call) override;
+  Dim tile() const override { return executor_->tile(); }
+  Split split(const Call& call, bool look_ahead) const override;
+  void add(const Call& call) override;
+  void flush() noexcept override;
+  void drain() override;
+  bool retire(const FLAG_Obj& owner) override;
+
+ private:
+  bool add_storage(const View& A);
+  void run_window();
+  void record();
+  void attempt(const auto& step) noexcept;
+
+  Blocks options_;
+  int depth_;
+  Site site_;
+  std::unique_ptr<Executor> executor_;
+  Graph graph_;
+  std::exception_ptr failure_;
+
+  // The storages that tasks have used since the last flush, and the start and end of the memory of each.
+  std::set<std::uint32_t> slots_;
+  std::map<std::pair<const core::Backend*, std::uintptr_t>, std::uintptr_t> memory_;
+  std::vector<FLAG_Obj> retired_;
+  double retired_bytes_ = 0;
+};
+
+PendingTasks::PendingTasks(Blocks options, int depth, const Site& site)
     : options_(std::move(options)), depth_(depth), site_(site) {
-  constexpr Dim any_int = std::numeric_limits<int>::max();
-  for (const auto& [name, value, largest] : {std::tuple("tile size", options_.tile, any_int),
-                                             {"thread count", options_.threads, most_threads},
-                                             {"merge", options_.merge, any_int},
-                                             {"uncut order", options_.uncut, any_int}}) {
-    if (value < 0 || value > largest) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "the {} is {}, and must lie between 0 and {}", name, value, largest);
-    }
-  }
+  require_in_range("tile size", options_.tile, 0, site);
+  require_in_range("thread count", options_.threads, 0, site, most_threads);
+  require_in_range("merge", options_.merge, 0, site);
+  require_in_range("uncut order", options_.uncut, 0, site);
   graph_.timed = options_.record != nullptr;
 }
 
-void Pending::attempt(const auto& step) noexcept {
+void PendingTasks::attempt(const auto& step) noexcept {
   try {
     try {
       step();
@@ -49,8 +80,9 @@ void Pending::attempt(const auto& step) noexcept {
   }
 }
 
-// False if its memory overlaps that of another storage in the graph.
-bool Pending::meet(const View& A) {
+// Adds A's storage to those of the graph. Returns false if its memory overlaps that of another, since the graph would
+// then miss dependences.
+bool PendingTasks::add_storage(const View& A) {
   if (slots_.contains(A.object().slot)) return true;
   if (const core::Storage& storage = core::checked_storage(A); storage.data) {
     const core::Backend* space = storage.device.on_host() ? nullptr : storage.device.backend()->root;
@@ -65,24 +97,26 @@ bool Pending::meet(const View& A) {
   return true;
 }
 
-bool Pending::admit(const Call& call) {
+bool PendingTasks::admit(const Call& call) {
   if (!executor_ || !executor_->takes(call)) {
     flush();
     const TileMap* tiles = tile_map_of(call);
     const Device device = core::checked_storage(call.operands[0]).device;
-    executor_ = tiles ? tiles->executor(options_) : (device.on_host() ? on_cores : on_streams)(device, options_);
+    executor_ = tiles              ? tiles->executor(options_)
+                : device.on_host() ? make_cpu_executor(device, options_)
+                                   : make_gpu_executor(device, options_);
   }
-  const auto meet_all = [&] {
-    bool apart = true;
-    for_each_access(call, [&](const View& A, Access) { apart = apart && meet(A); });
-    return apart;
+  const auto add_storages = [&] {
+    bool disjoint = true;
+    for_each_access(call, [&](const View& A, Access) { disjoint = disjoint && add_storage(A); });
+    return disjoint;
   };
-  if (meet_all()) return true;
+  if (add_storages()) return true;
   flush();
-  return meet_all();
+  return add_storages();
 }
 
-Split Pending::split(const Call& call, bool look_ahead) const {
+Split PendingTasks::split(const Call& call, bool look_ahead) const {
   const View& A = call.operands[0];
   const bool update = is_update(*call.operation);
   if (!update && !tile_map_of(call) && std::max(A.length(), A.width()) <= options_.uncut) return {};
@@ -91,7 +125,7 @@ Split Pending::split(const Call& call, bool look_ahead) const {
   return split;
 }
 
-void Pending::add(const Call& call) {
+void PendingTasks::add(const Call& call) {
   if (failure_) return;
   attempt([&] {
     graph_.add(call, executor_->tile());
@@ -106,7 +140,7 @@ void Pending::add(const Call& call) {
   }
 }
 
-void Pending::record() {
+void PendingTasks::record() {
   std::vector<TaskRecord>& records = *options_.record;
   const std::size_t first = records.size();
   const std::size_t window = records.empty() ? 0 : records.back().window + 1;
@@ -125,7 +159,7 @@ void Pending::record() {
   }
 }
 
-void Pending::run_window() {
+void PendingTasks::run_window() {
   if (!failure_ && !graph_.tasks.empty()) {
     const core::ContextGuard executing(core::task_context(core::context.scope.status));
     attempt([&] {
@@ -134,7 +168,7 @@ void Pending::run_window() {
       if (options_.record) record();
     });
   }
-  // A factorization may have failed before it has made all its tasks.
+  // If a factorization has failed before submitting all its tasks, the rest need not be submitted.
   for (const Task& task : graph_.tasks) {
     if (task.stopped && task.factorization == factorization_number(task.output())) {
       core::stop_factorization(task.output());
@@ -143,13 +177,12 @@ void Pending::run_window() {
   graph_.clear();
 }
 
-void Pending::flush() noexcept {
+void PendingTasks::flush() noexcept {
   if (slots_.empty() && graph_.tasks.empty()) return;
-  // The program must find a retired storage dead, and its tasks alive.
+  // A retired storage is one that the program has freed while tasks still need it. It is revived while they run.
   for (const FLAG_Obj& owner : retired_) core::revive(owner);
   run_window();
   const core::ContextGuard executing(core::task_context(core::context.scope.status));
-  attempt([&] { executor_->finish(); });
   for (const FLAG_Obj& owner : retired_) attempt([&] { core::free_storage(owner, site_); });
   retired_.clear();
   retired_bytes_ = 0;
@@ -157,18 +190,18 @@ void Pending::flush() noexcept {
   memory_.clear();
 }
 
-void Pending::drain() {
+void PendingTasks::drain() {
   flush();
   if (failure_) std::rethrow_exception(failure_);
 }
 
-bool Pending::retire(const FLAG_Obj& owner) {
-  constexpr double most_bytes = 0x1p26;
+bool PendingTasks::retire(const FLAG_Obj& owner) {
+  constexpr double max_bytes = 0x1p26;
   if (!slots_.contains(owner.slot)) return false;
   core::Storage& storage = *core::find_storage(owner);
-  // Each one counts for a page at least, which bounds their number too.
+  // Each storage counts as at least one page, so that the number of retired storages is bounded too.
   retired_bytes_ += 4096 + static_cast<double>(storage.data ? bytes_spanned(owner) : 0);
-  if (storage.kind != core::Storage::Kind::owned || storage.tiles || retired_bytes_ > most_bytes) {
+  if (storage.kind != core::Storage::Kind::owned || storage.tiles || retired_bytes_ > max_bytes) {
     flush();
     return false;
   }
@@ -177,12 +210,9 @@ bool Pending::retire(const FLAG_Obj& owner) {
   return true;
 }
 
-}  // namespace flag::blocks
+}  // namespace
+}  // namespace flag::tasks
 
-namespace flag::core {
-
-std::unique_ptr<Tasks> make_tasks(const Blocks& options, int depth, const Site& site) {
-  return std::make_unique<blocks::Pending>(options, depth, site);
+std::unique_ptr<flag::core::Tasks> flag::core::make_tasks(const Blocks& options, int depth, const Site& site) {
+  return std::make_unique<tasks::PendingTasks>(options, depth, site);
 }
-
-}  // namespace flag::core

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-class Ready {
+class ReadyQueue {
  public:
-  explicit Ready(const Graph& graph) : graph_(graph), waiting_(graph.tasks.size()) {
+  explicit ReadyQueue(const Graph& graph) : graph_(graph), waiting_(graph.tasks.size()) {
     heap_.reserve(graph.tasks.size());
     for (Index task = 0; task < graph.tasks.size(); ++task) {
       waiting_[task] = static_cast<Index>(graph.predecessors(task).size());
@@ -44,4 +44,4 @@ class Ready {
   std::vector<std::pair<double, Index>> heap_;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

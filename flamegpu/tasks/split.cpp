@@ -1,6 +1,6 @@
 #include <flamegpu/tasks/split.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
 // One dimension of a view, as it lies in its storage.
@@ -8,7 +8,7 @@ struct Span {
   Dim start, size;
   bool reversed;
 
-  // How much of it comes before the first multiple of `step`.
+  // The length of the part that comes before the first multiple of `step`.
   Dim first_cut(Dim step) const {
     return std::min(size, reversed ? (start + size - 1) % step + 1 : step - start % step);
   }
@@ -20,13 +20,13 @@ Span columns_of(const View& A) { return {A.object().col, A.width(), A.is(View::c
 // Cutting one step off the front gives the right-looking order, which has the most tasks ready early. A long dimension
 // is halved instead, which bounds the depth of the recursion.
 Dim cut_of(const Span& span, Dim step) {
-  constexpr Dim most_in_a_row = 64;
+  constexpr Dim max_steps = 64;
   const Dim steps = span.size / step;
-  return span.first_cut(step) + (steps > most_in_a_row ? steps / 2 * step : 0);
+  return span.first_cut(step) + (steps > max_steps ? steps / 2 * step : 0);
 }
 
-// The size of the dimension's first part, and its whole size. Single tiles follow every operand's grid, so that a task
-// has one tile of each. Groups follow the output's.
+// Returns the size of the dimension's first part, and its whole size. A cut into single tiles follows the tile
+// boundaries of every operand, so that a task has one tile of each. A cut into groups follows only those of the output.
 std::pair<Dim, Dim> cut_of(const Call& call, char dimension, Dim tile, Dim group) {
   const auto& parameters = call.operation->parameters;
   const std::size_t output = call.operation->output();
@@ -46,19 +46,16 @@ std::pair<Dim, Dim> cut_of(const Call& call, char dimension, Dim tile, Dim group
   return {std::min(cut, size), size};
 }
 
-Split along(const Call& call, const Pme& pme, const auto& cut_along) {
-  Split split;
-  for (std::size_t i = 0; i < pme.dimensions.size(); ++i) {
-    const auto [cut, size] = cut_along(call, pme.dimensions[i]);
-    split.sizes.at(i) = cut;
-    if (cut < size) split.pme = &pme;
-  }
-  return split;
-}
-
+// The first PME that cuts the call. cut_along(dimension) gives the size of that dimension's first part, and its whole.
 Split first_that_cuts(const Call& call, const auto& cut_along) {
   for (const Pme& pme : call.operation->pmes) {
-    if (const Split split = along(call, pme, cut_along); split.pme) return split;
+    Split split;
+    for (std::size_t i = 0; i < pme.dimensions.size(); ++i) {
+      const auto [cut, size] = cut_along(pme.dimensions[i]);
+      split.sizes.at(i) = cut;
+      if (cut < size) split.pme = &pme;
+    }
+    if (split.pme) return split;
   }
   return {};
 }
@@ -76,16 +73,16 @@ Split split_of(const Call& call, Dim tile, const Grain& grain, bool look_ahead) 
   const Grain groups = is_update(*call.operation) ? grain : Grain{};
 
   if (const Span across = columns_of(call.operands[index]); look_ahead && groups.columns != 1 && across.start > 0) {
-    const Split split = first_that_cuts(call, [&](const Call& given, char dimension) {
-      const Dim size = extent(given, dimension);
+    const Split split = first_that_cuts(call, [&](char dimension) {
+      const Dim size = extent(call, dimension);
       return std::pair(dimension == output.cols ? across.first_cut(tile) : size, size);
     });
     if (split.pme) return split;
   }
-  return first_that_cuts(call, [&](const Call& given, char dimension) {
+  return first_that_cuts(call, [&](char dimension) {
     const Dim group = dimension == output.cols ? groups.columns : dimension == output.rows ? groups.rows : groups.depth;
-    return cut_of(given, dimension, tile, group);
+    return cut_of(call, dimension, tile, group);
   });
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -4,7 +4,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/memory/tasks.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
 // The tiles in one task of an update: down and across its output, and along any other dimension.
 struct Grain {
@@ -14,10 +14,11 @@ struct Grain {
 
 using core::Split;
 
-// One that has nothing but operands to overwrite, such as a factorization, goes tile by tile whatever the grain.
+// Whether the operation has scalars or read-only operands. One that has neither, such as a factorization, is split into
+// single tiles whatever the grain.
 bool is_update(const Operation& operation);
 
-// See core::Tasks::split.
+// Chooses the PME and the sizes with which to split the call. See core::Tasks::split.
 Split split_of(const Call& call, Dim tile, const Grain& grain, bool look_ahead);
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -11,7 +11,8 @@
 namespace flag::blas {
 namespace {
 
-// Calls share it, and a fork takes it alone. The fork goes first, or overlapping calls could hold it up for ever.
+// Calls hold this lock for reading, and a fork holds it for writing. A fork has priority, or overlapping calls could
+// delay it for ever.
 pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 const bool limited = platform::address_space_is_limited();
@@ -28,7 +29,7 @@ void after_fork() {
   if (!is_child()) pthread_rwlock_unlock(&gate);
 }
 
-// A product for all its threads makes the library take their buffers and one caller's, while there is room.
+// Runs a product on all threads, so that the BLAS maps their buffers and one caller's while there is still room.
 void take_buffers() {
   constexpr int n = 512;
   const std::vector<float> a(std::size_t{n} * n);

@@ -19,7 +19,7 @@ class Guard {
   bool allows_call_ = false;
 };
 
-// The routine, or else a refusal, which leaves the call to `cpu`.
+// Runs the routine if that is safe, and otherwise declines, which leaves the call to `cpu`.
 template <auto Routine, class Args>
 FLAG_Error guarded(FLAG_Queue* queue, const Args* args) {
   const Guard guard;

@@ -14,7 +14,20 @@
 
 namespace flag::elementwise {
 
-// Unlike std::complex it works in kernels, and its product is four multiplications with no library call.
+template <class T>
+FLAG_HOST_DEVICE constexpr T ceil_div(T count, std::type_identity_t<T> unit) {
+  return (count + unit - 1) / unit;
+}
+
+// std::bit_cast, which not every GPU compiler has.
+template <class To, class From>
+FLAG_HOST_DEVICE inline To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// Unlike std::complex, this type works in kernels, and its product is four multiplications with no library call.
 template <class Real>
 struct Complex {
   Real re, im;
@@ -91,7 +104,7 @@ FLAG_HOST_DEVICE constexpr bool equals(T x, int number) {
   return real_part(x) == static_cast<RealOf<T>>(number) && imag_part(x) == 0;
 }
 
-// NaN if either part is, which hypot alone does not promise.
+// |x|. The result is NaN if either part is, which hypot alone does not promise.
 template <class T>
 FLAG_HOST_DEVICE RealOf<T> modulus(T x) {
   if constexpr (is_complex<T>) {
@@ -106,7 +119,7 @@ FLAG_HOST_DEVICE Real max_or_nan(Real a, Real b) {
   return a > b || std::isnan(a) ? a : b;
 }
 
-// What AMAX takes the first largest of. As in the reference BLAS, a NaN wins at place 0 and nowhere else.
+// The value by which AMAX compares elements. As in the reference BLAS, a NaN wins at index 0 and nowhere else.
 template <class T>
 FLAG_HOST_DEVICE RealOf<T> amax_rank(T x, FLAG_Dim place) {
   const RealOf<T> size = std::abs(real_part(x)) + std::abs(imag_part(x));
@@ -121,7 +134,7 @@ FLAG_HOST_DEVICE constexpr T scaled(T alpha, T x) {
   return make<T>(real_part(alpha) * real_part(x), real_part(alpha) * imag_part(x));
 }
 
-// Call it where the scalar's address, if any, can be followed.
+// The value of a scalar. If the scalar has an address, the caller must be able to dereference it.
 template <class T>
 FLAG_HOST_DEVICE T value_of(const FLAG_Scalar& scalar) {
   if (!scalar.address) return make<T>(scalar.re, scalar.im);
@@ -131,7 +144,7 @@ FLAG_HOST_DEVICE T value_of(const FLAG_Scalar& scalar) {
   return make<T>(*static_cast<const RealOf<T>*>(scalar.address));
 }
 
-// `a` is followed only by the functions that have one.
+// Applies a map function to b. `a` is dereferenced only by the functions that use it.
 template <class T>
 FLAG_HOST_DEVICE void apply(FLAG_Map_function function, T alpha, const T* a, bool conjugated, T& b) {
   switch (function) {
@@ -154,7 +167,7 @@ FLAG_HOST_DEVICE void apply(FLAG_Map_function function, T alpha, const T* a, boo
       break;
     case FLAG_MAP_NORMALIZE:
       b = conjugate_if(conjugated, *a);
-      // Only 0 and the infinities are their own doubles.
+      // Only 0 and the infinities are unchanged by doubling.
       if (real_part(alpha) + real_part(alpha) != real_part(alpha)) b = b / alpha;
       break;
     case FLAG_MAP_DIFFERS:
@@ -176,6 +189,12 @@ decltype(auto) with_floating(FLAG_Datatype type, Function&& function) {
     case FLAG_COMPLEX: return function(Complex<float>{});
     default: return function(Complex<double>{});
   }
+}
+
+// The same, for a routine that also takes FLAG_INT.
+template <class Function>
+decltype(auto) with_floating_or_int(FLAG_Datatype type, Function&& function) {
+  return type == FLAG_INT ? function(0) : with_floating(type, function);
 }
 
 }  // namespace flag::elementwise

@@ -7,7 +7,7 @@
 
 namespace flag::elementwise {
 
-// It holds an element of every type exactly.
+// A type that holds an element of every other type exactly.
 using Widest = Complex<double>;
 
 // SplitMix64's output function.
@@ -22,7 +22,8 @@ FLAG_HOST_DEVICE constexpr double in_unit_range(uint64_t bits) {
   return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
 }
 
-// An element is a hash of its place, so (i, j) can know (j, i). Every product is exact, so fusing changes no bit.
+// A random element is a hash of its indices, so (i, j) can be computed from (j, i). Every product is exact, so fused
+// multiply-adds change no bit.
 FLAG_HOST_DEVICE inline Widest random_element(const FLAG_Random& random, FLAG_Dim i, FLAG_Dim j) {
   const bool mirrored = random.mirror != FLAG_NO_TRANSPOSE && i < j;
   const bool hermitian = random.mirror == FLAG_CONJ_TRANSPOSE;
@@ -33,7 +34,7 @@ FLAG_HOST_DEVICE inline Widest random_element(const FLAG_Random& random, FLAG_Di
   return conjugate_if(mirrored && hermitian, Widest{re / random.divisor, im / random.divisor});
 }
 
-// Towards zero. What does not fit becomes the nearest int, and NaN becomes 0.
+// Rounds towards zero. A number that does not fit becomes the nearest int, and NaN becomes 0.
 FLAG_HOST_DEVICE constexpr int whole_part(double x) {
   return x >= INT_MAX ? INT_MAX : x > INT_MIN ? static_cast<int>(x) : x < 0 ? INT_MIN : 0;
 }
@@ -72,7 +73,7 @@ FLAG_HOST_DEVICE inline bool is_cleared(const FLAG_Fill_args& args, FLAG_Dim i, 
   return a.re == args.alpha && a.im == 0;
 }
 
-// Call it where the addresses can be followed.
+// Fills element (i, j). The caller must be able to dereference the addresses in `args`.
 FLAG_HOST_DEVICE inline void fill_element(const FLAG_Fill_args& args, FLAG_Dim i, FLAG_Dim j) {
   if (i == j ? args.skip_diagonal : args.uplo == (i < j ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR)) return;
   if (args.function == FLAG_FILL_CLEAR && !is_cleared(args, i, j)) return;

@@ -7,12 +7,7 @@
 
 namespace flag::low_bit {
 
-template <class To, class From>
-FLAG_HOST_DEVICE inline To same_bits(From from) {
-  To to;
-  __builtin_memcpy(&to, &from, sizeof to);
-  return to;
-}
+using elementwise::same_bits;
 
 FLAG_HOST_DEVICE inline float from_half(std::uint16_t bits) {
 #if defined(__CUDA_ARCH__)
@@ -86,7 +81,7 @@ FLAG_HOST_DEVICE inline void set_number(FLAG_Datatype type, void* array, FLAG_Di
 
 // ---- A row's codes or zero points ----
 
-// Of two that share a byte, the first has the low half.
+// Code i of a row. Of two 4-bit codes that share a byte, the first is in the low bits.
 FLAG_HOST_DEVICE inline int code_at(int bits, const void* row, FLAG_Dim i) {
   const auto* bytes = static_cast<const std::uint8_t*>(row);
   return bits == 8 ? bytes[i] : bytes[i >> 1] >> 4 * (i & 1) & 15;
@@ -94,9 +89,9 @@ FLAG_HOST_DEVICE inline int code_at(int bits, const void* row, FLAG_Dim i) {
 
 FLAG_HOST_DEVICE constexpr int middle_code(int bits) { return 1 << (bits - 1); }
 
-// A code becomes a float with no conversion. Field j of a word's low half is left in place as part of a mantissa, under
-// an exponent that makes its lowest bit count 1. The mask has the bits of both, and the float is the base plus the
-// code.
+// These turn a code into a float with no conversion instruction. Field j of a word's low half is left in place as part
+// of a mantissa, under an exponent that gives its lowest bit the value 1. field_mask has the bits of the field and of
+// that exponent, and the resulting float is field_base plus the code.
 FLAG_HOST_DEVICE constexpr float field_base(int bits, int j) { return static_cast<float>(1 << (23 - bits * j)); }
 FLAG_HOST_DEVICE constexpr std::uint32_t field_mask(int bits, int j) {
   return (127U + 23 - bits * j) << 23U | ((1U << bits) - 1) << bits * j;

@@ -10,7 +10,7 @@ namespace flag::elementwise {
 template <class R>
 inline constexpr R smallest_normal = static_cast<R>(sizeof(R) == sizeof(float) ? FLT_MIN : DBL_MIN);
 
-// What pivots are compared by.
+// |re| + |im|, by which pivots are compared.
 template <class T>
 FLAG_HOST_DEVICE RealOf<T> magnitude(T x) {
   if constexpr (is_complex<T>) {
@@ -71,7 +71,8 @@ struct Reflection {
   T beta, tau, factor;
 };
 
-// It equals flag::identity_tau. Infinity would do, but for the vendors' complex divisions.
+// The tau of a reflector that does nothing. It equals flag::identity_tau. Infinity would break the vendors' complex
+// divisions.
 inline constexpr double no_reflection = 0x1p60;
 
 // Whether [alpha; x] stays as it is, given that x is zero.
@@ -80,7 +81,7 @@ FLAG_HOST_DEVICE constexpr bool is_reduced(T alpha, bool hermitian) {
   return hermitian || imag_part(alpha) == 0;
 }
 
-// `squares` is ‖x‖². The column must be of a size at which it can be squared.
+// `squares` is ‖x‖². The column must be scaled so that its squares neither overflow nor vanish.
 template <class T>
 FLAG_HOST_DEVICE Reflection<T> reflection_of(T alpha, RealOf<T> squares, bool hermitian) {
   using R = RealOf<T>;

@@ -45,7 +45,7 @@ FLAG_HOST_DEVICE T product_of_columns(Square<T, Order>& l, int n, int i, int j) 
   return i == j ? make<T>(real_part(sum)) : sum;
 }
 
-// `data` is the matrix's address as it can be followed, and report(i) hears of each zero pivot.
+// `data` is the matrix's address in a form that can be dereferenced, and report(i) is called for each zero pivot.
 template <class T, int Order, class Team, class Report>
 FLAG_HOST_DEVICE void run_unblocked(const Team& team, const FLAG_Unblocked_args& args, T* data, Square<T, Order>& a,
                                     Report report) {

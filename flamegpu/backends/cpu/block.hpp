@@ -1,4 +1,4 @@
-// A rectangle of host memory, on which the cpu back end reduces its cases.
+// A strided view of host memory. The cpu back end reduces sides and transpositions to a few cases on these.
 #pragma once
 
 #include <flamegpu/backends/common/elementwise.hpp>
@@ -9,19 +9,19 @@
 namespace flag::cpu {
 
 using Dim = FLAG_Dim;
+using elementwise::ceil_div;
 using elementwise::is_complex;
 using elementwise::RealOf;
 
-constexpr Dim ceil_div(Dim count, Dim unit) { return (count + unit - 1) / unit; }
 constexpr Dim round_up(Dim count, Dim unit) { return ceil_div(count, unit) * unit; }
 
-// The size of equal pieces, in whole units, that cover `count` and are near `best`.
+// The size of equal pieces that cover `count`. It is a multiple of `unit`, and near `best`.
 constexpr Dim even_piece(Dim count, Dim best, Dim unit) {
   const Dim pieces = count <= best ? 1 : (count + best * 3 / 4) / best;
   return pieces == 1 ? count : round_up(ceil_div(count, pieces), unit);
 }
 
-// One of its strides is 1.
+// A matrix in which one of the two strides is 1.
 template <class T>
 struct Block {
   T* data;
@@ -53,7 +53,7 @@ struct Band {
   Band transposed() const { return {-highest, -lowest}; }
   bool covers(Dim rows, Dim cols) const { return lowest <= 1 - cols && highest >= rows - 1; }
 
-  // The rows, of `rows`, that meet the band in columns [first, last).
+  // The range of rows, out of `rows`, that the band has in columns [first, last).
   Dim first_row(Dim first) const { return std::max<Dim>(0, first + lowest); }
   Dim end_row(Dim last, Dim rows) const { return std::min(rows, last + highest); }
 };

@@ -1,67 +1,79 @@
-// The parts of the cpu back end.
+// The runtime, the threads and the routines of the cpu back end.
 #pragma once
 
-#include <flamegpu/backends/backend.h>
+#include <flamegpu/backends/cpu/block.hpp>
 
 #include <omp.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <cstdlib>
+#include <memory>
 #include <string>
 #include <utility>
 
 namespace flag::cpu {
-
-using Dim = FLAG_Dim;
 
 extern const FLAG_Runtime runtime;
 
 class Queue : public FLAG_Queue {
  public:
   Queue() : FLAG_Queue{} {}
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
-  ~Queue();
 
   // Room for packed panels, kept from call to call. Null if memory has run out.
   std::byte* workspace(std::size_t bytes);
 
  private:
-  void* workspace_ = nullptr;
+  std::unique_ptr<void, void (*)(void*)> workspace_{nullptr, std::free};
   std::size_t workspace_bytes_ = 0;
 };
 
 // One thread's place among those that run a routine.
-struct Team {
+struct TeamMember {
   int rank = 0;
-  int size = 1;
+  int team_size = 1;
 
   void barrier() const {
-    if (size == 1) return;
+    if (team_size == 1) return;
 #pragma omp barrier
   }
 
   // This thread's part of [0, count), cut at multiples of `grain`.
-  std::pair<Dim, Dim> share(Dim count, Dim grain = 1) const {
-    if (size == 1) return {0, count};
-    const Dim grains = (count + grain - 1) / grain;
-    return {std::min(count, grains * rank / size * grain), std::min(count, grains * (rank + 1) / size * grain)};
+  std::pair<Dim, Dim> part_of(Dim count, Dim grain = 1) const {
+    if (team_size == 1) return {0, count};
+    const Dim grains = ceil_div(count, grain);
+    return {std::min(count, grains * rank / team_size * grain),
+            std::min(count, grains * (rank + 1) / team_size * grain)};
+  }
+
+  // This thread's columns of a triangle, cut at multiples of `grain` so that all threads have about the same area.
+  std::pair<Dim, Dim> part_of_triangle(Dim order, bool lower, Dim grain) const {
+    const auto cut = [&](int threads_before) {
+      const double done = static_cast<double>(threads_before) / team_size;
+      const double fraction = lower ? 1 - std::sqrt(1 - done) : std::sqrt(done);
+      return std::min(order, round_up(std::lround(fraction * static_cast<double>(order)), grain));
+    };
+    return {cut(rank), cut(rank + 1)};
   }
 };
 
-// Runs work(data, team) on each thread of an OpenMP region, in the caller's floating-point modes. The exception flags
+// Runs work(data, member) on each thread of an OpenMP region, in the caller's floating-point modes. The exception flags
 // that they raise reach the caller.
-using TeamWork = void (*)(const void* data, const Team& team);
+using TeamWork = void (*)(const void* data, const TeamMember& member);
 void run_team(int threads, TeamWork work, const void* data);
 
-// Even a region of one thread costs more than a small call does.
+// The same for a callable that takes a TeamMember.
 template <class Work>
-void in_parallel(int threads, const Work& work) {
-  if (threads == 1) return work(Team{});
-  run_team(threads, [](const void* data, const Team& team) { (*static_cast<const Work*>(data))(team); }, &work);
+void run_team(int threads, const Work& work) {
+  run_team(
+      threads, [](const void* data, const TeamMember& member) { (*static_cast<const Work*>(data))(member); }, &work);
 }
 
-// Threads worth starting for `work`, if each should get at least `grain` of it. One inside a parallel region.
+// As run_team, but a single thread skips the region, which would cost more than a small call does.
+void in_parallel(int threads, const auto& work) { threads == 1 ? work(TeamMember{}) : run_team(threads, work); }
+
+// How many threads to start for `work`, if each should get at least `grain` of it. Inside a parallel region it is 1.
 int threads_for(double work, double grain);
 
 FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);

@@ -12,7 +12,7 @@ using namespace elementwise;
 
 constexpr double elements_per_thread = 1e5;
 
-// Of column j, for a map or a fill.
+// The range of rows that a map or a fill writes in column j.
 std::pair<Dim, Dim> written_rows(const auto& args, Dim j) {
   const Dim skipped = args.skip_diagonal ? 1 : 0;
   return {args.uplo == FLAG_LOWER_TRIANGULAR ? j + skipped : 0,
@@ -44,8 +44,8 @@ FLAG_Error map_with(const FLAG_Map_args& args) {
   void (*columns)(const FLAG_Map_args&, Dim, Dim) = nullptr;
   ((columns = args.function == Functions ? map_columns<T, Functions> : columns), ...);
   if (!columns) return FLAG_DECLINED;
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
-    const auto [first, last] = team.share(args.n);
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
+    const auto [first, last] = member.part_of(args.n);
     columns(args, first, last);
   });
   return FLAG_SUCCESS;
@@ -54,9 +54,9 @@ FLAG_Error map_with(const FLAG_Map_args& args) {
 template <class T>
 void reduce_with(const FLAG_Reduce_args& args) {
   std::atomic<RealOf<T>> result = 0;
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
     RealOf<T> largest = 0;
-    const auto [first, last] = team.share(args.n);
+    const auto [first, last] = member.part_of(args.n);
     for (Dim j = first; j < last; ++j) {
       const T* column = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
       double total = 0;  // a long sum in float would drift
@@ -66,7 +66,7 @@ void reduce_with(const FLAG_Reduce_args& args) {
       }
       largest = max_or_nan(largest, static_cast<RealOf<T>>(total));
     }
-    // A lock could be held at a fork.
+    // This uses no lock, since a lock could be held at the moment of a fork.
     for (RealOf<T> seen = result; !result.compare_exchange_weak(seen, max_or_nan(seen, largest));) continue;
   });
   *static_cast<RealOf<T>*>(args.result) = result;
@@ -83,7 +83,7 @@ void find_largest(const FLAG_Reduce_args& args) {
   }
 }
 
-// With the type known, a real matrix's imaginary parts are never drawn.
+// Fills columns with random numbers. With the type known, a real matrix's imaginary parts are never computed.
 template <class T>
 [[gnu::flatten]] void draw_columns(FLAG_Fill_args args, Dim first, Dim last) {
   args.function = FLAG_FILL_RANDOM;
@@ -93,12 +93,13 @@ template <class T>
   }
 }
 
-// Between the two precisions, down contiguous columns. Threads take turns, so that they share a triangle evenly.
+// Converts between single and double precision, down contiguous columns. Threads take groups of columns in turn, so
+// that they divide a triangle evenly.
 template <class From, class To>
-void convert_columns(const FLAG_Fill_args& args, const Team& team) {
+void convert_columns(const FLAG_Fill_args& args, const TeamMember& member) {
   constexpr Dim turn = 128;
   const Dim parts = args.b_type >= FLAG_COMPLEX ? 2 : 1;
-  for (Dim first = team.rank * turn; first < args.n; first += team.size * turn) {
+  for (Dim first = member.rank * turn; first < args.n; first += member.team_size * turn) {
     for (Dim j = first; j < std::min(first + turn, args.n); ++j) {
       const auto [begin, end] = written_rows(args, j);
       const From* a = static_cast<const From*>(args.a.data) + parts * j * args.a.col_stride;
@@ -109,10 +110,10 @@ void convert_columns(const FLAG_Fill_args& args, const Team& team) {
 }
 
 bool changes_only_precision(const FLAG_Fill_args& args) {
-  const auto [narrow, wide] = std::minmax(args.a_type, args.b_type);
+  const auto [lower_type, higher_type] = std::minmax(args.a_type, args.b_type);
   return args.function == FLAG_FILL_CONVERT && args.a.row_stride == 1 && args.b.row_stride == 1 &&
-         ((narrow == FLAG_FLOAT && wide == FLAG_DOUBLE) ||
-          (narrow == FLAG_COMPLEX && wide == FLAG_DOUBLE_COMPLEX && args.a.conjugated == args.b.conjugated));
+         ((lower_type == FLAG_FLOAT && higher_type == FLAG_DOUBLE) ||
+          (lower_type == FLAG_COMPLEX && higher_type == FLAG_DOUBLE_COMPLEX && args.a.conjugated == args.b.conjugated));
 }
 
 }  // namespace
@@ -129,7 +130,7 @@ FLAG_Error map(FLAG_Queue* /*queue*/, const FLAG_Map_args* args) {
 
 FLAG_Error fill(FLAG_Queue* /*queue*/, const FLAG_Fill_args* given) {
   const FLAG_Fill_args args = *given;
-  // QR clears by rows, in its inner loop, and nearly always none.
+  // QR clears by rows in its inner loop, and nearly always finds no row to clear.
   if (args.function == FLAG_FILL_CLEAR && args.a.col_stride == 0) {
     for (Dim i = 0; i < args.m; ++i) {
       if (!is_cleared(args, i, 0)) continue;
@@ -138,11 +139,12 @@ FLAG_Error fill(FLAG_Queue* /*queue*/, const FLAG_Fill_args* given) {
     return FLAG_SUCCESS;
   }
   const bool by_rows = std::abs(args.b.col_stride) < std::abs(args.b.row_stride);
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Team& team) {
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
     if (changes_only_precision(args)) {
-      return (args.a_type < args.b_type ? convert_columns<float, double> : convert_columns<double, float>)(args, team);
+      return (args.a_type < args.b_type ? convert_columns<float, double> : convert_columns<double, float>)(args,
+                                                                                                           member);
     }
-    const auto [first, last] = team.share(by_rows ? args.m : args.n);
+    const auto [first, last] = member.part_of(by_rows ? args.m : args.n);
     if (args.function == FLAG_FILL_RANDOM && !by_rows) {
       return with_floating(args.b_type,
                            [&, first = first, last = last]<class T>(T) { draw_columns<T>(args, first, last); });

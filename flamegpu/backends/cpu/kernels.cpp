@@ -25,6 +25,7 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/diagonal_block.hpp>
 #include <flamegpu/backends/cpu/simd/matrix_vector.hpp>
 #include <flamegpu/backends/cpu/simd/column.hpp>
+#include <flamegpu/backends/cpu/simd/panel_sweep.hpp>
 // clang-format on
 
 template <class T>
@@ -37,21 +38,25 @@ Kernels<T> kernels_for() {
           .unpack = unpack<T>,
           .copy_by_columns = copy_by_columns<T>,
           .multiply = multiply<T>,
-          .solve_corner = apply_corner<T, true>,
-          .multiply_corner = apply_corner<T, false>,
+          .solve_diagonal = apply_diagonal<T, true>,
+          .multiply_diagonal = apply_diagonal<T, false>,
           .multiply_vector = multiply_vector<T>,
           .adjoint_times_vector = adjoint_times_vector<T>,
           .scale = scale<T>,
           .largest_magnitude = largest_magnitude<T>,
-          .find_pivot = find_pivot<T>};
+          .find_pivot = find_pivot<T>,
+          .add_columns = sweep_rectangle<T, Use::plain>,
+          .add_dots = sweep_rectangle<T, Use::transposed>,
+          .add_symmetric = sweep_triangle<T>};
 }
 
 KernelSet compiled_set() {
   const char* name = HWY_TARGET <= HWY_AVX3                                 ? "AVX-512"
                      : HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? "portable"
                                                                             : hwy::TargetName(HWY_TARGET);
-  return {name, kernels_for<float>(), kernels_for<double>(), kernels_for<Complex<float>>(),
-          kernels_for<Complex<double>>()};
+  return {name,
+          read_lines,
+          {kernels_for<float>(), kernels_for<double>(), kernels_for<Complex<float>>(), kernels_for<Complex<double>>()}};
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // From the level-3 routines' arguments to operations on blocks.
 #include <flamegpu/backends/cpu/level3.hpp>
 
+#include <flamegpu/backends/common/arguments.hpp>
+
 #include <unistd.h>
 
 namespace flag::cpu {
@@ -21,12 +23,12 @@ Block<T> block_of(const FLAG_Output& c, Dim rows, Dim cols) {
   return {static_cast<T*>(c.data), rows, cols, 1, c.ld};
 }
 
-// Calls work(crew, zero of the type) for a job of about m n k multiplications.
-FLAG_Error with_crew(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
+// Calls work(team, zero of the type) for a job of about m n k multiplications.
+FLAG_Error with_team(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
   return with_floating(type, [&]<class T>(T zero) -> FLAG_Error {
-    const std::optional<Crew> crew = Crew::hire(*static_cast<Queue*>(queue), flops_of<T>(m, n, k));
-    if (!crew) return FLAG_ERROR_MEMORY;
-    work(*crew, zero);
+    const std::optional<ThreadTeam> team = ThreadTeam::reserve(*static_cast<Queue*>(queue), flops_of<T>(m, n, k));
+    if (!team) return FLAG_ERROR_MEMORY;
+    work(*team, zero);
     return FLAG_SUCCESS;
   });
 }
@@ -34,56 +36,52 @@ FLAG_Error with_crew(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k,
 // A left-side equation, transposed, is a right-side one.
 FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args& args, bool solves) {
   const bool left = args.side == FLAG_LEFT;
-  const Dim order = left ? args.m : args.n;
-  return with_crew(queue, args.type, args.m, args.n, order, [&]<class T>(const Crew& crew, T) {
+  const Dim order = order_of(args);
+  return with_team(queue, args.type, args.m, args.n, order, [&]<class T>(const ThreadTeam& team, T) {
     const Block<const T> a = block_of<T>(args.a, order, order);
     const Block<T> b = block_of<T>(args.b, args.m, args.n);
     const bool upper = (args.uplo == FLAG_UPPER_TRIANGULAR) == (args.a.trans == FLAG_NO_TRANSPOSE);
-    run(crew, Triangular<T>{solves, value_of<T>(args.alpha), left ? a.transposed() : a, upper != left,
+    run(team, Triangular<T>{solves, value_of<T>(args.alpha), left ? a.transposed() : a, upper != left,
                             args.diag == FLAG_UNIT_DIAG, left ? b.transposed() : b});
   });
 }
 
 }  // namespace
 
-std::optional<Crew> Crew::hire(Queue& queue, double flops) {
+std::optional<ThreadTeam> ThreadTeam::reserve(Queue& queue, double flops) {
   const int threads = threads_for(flops, flops_per_thread);
-  const Dim bytes_each = strip_room * (threads <= 2 ? 4 : 2);
+  const Dim bytes_each = micro_panel_room * (threads <= 2 ? 4 : 2);
   std::byte* memory = queue.workspace(threads * bytes_each);
-  return memory ? std::optional(Crew(memory, bytes_each, threads)) : std::nullopt;
+  return memory ? std::optional(ThreadTeam(memory, bytes_each, threads)) : std::nullopt;
 }
 
 // B and C pass through the cache too, and the core's other hardware thread may share it.
-Dim Crew::strip_bytes() {
-  constexpr Dim least = Dim{144} << 10U;
+Dim ThreadTeam::micro_panel_bytes() {
+  constexpr Dim min_bytes = Dim{144} << 10U;
   static const Dim cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return std::clamp(cache * 3 / 8, least, strip_room / 2);
+  return std::clamp(cache * 3 / 8, min_bytes, micro_panel_room / 2);
 }
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
-  return with_crew(queue, args->type, args->m, args->n, args->k, [&]<class T>(const Crew& crew, T) {
+  return with_team(queue, args->type, args->m, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
     // A small matrix times a vector is rounded as a column of a wider product is, so that LAPACK finds the same
     // eigenvalues with and without eigenvectors. For dot products and larger matrices that would cost too much.
     constexpr Dim small = 128;
     const bool in_tiles = args->m * args->n > 1 && std::max({args->m, args->n, args->k}) <= small;
-    run(crew, Product<T>{value_of<T>(args->alpha),
-                         block_of<T>(args->a, args->m, args->k),
-                         block_of<T>(args->b, args->k, args->n),
-                         value_of<T>(args->beta),
-                         block_of<T>(args->c, args->m, args->n),
-                         {},
-                         in_tiles});
+    const Block<const T> a = block_of<T>(args->a, args->m, args->k), b = block_of<T>(args->b, args->k, args->n);
+    const Block<T> c = block_of<T>(args->c, args->m, args->n);
+    run(team, Product<T>{value_of<T>(args->alpha), a, b, value_of<T>(args->beta), c, {}, in_tiles});
   });
 }
 
 FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
-  return with_crew(queue, args->type, args->n, args->n, args->k, [&]<class T>(const Crew& crew, T) {
+  return with_team(queue, args->type, args->n, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
     const auto scalar = [&](const FLAG_Scalar& given) {
       return args->hermitian ? make<T>(given.re) : value_of<T>(given);
     };
     const Block<const T> a = block_of<T>(args->a, args->n, args->k);
     const Block<T> c = block_of<T>(args->c, args->n, args->n);
-    run(crew, Product<T>{scalar(args->alpha), a, args->hermitian ? a.adjoint() : a.transposed(), scalar(args->beta), c,
+    run(team, Product<T>{scalar(args->alpha), a, args->hermitian ? a.adjoint() : a.transposed(), scalar(args->beta), c,
                          args->uplo == FLAG_LOWER_TRIANGULAR ? Band::lower() : Band::upper()});
     if (!args->hermitian) return;
     for (Dim i = 0; i < c.rows; ++i) c(i, i) = make<T>(real_part(c(i, i)));
@@ -94,9 +92,9 @@ FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return tr
 FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return triangular(queue, *args, false); }
 
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args) {
-  return with_crew(queue, args->type, args->n, args->n, args->n / 6, [&]<class T>(const Crew& crew, T) {
+  return with_team(queue, args->type, args->n, args->n, args->n / 6, [&]<class T>(const ThreadTeam& team, T) {
     const Block<T> a = block_of<T>(args->a, args->n, args->n);
-    if (const auto failure = cholesky(crew, args->uplo == FLAG_LOWER_TRIANGULAR ? a : a.transposed())) {
+    if (const auto failure = cholesky(team, args->uplo == FLAG_LOWER_TRIANGULAR ? a : a.transposed())) {
       *args->status = std::min(*args->status, args->position + *failure);
     }
   });

@@ -9,38 +9,40 @@
 namespace flag::cpu {
 
 // The threads that an operation may use, and the workspace of each.
-class Crew {
+class ThreadTeam {
  public:
-  // Empty if memory has run out.
-  static std::optional<Crew> hire(Queue& queue, double flops);
+  // Chooses a thread count for that much work, and takes the workspace. The result is empty if memory has run out.
+  static std::optional<ThreadTeam> reserve(Queue& queue, double flops);
 
-  // Room for the strips that stay in the second-level cache, and for a copy of the other factor.
-  static Dim strip_bytes();
-  Dim panel_bytes() const { return bytes_each_ - strip_room; }
+  // Room for the micro-panels that stay in the second-level cache, and for a copy of the other factor.
+  static Dim micro_panel_bytes();
+  Dim panel_bytes() const { return bytes_each_ - micro_panel_room; }
   template <class T>
-  T* strips() const {
+  T* micro_panels() const {
     return reinterpret_cast<T*>(memory_);
   }
   template <class T>
   T* panels() const {
-    return reinterpret_cast<T*>(memory_ + strip_room);
+    return reinterpret_cast<T*>(memory_ + micro_panel_room);
   }
 
   int threads_worth(double flops) const {
     return threads_ == 1 ? 1 : static_cast<int>(std::clamp<double>(flops / flops_per_thread, 1, threads_));
   }
 
-  // Runs work(team, crew) on each thread, with a crew of that thread alone.
+  // Runs work(member, alone) on each thread, where `alone` is a team of just that thread, with its workspace.
   void split(int threads, const auto& work) const {
-    in_parallel(threads,
-                [&](const Team& team) { work(team, Crew(memory_ + team.rank * bytes_each_, bytes_each_, 1)); });
+    in_parallel(threads, [&](const TeamMember& member) {
+      work(member, ThreadTeam(memory_ + member.rank * bytes_each_, bytes_each_, 1));
+    });
   }
 
  private:
-  static constexpr Dim strip_room = Dim{2} << 20U;
+  static constexpr Dim micro_panel_room = Dim{2} << 20U;
   static constexpr double flops_per_thread = 5e5;
 
-  Crew(std::byte* memory, Dim bytes_each, int threads) : memory_(memory), bytes_each_(bytes_each), threads_(threads) {}
+  ThreadTeam(std::byte* memory, Dim bytes_each, int threads)
+      : memory_(memory), bytes_each_(bytes_each), threads_(threads) {}
 
   std::byte* memory_;
   Dim bytes_each_;
@@ -60,7 +62,7 @@ struct Product {
   T beta;
   Block<T> c;
   Band band = {};
-  bool in_tiles = false;  // even if C is one row or column
+  bool in_tiles = false;  // use the tile kernel even if C is one row or column
 
   Product transposed() const {
     return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), band.transposed(), in_tiles};
@@ -83,12 +85,12 @@ struct Triangular {
 };
 
 template <class T>
-void run(const Crew& crew, Product<T> product);
+void run(const ThreadTeam& team, Product<T> product);
 template <class T>
-void run(const Crew& crew, const Triangular<T>& triangular);
+void run(const ThreadTeam& team, const Triangular<T>& triangular);
 
 // Overwrites the lower triangle with its Cholesky factor. Gives the first pivot that is NaN or not positive, from 0.
 template <class T>
-std::optional<Dim> cholesky(const Crew& crew, const Block<T>& a);
+std::optional<Dim> cholesky(const ThreadTeam& team, const Block<T>& a);
 
 }  // namespace flag::cpu

@@ -9,16 +9,16 @@ namespace {
 
 using namespace elementwise;
 
-constexpr Dim widest_panel = 8;
+constexpr Dim max_lu_columns = 8;
 constexpr double swaps_per_thread = 2e4;
 
 // Left-looking, so that each column is written once while those before it are only read.
 template <class T>
-void factor_panel(const FLAG_Lu_args& args) {
+void factor_lu_panel(const FLAG_Lu_args& args) {
   const Kernels<T>& kernel = kernels<T>();
   const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
   for (Dim j = 0; j < a.cols; ++j) {
-    std::array<T, widest_panel> negated;
+    std::array<T, max_lu_columns> negated;
     for (Dim i = 0; i < j; ++i) {
       T u = a(i, j);
       for (Dim k = 0; k < i; ++k) u = u + a(i, k) * negated[k];
@@ -44,8 +44,9 @@ void factor_panel(const FLAG_Lu_args& args) {
   }
 }
 
-// Several columns go together, to share the reading of the pivots. The processor cannot foresee such jumps, so the
-// next columns are fetched meanwhile: in order if the swaps will touch most of their lines, else just those lines.
+// Several columns are swapped together, so that the pivots are read once for all of them. The processor cannot predict
+// such jumps, so the next columns are prefetched: in order if the swaps will touch most of their cache lines, and
+// otherwise only the lines that are needed.
 template <class T, Dim Cols>
 void swap_in_columns(const FLAG_Swap_rows_args& args, T* b, const T* next) {
   constexpr Dim line = cache_line / sizeof(T);
@@ -67,8 +68,8 @@ void swap_in_columns(const FLAG_Swap_rows_args& args, T* b, const T* next) {
 template <class T>
 void swap_rows_of(const FLAG_Swap_rows_args& args) {
   constexpr Dim together = 4;
-  in_parallel(threads_for(static_cast<double>(args.count * args.n), swaps_per_thread), [&](const Team& team) {
-    auto [j, last] = team.share(args.n, together);
+  in_parallel(threads_for(static_cast<double>(args.count * args.n), swaps_per_thread), [&](const TeamMember& member) {
+    auto [j, last] = member.part_of(args.n, together);
     const auto column = [&](Dim index) { return static_cast<T*>(args.b.data) + index * args.b.col_stride; };
     for (; j + together <= last; j += together) {
       swap_in_columns<T, together>(args, column(j), column(std::min(j + together, last - together)));
@@ -80,17 +81,13 @@ void swap_rows_of(const FLAG_Swap_rows_args& args) {
 }  // namespace
 
 FLAG_Error lu(FLAG_Queue* /*queue*/, const FLAG_Lu_args* args) {
-  if (args->n > widest_panel) return FLAG_DECLINED;
-  with_floating(args->type, [&]<class T>(T) { factor_panel<T>(*args); });
+  if (args->n > max_lu_columns) return FLAG_DECLINED;
+  with_floating(args->type, [&]<class T>(T) { factor_lu_panel<T>(*args); });
   return FLAG_SUCCESS;
 }
 
 FLAG_Error swap_rows(FLAG_Queue* /*queue*/, const FLAG_Swap_rows_args* args) {
-  if (args->type == FLAG_INT) {
-    swap_rows_of<int>(*args);
-  } else {
-    with_floating(args->type, [&]<class T>(T) { swap_rows_of<T>(*args); });
-  }
+  with_floating_or_int(args->type, [&]<class T>(T) { swap_rows_of<T>(*args); });
   return FLAG_SUCCESS;
 }
 

@@ -1,17 +1,15 @@
-// GEMV, SYMV and HEMV, shared among threads. Sums meet in a fixed order, so results repeat for a given thread count.
+// GEMV, SYMV and HEMV on several threads. Sums are added in a fixed order, so results repeat for a given thread count.
 #include <flamegpu/backends/cpu/cpu.hpp>
 
+#include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/cpu/kernels.hpp>
-#include <flamegpu/backends/cpu/streaming.hpp>
-
-#include <cmath>
 
 namespace flag::cpu {
 namespace {
 
 using namespace elementwise;
 
-// Less than this is read sooner than a thread starts.
+// Reading fewer bytes than this takes less time than starting a thread.
 constexpr double bytes_for_a_thread = 128 << 10;
 
 // y := alpha op(A) x + beta y. The kernels conjugate nothing, so conj(A) x is formed as conj(A conj(x)).
@@ -22,7 +20,7 @@ class VectorProduct {
   explicit VectorProduct(const Arguments& args)
       : alpha_(value_of<T>(args.alpha)),
         beta_(value_of<T>(args.beta)),
-        conjugated_(args.a.trans == FLAG_CONJ_TRANSPOSE || args.a.trans == FLAG_CONJ_NO_TRANSPOSE),
+        conjugated_(is_conjugated(args.a)),
         a_(static_cast<const T*>(args.a.data)),
         given_x_(args.x),
         y_(args.y) {}
@@ -35,7 +33,7 @@ class VectorProduct {
     const Dim elements = threads * sums_step_ + (copies_x ? inputs : 0);
     T* room = reinterpret_cast<T*>(static_cast<Queue*>(queue)->workspace(elements * sizeof(T)));
     if (!room) return false;
-    // The sums meet their cache lines where A's columns do.
+    // The sums have the same offset within a cache line as A's columns.
     sums_ = room + reinterpret_cast<std::uintptr_t>(a_) / sizeof(T) % line;
     x_ = static_cast<const T*>(given_x_.data);
     if (!copies_x) return true;
@@ -47,8 +45,8 @@ class VectorProduct {
 
   const T* x() const { return x_; }
 
-  T* cleared_sums(const Team& team, Dim count) const {
-    T* own = sums_ + team.rank * sums_step_;
+  T* cleared_sums(const TeamMember& member, Dim count) const {
+    T* own = sums_ + member.rank * sums_step_;
     std::fill_n(own, count, T{});
     return own;
   }
@@ -67,11 +65,11 @@ class VectorProduct {
     }
   }
 
-  // Where every thread has sums for all of y.
-  void finish_together(const Team& team, Dim outputs) const {
-    team.barrier();
-    const auto [first, last] = team.share(outputs, line);
-    for (int rank = 1; rank < team.size; ++rank) {
+  // For when every thread has partial sums for all of y. It adds them up and writes y.
+  void finish_together(const TeamMember& member, Dim outputs) const {
+    member.barrier();
+    const auto [first, last] = member.part_of(outputs, line);
+    for (int rank = 1; rank < member.team_size; ++rank) {
       const T* other = sums_ + rank * sums_step_;
       for (Dim i = first; i < last; ++i) sums_[i] = sums_[i] + other[i];
     }
@@ -98,34 +96,34 @@ int threads_to_read(Dim rows, Dim cols) {
 template <class T>
 FLAG_Error general(FLAG_Queue* queue, const FLAG_Gemv_args& args) {
   constexpr Dim line = VectorProduct<T>::line;
-  // The sums stay in the second cache, and a piece of a column is long enough to stream.
-  constexpr Dim most_sums = (128 << 10) / sizeof(T);
+  // With this many, the sums stay in the L2 cache, and a piece of a column is long enough to stream.
+  constexpr Dim max_sums = (128 << 10) / sizeof(T);
   const Dim m = args.m;
   const Dim n = args.n;
-  const bool transposed = args.a.trans == FLAG_TRANSPOSE || args.a.trans == FLAG_CONJ_TRANSPOSE;
+  const bool transposed = is_transposed(args.a);
   const Block<const T> a{static_cast<const T*>(args.a.data), m, n, transposed ? args.a.ld : 1,
                          transposed ? 1 : args.a.ld};
-  const StreamingKernels<T>& kernel = streaming_kernels<T>();
+  const Kernels<T>& kernel = kernels<T>();
   const auto add = [&](const Block<const T>& part, const T* x, T* sums) {
     transposed ? kernel.add_dots(part.transposed(), x, sums) : kernel.add_columns(part, x, sums);
   };
   const int threads = threads_to_read<T>(m, n);
   VectorProduct<T> product(args);
-  if (!product.prepare(queue, n, std::min(m, most_sums), threads)) return FLAG_ERROR_MEMORY;
+  if (!product.prepare(queue, n, std::min(m, max_sums), threads)) return FLAG_ERROR_MEMORY;
 
   // Threads take whole stored columns if there are enough.
   const Dim enough = Dim{32} * threads;
-  const bool shares_inputs = m <= most_sums && (transposed ? m < enough : n >= enough);
-  in_parallel(threads, [&](const Team& team) {
-    if (shares_inputs) {
-      const auto [first, last] = team.share(n, line);
-      add(a.part(0, first, m, last - first), product.x() + first, product.cleared_sums(team, m));
-      return product.finish_together(team, m);
+  const bool splits_inputs = m <= max_sums && (transposed ? m < enough : n >= enough);
+  in_parallel(threads, [&](const TeamMember& member) {
+    if (splits_inputs) {
+      const auto [first, last] = member.part_of(n, line);
+      add(a.part(0, first, m, last - first), product.x() + first, product.cleared_sums(member, m));
+      return product.finish_together(member, m);
     }
-    const auto [first, last] = team.share(m, line);
-    for (Dim i = first; i < last; i += most_sums) {
-      const Dim count = std::min(most_sums, last - i);
-      T* sums = product.cleared_sums(team, count);
+    const auto [first, last] = member.part_of(m, line);
+    for (Dim i = first; i < last; i += max_sums) {
+      const Dim count = std::min(max_sums, last - i);
+      T* sums = product.cleared_sums(member, count);
       add(a.part(i, 0, count, n), product.x(), sums);
       product.finish(sums, i, count);
     }
@@ -141,16 +139,11 @@ FLAG_Error symmetric(FLAG_Queue* queue, const FLAG_Symv_args& args) {
   const int threads = threads_to_read<T>(n, n / 2);
   VectorProduct<T> product(args);
   if (!product.prepare(queue, n, n, threads)) return FLAG_ERROR_MEMORY;
-  in_parallel(threads, [&](const Team& team) {
-    // Each thread has the same area of the triangle.
-    const auto cut = [&](int rank) {
-      const double done = static_cast<double>(rank) / team.size;
-      const double fraction = lower ? 1 - std::sqrt(1 - done) : std::sqrt(done);
-      return std::min(n, round_up(std::lround(fraction * static_cast<double>(n)), VectorProduct<T>::line));
-    };
-    const TrianglePart part{lower, args.hermitian != 0, cut(team.rank), cut(team.rank + 1)};
-    streaming_kernels<T>().add_symmetric(a, part, product.x(), product.cleared_sums(team, n));
-    product.finish_together(team, n);
+  in_parallel(threads, [&](const TeamMember& member) {
+    const auto [first, last] = member.part_of_triangle(n, lower, VectorProduct<T>::line);
+    const TrianglePart part{lower, args.hermitian != 0, first, last};
+    kernels<T>().add_symmetric(a, part, product.x(), product.cleared_sums(member, n));
+    product.finish_together(member, n);
   });
   return FLAG_SUCCESS;
 }
@@ -167,9 +160,9 @@ FLAG_Error symv(FLAG_Queue* queue, const FLAG_Symv_args* args) {
 
 FLAG_Error read_through(FLAG_Queue* /*queue*/, const FLAG_Read_args* args) {
   const auto bytes = static_cast<Dim>(args->bytes);
-  in_parallel(threads_to_read<std::byte>(bytes, 1), [&](const Team& team) {
-    const auto [first, last] = team.share(bytes, cache_line);
-    streaming_set().read(static_cast<const std::byte*>(args->data) + first, last - first);
+  in_parallel(threads_to_read<std::byte>(bytes, 1), [&](const TeamMember& member) {
+    const auto [first, last] = member.part_of(bytes, cache_line);
+    kernel_set().read(static_cast<const std::byte*>(args->data) + first, last - first);
   });
   return FLAG_SUCCESS;
 }

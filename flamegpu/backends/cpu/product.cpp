@@ -1,17 +1,15 @@
 // C := alpha A B + beta C, blocked for the caches and shared among threads.
 #include <flamegpu/backends/cpu/level3.hpp>
 
-#include <cmath>
-
 namespace flag::cpu {
 namespace {
 
 using namespace elementwise;
 
 template <class T>
-void multiply_vector(const Crew& crew, const Product<T>& p) {
+void multiply_vector(const ThreadTeam& team, const Product<T>& p) {
   constexpr Dim piece = 2048;
-  T* x = crew.strips<T>();
+  T* x = team.micro_panels<T>();
   T* y = x + piece;
   for (Dim i = 0; i < p.c.rows; i += piece) {
     const Dim rows = std::min(piece, p.c.rows - i);
@@ -29,8 +27,8 @@ void multiply_vector(const Crew& crew, const Product<T>& p) {
   }
 }
 
-// B is read where it lies, or else each panel is copied when it is first needed.
-// Unless the copies are `kept` for more strips, they all go to one place, which stays in the cache.
+// Gives the panels of B. They are read in place, or else each is copied when it is first needed. Unless the copies are
+// `kept` for more micro-panels, they all go to one buffer, which stays in the cache.
 template <class T>
 class Panels {
  public:
@@ -66,9 +64,9 @@ class Panels {
   Dim ready_ = copied_ ? 0 : b_.cols;
 };
 
-// All of the product's A is in the strips.
+// All of the product's A is in the micro-panels.
 template <class T>
-void multiply_strips(const Product<T>& p, const T* strips, Panels<T>& panels) {
+void multiply_micro_panels(const Product<T>& p, const T* micro_panels, Panels<T>& panels) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim depth = p.a.cols;
   const Dim width = kernel.tile_cols;
@@ -84,30 +82,30 @@ void multiply_strips(const Product<T>& p, const T* strips, Panels<T>& panels) {
     tile.b_ld = panel.col_stride;
     const Dim first_row = p.band.first_row(j) & -kernel.vector_rows;
     const Dim end_row = p.band.end_row(j + tile.cols, p.c.rows);
-    // Each tile fetches its own part of C, and a share of the next panel and of what that will be copied from.
+    // Each tile prefetches its own part of C, a piece of the next panel, and a piece of that panel's source.
     const Dim next = j + width < end_col ? j + width : first_col;
-    const Dim share = round_up(ceil_div(depth * kernel.tile_rows, std::max(end_row - first_row, kernel.tile_rows)),
+    const Dim piece = round_up(ceil_div(depth * kernel.tile_rows, std::max(end_row - first_row, kernel.tile_rows)),
                                cache_line / sizeof(T));
     const Block<const T> next_panel = panels.destination(next);
     const Block<const T> next_source = panels.source(next);
-    auto& [own, panel_share, source_share] = tile.upcoming;
+    auto& [own, panel_piece, source_piece] = tile.upcoming;
     own = upcoming(p.c.part(first_row, j, kernel.tile_rows, width));
-    panel_share = upcoming(next_panel.part(0, 0, share, width));
-    source_share = upcoming(next_source.part(0, 0, share, width));
+    panel_piece = upcoming(next_panel.part(0, 0, piece, width));
+    source_piece = upcoming(next_source.part(0, 0, piece, width));
     Dim fetched = 0;
-    const T* strip = strips;
-    for (Dim top = 0; top < end_row; top += kernel.tile_rows, strip += kernel.step() * depth) {
+    const T* micro_panel = micro_panels;
+    for (Dim top = 0; top < end_row; top += kernel.tile_rows, micro_panel += kernel.step() * depth) {
       const Dim i = std::max(top, first_row);
       tile.rows = std::min(top + kernel.tile_rows, end_row) - i;
       if (tile.rows <= 0) continue;
-      tile.a = strip + (i - top);
+      tile.a = micro_panel + (i - top);
       tile.c = &p.c(i, j);
       tile.band = p.band.from(i, j);
       own.start = tile.c;
-      panel_share.start = &next_panel(fetched, 0);
-      source_share.start = &next_source(fetched, 0);
-      if (fetched >= depth) panel_share = source_share = {};
-      fetched += share;
+      panel_piece.start = &next_panel(fetched, 0);
+      source_piece.start = &next_source(fetched, 0);
+      if (fetched >= depth) panel_piece = source_piece = {};
+      fetched += piece;
       kernel.multiply(tile);
     }
   }
@@ -123,13 +121,14 @@ void apply_beta(Product<T>& p) {
 }
 
 template <class T>
-void multiply_matrices(const Crew& crew, Product<T> whole) {
+void multiply_matrices(const ThreadTeam& team, Product<T> whole) {
   const Kernels<T>& kernel = kernels<T>();
   if (imag_part(whole.beta) != 0) apply_beta(whole);
   const Dim depth = even_piece(whole.a.cols, kernel.depth, 8);
   const Dim column_bytes = depth * sizeof(T);
-  const Dim best_rows = std::max<Dim>(Crew::strip_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
-  const Dim best_cols = crew.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
+  const Dim best_rows =
+      std::max<Dim>(ThreadTeam::micro_panel_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
+  const Dim best_cols = team.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
   // Each column of a large B is on a page of its own, so a copy also pays if it will be read many times.
   const bool copies = whole.b.row_stride != 1 || whole.c.rows >= 8 * best_rows;
   const Dim cols = copies ? even_piece(whole.c.cols, best_cols, kernel.tile_cols) : whole.c.cols;
@@ -140,62 +139,62 @@ void multiply_matrices(const Crew& crew, Product<T> whole) {
     if (first_row >= end_row) continue;
     const Dim rows = even_piece(end_row - first_row, best_rows, kernel.tile_rows);
     for (Dim k = 0; k < whole.a.cols; k += depth) {
-      const Product<T> slab{whole.alpha,
-                            whole.a.part(0, k, end_row, depth),
-                            whole.b.part(k, j, depth, cols),
-                            k == 0 ? whole.beta : make<T>(1),
-                            whole.c.part(0, j, end_row, cols),
-                            whole.band.from(0, j)};
-      Panels<T> panels(slab.b, crew.panels<T>(), copies, first_row + rows < end_row);
+      const Product<T> k_tile{whole.alpha,
+                              whole.a.part(0, k, end_row, depth),
+                              whole.b.part(k, j, depth, cols),
+                              k == 0 ? whole.beta : make<T>(1),
+                              whole.c.part(0, j, end_row, cols),
+                              whole.band.from(0, j)};
+      Panels<T> panels(k_tile.b, team.panels<T>(), copies, first_row + rows < end_row);
       for (Dim i = first_row; i < end_row; i += rows) {
-        const Product<T> p = slab.part(i, 0, rows, cols);
-        kernel.pack(p.a, p.alpha, p.b.conjugated, crew.strips<T>());
-        multiply_strips(p, crew.strips<T>(), panels);
+        const Product<T> p = k_tile.part(i, 0, rows, cols);
+        kernel.pack(p.a, p.alpha, p.b.conjugated, team.micro_panels<T>());
+        multiply_micro_panels(p, team.micro_panels<T>(), panels);
       }
     }
   }
 }
 
-// Threads pack for themselves, so their parts of C should be as square as may be.
+// Each thread packs its own operands, so its part of C should be as square as possible.
 template <class T>
-Product<T> part_of_rectangle(const Product<T>& p, const Team& team) {
+Product<T> part_of_rectangle(const Product<T>& p, const TeamMember& member) {
   int down = 1;
-  const auto edges = [&](int count) { return p.c.rows / count + p.c.cols / (team.size / count); };
-  for (int count = 2; count <= team.size; ++count) {
-    if (team.size % count == 0 && edges(count) < edges(down)) down = count;
+  const auto edges = [&](int count) { return p.c.rows / count + p.c.cols / (member.team_size / count); };
+  for (int count = 2; count <= member.team_size; ++count) {
+    if (member.team_size % count == 0 && edges(count) < edges(down)) down = count;
   }
-  const auto [top, bottom] = Team{team.rank % down, down}.share(p.c.rows, kernels<T>().tile_rows);
-  const auto [left, right] = Team{team.rank / down, team.size / down}.share(p.c.cols, kernels<T>().tile_cols);
+  const auto [top, bottom] = TeamMember{member.rank % down, down}.part_of(p.c.rows, kernels<T>().tile_rows);
+  const auto [left, right] =
+      TeamMember{member.rank / down, member.team_size / down}.part_of(p.c.cols, kernels<T>().tile_cols);
   return p.part(top, left, bottom - top, right - left);
 }
 
-// Columns, cut so that each thread has the same area of the triangle.
 template <class T>
-Product<T> part_of_triangle(const Product<T>& p, const Team& team) {
-  const auto cut = [&](int rank) {
-    const double done = static_cast<double>(rank) / team.size;
-    const double fraction = p.band.lowest == 0 ? 1 - std::sqrt(1 - done) : std::sqrt(done);
-    return std::min(p.c.cols, round_up(std::lround(fraction * static_cast<double>(p.c.cols)), kernels<T>().tile_cols));
-  };
-  return p.part(0, cut(team.rank), p.c.rows, cut(team.rank + 1) - cut(team.rank));
+Product<T> part_of_triangle(const Product<T>& p, const TeamMember& member) {
+  const auto [first, last] = member.part_of_triangle(p.c.cols, p.band.lowest == 0, kernels<T>().tile_cols);
+  return p.part(0, first, p.c.rows, last - first);
 }
 
 }  // namespace
 
 template <class T>
-void run(const Crew& crew, Product<T> p) {
+void run(const ThreadTeam& team, Product<T> p) {
   const bool rectangle = p.band.covers(p.c.rows, p.c.cols);
   const bool vector = rectangle && !p.in_tiles && std::min(p.c.rows, p.c.cols) == 1;
   if (vector ? p.c.cols > 1 : p.c.row_stride != 1) p = p.transposed();
-  crew.split(crew.threads_worth(flops_of<T>(p.c.rows, p.c.cols, p.a.cols)), [&](const Team& team, const Crew& alone) {
-    const Product<T> part = team.size == 1 ? p : rectangle ? part_of_rectangle(p, team) : part_of_triangle(p, team);
-    if (part.c.rows > 0 && part.c.cols > 0) vector ? multiply_vector(alone, part) : multiply_matrices(alone, part);
-  });
+  team.split(team.threads_worth(flops_of<T>(p.c.rows, p.c.cols, p.a.cols)),
+             [&](const TeamMember& member, const ThreadTeam& alone) {
+               const Product<T> part = member.team_size == 1 ? p
+                                       : rectangle           ? part_of_rectangle(p, member)
+                                                             : part_of_triangle(p, member);
+               if (part.c.rows > 0 && part.c.cols > 0)
+                 vector ? multiply_vector(alone, part) : multiply_matrices(alone, part);
+             });
 }
 
-template void run(const Crew&, Product<float>);
-template void run(const Crew&, Product<double>);
-template void run(const Crew&, Product<Complex<float>>);
-template void run(const Crew&, Product<Complex<double>>);
+template void run(const ThreadTeam&, Product<float>);
+template void run(const ThreadTeam&, Product<double>);
+template void run(const ThreadTeam&, Product<Complex<float>>);
+template void run(const ThreadTeam&, Product<Complex<double>>);
 
 }  // namespace flag::cpu

@@ -39,7 +39,7 @@ constexpr Dim bytes_ahead = 2048;
 // A load from two bytes further on brings each word's high half down, and leaves the arithmetic units free.
 constexpr Dim overreach = 2;
 
-// If the compiler knew this, it would replace each of the masks that follow it by two.
+// It is volatile because a compiler that knew the value would replace each mask that follows it by two.
 const volatile std::uint32_t high_half = 0xffff0000U;
 
 // With indices that are constant from the start, the compiler keeps an array of vectors in registers.
@@ -105,9 +105,9 @@ class Product {
     if (!x) return FLAG_ERROR_MEMORY;
     std::fill_n(x + length, threads * own, 0.0F);
     rearrange(args, x);
-    in_parallel(threads, [&](const Team& team) {
-      const auto [first, last] = team.share(args.m);
-      Product(args, x, x + length + team.rank * own, room).multiply(first, last);
+    in_parallel(threads, [&](const TeamMember& member) {
+      const auto [first, last] = member.part_of(args.m);
+      Product(args, x, x + length + member.rank * own, room).multiply(first, last);
     });
     return FLAG_SUCCESS;
   }
@@ -201,7 +201,7 @@ class Product {
       each_row([&](Dim r) FLAG_INLINED { sums[r] = hn::MulAdd(dots[r], by_lane(scales_, r), sums[r]); });
     };
 
-    // What lies beyond a row meets zeros in x, so only the end of the matrix needs care.
+    // Codes beyond the end of a row are multiplied by zeros in x, so only the end of the matrix needs care.
     const Dim chunks = ceil_div(args_.k, in_chunk), readable = (args_.m - rows.back()) * args_.codes.pitch;
     const Dim in_place = std::min(chunks, std::max<Dim>(readable - overreach, 0) / chunk_bytes) / in_step * in_step;
     const int number_shift = args_.type == FLAG_FLOAT ? 2 : 1;

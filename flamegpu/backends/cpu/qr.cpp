@@ -9,7 +9,7 @@ namespace {
 
 using namespace elementwise;
 
-constexpr Dim widest_panel = 16;
+constexpr Dim max_qr_columns = 16;
 
 template <class T>
 RealOf<T> sum_of_squares(const T* x, Dim count) {
@@ -25,7 +25,7 @@ T make_reflector(T* column, Dim below, bool hermitian) {
   // Sizes are found before anything is squared, since a program may trap an overflow.
   const R rest =
       kernels<R>().largest_magnitude(reinterpret_cast<const R*>(column + 1), (is_complex<T> ? 2 : 1) * below);
-  // Only the sum shows a NaN among zeros.
+  // The largest magnitude ignores NaN, so the sum of squares is checked too.
   if (rest == 0 && is_reduced(*column, hermitian) && sum_of_squares(column + 1, below) == 0)
     return make<T>(no_reflection);
   const R largest = max_or_nan(rest, largest_part(*column));
@@ -39,13 +39,13 @@ T make_reflector(T* column, Dim below, bool hermitian) {
 
 // Left-looking, so that each column is written once while those before it are only read.
 template <class T>
-void factor_panel(const FLAG_Qr_args& args) {
+void factor_qr_panel(const FLAG_Qr_args& args) {
   const Kernels<T>& kernel = kernels<T>();
   const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
   const Block<T> t{static_cast<T*>(args.t.data), args.n, args.n, 1, args.t.ld};
   for (Dim j = 0; j < a.cols; ++j) {
     // w := −T⁻ᴴ Uᴴ a, and a := a + U w. The rows above j hold U's triangle.
-    std::array<T, widest_panel> w;
+    std::array<T, max_qr_columns> w;
     const Block<T> earlier = a.part(j, 0, a.rows, j);
     kernel.adjoint_times_vector(earlier, &a(j, j), w.data());
     for (Dim k = 0; k < j; ++k) {
@@ -72,8 +72,8 @@ void factor_panel(const FLAG_Qr_args& args) {
 }  // namespace
 
 FLAG_Error qr(FLAG_Queue* /*queue*/, const FLAG_Qr_args* args) {
-  if (args->n > widest_panel) return FLAG_DECLINED;
-  with_floating(args->type, [&]<class T>(T) { factor_panel<T>(*args); });
+  if (args->n > max_qr_columns) return FLAG_DECLINED;
+  with_floating(args->type, [&]<class T>(T) { factor_qr_panel<T>(*args); });
   return FLAG_SUCCESS;
 }
 

@@ -1,5 +1,7 @@
-// Host memory as a runtime.
+// The runtime of the cpu back end, whose one device is the host.
 #include <flamegpu/backends/cpu/cpu.hpp>
+
+#include <flamegpu/backends/common/arguments.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -52,7 +54,8 @@ std::uint64_t left_in_groups(const GroupFiles& names, std::uint64_t bytes) {
   }
 }
 
-// Linux grants memory that it does not have, and kills the process when it is touched. So ask first.
+// Linux grants memory that it does not have, and kills the process when that is touched. So large allocations check
+// first.
 std::uint64_t available_bytes() {
   std::uint64_t bytes = number("/proc/meminfo", "MemAvailable") * 1024;
   if (bytes == 0) bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
@@ -77,19 +80,15 @@ FLAG_Error allocate(FLAG_Queue* /*queue*/, std::size_t bytes, void** memory) {
   if (bytes >= worth_asking && bytes > available_bytes()) return FLAG_ERROR_MEMORY;
   const bool large = bytes >= huge_page;
   if (posix_memalign(memory, large ? huge_page : 64, bytes) != 0) return FLAG_ERROR_MEMORY;
-  // A row of a large matrix touches a small page for each element.
+  // Without huge pages, a row of a large matrix would touch a different page for each element.
   if (large) madvise(*memory, bytes, MADV_HUGEPAGE);
   return FLAG_SUCCESS;
 }
 
 FLAG_Error copy(FLAG_Queue* /*queue*/, const FLAG_Copy_args* args) {
-  const auto copy_run = [&](std::size_t run) {
-    std::memmove(static_cast<std::byte*>(args->to) + run * args->to_pitch,
-                 static_cast<const std::byte*>(args->from) + run * args->from_pitch, args->run_bytes);
-  };
-  in_parallel(threads_for(static_cast<double>(args->runs * args->run_bytes), 1e6), [&](const Team& team) {
-    const auto [first, last] = team.share(static_cast<Dim>(args->runs));
-    for (Dim run = first; run < last; ++run) copy_run(run);
+  in_parallel(threads_for(static_cast<double>(args->runs * args->run_bytes), 1e6), [&](const TeamMember& member) {
+    const auto [first, last] = member.part_of(static_cast<Dim>(args->runs));
+    copy_runs(*args, first, last);
   });
   return FLAG_SUCCESS;
 }
@@ -101,43 +100,31 @@ FLAG_Error queue_create(int /*device*/, int /*priority*/, FLAG_Queue** queue) {
 
 }  // namespace
 
-Queue::~Queue() { std::free(workspace_); }
-
 std::byte* Queue::workspace(std::size_t bytes) {
   if (bytes > workspace_bytes_) {
-    std::free(std::exchange(workspace_, nullptr));
+    workspace_.reset();
     // Doubling, so that a run of growing problems allocates a few times only.
     const std::size_t wanted = std::bit_ceil(bytes);
-    workspace_bytes_ = allocate(this, wanted, &workspace_) == FLAG_SUCCESS ? wanted : 0;
+    void* memory = nullptr;
+    workspace_bytes_ = allocate(this, wanted, &memory) == FLAG_SUCCESS ? wanted : 0;
+    workspace_.reset(memory);
   }
-  return static_cast<std::byte*>(workspace_);
+  return static_cast<std::byte*>(workspace_.get());
 }
 
-constinit const FLAG_Runtime runtime{.size = sizeof(FLAG_Runtime),
-                                     .on_host = true,
-                                     .device_count = [] { return 1; },
-                                     .device_info = device_info,
-                                     .queue_create = queue_create,
-                                     .queue_destroy = [](FLAG_Queue* queue) { delete static_cast<Queue*>(queue); },
-                                     .queue_wait = [](FLAG_Queue*) -> FLAG_Error { return FLAG_SUCCESS; },
-                                     .event_create = nullptr,
-                                     .event_destroy = nullptr,
-                                     .event_record = nullptr,
-                                     .event_wait = nullptr,
-                                     .queue_follow = nullptr,
-                                     .allocate = allocate,
-                                     .release = [](FLAG_Queue*, void* memory) { std::free(memory); },
-                                     .allocate_pinned = nullptr,
-                                     .release_pinned = nullptr,
-                                     .is_pinned = nullptr,
-                                     .copy = copy,
-                                     .reach_peer = nullptr,
-                                     .timer_create = nullptr,
-                                     .seconds_between = nullptr,
-                                     .capture_begin = nullptr,
-                                     .capture_end = nullptr,
-                                     .graph_launch = nullptr,
-                                     .graph_destroy = nullptr,
-                                     .read_counters = nullptr};
+constinit const FLAG_Runtime runtime = [] {
+  FLAG_Runtime host{};
+  host.size = sizeof host;
+  host.on_host = true;
+  host.device_count = [] { return 1; };
+  host.device_info = device_info;
+  host.queue_create = queue_create;
+  host.queue_destroy = [](FLAG_Queue* queue) { delete static_cast<Queue*>(queue); };
+  host.queue_wait = [](FLAG_Queue*) -> FLAG_Error { return FLAG_SUCCESS; };
+  host.allocate = allocate;
+  host.release = [](FLAG_Queue*, void* memory) { std::free(memory); };
+  host.copy = copy;
+  return host;
+}();
 
 }  // namespace flag::cpu

@@ -21,7 +21,7 @@
 
 namespace flag::cpu {
 
-// `avx2` is null where it was not compiled.
+// Picks among the compiled forms of a function. `avx2` is null if that form was not compiled.
 template <class Function>
 Function* chosen_form(Function* best, std::type_identity_t<Function>* avx2, Function* portable) {
   const char* setting = std::getenv("FLAG_CPU_TARGET");

@@ -22,61 +22,62 @@ bool runs_forwards(const Triangular<T>& t) {
 }
 
 template <class T>
-void fill_corner(const Triangular<T>& t, Dim first, Dim order, Corner<T>& corner) {
-  corner.order = order;
-  corner.conjugated = t.a.conjugated;
+void fill_diagonal(const Triangular<T>& t, Dim first, Dim order, DiagonalBlock<T>& diagonal_block) {
+  diagonal_block.order = order;
+  diagonal_block.conjugated = t.a.conjugated;
   const auto index = [&](Dim i) { return t.upper ? first + i : first + order - 1 - i; };
   for (Dim j = 0; j < order; ++j) {
-    for (Dim i = 0; i < j; ++i) corner.columns[j][i] = t.a(index(i), index(j));
-    corner.columns[j][j] = t.unit ? make<T>(1) : t.a(index(j), index(j));
+    for (Dim i = 0; i < j; ++i) diagonal_block.columns[j][i] = t.a(index(i), index(j));
+    diagonal_block.columns[j][j] = t.unit ? make<T>(1) : t.a(index(j), index(j));
   }
-  if (t.solves) prepare_to_solve(corner, t.x.rows);
+  if (t.solves) prepare_to_solve(diagonal_block, t.x.rows);
 }
 
-// For a triangle that is no longer than a strip.
+// For a triangle that is no longer than a micro-panel.
 template <class T>
-void run_on_strips(const Crew& crew, const Triangular<T>& t) {
+void run_on_micro_panels(const ThreadTeam& team, const Triangular<T>& t) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim order = t.a.rows;
-  Stages<T> stages(crew, order, t.upper, t.solves);
+  Stages<T> stages(team, order, t.upper, t.solves);
   for_pieces(order, kernel.tile_cols, runs_forwards(t), [&](Dim j, Dim cols) {
     const Dim first_row = t.upper ? 0 : j + cols;
-    fill_corner(t, j, cols, stages.add(j, first_row, t.a.part(first_row, j, t.upper ? j : order, cols)).corner);
+    fill_diagonal(t, j, cols,
+                  stages.add(j, first_row, t.a.part(first_row, j, t.upper ? j : order, cols)).diagonal_block);
   });
-  T* strip = crew.strips<T>();
+  T* micro_panel = team.micro_panels<T>();
   for_pieces(t.x.rows, kernel.tile_rows, true, [&](Dim i, Dim rows) {
     const Block<T> x = t.x.part(i, 0, rows, order);
-    kernel.pack(x, t.alpha, t.a.conjugated, strip);
-    stages.apply_all(strip, rows, t.x.part(i + rows, 0, rows, order));
-    kernel.unpack(strip, x);
+    kernel.pack(x, t.alpha, t.a.conjugated, micro_panel);
+    stages.apply_all(micro_panel, rows, t.x.part(i + rows, 0, rows, order));
+    kernel.unpack(micro_panel, x);
   });
 }
 
-// Runs work(crew, part) on each thread's rows.
+// Runs work(team, part) on each thread's rows.
 template <class T>
-void split_rows(const Crew& crew, int threads, const Triangular<T>& t, const auto& work) {
-  crew.split(threads, [&](const Team& team, const Crew& alone) {
-    const auto [first, last] = team.share(t.x.rows, kernels<T>().tile_rows);
+void split_rows(const ThreadTeam& team, int threads, const Triangular<T>& t, const auto& work) {
+  team.split(threads, [&](const TeamMember& member, const ThreadTeam& alone) {
+    const auto [first, last] = member.part_of(t.x.rows, kernels<T>().tile_rows);
     if (first == last) return;
     work(alone, Triangular<T>{t.solves, t.alpha, t.a, t.upper, t.unit, t.x.part(first, 0, last - first, t.x.cols)});
   });
 }
 
 template <class T>
-int threads_worth(const Crew& crew, const Triangular<T>& t) {
-  return crew.threads_worth(flops_of<T>(t.x.rows, t.x.cols, t.x.cols) / 2);
+int threads_worth(const ThreadTeam& team, const Triangular<T>& t) {
+  return team.threads_worth(flops_of<T>(t.x.rows, t.x.cols, t.x.cols) / 2);
 }
 
 template <class T>
-void run_blocked(const Crew& crew, const Triangular<T>& t) {
+void run_blocked(const ThreadTeam& team, const Triangular<T>& t) {
   const Dim order = t.a.rows;
-  // With one row, the matrix-vector products between small blocks are faster than strips.
+  // With one row, the matrix-vector products between small blocks are faster than micro-panels.
   const Dim block = t.x.rows == 1 ? 16 : even_piece(order, kernels<T>().depth, kernels<T>().tile_cols);
   T alpha = t.alpha;
   for_pieces(order, block, runs_forwards(t), [&](Dim j, Dim size) {
     const Triangular<T> diagonal{t.solves, alpha,  t.a.part(j, j, size, size),
                                  t.upper,  t.unit, t.x.part(0, j, t.x.rows, size)};
-    const auto do_diagonal = [&] { split_rows(crew, threads_worth(crew, diagonal), diagonal, run_on_strips<T>); };
+    const auto do_diagonal = [&] { split_rows(team, threads_worth(team, diagonal), diagonal, run_on_micro_panels<T>); };
     const Dim first = t.upper ? j + size : 0;
     const Dim rest = t.upper ? order - first : j;
     if (rest == 0) return do_diagonal();
@@ -85,9 +86,9 @@ void run_blocked(const Crew& crew, const Triangular<T>& t) {
     const Block<T> dependent = t.x.part(0, first, t.x.rows, rest);
     if (t.solves) {
       do_diagonal();
-      run<T>(crew, {make<T>(-1), diagonal.x, beside, std::exchange(alpha, make<T>(1)), dependent});
+      run<T>(team, {make<T>(-1), diagonal.x, beside, std::exchange(alpha, make<T>(1)), dependent});
     } else {
-      run<T>(crew, {alpha, diagonal.x, beside, make<T>(1), dependent});
+      run<T>(team, {alpha, diagonal.x, beside, make<T>(1), dependent});
       do_diagonal();
     }
   });
@@ -96,16 +97,16 @@ void run_blocked(const Crew& crew, const Triangular<T>& t) {
 }  // namespace
 
 template <class T>
-void run(const Crew& crew, const Triangular<T>& t) {
-  // With rows enough for each, threads need never meet.
-  const int threads = threads_worth(crew, t);
-  if (threads > 1 && t.x.rows >= 256 * Dim{threads}) return split_rows(crew, threads, t, run_blocked<T>);
-  run_blocked(crew, t);
+void run(const ThreadTeam& team, const Triangular<T>& t) {
+  // If every thread has enough rows, the threads never need to synchronise.
+  const int threads = threads_worth(team, t);
+  if (threads > 1 && t.x.rows >= 256 * Dim{threads}) return split_rows(team, threads, t, run_blocked<T>);
+  run_blocked(team, t);
 }
 
-template void run(const Crew&, const Triangular<float>&);
-template void run(const Crew&, const Triangular<double>&);
-template void run(const Crew&, const Triangular<Complex<float>>&);
-template void run(const Crew&, const Triangular<Complex<double>>&);
+template void run(const ThreadTeam&, const Triangular<float>&);
+template void run(const ThreadTeam&, const Triangular<double>&);
+template void run(const ThreadTeam&, const Triangular<Complex<float>>&);
+template void run(const ThreadTeam&, const Triangular<Complex<double>>&);
 
 }  // namespace flag::cpu

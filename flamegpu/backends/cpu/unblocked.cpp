@@ -8,7 +8,7 @@ namespace {
 
 using namespace elementwise;
 
-// Beyond it, the level-3 kernels on halves are faster.
+// Above this order, splitting the matrix and using the level-3 kernels is faster.
 constexpr Dim largest_order = 16;
 
 struct OneThread {

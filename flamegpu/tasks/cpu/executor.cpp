@@ -3,19 +3,19 @@
 
 #include <flamegpu/backends/cpu/cpu.hpp>
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/device/timer.hpp>
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/platform/fork.hpp>
 #include <flamegpu/tasks/one_thread_each.hpp>
 #include <flamegpu/tasks/ready_queue.hpp>
 
-#include <chrono>
 #include <mutex>
 #include <thread>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
-// It is held for less time than putting a thread to sleep takes.
+// The lock is held for less time than it takes to put a thread to sleep.
 class SpinLock {
  public:
   void lock() {
@@ -47,16 +47,14 @@ class Window {
   }
 
   // Hands the tasks' bad pivots to the calling thread in program order, or throws the earliest error.
-  void conclude() {
+  void finish() {
     if (error_) std::rethrow_exception(error_);
     std::ranges::stable_sort(slots_, {}, &std::pair<Index, core::StatusSlot>::first);
     for (const auto& [task, slot] : slots_) core::status_slots().adopt(slot);
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  double now() const { return graph_.timed ? std::chrono::duration<double>(Clock::now() - start_).count() : 0; }
+  double now() const { return graph_.timed ? core::seconds_now() - start_ : 0; }
 
   void run_next(std::unique_lock<SpinLock>& lock, int worker) {
     const Index index = ready_.take();
@@ -95,22 +93,22 @@ class Window {
     }
   }
 
-  // Waking takes about as long as a small task, so a thread first looks out for a while.
+  // Waking a thread takes about as long as a small task, so an idle thread polls for a millisecond before it sleeps.
   void idle(std::unique_lock<SpinLock>& lock) {
     const unsigned seen = changes_;
     ++idle_;
     lock.unlock();
-    const auto patience = Clock::now() + std::chrono::milliseconds(1);
-    while (changes_ == seen && Clock::now() < patience) std::this_thread::yield();
+    const double deadline = core::seconds_now() + 1e-3;
+    while (changes_ == seen && core::seconds_now() < deadline) std::this_thread::yield();
     changes_.wait(seen);
     lock.lock();
     --idle_;
   }
 
   Graph& graph_;
-  const Clock::time_point start_ = Clock::now();
+  const double start_ = core::seconds_now();
   SpinLock lock_;
-  Ready ready_;
+  ReadyQueue ready_;
   std::size_t left_;
   int idle_ = 0;
   std::exception_ptr error_;
@@ -119,18 +117,18 @@ class Window {
   std::atomic<unsigned> changes_ = 0;
 };
 
-class Cores final : public Executor {
+class CpuExecutor final : public Executor {
  public:
-  Cores(Device device, const Blocks& options)
-      : device_(device),
-        tile_(options.tile > 0 ? options.tile : device.backend()->table.block_size),
+  CpuExecutor(Device device, const Blocks& options)
+      : Executor(tile_for(device, options)),
+        device_(device),
         merge_(std::max<Dim>(options.merge, 1)),
         threads_(options.threads > 0 ? options.threads : threads()) {}
 
   bool takes(const Call& call) const override {
     return core::checked_storage(call.operands[0]).device == device_ && !tile_map_of(call);
   }
-  Dim tile() const override { return tile_; }
+
   Grain grain(const Call& /*call*/) const override { return {merge_, merge_, merge_}; }
 
   void run(Graph& graph) override {
@@ -138,29 +136,27 @@ class Cores final : public Executor {
     {
       const OneThreadEach serial(*device_.backend());
       const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
-      // Even one worker runs in a region, where the cpu back end starts no threads of its own.
-      const auto work = [&](const cpu::Team& team) { window.work(team.rank); };
-      cpu::run_team(
-          static_cast<int>(std::min(threads, graph.tasks.size())),
-          [](const void* data, const cpu::Team& team) { (*static_cast<decltype(work)*>(data))(team); }, &work);
+      // Even a single worker runs in a parallel region, so that the cpu back end starts no threads of its own.
+      cpu::run_team(static_cast<int>(std::min(threads, graph.tasks.size())),
+                    [&](const cpu::TeamMember& member) { window.work(member.rank); });
     }
-    window.conclude();
+    window.finish();
   }
 
  private:
   Device device_;
-  Dim tile_, merge_;
+  Dim merge_;
   int threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> on_cores(Device device, const Blocks& options) {
+std::unique_ptr<Executor> make_cpu_executor(Device device, const Blocks& options) {
   if (std::ranges::any_of(options.devices, [](int index) { return index != 0; })) {
     core::fail(FLAG_ERROR_ARGUMENT, {nullptr, 0, nullptr}, "{} has one device; several need a back end of GPUs",
                core::label(device));
   }
-  return std::make_unique<Cores>(device, options);
+  return std::make_unique<CpuExecutor>(device, options);
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

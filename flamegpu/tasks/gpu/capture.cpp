@@ -6,7 +6,7 @@
 #include <flamegpu/tasks/graph.hpp>
 
 namespace flag {
-namespace blocks {
+namespace tasks {
 namespace {
 
 Device capturable(Device device, const Site& site) {
@@ -22,12 +22,14 @@ Device capturable(Device device, const Site& site) {
 
 }  // namespace
 
-// Opening a queue is no work that a graph could hold, so all are opened first.
+// A graph cannot hold the opening of a queue, so all queues are opened first.
 Capture::Capture(Device device, const Site& site)
-    : device_(capturable(device, site)), outside_(lane_of(device, Role::fetch, site).queue()), memory_(outside_) {
-  lanes_ = core::resources().lanes;
-  for (const Role role : computing_roles) {
-    queues_.push_back(&lane_of(device, role, site).queue());
+    : device_(capturable(device, site)),
+      outside_(stream_of(device, StreamClass::fetch, site).queue()),
+      memory_(outside_) {
+  streams_ = core::resources().streams;
+  for (const StreamClass stream_class : compute_classes) {
+    queues_.push_back(&stream_of(device, stream_class, site).queue());
     queues_.back()->return_status_word(queues_.back()->take_status_word(site));
   }
   // Nothing that was queued before may run after the first replay has begun.
@@ -36,10 +38,10 @@ Capture::Capture(Device device, const Site& site)
   backend.require(backend.runtime.capture_begin(queues_[0]->handle()), "beginning a capture", site);
   for (core::Queue* queue : queues_) queue->capture_with(&memory_);
   core::open_scope();
-  witness_.emplace(*this);
+  observer_.emplace(*this);
 }
 
-bool Capture::Witness::entering(const Call& call, int depth) {
+bool Capture::OperandObserver::entering(const Call& call, int depth) {
   const Site site = core::site_of(call);
   for_each_access(call, [&](const View& A, Access) {
     const core::Storage& storage = core::checked_storage(A);
@@ -50,7 +52,7 @@ bool Capture::Witness::entering(const Call& call, int depth) {
     }
     capture_.operands_.insert_or_assign(A.object().slot, Operand{core::base_of(A), storage.data});
   });
-  // An observed call would otherwise do without its default blocks.
+  // A call that has an observer does not use its default tiling, so the tiled scope is opened here.
   if (depth > 0 || core::context.scope.tasks || !call.operation->default_blocks || !call.plan.is_default()) return true;
   const std::optional<Blocks> blocks = call.operation->default_blocks(call);
   if (!blocks) return true;
@@ -62,7 +64,7 @@ bool Capture::Witness::entering(const Call& call, int depth) {
 
 FLAG_Error Capture::stop() noexcept {
   while (core::context.scope.depth > 1) core::abandon_scope();
-  witness_.reset();
+  observer_.reset();
   slots_ = core::status_slots().release();
   core::abandon_scope();
   for (core::Queue* queue : queues_) {
@@ -81,12 +83,12 @@ void Capture::end(const Site& site) {
   const int open = core::context.scope.depth - 1;
   device_.backend()->require(stop(), "ending a capture", site);
   if (open != 0) core::fail(FLAG_ERROR_STATE, site, "the scopes inside the capture do not begin and end in pairs");
-  // The graph has the memory of those that were freed meanwhile.
+  // The graph owns the memory of matrices that were freed during the capture, so they need no check.
   std::erase_if(operands_, [](const auto& entry) { return !core::find_storage(entry.second.whole); });
 }
 
 Capture::~Capture() {
-  if (witness_) stop();
+  if (observer_) stop();
   if (graph_) device_.backend()->runtime.graph_destroy(graph_);
   try {
     for (void* memory : owned_) core::queue_of(device_, {}).release(memory);
@@ -95,7 +97,7 @@ Capture::~Capture() {
 }
 
 Dim Capture::replay(const Site& site) const {
-  if (lanes_.expired() || lanes_.lock() != core::resources().lanes) {
+  if (streams_.expired() || streams_.lock() != core::resources().streams) {
     core::fail(FLAG_ERROR_STATE, site, "these calls were captured by another thread, or before FLAG_Finalize");
   }
   for (const auto& [slot, operand] : operands_) {
@@ -120,10 +122,14 @@ Dim Capture::replay(const Site& site) const {
   return scope.end(site);
 }
 
-}  // namespace blocks
+}  // namespace tasks
+
+struct Replay::Captured : tasks::Capture {
+  using Capture::Capture;
+};
 
 Replay::Replay(Device device, const std::function<void()>& calls, Site site)
-    : capture_(std::make_unique<blocks::Capture>(device, site.in("Replay"))) {
+    : capture_(std::make_unique<Captured>(device, site.in("Replay"))) {
   calls();
   capture_->end(site.in("Replay"));
 }
@@ -134,7 +140,7 @@ Replay::~Replay() = default;
 
 Dim Replay::operator()(Site site) const {
   site = site.in("Replay");
-  if (!capture_) core::fail(FLAG_ERROR_STATE, site, "it has been moved from");
+  if (!capture_) core::fail(FLAG_ERROR_STATE, site, "this Replay has been moved from");
   return capture_->replay(site);
 }
 

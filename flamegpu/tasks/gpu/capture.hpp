@@ -1,31 +1,33 @@
-// The calls that a thread makes on one GPU between two points, as a graph of the runtime's.
+// Captures the calls that a thread makes on one GPU as a graph, such as a CUDA graph, that can be launched again.
 #pragma once
 
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/device/captured_memory.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <map>
 #include <optional>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-class Capture {
+class Capture : boost::noncopyable {
  public:
   // From here on the thread's calls on the device are captured, until end() or the destructor.
   Capture(Device device, const Site& site);
-  Capture(const Capture&) = delete;
-  Capture& operator=(const Capture&) = delete;
   ~Capture();
 
+  // Throws if the runtime refuses the graph, or if a scope was left open.
   void end(const Site& site);
+  // Launches the graph, and returns `info`. Throws on another thread, or if a captured matrix has lost its buffer.
   Dim replay(const Site& site) const;
 
  private:
-  // Learns which matrices the graph relies on.
-  class Witness final : public Observer {
+  // Notes which matrices the graph uses.
+  class OperandObserver final : public Observer {
    public:
-    explicit Witness(Capture& capture) : capture_(capture) {}
+    explicit OperandObserver(Capture& capture) : capture_(capture) {}
     bool entering(const Call& call, int depth) override;
 
    private:
@@ -39,11 +41,11 @@ class Capture {
   FLAG_Error stop() noexcept;
 
   Device device_;
-  std::weak_ptr<Lanes> lanes_;  // the graph uses their workspace
+  std::weak_ptr<StreamPool> streams_;  // the graph uses their workspace
   std::vector<core::Queue*> queues_;
   core::Queue& outside_;
   core::CapturedMemory memory_;
-  std::optional<Witness> witness_;
+  std::optional<OperandObserver> observer_;
 
   FLAG_Graph* graph_ = nullptr;
   std::map<std::uint32_t, Operand> operands_;
@@ -52,4 +54,4 @@ class Capture {
   std::vector<void*> owned_;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

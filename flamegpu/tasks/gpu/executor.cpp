@@ -1,4 +1,4 @@
-// The executor on GPUs. It gives each task a device and a lane, and issues them in program order, with no wait.
+// The executor on GPUs. It gives each task a device and a stream, and issues them in program order, with no wait.
 #include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/dispatch/stages.hpp>
@@ -7,19 +7,18 @@
 #include <flamegpu/tasks/gpu/timeline.hpp>
 #include <flamegpu/tasks/gpu/transfer_planner.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
-const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
-
-class Streams final : public Executor {
+class GpuExecutor final : public Executor {
  public:
-  Streams(Device home, const Blocks& options, bool for_spread)
-      : home_(home),
+  GpuExecutor(Device home, const Blocks& options, bool for_spread)
+      : Executor(tile_for(home, options)),
+        home_(home),
         devices_(options.devices.empty() ? std::vector{home} : devices_beside(home, options.devices, site())),
-        tile_(options.tile > 0 ? options.tile : home.backend()->table.block_size),
+
         merge_(options.merge),
-        one_lane_(options.threads == 1),
+        one_stream_(options.threads == 1),
         shuffles_(options.shuffle != 0),
         for_spread_(for_spread) {}
 
@@ -28,12 +27,10 @@ class Streams final : public Executor {
     bool fits = core::checked_storage(call.operands[0]).device == home_;
     for_each_access(call, [&](const View& A, Access) {
       const core::Storage& storage = core::checked_storage(A);
-      fits = fits && (storage.tiles ? is_own_kind(A) : !(for_spread_ && storage.is_part));
+      fits = fits && (storage.tiles ? has_matching_layout(A) : !(for_spread_ && storage.is_part));
     });
     return fits;
   }
-
-  Dim tile() const override { return tile_; }
 
   Grain grain(const Call& call) const override {
     const Parameter& output = call.operation->parameters[call.operation->output()];
@@ -43,10 +40,10 @@ class Streams final : public Executor {
       const View& A = call.operands[i];
       if (!core::checked_storage(A).tiles) continue;
       const Parameter& parameter = call.operation->parameters[i];
-      if (!is_own_kind(A)) {
+      if (!has_matching_layout(A)) {
         core::fail(FLAG_ERROR_ARGUMENT, call.site,
                    "{} ({}) is not spread in block columns of {} as an earlier operand is; a call takes one block size",
-                   parameter.name, core::shape_of(A), tile_);
+                   parameter.name, core::shape_of(A), tile());
       }
       const char across = A.is(View::transposed) ? parameter.rows : parameter.cols;
       (across == output.cols ? grain.columns : across == output.rows ? grain.rows : grain.depth) = 1;
@@ -56,19 +53,20 @@ class Streams final : public Executor {
 
   void run(Graph& graph) override {
     const std::vector<Device> devices = place(graph);
-    const bool moves = for_spread_ || std::ranges::count(devices, home_) < std::ssize(devices);
+    const bool needs_transfers = for_spread_ || std::ranges::count(devices, home_) < std::ssize(devices);
     const Site here = graph.tasks[0].call.site;
-    if (moves) core::queue_of(home_, here).require_uncaptured(here);
-    const std::vector<Role> roles = shuffles_   ? random_roles(graph)
-                                    : one_lane_ ? std::vector(devices.size(), Role::own)
-                                                : roles_of(graph, devices, tile_);
+    if (needs_transfers) core::queue_of(home_, here).require_uncaptured(here);
+    const std::vector<StreamClass> classes = shuffles_     ? random_stream_classes(graph)
+                                             : one_stream_ ? std::vector(devices.size(), StreamClass::own)
+                                                           : stream_classes_of(graph, devices, tile());
 
     Steps steps(here);
-    const std::unique_ptr<Traffic> traffic = moves ? std::make_unique<Traffic>(graph, devices, tile_, steps) : nullptr;
+    const std::unique_ptr<TransferPlanner> planner =
+        needs_transfers ? std::make_unique<TransferPlanner>(graph, devices, tile(), steps) : nullptr;
     const std::unique_ptr<Timeline> timeline = graph.timed ? std::make_unique<Timeline>(devices, here) : nullptr;
-    const auto issue = [&](Index task, const Lane& lane) {
+    const auto issue = [&](Index task, const Stream& stream) {
       const Call& call = graph.tasks[task].call;
-      core::execute(traffic ? traffic->proxy_for(task).call() : call, call.plan, lane.queue());
+      core::execute(planner ? planner->proxy_for(task).call() : call, call.plan, stream.queue());
     };
 
     steps.start_of(home_);
@@ -76,32 +74,33 @@ class Streams final : public Executor {
     for (Index task = 0; task < graph.tasks.size(); ++task) {
       std::vector<Index> after;
       for (const Index earlier : graph.predecessors(task)) after.push_back(step_of[earlier]);
-      if (traffic) traffic->fetch_for(task, after);
-      Lane& lane = lane_of(devices[task], roles[task], here);
-      step_of[task] = steps.add(lane, std::move(after), [&, task] {
-        timeline ? timeline->time(graph.tasks[task], lane, [&] { issue(task, lane); }) : issue(task, lane);
+      if (planner) planner->fetch_for(task, after);
+      Stream& stream = stream_of(devices[task], classes[task], here);
+      step_of[task] = steps.add(stream, std::move(after), [&, task] {
+        timeline ? timeline->time(graph.tasks[task], stream, [&] { issue(task, stream); }) : issue(task, stream);
       });
-      if (traffic) traffic->note(task, step_of[task]);
+      if (planner) planner->record_step(task, step_of[task]);
     }
-    if (traffic) traffic->release_all();
+    if (planner) planner->release_all();
     steps.run();
-    if (timeline) timeline->conclude();
+    if (timeline) timeline->finish();
   }
 
  private:
-  // That of the call which is being admitted.
+  // The source location of the call that is being admitted.
   static Site site() { return core::site_of(core::outermost_frame()->call); }
 
-  bool is_own_kind(const View& A) const {
+  bool has_matching_layout(const View& A) const {
     const Spread* layout = layout_of(A);
-    return for_spread_ && layout && layout->block == tile_;
+    return for_spread_ && layout && layout->block == tile();
   }
 
-  // A fixed number of groups across an ordinary matrix keeps the launches linear in its number of block columns.
+  // The number of tiles in a group. With a fixed number of groups across an ordinary matrix, the launches grow only
+  // linearly with its block columns.
   Dim group_of(const View& A) const {
     const Dim groups = 8 * std::ssize(devices_);
     const core::Storage& storage = core::checked_storage(A);
-    return merge_ > 0 ? merge_ : (std::max(storage.length, storage.width) - 1) / (tile_ * groups) + 1;
+    return merge_ > 0 ? merge_ : (std::max(storage.length, storage.width) - 1) / (tile() * groups) + 1;
   }
 
   // A triangle is cut too, so that a solve can start before its factorization ends. The solve of a panel is too little
@@ -112,11 +111,12 @@ class Streams final : public Executor {
     if (std::ranges::count(call.operation->parameters, Structure::triangular, &Parameter::structure) == 0) {
       return {Grain::uncut, group, Grain::uncut};
     }
-    const bool whole = output.length() <= tile_ && (devices_.size() == 1 || output.is(View::transposed));
+    const bool whole = output.length() <= tile() && (devices_.size() == 1 || output.is(View::transposed));
     return {group, whole ? Grain::uncut : group, Grain::uncut};
   }
 
-  // The output, unless that is an ordinary matrix and a spread operand is larger.
+  // The operand whose position decides the task's device. It is the output, unless that is an ordinary matrix and a
+  // spread operand is larger.
   static View anchor_of(const Call& call) {
     View anchor = output_of(call);
     if (layout_of(anchor)) return anchor;
@@ -126,8 +126,8 @@ class Streams final : public Executor {
     return anchor;
   }
 
-  // A task runs where the first tile of its anchor belongs. An ordinary matrix is dealt out in the direction in which
-  // most of its updates were cut, which for an upper triangle is by rows.
+  // A task runs on the device that owns the first tile of its anchor. An ordinary matrix is distributed
+  // block-cyclically in the direction in which most of its updates were cut, which for an upper triangle is by rows.
   std::vector<Device> place(const Graph& graph) const {
     if (!for_spread_ && devices_.size() == 1) return std::vector(graph.tasks.size(), devices_[0]);
     std::map<std::uint32_t, double> favour_rows;
@@ -139,7 +139,7 @@ class Streams final : public Executor {
     devices.reserve(graph.tasks.size());
     for (const Task& task : graph.tasks) {
       const View anchor = anchor_of(task.call);
-      const TileRange tiles = tiles_of(anchor, tile_);
+      const TileRange tiles = tiles_of(anchor, tile());
       const Dim position = favour_rows[anchor.object().slot] > 0 ? tiles.first_row : tiles.first_col;
       const Spread* layout = layout_of(anchor);
       devices.push_back(layout ? layout->column(tiles.first_col).device()
@@ -150,18 +150,14 @@ class Streams final : public Executor {
 
   Device home_;
   std::vector<Device> devices_;
-  Dim tile_, merge_;
-  bool one_lane_, shuffles_, for_spread_;
+  Dim merge_;
+  bool one_stream_, shuffles_, for_spread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> on_streams(Device device, const Blocks& options) {
-  return std::make_unique<Streams>(device, options, false);
+std::unique_ptr<Executor> make_gpu_executor(Device home, const Blocks& options, bool for_spread) {
+  return std::make_unique<GpuExecutor>(home, options, for_spread);
 }
 
-std::unique_ptr<Executor> on_spread(Device home, const Blocks& options) {
-  return std::make_unique<Streams>(home, options, true);
-}
-
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -3,30 +3,30 @@
 #include <flamegpu/api/spread.hpp>
 #include <flamegpu/memory/storage.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
-std::size_t pitch_of(const Corner& corner) {
-  const core::Storage& storage = core::checked_storage(*corner.matrix);
+std::size_t pitch_of(const Position& position) {
+  const core::Storage& storage = core::checked_storage(*position.matrix);
   return storage.ld * storage.element_bytes;
 }
 
-void issue(const Lane& lane, const FLAG_Copy_args& args, const Site& site) {
-  const core::Backend& backend = lane.queue().backend();
-  backend.require(backend.runtime.copy(lane.queue().handle(), &args), "copying between devices", site);
+void issue(const Stream& stream, const FLAG_Copy_args& args, const Site& site) {
+  const core::Backend& backend = stream.queue().backend();
+  backend.require(backend.runtime.copy(stream.queue().handle(), &args), "copying between devices", site);
 }
 
 }  // namespace
 
-std::byte* Corner::address() const {
+std::byte* Position::address() const {
   return core::corner_of(matrix->unchecked_block(row, col, 1, 1), core::checked_storage(*matrix));
 }
 
-Index Crossings::add(Role role, const Corner& from, const Corner& to, Dim m, Dim n, std::size_t element_bytes,
-                     std::vector<Index> after) {
+Index PeerCopies::add(StreamClass stream_class, const Position& from, const Position& to, Dim m, Dim n,
+                      std::size_t element_bytes, std::vector<Index> after) {
   const Site& site = steps_.site();
-  Lane& target = lane_of(to.device, role, site);
-  if (target.reaches(from.device.index())) {
+  Stream& target = stream_of(to.device, stream_class, site);
+  if (target.has_peer_access(from.device.index())) {
     return steps_.add(target, std::move(after), [=, &target, &site] {
       issue(target,
             {FLAG_DEVICE_TO_DEVICE, to.address(), pitch_of(to), from.address(), pitch_of(from), m * element_bytes,
@@ -35,29 +35,29 @@ Index Crossings::add(Role role, const Corner& from, const Corner& to, Dim m, Dim
     });
   }
 
-  Lane& source = lane_of(from.device, role, site);
-  std::vector<Index>& emptied = relayed_[&source];
-  const auto room = static_cast<Dim>(Lane::relay_bytes / element_bytes);
+  Stream& source = stream_of(from.device, stream_class, site);
+  std::vector<Index>& emptied = emptied_[&source];
+  const auto room = static_cast<Dim>(Stream::bounce_buffer_bytes / element_bytes);
   const Dim rows = std::min(m, room), cols = room / rows;
   for (Dim j = 0; j < n; j += cols) {
     for (Dim i = 0; i < m; i += rows) {
       const std::size_t bytes = std::min(rows, m - i) * element_bytes, runs = std::min(cols, n - j);
-      const Corner out{from.device, from.matrix, from.row + i, from.col + j};
-      const Corner in{to.device, to.matrix, to.row + i, to.col + j};
-      std::byte* relay = source.relay(emptied.size() % Lane::relays, site);
-      if (emptied.size() >= Lane::relays) after.push_back(emptied[emptied.size() - Lane::relays]);
+      const Position out{from.device, from.matrix, from.row + i, from.col + j};
+      const Position in{to.device, to.matrix, to.row + i, to.col + j};
+      std::byte* bounce_buffer = source.bounce_buffer(emptied.size() % Stream::bounce_buffers, site);
+      if (emptied.size() >= Stream::bounce_buffers) after.push_back(emptied[emptied.size() - Stream::bounce_buffers]);
       const Index filled = steps_.add(source, std::exchange(after, {}), [=, &source, &site] {
-        issue(source, {FLAG_DEVICE_TO_HOST, relay, bytes, out.address(), pitch_of(out), bytes, runs}, site);
+        issue(source, {FLAG_DEVICE_TO_HOST, bounce_buffer, bytes, out.address(), pitch_of(out), bytes, runs}, site);
       });
       emptied.push_back(steps_.add(target, {filled}, [=, &target, &site] {
-        issue(target, {FLAG_HOST_TO_DEVICE, in.address(), pitch_of(in), relay, bytes, bytes, runs}, site);
+        issue(target, {FLAG_HOST_TO_DEVICE, in.address(), pitch_of(in), bounce_buffer, bytes, bytes, runs}, site);
       }));
     }
   }
   return emptied.back();
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks
 
 void flag::transfer_async(const View& from, const View& to, Site site) {
   site = site.in("transfer_async");
@@ -67,16 +67,16 @@ void flag::transfer_async(const View& from, const View& to, Site site) {
     return storage.data && !storage.device.on_host() && !A.empty() &&
            !A.is(View::transposed | View::conjugated | View::reversed | View::structure);
   };
-  const bool crosses = is_plain(from, source) && is_plain(to, target) &&
-                       source.device.backend()->root == target.device.backend()->root &&
-                       source.device.index() != target.device.index();
+  const bool is_peer_copy = is_plain(from, source) && is_plain(to, target) &&
+                            source.device.backend()->root == target.device.backend()->root &&
+                            source.device.index() != target.device.index();
   const bool conforms = source.type == target.type && from.length() == to.length() && from.width() == to.width();
-  if (!crosses || !conforms || core::context.scope.in_task) return transfer(from, to, site);
+  if (!is_peer_copy || !conforms || core::context.scope.in_task) return transfer(from, to, site);
 
   core::drain_tasks();
   for (const Device device : {source.device, target.device}) core::queue_of(device, site).require_uncaptured(site);
-  blocks::Steps steps(site);
-  blocks::Crossings(steps).add(blocks::Role::own, {source.device, &from, 0, 0}, {target.device, &to, 0, 0},
+  tasks::Steps steps(site);
+  tasks::PeerCopies(steps).add(tasks::StreamClass::own, {source.device, &from, 0, 0}, {target.device, &to, 0, 0},
                                from.length(), from.width(), source.element_bytes, {steps.start_of(source.device)});
   steps.run();
 }

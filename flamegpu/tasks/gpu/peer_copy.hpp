@@ -5,10 +5,10 @@
 
 #include <map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-// A place in a plain view, which need not have its memory before the copy is issued.
-struct Corner {
+// An element of an untransposed view. The view need not have its memory until the copy is issued.
+struct Position {
   Device device;
   const View* matrix;
   Dim row, col;
@@ -16,17 +16,17 @@ struct Corner {
   std::byte* address() const;
 };
 
-class Crossings {
+class PeerCopies {
  public:
-  explicit Crossings(Steps& steps) : steps_(steps) {}
+  explicit PeerCopies(Steps& steps) : steps_(steps) {}
 
-  // Plans the copy of m x n elements on the lanes with that role, and gives its last step.
-  Index add(Role role, const Corner& from, const Corner& to, Dim m, Dim n, std::size_t element_bytes,
+  // Plans the copy of m x n elements on streams of that class, and returns its last step.
+  Index add(StreamClass stream_class, const Position& from, const Position& to, Dim m, Dim n, std::size_t element_bytes,
             std::vector<Index> after);
 
  private:
   Steps& steps_;
-  std::map<const Lane*, std::vector<Index>> relayed_;  // the steps that have emptied the lane's relays, in turn
+  std::map<const Stream*, std::vector<Index>> emptied_;  // for each source, the steps that empty its bounce buffers
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

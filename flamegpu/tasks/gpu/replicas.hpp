@@ -1,4 +1,4 @@
-// The buffers in which a window's tasks find their operands, when they run on other GPUs than those that hold them.
+// The buffers in which a window's tasks find their operands when they run on a GPU that does not hold the storage.
 #pragma once
 
 #include <flamegpu/api/matrix.hpp>
@@ -8,44 +8,44 @@
 #include <deque>
 #include <map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-// A rectangle of one storage, on one device.
-struct Box {
+// A rectangle of one storage, on one device. A home replica is the storage's own memory, and any other is a buffer.
+struct Replica {
   Device device;
   core::Rectangle area;
   Type type;
-  bool is_home = false;  // it is the storage's own memory
-  View elements{};       // plain; unless it is at home, empty until the buffer is allocated
+  bool is_home = false;  // whether it is the storage's own memory
+  View elements{};       // untransposed; for a buffer, empty until it is allocated
   Matrix buffer{};
 };
 
-// An operand that is not at home on its task's device lies in a copy there. Operands that share a tile share a copy,
-// so a device needs each version of a tile only once.
-class Boxes {
+// If an operand's storage is not on its task's device, the task uses a replica there. Operands that have a tile in
+// common use the same replica, so a device receives each version of a tile only once.
+class Replicas {
  public:
-  Boxes(const Graph& graph, std::span<const Device> devices, Dim tile);
+  Replicas(const Graph& graph, std::span<const Device> devices, Dim tile);
 
-  Box& holding(const Call& call, const View& A, Device device);
-  Box& home_of(std::uint32_t slot, Dim tile_column);
-  // Those tiles, less what lies outside all that the window touches of the storage.
+  Replica& holding(const Call& call, const View& A, Device device);
+  Replica& home_of(std::uint32_t slot, Dim tile_column);
+  // The elements of those tiles, clipped to the part of the storage that the window touches.
   core::Rectangle area_of(std::uint32_t slot, const TileRange& tiles) const;
 
  private:
-  struct Family {
+  struct StorageReplicas {
     View any;
     core::Rectangle touched;
     const Spread* spread;
-    std::map<Dim, Box> homes{};  // by block column; an ordinary matrix has just one
+    std::map<Dim, Replica> homes{};  // by block column; an ordinary matrix has just one
     std::map<int, std::vector<TileRange>> wanted{};
-    std::deque<Box> copies{};
+    std::deque<Replica> copies{};
   };
 
-  void meet(const View& A);
-  Box* at_home(const Call& call, const View& A, Device device);
+  void add_operand(const View& A);
+  Replica* at_home(const Call& call, const View& A, Device device);
 
   Dim tile_;
-  std::map<std::uint32_t, Family> families_;
+  std::map<std::uint32_t, StorageReplicas> storages_;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -3,16 +3,15 @@
 #include <flamegpu/device/queue.hpp>
 
 namespace flag {
-namespace blocks {
+namespace tasks {
 namespace {
 
 class BlockColumns final : public TileMap {
  public:
   BlockColumns(Type type, Dim m, Dim n, Dim block, const std::vector<Device>& devices, const Site& site)
       : layout_{block, {}} {
-    const Dim round = block * std::ssize(devices);
     for (Dim i = 0; i < std::ssize(devices); ++i) {
-      const Dim width = n / round * block + std::clamp<Dim>(n % round - i * block, 0, block);
+      const Dim width = local_size(n, block, i, std::ssize(devices));
       layout_.parts.push_back(parts_.emplace_back(type, m, width, devices[i], site).with(0));
       core::find_storage(parts_.back())->is_part = true;
     }
@@ -23,7 +22,7 @@ class BlockColumns final : public TileMap {
   std::unique_ptr<Executor> executor(const Blocks& options) const override {
     Blocks own = options;
     own.tile = layout_.block;
-    return on_spread(parts_[0].device(), own);
+    return make_gpu_executor(parts_[0].device(), own, true);
   }
 
   void transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) override {
@@ -59,7 +58,7 @@ std::vector<Device> devices_beside(Device sibling, const std::vector<int>& numbe
   return devices;
 }
 
-}  // namespace blocks
+}  // namespace tasks
 
 Matrix spread_matrix(Type type, Dim m, Dim n, Dim block, const std::vector<int>& devices, Site site) {
   return spread_matrix(type, m, n, block, devices, default_device(site.in("spread_matrix")), site);
@@ -67,26 +66,23 @@ Matrix spread_matrix(Type type, Dim m, Dim n, Dim block, const std::vector<int>&
 
 Matrix spread_matrix(Type type, Dim m, Dim n, Dim block, const std::vector<int>& devices, Device sibling, Site site) {
   site = site.in("spread_matrix");
-  constexpr Dim widest = std::numeric_limits<int>::max();
   if (sibling.on_host()) {
     core::fail(FLAG_ERROR_DEVICE, site, "{} has one device; a spread matrix needs a back end of GPUs",
                core::label(sibling));
   }
   if (devices.empty()) core::fail(FLAG_ERROR_ARGUMENT, site, "the list of devices is empty");
-  if (block < 1 || block > widest) {
-    core::fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, and must lie between 1 and {}", block, widest);
-  }
+  tasks::require_in_range("block size", block, 1, site);
   if (m < 0 || n < 0) core::fail(FLAG_ERROR_ARGUMENT, site, "the size {} x {} is negative", m, n);
-  const std::vector<Device> all = blocks::devices_beside(sibling, devices, site);
+  const std::vector<Device> all = tasks::devices_beside(sibling, devices, site);
   Matrix result;
-  static_cast<View&>(result) = core::create_tiled(
-      type, m, n, all[0], std::make_unique<blocks::BlockColumns>(type, m, n, block, all, site), site);
+  static_cast<View&>(result) =
+      core::create_tiled(type, m, n, all[0], std::make_unique<tasks::BlockColumns>(type, m, n, block, all, site), site);
   return result;
 }
 
 std::optional<Spread> spread_of(const View& A, Site site) {
   A.require_alive("A", site.in("spread_of"));
-  const Spread* layout = blocks::layout_of(A);
+  const Spread* layout = tasks::layout_of(A);
   if (!layout) return std::nullopt;
   core::drain_tasks();
   return *layout;

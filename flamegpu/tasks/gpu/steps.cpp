@@ -2,36 +2,34 @@
 
 #include <algorithm>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-std::size_t Steps::track_of(const Lane& lane) const {
-  return std::ranges::find(tracks_, &lane, &Track::lane) - tracks_.begin();
+std::size_t Steps::track_of(const Stream& stream) const {
+  return std::ranges::find(tracks_, &stream, &Track::stream) - tracks_.begin();
 }
 
 Index Steps::start_of(Device device) {
-  for (const auto& [index, step] : starts_) {
-    if (index == device.index()) return step;
-  }
-  tracks_.push_back({&lane_of(device, Role::own, site_)});
+  if (const auto known = starts_.find(device.index()); known != starts_.end()) return known->second;
+  tracks_.push_back({&stream_of(device, StreamClass::own, site_)});
   steps_.push_back({tracks_.size() - 1, {}, {}});
-  return starts_.emplace_back(device.index(), static_cast<Index>(steps_.size() - 1)).second;
+  return starts_[device.index()] = static_cast<Index>(steps_.size() - 1);
 }
 
-Index Steps::add(Lane& lane, std::vector<Index> after, std::function<void()> work) {
-  after.push_back(start_of(lane.device()));
-  const std::size_t track = track_of(lane);
-  if (track == tracks_.size()) tracks_.push_back({&lane});
-  std::vector<Index>& followed = tracks_[track].followed;
-  followed.resize(tracks_.size());
+Index Steps::add(Stream& stream, std::vector<Index> after, std::function<void()> work) {
+  after.push_back(start_of(stream.device()));
+  const std::size_t track = track_of(stream);
+  if (track == tracks_.size()) tracks_.push_back({&stream});
+  std::vector<Index>& awaited = tracks_[track].awaited;
+  awaited.resize(tracks_.size());
 
-  // A lane keeps its order, so following its latest step is enough.
+  // A stream runs its steps in order, so waiting for its latest step is enough.
   std::ranges::sort(after, std::greater{});
   std::vector<Index> waits;
   for (const Index earlier : after) {
     Step& step = steps_[earlier];
-    if (step.track == track || earlier < followed[step.track]) continue;
-    followed[step.track] = earlier + 1;
-    ++step.followers;
+    if (step.track == track || earlier < awaited[step.track]) continue;
+    awaited[step.track] = earlier + 1;
+    ++step.waiters;
     waits.push_back(earlier);
   }
   steps_.push_back({track, std::move(waits), std::move(work)});
@@ -43,29 +41,30 @@ void Steps::issue(Step& step) {
   track.used = true;
   for (const Index index : step.waits) {
     Step& earlier = steps_[index];
-    track.lane->follow(earlier.event, site_);
-    if (--earlier.followers == 0) tracks_[earlier.track].lane->give_back(std::exchange(earlier.event, nullptr));
+    track.stream->wait_for(earlier.event, site_);
+    if (--earlier.waiters == 0) tracks_[earlier.track].stream->recycle(std::exchange(earlier.event, nullptr));
   }
   if (step.work) step.work();
-  if (step.followers > 0) step.event = track.lane->mark(site_);
+  if (step.waiters > 0) step.event = track.stream->record_event(site_);
 }
 
-// The first own queue follows every lane, and the others follow it.
+// The thread's own queue on the first device waits for every stream, and its own queues on the others wait for that
+// one.
 void Steps::join() {
   for (Step& step : steps_) {
-    if (step.event) tracks_[step.track].lane->give_back(std::exchange(step.event, nullptr));
+    if (step.event) tracks_[step.track].stream->recycle(std::exchange(step.event, nullptr));
   }
-  const auto order = [&](Lane& earlier, Lane& later) {
-    FLAG_Event* event = earlier.mark(site_);
-    earlier.give_back(event);
-    later.follow(event, site_);
+  const auto order = [&](Stream& earlier, Stream& later) {
+    FLAG_Event* event = earlier.record_event(site_);
+    earlier.recycle(event);
+    later.wait_for(event, site_);
   };
   const core::FlushOnError guard;
   for (std::size_t i = 1; i < tracks_.size(); ++i) {
-    if (tracks_[i].used) order(*tracks_[i].lane, *tracks_[0].lane);
+    if (tracks_[i].used) order(*tracks_[i].stream, *tracks_[0].stream);
   }
   for (std::size_t i = 1; i < tracks_.size(); ++i) {
-    if (tracks_[i].lane->role() == Role::own) order(*tracks_[0].lane, *tracks_[i].lane);
+    if (tracks_[i].stream->stream_class() == StreamClass::own) order(*tracks_[0].stream, *tracks_[i].stream);
   }
 }
 
@@ -76,11 +75,11 @@ void Steps::run() {
     const std::exception_ptr first = std::current_exception();
     try {
       join();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has waited instead, and the first error is the cause
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): join has flushed the queues, and the first error matters
     }
     std::rethrow_exception(first);
   }
   join();
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

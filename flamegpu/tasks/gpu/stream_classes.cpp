@@ -4,14 +4,15 @@
 
 #include <map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
 bool is_panel(const Task& task) { return !is_update(*task.call.operation); }
 
 constexpr Index never = UINT32_MAX;
 
-// For each task, the panels that come between it and the first that is it or waits for it; `never` if none does.
+// For each task, the number of panel tasks that are issued between it and the first panel task that needs it. A panel
+// task needs itself. The result is `never` if no panel needs the task.
 std::vector<Index> panels_to_spare(const Graph& graph) {
   std::vector<Index> spare(graph.tasks.size()), needed_by(graph.tasks.size(), never);
   auto panels_before = static_cast<Index>(std::ranges::count_if(graph.tasks, is_panel));
@@ -23,75 +24,76 @@ std::vector<Index> panels_to_spare(const Graph& graph) {
   return spare;
 }
 
-bool is_narrow(const Task& task, Dim tile) {
-  const View& output = task.call.operands[task.call.operation->output()];
-  return std::min(output.length(), output.width()) <= tile;
-}
+bool is_narrow(const Task& task, Dim tile) { return std::min(task.output().length(), task.output().width()) <= tile; }
 
-// What a lane has been given. Times are sums of work, as if lanes did not slow each other down.
+// The work assigned to a stream. Times are sums of work, as if streams did not slow each other down.
 struct Load {
   Index tasks_end = 0;  // one more than its last task
   double free_at = 0;
 };
-using Loads = std::array<Load, computing_roles.size()>;
+using Loads = std::array<Load, compute_classes.size()>;
 
-Load& load_of(Loads& loads, Role role) { return loads.at(static_cast<std::size_t>(role)); }
+Load& load_of(Loads& loads, StreamClass stream_class) { return loads.at(static_cast<std::size_t>(stream_class)); }
 
-// The lane of ordinary priority that could start first. Of equals it is the busiest, which leaves the others free.
-Role soonest(Loads& loads, double ready_at, bool may_go_aside) {
-  const auto lanes = std::span(computing_roles).first(static_cast<std::size_t>(Role::aside) + (may_go_aside ? 1 : 0));
-  return std::ranges::min(lanes, {}, [&](Role role) {
-    const double free_at = load_of(loads, role).free_at;
+// The stream of ordinary priority that could start a task first. A tie goes to the busiest, which leaves the others
+// free.
+StreamClass soonest(Loads& loads, double ready_at, bool is_independent) {
+  const auto streams =
+      std::span(compute_classes).first(static_cast<std::size_t>(StreamClass::independent) + (is_independent ? 1 : 0));
+  return std::ranges::min(streams, {}, [&](StreamClass stream_class) {
+    const double free_at = load_of(loads, stream_class).free_at;
     return std::pair(std::max(ready_at, free_at), -free_at);
   });
 }
 
 }  // namespace
 
-std::vector<Role> roles_of(const Graph& graph, std::span<const Device> devices, Dim tile) {
+std::vector<StreamClass> stream_classes_of(const Graph& graph, std::span<const Device> devices, Dim tile) {
   // A lone task needs no events.
-  if (graph.tasks.size() == 1) return {Role::own};
+  if (graph.tasks.size() == 1) return {StreamClass::own};
   const std::vector<Index> spare = panels_to_spare(graph);
   std::map<int, Loads> by_device;
   Index latest_panel = 0;
   std::vector<double> done_at(graph.tasks.size());
-  std::vector<Role> roles(graph.tasks.size(), Role::ahead);
+  std::vector<StreamClass> classes(graph.tasks.size(), StreamClass::look_ahead);
   for (Index index = 0; index < graph.tasks.size(); ++index) {
     const Task& task = graph.tasks[index];
     Loads& loads = by_device[devices[index].index()];
     double ready_at = 0;
     for (const Index earlier : graph.predecessors(index)) ready_at = std::max(ready_at, done_at[earlier]);
 
-    Role& role = roles[index];
+    StreamClass& stream_class = classes[index];
     if (is_panel(task)) {
-      role = Role::panel;
+      stream_class = StreamClass::panel;
       latest_panel = index;
     } else if (spare[index] == 0) {
-      // Joining a lane whose last task it must wait for anyway holds nothing up.
-      const Index end = load_of(loads, Role::panel).tasks_end;
-      if (end <= latest_panel || std::ranges::count(graph.predecessors(index), end - 1) > 0) role = Role::panel;
+      // If the task must wait for the panel stream's last task anyway, putting it on that stream delays nothing.
+      const Index end = load_of(loads, StreamClass::panel).tasks_end;
+      if (end <= latest_panel || std::ranges::count(graph.predecessors(index), end - 1) > 0)
+        stream_class = StreamClass::panel;
     } else if (spare[index] > 1 || !is_narrow(task, tile)) {
-      role = soonest(loads, ready_at, spare[index] == never);
+      stream_class = soonest(loads, ready_at, spare[index] == never);
     }
     // A bordered loop's updates are all urgent, and those that do not wait for the latest panel can run side by side.
-    if (role == Role::ahead && ready_at < done_at[latest_panel]) {
-      const Role other = soonest(loads, ready_at, false);
-      if (std::max(ready_at, load_of(loads, other).free_at) < load_of(loads, role).free_at) role = other;
+    if (stream_class == StreamClass::look_ahead && ready_at < done_at[latest_panel]) {
+      const StreamClass other = soonest(loads, ready_at, false);
+      if (std::max(ready_at, load_of(loads, other).free_at) < load_of(loads, stream_class).free_at)
+        stream_class = other;
     }
-    Load& load = load_of(loads, role);
+    Load& load = load_of(loads, stream_class);
     done_at[index] = std::max(ready_at, load.free_at) + task.work();
     load = {index + 1, done_at[index]};
   }
-  return roles;
+  return classes;
 }
 
-std::vector<Role> random_roles(const Graph& graph) {
-  std::vector<Role> roles;
-  roles.reserve(graph.tasks.size());
+std::vector<StreamClass> random_stream_classes(const Graph& graph) {
+  std::vector<StreamClass> classes;
+  classes.reserve(graph.tasks.size());
   for (const Task& task : graph.tasks) {
-    roles.push_back(computing_roles.at(std::hash<double>()(task.priority) % computing_roles.size()));
+    classes.push_back(compute_classes.at(std::hash<double>()(task.priority) % compute_classes.size()));
   }
-  return roles;
+  return classes;
 }
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

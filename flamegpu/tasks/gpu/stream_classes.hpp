@@ -1,15 +1,15 @@
-// Which lane each task takes. A task is as urgent as the first factorization that needs it is near.
+// Assigns each task to a stream. The sooner a factorization needs a task, the more urgent its stream.
 #pragma once
 
 #include <flamegpu/tasks/gpu/streams.hpp>
 #include <flamegpu/tasks/graph.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-// For tasks that are issued in program order, each on the device given for it.
-std::vector<Role> roles_of(const Graph& graph, std::span<const Device> devices, Dim tile);
+// The class for each task, if the tasks are issued in program order on the given devices.
+std::vector<StreamClass> stream_classes_of(const Graph& graph, std::span<const Device> devices, Dim tile);
 
-// For a shuffled graph. Lanes run at their own pace, so this gives the tasks a random legal order.
-std::vector<Role> random_roles(const Graph& graph);
+// Random classes, for a shuffled graph. Streams run at their own pace, so the tasks run in a random legal order.
+std::vector<StreamClass> random_stream_classes(const Graph& graph);
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace flag::blocks {
+namespace flag::tasks {
 namespace {
 
-int priority_of(Role role) {
-  if (role == Role::panel || role == Role::fetch) return 2;
-  return role == Role::ahead ? 1 : 0;
+int priority_of(StreamClass stream_class) {
+  if (stream_class == StreamClass::panel || stream_class == StreamClass::fetch) return 2;
+  return stream_class == StreamClass::look_ahead ? 1 : 0;
 }
 
 bool peer_access_is_allowed() {
@@ -18,22 +18,14 @@ bool peer_access_is_allowed() {
 
 }  // namespace
 
-Lane::~Lane() {
-  const FLAG_Runtime& runtime = queue_.backend().runtime;
-  for (FLAG_Event* event : events_) runtime.event_destroy(event);
-  for (void* memory : relays_) {
-    if (memory) runtime.release_pinned(memory);
-  }
-}
-
-FLAG_Event* Lane::mark(const Site& site) {
+FLAG_Event* Stream::record_event(const Site& site) {
   const core::Backend& backend = queue_.backend();
   if (spare_events_.empty()) {
     events_.reserve(events_.size() + 1);
     spare_events_.reserve(events_.size() + 1);
     FLAG_Event* created = nullptr;
     backend.require(backend.runtime.event_create(queue_.handle(), &created), "creating an event", site);
-    events_.push_back(created);
+    events_.emplace_back(created, backend.runtime.event_destroy);
     spare_events_.push_back(created);
   }
   FLAG_Event* event = spare_events_.back();
@@ -42,51 +34,48 @@ FLAG_Event* Lane::mark(const Site& site) {
   return event;
 }
 
-// Where queues cannot wait for each other, the host waits in their place.
-void Lane::follow(FLAG_Event* event, const Site& site) {
+// If the runtime cannot make one queue wait for another, the host waits instead.
+void Stream::wait_for(FLAG_Event* event, const Site& site) {
   const FLAG_Runtime& runtime = queue_.backend().runtime;
   queue_.backend().require(
       runtime.queue_follow ? runtime.queue_follow(queue_.handle(), event) : runtime.event_wait(event),
       "ordering two queues", site);
 }
 
-bool Lane::reaches(int device) {
+bool Stream::has_peer_access(int device) {
   if (device == device_.index()) return true;
-  if (const auto known = std::ranges::find(peers_, device, &std::pair<int, bool>::first); known != peers_.end()) {
-    return known->second;
-  }
-  const auto reach = queue_.backend().runtime.reach_peer;
-  return peers_.emplace_back(device, reach && peer_access_is_allowed() && reach(queue_.handle(), device)).second;
+  const auto enable = queue_.backend().runtime.reach_peer;
+  const auto [known, is_new] = peer_access_.try_emplace(device, false);
+  if (is_new) known->second = enable && peer_access_is_allowed() && enable(queue_.handle(), device);
+  return known->second;
 }
 
-std::byte* Lane::relay(std::size_t which, const Site& site) {
-  void*& memory = relays_.at(which);
+std::byte* Stream::bounce_buffer(std::size_t which, const Site& site) {
+  std::shared_ptr<void>& memory = bounce_buffers_.at(which);
   const core::Backend& backend = queue_.backend();
   if (void* fresh = nullptr; !memory) {
-    backend.require(backend.runtime.allocate_pinned(relay_bytes, &fresh), "allocating pinned memory", site);
-    memory = fresh;
+    backend.require(backend.runtime.allocate_pinned(bounce_buffer_bytes, &fresh), "allocating pinned memory", site);
+    memory.reset(fresh, backend.runtime.release_pinned);
   }
-  return static_cast<std::byte*>(memory);
+  return static_cast<std::byte*>(memory.get());
 }
 
-// A queue may still have to follow another's event.
-Lanes::~Lanes() {
-  for (const Lane& lane : all_) lane.queue().flush();
+// All queues finish before any event is destroyed, because one may still be waiting for another's event.
+StreamPool::~StreamPool() {
+  for (const Stream& stream : streams) stream.queue().flush();
 }
 
-Lane& Lanes::find_or_open(Device device, Role role, const Site& site) {
-  for (Lane& lane : all_) {
-    if (lane.role() == role && lane.queue().serves(device)) return lane;
+Stream& stream_of(Device device, StreamClass stream_class, const Site& site) {
+  std::shared_ptr<StreamPool>& pool = core::resources().streams;
+  if (!pool) pool = std::make_shared<StreamPool>();
+  for (Stream& stream : pool->streams) {
+    if (stream.stream_class() == stream_class && stream.queue().serves(device)) return stream;
   }
   // The thread's own queue is the first that serves the device.
   core::Queue& own = core::queue_of(device, site);
-  return all_.emplace_back(device, role, role == Role::own ? own : core::add_queue(device, site, priority_of(role)));
+  return pool->streams.emplace_back(
+      device, stream_class,
+      stream_class == StreamClass::own ? own : core::add_queue(device, site, priority_of(stream_class)));
 }
 
-Lane& lane_of(Device device, Role role, const Site& site) {
-  std::shared_ptr<Lanes>& lanes = core::resources().lanes;
-  if (!lanes) lanes = std::make_shared<Lanes>();
-  return lanes->find_or_open(device, role, site);
-}
-
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -1,75 +1,75 @@
-// A thread's queues on each GPU, by what they are for. They are opened when first needed, and last as its own queues
-// do.
+// A thread's streams on each GPU, one for each class of work. Each is opened when it is first needed, and lasts as long
+// as the thread's own queues.
 #pragma once
 
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/device/timer.hpp>
 
 #include <array>
-#include <deque>
+#include <list>
+#include <map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-enum class Role {
+enum class StreamClass {
   own,  // the queue of the thread's ordinary calls, which takes large updates too
   bulk_1,
   bulk_2,
   bulk_3,
-  aside,      // updates that no factorization needs, such as a solve's, which need not queue behind the others
-  ahead,      // the narrow updates that the next panels wait for
-  panel,      // factorizations, and what leads straight to the next
-  fetch,      // copies that a task waits for
-  send_home,  // copies that none does
+  independent,  // updates that no factorization needs, such as a solve's, which need not queue behind the others
+  look_ahead,   // the narrow updates that the next panels wait for
+  panel,        // factorizations, and the updates that lead straight to the next one
+  fetch,        // copies that a task waits for
+  write_back,   // copies of results to their storage, which no task waits for
 };
 
-inline constexpr std::array computing_roles{Role::own,   Role::bulk_1, Role::bulk_2, Role::bulk_3,
-                                            Role::aside, Role::ahead,  Role::panel};
+inline constexpr std::array compute_classes{StreamClass::own,    StreamClass::bulk_1,      StreamClass::bulk_2,
+                                            StreamClass::bulk_3, StreamClass::independent, StreamClass::look_ahead,
+                                            StreamClass::panel};
 
-class Lane {
+// A queue, with the events and pinned memory that the executor needs for it.
+class Stream {
  public:
-  static constexpr std::size_t relay_bytes = std::size_t{4} << 20U;
-  static constexpr std::size_t relays = 2;
+  static constexpr std::size_t bounce_buffer_bytes = std::size_t{4} << 20U;
+  static constexpr std::size_t bounce_buffers = 2;
 
-  Lane(Device device, Role role, core::Queue& queue) : device_(device), role_(role), queue_(queue) {}
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
-  ~Lane();
+  Stream(Device device, StreamClass stream_class, core::Queue& queue)
+      : device_(device), class_(stream_class), queue_(queue) {}
 
   Device device() const { return device_; }
-  Role role() const { return role_; }
+  StreamClass stream_class() const { return class_; }
   core::Queue& queue() const { return queue_; }
 
-  // An event after all its work so far. It can be given back as soon as its followers have been told.
-  FLAG_Event* mark(const Site& site);
-  void give_back(FLAG_Event* event) noexcept { spare_events_.push_back(event); }
-  void follow(FLAG_Event* event, const Site& site);
+  // Records an event after the work so far. The event can be recycled once wait_for has been called on every stream
+  // that needs it.
+  FLAG_Event* record_event(const Site& site);
+  void recycle(FLAG_Event* event) noexcept { spare_events_.push_back(event); }
+  // Makes later work on this stream wait for the event.
+  void wait_for(FLAG_Event* event, const Site& site);
 
-  // Whether its copies can read that device's memory.
-  bool reaches(int device);
-  // Pinned memory, for copies that cannot.
-  std::byte* relay(std::size_t which, const Site& site);
+  // Whether this stream's copies can read the memory of that device directly.
+  bool has_peer_access(int device);
+  // Pinned host memory, through which copies pass when there is no peer access.
+  std::byte* bounce_buffer(std::size_t which, const Site& site);
 
  private:
   Device device_;
-  Role role_;
+  StreamClass class_;
   core::Queue& queue_;
-  std::vector<FLAG_Event*> events_, spare_events_;
-  std::vector<std::pair<int, bool>> peers_;
-  std::array<void*, relays> relays_{};
+  std::vector<core::Event> events_;
+  std::vector<FLAG_Event*> spare_events_;
+  std::map<int, bool> peer_access_;
+  std::array<std::shared_ptr<void>, bounce_buffers> bounce_buffers_;
 };
 
-class Lanes {
- public:
-  Lanes() = default;
-  Lanes(const Lanes&) = delete;
-  Lanes& operator=(const Lanes&) = delete;
-  ~Lanes();
+// All the streams of one thread.
+struct StreamPool {
+  std::list<Stream> streams;
 
-  Lane& find_or_open(Device device, Role role, const Site& site);
-
- private:
-  std::deque<Lane> all_;
+  ~StreamPool();
 };
 
-Lane& lane_of(Device device, Role role, const Site& site);
+// The calling thread's stream of that class on the device. Throws if it cannot be opened.
+Stream& stream_of(Device device, StreamClass stream_class, const Site& site);
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -1,45 +1,67 @@
-// When each task of a window ran, by its GPU's own clock.
+// Measures when each task of a window runs, by the clock of its GPU.
 #pragma once
 
+#include <flamegpu/device/timer.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
 #include <flamegpu/tasks/graph.hpp>
 
-#include <chrono>
 #include <functional>
 #include <map>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
 class Timeline {
  public:
-  // Waits for the devices, and sets their clocks by the host's.
-  Timeline(std::span<const Device> devices, const Site& site);
+  // Waits for the devices, and relates the clock of each to the host's.
+  Timeline(std::span<const Device> devices, const Site& site) : site_(site) {
+    std::map<int, core::Queue*> queues;
+    for (const Device device : devices) queues[device.index()] = &core::queue_of(device, site);
+    for (const auto& [index, queue] : queues) queue->wait(site);
+    const double start = core::seconds_now();
+    for (const auto& [index, queue] : queues) {
+      core::Timer timer = mark(*queue);
+      queue->wait(site);
+      origins_.emplace(index, Origin{std::move(timer), core::seconds_now() - start});
+    }
+  }
 
-  // Issues the task between two timers. A runtime without timers is waited for instead, so its tasks never overlap.
-  void time(Task& task, const Lane& lane, const std::function<void()>& issue);
-  // Waits for the tasks, and gives them their times.
-  void conclude();
+  // Issues the task between two timers. On a back end without timers the host waits, so that tasks never overlap.
+  void time(Task& task, const Stream& stream, const std::function<void()>& issue) {
+    task.device = stream.device().index();
+    task.worker = static_cast<int>(stream.stream_class());
+    core::Timer start = mark(stream.queue());
+    issue();
+    spans_.push_back({&task, std::move(start), mark(stream.queue())});
+  }
+
+  // Waits for the tasks, and fills in their times.
+  void finish() const {
+    for (const auto& [task, start, end] : spans_) {
+      const Origin& origin = origins_.at(task->device);
+      task->start = origin.seconds + start.seconds_since(origin.timer);
+      task->end = origin.seconds + end.seconds_since(origin.timer);
+    }
+  }
 
  private:
-  using Timer = std::unique_ptr<FLAG_Event, void (*)(FLAG_Event*)>;
   struct Origin {
-    Timer timer;
-    double seconds;
+    core::Timer timer;
+    double seconds;  // the same moment on the host's clock, from the start of the window
   };
   struct Span {
     Task* task;
-    Timer start, end;
+    core::Timer start, end;
   };
 
-  double now() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-  Timer record(const core::Queue& queue) const;
-  double seconds_at(const Timer& timer, int device) const;
+  core::Timer mark(core::Queue& queue) const {
+    core::Timer timer(queue, site_);
+    timer.record();
+    return timer;
+  }
 
-  const core::Backend& backend_;
   Site site_;
-  std::chrono::steady_clock::time_point start_;
   std::map<int, Origin> origins_;
   std::vector<Span> spans_;
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -5,49 +5,52 @@
 #include <flamegpu/tasks/gpu/peer_copy.hpp>
 #include <flamegpu/tasks/gpu/replicas.hpp>
 
-namespace flag::blocks {
+namespace flag::tasks {
 
-class Traffic {
+class TransferPlanner {
  public:
-  Traffic(const Graph& graph, std::span<const Device> devices, Dim tile, Steps& steps);
+  TransferPlanner(const Graph& graph, std::span<const Device> devices, Dim tile, Steps& steps);
 
-  // For each task, in the order of issue: what to do before it, adding to the steps that it follows, and after it.
+  // Call these for each task, in the order of issue. fetch_for plans the copies of its operands, and adds their steps
+  // to `after`. record_step notes which replicas the task's own step uses and writes.
   void fetch_for(Index task, std::vector<Index>& after);
-  void note(Index task, Index step);
-  // After the last.
+  void record_step(Index task, Index step);
+  // Call it after the last task. It plans the release of the remaining buffers.
   void release_all();
 
-  // When the task's step is issued.
+  // The task's call on proxy views of its replicas. It is valid only once the task's step is being issued.
   core::ProxyCall proxy_for(Index task);
 
  private:
-  // A box that has a tile's current version, and the step that put it there.
+  // A replica that has a tile's current version, and the step that put it there.
   struct Holder {
-    Box* box;
+    Replica* replica;
     Index since;
   };
-  struct Life {
+  struct Lifetime {
     int uses_left = 0;
     std::optional<Index> allocation{};
     std::vector<Index> users{};
   };
 
-  Box& box_of(Index task, const View& A) { return boxes_.holding(graph_.tasks[task].call, A, devices_[task]); }
+  Replica& replica_of(Index task, const View& A) {
+    return replicas_.holding(graph_.tasks[task].call, A, devices_[task]);
+  }
   std::vector<Holder>& holders_of(std::uint32_t slot, Dim row, Dim col);
-  void copy(Role role, std::uint32_t slot, const TileRange& tiles, const auto& route_of);
-  void allocate(Box& box);
-  void retire(std::uint32_t slot, Box& box);
-  void release(Box& box);
+  void copy(StreamClass stream_class, std::uint32_t slot, const TileRange& tiles, const auto& route_of);
+  void allocate(Replica& replica);
+  void retire(std::uint32_t slot, Replica& replica);
+  void release(Replica& replica);
 
   const Graph& graph_;
   std::span<const Device> devices_;
   Dim tile_;
   Steps& steps_;
-  Crossings crossings_;
-  Boxes boxes_;
+  PeerCopies peer_copies_;
+  Replicas replicas_;
   std::map<std::tuple<std::uint32_t, Dim, Dim>, std::vector<Holder>> holders_;
-  std::map<const Box*, Life> lives_;
-  std::map<int, std::deque<Box*>> retired_;  // by device
+  std::map<const Replica*, Lifetime> lifetimes_;
+  std::map<int, std::deque<Replica*>> retired_;  // by device
 };
 
-}  // namespace flag::blocks
+}  // namespace flag::tasks

@@ -15,12 +15,6 @@ void copy_columns(const Strided& from, const Strided& to) {
   }
 }
 
-// How many of `size` elements fall to one of `places` places.
-Dim share_of(Dim size, Dim tile, Dim place, Dim places) {
-  const Dim whole = size / tile;
-  return (whole / places + (place < whole % places ? 1 : 0)) * tile + (place == whole % places ? size % tile : 0);
-}
-
 }  // namespace
 
 Matrix reserve(double bytes, std::string_view purpose, const Site& site) {
@@ -42,7 +36,7 @@ Matrix reserve(double bytes, std::string_view purpose, const Site& site) {
              shortage);
 }
 
-Cyclic::Cyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site)
+BlockCyclic::BlockCyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site)
     : runtime_(runtime(site)),
       rank_(runtime_.facts().rank),
       element_(static_cast<Dim>(size_of(type))),
@@ -59,46 +53,47 @@ Cyclic::Cyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site)
   if (static_cast<double>(ld_of(0)) * static_cast<double>(width_of(0) * element_) > INT_MAX) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "tiles of {} are too large to send; each must stay under 2 GB", layout.tile);
   }
-  const Dim rows = share_of(m, layout.tile, rank_ / grid_cols_, grid_rows_);
+  const Dim rows = tasks::local_size(m, layout.tile, rank_ / grid_cols_, grid_rows_);
   const Dim whole = rows / layout.tile;
   const Dim ragged = rows % layout.tile > 0 ? ld_of(m / layout.tile) : 0;
-  const Dim cols = share_of(n, layout.tile, rank_ % grid_cols_, grid_cols_);
+  const Dim cols = tasks::local_size(n, layout.tile, rank_ % grid_cols_, grid_cols_);
   const double height = static_cast<double>(whole) * static_cast<double>(ld_of(0)) + static_cast<double>(ragged);
   memory_ = reserve(height * static_cast<double>(cols) * static_cast<double>(element_),
                     fmt::format("its part of a {} x {} {} matrix", m, n, name_of(type)), site);
-  // data() would run the pending tasks, which is for all ranks to do at once.
+  // Matrix::data() would run the pending tasks, which all ranks must do together.
   data_ = core::checked_storage(memory_).data;
   if (!data_) return;
   own_rows_ = whole * ld_of(0) + ragged;
   own_bytes_ = own_rows_ * cols * element_;
 }
 
-void Cyclic::clear() const {
+void BlockCyclic::clear() const {
   if (data_) std::memset(data_, 0, own_bytes_);
 }
 
 // As in any matrix of ours, columns start on cache lines and are never a multiple of 512 bytes apart.
-Dim Cyclic::ld_of(Dim i) const {
+Dim BlockCyclic::ld_of(Dim i) const {
   const Dim rows = std::min(layout_.tile, m_ - i * layout_.tile);
   const Dim line = 64 / element_;
   const Dim lines = (rows + line - 1) / line;
   return rows < line ? rows : (lines % 8 == 0 ? lines + 1 : lines) * line;
 }
 
-Tile Cyclic::tile(Dim i, Dim j) const {
+Tile BlockCyclic::tile(Dim i, Dim j) const {
   const Dim before = j / grid_cols_ * layout_.tile * own_rows_ + i / grid_rows_ * ld_of(0) * width_of(j);
   return {owner(i, j) == rank_ ? data_ + before * element_ : nullptr,
           static_cast<std::size_t>(ld_of(i) * width_of(j) * element_), owner(i, j)};
 }
 
-core::Place Cyclic::place(const core::Rectangle& part, std::byte* tile_data) const {
+core::Place BlockCyclic::place(const core::Rectangle& part, std::byte* tile_data) const {
   const Dim ld = ld_of(part.row / layout_.tile);
   const Dim before = part.row % layout_.tile + part.col % layout_.tile * ld;
   return {tile_data ? tile_data + before * element_ : nullptr, ld};
 }
 
-void Cyclic::for_each_part(const core::Rectangle& area,
-                           const std::function<void(const core::Rectangle&, int, const core::Place&)>& visit) const {
+void BlockCyclic::for_each_part(
+    const core::Rectangle& area,
+    const std::function<void(const core::Rectangle&, int, const core::Place&)>& visit) const {
   const Dim order = layout_.tile;
   const auto next = [&](Dim at, Dim end) { return std::min(at - at % order + order, end); };
   const Dim end_row = area.row + area.m;
@@ -112,7 +107,7 @@ void Cyclic::for_each_part(const core::Rectangle& area,
   }
 }
 
-void Cyclic::move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const {
+void BlockCyclic::move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const {
   const bool holds = holder == every_rank || holder == rank_;
   for_each_part(area, [&](const core::Rectangle& part, int owner, const core::Place& own) {
     const auto strided = [&](std::byte* corner, Dim pitch) {
@@ -128,13 +123,15 @@ void Cyclic::move(bool uploading, const core::Rectangle& area, std::byte* host, 
   });
 }
 
-void Cyclic::transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) {
-  Subject subject("transfer", uploading, area.row, area.col, area.m, area.n);
-  describe(subject);
-  meet(subject, site, [] {});
+void BlockCyclic::transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) {
+  Signature signature("transfer", uploading, area.row, area.col, area.m, area.n);
+  describe(signature);
+  collective_check(signature, site, [] {});
   move(uploading, area, host, ld, every_rank);
 }
 
-const Cyclic* cyclic_of(const View& A) { return dynamic_cast<const Cyclic*>(core::checked_storage(A).tiles); }
+const BlockCyclic* block_cyclic_of(const View& A) {
+  return dynamic_cast<const BlockCyclic*>(core::checked_storage(A).tiles);
+}
 
 }  // namespace flag::distributed

@@ -8,13 +8,13 @@
 
 namespace flag::distributed {
 
-// Host memory that no rank of this machine will miss, if each takes as much. Throws otherwise.
+// Allocates host memory. Throws unless every rank on this machine could take as much.
 Matrix reserve(double bytes, std::string_view purpose, const Site& site);
 
-class Cyclic final : public blocks::TileMap, public core::RemoteTiles {
+class BlockCyclic final : public tasks::TileMap, public core::RemoteTiles {
  public:
-  // For a completed layout. It takes memory for this rank's tiles, which lie one after another.
-  Cyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site);
+  // The layout must have its defaults filled in. It allocates this rank's tiles, which lie one after another.
+  BlockCyclic(Type type, Dim m, Dim n, const Layout& layout, const Site& site);
 
   const Layout& layout() const { return layout_; }
   void clear() const;
@@ -25,17 +25,18 @@ class Cyclic final : public blocks::TileMap, public core::RemoteTiles {
   // Where a rectangle within one tile lies, given that tile's memory.
   core::Place place(const core::Rectangle& part, std::byte* tile_data) const;
 
-  // The parts of a rectangle, tile by tile, with their owners and their places if they are this rank's.
+  // Visits the parts of a rectangle tile by tile. It gives each part's owner and, if that is this rank, its address.
   void for_each_part(const core::Rectangle& area,
                      const std::function<void(const core::Rectangle&, int, const core::Place&)>& visit) const;
 
-  // Between the tiles and the host array of one rank, or of each. The ranks must have met for it.
+  // Copies between the tiles and the host array of rank `holder`, which may be every_rank. A collective check must come
+  // first.
   void move(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, int holder) const;
 
-  // All but the rank's own memory.
-  void describe(Subject& subject) const { subject.add(element_, m_, n_, layout_.tile, layout_.grid_rows); }
+  // Adds the sizes and the layout, which must be equal on all ranks, to the signature.
+  void describe(Signature& signature) const { signature.add(element_, m_, n_, layout_.tile, layout_.grid_rows); }
 
-  std::unique_ptr<blocks::Executor> executor(const Blocks& options) const override;
+  std::unique_ptr<tasks::Executor> executor(const Blocks& options) const override;
   void transfer(bool uploading, const core::Rectangle& area, std::byte* host, Dim ld, const Site& site) override;
   Matrix create_like(const View& A, const Site& site) const override;
   void fill_randomly(const View& A, const FLAG_Random& random, const Site& site) const override;
@@ -56,7 +57,7 @@ class Cyclic final : public blocks::TileMap, public core::RemoteTiles {
   std::byte* data_ = nullptr;
 };
 
-// Null unless the view, which must be alive, is distributed.
-const Cyclic* cyclic_of(const View& A);
+// The tile map of A, or null if A is not distributed. A must be alive.
+const BlockCyclic* block_cyclic_of(const View& A);
 
 }  // namespace flag::distributed

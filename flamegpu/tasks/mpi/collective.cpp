@@ -15,18 +15,19 @@
 namespace flag::distributed {
 namespace {
 
-// A rank is exiting, or at the end of the nth together() from outside, or in the middle of its work.
+// A rank's level says how far it has come out of its work: it is exiting, or at the end of the nth nested together(),
+// or still working.
 constexpr int exiting = 0;
 constexpr int working = INT_MAX;
 
-struct Heading {
-  std::size_t subject = 0;
+struct Header {
+  std::size_t signature = 0;
   int level = working;
   FLAG_Error code = FLAG_SUCCESS;
-  std::size_t is_echo = 0;  // the error is one that an earlier meeting threw
+  std::size_t is_rethrown = 0;  // whether an earlier check threw this error
 };
 
-struct Note : Heading {
+struct Report : Header {
   std::string text{};  // the error's message, if there is one
 
   bool failed() const { return code != FLAG_SUCCESS; }
@@ -37,97 +38,100 @@ struct State {
   pid_t process = getpid();  // a forked child is no rank
   bool left = false;
   int depth = 0;
-  std::deque<std::string> thrown;  // the latest few, since unwinding may hold more meetings
+  std::deque<std::string> thrown;  // the latest few messages, since unwinding may run more checks
 };
 
-// Never destroyed, since the last meeting is held as the process exits.
+// Never destroyed, since the last check runs as the process exits.
 State& state() {
   static auto& instance = *new State;
   return instance;
 }
 
-void set_error(Note& note, FLAG_Error code, const std::string& message) {
-  note.code = code;
-  note.text = message;
-  note.is_echo = std::ranges::count(state().thrown, message);
+void set_error(Report& report, FLAG_Error code, const std::string& message) {
+  report.code = code;
+  report.text = message;
+  report.is_rethrown = std::ranges::count(state().thrown, message);
 }
 
-std::exception_ptr attempt(Note& note, const std::function<void()>& work) {
+std::exception_ptr attempt(Report& report, const std::function<void()>& work) {
   try {
     work();
     return nullptr;
   } catch (const Error& error) {
-    set_error(note, error.code(), error.what());
+    set_error(report, error.code(), error.what());
     return std::current_exception();
   } catch (const std::bad_alloc&) {
-    set_error(note, FLAG_ERROR_MEMORY, "out of memory");
+    set_error(report, FLAG_ERROR_MEMORY, "out of memory");
     return std::current_exception();
   } catch (const std::exception& error) {
-    set_error(note, FLAG_ERROR_BACKEND, error.what());
+    set_error(report, FLAG_ERROR_BACKEND, error.what());
     return std::current_exception();
   }
 }
 
-// It goes on attending until the ranks that are deeper in their work have come out as far.
-std::vector<Note> attend(const Note& mine) {
-  std::string bytes(sizeof(Heading), '\0');
-  const Heading heading = mine;
-  std::memcpy(bytes.data(), &heading, sizeof heading);
-  std::vector<Note> notes;
+// Exchanges reports among all ranks. It repeats until the ranks that are deeper in their work have come out to this
+// level.
+std::vector<Report> exchange_reports(const Report& mine) {
+  std::string bytes(sizeof(Header), '\0');
+  const Header header = mine;
+  std::memcpy(bytes.data(), &header, sizeof header);
+  std::vector<Report> reports;
   do {
-    notes.clear();
+    reports.clear();
     for (const std::string& received : state().runtime->exchange(bytes + mine.text)) {
-      Heading theirs;
+      Header theirs;
       std::memcpy(&theirs, received.data(), sizeof theirs);
-      notes.push_back({theirs, received.substr(sizeof theirs)});
+      reports.push_back({theirs, received.substr(sizeof theirs)});
     }
-  } while (std::ranges::any_of(notes, [&](const Note& note) { return note.level > mine.level; }));
-  return notes;
+  } while (std::ranges::any_of(reports, [&](const Report& report) { return report.level > mine.level; }));
+  return reports;
 }
 
-// The same on every rank.
-std::optional<Error> first_cause(const std::vector<Note>& notes) {
-  auto cause = std::ranges::find_if(notes, [](const Note& note) { return note.failed() && note.is_echo == 0; });
-  if (cause == notes.end()) cause = std::ranges::find_if(notes, &Note::failed);
-  if (cause == notes.end()) return std::nullopt;
-  if (cause->is_echo != 0 || std::ranges::count(notes, cause->text, &Note::text) == std::ssize(notes)) {
+// The error to report, if any rank has failed. Every rank chooses the same one.
+std::optional<Error> first_cause(const std::vector<Report>& reports) {
+  auto cause =
+      std::ranges::find_if(reports, [](const Report& report) { return report.failed() && report.is_rethrown == 0; });
+  if (cause == reports.end()) cause = std::ranges::find_if(reports, &Report::failed);
+  if (cause == reports.end()) return std::nullopt;
+  if (cause->is_rethrown != 0 || std::ranges::count(reports, cause->text, &Report::text) == std::ssize(reports)) {
     return Error(cause->code, cause->text);
   }
-  return Error(cause->code, fmt::format("{} (on rank {})", cause->text, cause - notes.begin()));
+  return Error(cause->code, fmt::format("{} (on rank {})", cause->text, cause - reports.begin()));
 }
 
-std::optional<Error> disagreement(const std::vector<Note>& notes, const Note& mine, const Site& site) {
-  if (const auto first = std::ranges::min_element(notes, {}, &Note::level); first->level < mine.level) {
+std::optional<Error> disagreement(const std::vector<Report>& reports, const Report& mine, const Site& site) {
+  if (const auto first = std::ranges::min_element(reports, {}, &Report::level); first->level < mine.level) {
     return Error(FLAG_ERROR_STATE, site,
-                 fmt::format("rank {} has {}, and the others still need it", first - notes.begin(),
+                 fmt::format("rank {} has {}, and the others still need it", first - reports.begin(),
                              first->level == exiting ? "exited" : "ended its work"));
   }
-  const auto other = std::ranges::find_if(notes, [&](const Note& note) { return note.subject != notes[0].subject; });
-  if (other == notes.end()) return std::nullopt;
+  const auto other =
+      std::ranges::find_if(reports, [&](const Report& report) { return report.signature != reports[0].signature; });
+  if (other == reports.end()) return std::nullopt;
   return Error(FLAG_ERROR_STATE, site,
                fmt::format("ranks 0 and {} have made different calls; all must make the same ones, with the same "
                            "sizes and block sizes",
-                           other - notes.begin()));
+                           other - reports.begin()));
 }
 
-std::vector<Note> hold(Note& mine, const Site& site, const std::function<void()>& work) {
+std::vector<Report> run_and_check(Report& mine, const Site& site, const std::function<void()>& work) {
   const std::exception_ptr own = attempt(mine, work);
-  // Only now, so that together() leaves it to its work when MPI starts.
+  // MPI is started after the work has run, so that the work of together() can decide when it starts.
   runtime(site);
-  std::vector<Note> notes = attend(mine);
-  std::optional<Error> error = first_cause(notes);
-  if (!error) error = disagreement(notes, mine, site);
-  if (!error) return notes;
+  std::vector<Report> reports = exchange_reports(mine);
+  std::optional<Error> error = first_cause(reports);
+  if (!error) error = disagreement(reports, mine, site);
+  if (!error) return reports;
   state().thrown.emplace_back(error->what());
   if (state().thrown.size() > 8) state().thrown.pop_front();
   if (own && mine.text == error->what()) std::rethrow_exception(own);
   throw Error(*error);
 }
 
-std::vector<Note> leave(Note mine) {
+std::vector<Report> leave(Report mine) {
   mine.level = exiting;
   if (std::exchange(state().left, true)) return {};
-  return attend(mine);
+  return exchange_reports(mine);
 }
 
 Runtime* start(const Site& site) {
@@ -153,28 +157,30 @@ Runtime& runtime(const Site& site) {
   return *state().runtime;
 }
 
-std::vector<std::string> share(const Subject& subject, const Site& site, const std::function<std::string()>& prepare) {
-  Note mine{{.subject = subject.digest}};
+std::vector<std::string> collective_exchange(const Signature& signature, const Site& site,
+                                             const std::function<std::string()>& prepare) {
+  Report mine{{.signature = signature.digest}};
   std::vector<std::string> texts;
-  for (Note& note : hold(mine, site, [&] { mine.text = prepare(); })) texts.push_back(std::move(note.text));
+  for (Report& report : run_and_check(mine, site, [&] { mine.text = prepare(); }))
+    texts.push_back(std::move(report.text));
   return texts;
 }
 
-void meet(const Subject& subject, const Site& site, const std::function<void()>& prepare) {
-  Note mine{{.subject = subject.digest}};
-  hold(mine, site, prepare);
+void collective_check(const Signature& signature, const Site& site, const std::function<void()>& prepare) {
+  Report mine{{.signature = signature.digest}};
+  run_and_check(mine, site, prepare);
 }
 
-std::optional<std::string> last_words(FLAG_Error code, const std::string& message) {
+std::optional<std::string> collective_abort(FLAG_Error code, const std::string& message) {
   if (!state().runtime || state().left || state().process != getpid() || core::context.scope.in_task) return message;
   // Where the program has started MPI, the others may be waiting for this rank in a call of their own.
   if (!state().runtime->facts().owns_mpi) return message;
-  Note mine;
+  Report mine;
   set_error(mine, code, message);
-  const std::vector<Note> notes = leave(mine);
-  const std::optional<Error> cause = first_cause(notes);
-  const bool speaks = std::ranges::find_if(notes, &Note::failed) - notes.begin() == state().runtime->facts().rank;
-  return speaks && cause ? std::optional<std::string>(cause->what()) : std::nullopt;
+  const std::vector<Report> reports = leave(mine);
+  const std::optional<Error> cause = first_cause(reports);
+  const bool prints = std::ranges::find_if(reports, &Report::failed) - reports.begin() == state().runtime->facts().rank;
+  return prints && cause ? std::optional<std::string>(cause->what()) : std::nullopt;
 }
 
 int rank(Site site) { return runtime(site.in("rank")).facts().rank; }
@@ -187,12 +193,12 @@ void together(const std::function<void()>& work, Site site) {
     ~Deeper() { --state().depth; }
   };
   const Deeper deeper;
-  Note mine{{.level = deeper.level}};
-  hold(mine, site.in("together"), work);
+  Report mine{{.level = deeper.level}};
+  run_and_check(mine, site.in("together"), work);
 }
 
 std::vector<std::string> exchange(const std::string& mine, Site site) {
-  return share(Subject("exchange"), site.in("exchange"), [&] { return mine; });
+  return collective_exchange(Signature("exchange"), site.in("exchange"), [&] { return mine; });
 }
 
 }  // namespace flag::distributed

@@ -1,5 +1,6 @@
-// How the ranks stay in step. No message is sent but after a meeting at which all had come for the same thing and none
-// had failed. So a rank that strays, fails or exits is found out at the next one, and leaves nobody waiting.
+// Collective checks keep the ranks in step. Before any message is sent, all ranks confirm that they are making the same
+// call and that none has failed. So a rank that diverges, fails or exits is detected at the next check, and leaves no
+// other rank waiting.
 #pragma once
 
 #include <flamegpu/tasks/mpi/runtime.hpp>
@@ -10,15 +11,15 @@
 
 namespace flag::distributed {
 
-// Starts it if need be.
+// The MPI runtime, which is started on the first call. Throws if it cannot start or has been finalized.
 Runtime& runtime(const Site& site);
 
-// A digest of what a rank has come for.
-struct Subject {
+// A hash of the call that a rank is making.
+struct Signature {
   std::size_t digest = 0;
 
   template <class... Facts>
-  explicit Subject(std::string_view purpose, const Facts&... facts) {
+  explicit Signature(std::string_view purpose, const Facts&... facts) {
     add(purpose, facts...);
   }
   template <class... Facts>
@@ -27,12 +28,14 @@ struct Subject {
   }
 };
 
-// Gives what `prepare` returned on each rank. If that throws on any, or the subjects differ, it throws on all.
-std::vector<std::string> share(const Subject& subject, const Site& site, const std::function<std::string()>& prepare);
-void meet(const Subject& subject, const Site& site, const std::function<void()>& prepare);
+// Runs `prepare`, and then a collective check. If `prepare` throws on any rank, or if the signatures differ, it throws
+// on all. The first form also returns what `prepare` returned on each rank.
+std::vector<std::string> collective_exchange(const Signature& signature, const Site& site,
+                                             const std::function<std::string()>& prepare);
+void collective_check(const Signature& signature, const Site& site, const std::function<void()>& prepare);
 
-// For a process that is about to exit over this error: waits for the other ranks to give up too, and gives the first
-// cause's message on one of them. Without ranks, it gives the message back.
-std::optional<std::string> last_words(FLAG_Error code, const std::string& message);
+// For a process that is about to exit because of this error. It waits for the other ranks to abort too. One rank gets
+// the message of the first cause to print, and the others get nothing. Without MPI, it returns the message as it is.
+std::optional<std::string> collective_abort(FLAG_Error code, const std::string& message);
 
 }  // namespace flag::distributed

@@ -1,9 +1,9 @@
-// The executor on several ranks. Each has the whole graph, and cuts it alike into batches for StarPU.
+// The executor on MPI ranks. Every rank has the whole graph, and cuts it into the same batches for StarPU.
+#include <flamegpu/device/timer.hpp>
 #include <flamegpu/tasks/mpi/batch.hpp>
 #include <flamegpu/tasks/mpi/local.hpp>
 #include <flamegpu/tasks/one_thread_each.hpp>
 
-#include <chrono>
 #include <cstring>
 #include <mutex>
 #include <numeric>
@@ -11,35 +11,35 @@
 namespace flag::distributed {
 namespace {
 
-using blocks::Graph, blocks::Index;
+using tasks::Graph, tasks::Index;
 
 // What a rank tells the others of a task that it ran.
 struct Outcome {
   Dim task;
-  Dim operand = -1;  // the one whose pivots it met, if any
+  Dim operand = -1;  // the operand that it factored, if any
   Dim origin = 0, failure = 0;
   Dim worker = 0;
   double start = 0, end = 0;
 };
 
-// It names each storage by the order of its first use, since the ranks' slots may differ.
-Subject subject_of(const Graph& graph) {
-  Subject subject("tasks", graph.timed);
+// Each storage is identified by the order of its first use, since its slot may differ between ranks.
+Signature signature_of(const Graph& graph) {
+  Signature signature("tasks", graph.timed);
   std::map<std::uint32_t, std::size_t> storages;
-  for (const blocks::Task& task : graph.tasks) {
-    subject.add(task.call.operation->name, task.call.side);
-    blocks::for_each_access(task.call, [&](const View& A, Access access) {
+  for (const tasks::Task& task : graph.tasks) {
+    signature.add(task.call.operation->name, task.call.side);
+    tasks::for_each_access(task.call, [&](const View& A, Access access) {
       const FLAG_Obj& a = A.object();
       const auto [found, is_new] = storages.try_emplace(a.slot, storages.size());
-      if (is_new && cyclic_of(A)) cyclic_of(A)->describe(subject);
-      subject.add(found->second, access, A.type(), a.flags & ~View::owner, a.row, a.col, a.m, a.n);
+      if (is_new && block_cyclic_of(A)) block_cyclic_of(A)->describe(signature);
+      signature.add(found->second, access, A.type(), a.flags & ~View::owner, a.row, a.col, a.m, a.n);
     });
   }
-  return subject;
+  return signature;
 }
 
-// By the length of the chain before each. Any stretch of this order has work for all ranks, on few of the others'
-// tiles.
+// Orders the tasks by the length of the chain before each. Any stretch of this order has work for all ranks, and needs
+// few remote tiles.
 std::vector<Index> breadth_first(const Graph& graph) {
   std::vector<Index> order(graph.tasks.size());
   std::vector<Index> depth(graph.tasks.size());
@@ -51,17 +51,17 @@ std::vector<Index> breadth_first(const Graph& graph) {
   return order;
 }
 
-// For one rank's copies of the others' tiles: half its share of the largest operand.
+// The bytes that a rank may use for copies of remote tiles: half of its local part of the largest operand.
 std::size_t room_for_copies(const Graph& graph, int ranks) {
-  constexpr Dim least = Dim{1} << 22U;
+  constexpr Dim min_bytes = Dim{1} << 22U;
   Dim largest = 0;
-  for (const blocks::Task& task : graph.tasks) {
-    blocks::for_each_access(task.call, [&](const View& A, Access) {
+  for (const tasks::Task& task : graph.tasks) {
+    tasks::for_each_access(task.call, [&](const View& A, Access) {
       const core::Storage& storage = core::checked_storage(A);
       largest = std::max(largest, storage.length * storage.width * storage.element_bytes);
     });
   }
-  return std::max(least, largest / ranks / 2);
+  return std::max(min_bytes, largest / ranks / 2);
 }
 
 class Window {
@@ -71,7 +71,7 @@ class Window {
 
   void run() {
     std::vector<Index> order;
-    meet(subject_of(graph_), site_, [&] {
+    collective_check(signature_of(graph_), site_, [&] {
       order = breadth_first(graph_);
       // The workers have queues of their own.
       sync(site_);
@@ -86,19 +86,17 @@ class Window {
       }
     }
     flags_.deliver();
-    conclude();
+    finish();
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  double now() const { return core::seconds_now() - start_; }
 
   void throw_any_error() const {
     if (error_) std::rethrow_exception(error_);
   }
 
-  // After an error the rank's jobs still pass their tiles on, so that the others reach the next meeting.
+  // After an error the rank's jobs still pass their tiles on, so that the other ranks reach the next collective check.
   void run_task(Index task, int worker, const std::function<core::Place(const View&)>& on_host) noexcept {
     if (!failed_) flags_.collect(graph_.tasks[task].modes, [&] { attempt_task(task, worker, on_host); });
   }
@@ -125,11 +123,11 @@ class Window {
 
   // Takes tasks off the front until a rank's copies fill its room.
   void run_batch(std::span<const Index>& rest, std::size_t limit) {
-    const double highest = std::ranges::max_element(graph_.tasks, {}, &blocks::Task::priority)->priority;
+    const double highest = std::ranges::max_element(graph_.tasks, {}, &tasks::Task::priority)->priority;
     Batch batch(ranks_);
-    meet(Subject("batch", rest.size()), site_, [&] {
+    collective_check(Signature("batch", rest.size()), site_, [&] {
       throw_any_error();
-      for (; !rest.empty() && batch.most_received() < limit && fits_a_batch(graph_.tasks[rest.front()].call);
+      for (; !rest.empty() && batch.max_received() < limit && fits_a_batch(graph_.tasks[rest.front()].call);
            rest = rest.subspan(1)) {
         batch.add(graph_, rest.front(), graph_.tasks[rest.front()].priority / highest);
       }
@@ -139,9 +137,9 @@ class Window {
       }
       batch.make_room(rank_, room_.empty() ? nullptr : static_cast<std::byte*>(room_.data()));
     });
-    const std::function on_host = [&](const View& A) { return cyclic_of(A) ? batch.place_of(A) : core::Place{}; };
+    const std::function on_host = [&](const View& A) { return block_cyclic_of(A) ? batch.place_of(A) : core::Place{}; };
     runtime_.run(batch.tiles(), batch.jobs(), [&](std::size_t job, int worker) {
-      roam_all_places();
+      unbind_worker();
       run_task(batch.task_of(job), worker, on_host);
     });
   }
@@ -158,27 +156,28 @@ class Window {
       }
     };
     std::vector<Part> parts;
-    meet(Subject("gather", task), site_, [&] {
+    collective_check(Signature("gather", task), site_, [&] {
       throw_any_error();
-      blocks::for_each_access(graph_.tasks[task].call, [&](const View& A, Access access) {
+      tasks::for_each_access(graph_.tasks[task].call, [&](const View& A, Access access) {
         const View stored = (A.is(View::transposed) ? transpose(A) : A).with(0, ~0U);
         const bool written = access != Access::read;
         Part& part = parts.emplace_back(Part{stored, {}, written});
-        if (cyclic_of(A) ? rank_ != 0 : !written) return;
+        if (block_cyclic_of(A) ? rank_ != 0 : !written) return;
         part.copy = Matrix(A.type(), stored.length(), stored.width(), core::cpu_device(), site_);
-        if (!cyclic_of(A)) download(stored, part.place().corner, part.place().ld, site_);
+        if (!block_cyclic_of(A)) download(stored, part.place().corner, part.place().ld, site_);
       });
     });
     const auto move = [&](bool uploading, const Part& part) {
-      cyclic_of(part.stored)->move(uploading, core::rectangle_of(part.stored), part.place().corner, part.place().ld, 0);
+      block_cyclic_of(part.stored)
+          ->move(uploading, core::rectangle_of(part.stored), part.place().corner, part.place().ld, 0);
     };
     for (const Part& part : parts) {
-      if (cyclic_of(part.stored)) move(false, part);
+      if (block_cyclic_of(part.stored)) move(false, part);
     }
     std::size_t next = 0;
     if (rank_ == 0) run_task(task, 0, [&](const View&) { return parts[next++].place(); });
     for (const Part& part : parts) {
-      if (part.written && cyclic_of(part.stored)) {
+      if (part.written && block_cyclic_of(part.stored)) {
         move(true, part);
       } else if (part.written) {
         const std::size_t element = size_of(part.copy.type());
@@ -187,24 +186,25 @@ class Window {
                       every_rank);
       }
     }
-    // Only after the last message, since it may throw.
+    // The upload may throw, so it comes after the last message.
     for (const Part& part : parts) {
-      if (part.written && !cyclic_of(part.stored)) upload(part.place().corner, part.place().ld, part.stored, site_);
+      if (part.written && !block_cyclic_of(part.stored))
+        upload(part.place().corner, part.place().ld, part.stored, site_);
     }
   }
 
   // Gives every rank all the tasks' bad pivots, in program order.
-  void conclude() {
-    const std::vector<std::string> told = share(Subject("outcomes"), site_, [&] {
+  void finish() {
+    const std::vector<std::string> received = collective_exchange(Signature("outcomes"), site_, [&] {
       throw_any_error();
       return std::string(reinterpret_cast<const char*>(outcomes_.data()), outcomes_.size() * sizeof(Outcome));
     });
     std::vector<Outcome> all;
     for (int rank = 0; rank < ranks_; ++rank) {
-      for (std::size_t at = 0; at < told[rank].size(); at += sizeof(Outcome)) {
+      for (std::size_t at = 0; at < received[rank].size(); at += sizeof(Outcome)) {
         Outcome& outcome = all.emplace_back();
-        std::memcpy(&outcome, &told[rank][at], sizeof outcome);
-        blocks::Task& task = graph_.tasks[outcome.task];
+        std::memcpy(&outcome, &received[rank][at], sizeof outcome);
+        tasks::Task& task = graph_.tasks[outcome.task];
         std::tie(task.device, task.worker, task.start, task.end) =
             std::tuple(rank, static_cast<int>(outcome.worker), outcome.start, outcome.end);
       }
@@ -222,7 +222,7 @@ class Window {
   Runtime& runtime_;
   int rank_ = runtime_.facts().rank, ranks_ = runtime_.facts().ranks;
   Matrix& room_;
-  Clock::time_point start_ = Clock::now();
+  double start_ = core::seconds_now();
   std::mutex mutex_;
   std::vector<Outcome> outcomes_;
   std::atomic<bool> failed_ = false;
@@ -230,22 +230,21 @@ class Window {
   platform::ExceptionFlags flags_;
 };
 
-class Ranks final : public blocks::Executor {
+class MpiExecutor final : public tasks::Executor {
  public:
-  explicit Ranks(Dim tile) : tile_(tile) {}
+  using Executor::Executor;
 
   bool takes(const Call& call) const override {
-    const auto* tiles = dynamic_cast<const Cyclic*>(blocks::tile_map_of(call));
-    return tiles && tiles->layout().tile == tile_;
+    const auto* tiles = dynamic_cast<const BlockCyclic*>(tasks::tile_map_of(call));
+    return tiles && tiles->layout().tile == tile();
   }
-  Dim tile() const override { return tile_; }
 
-  blocks::Grain grain(const Call& call) const override {
-    blocks::for_each_access(call, [&](const View& A, Access) {
+  tasks::Grain grain(const Call& call) const override {
+    tasks::for_each_access(call, [&](const View& A, Access) {
       const Site site = call.site.in(call.operation->name.c_str());
-      if (const Cyclic* tiles = cyclic_of(A); tiles && tiles->layout().tile != tile_) {
+      if (const BlockCyclic* tiles = block_cyclic_of(A); tiles && tiles->layout().tile != tile()) {
         core::fail(FLAG_ERROR_ARGUMENT, site, "distributed operands must have one tile size, and these have {} and {}",
-                   tile_, tiles->layout().tile);
+                   tile(), tiles->layout().tile);
       } else if (!tiles && core::checked_storage(A).tiles) {
         core::fail(FLAG_ERROR_DEVICE, site, "one operand is spread over ranks, and another over GPUs");
       }
@@ -254,8 +253,8 @@ class Ranks final : public blocks::Executor {
   }
 
   void run(Graph& graph) override {
-    std::optional<blocks::OneThreadEach> serial;
-    for (const blocks::Task& task : graph.tasks) {
+    std::optional<tasks::OneThreadEach> serial;
+    for (const tasks::Task& task : graph.tasks) {
       const Device device = task.call.operands[0].device();
       if (!serial && device.on_host()) serial.emplace(*device.backend());
     }
@@ -263,14 +262,13 @@ class Ranks final : public blocks::Executor {
   }
 
  private:
-  Dim tile_;
   Matrix room_;
 };
 
 }  // namespace
 
-std::unique_ptr<blocks::Executor> Cyclic::executor(const Blocks& /*options*/) const {
-  return std::make_unique<Ranks>(layout_.tile);
+std::unique_ptr<tasks::Executor> BlockCyclic::executor(const Blocks& /*options*/) const {
+  return std::make_unique<MpiExecutor>(layout_.tile);
 }
 
 }  // namespace flag::distributed

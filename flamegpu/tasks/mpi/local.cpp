@@ -43,7 +43,7 @@ void execute_with_copies(const Call& call, const std::function<core::Place(const
 std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host) {
   std::vector<core::StatusSlot> slots;
   std::exception_ptr error;
-  // The cpu back end keeps to one thread in a parallel region, so that results do not depend on their number.
+  // The cpu back end uses one thread inside a parallel region, so that results do not depend on the thread count.
 #pragma omp parallel num_threads(1)
   {
     core::StatusSlots status;
@@ -61,9 +61,9 @@ std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<
   return slots;
 }
 
-void roam_all_places() {
-  thread_local bool roams = false;
-  if (std::exchange(roams, true) || omp_get_num_places() == 0) return;
+void unbind_worker() {
+  thread_local bool unbound = false;
+  if (std::exchange(unbound, true) || omp_get_num_places() == 0) return;
   cpu_set_t allowed{};
   for (int place = 0; place < omp_get_num_places(); ++place) {
     std::vector<int> processors(omp_get_place_num_procs(place));

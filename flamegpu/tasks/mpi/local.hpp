@@ -6,11 +6,12 @@
 
 namespace flag::distributed {
 
-// `on_host` says where an operand lies in host memory, or gives a null corner if it is in its own storage. On a GPU the
-// others are copied there and back. Returns the watches of the task's pivots, which have been read.
+// `on_host` says where an operand lies in host memory, or gives a null address if the operand is in its own storage. If
+// the back end is a GPU, operands in host memory are copied there and back. Returns the task's status slots, which have
+// been read.
 std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host);
 
-// For a worker, before each task. OMP_PROC_BIND would tie all workers to OpenMP's first place.
-void roam_all_places();
+// Lets a worker thread run on all of OpenMP's places. OMP_PROC_BIND would otherwise bind every worker to the first.
+void unbind_worker();
 
 }  // namespace flag::distributed

@@ -6,7 +6,6 @@
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
-#include <climits>
 #include <cmath>
 #include <numeric>
 
@@ -15,23 +14,23 @@ namespace {
 
 constexpr Dim default_tile = 384;
 
-const Cyclic& require_distributed(const View& A, const Site& site) {
+const BlockCyclic& require_distributed(const View& A, const Site& site) {
   A.require_alive("A", site);
-  const Cyclic* tiles = cyclic_of(A);
+  const BlockCyclic* tiles = block_cyclic_of(A);
   if (!tiles) core::fail(FLAG_ERROR_OBJECT, site, "A ({}) is not a distributed matrix", core::shape_of(A));
   return *tiles;
 }
 
-Subject subject_for(std::string_view purpose, const View& A, const Site& site) {
+Signature signature_for(std::string_view purpose, const View& A, const Site& site) {
   const FLAG_Obj& a = A.object();
-  Subject subject(purpose, a.flags & ~View::owner, a.row, a.col, a.m, a.n);
-  require_distributed(A, site).describe(subject);
+  Signature signature(purpose, a.flags & ~View::owner, a.row, a.col, a.m, a.n);
+  require_distributed(A, site).describe(signature);
   core::drain_tasks();
-  return subject;
+  return signature;
 }
 
 void move_with_rank_0(bool uploading, const View& A, std::byte* host, Dim ld, const Site& site) {
-  meet(subject_for(uploading ? "scatter" : "gather", A, site), site, [&] {
+  collective_check(signature_for(uploading ? "scatter" : "gather", A, site), site, [&] {
     if (A.is(View::transposed | View::conjugated | View::reversed)) {
       core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) is a transposed, conjugated or reversed view; use a copy of it",
                  core::shape_of(A));
@@ -42,7 +41,7 @@ void move_with_rank_0(bool uploading, const View& A, std::byte* host, Dim ld, co
       core::fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, core::shape_of(A));
     }
   });
-  cyclic_of(A)->move(uploading, core::rectangle_of(A), host, ld, 0);
+  block_cyclic_of(A)->move(uploading, core::rectangle_of(A), host, ld, 0);
 }
 
 void visit_own_tiles(const View& A, const std::function<void(const View&, Dim, Dim)>& visit, const Site& site) {
@@ -50,33 +49,32 @@ void visit_own_tiles(const View& A, const std::function<void(const View&, Dim, D
   const auto show = [&](core::Rectangle part, int, const core::Place& own) {
     if (!own.corner) return;
     const Matrix memory = Matrix::attach(A.type(), part.m, part.n, own.corner, 1, own.ld, core::cpu_device(), site);
-    const bool turned = A.is(View::transposed);
-    if (turned) part = {part.col, part.row, part.n, part.m};
-    const View tile = (turned ? transpose(memory) : View(memory)).with(a.flags & (View::conjugated | View::reversed));
+    const bool is_transposed = A.is(View::transposed);
+    if (is_transposed) part = {part.col, part.row, part.n, part.m};
+    const View tile =
+        (is_transposed ? transpose(memory) : View(memory)).with(a.flags & (View::conjugated | View::reversed));
     visit(tile, A.is(View::rows_reversed) ? a.row + a.m - part.row - part.m : part.row - a.row,
           A.is(View::cols_reversed) ? a.col + a.n - part.col - part.n : part.col - a.col);
   };
-  cyclic_of(A)->for_each_part(core::rectangle_of(A), show);
+  block_cyclic_of(A)->for_each_part(core::rectangle_of(A), show);
 }
 
-double larger(double a, double b) { return std::isnan(b) || b > a ? b : a; }
-
-// Folds the moduli of each column of the tile into that column's figure.
-void fold_columns(const View& tile, std::span<double> figures, bool adds) {
+// Adds the moduli of each column of the tile to that column's total, or takes their maximum.
+void fold_columns(const View& tile, std::span<double> totals, bool adds) {
   const Dim down = tile.row_stride();
   const Dim across = tile.col_stride();
   with_element(tile.type(), [&]<class T>(T) {
     const T* data = static_cast<const T*>(tile.data());
     for (Dim j = 0; j < tile.width(); ++j) {
-      double figure = figures[j];
+      double total = totals[j];
       for (Dim i = 0; i < tile.length(); ++i) {
         const T& element = data[i * down + j * across];
-        // The modulus of infinity and NaN would be infinity.
+        // std::abs would give infinity if one part were infinite and the other NaN.
         const bool has_nan = std::isnan(std::real(element)) || std::isnan(std::imag(element));
         const double size = has_nan ? NAN : static_cast<double>(std::abs(element));
-        figure = adds ? figure + size : larger(figure, size);
+        total = adds ? total + size : elementwise::max_or_nan(total, size);
       }
-      figures[j] = figure;
+      totals[j] = total;
     }
   });
 }
@@ -85,9 +83,7 @@ void fold_columns(const View& tile, std::span<double> figures, bool adds) {
 
 Layout completed(Layout layout, Site site) {
   const int count = ranks(site);
-  if (layout.tile < 0 || layout.tile > INT_MAX) {
-    core::fail(FLAG_ERROR_ARGUMENT, site, "the tile size is {}, and must lie between 0 and {}", layout.tile, INT_MAX);
-  }
+  tasks::require_in_range("tile size", layout.tile, 0, site);
   if (layout.grid_rows < 0 || (layout.grid_rows > 0 && count % layout.grid_rows != 0)) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "a grid with {} rows does not suit {} rank{}", layout.grid_rows, count,
                count == 1 ? "" : "s");
@@ -106,21 +102,21 @@ Matrix create(Type type, Dim m, Dim n, const Layout& layout, Site site) {
 Matrix create(Type type, Dim m, Dim n, const Layout& layout, Device device, Site site) {
   site = site.in("create");
   Matrix A;
-  meet(Subject("create", type, m, n, layout.tile, layout.grid_rows), site, [&] {
+  collective_check(Signature("create", type, m, n, layout.tile, layout.grid_rows), site, [&] {
     core::free_storage(core::create_without_buffer(type, m, n, device, site), site);
-    auto tiles = std::make_unique<Cyclic>(type, m, n, completed(layout, site), site);
+    auto tiles = std::make_unique<BlockCyclic>(type, m, n, completed(layout, site), site);
     static_cast<View&>(A) = core::create_tiled(type, m, n, device, std::move(tiles), site);
   });
-  // Only now, since a rank's neighbours have been asking how much memory is free.
-  cyclic_of(A)->clear();
+  // The memory is touched only now, because the other ranks on this machine were still checking how much is free.
+  block_cyclic_of(A)->clear();
   return A;
 }
 
-Matrix Cyclic::create_like(const View& A, const Site& site) const {
+Matrix BlockCyclic::create_like(const View& A, const Site& site) const {
   return create(A.type(), A.length(), A.width(), layout_, A.device(), site);
 }
 
-bool is_distributed(const View& A) { return core::find_storage(A) && cyclic_of(A); }
+bool is_distributed(const View& A) { return core::find_storage(A) && block_cyclic_of(A); }
 
 void scatter(const void* host, Dim ld, const View& A, Site site) {
   move_with_rank_0(true, A, static_cast<std::byte*>(const_cast<void*>(host)), ld, site.in("scatter"));
@@ -132,13 +128,13 @@ void gather(const View& A, void* host, Dim ld, Site site) {
 
 void for_each_own_tile(const View& A, const std::function<void(const View&, Dim, Dim)>& visit, Site site) {
   site = site.in("for_each_own_tile");
-  meet(subject_for("visit", A, site), site, [&] {
+  collective_check(signature_for("visit", A, site), site, [&] {
     const core::ContextGuard untiled(core::untiled_context());
     visit_own_tiles(A, visit, site);
   });
 }
 
-void Cyclic::fill_randomly(const View& A, const FLAG_Random& random, const Site& site) const {
+void BlockCyclic::fill_randomly(const View& A, const FLAG_Random& random, const Site& site) const {
   const auto draw = [&](const View& tile, Dim row, Dim col) {
     const FLAG_Strided elements = core::strided(tile);
     const auto type = FLAG_Datatype(tile.type());
@@ -151,21 +147,23 @@ void Cyclic::fill_randomly(const View& A, const FLAG_Random& random, const Site&
   for_each_own_tile(A, draw, site);
 }
 
-double Cyclic::measure(FLAG_Reduce_function function, const View& A, const Site& site) const {
+double BlockCyclic::measure(FLAG_Reduce_function function, const View& A, const Site& site) const {
   const bool adds = function == FLAG_REDUCE_NORM1;
-  std::vector<double> figures;
-  meet(subject_for(adds ? "norm1" : "max_abs", A, site), site, [&] {
-    figures.resize(A.width());
+  std::vector<double> totals;
+  collective_check(signature_for(adds ? "column sums" : "column maxima", A, site), site, [&] {
+    totals.resize(A.width());
     visit_own_tiles(
-        A, [&](const View& tile, Dim, Dim j) { fold_columns(tile, std::span(figures).subspan(j), adds); }, site);
+        A, [&](const View& tile, Dim, Dim j) { fold_columns(tile, std::span(totals).subspan(j), adds); }, site);
   });
-  const auto largest = [&] { return std::accumulate(figures.begin(), figures.end(), 0.0, larger); };
+  const auto largest = [&] {
+    return std::accumulate(totals.begin(), totals.end(), 0.0, elementwise::max_or_nan<double>);
+  };
   if (!adds) {
     const double own = largest();
-    figures.assign(ranks(), 0);
-    figures[rank()] = own;
+    totals.assign(ranks(), 0);
+    totals[rank()] = own;
   }
-  runtime(site).add_up(figures);
+  runtime(site).add_up(totals);
   return largest();
 }
 

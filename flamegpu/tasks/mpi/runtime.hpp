@@ -3,6 +3,8 @@
 
 #include <flamegpu/api/call.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <functional>
 #include <span>
 #include <string>
@@ -16,7 +18,7 @@ struct Tile {
   int owner;
 };
 
-// It updates its first tile, on the rank that owns that, and reads the others.
+// A job updates its first tile, on the rank that owns that tile, and reads the others.
 struct Job {
   std::array<std::uint32_t, max_operands> tiles{};
   int count = 0;
@@ -31,7 +33,7 @@ struct Strided {
 
 inline constexpr int every_rank = -1;
 
-class Runtime {
+class Runtime : boost::noncopyable {
  public:
   struct Facts {
     int rank = 0, ranks = 1;
@@ -41,14 +43,11 @@ class Runtime {
     std::string obstacle;   // why no job can run, in the same words on every rank; or empty
   };
 
-  Runtime() = default;
-  Runtime(const Runtime&) = delete;
-  Runtime& operator=(const Runtime&) = delete;
   virtual ~Runtime() = default;
 
   virtual const Facts& facts() const = 0;
 
-  // All ranks make each of these calls alike.
+  // These calls are collective: every rank must make them in the same order.
   virtual std::vector<std::string> exchange(const std::string& mine) = 0;
   virtual void add_up(std::span<double> values) = 0;
   virtual void move(const Strided& data, int from, int to) = 0;

@@ -25,7 +25,7 @@ HWY_INLINE Vector<RealOf<T>> magnitudes(Vector<RealOf<T>> x) {
   return is_complex<T> ? x + swap_pairs(x) : x;
 }
 
-// It passes over a NaN.
+// The largest |re| + |im|. A NaN is ignored.
 template <class T>
 RealOf<T> largest_magnitude(const T* x, Dim count) {
   using R = RealOf<T>;

@@ -1,4 +1,4 @@
-// Substitution and multiplication with a small triangle, for each row of a strip.
+// Substitution and multiplication with a small triangle, for each row of a micro-panel.
 
 template <class T>
 HWY_NOINLINE void divide_in_place(T* x, Dim count, T pivot) {
@@ -6,7 +6,7 @@ HWY_NOINLINE void divide_in_place(T* x, Dim count, T pivot) {
 }
 
 template <class T, bool Solve>
-void apply_corner(T* x, Dim rows, Dim step, const Corner<T>& u) {
+void apply_diagonal(T* x, Dim rows, Dim step, const DiagonalBlock<T>& u) {
   using R = RealOf<T>;
   const Dim order = u.order;
   const bool conjugated = u.conjugated;

@@ -1,4 +1,4 @@
-// Into strips and panels, and back.
+// Packing into micro-panels and panels, and unpacking.
 
 // to := from', for a square of one vector's side.
 #if HWY_TARGET == HWY_AVX2
@@ -92,7 +92,7 @@ struct Treatment {
   bool conjugated, other_conjugated;
 };
 
-// One column of a strip. Rows past the last are zeros, which cost nothing to multiply.
+// One column of a micro-panel. Rows past the last are zeros, which cost nothing to multiply.
 template <class T>
 HWY_INLINE void pack_column(const T* from, Dim rows, const Treatment<T> treatment, T* to) {
   using R = RealOf<T>;
@@ -106,30 +106,30 @@ HWY_INLINE void pack_column(const T* from, Dim rows, const Treatment<T> treatmen
   }
 }
 
-// Columns are read several at a time, to keep more of memory's answers on their way.
+// Columns are read several at a time, to keep more memory requests in flight.
 constexpr Dim columns_together = 8;
 
 template <class T>
-void pack(const Block<const T> a, T factor, bool other_conjugated, T* strips) {
+void pack(const Block<const T> a, T factor, bool other_conjugated, T* micro_panels) {
   const Treatment<T> treatment{factor, a.conjugated, other_conjugated};
-  constexpr Dim step = strip_step<T>;
+  constexpr Dim step = micro_panel_step<T>;
   if (a.row_stride == 1) {
     for (Dim first = 0; first < a.cols; first += columns_together) {
       const Dim last = std::min(first + columns_together, a.cols);
-      T* strip = strips;
-      for (Dim i = 0; i < a.rows; i += tile_rows<T>, strip += step * a.cols) {
+      T* micro_panel = micro_panels;
+      for (Dim i = 0; i < a.rows; i += tile_rows<T>, micro_panel += step * a.cols) {
         for (Dim j = first; j < last; ++j) {
-          pack_column(&a(i, j), a.rows - i, treatment, strip + j * step);
+          pack_column(&a(i, j), a.rows - i, treatment, micro_panel + j * step);
         }
       }
     }
     return;
   }
-  for (Dim i = 0; i < a.rows; i += tile_rows<T>, strips += step * a.cols) {
+  for (Dim i = 0; i < a.rows; i += tile_rows<T>, micro_panels += step * a.cols) {
     const Dim rows = std::min(tile_rows<T>, a.rows - i);
-    transpose(&a(i, 0), a.row_stride, a.cols, rows, strips, step);
+    transpose(&a(i, 0), a.row_stride, a.cols, rows, micro_panels, step);
     if (!is_complex<T> && equals(factor, 1) && rows % vector_rows<T> == 0) continue;
-    for (Dim j = 0; j < a.cols; ++j) pack_column(strips + j * step, rows, treatment, strips + j * step);
+    for (Dim j = 0; j < a.cols; ++j) pack_column(micro_panels + j * step, rows, treatment, micro_panels + j * step);
   }
 }
 
@@ -143,13 +143,13 @@ HWY_INLINE void copy_run(const T* from, Dim count, T* to) {
 }
 
 template <class T>
-void unpack(const T* strip, const Block<T> a) {
-  if (a.row_stride != 1) return transpose(strip, strip_step<T>, a.rows, a.cols, a.data, a.row_stride);
-  for (Dim j = 0; j < a.cols; ++j, strip += strip_step<T>) {
+void unpack(const T* micro_panel, const Block<T> a) {
+  if (a.row_stride != 1) return transpose(micro_panel, micro_panel_step<T>, a.rows, a.cols, a.data, a.row_stride);
+  for (Dim j = 0; j < a.cols; ++j, micro_panel += micro_panel_step<T>) {
     if (a.rows == tile_rows<T>) {
-      copy_run(strip, tile_rows<T>, a.data + j * a.col_stride);
+      copy_run(micro_panel, tile_rows<T>, a.data + j * a.col_stride);
     } else {
-      copy_run(strip, a.rows, a.data + j * a.col_stride);
+      copy_run(micro_panel, a.rows, a.data + j * a.col_stride);
     }
   }
 }

@@ -6,7 +6,8 @@ enum class Use { plain, transposed, both };
 template <class T>
 constexpr Dim panel_cols = 8 / parts<T>;
 
-// Halves meet first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no order.
+// The halves are added first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no
+// order.
 template <class V>
 HWY_INLINE auto lane_sum(V v) {
 #if HWY_TARGET == HWY_SCALAR
@@ -134,7 +135,7 @@ void sweep_rectangle(Block<const T> a, const T* x, T* y) {
 
 // The triangle of order `Order` on the diagonal, whose element (i, j) below it is at a[i * down + j * across].
 template <class T, Dim Order>
-HWY_INLINE void add_corner(const T* a, Dim down, Dim across, bool conjugated, bool hermitian, const T* x, T* y) {
+HWY_INLINE void add_diagonal(const T* a, Dim down, Dim across, bool conjugated, bool hermitian, const T* x, T* y) {
   std::array<T, Order> sums;
   FLAG_UNROLL
   for (Dim j = 0; j < Order; ++j) {
@@ -161,12 +162,12 @@ void sweep_triangle(Block<const T> a, TrianglePart part, const T* x, T* y) {
   Dim j = first;
   for (; j + Cols <= last; j += Cols) {
     sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, x, y);
-    add_corner<T, Cols>(&a(j, j), lower ? 1 : ld, lower ? ld : 1, hermitian && !lower, hermitian, x + j, y + j);
+    add_diagonal<T, Cols>(&a(j, j), lower ? 1 : ld, lower ? ld : 1, hermitian && !lower, hermitian, x + j, y + j);
   }
   if constexpr (Cols > 1) sweep_triangle<T, 1>(a, {lower, hermitian, j, last}, x, y);
 }
 
-// In as many streams as a panel has, since one alone leaves the memory idle.
+// Reads in as many streams as a panel has columns, since a single stream leaves the memory idle.
 inline void read_lines(const std::byte* from, Dim bytes) {
   constexpr Dim streams = panel_cols<float>;
   constexpr Dim line = cache_line / sizeof(float);

@@ -1,4 +1,4 @@
-// The product of a strip and a panel, where nearly all arithmetic is done.
+// The product of a micro-panel and a panel, where nearly all arithmetic is done.
 
 template <class R, Dim Vectors, Dim Cols>
 using Sums = std::array<std::array<Vector<R>, Vectors>, Cols>;
@@ -99,7 +99,7 @@ HWY_NOINLINE void multiply_in_registers(const Tile<T>& tile) {
   }
   const R* a = reals(tile.a);
   const R* b = reals(tile.b);
-  constexpr Dim a_step = parts<T> * strip_step<T>;
+  constexpr Dim a_step = parts<T> * micro_panel_step<T>;
 
   // One line is fetched every few steps: many at once would take the buffers that A arrives through.
   constexpr Dim gap = 4 / parts<T>;

@@ -93,7 +93,7 @@ template <class V>
 HWY_INLINE V absolute(V v) {
   return hn::Abs(v);
 }
-// It passes over a NaN in `other`.
+// The larger of each pair of lanes. A NaN in `other` is ignored.
 template <class V>
 HWY_INLINE V larger(V best, V other) {
   return hn::IfThenElse(other > best, other, best);
@@ -179,4 +179,4 @@ constexpr Dim vector_rows = lanes<RealOf<T>> / parts<T>;
 template <class T>
 constexpr Dim tile_rows = tile_vectors * vector_rows<T>;
 template <class T>
-constexpr Dim strip_step = tile_rows<T> * parts<T>;
+constexpr Dim micro_panel_step = tile_rows<T> * parts<T>;

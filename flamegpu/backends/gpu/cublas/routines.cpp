@@ -1,6 +1,7 @@
 // Products and solves from cuBLAS, on the shared CUDA runtime and kernels.
 #include <fmt/format.h>
 
+#include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/common/elementwise.hpp>
 #include <flamegpu/backends/gpu/cublas/library.hpp>
 #include <flamegpu/backends/gpu/cublas/routines.hpp>
@@ -63,8 +64,8 @@ struct Address {
   }
 };
 
-// Gives `call` the routine's form for the type, the handle, and the addresses of alpha and beta. cuBLAS wants both
-// scalars on one side and of one type, so if either is on the device both are put there.
+// Passes `call` the routine for the type, the handle, and the addresses of alpha and beta. cuBLAS needs both scalars in
+// the same kind of memory and of one type, so if either is on the device, both are put there.
 template <class Forms, class Call>
 FLAG_Error run(FLAG_Queue* base, const char* name, const Forms& forms, FLAG_Datatype type, const FLAG_Scalar& alpha,
                const FLAG_Scalar& beta, Call call) {
@@ -76,8 +77,9 @@ FLAG_Error run(FLAG_Queue* base, const char* name, const Forms& forms, FLAG_Data
     return with_floating(type, [&]<class T>(T) {
       alignas(cuDoubleComplex) const T values[] = {make<T>(alpha.re, alpha.im), make<T>(beta.re, beta.im)};
       for (int i = 0; on_device && i < 2; ++i) {
-        T* place = static_cast<T*>(queue.scalars) + i;
-        if (const FLAG_Error error = kernels::set_element(base, type, i == 0 ? alpha : beta, place)) return error;
+        const FLAG_Vector place{static_cast<T*>(queue.scalars) + i, 1, 0};
+        if (const FLAG_Error error = kernels::map_vector(base, type, FLAG_MAP_SET, i == 0 ? alpha : beta, place))
+          return error;
       }
       const T* pair = on_device ? static_cast<const T*>(queue.scalars) : values;
       return check(call(std::get<letter_index<T>>(forms), queue.handle, Address{pair}, Address{pair + 1}), name);
@@ -131,18 +133,12 @@ FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args) {
   return triangular(queue, "cuBLAS's TRMM", library().trmm, *args, Address{args->b.data}, args->b.ld);
 }
 
-// The BLAS conjugates neither x nor an untransposed matrix, so our own kernels take those cases.
-bool needs_own_kernel(const auto& args) { return args.x.conjugated || args.a.trans == FLAG_CONJ_NO_TRANSPOSE; }
-
-// The BLAS takes a vector by its lowest address.
 Address start_of(const FLAG_Vector& v, FLAG_Dim length, FLAG_Datatype type) {
-  return with_floating(type, [&]<class T>(T) {
-    return Address{static_cast<T*>(v.data) + std::min<FLAG_Dim>(0, (length - 1) * v.step)};
-  });
+  return with_floating(type, [&]<class T>(T) { return Address{flag::start_of<T>(v, length)}; });
 }
 
 FLAG_Error gemv(FLAG_Queue* queue, const FLAG_Gemv_args* args) {
-  if (needs_own_kernel(*args)) return kernels::gemv(queue, args);
+  if (!is_blas_form(*args)) return kernels::gemv(queue, args);
   const bool plain = args->a.trans == FLAG_NO_TRANSPOSE;
   const auto call = [&](auto routine, cublasHandle_t handle, Address alpha, Address beta) {
     return routine(handle, trans_of(args->a), plain ? args->m : args->n, plain ? args->n : args->m, alpha,
@@ -153,7 +149,7 @@ FLAG_Error gemv(FLAG_Queue* queue, const FLAG_Gemv_args* args) {
 }
 
 FLAG_Error symv(FLAG_Queue* queue, const FLAG_Symv_args* args) {
-  if (needs_own_kernel(*args)) return kernels::symv(queue, args);
+  if (!is_blas_form(*args)) return kernels::symv(queue, args);
   const auto call = [&](auto routine, cublasHandle_t handle, Address alpha, Address beta) {
     const bool atomic = args->tuning.value[FLAG_TUNE_SUM] == FLAG_SUM_ATOMIC;
     if (atomic) library().set_atomics_mode(handle, CUBLAS_ATOMICS_ALLOWED);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <flamegpu/backends/backend.h>
+#include <flamegpu/backends/gpu/kernels/kernels.hpp>
 
 namespace flag::cublas {
 
-// Its queues serve our own kernels too.
+// The table of the cublas back end. Our own kernels can run on its queues too.
 FLAG_Backend table();
 
 }  // namespace flag::cublas

@@ -49,7 +49,7 @@ Context::~Context() {
   });
 }
 
-// If the question fails, so will the caller's next call, with the real cause.
+// If the query fails, so will the caller's next CUDA call, which then reports the real cause.
 bool Context::was_reset() const {
   cudaPointerAttributes attributes{};
   return pinned_ &&

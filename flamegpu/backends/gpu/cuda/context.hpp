@@ -1,4 +1,5 @@
-// Outliving the program's cudaDeviceReset, which destroys our streams, events and memory and tells nobody.
+// Lets the back end survive the program's cudaDeviceReset, which destroys our streams, events and memory without
+// notice.
 #pragma once
 
 #include <flamegpu/backends/gpu/cuda/runtime.hpp>
@@ -10,7 +11,7 @@ namespace flag::nvidia {
 // A device's context, from our first use of it until a reset. It is shared by all that we make there.
 class Context {
  public:
-  // That of the current device, whose index this is.
+  // The context of the current device, whose index is given.
   static std::shared_ptr<Context> of(int device);
 
   explicit Context(int device);
@@ -32,9 +33,9 @@ class Context {
 // The device of the queue that this thread opened last. Pinned memory needs a context, and takes that device's.
 inline thread_local int pinning_device = 0;
 
-// Notes that a handle or an address ends with its context.
+// Records that a handle or an address is valid only as long as its context.
 void adopt(void* object, std::shared_ptr<Context> context);
-// Destroys an adopted object, unless a reset has.
+// Destroys an object that was passed to adopt, unless a reset has destroyed it already.
 void dispose(void* object, const char* doing, cudaError_t (*destroy)(void*));
 
 // An event, with cudaEventCreateWithFlags's flags.

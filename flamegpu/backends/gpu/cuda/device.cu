@@ -86,7 +86,7 @@ double peak_flops(int device, bool single) {
   return ratio > 0 ? singles * gain / ratio : 0;
 }
 
-// It is the code that counts: a new card may be running what was compiled for an old one.
+// The compiled code decides, and not the card: a new card may be running code that was compiled for an old one.
 FLAG_Error describe_fp64(kernels::Queue& queue) {
   cudaFuncAttributes compiled{};
   const cudaError_t result = cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(probe));

@@ -15,7 +15,4 @@ struct Queue : flag::nvidia::Queue {
 
 }  // namespace
 
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::nvidia::backend_with<Queue>("cuda-fermi");
-  return &backend;
-}
+FLAG_GPU_MODULE(flag::nvidia::backend_with<Queue>("cuda-fermi"))

@@ -21,7 +21,7 @@ struct Side {
   int device;
   cudaMemPool_t pool = nullptr;
   void* word = nullptr;  // from the pool, as a matrix is
-  bool enabled = false;  // its access to the other, by us
+  bool enabled = false;  // whether we enabled its access to the other device
 };
 
 bool can_access(int device, int peer) {

@@ -73,10 +73,16 @@ FLAG_DEVICE double reciprocal_root(double x) { return rsqrt(x); }
 template <class Kernel>
 using SharedOf = typename Kernel::Shared;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it
 
+// How many of a kernel's thread blocks should fit on a multiprocessor.
+template <class Kernel, class = int>
+inline constexpr int blocks_of = 1;
+template <class Kernel>
+inline constexpr int blocks_of<Kernel, decltype(+Kernel::blocks)> = Kernel::blocks;
+
 extern __shared__ double2 shared_memory[];  // of a type that is aligned to 16 bytes
 
 template <class Kernel>
-__global__ void FLAG_LAUNCH_BOUNDS(Kernel::threads, Kernel::blocks) run(const Kernel kernel) {
+__global__ void FLAG_LAUNCH_BOUNDS(Kernel::threads, blocks_of<Kernel>) run(const Kernel kernel) {
   kernel(Context{}, *reinterpret_cast<SharedOf<Kernel>*>(shared_memory));
 }
 

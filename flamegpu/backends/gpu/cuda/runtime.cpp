@@ -52,11 +52,11 @@ FLAG_Error Queue::open(int priority) {
   if (const FLAG_Error error = pool_of(device, &pool)) return error;
   // CUDA's more urgent priorities are the lower numbers.
   int ordinary = 0;
-  int most_urgent = 0;
+  int highest_priority = 0;
   cudaStream_t created = nullptr;
-  cudaError_t result = cudaDeviceGetStreamPriorityRange(&ordinary, &most_urgent);
+  cudaError_t result = cudaDeviceGetStreamPriorityRange(&ordinary, &highest_priority);
   if (result == cudaSuccess) {
-    const int level = ordinary - std::clamp(priority, 0, ordinary - most_urgent);
+    const int level = ordinary - std::clamp(priority, 0, ordinary - highest_priority);
     result = cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, level);
   }
   if (const FLAG_Error error = check(result, "creating a stream")) return error;
@@ -104,7 +104,12 @@ FLAG_Error create_event(FLAG_Queue* queue, unsigned flags, FLAG_Event** event) {
   });
 }
 
-void add_devices_and_events(FLAG_Runtime& runtime) {
+FLAG_Runtime runtime_with(decltype(FLAG_Runtime::queue_create) queue_create) {
+  FLAG_Runtime runtime{};
+  runtime.size = sizeof runtime;
+  add_memory(runtime);
+  add_peers_and_graphs(runtime);
+  runtime.queue_create = queue_create;
   runtime.device_count = device_count;
   runtime.queue_destroy = destroy_queue;
   runtime.queue_wait = [](FLAG_Queue* queue) {
@@ -127,6 +132,7 @@ void add_devices_and_events(FLAG_Runtime& runtime) {
     return on_stream(queue, "ordering two queues",
                      [&](cudaStream_t stream) { return cudaStreamWaitEvent(stream, event_of(event), 0); });
   };
+  return runtime;
 }
 
 }  // namespace flag::nvidia

@@ -17,10 +17,11 @@ namespace flag::nvidia {
 
 using kernels::fail;
 
-// Keeps a failure's text for error_text, and clears it, so that the user's own CUDA code does not meet it later.
+// Converts CUDA's result to an error code. It keeps a failure's text for error_text, and clears CUDA's last error, so
+// that the user's own CUDA code does not see it later.
 FLAG_Error check(cudaError_t result, const char* doing);
 
-// Each vendor's own. Makes the caller's device current again, if it can be.
+// Makes the caller's device current again, if it can be. CUDA and HIP each define it.
 FLAG_Error return_to(int device);
 
 // Runs `work` with a device current, and then returns to the caller's.
@@ -37,7 +38,7 @@ FLAG_Error on_device(int device, Work&& work) {
 
 class Context;
 
-// A back end derives from it to add handles, and extends open and close, which run with the device current.
+// A back end derives from this to add its handles, and extends open and close, which run with the device current.
 struct Queue : kernels::Queue {
   std::shared_ptr<Context> context;
   cudaMemPool_t pool = nullptr;  // the device's; null on a card without pools
@@ -61,52 +62,43 @@ FLAG_Error on_stream(const FLAG_Queue* queue, const char* doing, Work&& work) {
 FLAG_Error launch(const kernels::Queue& queue, const void* kernel, dim3 grid, int threads, size_t shared_bytes,
                   void* argument);
 
-// CUDA's cooperative launch, which it may decline.
+// CUDA's cooperative launch. It returns FLAG_DECLINED if the device cannot run all the blocks at once.
 FLAG_Error launch_together(const kernels::Queue& queue, const void* kernel, unsigned blocks, int threads,
                            size_t shared_bytes, void* argument);
 
 // The pool of the current device, whose index this is; null if it cannot have one.
 FLAG_Error pool_of(int device, cudaMemPool_t* pool);
 
-// It takes over the queue, which is null if the host had no memory for it.
+// Opens the queue, and takes ownership of it. `queue` is null if the host had no memory for it.
 FLAG_Error open_queue(Queue* queue, int device, int priority, FLAG_Queue** opened);
 
+// The table of the runtime, whose queues come from `queue_create`.
+FLAG_Runtime runtime_with(decltype(FLAG_Runtime::queue_create) queue_create);
+// Adds the entries for memory and copies.
 void add_memory(FLAG_Runtime& runtime);
-void add_devices_and_events(FLAG_Runtime& runtime);
-// Each vendor's own.
-void add_peers_and_graphs(FLAG_Runtime& runtime);
 
-template <class OwnQueue>
-FLAG_Runtime runtime_with() {
-  FLAG_Runtime runtime{};
-  runtime.size = sizeof runtime;
-  add_devices_and_events(runtime);
-  add_memory(runtime);
-  add_peers_and_graphs(runtime);
-  runtime.queue_create = [](int device, int priority, FLAG_Queue** created) {
-    return open_queue(new (std::nothrow) OwnQueue(), device, priority, created);
-  };
-  return runtime;
-}
+// ---- Defined separately for CUDA and for HIP ----
 
-// ---- Each vendor's own ----
-
-// Null if there is a device that our kernels can run on. It creates no context.
+// Why our kernels cannot run, or null if there is a device for them. It creates no context.
 const char* why_no_device();
 // Gives the device a context. Without that, CUDA would quietly take another device if this one were busy.
 cudaError_t start_device(int device);
 // Such as "CUDA 13.0, sm_90".
 std::string describe_runtime();
-// 0 if it is unknown.
+// The nominal flops per second, or 0 if they are unknown.
 double peak_flops(int device, bool single);
 FLAG_Error describe_fp64(kernels::Queue& queue);
 cudaError_t allow_shared_memory(const void* kernel, size_t bytes);
+// Adds the optional entries for peer access, timers and graphs.
+void add_peers_and_graphs(FLAG_Runtime& runtime);
 bool is_host_memory(const cudaPointerAttributes& attributes);
 
-// The table of a back end that has our kernels alone.
+// The table of a back end that uses only our own kernels.
 template <class OwnQueue>
 FLAG_Backend backend_with(const char* name) {
-  static const FLAG_Runtime runtime = runtime_with<OwnQueue>();
+  static const FLAG_Runtime runtime = runtime_with([](int device, int priority, FLAG_Queue** created) {
+    return open_queue(new (std::nothrow) OwnQueue(), device, priority, created);
+  });
   FLAG_Backend backend = kernels::backend_with(name, &runtime);
   backend.start = why_no_device;
   backend.describe = [] {

@@ -74,7 +74,7 @@ class Sweep {
     bool right = true;
     for (Shape shape : shapes) {
       if (small_) shape = {shape.name, shape.m / 64, shape.n / 64, shape.k / 64, shape.trans_b, shape.offset};
-      right &= race<T>(shape);
+      right &= benchmark<T>(shape);
     }
     return right;
   }
@@ -108,7 +108,7 @@ class Sweep {
   }
 
   template <class T>
-  bool race(const Shape& shape) {
+  bool benchmark(const Shape& shape) {
     const FLAG_Datatype type = FLAG_FLOAT + letter_index<T>;
     const auto at = [&](int operand) { return advanced(memory_[operand], shape.offset, type); };
     const FLAG_Dim ld = shape.m + shape.offset;

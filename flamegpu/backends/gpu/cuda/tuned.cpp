@@ -125,7 +125,4 @@ FLAG_Backend table() {
 }  // namespace
 }  // namespace flag::tuned
 
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::tuned::table();
-  return &backend;
-}
+FLAG_GPU_MODULE(flag::tuned::table())

@@ -30,7 +30,4 @@ bool is_host_memory(const hipPointerAttribute_t& attributes) {
 
 }  // namespace flag::nvidia
 
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::nvidia::backend_with<flag::nvidia::Queue>("hip");
-  return &backend;
-}
+FLAG_GPU_MODULE(flag::nvidia::backend_with<flag::nvidia::Queue>("hip"))

@@ -3,6 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
+// The names that differ in more than their prefix.
 #define cudaDevAttrMaxPitch hipDeviceAttributeMaxPitch
 #define cudaDevAttrMaxSharedMemoryPerBlockOptin hipDeviceAttributeMaxSharedMemoryPerBlock
 #define cudaDevAttrMemoryPoolsSupported hipDeviceAttributeMemoryPoolsSupported
@@ -14,52 +15,5 @@
 #define cudaHostAllocPortable hipHostMallocPortable
 #define cudaPointerAttributes hipPointerAttribute_t
 
-#define cudaDeviceGetAttribute hipDeviceGetAttribute
-#define cudaDeviceGetStreamPriorityRange hipDeviceGetStreamPriorityRange
-#define cudaError_t hipError_t
-#define cudaEventCreateWithFlags hipEventCreateWithFlags
-#define cudaEventDestroy hipEventDestroy
-#define cudaEventDisableTiming hipEventDisableTiming
-#define cudaEventRecord hipEventRecord
-#define cudaEventSynchronize hipEventSynchronize
-#define cudaEvent_t hipEvent_t
-#define cudaFree hipFree
-#define cudaFreeAsync hipFreeAsync
-#define cudaGetDevice hipGetDevice
-#define cudaGetDeviceCount hipGetDeviceCount
-#define cudaGetDeviceProperties hipGetDeviceProperties
-#define cudaGetErrorString hipGetErrorString
-#define cudaGetLastError hipGetLastError
-#define cudaHostRegister hipHostRegister
-#define cudaHostUnregister hipHostUnregister
-#define cudaLaunchKernel hipLaunchKernel
-#define cudaMalloc hipMalloc
-#define cudaMallocFromPoolAsync hipMallocFromPoolAsync
-#define cudaMemAllocationTypePinned hipMemAllocationTypePinned
-#define cudaMemGetInfo hipMemGetInfo
-#define cudaMemLocationTypeDevice hipMemLocationTypeDevice
-#define cudaMemPoolAttrReleaseThreshold hipMemPoolAttrReleaseThreshold
-#define cudaMemPoolAttrReservedMemCurrent hipMemPoolAttrReservedMemCurrent
-#define cudaMemPoolAttrUsedMemCurrent hipMemPoolAttrUsedMemCurrent
-#define cudaMemPoolCreate hipMemPoolCreate
-#define cudaMemPoolGetAttribute hipMemPoolGetAttribute
-#define cudaMemPoolProps hipMemPoolProps
-#define cudaMemPoolSetAttribute hipMemPoolSetAttribute
-#define cudaMemPoolTrimTo hipMemPoolTrimTo
-#define cudaMemPool_t hipMemPool_t
-#define cudaMemcpy2DAsync hipMemcpy2DAsync
-#define cudaMemcpyAsync hipMemcpyAsync
-#define cudaMemcpyDeviceToDevice hipMemcpyDeviceToDevice
-#define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
-#define cudaMemcpyHostToDevice hipMemcpyHostToDevice
-#define cudaMemcpyKind hipMemcpyKind
-#define cudaMemsetAsync hipMemsetAsync
-#define cudaPointerGetAttributes hipPointerGetAttributes
-#define cudaSetDevice hipSetDevice
-#define cudaStreamCreateWithPriority hipStreamCreateWithPriority
-#define cudaStreamDestroy hipStreamDestroy
-#define cudaStreamNonBlocking hipStreamNonBlocking
-#define cudaStreamSynchronize hipStreamSynchronize
-#define cudaStreamWaitEvent hipStreamWaitEvent
-#define cudaStream_t hipStream_t
-#define cudaSuccess hipSuccess
+// CMakeLists.txt writes this header. It maps each other name that the shared code uses from cudaName to hipName.
+#include <regular_names.hpp>

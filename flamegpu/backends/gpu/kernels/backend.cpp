@@ -18,14 +18,14 @@ FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause) {
 
 FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes, const Clear& clear) {
   constexpr std::size_t header = 256;  // every part is a multiple of it, and so as well aligned as the memory
-  const std::size_t share = bytes / 80 / header * header;
+  const std::size_t unit = bytes / 80 / header * header;
   std::size_t used = 0;
   const auto take = [&](std::size_t size) { return static_cast<char*>(memory) + std::exchange(used, used + size); };
   queue.counter = take(header / 2);
   queue.scalars = take(header / 2);
-  queue.mailbox = take(queue.mailbox_bytes = share);
+  queue.mailbox = take(queue.mailbox_bytes = unit);
   const std::size_t cleared = used;
-  queue.scratch = take(queue.scratch_bytes = 16 * share);
+  queue.scratch = take(queue.scratch_bytes = 16 * unit);
   queue.workspace = take(queue.workspace_bytes = bytes - used);
   if (const FLAG_Error error = find_named_tile(queue)) return error;
   return clear(memory, cleared);

@@ -1,7 +1,8 @@
 // What a kernel is written against. docs/kernels.md is the guide.
 //
-// A kernel is a small value with `threads` (the most in a block), `blocks` (how many should fit on a multiprocessor), a
-// type `Shared`, and `operator()(const Context&, Shared&) const`. The platform's header gives:
+// A kernel is a small value with `threads` (the maximum in a block), a type `Shared`, and
+// `operator()(const Context&, Shared&) const`. It may also have `blocks`, the number that should fit on a
+// multiprocessor, which bounds its registers. The platform's header gives:
 //
 //   FLAG_DEVICE                  the mark of a kernel's functions
 //   FLAG_UNROLL, FLAG_ROLLED     the marks of a loop over registers, and of one that should stay small
@@ -43,26 +44,21 @@ using namespace elementwise;
 
 struct NoShared {};
 
-// By value, since a kernel cannot refer to a constant of the host's.
+// std::min, with its arguments by value, since a kernel cannot refer to a constant of the host's.
 template <class T>
-FLAG_HOST_DEVICE constexpr T least(T a, std::type_identity_t<T> b) {
+FLAG_HOST_DEVICE constexpr T min_of(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
 }
 
-template <class T>
-FLAG_HOST_DEVICE constexpr T pieces(T size, std::type_identity_t<T> piece) {
-  return (size + piece - 1) / piece;
-}
-
-// For kernels that stride over whatever their grid does not cover.
+// A block count for a kernel that strides over whatever its grid does not cover.
 inline unsigned blocks_for(FLAG_Dim size, FLAG_Dim per_block) {
-  constexpr FLAG_Dim most = 2048;
-  return static_cast<unsigned>(least(pieces(size, per_block), most));
+  constexpr FLAG_Dim limit = 2048;
+  return static_cast<unsigned>(min_of(ceil_div(size, per_block), limit));
 }
 
-// The smallest power of two that covers `size`, up to `most`.
-inline int threads_for(FLAG_Dim size, int most) {
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(least(size, most))));
+// The smallest power of two that covers `size`, up to `limit`.
+inline int threads_for(FLAG_Dim size, int limit) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(min_of(size, limit))));
 }
 
 // Whether neighbours in a row of an m x n matrix lie closer together than neighbours in a column.
@@ -91,16 +87,9 @@ FLAG_DEVICE T scalar(FLAG_Scalar given) {
 template <class Real>
 using BitsOf = std::conditional_t<sizeof(Real) == sizeof(unsigned), unsigned, unsigned long long>;
 
-template <class To, class From>
-FLAG_DEVICE To same_bits(From from) {
-  To to;
-  __builtin_memcpy(&to, &from, sizeof to);
-  return to;
-}
-
-// Neighbouring elements, aligned so that they move in one access: of up to 16 bytes, that is.
+// Neighbouring elements, aligned so that up to 16 bytes of them move in one access.
 template <class T, int Count>
-struct alignas(least(Count * sizeof(T), 16)) Packet {
+struct alignas(min_of(Count * sizeof(T), 16)) Packet {
   T at[Count];
 };
 
@@ -117,7 +106,7 @@ FLAG_DEVICE void store_packet(T* to, Packet<T, Count> packet) {
   *reinterpret_cast<Packet<T, Count>*>(to) = packet;
 }
 
-// A complex number in one access, which avoids bank conflicts and half-used sectors.
+// Loads even a complex number in one access, which avoids bank conflicts and half-used sectors.
 template <class T>
 FLAG_DEVICE T load(const T* from) {
   return load_packet<1>(from).at[0];
@@ -130,8 +119,8 @@ FLAG_DEVICE void store(T* to, T value) {
 
 // Whether every column of a matrix starts on a packet.
 template <class T>
-FLAG_DEVICE bool is_aligned(const T* corner, FLAG_Dim ld) {
-  return (reinterpret_cast<std::uintptr_t>(corner) | static_cast<std::uintptr_t>(ld) * sizeof(T)) % 16 == 0;
+FLAG_DEVICE bool is_aligned(const T* start, FLAG_Dim ld) {
+  return (reinterpret_cast<std::uintptr_t>(start) | static_cast<std::uintptr_t>(ld) * sizeof(T)) % 16 == 0;
 }
 
 template <class T>
@@ -157,8 +146,8 @@ FLAG_DEVICE T minus_product(T c, T a, T b) {
 // A thread's place in a grid `Rows` high. Lanes that differ in bit 0 share a row and those that differ in bit 1 a
 // column, which lets NVIDIA's shared memory serve a wide read of either in half the passes.
 template <int Rows>
-struct Seat {
-  FLAG_DEVICE explicit Seat(int thread) : row(thread / 2 % Rows), col(thread % 2 + thread / (2 * Rows) * 2) {}
+struct ThreadPosition {
+  FLAG_DEVICE explicit ThreadPosition(int thread) : row(thread / 2 % Rows), col(thread % 2 + thread / (2 * Rows) * 2) {}
   int row, col;
 };
 

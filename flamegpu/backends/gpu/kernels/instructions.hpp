@@ -11,7 +11,7 @@
 
 namespace flag::kernels {
 
-// ---- Copies from global to shared memory that pass by the registers ----
+// ---- Copies from global to shared memory that bypass the registers ----
 
 // Both addresses are aligned to the size of the copy. If it is not `wanted`, neither is used.
 template <int Count, class T>
@@ -89,8 +89,8 @@ FLAG_DEVICE double rough_reciprocal_root(double x) {
 #endif
 }
 
-// Counts a block in, and returns how many came before it. What each did before is ordered before what later ones do
-// after. The last leaves the counter at 0.
+// Counts this block as arrived, and returns how many arrived before it. The earlier writes of those blocks are then
+// visible to this one. The last block resets the counter to 0.
 FLAG_DEVICE unsigned arrive(const Context& context, unsigned* counter) {
   unsigned earlier = 0;
 #if FLAG_SM > 0
@@ -107,8 +107,9 @@ FLAG_DEVICE unsigned arrive(const Context& context, unsigned* counter) {
   return earlier;
 }
 
-// Two teams of whole warps go through the same steps, each with its own code, and meet after each step. Where a barrier
-// can be reached from two places, each team has its own loop, and so needs no registers for the other's.
+// Two teams of whole warps go through the same steps, each with its own code, with a barrier after each step. On
+// devices where one barrier can be reached from two places, each team has its own loop, and so needs no registers for
+// the other's code.
 template <class First, class Second>
 FLAG_DEVICE void in_two_teams([[maybe_unused]] const Context& context, bool in_first, int steps, First first,
                               Second second) {

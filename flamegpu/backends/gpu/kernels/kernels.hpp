@@ -11,7 +11,7 @@ namespace flag::kernels {
 // What a platform's queue must tell the kernels. Every FLAG_Queue* below points to one.
 struct Queue : FLAG_Queue {
   int units = 1;                 // multiprocessors
-  std::size_t shared_bytes = 0;  // the most that one block may have
+  std::size_t shared_bytes = 0;  // the limit for one thread block
   bool has_mma = false;          // whether the tensor-core kernels can run
   bool tensor_cores = false;     // whether FP64 products should use them
   bool weak_fp64 = false;        // whether FP32 is at least 16 times as fast, as on GeForce cards
@@ -20,7 +20,7 @@ struct Queue : FLAG_Queue {
   // Device memory that lasts as long as the queue, so that no routine allocates and all can be captured in a graph.
   void* workspace = nullptr;  // holds nothing from one routine to the next
   std::size_t workspace_bytes = 0;
-  void* scratch = nullptr;  // the same, but products leave it alone
+  void* scratch = nullptr;  // the same, but GEMM never uses it
   std::size_t scratch_bytes = 0;
   void* mailbox = nullptr;  // all 0 between launches
   std::size_t mailbox_bytes = 0;
@@ -33,7 +33,7 @@ inline Queue& queue_of(FLAG_Queue* queue) { return *static_cast<Queue*>(queue); 
 // Keeps the text for the table's error_text, and returns the code.
 FLAG_Error fail(FLAG_Error code, const char* doing, const char* cause);
 
-// The last step in opening a queue, which divides up its device memory. `clear` sets bytes to 0 in the queue's order.
+// The last step in opening a queue, which divides up its device memory. `clear` must set bytes to 0 in queue order.
 using Clear = std::function<FLAG_Error(void* memory, std::size_t bytes)>;
 FLAG_Error finish_opening(Queue& queue, void* memory, std::size_t bytes, const Clear& clear);
 // Reads FLAG_GEMM_TILE, and fails if the device has no such kernel.
@@ -49,7 +49,9 @@ FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);
 FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args);
 FLAG_Error fill(FLAG_Queue* queue, const FLAG_Fill_args* args);
 FLAG_Error unblocked(FLAG_Queue* queue, const FLAG_Unblocked_args* args);
-FLAG_Error set_element(FLAG_Queue* queue, FLAG_Datatype type, const FLAG_Scalar& value, void* element);
+// Applies a map function that has no operand A to the n elements of a vector.
+FLAG_Error map_vector(FLAG_Queue* queue, FLAG_Datatype type, FLAG_Map_function function, const FLAG_Scalar& alpha,
+                      FLAG_Vector y, FLAG_Dim n = 1);
 
 // These decline a matrix whose blocks' sums do not fit in the workspace.
 FLAG_Error gemv(FLAG_Queue* queue, const FLAG_Gemv_args* args);
@@ -67,13 +69,13 @@ struct Products {
   decltype(&kernels::rank_k) rank_k = kernels::rank_k;
 };
 
-// These decline a large matrix, and the last more than 256 reflectors.
+// These decline a large matrix, and block_reflector declines more than 256 reflectors.
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products);
 FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products);
 FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products);
 FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, Products products);
 
-// Puts those four in a table.
+// Puts the four routines above in a table.
 template <auto Gemm, auto RankK>
 void add_factorizations(FLAG_Backend& backend) {
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, {Gemm, RankK}); };
@@ -91,3 +93,10 @@ FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
 constexpr int leaf_order(std::size_t element_bytes) { return element_bytes <= 8 ? 128 : 64; }
 
 }  // namespace flag::kernels
+
+// Defines a module's entry point. The expression gives its table, and is evaluated once.
+#define FLAG_GPU_MODULE(table)                   \
+  const FLAG_Backend* flag_backend_v1() {        \
+    static const FLAG_Backend backend = (table); \
+    return &backend;                             \
+  }

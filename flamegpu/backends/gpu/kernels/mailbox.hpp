@@ -13,7 +13,7 @@ using Word = unsigned long long;
 template <class Value>
 class Message {
  public:
-  static constexpr int words = pieces(static_cast<int>(sizeof(Value)), static_cast<int>(sizeof(Word)));
+  static constexpr int words = ceil_div(static_cast<int>(sizeof(Value)), static_cast<int>(sizeof(Word)));
 
   // The bits travel inverted. A word of all ones would then look empty, so it arrives with its last bit clear. In a
   // floating-point number that turns one NaN into another, and an integer must not be −1.

@@ -7,9 +7,9 @@
 namespace flag::kernels {
 namespace {
 
-constexpr int most_threads = 256;
+constexpr int max_threads = 256;
 constexpr int tile = 32;
-constexpr int tile_step = most_threads / tile;
+constexpr int tile_step = max_threads / tile;
 
 FLAG_DEVICE bool is_written(const FLAG_Map_args& args, FLAG_Dim i, FLAG_Dim j) {
   if (i >= args.m || j >= args.n) return false;
@@ -28,8 +28,7 @@ FLAG_DEVICE void apply_at(const FLAG_Map_args& args, FLAG_Map_function function,
 // A block is `height` x `width` threads.
 template <class T>
 struct MapColumns {
-  static constexpr int threads = most_threads;
-  static constexpr int blocks = 1;
+  static constexpr int threads = max_threads;
   using Shared = NoShared;
 
   FLAG_Map_args args;
@@ -50,13 +49,12 @@ struct MapColumns {
   }
 };
 
-// A copy or an axpy where A runs along rows and B down columns, so tiles of A are turned in shared memory.
+// A copy or an axpy where A runs along rows and B down columns, so tiles of A are transposed in shared memory.
 template <class T>
 struct MapTransposing {
-  static constexpr int threads = most_threads;
-  static constexpr int blocks = 1;
+  static constexpr int threads = max_threads;
   struct Shared {
-    alignas(16) T turned[tile][tile + 1];
+    alignas(16) T transposed_tile[tile][tile + 1];
   };
 
   FLAG_Map_args args;
@@ -72,14 +70,14 @@ struct MapTransposing {
         for (int pass = 0; pass < tile; pass += tile_step) {
           const int row = first + pass;
           if (is_written(args, i + row, j + place)) {
-            store(&shared.turned[row][place], load(element<T>(args.a, i + row, j + place)));
+            store(&shared.transposed_tile[row][place], load(element<T>(args.a, i + row, j + place)));
           }
         }
         context.barrier();
         FLAG_ROLLED
         for (int col = first; col < tile; col += tile_step) {
           if (is_written(args, i + place, j + col)) {
-            apply_at(args, function, alpha, load(&shared.turned[place][col]), i + place, j + col);
+            apply_at(args, function, alpha, load(&shared.transposed_tile[place][col]), i + place, j + col);
           }
         }
         context.barrier();
@@ -90,8 +88,7 @@ struct MapTransposing {
 
 // Neighbouring threads take neighbours in B.
 struct Fill {
-  static constexpr int threads = most_threads;
-  static constexpr int blocks = 1;
+  static constexpr int threads = max_threads;
   using Shared = NoShared;
 
   FLAG_Fill_args args;
@@ -110,7 +107,7 @@ struct Fill {
   }
 };
 
-FLAG_Map_args turned(FLAG_Map_args args) {
+FLAG_Map_args transposed_map(FLAG_Map_args args) {
   std::swap(args.m, args.n);
   args.a = transposed(args.a);
   args.b = transposed(args.b);
@@ -127,8 +124,8 @@ FLAG_Error map_down_columns(Queue& queue, const FLAG_Map_args& args) {
     return launch(queue, {blocks_for(args.m, tile), blocks_for(args.n, tile)}, MapTransposing<T>{args});
   }
   constexpr FLAG_Dim columns_per_thread = 4;
-  const int height = threads_for(args.m, most_threads);
-  const int width = threads_for(args.n, most_threads / height);
+  const int height = threads_for(args.m, max_threads);
+  const int width = threads_for(args.n, max_threads / height);
   return launch(queue, {blocks_for(args.m, height), blocks_for(args.n, width * columns_per_thread), height * width},
                 MapColumns<T>{args, height, width});
 }
@@ -136,19 +133,20 @@ FLAG_Error map_down_columns(Queue& queue, const FLAG_Map_args& args) {
 }  // namespace
 
 FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* given) {
-  const FLAG_Map_args args = runs_along_rows(given->b, given->m, given->n) ? turned(*given) : *given;
-  if (args.type == FLAG_INT) return map_down_columns<int>(queue_of(queue), args);
-  return with_floating(args.type, [&](auto zero) { return map_down_columns<decltype(zero)>(queue_of(queue), args); });
+  const FLAG_Map_args args = runs_along_rows(given->b, given->m, given->n) ? transposed_map(*given) : *given;
+  return with_floating_or_int(args.type,
+                              [&](auto zero) { return map_down_columns<decltype(zero)>(queue_of(queue), args); });
 }
 
 FLAG_Error fill(FLAG_Queue* queue, const FLAG_Fill_args* args) {
   const FLAG_Dim count = args->m * args->n;
-  return launch(queue_of(queue), {blocks_for(count, most_threads), 1, threads_for(count, most_threads)},
+  return launch(queue_of(queue), {blocks_for(count, max_threads), 1, threads_for(count, max_threads)},
                 Fill{*args, runs_along_rows(args->b, args->m, args->n)});
 }
 
-FLAG_Error set_element(FLAG_Queue* queue, FLAG_Datatype type, const FLAG_Scalar& value, void* element) {
-  const FLAG_Map_args args{type, FLAG_MAP_SET, FLAG_FULL_MATRIX, 0, 1, 1, value, {}, {element, 1, 1, 0}};
+FLAG_Error map_vector(FLAG_Queue* queue, FLAG_Datatype type, FLAG_Map_function function, const FLAG_Scalar& alpha,
+                      FLAG_Vector y, FLAG_Dim n) {
+  const FLAG_Map_args args{type, function, FLAG_FULL_MATRIX, 0, n, 1, alpha, {}, {y.data, y.step, 1, 0}};
   return map(queue, &args);
 }
 

@@ -1,4 +1,4 @@
-// The yardsticks of bandwidth and of dispatch: a kernel that only reads, and one that does nothing.
+// The kernels that measure the bandwidth and the cost of a launch: one only reads, and the other does nothing.
 #include <flamegpu/backends/gpu/kernels/instructions.hpp>
 
 #include <limits>
@@ -24,7 +24,7 @@ struct ReadThrough {
     float sum = 0;
     FLAG_UNROLL
     for (int k = 0; k < packets; ++k) {
-      const FLAG_Dim i = least(first + FLAG_Dim{k} * threads, count - 1);
+      const FLAG_Dim i = min_of(first + FLAG_Dim{k} * threads, count - 1);
       const Packet<float, width> packet = load_input<width>(follow<float>(data) + i * width);
       FLAG_UNROLL
       for (const float number : packet.at) sum += number;
@@ -35,7 +35,6 @@ struct ReadThrough {
 
 struct Nothing {
   static constexpr int threads = 32;
-  static constexpr int blocks = 1;
   using Shared = NoShared;
 
   FLAG_DEVICE void operator()(const Context& /*context*/, Shared& /*shared*/) const {}
@@ -47,7 +46,7 @@ FLAG_Error read_through(FLAG_Queue* base, const FLAG_Read_args* args) {
   Queue& queue = queue_of(base);
   if (args->bytes == 0) return launch(queue, {}, Nothing{});
   const auto count = static_cast<FLAG_Dim>(args->bytes / 16);
-  const Grid grid{static_cast<unsigned>(pieces(count, FLAG_Dim{ReadThrough::threads} * ReadThrough::packets))};
+  const Grid grid{static_cast<unsigned>(ceil_div(count, FLAG_Dim{ReadThrough::threads} * ReadThrough::packets))};
   return launch(queue, grid, ReadThrough{args->data, count, std::numeric_limits<float>::quiet_NaN(), queue.workspace});
 }
 

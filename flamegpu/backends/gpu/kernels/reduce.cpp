@@ -6,7 +6,7 @@
 namespace flag::kernels {
 namespace {
 
-constexpr int most_threads = 256;
+constexpr int reduce_threads = 256;
 constexpr int terms_in_a_run = 512;
 
 // Without its sign bit, a number orders as its bits do, and NaN comes above infinity.
@@ -21,8 +21,7 @@ FLAG_DEVICE void raise_to(const Context& context, void* result, Real value) {
 template <class T>
 struct ReduceColumns {
   using Real = RealOf<T>;
-  static constexpr int threads = most_threads;
-  static constexpr int blocks = 1;
+  static constexpr int threads = reduce_threads;
   struct Shared {
     Real partial[threads];
   };
@@ -71,8 +70,7 @@ struct ReduceColumns {
 template <class T>
 struct FindLargest {
   using Real = RealOf<T>;
-  static constexpr int threads = most_threads;
-  static constexpr int blocks = 1;
+  static constexpr int threads = reduce_threads;
   struct Shared {
     Real rank[threads];
     int place[threads];
@@ -111,7 +109,7 @@ struct FindLargest {
 FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* given) {
   FLAG_Reduce_args args = *given;
   if (args.function == FLAG_REDUCE_AMAX) {
-    const int height = threads_for(args.m, most_threads);
+    const int height = threads_for(args.m, reduce_threads);
     return with_floating(args.type, [&](auto zero) {
       return launch(queue_of(queue), {1, 1, height}, FindLargest<decltype(zero)>{args, height});
     });
@@ -122,16 +120,16 @@ FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* given) {
     args.a = transposed(args.a);
   }
   const bool along_rows = runs_along_rows(args.a, args.m, args.n);
-  const int height = threads_for(args.m, along_rows ? most_threads / threads_for(args.n, 32) : most_threads);
-  const int width = threads_for(args.n, most_threads / height);
-  // Several blocks can share a long column's maximum, but not its sum.
+  const int height = threads_for(args.m, along_rows ? reduce_threads / threads_for(args.n, 32) : reduce_threads);
+  const int width = threads_for(args.n, reduce_threads / height);
+  // Several blocks can share the search for a long column's maximum, but not its sum, whose order is fixed.
   constexpr FLAG_Dim rows_per_block = 16384;
   const Grid grid{blocks_for(args.n, width), sums ? 1 : blocks_for(args.m, rows_per_block), height * width};
 
   return with_floating(args.type, [&](auto zero) {
     using T = decltype(zero);
-    const FLAG_Error cleared = set_element(queue, FLAG_FLOAT + letter_index<RealOf<T>>, by_value(0), args.result);
-    if (cleared != FLAG_SUCCESS) return cleared;
+    const FLAG_Datatype real = FLAG_FLOAT + letter_index<RealOf<T>>;
+    if (const FLAG_Error error = map_vector(queue, real, FLAG_MAP_SET, by_value(0), {args.result, 1, 0})) return error;
     return launch(queue_of(queue), grid, ReduceColumns<T>{args, height, width, along_rows});
   });
 }

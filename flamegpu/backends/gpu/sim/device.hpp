@@ -39,7 +39,7 @@ struct Launch {
 
 // Queues a kernel, with a copy of its arguments.
 FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* arguments, std::size_t bytes);
-// Runs one, under the device's lock.
+// Runs a kernel. The caller holds the device's lock.
 void run(const Launch& kernel, const void* arguments, int width);
 
 void barrier(const Thread& thread);

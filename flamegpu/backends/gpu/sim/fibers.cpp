@@ -23,7 +23,7 @@ struct Job {
   void* shared;
 };
 
-// It serves the thread with one index in every block of every kernel, and never ends.
+// A fiber that runs the thread with one index in every block of every kernel. It never ends.
 struct Worker : Thread {
   static constexpr std::size_t stack_bytes = 128 << 10U;
 

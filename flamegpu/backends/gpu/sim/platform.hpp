@@ -12,7 +12,8 @@
 
 namespace flag::kernels {
 
-// One thread runs at a time, so atomics and fences need no care.
+// One thread runs at a time, so atomics and fences are plain accesses. A word may hold a floating-point number's bits,
+// which is one reason why the module is compiled with -fno-strict-aliasing.
 class Context {
  public:
   explicit Context(const sim::Thread& thread) : thread_(thread) {}
@@ -49,23 +50,14 @@ class Context {
   }
   template <class T>
   void atomic_min(T* word, std::type_identity_t<T> value) const {
-    update(word, [&](T old) { return std::min(old, value); });
+    *word = std::min(*word, value);
   }
   template <class T>
   void atomic_max(T* word, std::type_identity_t<T> value) const {
-    update(word, [&](T old) { return std::max(old, value); });
+    *word = std::max(*word, value);
   }
 
  private:
-  // The word may be a floating-point number's bits.
-  template <class T, class Change>
-  static void update(T* word, Change change) {
-    T value{};
-    std::memcpy(&value, word, sizeof value);
-    value = change(value);
-    std::memcpy(word, &value, sizeof value);
-  }
-
   const sim::Thread& thread_;
 };
 

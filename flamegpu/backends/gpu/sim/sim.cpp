@@ -1,5 +1,6 @@
 // The `sim` back end's queues and memory. Work is put off until something waits for it, and new memory holds NaN, so a
 // program that forgets a wait or a transfer gets a wrong result every time.
+#include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/gpu/sim/device.hpp>
 #include <flamegpu/platform/fork.hpp>
 
@@ -12,6 +13,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,7 +31,7 @@ struct Recording {
   std::vector<std::pair<Counter, std::int64_t>> bytes_copied;  // counted at each launch of the graph
 };
 
-// Outlives its queue if an event refers to it.
+// A queue's pending work. It outlives the queue if an event refers to it.
 struct Stream {
   std::deque<std::function<void()>> pending;
   std::uint64_t started = 0;
@@ -54,10 +56,10 @@ struct Stream {
   }
 
   void push(std::function<void()> work) {
-    constexpr std::size_t most_pending = 4096;
+    constexpr std::size_t max_pending = 4096;
     if (recording) return recording->work.push_back(std::move(work));
     pending.push_back(std::move(work));
-    if (pending.size() > most_pending) run_until(started + 1);
+    if (pending.size() > max_pending) run_until(started + 1);
   }
 };
 
@@ -72,17 +74,20 @@ struct Mark {
   std::shared_ptr<Recording> recording{};
 };
 
+// The `device` of pinned memory.
+constexpr int host_memory = -1;
+
 struct Allocation {
   std::size_t bytes;
   int device;
 };
 
-// One lock guards it, and all work runs under that lock.
+// The state of all simulated devices. One lock guards it, and all work runs under that lock.
 struct Machine {
   platform::Mutex mutex;
   std::vector<Queue*> queues;
-  std::map<std::uintptr_t, Allocation> allocations;  // by host address
-  std::map<const std::byte*, std::size_t> pinned;
+  std::map<std::uintptr_t, Allocation> allocations;  // by host_address
+
   std::map<int, std::size_t> used;      // by device, without what is waiting to be released
   std::size_t waiting_for_release = 0;  // bytes
   FLAG_Counters counters{};
@@ -91,7 +96,7 @@ struct Machine {
 // Never destroyed, since queues may be closed while the program exits.
 Machine& machine = *new Machine;
 
-// A runtime's function: takes the lock, and lets no exception out.
+// Wraps a function of the runtime, so that it takes the lock and throws no exception.
 template <auto Function, class... Arguments>
 auto locked(Arguments... arguments) noexcept -> decltype(Function(arguments...)) {
   const std::scoped_lock lock(machine.mutex);
@@ -125,6 +130,16 @@ const char* start() {
   return mebibytes() < 2 ? "FLAG_SIM_MEMORY_MB must be a whole number above 1" : nullptr;
 }
 
+std::uintptr_t host_address(const void* address) { return reinterpret_cast<std::uintptr_t>(address) & ~device_bit; }
+
+// The device whose memory holds the address, or host_memory. It is empty for an address that sim did not allocate.
+std::optional<int> device_holding(const void* address) {
+  const auto next = machine.allocations.upper_bound(host_address(address));
+  if (next == machine.allocations.begin()) return std::nullopt;
+  const auto& [first, allocation] = *std::prev(next);
+  return host_address(address) < first + allocation.bytes ? std::optional(allocation.device) : std::nullopt;
+}
+
 Stream& stream_of(FLAG_Queue* queue) { return *static_cast<Queue*>(queue)->work; }
 Mark& mark_of(FLAG_Event* event) { return *reinterpret_cast<Mark*>(event); }
 
@@ -139,11 +154,11 @@ void* undefined_memory(std::size_t bytes) {
 
 FLAG_Error allocate(FLAG_Queue* queue, std::size_t bytes, void** memory) {
   // Memory that is waiting for its release must not pile up on the host.
-  constexpr std::size_t most_waiting = std::size_t{64} << 20U;
-  if (machine.waiting_for_release > most_waiting) finish_all();
+  constexpr std::size_t max_waiting = std::size_t{64} << 20U;
+  if (machine.waiting_for_release > max_waiting) finish_all();
   void* host = bytes <= available(queue->device) ? undefined_memory(bytes) : nullptr;
   if (!host) return fail(FLAG_ERROR_MEMORY, "allocating device memory", "FLAG_SIM_MEMORY_MB sets how much there is");
-  machine.allocations[reinterpret_cast<std::uintptr_t>(host)] = {bytes, queue->device};
+  machine.allocations[host_address(host)] = {bytes, queue->device};
   machine.used[queue->device] += bytes;
   ++machine.counters.allocations;
   *memory = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(host) | device_bit);  // NOLINT(*-int-to-ptr)
@@ -152,7 +167,7 @@ FLAG_Error allocate(FLAG_Queue* queue, std::size_t bytes, void** memory) {
 
 void release(FLAG_Queue* queue, void* memory) {
   void* host = follow(memory);
-  const auto [bytes, device] = machine.allocations.extract(reinterpret_cast<std::uintptr_t>(host)).mapped();
+  const auto [bytes, device] = machine.allocations.extract(host_address(host)).mapped();
   machine.used[device] -= bytes;
   ++machine.counters.releases;
   machine.waiting_for_release += bytes;
@@ -260,7 +275,7 @@ FLAG_Error graph_launch(FLAG_Queue* queue, FLAG_Graph* graph) {
 
 FLAG_Error allocate_pinned(std::size_t bytes, void** memory) {
   if (posix_memalign(memory, 256, bytes) != 0) return fail(FLAG_ERROR_MEMORY, "allocating", "out of host memory");
-  machine.pinned[static_cast<std::byte*>(*memory)] = bytes;
+  machine.allocations[host_address(*memory)] = {bytes, host_memory};
   return FLAG_SUCCESS;
 }
 
@@ -268,26 +283,11 @@ FLAG_Error allocate_pinned(std::size_t bytes, void** memory) {
 void release_pinned(void* memory) {
   ++machine.counters.host_waits;
   finish_all();
-  machine.pinned.erase(static_cast<std::byte*>(memory));
+  machine.allocations.erase(host_address(memory));
   std::free(memory);
 }
 
-FLAG_Bool is_pinned(const void* memory) {
-  const auto* address = static_cast<const std::byte*>(memory);
-  const auto next = machine.pinned.upper_bound(address);
-  if (next == machine.pinned.begin()) return false;
-  const auto [first, bytes] = *std::prev(next);
-  return std::less{}(address, first + bytes);
-}
-
-// The device whose memory holds the address. A program's own pointer, which no allocation holds, gives -1.
-int device_holding(const void* address) {
-  const std::uintptr_t host = reinterpret_cast<std::uintptr_t>(address) & ~device_bit;
-  const auto next = machine.allocations.upper_bound(host);
-  if (next == machine.allocations.begin()) return -1;
-  const auto& [first, allocation] = *std::prev(next);
-  return host < first + allocation.bytes ? allocation.device : -1;
-}
+FLAG_Bool is_pinned(const void* memory) { return device_holding(memory) == host_memory; }
 
 void count_copy(const Stream& stream, const FLAG_Copy_args& args) {
   if (args.kind == FLAG_DEVICE_TO_DEVICE && device_holding(args.to) == device_holding(args.from)) return;
@@ -306,12 +306,11 @@ void read_counters(FLAG_Counters* counters) { *counters = machine.counters; }
 
 FLAG_Error copy(FLAG_Queue* queue, const FLAG_Copy_args* given) {
   count_copy(stream_of(queue), *given);
-  stream_of(queue).push([args = *given] {
-    auto* to = static_cast<std::byte*>(args.kind == FLAG_DEVICE_TO_HOST ? args.to : follow(args.to));
-    const auto* from = static_cast<const std::byte*>(args.kind == FLAG_HOST_TO_DEVICE ? args.from : follow(args.from));
-    for (std::size_t run = 0; run < args.runs; ++run) {
-      std::memcpy(to + run * args.to_pitch, from + run * args.from_pitch, args.run_bytes);
-    }
+  stream_of(queue).push([given = *given] {
+    FLAG_Copy_args args = given;
+    if (args.kind != FLAG_DEVICE_TO_HOST) args.to = follow(args.to);
+    if (args.kind != FLAG_HOST_TO_DEVICE) args.from = follow(args.from);
+    copy_runs(args, 0, args.runs);
   });
   return FLAG_SUCCESS;
 }
@@ -364,8 +363,8 @@ FLAG_Backend table() {
 }  // namespace
 
 FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* arguments, std::size_t bytes) {
-  constexpr unsigned most_y = 65535;
-  if (kernel.grid_x == 0 || kernel.grid_y == 0 || kernel.grid_y > most_y || kernel.shared_bytes > queue.shared_bytes) {
+  constexpr unsigned max_y = 65535;
+  if (kernel.grid_x == 0 || kernel.grid_y == 0 || kernel.grid_y > max_y || kernel.shared_bytes > queue.shared_bytes) {
     return fail(FLAG_ERROR_BACKEND, "launching a kernel", "a GPU would refuse its grid or its shared memory");
   }
   return locked<push_kernel>(static_cast<Queue*>(&queue), &kernel, static_cast<const std::byte*>(arguments), bytes);
@@ -373,7 +372,4 @@ FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* argum
 
 }  // namespace flag::sim
 
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::sim::table();
-  return &backend;
-}
+FLAG_GPU_MODULE(flag::sim::table())

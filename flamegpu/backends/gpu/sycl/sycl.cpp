@@ -182,7 +182,4 @@ FLAG_Backend table() {
 }  // namespace
 }  // namespace flag::oneapi
 
-const FLAG_Backend* flag_backend_v1() {
-  static const FLAG_Backend backend = flag::oneapi::table();
-  return &backend;
-}
+FLAG_GPU_MODULE(flag::oneapi::table())

@@ -18,14 +18,14 @@ namespace flag::distributed {
 namespace {
 
 // MPI and StarPU spin while they wait, on a core that a task or another rank may need.
-void rest() { std::this_thread::sleep_for(std::chrono::microseconds(30)); }
+void sleep_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(30)); }
 
 void await(MPI_Request& request) {
   int done = 0;
-  while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0) rest();
+  while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0) sleep_briefly();
 }
 
-// The user's own settings stand.
+// Variables that the user has set are left as they are.
 void set_defaults() {
   for (const auto& [name, value] : {std::pair("OMPI_MCA_mpi_yield_when_idle", "1"),
                                     {"STARPU_SILENT", "1"},
@@ -40,7 +40,7 @@ void set_defaults() {
 }
 
 // StarPU aborts unless it can store its measurements of the machine, which nothing here uses.
-class ScratchForStarpu {
+class ScratchForStarpu : boost::noncopyable {
  public:
   ScratchForStarpu() {
     if (std::getenv(variable)) return;
@@ -53,8 +53,6 @@ class ScratchForStarpu {
       failure_ = "StarPU needs a folder in " + parent + ": " + std::generic_category().message(errno);
     }
   }
-  ScratchForStarpu(const ScratchForStarpu&) = delete;
-  ScratchForStarpu& operator=(const ScratchForStarpu&) = delete;
   ~ScratchForStarpu() {
     if (folder_.empty()) return;
     unsetenv(variable);
@@ -70,7 +68,7 @@ class ScratchForStarpu {
   std::string folder_, failure_;
 };
 
-// It must lie in the scheduler's range, since some index an array with it.
+// The priority must lie in the scheduler's range, since some schedulers index an array with it.
 int priority_of(const Job& job) {
   const int lowest = std::max(starpu_sched_get_min_priority(), -(1 << 20));
   const int highest = std::min(starpu_sched_get_max_priority(), 1 << 20);
@@ -162,16 +160,17 @@ class Starpu final : public Runtime {
       starpu_mpi_task_insert(starpus_, &codelet_, STARPU_DATA_MODE_ARRAY, uses.data(), job.count, STARPU_VALUE,
                              &argument, sizeof argument, STARPU_PRIORITY, priority_of(job), 0);
     }
-    // Only now, so that the most urgent job goes first and receives are posted before their tiles come.
+    // The workers resume only now, so that the most urgent job goes first and receives are posted before their tiles
+    // arrive.
     starpu_resume();
     starpu_task_wait_for_all();
-    // Each waits for its tile's messages.
+    // Unregistering a tile waits for its messages.
     for (starpu_data_handle_t handle : handles) starpu_data_unregister(handle);
     starpu_pause();
     running_ = false;
   }
 
-  // A process that exits from a task cannot take leave of the others. mpirun then ends them.
+  // A process that exits from inside a task cannot finalize MPI. mpirun then ends the other ranks.
   void finalize_at_exit() const {
     int finalized = 0;
     MPI_Finalized(&finalized);
@@ -202,12 +201,12 @@ class Starpu final : public Runtime {
     MPI_Comm_free(&machine);
   }
 
-  // Gives the reason if it cannot.
+  // Returns why the workers cannot start, or an empty string.
   std::string start_workers(int threads) {
-    const int share = static_cast<int>(std::thread::hardware_concurrency()) / facts_.neighbours;
+    const int cores_per_rank = static_cast<int>(std::thread::hardware_concurrency()) / facts_.neighbours;
     starpu_conf configuration{};
     starpu_conf_init(&configuration);
-    if (configuration.ncpus < 1) configuration.ncpus = std::clamp(std::min(threads, share), 1, STARPU_MAXCPUS);
+    if (configuration.ncpus < 1) configuration.ncpus = std::clamp(std::min(threads, cores_per_rank), 1, STARPU_MAXCPUS);
     if (!configuration.sched_policy_name) configuration.sched_policy_name = "prio";
     configuration.catch_signals = 0;
     const int code = starpu_init(&configuration);
@@ -217,7 +216,7 @@ class Starpu final : public Runtime {
     return "StarPU cannot start: " + std::generic_category().message(-code);
   }
 
-  // On all ranks or on none, since StarPU-MPI ends with a barrier.
+  // Starts StarPU-MPI on all ranks or on none, since its shutdown is a barrier.
   void start_together(const std::string& own_obstacle) {
     const std::vector<std::string> obstacles = exchange(own_obstacle);
     if (const auto first = std::ranges::find_if_not(obstacles, &std::string::empty); first != obstacles.end()) {
@@ -228,7 +227,7 @@ class Starpu final : public Runtime {
     facts_.workers = static_cast<int>(starpu_cpu_worker_get_count());
     starpu_mpi_init_comm(nullptr, nullptr, 0, starpus_);
     const auto when_idle = [](void*) {
-      rest();
+      sleep_briefly();
       return 1U;
     };
     starpu_idle_hook_register(when_idle, nullptr);

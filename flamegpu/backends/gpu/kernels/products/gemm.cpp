@@ -14,7 +14,6 @@ template <class T>
 struct AddSlices {
   static constexpr int side = 16;
   static constexpr int threads = side * side;
-  static constexpr int blocks = 1;
   using Shared = NoShared;
 
   Product product;
@@ -46,13 +45,13 @@ struct Choice {
 
 // The cost is the busiest multiprocessor's time, counted in multiply-adds at its peak.
 Choice estimate(const Queue& queue, const Product& product, const GemmKernel& kernel) {
-  constexpr FLAG_Dim shortest_slice = 128;
+  constexpr FLAG_Dim min_slice = 128;
   constexpr double real_launch = 600'000;  // 3 µs, at 128 a cycle
   constexpr double real_sum = 400;         // for each element of C that is added up from slices
   const Tiling tiling(product, kernel.rows, kernel.cols);
   const FLAG_Dim tiles = FLAG_Dim{tiling.down} * tiling.across;
   const auto sliced = [&](FLAG_Dim slice, FLAG_Dim blocks) {
-    const auto rounds = static_cast<double>(pieces(blocks, queue.units));
+    const auto rounds = static_cast<double>(ceil_div(blocks, queue.units));
     const double steps = kernel.start + rounds * (static_cast<double>(slice) + kernel.overhead);
     return Choice{&kernel, slice, kernel.rows * kernel.cols * steps / kernel.rate};
   };
@@ -60,14 +59,14 @@ Choice estimate(const Queue& queue, const Product& product, const GemmKernel& ke
   const Choice whole = sliced(product.k, tiles);
   if (product.band != Band::all) {
     // Tiles take half of k on average, and the longest all of it. The workspace is taken, so there are no slices.
-    const auto rounds = static_cast<double>(pieces(tiles, queue.units));
-    return {&kernel, product.k, std::max(sliced(pieces(product.k, 2), tiles).cost, whole.cost / rounds)};
+    const auto rounds = static_cast<double>(ceil_div(tiles, queue.units));
+    return {&kernel, product.k, std::max(sliced(ceil_div(product.k, 2), tiles).cost, whole.cost / rounds)};
   }
   const auto room = static_cast<FLAG_Dim>(queue.workspace_bytes / bytes_of(product.type)) / product.m / product.n;
-  const FLAG_Dim slices = std::min({2 * FLAG_Dim{queue.units} / tiles, product.k / shortest_slice, room});
+  const FLAG_Dim slices = std::min({2 * FLAG_Dim{queue.units} / tiles, product.k / min_slice, room});
   if (slices < 2) return whole;
-  const FLAG_Dim slice = pieces(pieces(product.k, slices), 32) * 32;
-  Choice split = sliced(slice, tiles * pieces(product.k, slice));
+  const FLAG_Dim slice = ceil_div(ceil_div(product.k, slices), 32) * 32;
+  Choice split = sliced(slice, tiles * ceil_div(product.k, slice));
   const double adding = real_launch + real_sum * static_cast<double>(product.m * product.n) / queue.units;
   split.cost += product.type >= FLAG_COMPLEX ? adding / 4 : adding;
   return split.cost < whole.cost ? split : whole;
@@ -84,7 +83,7 @@ void for_each_kernel(const Queue& queue, Visit visit) {
 
 Choice choose(const Queue& queue, const Product& product) {
   Choice best;
-  int fewest_misses = std::numeric_limits<int>::max();
+  int min_misses = std::numeric_limits<int>::max();
   for_each_kernel(queue, [&](const GemmKernel& kernel) {
     const bool named = queue.tile && kernel.name == queue.tile;
     if (kernel.type != product.type || (kernel.tensor && !queue.tensor_cores && !named)) return;
@@ -92,9 +91,9 @@ Choice choose(const Queue& queue, const Product& product) {
     if (named) choice.cost = 0;
     const auto miss = [](int wanted, int side) { return wanted > 0 && wanted != side ? 1 : 0; };
     const int misses = named ? 0 : miss(product.wanted_rows, kernel.rows) + miss(product.wanted_cols, kernel.cols);
-    if (std::pair(misses, choice.cost) >= std::pair(fewest_misses, best.cost)) return;
+    if (std::pair(misses, choice.cost) >= std::pair(min_misses, best.cost)) return;
     best = choice;
-    fewest_misses = misses;
+    min_misses = misses;
   });
   return best;
 }
@@ -108,7 +107,7 @@ FLAG_Error launch_slices(Queue& queue, Product product, const Choice& choice) {
 }
 
 // The kernels count the steps of k in an int.
-constexpr FLAG_Dim longest_k = FLAG_Dim{1} << 30U;
+constexpr FLAG_Dim max_k = FLAG_Dim{1} << 30U;
 
 std::string joined(std::initializer_list<int> numbers) {
   std::string text;
@@ -135,7 +134,7 @@ FLAG_Error find_named_tile(Queue& queue) {
 }
 
 FLAG_Error multiply(Queue& queue, const Product& given) {
-  if (given.k > longest_k) return FLAG_DECLINED;
+  if (given.k > max_k) return FLAG_DECLINED;
   const Choice choice = choose(queue, given);
   if (!choice.kernel) return fail(FLAG_ERROR_BACKEND, "multiplying", "the device has too little shared memory");
   Product product = given;
@@ -146,15 +145,15 @@ FLAG_Error multiply(Queue& queue, const Product& given) {
   return with_floating(product.type, [&](auto zero) {
     using Kernel = AddSlices<decltype(zero)>;
     const Tiling tiling(product, Kernel::side, Kernel::side);
-    const auto count = static_cast<int>(pieces(product.k, choice.slice));
+    const auto count = static_cast<int>(ceil_div(product.k, choice.slice));
     return launch(queue, tiling.grid(product), Kernel{product, tiling, queue.workspace, count});
   });
 }
 
 FLAG_Error multiply_slices(Queue& queue, const Product& product, int& slices) {
   const Choice choice = choose(queue, product);
-  const bool splits = choice.kernel && choice.slice < product.k && choice.slice <= longest_k;
-  slices = splits ? static_cast<int>(pieces(product.k, choice.slice)) : 0;
+  const bool splits = choice.kernel && choice.slice < product.k && choice.slice <= max_k;
+  slices = splits ? static_cast<int>(ceil_div(product.k, choice.slice)) : 0;
   return splits ? launch_slices(queue, product, choice) : FLAG_SUCCESS;
 }
 
@@ -168,7 +167,7 @@ Product product_of(const FLAG_Gemm_args& args) {
 }
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
-  if (least(args->m, args->n) == 1 && !queue_of(queue).tile) {
+  if (min_of(args->m, args->n) == 1 && !queue_of(queue).tile) {
     const FLAG_Gemv_args with_vector = as_gemv(*args);
     if (const FLAG_Error code = gemv(queue, &with_vector); code != FLAG_DECLINED) return code;
   }

@@ -1,19 +1,20 @@
 // GEMM after Nath, Tomov and Dongarra's kernel for Fermi: sums in registers, both operands through shared memory, and
-// the next slab fetched into registers while this one is multiplied. Shared memory holds two slabs, which saves one of
-// their two barriers. A slab has the same layout whatever the operand's, so one kernel serves every transposition.
+// the next k-tile fetched into registers while this one is multiplied. Shared memory holds two k-tiles, which saves one
+// of their two barriers. A k-tile has the same layout whatever the operand's, so one kernel serves every transposition.
 #pragma once
 
 #include <flamegpu/backends/gpu/kernels/products/product.hpp>
 
 namespace flag::kernels {
 
-// One thread's part in moving `Extent` x `Depth` slabs of a factor to shared memory.
+// One thread's part in moving `Extent` x `Depth` k-tiles of a factor to shared memory.
 template <class T, int Extent, int Depth, int Threads>
 class Fetcher {
  public:
   static constexpr int pitch = Extent + 4;  // the padding spreads a transposing store over the banks
 
-  // It starts with the `rest` of k that does not fill a slab, completed with zeros, so that no later slab has an edge.
+  // It starts with the `rest` of k that does not fill a k-tile, completed with zeros, so that no later k-tile has an
+  // edge.
   FLAG_DEVICE Fetcher(const Factor& factor, int thread, FLAG_Dim first, FLAG_Dim first_k, int extent, int depth) {
     const int rest = depth % Depth;
     FLAG_UNROLL
@@ -23,17 +24,17 @@ class Fetcher {
       const int i = static_cast<int>(factor.along_k ? index / 2 % Extent : index % (Extent / size) * size);
       const int k =
           static_cast<int>(factor.along_k ? (index % 2 + index / (2 * Extent) * 2) * size : index / (Extent / size));
-      Share& share = shares_[pass];
-      share.from = factor.at<T>(first + i, first_k + k);
-      share.to = k * pitch + i;
-      share.inside = factor.along_k && i < extent ? size : least(extent - i, size);
-      if (share.inside == size && is_aligned(share.from, factor.ld)) share.inside = whole_packet;
+      Slot& slot = slots_[pass];
+      slot.from = factor.at<T>(first + i, first_k + k);
+      slot.to = k * pitch + i;
+      slot.inside = factor.along_k && i < extent ? size : min_of(extent - i, size);
+      if (slot.inside == size && is_aligned(slot.from, factor.ld)) slot.inside = whole_packet;
 
-      const T* last = share.from + (depth - rest) * (factor.along_k ? 1 : factor.ld);
+      const T* last = slot.from + (depth - rest) * (factor.along_k ? 1 : factor.ld);
       FLAG_UNROLL
       for (int e = 0; e < size; ++e) {
-        const bool wanted = e < share.inside && k + (factor.along_k ? e : 0) < rest;
-        share.packet.at[e] = wanted ? load_input<1>(last + e).at[0] : T{};
+        const bool wanted = e < slot.inside && k + (factor.along_k ? e : 0) < rest;
+        slot.packet.at[e] = wanted ? load_input<1>(last + e).at[0] : T{};
       }
     }
   }
@@ -41,30 +42,30 @@ class Fetcher {
   // Rows past the matrix's edge stay 0.
   FLAG_DEVICE void fetch_next(const Factor& factor) {
     FLAG_UNROLL
-    for (Share& share : shares_) {
-      if (share.inside == whole_packet) {
-        share.packet = load_input<size>(share.from);
+    for (Slot& slot : slots_) {
+      if (slot.inside == whole_packet) {
+        slot.packet = load_input<size>(slot.from);
       } else {
         FLAG_UNROLL
         for (int e = 0; e < size; ++e) {
-          if (e < share.inside) share.packet.at[e] = load_input<1>(share.from + e).at[0];
+          if (e < slot.inside) slot.packet.at[e] = load_input<1>(slot.from + e).at[0];
         }
       }
-      share.from += Depth * (factor.along_k ? 1 : factor.ld);
+      slot.from += Depth * (factor.along_k ? 1 : factor.ld);
     }
   }
 
-  FLAG_DEVICE void put(const Factor& factor, T* slab) const {
+  FLAG_DEVICE void put(const Factor& factor, T* k_tile) const {
     FLAG_UNROLL
-    for (const Share& share : shares_) {
-      Packet<T, size> packet = share.packet;
+    for (const Slot& slot : slots_) {
+      Packet<T, size> packet = slot.packet;
       FLAG_UNROLL
       for (int e = 0; e < size; ++e) packet.at[e] = conjugate_if(factor.conjugated, packet.at[e]);
       if (factor.along_k) {
         FLAG_UNROLL
-        for (int e = 0; e < size; ++e) store(slab + share.to + e * pitch, packet.at[e]);
+        for (int e = 0; e < size; ++e) store(k_tile + slot.to + e * pitch, packet.at[e]);
       } else {
-        store_packet(slab + share.to, packet);
+        store_packet(k_tile + slot.to, packet);
       }
     }
   }
@@ -73,18 +74,19 @@ class Fetcher {
   static constexpr int size = packet_size<T>;
   static constexpr int whole_packet = size + 1;
   static constexpr int passes = Extent * Depth / (size * Threads);
-  static_assert(passes * size * Threads == Extent * Depth && Depth % (2 * size) == 0, "the threads must cover a slab");
+  static_assert(passes * size * Threads == Extent * Depth && Depth % (2 * size) == 0,
+                "the threads must cover a k-tile");
 
-  struct Share {
+  struct Slot {
     const T* from;
     int to;
     int inside;  // how many of the packet's elements exist, or whole_packet if they are aligned as well
     Packet<T, size> packet;
   };
-  Share shares_[passes];
+  Slot slots_[passes];
 };
 
-// The tile is Rows x Cols, and each thread has OwnRows x OwnCols of it, in packets dealt cyclically.
+// The tile is Rows x Cols, and each thread has OwnRows x OwnCols of it, in packets distributed cyclically.
 template <class T, int Rows, int Cols, int Depth, int OwnRows, int OwnCols, int Blocks>
 struct FermiGemm {
   static constexpr int size = packet_size<T>;
@@ -95,12 +97,12 @@ struct FermiGemm {
 
   using A = Fetcher<T, Rows, Depth, threads>;
   using B = Fetcher<T, Cols, Depth, threads>;
-  struct Slabs {
+  struct KTiles {
     alignas(16) T a[Depth * A::pitch];
     alignas(16) T b[Depth * B::pitch];
   };
   struct Shared {
-    Slabs slabs[2];
+    KTiles k_tiles[2];
   };
 
   Product product;
@@ -109,7 +111,7 @@ struct FermiGemm {
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
     const Tile<T, Rows, Cols> tile(context, product, tiling);
     if (tile.cols <= 0) return;
-    const Seat<down> seat(context.thread());
+    const ThreadPosition<down> position(context.thread());
     A a(product.a, context.thread(), tile.row, tile.first_k, tile.rows, tile.depth);
     B b(product.b, context.thread(), tile.col, tile.first_k, tile.cols, tile.depth);
     if (tile.depth > 0 && tile.depth % Depth == 0) {
@@ -120,8 +122,8 @@ struct FermiGemm {
 
     T sums[OwnCols][OwnRows] = {};
     FLAG_ROLLED
-    for (int left = pieces(tile.depth, Depth); left > 0; --left) {
-      Slabs& now = shared.slabs[left & 1];
+    for (int left = ceil_div(tile.depth, Depth); left > 0; --left) {
+      KTiles& now = shared.k_tiles[left & 1];
       a.put(product.a, now.a);
       b.put(product.b, now.b);
       context.barrier();
@@ -131,11 +133,11 @@ struct FermiGemm {
       }
       FLAG_UNROLL
       for (int k = 0; k < Depth; ++k) {
-        add_outer_product(sums, now.a + k * A::pitch + seat.row * size, now.b + k * B::pitch + seat.col * size);
+        add_outer_product(sums, now.a + k * A::pitch + position.row * size, now.b + k * B::pitch + position.col * size);
       }
     }
 
-    const Output<T> output(context, product, tile, seat.row * size, seat.col * size);
+    const Output<T> output(context, product, tile, position.row * size, position.col * size);
     const auto sum = [&](int i, int j) { return sums[j][i]; };
     const auto row = [](int i) { return i / size * size * down + i % size; };
     const auto col = [](int j) { return j / size * size * across + j % size; };

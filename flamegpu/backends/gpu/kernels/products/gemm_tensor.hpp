@@ -1,11 +1,11 @@
-// GEMM on the FP64 tensor cores, fed by a pipeline of asynchronous copies that is several slabs deep.
+// GEMM on the FP64 tensor cores, fed by a pipeline of asynchronous copies that is several k-tiles deep.
 #pragma once
 
 #include <flamegpu/backends/gpu/kernels/products/product.hpp>
 
 namespace flag::kernels {
 
-// One thread's part in copying `Extent` x `Depth` slabs of a factor to shared memory, where they keep their layout.
+// One thread's part in copying `Extent` x `Depth` k-tiles of a factor to shared memory, where they keep their layout.
 // Rows past the matrix's edge are left as they were, as they reach only sums that are never stored.
 template <class T, int Extent, int Depth, int Threads, bool AlongK>
 class Feed {
@@ -14,7 +14,7 @@ class Feed {
   static constexpr int pitch = run + (is_complex<T> && !AlongK ? 2 : 4);  // fragments then load without conflicts
   static constexpr int per_line = run / packet_size<T>;
   static constexpr int lines_per_pass = Threads / per_line;
-  static_assert(Threads % per_line == 0 && lines % lines_per_pass == 0, "the threads must cover a slab evenly");
+  static_assert(Threads % per_line == 0 && lines % lines_per_pass == 0, "the threads must cover a k-tile evenly");
 
  public:
   static constexpr int elements = lines * pitch;
@@ -32,11 +32,11 @@ class Feed {
   }
 
   // A packet where the alignment allows it, and otherwise two doubles half a line apart.
-  FLAG_DEVICE void copy_next(T* slab, bool wanted) {
+  FLAG_DEVICE void copy_next(T* k_tile, bool wanted) {
     const T* from = from_;
     FLAG_UNROLL
     for (int line = 0; line < lines; line += lines_per_pass, from += lines_per_pass * ld_) {
-      T* to = slab + to_ + line * pitch;
+      T* to = k_tile + to_ + line * pitch;
       const bool first = wanted && rows_left_ > (AlongK ? line : 0);
       copy_async<packet_size<T>>(to, from, first && wide_);
       if constexpr (!is_complex<T>) {
@@ -47,14 +47,14 @@ class Feed {
     from_ = AlongK ? from_ + Depth : from;
   }
 
-  // The slab at the end of k, which zeros must complete.
-  FLAG_DEVICE static void copy_short(T* slab, const Factor& factor, int thread, FLAG_Dim first, FLAG_Dim first_k,
+  // The k-tile at the end of k, which zeros must complete.
+  FLAG_DEVICE static void copy_short(T* k_tile, const Factor& factor, int thread, FLAG_Dim first, FLAG_Dim first_k,
                                      int extent, int depth) {
     const T* from = factor.at<T>(first, first_k);
     const int place = thread % run;
     FLAG_ROLLED
     for (int line = thread / run; line < lines; line += Threads / run) {
-      T* to = slab + line * pitch + place;
+      T* to = k_tile + line * pitch + place;
       const bool past_k = (AlongK ? place : line) >= depth;
       copy_async<1>(to, from + line * factor.ld + place, !past_k && (AlongK ? line : place) < extent);
       if (past_k) store(to, T{});
@@ -113,7 +113,7 @@ struct TensorGemm {
   Tiling tiling;
 
   FLAG_DEVICE void operator()([[maybe_unused]] const Context& context, [[maybe_unused]] Shared& shared) const {
-    // Older cards are never given this kernel, so they are spared its compilation.
+    // This kernel never runs on older cards, so it is not compiled for them.
 #if FLAG_SM == 0 || FLAG_SM >= 800
     const Part tile(context, product, tiling);
     if (tile.cols <= 0) return;
@@ -139,8 +139,8 @@ struct TensorGemm {
 #endif
   }
 
-  // A short slab goes first, so that the main loop has no edge in k. The barrier comes before a slab's last step, whose
-  // multiplications then hide the first loads from the next slab.
+  // A short k-tile goes first, so that the main loop has no edge in k. The barrier comes before a k-tile's last step,
+  // whose multiplications then hide the first loads from the next k-tile.
   FLAG_DEVICE void accumulate(const Context& context, Shared& shared, const Part& tile, int a_offset, int b_offset,
                               Sums& sums) const {
     const int thread = context.thread();
@@ -153,14 +153,14 @@ struct TensorGemm {
       B::copy_short(shared.stage[0].b, product.b, thread, tile.col, k, tile.cols, rest);
       commit_copies();
     }
-    const int slabs = pieces(tile.depth, depth);
-    const auto refill = [&](Stage& stage, int slab) {
-      a.copy_next(stage.a, slab < slabs);
-      b.copy_next(stage.b, slab < slabs);
+    const int k_tiles = ceil_div(tile.depth, depth);
+    const auto refill = [&](Stage& stage, int k_tile) {
+      a.copy_next(stage.a, k_tile < k_tiles);
+      b.copy_next(stage.b, k_tile < k_tiles);
       commit_copies();
     };
     FLAG_ROLLED
-    for (int slab = rest > 0 ? 1 : 0; slab < stages; ++slab) refill(shared.stage[slab], slab);
+    for (int k_tile = rest > 0 ? 1 : 0; k_tile < stages; ++k_tile) refill(shared.stage[k_tile], k_tile);
     prefetch_output<threads>(context, product, tile);
     await_copies<stages - 1>();
     context.barrier();
@@ -173,7 +173,7 @@ struct TensorGemm {
     };
     load_step(0);
     FLAG_ROLLED
-    for (int slab = 0; slab < slabs; ++slab) {
+    for (int k_tile = 0; k_tile < k_tiles; ++k_tile) {
       FLAG_UNROLL
       for (int index = 1; index < steps; ++index) {
         load_step(index);
@@ -185,7 +185,7 @@ struct TensorGemm {
       now = now == stages - 1 ? 0 : now + 1;
       load_step(0);
       add_products(context, sums, fragments[1]);
-      refill(used, slab + stages);
+      refill(used, k_tile + stages);
     }
   }
 

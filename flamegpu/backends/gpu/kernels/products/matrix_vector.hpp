@@ -1,8 +1,9 @@
 // The kernels of GEMV, SYMV and HEMV, after KBLAS.
 //
-// A is cut into strips of rows, on the grid of its memory's 128-byte lines and not from its own first row. Several
-// blocks share a strip, and each walks along a slice of its columns. A thread keeps the same rows throughout, so their
-// sums and their part of x stay in registers, and it loads the next column while it multiplies this one.
+// A is cut into row panels, whose boundaries follow the 128-byte lines of its memory and not its own first row. Several
+// thread blocks share a row panel, and each walks along a slice of its columns. A thread keeps the same rows
+// throughout, so their sums and their part of x stay in registers, and it loads the next column while it multiplies
+// this one.
 #pragma once
 
 #include <flamegpu/backends/gpu/kernels/instructions.hpp>
@@ -13,7 +14,7 @@ namespace flag::kernels {
 enum class Use { plain, transposed, both };
 
 // The columns that this device holds, side by side, of a matrix that may be spread. See FLAG_Share_args.
-struct Share {
+struct LocalColumns {
   FLAG_Dim origin = 0, block = 0, period = 0;  // with no period, it holds them all
 
   FLAG_HOST_DEVICE FLAG_Dim skipped() const { return origin < 0 ? -origin : 0; }
@@ -21,41 +22,41 @@ struct Share {
   FLAG_HOST_DEVICE FLAG_Dim held_before(FLAG_Dim col) const {
     if (period == 0) return col;
     const FLAG_Dim past = col - origin;
-    return past <= 0 ? 0 : past / period * block + least(past % period, block) - skipped();
+    return past <= 0 ? 0 : past / period * block + min_of(past % period, block) - skipped();
   }
   FLAG_HOST_DEVICE FLAG_Dim column(FLAG_Dim held) const {
     return period == 0 ? held : origin + held + skipped() + (held + skipped()) / block * (period - block);
   }
   // How many of the `count` from `held` on follow one another in the matrix too.
   FLAG_HOST_DEVICE FLAG_Dim adjacent(FLAG_Dim held, FLAG_Dim count) const {
-    return period == 0 ? count : least(count, block - (held + skipped()) % block);
+    return period == 0 ? count : min_of(count, block - (held + skipped()) % block);
   }
 };
 
-struct Strips {
-  static constexpr int most_threads = 256;
-  static constexpr int fewest_lanes = 4;
+struct RowPanels {
+  static constexpr int max_threads = 256;
+  static constexpr int min_lanes = 4;
   static constexpr int packets = 4;  // of one column, for each thread
 
   FLAG_Dim rows, cols;  // of A as it is stored
   FLAG_Uplo uplo;
-  Share share;
-  FLAG_Dim held = share.held_before(cols);
+  LocalColumns local;
+  FLAG_Dim held = local.held_before(cols);
   bool aligned = false;      // whether packets can be loaded whole
-  int lead = 0;              // rows of the first strip that lie above A
+  int lead = 0;              // rows of the first row panel that lie above A
   int lanes = 0, depth = 0;  // a block's threads, down and across
-  int tile = 0;              // rows in a strip
+  int tile = 0;              // rows in a row panel
   FLAG_Dim slice = 0;        // held columns for a block
 
-  FLAG_HOST_DEVICE FLAG_Dim count() const { return pieces<FLAG_Dim>(rows + lead, tile); }
-  FLAG_HOST_DEVICE FLAG_Dim top(FLAG_Dim strip) const { return strip * tile - lead; }
+  FLAG_HOST_DEVICE FLAG_Dim count() const { return ceil_div<FLAG_Dim>(rows + lead, tile); }
+  FLAG_HOST_DEVICE FLAG_Dim top(FLAG_Dim panel) const { return panel * tile - lead; }
 
-  // The held columns in which a strip has elements.
-  FLAG_HOST_DEVICE FLAG_Dim first_col(FLAG_Dim strip) const {
-    return uplo == FLAG_UPPER_TRIANGULAR && strip > 0 ? share.held_before(top(strip)) : 0;
+  // The held columns in which a row panel has elements.
+  FLAG_HOST_DEVICE FLAG_Dim first_col(FLAG_Dim panel) const {
+    return uplo == FLAG_UPPER_TRIANGULAR && panel > 0 ? local.held_before(top(panel)) : 0;
   }
-  FLAG_HOST_DEVICE FLAG_Dim end_col(FLAG_Dim strip) const {
-    return uplo == FLAG_LOWER_TRIANGULAR ? share.held_before(least(top(strip + 1), cols)) : held;
+  FLAG_HOST_DEVICE FLAG_Dim end_col(FLAG_Dim panel) const {
+    return uplo == FLAG_LOWER_TRIANGULAR ? local.held_before(min_of(top(panel + 1), cols)) : held;
   }
 };
 
@@ -68,7 +69,7 @@ struct Sums {
   bool conjugated;
   Way way = direct;
   void* of_rows = nullptr;  // if ordered: for each slice, a sum for each row
-  void* of_cols = nullptr;  // and for each strip, a sum for each held column
+  void* of_cols = nullptr;  // and for each row panel, a sum for each held column
 
   template <class T>
   FLAG_DEVICE T times_alpha(T sum) const {
@@ -83,7 +84,7 @@ struct Sums {
     store(place, equals(factor, 0) ? times_alpha(sum) : times_alpha(sum) + scaled(factor, load(place)));
   }
 
-  // One block's share of element i.
+  // Passes on one block's partial sum for element i.
   template <class T>
   FLAG_DEVICE void deliver(const Context& context, const void* partial, FLAG_Dim offset, FLAG_Dim i, T sum) const {
     if (way == direct) return finish(i, sum);
@@ -97,22 +98,22 @@ struct Sums {
 
 template <class T, Use How>
 struct MatrixVector {
-  static constexpr int threads = Strips::most_threads;
+  static constexpr int threads = RowPanels::max_threads;
   static constexpr int blocks = 2;
   static constexpr int width = packet_size<T>;
-  static constexpr int packets = Strips::packets;
+  static constexpr int packets = RowPanels::packets;
   static constexpr bool sums_rows = How != Use::transposed;
   static constexpr bool sums_cols = How != Use::plain;
   // The steps whose products with x wait in shared memory, to be added down the lanes together.
   static constexpr int batch = sizeof(T) <= 8 ? 8 : 4;
 
-  // In turn: the strip's part of x, each batch with its rows padded by one, and the rows' sums.
+  // It holds, in turn, the row panel's part of x, each batch with its rows padded by one, and the rows' sums.
   struct Shared {
-    static constexpr int for_batch = batch * (threads + threads / Strips::fewest_lanes);
+    static constexpr int for_batch = batch * (threads + threads / RowPanels::min_lanes);
     alignas(16) T at[std::max(threads * packets * width, for_batch)];
   };
 
-  Strips strips;
+  RowPanels panels;
   const void* a;
   FLAG_Dim ld;
   FLAG_Vector x;
@@ -127,32 +128,33 @@ struct MatrixVector {
     Rows rows;
     T factor;
   };
-  // The rows of the strip at which a column has elements, and the one on the diagonal.
+  // The rows of the row panel at which a column has elements, and the one on the diagonal.
   struct Extent {
     int first, last, diagonal;
     FLAG_DEVICE bool has(int row) const { return row >= first && row < last; }
   };
 
-  // One block's work. If it is `Whole`, every row of the strip has an element in every column, and packets are aligned.
+  // One block's work. If it is `Whole`, every row of the row panel has an element in every column, and packets are
+  // aligned.
   template <bool Whole>
   class Walk {
    public:
     FLAG_DEVICE Walk(const MatrixVector& kernel, const Context& context, Shared& shared)
         : kernel_(kernel),
-          strips_(kernel.strips),
+          panels_(kernel.panels),
           context_(context),
           shared_(shared.at),
-          top_(strips_.top(context.block_x())),
-          lane_(context.thread() % strips_.lanes),
-          seat_(context.thread() / strips_.lanes) {}
+          top_(panels_.top(context.block_x())),
+          lane_(context.thread() % panels_.lanes),
+          thread_col_(context.thread() / panels_.lanes) {}
 
     FLAG_DEVICE void run(FLAG_Dim first, FLAG_Dim end) {
       if constexpr (sums_cols) take_x();
       held_ = first;
       FLAG_ROLLED
       for (int left = static_cast<int>(end - first); left > 0; left -= cols_, held_ += cols_) {
-        first_ = strips_.share.column(held_);
-        cols_ = static_cast<int>(strips_.share.adjacent(held_, left));
+        first_ = panels_.local.column(held_);
+        cols_ = static_cast<int>(panels_.local.adjacent(held_, left));
         walk_adjacent_columns();
       }
       if constexpr (sums_rows) deliver_rows();
@@ -160,13 +162,13 @@ struct MatrixVector {
 
    private:
     FLAG_DEVICE void walk_adjacent_columns() {
-      const int depth = strips_.depth;
+      const int depth = panels_.depth;
       Column even{};
       Column odd{};
-      fetch(even, seat_);
+      fetch(even, thread_col_);
       for (int start = 0; start < cols_; start += batch * depth) {
         FLAG_ROLLED
-        for (int slot = seat_; slot < batch * depth; slot += 2 * depth) {
+        for (int slot = thread_col_; slot < batch * depth; slot += 2 * depth) {
           fetch(odd, start + slot + depth);
           multiply(even, start + slot, slot);
           fetch(even, start + slot + 2 * depth);
@@ -176,27 +178,27 @@ struct MatrixVector {
       }
     }
 
-    FLAG_DEVICE bool aligned() const { return Whole || strips_.aligned; }
-    FLAG_DEVICE int block_threads() const { return strips_.lanes * strips_.depth; }
+    FLAG_DEVICE bool aligned() const { return Whole || panels_.aligned; }
+    FLAG_DEVICE int block_threads() const { return panels_.lanes * panels_.depth; }
 
     // Neighbouring lanes take neighbouring packets or, where those are not aligned, neighbouring elements.
     FLAG_DEVICE int row_of(int k, int e) const {
-      return k * width * strips_.lanes + (aligned() ? lane_ * width + e : e * strips_.lanes + lane_);
+      return k * width * panels_.lanes + (aligned() ? lane_ * width + e : e * panels_.lanes + lane_);
     }
 
-    FLAG_DEVICE Extent extent_of_strip() const {
+    FLAG_DEVICE Extent extent_of_panel() const {
       return {top_ < 0 ? static_cast<int>(-top_) : 0,
-              static_cast<int>(least<FLAG_Dim>(strips_.rows - top_, strips_.tile)), -1};
+              static_cast<int>(min_of<FLAG_Dim>(panels_.rows - top_, panels_.tile)), -1};
     }
 
     FLAG_DEVICE Extent extent_of(int col) const {
-      Extent extent = extent_of_strip();
+      Extent extent = extent_of_panel();
       if constexpr (How == Use::both) {
         const FLAG_Dim diagonal = first_ + col - top_;
-        if (diagonal < 0 || diagonal >= strips_.tile) return extent;
+        if (diagonal < 0 || diagonal >= panels_.tile) return extent;
         extent.diagonal = static_cast<int>(diagonal);
-        if (strips_.uplo == FLAG_LOWER_TRIANGULAR) extent.first = extent.diagonal;
-        if (strips_.uplo == FLAG_UPPER_TRIANGULAR) extent.last = extent.diagonal + 1;
+        if (panels_.uplo == FLAG_LOWER_TRIANGULAR) extent.first = extent.diagonal;
+        if (panels_.uplo == FLAG_UPPER_TRIANGULAR) extent.last = extent.diagonal + 1;
       }
       return extent;
     }
@@ -238,14 +240,14 @@ struct MatrixVector {
           if (sums_cols && !on_diagonal) dot = plus_product(dot, element, x_.part[k].at[e]);
         }
       }
-      if constexpr (sums_cols) store(shared_ + slot * (strips_.lanes + 1) + lane_, dot);
+      if constexpr (sums_cols) store(shared_ + slot * (panels_.lanes + 1) + lane_, dot);
     }
 
     // Through shared memory, since every thread column needs the same part, and x may be strided.
     FLAG_DEVICE void take_x() {
-      const Extent extent = extent_of_strip();
+      const Extent extent = extent_of_panel();
       const bool conjugated = (kernel_.x.conjugated != 0) != kernel_.hermitian;
-      for (int row = context_.thread(); row < strips_.tile; row += block_threads()) {
+      for (int row = context_.thread(); row < panels_.tile; row += block_threads()) {
         store(shared_ + row, extent.has(row) ? conjugate_if(conjugated, x_at(top_ + row)) : T{});
       }
       context_.barrier();
@@ -263,22 +265,22 @@ struct MatrixVector {
 
     FLAG_DEVICE void deliver_batch(int start) const {
       context_.barrier();
-      const int count = least(batch * strips_.depth, cols_ - start);
+      const int count = min_of(batch * panels_.depth, cols_ - start);
       for (int slot = context_.thread(); slot < count; slot += block_threads()) {
-        const T* dots = shared_ + slot * (strips_.lanes + 1);
+        const T* dots = shared_ + slot * (panels_.lanes + 1);
         T sum{};
         FLAG_ROLLED
-        for (int lane = 0; lane < strips_.lanes; lane += Strips::fewest_lanes) {
+        for (int lane = 0; lane < panels_.lanes; lane += RowPanels::min_lanes) {
           sum = sum + ((load(dots + lane) + load(dots + lane + 1)) + (load(dots + lane + 2) + load(dots + lane + 3)));
         }
-        kernel_.sums.deliver(context_, kernel_.sums.of_cols, context_.block_x() * strips_.held + held_ - first_,
+        kernel_.sums.deliver(context_, kernel_.sums.of_cols, context_.block_x() * panels_.held + held_ - first_,
                              first_ + start + slot, conjugate_if(kernel_.hermitian, sum));
       }
       context_.barrier();
     }
 
     FLAG_DEVICE void deliver_rows() const {
-      T* own = shared_ + seat_ * strips_.tile;
+      T* own = shared_ + thread_col_ * panels_.tile;
       FLAG_UNROLL
       for (int k = 0; k < packets; ++k) {
         if (aligned()) {
@@ -289,20 +291,21 @@ struct MatrixVector {
         }
       }
       context_.barrier();
-      const Extent extent = extent_of_strip();
+      const Extent extent = extent_of_panel();
       for (int row = extent.first + context_.thread(); row < extent.last; row += block_threads()) {
         T sum{};
-        for (int seat = 0; seat < strips_.depth; ++seat) sum = sum + load(shared_ + seat * strips_.tile + row);
-        kernel_.sums.deliver(context_, kernel_.sums.of_rows, context_.block_y() * strips_.rows, top_ + row, sum);
+        for (int thread_col = 0; thread_col < panels_.depth; ++thread_col)
+          sum = sum + load(shared_ + thread_col * panels_.tile + row);
+        kernel_.sums.deliver(context_, kernel_.sums.of_rows, context_.block_y() * panels_.rows, top_ + row, sum);
       }
     }
 
     const MatrixVector& kernel_;
-    const Strips& strips_;
+    const RowPanels& panels_;
     const Context& context_;
     T* shared_;
     FLAG_Dim top_;
-    int lane_, seat_;
+    int lane_, thread_col_;
     // The adjacent columns that it is walking along: where they start among the held ones and in the matrix.
     FLAG_Dim held_ = 0, first_ = 0;
     int cols_ = 0;
@@ -310,14 +313,14 @@ struct MatrixVector {
   };
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    const FLAG_Dim top = strips.top(context.block_x());
-    const FLAG_Dim start = context.block_y() * strips.slice;
-    const FLAG_Dim first = start > strips.first_col(context.block_x()) ? start : strips.first_col(context.block_x());
-    const FLAG_Dim end = least(start + strips.slice, strips.end_col(context.block_x()));
+    const FLAG_Dim top = panels.top(context.block_x());
+    const FLAG_Dim start = context.block_y() * panels.slice;
+    const FLAG_Dim first = start > panels.first_col(context.block_x()) ? start : panels.first_col(context.block_x());
+    const FLAG_Dim end = min_of(start + panels.slice, panels.end_col(context.block_x()));
     if (first >= end) return;
     const bool off_diagonal =
-        How != Use::both || strips.share.column(end - 1) < top || strips.share.column(first) >= top + strips.tile;
-    if (strips.aligned && top >= 0 && top + strips.tile <= strips.rows && off_diagonal) {
+        How != Use::both || panels.local.column(end - 1) < top || panels.local.column(first) >= top + panels.tile;
+    if (panels.aligned && top >= 0 && top + panels.tile <= panels.rows && off_diagonal) {
       Walk<true>(*this, context, shared).run(first, end);
     } else {
       Walk<false>(*this, context, shared).run(first, end);
@@ -329,12 +332,11 @@ struct MatrixVector {
 template <class T>
 struct AddSums {
   static constexpr int threads = 256;
-  static constexpr int blocks = 1;
   struct Shared {
     alignas(16) T at[threads];
   };
 
-  Strips strips;
+  RowPanels panels;
   Sums sums;
   FLAG_Dim outputs;
   int width;  // elements of y for a block. The threads that share one take turns with its terms.
@@ -348,16 +350,16 @@ struct AddSums {
       for (FLAG_Dim term = first + turn; term < end; term += turns)
         sum = sum + load_input<1>(terms + term * length).at[0];
     };
-    const FLAG_Dim strip = (i + strips.lead) / strips.tile;
+    const FLAG_Dim panel = (i + panels.lead) / panels.tile;
     if (i < outputs && sums.of_rows) {
-      const FLAG_Dim first = strips.first_col(strip);
-      const FLAG_Dim end = strips.end_col(strip);
-      if (first < end) add(follow<T>(sums.of_rows) + i, strips.rows, first / strips.slice, pieces(end, strips.slice));
+      const FLAG_Dim first = panels.first_col(panel);
+      const FLAG_Dim end = panels.end_col(panel);
+      if (first < end) add(follow<T>(sums.of_rows) + i, panels.rows, first / panels.slice, ceil_div(end, panels.slice));
     }
-    const FLAG_Dim held = strips.share.held_before(i);
-    if (i < outputs && sums.of_cols && strips.share.column(held) == i) {
-      add(follow<T>(sums.of_cols) + held, strips.held, strips.uplo == FLAG_LOWER_TRIANGULAR ? strip : 0,
-          strips.uplo == FLAG_UPPER_TRIANGULAR ? strip + 1 : strips.count());
+    const FLAG_Dim held = panels.local.held_before(i);
+    if (i < outputs && sums.of_cols && panels.local.column(held) == i) {
+      add(follow<T>(sums.of_cols) + held, panels.held, panels.uplo == FLAG_LOWER_TRIANGULAR ? panel : 0,
+          panels.uplo == FLAG_UPPER_TRIANGULAR ? panel + 1 : panels.count());
     }
     store(shared.at + context.thread(), sum);
     context.barrier();

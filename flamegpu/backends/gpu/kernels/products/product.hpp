@@ -45,7 +45,7 @@ Product product_of(const FLAG_Gemm_args& args);
 FLAG_Error multiply(Queue& queue, const Product& product);
 
 // If the product's k is worth splitting, this leaves each slice's part of A B in the workspace, as m x n matrices side
-// by side, and counts them. Otherwise it does nothing, and counts none.
+// by side, and sets `slices` to their number. Otherwise it only sets `slices` to 0.
 FLAG_Error multiply_slices(Queue& queue, const Product& product, int& slices);
 
 // One tile shape of one kernel for one type.
@@ -78,16 +78,16 @@ struct Tiling {
   bool even;  // whether the folded triangle has an even order
 
   Tiling(const Product& product, int rows, int cols)
-      : down(static_cast<unsigned>(pieces(product.m, rows))),
-        across(static_cast<unsigned>(pieces(product.n, cols))),
+      : down(static_cast<unsigned>(ceil_div(product.m, rows))),
+        across(static_cast<unsigned>(ceil_div(product.n, cols))),
         even(down % 2 == 0) {
     if (product.uplo == FLAG_FULL_MATRIX) return;
-    across = pieces(down, 2) * static_cast<unsigned>(rows / cols);
+    across = ceil_div(down, 2) * static_cast<unsigned>(rows / cols);
     down += even ? 1 : 0;
   }
 
   Grid grid(const Product& product) const {
-    return {down * across, static_cast<unsigned>(pieces(product.k, product.slice))};
+    return {down * across, static_cast<unsigned>(ceil_div(product.k, product.slice))};
   }
 };
 
@@ -105,18 +105,18 @@ struct Tile {
     const bool longest_last = product.band == Band::up_to_row || product.band == Band::up_to_col;
     const unsigned index = longest_last ? context.grid_x() - 1 - context.block_x() : context.block_x();
     const unsigned top = index / (patch * tiling.across) * patch;
-    const unsigned height = least(tiling.down - top, patch);
+    const unsigned height = min_of(tiling.down - top, patch);
     const unsigned within = index - top * tiling.across;
     unsigned i = top + within % height;
     unsigned j = within / height;
     if (product.uplo != FLAG_FULL_MATRIX) unfold(tiling, product.uplo, i, j);
     row = FLAG_Dim{i} * Rows;
     col = FLAG_Dim{j} * Cols;
-    rows = static_cast<int>(least(product.m - row, Rows));
-    cols = static_cast<int>(least(product.n - col, Cols));
+    rows = static_cast<int>(min_of(product.m - row, Rows));
+    cols = static_cast<int>(min_of(product.n - col, Cols));
 
     first_k = context.block_y() * product.slice;
-    FLAG_Dim end = least(first_k + product.slice, product.k);
+    FLAG_Dim end = min_of(first_k + product.slice, product.k);
     if (product.band == Band::from_row) first_k = row;
     if (product.band == Band::from_col) first_k = col;
     if (product.band == Band::up_to_row) end = row + rows;
@@ -188,7 +188,7 @@ class Output {
   template <int Rows, int Cols, int Run, class Sum, class Row, class Col>
   FLAG_DEVICE void store(Sum sum, Row row, Col col) const {
     // The compiler cannot move a load above a store, so a batch of loads goes first.
-    constexpr int batch = least(Cols, pieces(128, Rows * static_cast<int>(sizeof(T))));
+    constexpr int batch = min_of(Cols, ceil_div(128, Rows * static_cast<int>(sizeof(T))));
     const bool reads = !equals(beta_, 0);
     FLAG_UNROLL
     for (int first = 0; first < Cols; first += batch) {

@@ -11,7 +11,7 @@ namespace {
 
 using namespace low_bit;
 
-constexpr int most_threads = 256;
+constexpr int max_threads = 256;
 constexpr int together = 4;  // rows
 constexpr int tile = 8192;   // a multiple of what the widest sub-group takes in a step
 
@@ -25,7 +25,7 @@ struct Piece {
 // A packet lies within one group, so the smallest groups of 4-bit weights take packets of two words and not four.
 template <int Bits, int Words, int Unroll>
 struct Qgemv {
-  static constexpr int threads = most_threads;
+  static constexpr int threads = max_threads;
   static constexpr int blocks = Unroll * Words > (FLAG_SM == 700 ? 2 : 8) ? 1 : 2;  // sm_70 needs more registers
   static constexpr int in_word = 32 / Bits, in_packet = Words * in_word;
   static constexpr int padded_packet = in_packet + 4;  // so that neighbouring lanes read different banks
@@ -41,7 +41,7 @@ struct Qgemv {
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
     const int width = context.width(), lane = context.thread() % width;
     const int block_rows = block_size / width * together;
-    const int packets = static_cast<int>(pieces(args.k, in_packet));
+    const int packets = static_cast<int>(ceil_div(args.k, in_packet));
     for (FLAG_Dim top = FLAG_Dim{context.block_x()} * block_rows; top < args.m;
          top += FLAG_Dim{context.grid_x()} * block_rows) {
       const FLAG_Dim first = top + FLAG_Dim{context.thread() / width} * together;
@@ -50,7 +50,7 @@ struct Qgemv {
       for (int start = 0; start < packets; start += Unroll * width) {
         Piece<Words> loaded[Unroll][together];
         load_pieces(loaded, first, start + lane, width, packets);
-        // The codes are on their way meanwhile.
+        // The loads of the codes are in flight while x is staged.
         if (start % (tile / in_packet) == 0) stage_x(context, shared, FLAG_Dim{start} * in_packet);
         FLAG_UNROLL
         for (int step = 0; step < Unroll; ++step) {
@@ -72,10 +72,10 @@ struct Qgemv {
     const auto each = [&](const FLAG_Packed_rows& array, const auto& load_one) {
       FLAG_UNROLL
       for (int step = 0; step < Unroll; ++step) {
-        const unsigned packet = least(start + step * width, packets - 1);
+        const unsigned packet = min_of(start + step * width, packets - 1);
         FLAG_UNROLL
         for (int r = 0; r < together; ++r) {
-          load_one(to[step][r], follow<char>(array.data) + least(first + r, args.m - 1) * array.pitch, packet);
+          load_one(to[step][r], follow<char>(array.data) + min_of(first + r, args.m - 1) * array.pitch, packet);
         }
       }
     };
@@ -112,7 +112,7 @@ struct Qgemv {
   template <FLAG_Datatype Type>
   FLAG_DEVICE void stage_x(int thread, Shared& shared, FLAG_Dim start) const {
     constexpr int in_flight = 8;
-    const int given = static_cast<int>(least(args.k - start, tile));
+    const int given = static_cast<int>(min_of(args.k - start, tile));
     const void* x = follow<char>(args.x.data);
     const FLAG_Dim from_step = block_size * args.x.step;
     const int to_step = block_size / in_packet * padded_packet;
@@ -128,7 +128,7 @@ struct Qgemv {
       for (int j = 0; j < in_flight; ++j, to += to_step) *to = numbers[j];
     }
     FLAG_ROLLED
-    for (int i = done + thread; i < pieces(given, in_packet) * in_packet;
+    for (int i = done + thread; i < ceil_div(given, in_packet) * in_packet;
          i += block_size, from += from_step, to += to_step) {
       *to = i < given ? number_at(Type, x, from) : 0;
     }
@@ -178,7 +178,7 @@ struct Qgemv {
     FLAG_UNROLL
     for (int r = 0; r < together; ++r) {
       const float zero = from_bits(args.type, from[r].zero);
-      zeros[r] = (least(zero > 0 ? zero : 0, (1 << Bits) - 1) + 0x1p23F) - 0x1p23F;
+      zeros[r] = (min_of(zero > 0 ? zero : 0, (1 << Bits) - 1) + 0x1p23F) - 0x1p23F;
       dots[r] = (zeros[r] - zero) * total;
     }
   }
@@ -232,12 +232,12 @@ struct Qgemv {
 
 template <int Bits, int Words>
 FLAG_Error launch_with(Queue& queue, const FLAG_Qgemv_args& args) {
-  constexpr int usual_width = 32, widest = 64;
-  const auto blocks_with = [&](FLAG_Dim threads) { return pieces(args.m, threads / usual_width * together); };
+  constexpr int usual_width = 32, max_width = 64;
+  const auto blocks_with = [&](FLAG_Dim threads) { return ceil_div(args.m, threads / usual_width * together); };
   // Large blocks share each tile of x among more rows, and small ones let few rows fill the device.
-  int threads = most_threads;
-  while (threads > widest && 4 * blocks_with(threads) < 3 * queue.units) threads /= 2;
-  const Grid grid{static_cast<unsigned>(least(blocks_with(threads), 1 << 30)), 1, threads};
+  int threads = max_threads;
+  while (threads > max_width && 4 * blocks_with(threads) < 3 * queue.units) threads /= 2;
+  const Grid grid{static_cast<unsigned>(min_of(blocks_with(threads), 1 << 30)), 1, threads};
   const int group_shift = std::countr_zero(static_cast<std::uint64_t>(args.group_size / (Words * 32 / Bits)));
   switch (args.tuning.value[FLAG_TUNE_UNROLL]) {
     case 1: return launch(queue, grid, Qgemv<Bits, Words, 1>{args, threads, group_shift});
@@ -250,7 +250,8 @@ FLAG_Error launch_with(Queue& queue, const FLAG_Qgemv_args& args) {
 
 FLAG_Error qgemv(FLAG_Queue* queue, const FLAG_Qgemv_args* args) {
   // The kernel counts a row's packets in an int.
-  if (args->k > FLAG_Dim{1} << 34) return fail(FLAG_ERROR_BACKEND, "running qgemv", "a row has more than 2^34 weights");
+  if (args->k > FLAG_Dim{1} << 34)
+    return fail(FLAG_ERROR_BACKEND, "multiplying by quantized weights", "a row has more than 2^34 weights");
   if (args->bits == 8) return launch_with<8, 4>(queue_of(queue), *args);
   return (args->group_size == 16 ? launch_with<4, 2> : launch_with<4, 4>)(queue_of(queue), *args);
 }

@@ -31,8 +31,7 @@ struct Top {
 template <class T, int Order>
 struct ReflectTop : Top {
   static constexpr int threads = 128;
-  static constexpr int blocks = 1;
-  static constexpr int each = Order == warp_size ? 1 : least(32 / static_cast<int>(sizeof(T)), 4);
+  static constexpr int each = Order == warp_size ? 1 : min_of(32 / static_cast<int>(sizeof(T)), 4);
   static constexpr int columns = each * threads / warp_size;
   using Row = Packet<T, each>;
   struct Shared {
@@ -167,7 +166,7 @@ struct ReflectTop : Top {
   }
 };
 
-// As many columns as the scratch memory holds a W for.
+// Applies the reflectors to `count` columns, whose W must fit in the scratch memory.
 FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, const Joining& joining,
                            Products products, FLAG_Dim first, FLAG_Dim count) {
   const FLAG_Datatype type = args.type;
@@ -196,19 +195,11 @@ FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, 
 
   const bool backward = args.t.trans == FLAG_NO_TRANSPOSE;
   const FLAG_Strided t{const_cast<void*>(args.t.data), 1, args.t.ld, args.t.trans == FLAG_CONJ_TRANSPOSE};
-  const Top top{{const_cast<void*>(args.u.data), 1, args.u.ld, 0},
-                backward ? reversed(t, k, type) : transposed(t),
-                {args.b.data, 1, args.b.ld, 0},
-                backward,
-                static_cast<int>(k),
-                slices,
-                first,
-                count,
-                sums,
-                queue.scratch,
-                joining};
+  const FLAG_Strided lower_t = backward ? reversed(t, k, type) : transposed(t);
+  const FLAG_Strided u{const_cast<void*>(args.u.data), 1, args.u.ld, 0}, b{args.b.data, 1, args.b.ld, 0};
+  const Top top{u, lower_t, b, backward, static_cast<int>(k), slices, first, count, sums, queue.scratch, joining};
   const auto run = [&](auto kernel) {
-    return launch(queue, {static_cast<unsigned>(pieces(count, kernel.columns))}, kernel);
+    return launch(queue, {static_cast<unsigned>(ceil_div(count, kernel.columns))}, kernel);
   };
   const FLAG_Error error = with_floating(type, [&](auto zero) {
     using T = decltype(zero);
@@ -230,7 +221,7 @@ FLAG_Error apply_block_reflector(Queue& queue, const FLAG_Block_reflector_args& 
                                  Products products) {
   const FLAG_Dim room = static_cast<FLAG_Dim>(queue.scratch_bytes / bytes_of(args.type)) / args.k;
   for (FLAG_Dim first = 0; first < args.n; first += room) {
-    const FLAG_Dim count = least(args.n - first, room);
+    const FLAG_Dim count = min_of(args.n - first, room);
     if (const FLAG_Error error = reflect_columns(queue, args, joining, products, first, count)) return error;
   }
   return FLAG_SUCCESS;

@@ -12,7 +12,7 @@ struct Joining {
   FLAG_Output t01{};
 };
 
-// For as many reflectors as `block_reflector` takes.
+// Like `block_reflector`, with the same limit on the number of reflectors, but it also computes T01.
 FLAG_Error apply_block_reflector(Queue& queue, const FLAG_Block_reflector_args& args, const Joining& joining,
                                  Products products);
 

@@ -14,20 +14,20 @@
 namespace flag::kernels {
 namespace {
 
-constexpr int panel_width = 4;
-constexpr int side = 16;  // the updaters form a square, over which the matrix is dealt cyclically
+constexpr int step_width = 4;
+constexpr int side = 16;  // the updaters form a square, over which the matrix is distributed cyclically
 constexpr int updaters = side * side;
 
 template <class T>
 constexpr int order = leaf_order(sizeof(T));
 
-// For each thread block: as many as its registers hold.
+// The rows below the diagonal block that one thread block takes: as many as its registers hold.
 template <class T>
 constexpr int rows_below = is_complex<T> ? side : 2 * side;
 
 // The padding spreads a panel's columns over the banks.
 template <class T>
-using Panel = T[panel_width][order<T> + rows_below<T> + 32 / sizeof(T)];
+using SharedPanel = T[step_width][order<T> + rows_below<T> + 32 / sizeof(T)];
 
 // A thread block's part of the matrix. A small diagonal block is numbered as the end of a full one.
 struct Trapezoid {
@@ -90,29 +90,29 @@ class Root {
 // diagonal block for itself, so none waits for another. Returns the first column whose pivot is not positive, or the
 // panel's width if there is none. If the pivots were wrongly taken to be `Ordinary`, it returns some column.
 template <class T, int Count, bool Ordinary>
-FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending, const Panel<T>& previous,
-                            Panel<T>& solved) {
+FLAG_DEVICE int solve_panel(int row, int end, int first, const SharedPanel<T>& pending, const SharedPanel<T>& previous,
+                            SharedPanel<T>& solved) {
   using Real = RealOf<T>;
   const auto own_row = [&](int r) { return r == 0 || row + r * order<T> < end ? row + r * order<T> : row; };
   // A column has the diagonal block's rows, and then the solver's own.
-  constexpr int own = panel_width;
+  constexpr int own = step_width;
   constexpr int height = own + Count;
   const auto load_column = [&](T(&to)[height], const T* from) {
     const Packet<T, own> top = load_packet<own>(from + first);
     FLAG_UNROLL
     for (int i = 0; i < height; ++i) to[i] = i < own ? top.at[i % own] : load(from + own_row(i - own));
   };
-  T x[panel_width][height];
+  T x[step_width][height];
   const auto subtract = [&](const T(&column)[height], int from) {
     FLAG_UNROLL
-    for (int j = from; j < panel_width; ++j) {
+    for (int j = from; j < step_width; ++j) {
       FLAG_UNROLL
       for (int i = j; i < height; ++i) x[j][i] = minus_adjoint_product(x[j][i], column[i], column[j]);
     }
   };
 
   FLAG_UNROLL
-  for (int j = 0; j < panel_width; ++j) load_column(x[j], pending[j]);
+  for (int j = 0; j < step_width; ++j) load_column(x[j], pending[j]);
   FLAG_UNROLL
   for (const T* earlier : previous) {
     T column[height];
@@ -120,13 +120,13 @@ FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending
     subtract(column, 0);
   }
 
-  int bad = panel_width;
+  int bad = step_width;
   FLAG_UNROLL
-  for (int k = 0; k < panel_width; ++k) {
+  for (int k = 0; k < step_width; ++k) {
     const Real pivot = real_part(x[k][k]);
     const Root<Real, Ordinary> root(pivot);
     // A NaN reaches every later root.
-    if (Ordinary ? k + 1 == panel_width && std::isnan(root.value()) : !(pivot > 0)) bad = least(bad, k);
+    if (Ordinary ? k + 1 == step_width && std::isnan(root.value()) : !(pivot > 0)) bad = min_of(bad, k);
     FLAG_UNROLL
     for (int i = k + 1; i < height; ++i) x[k][i] = root.divide(x[k][i]);
     subtract(x[k], k + 1);
@@ -139,14 +139,14 @@ FLAG_DEVICE int solve_panel(int row, int end, int first, const Panel<T>& pending
   return bad;
 }
 
-// An updater's share of the trailing matrix: one element of each 16 x 16 block. Elements that are finished or above the
+// An updater's part of the trailing matrix: one element of each 16 x 16 block. Elements that are finished or above the
 // diagonal fill with garbage that nothing uses.
 //
 // A warp has 8 rows and 4 columns of each block, so its part of 2 x 2 blocks is what the tensor cores update at once.
 template <class T, bool Tensor>
-class Share {
+class TrailingPart {
  public:
-  FLAG_DEVICE explicit Share(const Context& context)
+  FLAG_DEVICE explicit TrailingPart(const Context& context)
       : context_(context),
         row_(context.thread() / mma::lanes % 2 * 8 + mma::in_a(lane(), 0).row),
         col_(context.thread() / mma::lanes / 2 * 4 + mma::in_a(lane(), 0).col) {}
@@ -155,10 +155,10 @@ class Share {
   FLAG_DEVICE void fetch(const Trapezoid& part) {
     const FLAG_Dim down = side * part.a.row_stride;
     const FLAG_Dim across = side * part.a.col_stride;
-    const T* corners[2] = {part.at<T>(row_, col(0)), part.at<T>(row_, col(1) - side)};
+    const T* starts[2] = {part.at<T>(row_, col(0)), part.at<T>(row_, col(1) - side)};
     FLAG_UNROLL
     for (int b = 0; b < blocks; ++b) {
-      const T* top = corners[b % 2] + b * across;
+      const T* top = starts[b % 2] + b * across;
       const T* lowest = top + (order<T> + part.skipped) * part.a.row_stride;
       const int diagonal = col(b) - b * side;
       const int end = b * side < part.begin ? 0 : part.end - row_;
@@ -178,7 +178,7 @@ class Share {
   // Applies a solved panel, and hands over the one that starts at column `next`. Each even number of blocks that are
   // left has straight-line code, whose register indices are constants and whose loads can run ahead of their uses.
   template <int First = 0>
-  FLAG_DEVICE void advance(const Panel<T>& solved, int next, Panel<T>& pending) {
+  FLAG_DEVICE void advance(const SharedPanel<T>& solved, int next, SharedPanel<T>& pending) {
     if constexpr (First + 2 < blocks) {
       if (next >= (First + 2) * side) return advance<First + 2>(solved, next, pending);
     }
@@ -190,16 +190,16 @@ class Share {
     publish<First>(next, pending);
   }
 
-  // Hands over one of the first two panels.
-  FLAG_DEVICE void start(int next, Panel<T>& pending) const { publish<0, blocks, 2>(next, pending); }
+  // Publishes one of the first two panels.
+  FLAG_DEVICE void start(int next, SharedPanel<T>& pending) const { publish<0, blocks, 2>(next, pending); }
 
-  // The panel lies in one of these columns of blocks.
+  // Copies the panel that starts at column `next` to shared memory. It lies in a block column from First to End.
   template <int First, int End = First + 2, int Step = 1>
-  FLAG_DEVICE void publish(int next, Panel<T>& pending) const {
+  FLAG_DEVICE void publish(int next, SharedPanel<T>& pending) const {
     FLAG_UNROLL
     for (int b = First; b < End; b += Step) {
       const int k = col(b) - next;
-      if (k < 0 || k >= panel_width) continue;
+      if (k < 0 || k >= step_width) continue;
       FLAG_UNROLL
       for (int a = b; a < height; ++a) store(&pending[k][row_ + a * side], x_[a][b]);
     }
@@ -217,7 +217,7 @@ class Share {
   FLAG_DEVICE int col(int block) const { return column_in(block, col_); }
 
   template <int First>
-  FLAG_DEVICE void update_elements(const Panel<T>& solved) {
+  FLAG_DEVICE void update_elements(const SharedPanel<T>& solved) {
     FLAG_ROLLED
     for (const T* column : solved) {
       T right[blocks];
@@ -226,13 +226,13 @@ class Share {
         const T left = load(column + row_ + a * side);
         if (a < blocks) right[a % blocks] = load(column + col(a));
         FLAG_UNROLL
-        for (int b = First; b < least(a + 1, blocks); ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
+        for (int b = First; b < min_of(a + 1, blocks); ++b) x_[a][b] = minus_adjoint_product(x_[a][b], left, right[b]);
       }
     }
   }
 
   template <int First>
-  FLAG_DEVICE void update_fragments(const Panel<T>& solved) {
+  FLAG_DEVICE void update_fragments(const SharedPanel<T>& solved) {
     const mma::Place in_b = mma::in_b(lane(), 0);
     const T* column = solved[in_b.row];
     const int across = column_in(in_b.col % 2, col_ - in_b.row + in_b.col / 2);
@@ -242,7 +242,7 @@ class Share {
       const T left[2] = {column[row_ + a * side], column[row_ + (a + 1) * side]};
       if (a < blocks) right[a % blocks][0] = -column[across + a * side];
       FLAG_UNROLL
-      for (int b = First; b < least(a + 1, blocks); b += 2) {
+      for (int b = First; b < min_of(a + 1, blocks); b += 2) {
         T sums[4];
         FLAG_UNROLL
         for (int e = 0; e < 4; ++e) sums[e] = x_[a + e / 2][b + e % 2];
@@ -263,11 +263,11 @@ template <class T>
 class Writer {
  public:
   FLAG_DEVICE Writer(const Trapezoid& part, int thread)
-      : k_(part.along_rows ? thread % panel_width : thread / height),
-        row_(part.along_rows ? thread / panel_width : thread % height),
+      : k_(part.along_rows ? thread % step_width : thread / height),
+        row_(part.along_rows ? thread / step_width : thread % height),
         to_(part.at<T>(row_, part.begin + k_)) {}
 
-  FLAG_DEVICE void store_next(const Trapezoid& part, int first, const Panel<T>& solved, bool with_diagonal) {
+  FLAG_DEVICE void store_next(const Trapezoid& part, int first, const SharedPanel<T>& solved, bool with_diagonal) {
     constexpr int count = order<T> / height;
     const T* from = &solved[k_][row_];
     T values[count + 1];
@@ -279,11 +279,11 @@ class Writer {
       const int i = row_ + a * height;
       if (with_diagonal & (i >= first + k_) & (i < part.end)) store(to_ + part.a.row_stride * height * a, values[a]);
     }
-    to_ += panel_width * part.a.col_stride;
+    to_ += step_width * part.a.col_stride;
   }
 
  private:
-  static constexpr int height = updaters / panel_width;
+  static constexpr int height = updaters / step_width;
 
   int k_, row_;
   T* to_;
@@ -294,11 +294,10 @@ template <class T, bool Tensor>
 struct CholPanel {
   static constexpr int solvers = order<T>;
   static constexpr int threads = updaters + solvers;
-  static constexpr int blocks = 1;
 
   struct Stage {
-    alignas(16) Panel<T> pending;
-    alignas(16) Panel<T> solved;
+    alignas(16) SharedPanel<T> pending;
+    alignas(16) SharedPanel<T> solved;
   };
   struct Shared {
     Stage stages[2];
@@ -313,19 +312,19 @@ struct CholPanel {
   void* counter;
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    // Older cards are never given the tensor cores' form, so they are spared its compilation.
+    // The tensor-core form never runs on older cards, so it is not compiled for them.
     if (Tensor && FLAG_SM > 0 && FLAG_SM < 800) return;
     const int thread = context.thread();
     const bool updater = thread < updaters;
-    const int n = least(m, order<T>);
+    const int n = min_of(m, order<T>);
     const int begin = (order<T> - n) / (2 * side) * (2 * side);
     const int skipped = static_cast<int>(context.block_x()) * rows_below<T>;
-    const Trapezoid part{a, begin, begin + n, skipped, least(m - n - skipped, rows_below<T>), along_rows};
+    const Trapezoid part{a, begin, begin + n, skipped, min_of(m - n - skipped, rows_below<T>), along_rows};
 
-    Share<T, Tensor> share(context);
+    TrailingPart<T, Tensor> trailing(context);
     if (updater) {
-      share.fetch(part);
-      share.start(begin, shared.stages[0].pending);
+      trailing.fetch(part);
+      trailing.start(begin, shared.stages[0].pending);
     } else {
       // A panel of zeros comes before the first.
       for (int row = thread - updaters; row < order<T> + rows_below<T>; row += solvers) {
@@ -335,21 +334,21 @@ struct CholPanel {
     context.barrier();
 
     Writer<T> writer(part, thread);
-    const auto first_of = [&](int step) { return begin + step * panel_width; };
+    const auto first_of = [&](int step) { return begin + step * step_width; };
     const auto before = [&](int step) -> Stage& { return shared.stages[~step & 1]; };
     const auto write = [&](int step) {
       writer.store_next(part, first_of(step - 1), before(step).solved, shared.stores_diagonal);
     };
-    const int steps = pieces(n, panel_width);
+    const int steps = ceil_div(n, step_width);
     in_two_teams(
         context, updater, steps,
         [&](int step) {
           if (step == 0) {
             if (thread == 0) shared.stores_diagonal = is_last_to_fetch(context);
-            share.start(first_of(1), before(0).pending);
+            trailing.start(first_of(1), before(0).pending);
           } else {
             write(step);
-            share.advance(before(step).solved, first_of(step + 1), before(step).pending);
+            trailing.advance(before(step).solved, first_of(step + 1), before(step).pending);
           }
         },
         [&](int step) { solve(context, part, first_of(step), shared.stages[step & 1], before(step).solved); });
@@ -357,7 +356,7 @@ struct CholPanel {
   }
 
   FLAG_DEVICE void solve(const Context& context, const Trapezoid& part, int first, Stage& stage,
-                         const Panel<T>& previous) const {
+                         const SharedPanel<T>& previous) const {
     const int row = first + context.thread() - updaters;
     const int end = order<T> + part.below;
     if (row >= end) return;
@@ -365,11 +364,11 @@ struct CholPanel {
     const int unusual = row - context.thread() % mma::lanes + solvers < end
                             ? solve_panel<T, 2, true>(row, end, first, stage.pending, previous, stage.solved)
                             : solve_panel<T, 1, true>(row, end, first, stage.pending, previous, stage.solved);
-    if (unusual == panel_width) return;
+    if (unusual == step_width) return;
     FLAG_ROLLED
     for (int i = row; i < end; i += solvers) {
       const int bad = solve_panel<T, 1, false>(i, end, first, stage.pending, previous, stage.solved);
-      if (bad < panel_width && i == first + bad && i < part.end) {
+      if (bad < step_width && i == first + bad && i < part.end) {
         context.atomic_min(follow<unsigned long long>(status), position + i - part.begin);
       }
     }
@@ -386,10 +385,10 @@ struct CholPanel {
 // Two launches for each panel, as long as all of a panel's thread blocks can run at once.
 FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products) {
   const int width = leaf_order(bytes_of(args->type));
-  const int share = with_floating(args->type, [](auto zero) { return rows_below<decltype(zero)>; });
+  const int rows_per_block = with_floating(args->type, [](auto zero) { return rows_below<decltype(zero)>; });
   // Where FP64 is weak, arithmetic costs more than a launch, and the diagonal block is factored only once.
   const bool repeats = !queue_of(queue).weak_fp64 || args->type == FLAG_FLOAT || args->type == FLAG_COMPLEX;
-  if (args->n > width + (repeats ? FLAG_Dim{share} * queue_of(queue).units : 0)) return FLAG_DECLINED;
+  if (args->n > width + (repeats ? FLAG_Dim{rows_per_block} * queue_of(queue).units : 0)) return FLAG_DECLINED;
   const bool upper = args->uplo == FLAG_UPPER_TRIANGULAR;
   const bool complex = args->type >= FLAG_COMPLEX;
   const FLAG_Dim ld = args->a.ld;
@@ -397,7 +396,7 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products
   for (FLAG_Dim done = 0;; done += width) {
     const auto m = static_cast<int>(args->n - done);
     const FLAG_Strided a{advanced(args->a.data, done * (ld + 1), args->type), upper ? ld : 1, upper ? 1 : ld, 0};
-    const Grid grid{static_cast<unsigned>(m > width ? pieces(m - width, share) : 1)};
+    const Grid grid{static_cast<unsigned>(m > width ? ceil_div(m - width, rows_per_block) : 1)};
     const auto factor = [&](auto zero, auto tensor) {
       using Kernel = CholPanel<decltype(zero), decltype(tensor)::value>;
       return launch(queue_of(queue), grid,

@@ -89,7 +89,6 @@ struct LuPanel {
 template <class T>
 struct SwapAndSolve {
   static constexpr int threads = 128;
-  static constexpr int blocks = 1;
   static constexpr int per_warp = 2;
   static constexpr int columns = per_warp * threads / warp_size;
   struct Shared {
@@ -150,7 +149,7 @@ FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
   if (step == 0) return FLAG_DECLINED;
   const auto at = [args](FLAG_Dim i, FLAG_Dim j) { return advanced(args->a.data, i + j * args->a.ld, args->type); };
   for (FLAG_Dim j = 0;; j += step) {
-    const auto width = static_cast<int>(least(n - j, step));
+    const auto width = static_cast<int>(min_of(n - j, step));
     const FLAG_Dim next = j + width;
     const FLAG_Error factored = with_floating(type, [&](auto zero) {
       using T = decltype(zero);
@@ -159,7 +158,7 @@ FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
           factor_panel(queue_of(queue), LuPanel<T>{panel, args->pivots + j, args->status, args->position + j});
       if (error != FLAG_SUCCESS || width == args->n) return error;
       const SwapAndSolve<T> kernel{{at(j, 0), 1, args->a.ld, 0}, args->pivots + j, j, args->n - width, width};
-      return launch(queue_of(queue), {static_cast<unsigned>(pieces(kernel.beside, kernel.columns))}, kernel);
+      return launch(queue_of(queue), {static_cast<unsigned>(ceil_div(kernel.beside, kernel.columns))}, kernel);
     });
     if (factored != FLAG_SUCCESS || next == n) return factored;
     const FLAG_Input l21{at(next, j), a.ld, FLAG_NO_TRANSPOSE};

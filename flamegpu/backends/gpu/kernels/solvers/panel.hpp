@@ -104,24 +104,24 @@ struct Summaries {
 
 // The rules give:
 //
-//   Key, Decision, Tally              the types of a summary's key, of what follows from it, and of a thread's own
-//   state none()                            the summary of no rows combine(summaries)                the summary of
-//   their rows together measure(warp, tally, row, i, j)   counts in the thread's row i summarise(warp, tally, reload,
-//   values)    gives the warp's key, and leaves its values in shared memory decide(context, j, summary, top, decision)
-//   run by one warp; in block 0 it also writes row j and column j's results apply(decision, row, i, j) eliminates
-//   element j of row i, and returns the first column that changed
+//   Key, Decision, Tally       the types of a summary's key, of what follows from a summary, and of a thread's state
+//   none()                     the summary of no rows
+//   combine(summaries)         the summary of all their rows
+//   measure(warp, tally, ...)  adds the thread's row i to its tally
+//   summarise(warp, ...)       returns the warp's key, and leaves its values in shared memory
+//   decide(context, j, ...)    is run by one warp; in block 0 it also writes the results for row j and column j
+//   apply(decision, ...)       eliminates element j of row i, and returns the first column that changed
 template <class Rules>
 struct PanelKernel {
   using T = typename Rules::Element;  // NOLINT(readability-redundant-typename): HIP's clang 15 needs it
   using Key = typename Rules::Key;    // NOLINT(readability-redundant-typename)
   using Part = Summary<T, Key>;
   static constexpr int threads = panel_threads;
-  static constexpr int blocks = 1;
   static constexpr int width = panel_width<T>;
 
   // Every column has a mailbox for each block, and one more for the row on the diagonal.
   static constexpr int key_offset = width * Message<T>::words;
-  static constexpr int mailbox_words = pieces(key_offset + Message<Key>::words, 4) * 4;
+  static constexpr int mailbox_words = ceil_div(key_offset + Message<Key>::words, 4) * 4;
 
   struct Shared {
     Summaries<T, Key> own, all;
@@ -139,7 +139,7 @@ struct PanelKernel {
     const bool alone = context.grid_x() == 1;
     const bool resident = first_step != last_step && rows_each <= threads;
     const FLAG_Dim begin = context.block_x() * rows_each;
-    const FLAG_Dim end = least(begin + rows_each, panel.m);
+    const FLAG_Dim end = min_of(begin + rows_each, panel.m);
     if (!alone && first_step != last_step) open_mailboxes(context);
 
     PanelRow<T> row{};
@@ -235,7 +235,7 @@ struct PanelKernel {
       for (bool arrived = false; !arrived;) {
         FLAG_UNROLL
         for (int k = 0; k < Batch; ++k) {
-          Word* from = mailbox(context, j, least(first + k * panel_warps, count - 1));
+          Word* from = mailbox(context, j, min_of(first + k * panel_warps, count - 1));
           values[k].poll(context, from + column * Message<T>::words);
           keys[k].poll(context, from + key_offset);
         }
@@ -267,8 +267,9 @@ template <class Rules>
 FLAG_Error factor_panel(Queue& queue, const Rules& rules) {
   const FLAG_Dim m = rules.panel.m;
   const int n = rules.panel.n;
-  const FLAG_Dim rows_each = std::max<FLAG_Dim>(pieces(pieces(m, queue.units), warp_size) * warp_size, panel_threads);
-  const auto blocks = static_cast<unsigned>(pieces(m, rows_each));
+  const FLAG_Dim rows_each =
+      std::max<FLAG_Dim>(ceil_div(ceil_div(m, queue.units), warp_size) * warp_size, panel_threads);
+  const auto blocks = static_cast<unsigned>(ceil_div(m, rows_each));
   const auto steps = [&](int first, int last) {
     return PanelKernel<Rules>{rules, rows_each, first, last, queue.workspace};
   };

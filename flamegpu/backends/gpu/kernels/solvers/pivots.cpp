@@ -10,19 +10,18 @@ namespace {
 // traces where that row's final contents come from. Then all rows move at once.
 template <class Bits>
 struct SwapRows {
-  static constexpr int most_in_batch = 128;
-  static constexpr int threads = 2 * most_in_batch;
-  static constexpr int blocks = 1;
+  static constexpr int max_batch = 128;
+  static constexpr int threads = 2 * max_batch;
   static constexpr int columns = 8;
   struct Shared {
-    unsigned others[most_in_batch];
+    unsigned others[max_batch];
   };
 
   FLAG_Swap_rows_args args;
   int batch;
 
   FLAG_DEVICE void operator()(const Context& context, Shared& shared) const {
-    const FLAG_Dim batches = pieces(args.count, batch);
+    const FLAG_Dim batches = ceil_div(args.count, batch);
     for (FLAG_Dim done = 0; done < batches; ++done) {
       apply_batch(context, shared, (args.backward ? batches - 1 - done : done) * batch);
     }
@@ -30,7 +29,7 @@ struct SwapRows {
 
   FLAG_DEVICE void apply_batch(const Context& context, Shared& shared, FLAG_Dim first) const {
     const unsigned thread = context.thread();
-    const auto count = static_cast<unsigned>(least(args.count - first, batch));
+    const auto count = static_cast<unsigned>(min_of(args.count - first, batch));
     if (thread < count) {
       const FLAG_Dim i = first + thread;
       const FLAG_Dim other = i + follow<const int>(args.pivots)[i * args.pivot_stride];
@@ -73,7 +72,6 @@ struct SwapRows {
 
 struct ShiftPivots {
   static constexpr int threads = 128;
-  static constexpr int blocks = 1;
   using Shared = NoShared;
 
   FLAG_Shift_pivots_args args;
@@ -89,9 +87,9 @@ struct ShiftPivots {
 
 template <class Bits>
 FLAG_Error swap_as(Queue& queue, const FLAG_Swap_rows_args& args) {
-  const int batch = threads_for(args.count, SwapRows<Bits>::most_in_batch);
+  const int batch = threads_for(args.count, SwapRows<Bits>::max_batch);
   // Few blocks, since each traces the swaps for itself.
-  const unsigned blocks = least(blocks_for(args.n, SwapRows<Bits>::columns), 2 * queue.units);
+  const unsigned blocks = min_of(blocks_for(args.n, SwapRows<Bits>::columns), 2 * queue.units);
   return launch(queue, {blocks, 1, 2 * batch}, SwapRows<Bits>{args, batch});
 }
 

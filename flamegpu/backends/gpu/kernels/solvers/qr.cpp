@@ -162,7 +162,7 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products) {
     return FLAG_Output{advanced(matrix.data, i + j * matrix.ld, args->type), matrix.ld};
   };
   for (FLAG_Dim j = 0; j < n; j += step) {
-    const auto width = static_cast<int>(least(n - j, step));
+    const auto width = static_cast<int>(min_of(n - j, step));
     const FLAG_Output panel = from(a, j, j);
     const FLAG_Output t11 = from(t, j, j);
     const FLAG_Error factored = with_floating(type, [&](auto zero) {

@@ -1,4 +1,5 @@
 // The leaves of TRSM and TRMM. Strides reduce every side, triangle and transposition to a lower triangle on the left.
+#include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/gpu/kernels/products/product.hpp>
 #include <flamegpu/backends/gpu/kernels/solvers/substitution.hpp>
 
@@ -40,7 +41,7 @@ struct TriangularLeaf {
     const int thread = context.thread();
     const int mover = thread - workers;
     const FLAG_Dim left = FLAG_Dim{context.block_x()} * panel;
-    const int width = static_cast<int>(least(count - left, panel));
+    const int width = static_cast<int>(min_of(count - left, panel));
     const T factor = scalar<T>(alpha);
     if (equals(factor, 0)) {
       for (int index = thread; index < n * width; index += threads)
@@ -123,12 +124,12 @@ struct TriangularLeaf {
   }
 
   FLAG_DEVICE void update(const Rows& rows, Rows& x, int worker, int top, T factor) const {
-    const Seat<panel / 2> seat(worker);
+    const ThreadPosition<panel / 2> position(worker);
     T sums[2][2] = {};
-    add_above(sums, rows, x, 2 * seat.col, 2 * seat.row, top);
+    add_above(sums, rows, x, 2 * position.col, 2 * position.row, top);
     FLAG_UNROLL
     for (int i = 0; i < 2; ++i) {
-      T* pair = &x[top + 2 * seat.col + i][2 * seat.row];
+      T* pair = &x[top + 2 * position.col + i][2 * position.row];
       const Packet<T, 2> old = load_packet<2>(pair);
       store_packet(pair,
                    Packet<T, 2>{{scaled(factor, old.at[0]) - sums[i][0], scaled(factor, old.at[1]) - sums[i][1]}});
@@ -154,9 +155,9 @@ struct TriangularLeaf {
 
   FLAG_DEVICE void multiply(const Rows& rows, const Rows& x, int worker, int top, T factor, FLAG_Dim left,
                             int width) const {
-    const Seat<panel / 2> seat(worker);
-    const int row = 2 * seat.col;
-    const int col = 2 * seat.row;
+    const ThreadPosition<panel / 2> position(worker);
+    const int row = 2 * position.col;
+    const int col = 2 * position.row;
     T sums[2][2] = {};
     add_above(sums, rows, x, row, col, top);
     for (int k = 0; k < row + 2; ++k) {
@@ -185,7 +186,6 @@ struct TriangularLeaf {
 template <class T>
 struct CopyFactors {
   static constexpr int threads = 256;
-  static constexpr int blocks = 1;
   using Shared = NoShared;
 
   FLAG_Strided b, b_copy, a, a_copy;
@@ -210,7 +210,6 @@ struct CopyFactors {
 template <class T>
 struct RedoNans {
   static constexpr int threads = 256;
-  static constexpr int blocks = 1;
   using Shared = NoShared;
 
   FLAG_Strided b, a, b_copy;
@@ -237,23 +236,23 @@ struct RedoNans {
   }
 };
 
-FLAG_Dim order_of(const FLAG_Triangular_args& args) { return args.side == FLAG_LEFT ? args.m : args.n; }
 FLAG_Dim count_of(const FLAG_Triangular_args& args) { return args.side == FLAG_LEFT ? args.n : args.m; }
 
-bool is_turned(const FLAG_Triangular_args& args) {
+// Whether the stored triangle must be transposed to bring it to the left.
+bool needs_transposing(const FLAG_Triangular_args& args) {
   return (args.a.trans != FLAG_NO_TRANSPOSE) != (args.side == FLAG_RIGHT);
 }
 
 // Whether the triangle is a lower one once it is on the left.
 bool acts_as_lower(const FLAG_Triangular_args& args) {
-  return (args.uplo == FLAG_LOWER_TRIANGULAR) == ((args.a.trans == FLAG_NO_TRANSPOSE) == (args.side == FLAG_LEFT));
+  return (args.uplo == FLAG_LOWER_TRIANGULAR) != needs_transposing(args);
 }
 
 LowerSystem as_lower_system(const FLAG_Triangular_args& args) {
   const FLAG_Dim n = order_of(args);
   FLAG_Strided l{const_cast<void*>(args.a.data), 1, args.a.ld, args.a.trans == FLAG_CONJ_TRANSPOSE};
   FLAG_Strided b{args.b.data, 1, args.b.ld, 0};
-  if (is_turned(args)) l = transposed(l);
+  if (needs_transposing(args)) l = transposed(l);
   if (args.side == FLAG_RIGHT) b = transposed(b);
   if (!acts_as_lower(args)) {
     l = reversed(l, n, args.type);
@@ -266,9 +265,9 @@ FLAG_Error run_leaf(Queue& queue, const FLAG_Triangular_args& args, bool solve) 
   const LowerSystem system = as_lower_system(args);
   return with_floating(args.type, [&](auto zero) {
     return launch(
-        queue, {static_cast<unsigned>(pieces(system.count, panel))},
+        queue, {static_cast<unsigned>(ceil_div(system.count, panel))},
         TriangularLeaf<decltype(zero)>{system.l, system.b, static_cast<int>(system.n), system.count, args.alpha, solve,
-                                       system.unit, is_turned(args), args.side == FLAG_RIGHT});
+                                       system.unit, needs_transposing(args), args.side == FLAG_RIGHT});
   });
 }
 
@@ -278,52 +277,40 @@ FLAG_Error multiply_copies(Queue& queue, const FLAG_Triangular_args& args) {
   constexpr FLAG_Dim largest = 1024;
   constexpr FLAG_Dim grain = 16;
   const FLAG_Dim n = order_of(args);
-  const FLAG_Dim ld = pieces(n, grain) * grain;
+  const FLAG_Dim ld = ceil_div(n, grain) * grain;
   const FLAG_Dim room = static_cast<FLAG_Dim>(queue.workspace_bytes / bytes_of(args.type)) / ld - ld;
   if (n > largest || room < ld) return FLAG_DECLINED;
 
   const bool left = args.side == FLAG_LEFT;
   const bool unit = args.diag == FLAG_UNIT_DIAG;
   const FLAG_Dim count = count_of(args);
-  const FLAG_Dim part = pieces(pieces(count, pieces(count, room / grain * grain)), grain) * grain;
+  const FLAG_Dim part = ceil_div(ceil_div(count, ceil_div(count, room / grain * grain)), grain) * grain;
   const FLAG_Strided a{const_cast<void*>(args.a.data), 1, args.a.ld, 0};
   const FLAG_Strided a_copy{queue.workspace, 1, ld, args.a.trans == FLAG_CONJ_TRANSPOSE};
   const FLAG_Strided b_copy{advanced(queue.workspace, ld * ld, args.type), 1, left ? ld : part, 0};
   const FLAG_Input triangle{a_copy.data, ld, args.a.trans};
   const FLAG_Input copied{b_copy.data, b_copy.col_stride, FLAG_NO_TRANSPOSE};
+  const FLAG_Input factors[] = {left ? triangle : copied, left ? copied : triangle};
+  const bool lower = acts_as_lower(args);
+  const FLAG_Strided a_on_left = needs_transposing(args) ? transposed(a_copy) : a_copy;
+  const FLAG_Strided b_on_right = left ? b_copy : transposed(b_copy);
   for (FLAG_Dim first = 0; first < count; first += part) {
-    const FLAG_Dim size = least(count - first, part);
+    const FLAG_Dim size = min_of(count - first, part);
     const auto rows = static_cast<unsigned>(left ? n : size);
     const auto cols = static_cast<unsigned>(left ? size : n);
     const auto order = static_cast<unsigned>(first == 0 ? n : 0);
     const FLAG_Strided b{advanced(args.b.data, left ? first * args.b.ld : first, args.type), 1, args.b.ld, 0};
-    Product product = product_of({args.type,
-                                  rows,
-                                  cols,
-                                  n,
-                                  args.alpha,
-                                  by_value(0),
-                                  left ? triangle : copied,
-                                  left ? copied : triangle,
-                                  {b.data, args.b.ld}});
-    product.band =
-        acts_as_lower(args) ? (left ? Band::up_to_row : Band::up_to_col) : (left ? Band::from_row : Band::from_col);
+    Product product = product_of(
+        {args.type, rows, cols, n, args.alpha, by_value(0), factors[0], factors[1], {b.data, args.b.ld}, {}});
+    product.band = lower ? (left ? Band::up_to_row : Band::up_to_col) : (left ? Band::from_row : Band::from_col);
     const FLAG_Error error = with_floating(args.type, [&](auto zero) {
       using Copy = CopyFactors<decltype(zero)>;
       using Redo = RedoNans<decltype(zero)>;
       const Copy copy{b, b_copy, a, a_copy, rows, cols, order, args.uplo == FLAG_LOWER_TRIANGULAR, unit};
-      const Redo redo{b,
-                      (args.a.trans == FLAG_NO_TRANSPOSE) == left ? a_copy : transposed(a_copy),
-                      left ? b_copy : transposed(b_copy),
-                      args.alpha,
-                      rows,
-                      cols,
-                      left,
-                      acts_as_lower(args),
-                      unit};
-      FLAG_Error result = launch(queue, {pieces(std::max(rows * cols, order * order), Copy::threads)}, copy);
+      const Redo redo{b, a_on_left, b_on_right, args.alpha, rows, cols, left, lower, unit};
+      FLAG_Error result = launch(queue, {ceil_div(std::max(rows * cols, order * order), Copy::threads)}, copy);
       if (result == FLAG_SUCCESS) result = multiply(queue, product);
-      return result == FLAG_SUCCESS ? launch(queue, {pieces(rows * cols, Redo::threads)}, redo) : result;
+      return result == FLAG_SUCCESS ? launch(queue, {ceil_div(rows * cols, Redo::threads)}, redo) : result;
     });
     if (error != FLAG_SUCCESS) return error;
   }

@@ -35,7 +35,7 @@ struct VectorSolve {
     const auto count = static_cast<unsigned>(system.count);
     const unsigned column = shared.ticket % count;
     const FLAG_Dim top = FLAG_Dim{shared.ticket / count} * order;
-    const int rows = static_cast<int>(least(system.n - top, order));
+    const int rows = static_cast<int>(min_of(system.n - top, order));
     Word* posted = follow<Word>(mailbox) + column * system.n * words;
     T* b = element<T>(system.b, top, column);
     const T alpha = scalar<T>(system.alpha);
@@ -99,7 +99,7 @@ struct VectorSolve {
       T tile[each][each];
       FLAG_UNROLL
       for (int a = 0; a < each; ++a) {
-        const int i = least(row + a * side, rows - 1);
+        const int i = min_of(row + a * side, rows - 1);
         FLAG_UNROLL
         for (int c = 0; c < each; ++c) tile[a][c] = load(element<T>(l, top + i, left + col + FLAG_Dim{c} * side));
       }
@@ -129,7 +129,7 @@ FLAG_Error solve_vectors(Queue& queue, FLAG_Datatype type, const LowerSystem& sy
     using Kernel = VectorSolve<decltype(zero)>;
     const auto room = static_cast<FLAG_Dim>(queue.mailbox_bytes / sizeof(Word) / Kernel::words);
     if (system.count > max_count || system.n * system.count > room) return FLAG_DECLINED;
-    const auto blocks = static_cast<unsigned>(pieces(system.n, Kernel::order) * system.count);
+    const auto blocks = static_cast<unsigned>(ceil_div(system.n, Kernel::order) * system.count);
     return launch(queue, {blocks}, Kernel{system, queue.mailbox, queue.counter});
   });
 }

@@ -5,7 +5,7 @@
 namespace flag::kernels {
 namespace {
 
-// Its threads stand `height` high.
+// A thread block, as a grid of `height` x `width` threads.
 struct Block {
   const Context& context;
   int height, width;
@@ -32,7 +32,6 @@ template <class T>
 struct Unblocked {
   static constexpr int order = sizeof(T) > 8 ? 32 : 64;
   static constexpr int threads = 256;
-  static constexpr int blocks = 1;
   using Shared = Square<T, order>;
 
   FLAG_Unblocked_args args;
