@@ -1,6 +1,7 @@
 // What the tests of the executor on GPUs share.
 #pragma once
 
+#include "gpu/emulator.hpp"
 #include "support/operand.hpp"
 
 #include <flamegpu/flag.hpp>
@@ -9,21 +10,22 @@
 
 namespace test {
 
-// Call it first: it gives the simulated machines three devices.
+// Call it first: it gives an emulated machine three devices.
 inline Trials on_gpus(bool peer_access = true) {
-  setenv("SOFTCUDA_DEVICES", "3", 1);
-  for (const char* name : {"SOFTCUDA_PEER", "FLAG_PEER_ACCESS"}) setenv(name, peer_access ? "1" : "0", 1);
+  emulate_three_devices();
+  emulate_peer_access(peer_access);
+  setenv("FLAG_PEER_ACCESS", peer_access ? "1" : "0", 1);
   std::vector<flag::Device> gpus = devices_and_mock();
   std::erase_if(gpus, [](const flag::Device& device) { return device.on_host(); });
   if (gpus.empty()) skip("no back end of GPUs is under test");
   return Trials().on(gpus).of_double();
 }
 
-// Up to `most` of the back end's devices, with the first first.
-inline std::vector<int> device_numbers(const Trial& t, int most) {
+// Up to `limit` of the back end's devices, with the first first.
+inline std::vector<int> device_numbers(const Trial& t, int limit) {
   std::vector<int> numbers;
   try {
-    for (int i = 0; i < most; ++i) numbers.push_back(flag::Device(t.device.backend_name(), i).index());
+    for (int i = 0; i < limit; ++i) numbers.push_back(flag::Device(t.device.backend_name(), i).index());
   } catch (const flag::Error& error) {
     require(error.code() == FLAG_ERROR_DEVICE, error.what());
   }

@@ -1,4 +1,4 @@
-// The shape of Cholesky by blocks, from softcuda's counters. With --verbose, these print their figures.
+// The launches, waits and copies of Cholesky by blocks. With --verbose, these print their figures.
 #include <criterion/logging.h>
 
 #include <cstdlib>
@@ -8,24 +8,18 @@
 namespace {
 
 using nlohmann::json;
-using test::count;
+using test::costs_of, test::count;
 
 constexpr long tile = 8;
 
-json cholesky(const std::string& way, long columns, int copies, const flag::Device& gpu, const char* plan = "") {
-  const std::string job = way + ":" + std::to_string(tile) + ":" + std::to_string(copies);
-  return test::counters_of({job, "d", std::to_string(columns * tile), plan}, gpu);
+test::Job cholesky(const std::string& way, long columns, long count, const char* plan = "", const char* types = "d") {
+  return {way + ":" + std::to_string(tile) + ":" + std::to_string(count), types, std::to_string(columns * tile), plan};
 }
 
-long launches(const json& counters) { return count(counters, "launches") + count(counters, "blas_calls"); }
-
 // The first run opens the streams, and a larger matrix uses more of them.
-long waits_in_second_run(long columns, int devices) {
-  const auto waits = [&](const char* types) {
-    const std::string job = "spread:" + std::to_string(tile) + ":" + std::to_string(devices);
-    return count(test::counters_of({job, types, std::to_string(columns * tile)}), "host_synchronisations");
-  };
-  return waits("dd") - waits("d");
+long waits_in_second_run(long columns, int devices, const flag::Device& gpu) {
+  const auto costs = [&](const char* types) { return costs_of(cholesky("spread", columns, devices, "", types), gpu); };
+  return (costs("dd") - costs("d")).host_waits;
 }
 
 // Each tile of the factor has one version that others read. Those in row i are read by the owners of the columns up
@@ -47,14 +41,15 @@ long tiles_in(long bytes) {
 }  // namespace
 
 Test(by_blocks, launches_grow_linearly_with_the_block_columns) {
-  for (const flag::Device& gpu : test::nvidia_or_skip()) {
+  for (const flag::Device& gpu : test::counted()) {
     for (const char* plan : {"", "var3:8"}) {
-      const json few = cholesky("tiled", 16, 1, gpu, plan), many = cholesky("tiled", 32, 1, gpu, plan);
+      const flag::Counters few = costs_of(cholesky("tiled", 16, 1, plan), gpu);
+      const flag::Counters many = costs_of(cholesky("tiled", 32, 1, plan), gpu);
       cr_log_info("%s '%s': %ld launches for 16 block columns, and %ld for 32", gpu.backend_name().c_str(), plan,
-                  launches(few), launches(many));
-      cr_expect_gt(launches(few), 3L * 16);
-      cr_expect_leq(launches(many), 2.25 * launches(few));
-      cr_expect_eq(count(many, "host_synchronisations"), count(few, "host_synchronisations"));
+                  few.launches, many.launches);
+      cr_expect_gt(few.launches, 3L * 16);
+      cr_expect_leq(many.launches, 2.25 * few.launches);
+      cr_expect_eq(many.host_waits, few.host_waits);
     }
   }
 }
@@ -63,36 +58,36 @@ Test(by_blocks, launches_grow_linearly_with_the_block_columns) {
 Test(by_blocks, the_longest_chain_is_a_small_share_of_the_flops) {
   const flag::Device gpu = test::device_or_skip("cublas");
   for (const int devices : {1, 2}) {
-    const json counters = test::counters_of({"tiled:32:" + std::to_string(devices), "d", "1024"}, gpu);
+    const json counters = test::profile_of({"tiled:32:" + std::to_string(devices), "d", "1024"}, gpu);
     const double share = counters.at("chain_flops").get<double>() / counters.at("flops").get<double>();
     cr_log_info("on %d devices, the longest chain has %.3f of the flops", devices, share);
     cr_expect_lt(share, 0.3 / devices);
   }
 }
 
-Test(by_blocks, a_tile_of_a_spread_matrix_crosses_once_to_each_gpu_that_reads_it) {
-  setenv("SOFTCUDA_DEVICES", "3", 1);
-  const flag::Device gpu = test::gpu_or_skip();
-  for (const int devices : {1, 2, 3}) {
-    const long needed = tiles_that_others_need(12, devices);
-    setenv("SOFTCUDA_PEER", "1", 1);
-    const json direct = cholesky("spread", 12, devices, gpu);
-    const long crossed = tiles_in(count(direct, "bytes_peer"));
-    cr_expect_eq(crossed, needed, "%ld tiles crossed, not %ld", crossed, needed);
-    setenv("SOFTCUDA_PEER", "0", 1);
-    const json staged = cholesky("spread", 12, devices, gpu);
-    cr_expect_eq(count(staged, "bytes_peer"), 0);
-    for (const char* key : {"bytes_d2h", "bytes_h2d"}) {
-      cr_expect_eq(tiles_in(count(staged, key) - count(direct, key)), needed);
+Test(by_blocks, a_tile_of_a_spread_matrix_is_copied_once_to_each_gpu_that_reads_it) {
+  test::emulate_three_devices();
+  for (const flag::Device& gpu : test::counted()) {
+    for (const int devices : {1, 2, 3}) {
+      const long needed = tiles_that_others_need(12, devices);
+      test::allow_peer_access(gpu, true);
+      const flag::Counters direct = costs_of(cholesky("spread", 12, devices), gpu);
+      const long copied = tiles_in(direct.bytes_between_devices);
+      cr_expect_eq(copied, needed, "%ld tiles were copied, not %ld", copied, needed);
+      test::allow_peer_access(gpu, false);
+      const flag::Counters bounced = costs_of(cholesky("spread", 12, devices), gpu);
+      cr_expect_eq(bounced.bytes_between_devices, 0);
+      cr_expect_eq(tiles_in((bounced - direct).bytes_to_host), needed);
+      cr_expect_eq(tiles_in((bounced - direct).bytes_to_device), needed);
+      cr_expect_eq(waits_in_second_run(12, devices, gpu), waits_in_second_run(6, devices, gpu));
     }
-    cr_expect_eq(waits_in_second_run(12, devices), waits_in_second_run(6, devices));
   }
 }
 
 // An ordinary matrix starts and ends on the first GPU, so the others' tiles also go out once and come back once.
-Test(by_blocks, a_tile_of_an_ordinary_matrix_crosses_once_for_each_version) {
-  setenv("SOFTCUDA_DEVICES", "3", 1);
-  setenv("SOFTCUDA_PEER", "1", 1);
+Test(by_blocks, a_tile_of_an_ordinary_matrix_is_copied_once_for_each_version) {
+  test::emulate_three_devices();
+  test::emulate_peer_access(true);
   constexpr long columns = 12;
   for (const long devices : {2, 3}) {
     long tiles = tiles_that_others_need(columns, devices);
@@ -100,24 +95,36 @@ Test(by_blocks, a_tile_of_an_ordinary_matrix_crosses_once_for_each_version) {
       const long read_at_home = std::max(columns - (j / devices + 1) * devices, 0L);
       if (j % devices != 0) tiles += 2 * (columns - j) - read_at_home;
     }
-    const json counters = cholesky("tiled", columns, static_cast<int>(devices), test::gpu_or_skip());
-    const long crossed = tiles_in(count(counters, "bytes_peer"));
-    cr_expect_eq(crossed, tiles, "%ld tiles crossed, not %ld", crossed, tiles);
-    cr_expect_eq(count(counters, "live_allocations"), 0);
+    for (const flag::Device& gpu : test::counted()) {
+      const flag::Counters costs = costs_of(cholesky("tiled", columns, devices), gpu);
+      const long copied = tiles_in(costs.bytes_between_devices);
+      cr_expect_eq(copied, tiles, "%ld tiles were copied, not %ld", copied, tiles);
+      cr_expect_eq(costs.releases, costs.allocations);
+    }
   }
 }
 
 Test(by_blocks, peer_access_can_be_turned_off) {
   setenv("FLAG_PEER_ACCESS", "0", 1);
-  cr_expect_eq(count(cholesky("tiled", 4, 2, test::gpu_or_skip()), "bytes_peer"), 0);
+  for (const flag::Device& gpu : test::counted()) {
+    cr_expect_eq(costs_of(cholesky("tiled", 4, 2), gpu).bytes_between_devices, 0);
+  }
 }
 
 Test(by_blocks, a_replay_is_one_launch_of_a_graph) {
-  for (const flag::Device& gpu : test::nvidia_or_skip()) {
-    const json never = cholesky("replay", 6, 0, gpu), thrice = cholesky("replay", 6, 3, gpu);
-    cr_expect(count(never, "graph_launches") == 0 && count(thrice, "graph_launches") == 3);
-    cr_expect_eq(count(never, "flops"), 0);
-    cr_expect_eq(count(thrice, "host_synchronisations"), count(never, "host_synchronisations") + 3);
-    cr_expect_eq(count(thrice, "live_allocations"), 0);
+  for (const flag::Device& gpu : test::counted()) {
+    const test::Job never = cholesky("replay", 6, 0), once = cholesky("replay", 6, 1),
+                    thrice = cholesky("replay", 6, 3);
+    const flag::Counters costs = costs_of(thrice, gpu), two_replays = costs - costs_of(once, gpu);
+    cr_expect_eq(two_replays.host_waits, 2);
+    cr_expect_eq(costs.releases, costs.allocations);
+    // The emulator counts the kernels inside a graph as launches too.
+    if (test::is_emulated(gpu)) {
+      const json idle = test::profile_of(never, gpu);
+      cr_expect(count(idle, "graph_launches") == 0 && count(idle, "flops") == 0);
+      cr_expect_eq(count(test::profile_of(thrice, gpu), "graph_launches"), 3);
+    } else {
+      cr_expect(costs.launches == 3 && two_replays.launches == 2, "%ld launches", costs.launches);
+    }
   }
 }

@@ -1,4 +1,4 @@
-// What whole processes ask of CUDA, as softcuda counts it, and what they load.
+// What whole processes ask of a GPU, and what they load.
 #include <cstdlib>
 
 #include "counters.hpp"
@@ -7,25 +7,24 @@
 namespace {
 
 using nlohmann::json;
-using test::count, test::counters_of, test::expect_efficient, test::Job, test::kernel_of, test::output_of;
+using test::costs_of, test::count, test::profile_of, test::expect_efficient, test::Job, test::kernel_of,
+    test::output_of;
 
 void expect_no_waits_in_loop(const std::string& job, const std::string& plan, int order = 8) {
   const std::string work = job + " " + plan;
-  for (const flag::Device& gpu : test::nvidia_or_skip()) {
-    const json few = counters_of({job, "z", std::to_string(order), plan}, gpu);
-    const json many = counters_of({job, "z", std::to_string(5 * order), plan}, gpu);
+  for (const flag::Device& gpu : test::counted()) {
+    const flag::Counters many = costs_of({job, "z", std::to_string(5 * order), plan}, gpu);
+    const flag::Counters growth = many - costs_of({job, "z", std::to_string(order), plan}, gpu);
     const std::string name = gpu.backend_name() + ": " + work;
-    cr_expect_gt(count(many, "operations"), count(few, "operations"), "%s did not iterate", name.c_str());
-    for (const char* key : {"host_synchronisations", "bytes_d2h", "bytes_h2d"}) {
-      cr_expect_eq(count(many, key), count(few, key), "%s: %s went from %ld to %ld", name.c_str(), key, count(few, key),
-                   count(many, key));
-    }
-    cr_expect_leq(count(many, "bytes_d2h"), 8, "%s: more than a status word came to the host", name.c_str());
+    cr_expect_gt(growth.launches, 0, "%s did not iterate", name.c_str());
+    cr_expect_eq(growth.host_waits, 0, "%s: %ld more waits", name.c_str(), growth.host_waits);
+    cr_expect(growth.bytes_to_host == 0 && growth.bytes_to_device == 0, "%s: %ld more bytes", name.c_str(),
+              growth.bytes_moved);
+    cr_expect_leq(many.bytes_to_host, 8, "%s: more than a status word came to the host", name.c_str());
   }
 }
 
 void expect_no_waits_in_variants(const std::string& operation) {
-  test::gpu_or_skip();
   for (const flag::Variant& variant : flag::operation(operation).variants) {
     expect_no_waits_in_loop(operation, variant.name + (variant.name.starts_with("unb_") ? "" : ":4"));
   }
@@ -43,7 +42,7 @@ void skip_if_cublas_is_preloaded() {
   if (preloaded && test::contains(preloaded, "libcublas")) cr_skip_test("cuBLAS is preloaded");
 }
 
-// softcuda preloads cuBLAS after the runtime.
+// The emulator preloads cuBLAS after the runtime.
 std::string preload_without_cublas() {
   const char* preloaded = std::getenv("LD_PRELOAD");
   std::string preload = preloaded ? preloaded : "";
@@ -68,22 +67,26 @@ Test(host_waits, do_not_grow_in_a_c_scope) { expect_no_waits_in_loop("chol-in-c"
 Test(host_waits, do_not_grow_with_scalars_on_the_device) { expect_no_waits_in_loop("device-scalars", ""); }
 
 Test(host_waits, random_matrices_and_ints_stay_on_the_device) {
-  const json counters = counters_of({"fill", "d", "40"});
-  cr_expect(count(counters, "bytes_h2d") == 0 && count(counters, "bytes_d2h") == 8, "%s", counters.dump().c_str());
+  for (const flag::Device& gpu : test::counted()) {
+    const flag::Counters costs = costs_of({"fill", "d", "40"}, gpu);
+    cr_expect(costs.bytes_to_device == 0 && costs.bytes_to_host == 8, "%ld bytes moved", costs.bytes_moved);
+  }
 }
 
 Test(exit, leaves_no_allocations) {
-  for (const char* job : {"chol", "trsm", "thread"}) {
-    const json counters = counters_of({job, "d", "40"});
-    cr_expect_gt(count(counters, "allocations"), 0);
-    cr_expect_eq(count(counters, "live_allocations"), 0, "%s left %ld bytes", job, count(counters, "live_bytes"));
+  for (const flag::Device& gpu : test::counted()) {
+    for (const char* job : {"chol", "trsm", "thread"}) {
+      const flag::Counters costs = costs_of({job, "d", "40"}, gpu);
+      cr_expect_gt(costs.allocations, 0);
+      cr_expect_eq(costs.releases, costs.allocations, "%s left %ld", job, costs.allocations - costs.releases);
+    }
   }
 }
 
 Test(weak_fp64, tensor_cores_are_left_idle) {
   const flag::Device gpu = weak_card_or_skip();
   for (const char* job : {"gemm", "trsm", "chol", "lu", "qr"}) {
-    const json kernels = counters_of({job, "dz", "140"}, gpu).at("kernels");
+    const json kernels = profile_of({job, "dz", "140"}, gpu).at("kernels");
     for (const auto& [name, kernel] : kernels.items())
       cr_expect_eq(count(kernel, "tensor_flops"), 0, "%s", name.c_str());
   }
@@ -102,7 +105,7 @@ Test(kernels, a_transposing_copy_is_coalesced) {
 Test(counters, a_plan_picks_the_tile_of_a_product) {
   const flag::Device gpu = test::device_or_skip("cuda");
   const auto runs_large_tiles = [&](const char* plan) {
-    const json kernels = counters_of({"chol", "s", "64", plan}, gpu).at("kernels");
+    const json kernels = profile_of({"chol", "s", "64", plan}, gpu).at("kernels");
     return std::ranges::any_of(kernels.get<json::object_t>(),
                                [](const auto& kernel) { return test::contains(kernel.first, "128, 128, 8, 16, 8"); });
   };
@@ -115,7 +118,7 @@ Test(kernel_report, every_gemm_kernel_is_efficient) {
   for (const test::Shape& shape : test::shapes_of(gpu)) {
     setenv("FLAG_GEMM_TILE", shape.name.c_str(), 1);
     const std::string letter(1, "sdcz"[static_cast<int>(shape.type) - FLAG_FLOAT]);
-    const json kernels = counters_of({"gemm", letter, "128"}, gpu).at("kernels");
+    const json kernels = profile_of({"gemm", letter, "128"}, gpu).at("kernels");
     double loads = 1, conflicts = 1, on_tensor_cores = 1;
     long launches = 0;
     for (const auto& [name, kernel] : kernels.items()) {
@@ -143,9 +146,9 @@ Test(vector_report, loads_stay_aligned_and_symv_reads_half) {
     if (!every_offset && *type != 's') continue;
     double gemv_sectors = 0;
     for (const std::string job : {"gemv", "gemv-t", "hemv", "hemv-upper"}) {
-      double efficiency = 1, most_sectors = 0;
+      double efficiency = 1, max_sectors = 0;
       for (int offset = 0; offset < (every_offset ? line : 2); ++offset) {
-        const json kernels = counters_of({job + "@" + std::to_string(offset), type, "1280"}, gpu).at("kernels");
+        const json kernels = profile_of({job + "@" + std::to_string(offset), type, "1280"}, gpu).at("kernels");
         double bytes = 0, sectors = 0;
         for (const json& kernel : kernels) {
           cr_expect_eq(count(kernel, "local_bytes_moved") + count(kernel, "atomics"), 0, "%s", kernel.dump().c_str());
@@ -154,9 +157,9 @@ Test(vector_report, loads_stay_aligned_and_symv_reads_half) {
         }
         if (gemv_sectors == 0) gemv_sectors = sectors;
         efficiency = std::min(efficiency, bytes / (32 * sectors));
-        most_sectors = std::max(most_sectors, sectors);
+        max_sectors = std::max(max_sectors, sectors);
       }
-      const double traffic = most_sectors / gemv_sectors;
+      const double traffic = max_sectors / gemv_sectors;
       cr_expect_geq(efficiency, 0.9, "%s in %s", job.c_str(), type);
       cr_expect(traffic > 0.5 && traffic <= (job.starts_with("hemv") ? 0.6 : 1.05), "%s in %s loads %.3f", job.c_str(),
                 type, traffic);
@@ -171,7 +174,7 @@ Test(vector_report, loads_stay_aligned_and_symv_reads_half) {
 
 Test(loading, cuda_calls_no_vendor_routine) {
   for (const char* job : {"chol", "trsm", "trmm"}) {
-    cr_expect_eq(count(counters_of({job, "sz", "150"}, test::device_or_skip("cuda")), "blas_calls"), 0);
+    cr_expect_eq(count(profile_of({job, "sz", "150"}, test::device_or_skip("cuda")), "blas_calls"), 0);
   }
 }
 

@@ -36,8 +36,6 @@ inline flag::Device second_or_skip(const flag::Device& first) {
   }
 }
 
-inline bool is_softcuda(const flag::Device& device) { return contains(device.name(), "softcuda"); }
-
 template <class Action>
 flag::Error error_from(Action action) {
   try {

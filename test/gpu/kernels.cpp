@@ -47,7 +47,7 @@ void expect_exact_factor(test::Queue& on, FLAG_Uplo uplo, Dim n, std::mt19937& r
       entry = static_cast<T>(value.real());
     }
   };
-  const auto draw = [&](int least, int most) { return 1.0 * std::uniform_int_distribution(least, most)(random); };
+  const auto draw = [&](int min, int max) { return 1.0 * std::uniform_int_distribution(min, max)(random); };
 
   std::vector<Wide> l(n * n);
   std::vector<T> a(ld * (n + 1), T(-7));

@@ -1,4 +1,4 @@
-// What the low-bit kernel loads and executes, as softcuda counts it.
+// What the low-bit kernel loads and executes, from the emulator's profile.
 #include <cstdlib>
 
 #include "counters.hpp"
@@ -13,7 +13,7 @@ constexpr int rows = 4096, columns = 2048;
 json qgemv_counters(int bits, int group_size, int offset) {
   std::string job = "qgemv";
   for (const int number : {bits, group_size, columns, offset}) job += " " + std::to_string(number);
-  const json kernels = test::counters_of({job, "s", std::to_string(rows)}, test::device_or_skip("cuda")).at("kernels");
+  const json kernels = test::profile_of({job, "s", std::to_string(rows)}, test::device_or_skip("cuda")).at("kernels");
   for (const auto& [name, counters] : kernels.items()) {
     if (test::contains(name, "Qgemv")) return counters;
   }

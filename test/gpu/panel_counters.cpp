@@ -1,23 +1,20 @@
-// What the factorizations' panels may cost, as softcuda counts it. `make kernel-report` shows the lines printed here.
+// What the factorizations' panels may cost. `make kernel-report` shows the lines printed here.
 #include "counters.hpp"
 
 namespace {
 
 using nlohmann::json;
-using test::count, test::counters_of, test::kernel_of;
+using test::count, test::kernel_of;
 
 void report(const char* name, const json& kernel, double barriers) {
   std::printf("%-10s %.2f barriers for each column, bank-conflict ratio %.3f, load efficiency %.3f\n", name, barriers,
               kernel.at("bank_conflict_ratio").get<double>(), kernel.at("load_efficiency").get<double>());
 }
 
-// How much more of something the job takes at the second order than at the first.
-long growth(const char* job, const char* type, const char* small, const char* large, const flag::Device& gpu,
-            std::initializer_list<const char*> keys) {
-  const json few = counters_of({job, type, small}, gpu), many = counters_of({job, type, large}, gpu);
-  long sum = 0;
-  for (const char* key : keys) sum += count(many, key) - count(few, key);
-  return sum;
+// How much more the job costs at the second order than at the first.
+flag::Counters growth(const char* job, const char* type, const char* small, const char* large,
+                      const flag::Device& gpu) {
+  return test::costs_of({job, type, large}, gpu) - test::costs_of({job, type, small}, gpu);
 }
 
 }  // namespace
@@ -41,8 +38,12 @@ Test(panel_report, chol_uses_the_tensor_cores_where_gemm_does) {
   cr_expect_eq(on_tensor_cores("chol", "CholPanel"), on_tensor_cores("gemm", "Gemm"));
 }
 
+// One launch of the panel kernel reaches order 384 on a card, and only 256 with sim's four multiprocessors.
 Test(panel_report, chol_takes_two_launches_for_each_panel) {
-  cr_expect_eq(growth("chol", "s", "128", "384", test::device_or_skip("cuda"), {"launches"}), 4);
+  for (const flag::Device& gpu : test::counted(test::kernels_or_skip())) {
+    const bool is_sim = gpu.backend_name() == "sim";
+    cr_expect_eq(growth("chol", "s", "128", is_sim ? "256" : "384", gpu).launches, is_sim ? 2 : 4);
+  }
 }
 
 // Three blocks share the 16 columns, and read and write each element once.
@@ -69,16 +70,22 @@ Test(panel_report, a_panel_in_one_block_is_read_once) {
 
 // Order 2048 has 64 panels, and so takes at most 192 and 256.
 Test(panel_report, lu_and_qr_take_three_and_four_calls_for_each_panel_and_no_allocation) {
-  for (const flag::Device& gpu : test::nvidia_or_skip()) {
+  for (const flag::Device& gpu : test::counted()) {
     for (const auto& [job, calls] : {std::pair{"lu", 3}, {"qr", 4}}) {
-      cr_expect_eq(growth(job, "s", "64", "160", gpu, {"launches", "blas_calls"}), 3L * calls, "%s", job);
-      cr_expect_eq(growth(job, "s", "64", "160", gpu, {"allocations", "host_synchronisations"}), 0, "%s", job);
+      const flag::Counters more = growth(job, "s", "64", "160", gpu);
+      cr_expect_eq(more.launches, 3L * calls, "%s: %ld", job, more.launches);
+      cr_expect(more.allocations == 0 && more.host_waits == 0, "%s", job);
     }
   }
 }
 
 Test(panel_report, a_solve_with_one_vector_takes_one_launch) {
+  for (const flag::Device& gpu : test::counted(test::kernels_or_skip())) {
+    cr_expect_eq(growth("trsv", "d", "8", "700", gpu).launches, 0);
+  }
+}
+
+Test(panel_report, a_solve_with_one_vector_stays_in_registers) {
   const flag::Device gpu = test::device_or_skip("cuda");
-  cr_expect_eq(growth("trsv", "d", "8", "700", gpu, {"launches"}), 0);
   cr_expect_eq(count(kernel_of({"trsv", "d", "700"}, "VectorSolve", gpu), "local_bytes_moved"), 0);
 }

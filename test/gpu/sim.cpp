@@ -1,4 +1,6 @@
-// The mistakes that `sim` shows to a student who has no GPU.
+// The mistakes that `sim` shows to a student who has no GPU, and its counters.
+#include <flamegpu/api/counters.hpp>
+
 #include <csignal>
 #include <cstdlib>
 
@@ -43,6 +45,26 @@ Test(sim, the_host_cannot_follow_a_device_address) {
   // AddressSanitizer catches the signal, and names it.
   cr_expect(outcome.status == 128 + SIGSEGV || test::contains(outcome.err, "SEGV"), "%d: %s", outcome.status,
             outcome.err.c_str());
+}
+
+Test(sim, counts_work_when_it_is_queued) {
+  const Device sim = test::device_or_skip("sim");
+  const Matrix A(Type::float64, 4, 2, sim), beside(Type::float64, 4, 2, sim),
+      other(Type::float64, 4, 2, Device("sim", 1));
+  const PinnedBuffer host(64, sim);
+  const auto cost_of = [&](const auto& work) {
+    const Counters before = counters_of(sim).value();
+    work();
+    return counters_of(sim).value() - before;
+  };
+  cr_expect(cost_of([&] { set(1, A); }) == Counters{.launches = 1});
+  cr_expect((cost_of([&] { Matrix(Type::float64, 4, 2, sim); }) == Counters{.allocations = 1, .releases = 1}));
+  cr_expect((cost_of([&] { download_async(A, host.data(), 4); }) == Counters{.bytes_moved = 64, .bytes_to_host = 64}));
+  cr_expect((cost_of([&] { upload_async(host.data(), 4, A); }) == Counters{.bytes_moved = 64, .bytes_to_device = 64}));
+  cr_expect_eq(cost_of([&] { transfer_async(A, other); }).bytes_between_devices, 64);
+  cr_expect_eq(cost_of([&] { transfer(A, beside); }).bytes_moved, 0);
+  cr_expect_gt(cost_of([] { flag::sync(); }).host_waits, 0);
+  cr_expect_not(counters_of(Device("cpu")).has_value());
 }
 
 Test(sim, a_bad_setting_is_named) {

@@ -2,6 +2,7 @@
 #include <flamegpu/api/tuning.hpp>
 #include <nlohmann/json.hpp>
 
+#include "emulator.hpp"
 #include "module.hpp"
 
 namespace {
@@ -11,7 +12,7 @@ class Timings {
   // They are of the card under test, unless they name another.
   explicit Timings(const std::vector<flag::tuning::Timing>& timings) {
     const flag::Device gpu = test::device_or_skip("cublas");
-    if (!test::is_softcuda(gpu)) test::skip("needs softcuda's counters");
+    test::require_emulator(gpu);
     for (flag::tuning::Timing timing : timings) {
       if (timing.device.empty()) timing.device = gpu.name();
       flag::tuning::add(file_, {.routines = {timing}});
@@ -22,9 +23,8 @@ class Timings {
 
   test::Outcome run(const char* job, const char* type, const char* n) const {
     std::filesystem::remove(folder_ / "counters");
-    return test::run(
-        {test::built("test/bin/gpu_workload"), job, type, n},
-        {{"FLAG_BACKEND=", "FLAG_TUNING=" + file_.string(), "SOFTCUDA_STATS=" + (folder_ / "counters").string()}});
+    return test::run({test::built("test/bin/gpu_workload"), job, type, n},
+                     {{"FLAG_BACKEND=", "FLAG_TUNING=" + file_.string(), test::profile_setting(folder_ / "counters")}});
   }
 
   bool calls_cublas(const char* job, const char* type, const char* n) const {

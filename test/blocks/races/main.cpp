@@ -80,7 +80,7 @@ void run_from(unsigned first) {
 }  // namespace
 
 int main() {
-  // The routines' own threads meet through OpenMP alone, which the sanitizer cannot follow.
+  // The routines' own threads synchronise through OpenMP alone, which the sanitizer cannot follow.
   set_threads(1);
   {
     const std::jthread other(run_from, 100);

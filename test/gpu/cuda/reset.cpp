@@ -1,4 +1,5 @@
-// The program's own cudaDeviceReset. softcuda catches the use of freed memory, and these cases that of dead handles.
+// The program's own cudaDeviceReset. The emulator catches the use of freed memory, and these cases that of dead
+// handles.
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <flamegpu/FLAG.h>

@@ -44,16 +44,16 @@ Test(sharing, finalize_gives_the_pool_back_though_another_thread_has_a_queue) {
 }
 
 Test(sharing, new_threads_work_on_device_1_while_device_0_is_busy) {
-  setenv("SOFTCUDA_BUSY_DEVICES", "0", 1);
+  test::emulate_busy_device_0();
   for (const Device& gpu : test::nvidia_or_skip()) {
-    cr_expect_eq(test::count(test::counters_of({"device-1", "d", "40"}, gpu), "devices_with_context"), 1);
+    cr_expect_eq(test::count(test::profile_of({"device-1", "d", "40"}, gpu), "devices_with_context"), 1);
   }
 }
 
 Test(sharing, a_busy_device_is_listed_and_refused_and_the_next_one_works) {
-  setenv("SOFTCUDA_BUSY_DEVICES", "0", 1);
+  test::emulate_busy_device_0();
   const Device first = test::gpu_or_skip();
-  if (!test::is_softcuda(first)) test::skip("needs softcuda's busy devices");
+  test::require_emulator(first);
   cr_expect_eq(first.available_memory(), 0);
   const Error error = test::error_from([&] { test::can_factor_on(first); });
   cr_expect(test::contains(error.what(), "starting device 0"), "%s", error.what());

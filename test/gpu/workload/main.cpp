@@ -1,12 +1,13 @@
-// One job in a process of its own, so that a test can count what it asks of CUDA.
+// One job in a process of its own, so that a test can count what it asks of a GPU.
 //
 //   gpu_workload JOB TYPES N [PLAN]
 //
 // It runs on the default back end, makes its operands there, and prints "info", the back end and whether cuBLAS is
-// loaded. The jobs tiled:TILE:DEVICES, spread:TILE:DEVICES and replay:TILE:TIMES are Cholesky by blocks. The job
-// "qgemv BITS GROUP K OFFSET" is a low-bit product.
+// loaded. If the back end has counters, a second line gives them. The jobs tiled:TILE:DEVICES, spread:TILE:DEVICES and
+// replay:TILE:TIMES are Cholesky by blocks. The job "qgemv BITS GROUP K OFFSET" is a low-bit product.
 #include <flamegpu/FLAG.h>
 
+#include <flamegpu/api/counters.hpp>
 #include <flamegpu/flag.hpp>
 #include <fstream>
 #include <iostream>
@@ -190,6 +191,13 @@ int main(int argc, char** argv) {
   flag::sync();
   std::cout << "info " << info << " on " << FLAG_Backend_name() << (cublas_is_loaded() ? " with" : " without")
             << " cuBLAS\n";
+  const Device device = default_device();
   FLAG_Finalize();
+  if (const std::optional<Counters> counters = counters_of(device)) {
+    for (const auto count : {counters->launches, counters->host_waits, counters->allocations, counters->releases,
+                             counters->bytes_to_device, counters->bytes_to_host, counters->bytes_between_devices}) {
+      std::cout << count << ' ';
+    }
+  }
   return info == 0 ? 0 : 1;
 }
