@@ -5,13 +5,13 @@ using namespace test;
 
 namespace {
 
-struct Case {
+struct TriangularCase {
   Dim order, count;
   bool right, lower, unit;
   FLAG_Trans trans;
 };
 
-void expect_exact(Queue& on, Integers& numbers, const Case& at, bool solve) {
+void expect_exact(Queue& on, Integers& numbers, const TriangularCase& at, bool solve) {
   Part part = at.lower ? lower_part : upper_part;
   part.diagonal = !at.unit;
   const Dense diagonal = generate(at.order, at.order, [&](Dim i, Dim) {
