@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 using namespace flag;
-using namespace flag::derive;
+using namespace flag::tools::loops;
 
 namespace {
 
@@ -29,6 +29,15 @@ const Operation& like_chol(const char* name, void (*pme)(Quadrants)) {
   definition.pmes = {{"n", pme}};
   definition.variants.clear();
   return register_operation(definition);
+}
+
+std::string fault_in_definition(const Operation& operation) {
+  try {
+    check_definition(operation);
+  } catch (const tools::Failure& failure) {
+    return failure.what();
+  }
+  return "";
 }
 
 void bordered_state(Quadrants A) { chol(A.TL); }
@@ -68,14 +77,20 @@ Test(derivation, gives_the_updates_of_libflame) {
   for (const char* name : {"gemm", "herk", "syrk"}) cr_expect_eq(derivation_of(operation(name)).invariants.size(), 6);
 }
 
+Test(derivation, keeps_the_conjugate_of_alpha) {
+  const std::vector<std::string> updates = derivation_of(operation("her2k")).invariants.at(0).update_texts();
+  cr_expect_eq(std::ranges::count(updates, "C10 := C10 + ᾱ B1 A0ᴴ"), 1, "%s",
+               fmt::to_string(fmt::join(updates, "; ")).c_str());
+}
+
 Test(derivation, every_derived_loop_keeps_its_invariant) {
   for (const Operation* each : operations()) {
     if (!each->residual) continue;
     for (const Invariant& invariant : derivation_of(*each).invariants) {
-      if (!invariant.updates()) continue;
+      if (!invariant.has_loop()) continue;
       const Verdict verdict = check({each, loop_of(*each, invariant)}, {.type = Type::complex128});
-      cr_expect(verdict.ok && verdict.invariant == &invariant, "%s %s: %s", each->name.c_str(), invariant.name.c_str(),
-                verdict.message.c_str());
+      cr_expect(verdict.ok && verdict.invariant_name == invariant.name, "%s %s: %s", each->name.c_str(),
+                invariant.name.c_str(), verdict.message.c_str());
     }
   }
 }
@@ -86,7 +101,7 @@ Test(derivation, every_variant_passes_and_keeps_the_invariant_that_it_states) {
     for (const Variant& variant : each->variants) {
       const Verdict verdict = check({each, variant});
       const bool executable = std::ranges::count(known, variant.invariant, &Invariant::text) > 0;
-      const bool kept = verdict.invariant && verdict.invariant->text == variant.invariant;
+      const bool kept = !verdict.invariant.empty() && verdict.invariant == variant.invariant;
       cr_expect(verdict.ok && kept == executable, "%s %s: %s", each->name.c_str(), variant.name.c_str(),
                 verdict.message.c_str());
     }
@@ -122,7 +137,7 @@ Test(derivation, an_invariant_stated_as_code_is_held_to) {
   definition.variants = {{"true", definition.variants[0].body, "ATL = LTL", Pme{"n", bordered_state}},
                          {"false", definition.variants[1].body, "ATL = LTL", Pme{"n", bordered_state}}};
   const Operation& stated = register_operation(definition);
-  cr_expect(check({&stated, stated.variants[0]}).invariant != nullptr);
+  cr_expect(check({&stated, stated.variants[0]}).invariant == "ATL = LTL");
   const Verdict verdict = check({&stated, stated.variants[1]});
   cr_expect(!verdict.ok && verdict.iteration == 1 && verdict.block == "A21", "%s", verdict.message.c_str());
 }
@@ -134,7 +149,7 @@ Test(derivation, a_right_loop_with_no_known_invariant_passes_on_its_result) {
     }
   };
   const Verdict verdict = check({&operation("chol"), {"late", all_at_the_end}});
-  cr_expect(verdict.ok && !verdict.invariant && test::contains(verdict.message, "none of the known invariants"));
+  cr_expect(verdict.ok && verdict.invariant.empty() && test::contains(verdict.message, "none of the known invariants"));
 }
 
 Test(derivation, a_fault_on_one_size_alone_is_found) {

@@ -2,12 +2,11 @@
 #include "support/support.hpp"
 
 #include "tools/check/check.hpp"
-#include "tools/derive/expansion.hpp"
 
 #include <fmt/format.h>
 
 using namespace flag;
-using namespace flag::derive;
+using namespace flag::tools::loops;
 
 namespace {
 
@@ -22,10 +21,9 @@ std::vector<Mutant> mutants_of(const Iteration& iteration) {
   const auto block = [&](const Call& call) { return Notation(iteration.blocks).name(output_of(call)); };
   for (auto step = iteration.steps.begin(); step != iteration.steps.end(); ++step) {
     const Call& call = step->call;
-    const Statement at(call);
     const auto change = [&](const std::string& words, const std::function<void(Call&)>& how) {
       mutants.push_back(
-          {{Kind::change, at, {}, [how](Call& c, const Partitioning&) { how(c); }, words}, {block(call)}});
+          {{Kind::change, call, {}, [how](Call& c, const Partitioning&) { how(c); }, words}, {block(call)}});
     };
     if (call.operation->scalars != Scalars::none) {
       change("sign", [](Call& c) { c.alpha = -(c.alpha.is_view() ? value_of(c.alpha.view()) : c.alpha.value()); });
@@ -42,9 +40,9 @@ std::vector<Mutant> mutants_of(const Iteration& iteration) {
       flip("triangle", [](const View& A) { return A.toggled(View::triangle); });
       flip("diagonal", [](const View& A) { return A.toggled(View::unit); });
     }
-    mutants.push_back({{Kind::drop, at, {}, {}, "drop"}, {block(call)}});
+    mutants.push_back({{Kind::drop, call, {}, {}, "drop"}, {block(call)}});
     for (auto later = step + 1; later != iteration.steps.end(); ++later) {
-      Mutant swap{{Kind::swap, at, Statement(later->call), {}, fmt::format("swap with {}", later->call.site.line)}, {}};
+      Mutant swap{{Kind::swap, call, later->call, {}, fmt::format("swap with {}", later->call.site.line)}, {}};
       for (auto moved = step; moved <= later; ++moved) swap.blocks.push_back(block(moved->call));
       mutants.push_back(swap);
     }
@@ -53,7 +51,7 @@ std::vector<Mutant> mutants_of(const Iteration& iteration) {
 }
 
 // Judged on another problem than the checker's, by the library's default plan and not by any invariant.
-bool changes_the_result(const Subject& mutant) {
+bool changes_the_result(const Loop& mutant) {
   const Sample right(*mutant.operation, Type::complex128, std::vector<Dim>{14, 9, 11});
   const Sample operands(right.call());
   Call call = operands.call();
@@ -70,11 +68,10 @@ void mutate(const char* name, int least_harmful) {
     const Trial original({&target, variant}, {Type::float64, {10, 11, 12}, 3});
     for (const auto& [edit, blocks] : mutants_of(*typical_iteration(original.recording()))) {
       // A loop that lacks an update may be one short of two variants, and only its name can tell which was meant.
-      const Subject mutant{
-          &target, {edit.kind == Edit::Kind::drop ? variant.name : "mutant", variant.body}, true, {edit}};
+      const Loop mutant{&target, {edit.kind == Edit::Kind::drop ? variant.name : "mutant", variant.body}, true, {edit}};
       const Verdict verdict = check(mutant);
       const std::string what =
-          fmt::format("{} {}, line {}, {}:\n{}", name, variant.name, edit.at.line, edit.words, verdict.message);
+          fmt::format("{} {}, line {}, {}:\n{}", name, variant.name, edit.at.site.line, edit.words, verdict.message);
       if (!changes_the_result(mutant)) {
         cr_expect(verdict.ok, "%s", what.c_str());
         continue;
@@ -83,8 +80,8 @@ void mutate(const char* name, int least_harmful) {
       cr_expect(!verdict.ok && verdict.iteration > 0 && std::ranges::count(blocks, verdict.block) > 0, "%s",
                 what.c_str());
       // A missing update can be proposed only where the updates are derived.
-      const bool mendable = edit.kind != Edit::Kind::drop || derivation_of(target).obstacle.empty();
-      cr_expect((!verdict.mend.empty() || !mendable) && !verdict.source.empty(), "no edit for %s", what.c_str());
+      const bool fixable = edit.kind != Edit::Kind::drop || derivation_of(target).obstacle.empty();
+      cr_expect((!verdict.fix.empty() || !fixable) && !verdict.source.empty(), "no edit for %s", what.c_str());
     }
   }
   cr_log_info("%s: %d harmful mutants", name, harmful);

@@ -98,16 +98,16 @@ Test(check, takes_unmarked_files_that_call_each_other) {
                {"A11 := inner loop of"});
 }
 
-Test(check, grades_and_races_files_that_share_a_name) {
+Test(check, grades_and_compares_files_that_share_a_name) {
   const Student student;
   student.write("a.c", student.chol_in_c());
   student.write("b.c", replaced(student.chol_in_c(), "MINUS_ONE", "ONE"));
   const json report = student.json({"check", "a.c", "b.c"}, 1);
   cr_expect(report["file"] == "b.c" && report["variants"][0]["ok"] == true && report["variants"][1]["ok"] == false);
   std::map<std::string, bool> passed;
-  const json race =
+  const json compared =
       student.json({"compare", "a.c", "b.c", "--n", "40", "--block", "16", "--rounds", "1", "--threads", "1"}, 1);
-  for (const json& row : race["rows"]) passed[row["name"]] = row["ok"];
+  for (const json& row : compared["rows"]) passed[row["name"]] = row["ok"];
   cr_expect(passed.at("my_chol_var3") && !passed.at("my_chol_var3_b") && passed.at("var3") && passed.at("libflame"));
 }
 
@@ -198,6 +198,11 @@ Test(check, holds_a_qr_loop_to_its_invariant) {
   cr_expect(wrong["iteration"] == 1 && wrong["block"] == "A12", "%s", wrong.dump().c_str());
 }
 
+Test(check, says_which_shape_a_secondary_output_gets) {
+  failure_of(Student().in_c("qr", "1", "FLAG_Copy(A11, T1);"), "misuse",
+             {"gets a T of one row", "flag new qr --variant var2"});
+}
+
 Test(skeleton, qr_has_each_variant_and_c_may_be_saved_as_cpp) {
   const Student student;
   student.write(
@@ -236,7 +241,7 @@ Test(check, names_a_file_that_gives_no_variant_or_does_not_compile) {
   expect_parts(student.json({"check", "right.c", "broken.c"}, 2)["message"], {"does not compile: broken.c"});
 }
 
-Test(check, the_race_names_its_fastest_plan) {
+Test(check, the_comparison_names_its_fastest_plan) {
   expect_parts(Student().output({"compare", "chol", "--n", "300", "--plan", "recursive:1", "--plan", "leaf", "--rounds",
                                  "1", "--threads", "1"}),
                {"Fastest plan at n = 300: "});

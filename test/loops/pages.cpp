@@ -95,6 +95,23 @@ Test(trace, steps_by_keyboard_and_names_stay_text) {
   expect_parts(seen["code"][1], {"</script><b>"});
 }
 
+Test(trace, counts_what_a_plan_asks_of_a_gpu) {
+  device_or_skip("sim");
+  const Student student;
+  const json plans = student.json(
+      {"trace", "chol", "--plan", "var3:8", "--plan", "var3:4", "--n", "16", "--html", "page.html"})["plans"];
+  const json &coarse = plans[0]["counters"], &fine = plans[1]["counters"];
+  cr_expect(coarse["launches"] >= 4 && fine["launches"] > coarse["launches"], "%s", plans.dump().c_str());
+  cr_expect(fine["host_waits"] == coarse["host_waits"] && fine["bytes_moved"] < 16 * 16 * 8 &&
+            fine["allocations"] >= 0);
+  expect_parts(in_browser(student, "page.html", "return all('.counters');")[1],
+               {fine["launches"].dump() + " launches"});
+
+  // A loop that follows a pointer runs only on the host.
+  student.write("host.c", student.chol_in_c(right_looking + "(void)*(volatile char*)FLAG_Obj_buffer_at_view(A11);"));
+  cr_expect(!student.json({"trace", "host.c", "--n", "16", "--html", "page.html"})["plans"][0].contains("counters"));
+}
+
 Test(trace, a_long_run_stays_small) {
   const Student student;
   const json report =

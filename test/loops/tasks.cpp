@@ -88,7 +88,7 @@ Test(tasks, cholesky_has_its_known_graph_in_c_and_cpp) {
   cr_expect(!contains(text, "wrong"), "%s", text.c_str());
 }
 
-Test(tasks, gpus_have_a_lane_for_each_stream) {
+Test(tasks, gpus_have_a_row_for_each_stream) {
   device_or_skip("sim");
   const Student student;
   for (const std::string devices : {"0", "0,1"}) {

@@ -1,30 +1,38 @@
 #include "tools/check/check.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ctime>
+#include <numeric>
+
 #include "tools/check/explain.hpp"
 #include "tools/check/fixes.hpp"
 
-#include <fmt/format.h>
-
-#include <ctime>
-
-namespace flag::derive {
+namespace flag::tools::loops {
 namespace {
 
-// Processor time for the search for an edit, which a loop of some dozen statements finishes well within.
+// Processor time for the search for a fix, which a loop of some dozen statements finishes well within.
 constexpr std::clock_t search_time = 3 * CLOCKS_PER_SEC / 2;
 
+void require_residual(const Operation& operation) {
+  if (operation.residual) return;
+  throw std::invalid_argument(operation.name + " has no residual, so nothing says what its result should be");
+}
+
+// What a loop did on a list of problems.
 struct Outcome {
-  const Problem* failed = nullptr;
+  const Problem* failed = nullptr;  // the first with a wrong result
   const Invariant* kept = nullptr;
-  std::size_t iterations = 0;  // the most on any problem
+  std::size_t iterations = 0;  // the maximum on any problem
 };
 
-Outcome run_all(const Subject& subject, std::span<const Problem> problems, Whereabouts* where = nullptr) {
+Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* where = nullptr) {
   std::vector<const Invariant*> kept;
-  for (const Invariant& invariant : derivation_of(*subject.operation).invariants) kept.push_back(&invariant);
+  for (const Invariant& invariant : derivation_of(*loop.operation).invariants) kept.push_back(&invariant);
   std::size_t iterations = 0;
   for (const Problem& problem : problems) {
-    const Trial trial(subject, problem, where);
+    const Trial trial(loop, problem, where);
     if (!trial.passed()) return {.failed = &problem};
     iterations = std::max(iterations, trial.recording().iterations.size());
     std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
@@ -34,161 +42,178 @@ Outcome run_all(const Subject& subject, std::span<const Problem> problems, Where
 }
 
 // A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
-Outcome run_until_it_loops(const Subject& subject, std::vector<Problem>& problems, const CheckOptions& options) {
+Outcome run_until_it_loops(const Loop& loop, std::vector<Problem>& problems, const CheckOptions& options) {
   constexpr Dim largest = 800;
-  Outcome outcome = run_all(subject, problems, options.where);
+  Outcome outcome = run_all(loop, problems, options.where);
   for (const Dim n : {Dim{50}, Dim{200}, largest}) {
     if (outcome.failed || outcome.iterations >= 3 || (n == largest && outcome.iterations == 0)) break;
-    for (const Type type : options.type ? std::vector{*options.type} : std::vector{Type::float64, Type::complex128}) {
-      problems.push_back({type, std::vector(problems.front().sizes.size(), n), n / 4 + 1});
-    }
-    outcome = run_all(subject, problems, options.where);
+    problems.push_back({options.type.value_or(Type::float64), {n}, n / 4 + 1});
+    if (!options.type) problems.push_back({Type::complex128, {n}, n / 4 + 1});
+    outcome = run_all(loop, problems, options.where);
   }
   return outcome;
 }
 
-// The invariant that a variant states, or that its name gives the number of.
-const Invariant* intended(const Subject& subject) {
-  const auto& invariants = derivation_of(*subject.operation).invariants;
-  auto found = std::ranges::find(invariants, subject.variant.invariant, &Invariant::text);
-  if (found == invariants.end()) {
-    found = std::ranges::find(invariants, variant_number_in(subject.variant.name), &Invariant::name);
-  }
+// The invariant that a variant states, or else the one with the number in its name.
+const Invariant* intended(const Loop& loop) {
+  const auto& invariants = derivation_of(*loop.operation).invariants;
+  auto found = std::ranges::find(invariants, loop.variant.invariant, &Invariant::text);
+  if (found == invariants.end())
+    found = std::ranges::find(invariants, variant_number_in(loop.variant.name), &Invariant::name);
   return found != invariants.end() ? &*found : nullptr;
 }
 
-// Without a better clue: the intended invariant, else the one that holds longest, and then in the most blocks.
-const Invariant* likeliest(const Subject& subject, const Trial& trial) {
+// The invariant to hold a wrong loop to if no fix shows which was meant: the intended one, else the one that holds for
+// the most iterations, and then in the most blocks.
+const Invariant* likeliest(const Loop& loop, const Trial& trial) {
   const auto& iterations = trial.recording().iterations;
   if (iterations.empty()) return nullptr;
-  if (const Invariant* named = intended(subject); named && trial.moves_like(*named)) return named;
+  if (const Invariant* named = intended(loop); named && trial.moves_like(*named)) return named;
   const Invariant* best = nullptr;
   std::pair<std::size_t, std::ptrdiff_t> best_score;
-  for (const Invariant& invariant : derivation_of(*subject.operation).invariants) {
+  for (const Invariant& invariant : derivation_of(*loop.operation).invariants) {
     if (!trial.moves_like(invariant)) continue;
-    const std::size_t held = trial.first_break(invariant).value_or(iterations.size());
-    const std::pair score(held,
-                          held < iterations.size() ? -std::ssize(wrong_blocks(trial, invariant, iterations[held])) : 0);
-    // A block that is wrong for both was written to, and the later invariant is the one that asks for more.
-    if (!best || score > best_score || (score == best_score && held < iterations.size()))
+    const auto broken = trial.first_break(invariant);
+    const std::pair score(broken.value_or(iterations.size()),
+                          broken ? -std::ssize(trial.wrong_blocks(invariant, iterations[*broken])) : 0);
+    // In a tie, the loop has written to a block that is wrong for both, and the later invariant asks for more work.
+    if (!best || score > best_score || (score == best_score && broken))
       std::tie(best, best_score) = std::pair(&invariant, score);
   }
   return best;
 }
 
-Subject with(Subject subject, const Edit& edit) {
-  subject.edits.push_back(edit);
-  return subject;
-}
-
 // The edited statement as it would then read.
-std::string after_edit(const Trial& mended, const Edit& edit) {
-  const Iteration* iteration = typical_iteration(mended.recording());
+std::string after_edit(const Trial& fixed, const Edit& edit) {
+  const Iteration* iteration = typical_iteration(fixed.recording());
   if (edit.kind != Edit::Kind::change || !iteration) return "";
   for (const Step& step : iteration->steps) {
-    if (place_of(Statement(step.call)) != place_of(edit.at) || step.inner_loop > 0) continue;
+    if (place_of(step.call.site) != place_of(edit.at.site) || step.inner_loop > 0) continue;
     return ", to give " + Notation(iteration->blocks).statement(step.call);
   }
   return "";
 }
 
-struct Mend {
-  std::string words;
-  const Invariant* kept;
+struct Fix {
+  std::string words{};  // empty if none was found
+  const Invariant* kept = nullptr;
 };
 
 // Prefers an edit that gives the intended invariant, and then one that gives any.
-std::optional<Mend> find_mend(const Subject& subject, const Trial& failed, const Problem& problem,
-                              std::span<const Problem> problems) {
+Fix find_fix(const Loop& loop, const Trial& failed, const Problem& problem, std::span<const Problem> problems) {
   const std::clock_t start = std::clock();
-  const Invariant* wanted = intended(subject);
-  std::optional<Mend> best;
-  for (const Edit& edit : candidate_edits(failed, derivation_of(*subject.operation))) {
-    if (std::clock() - start > search_time) break;
-    const Subject edited = with(subject, edit);
+  const Invariant* wanted = intended(loop);
+  Fix best;
+  Loop edited = loop;
+  edited.edits.emplace_back();
+  for (const Edit& edit : candidate_edits(failed)) {
+    if (std::clock() - start > search_time || (best.kept && (!wanted || best.kept == wanted))) break;
+    edited.edits.back() = edit;
     const Trial trial(edited, problem);
-    if (!trial.passed()) continue;
-    const Outcome outcome = run_all(edited, problems);
-    if (outcome.failed) continue;
-    Mend mend{edit.words + after_edit(trial, edit), outcome.kept};
-    if (outcome.kept && (!wanted || outcome.kept == wanted)) return mend;
-    if (!best || (!best->kept && outcome.kept)) best = mend;
+    const Outcome outcome = trial.passed() ? run_all(edited, problems) : Outcome{&problem};
+    const bool is_better = best.words.empty() || (outcome.kept && (!best.kept || outcome.kept == wanted));
+    if (!outcome.failed && is_better) best = {edit.words + after_edit(trial, edit), outcome.kept};
   }
   return best;
 }
 
-Verdict passed(const Subject& subject, const Outcome& outcome, std::size_t problems) {
-  Verdict verdict{.ok = true, .invariant = outcome.kept};
-  if (outcome.kept) {
-    verdict.message = fmt::format("It keeps invariant {} at every iteration, on {} problems: {}", outcome.kept->name,
-                                  problems, outcome.kept->text);
-    if (const Invariant* named = intended(subject); named && named != outcome.kept) {
-      verdict.message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, named->text);
-    }
-  } else {
-    verdict.message = fmt::format("It passes on its result alone, on {} problems: {}.", problems,
-                                  outcome.iterations > 1    ? "its loop keeps none of the known invariants"
-                                  : outcome.iterations == 1 ? "its loop never ran more than once"
-                                                            : "it has no loop that partitions the operands");
-  }
+// Adds what every verdict has: the loop and its invariant.
+Verdict completed(Verdict verdict, const Loop& loop, const Invariant* invariant) {
+  std::tie(verdict.name, verdict.operation, verdict.file) = std::tie(loop.name, loop.operation->name, loop.file);
+  if (invariant) std::tie(verdict.invariant, verdict.invariant_name) = std::tie(invariant->text, invariant->name);
   return verdict;
 }
 
-// A complex result may be unique only up to phases, as QR's is, and a loop may pick others than its invariant has.
-std::optional<Verdict> kept_if_real(const Subject& subject, std::vector<Problem> problems) {
-  if (std::erase_if(problems, [](const Problem& problem) { return is_complex(problem.type); }) == 0) return {};
-  const Outcome outcome = run_all(subject, problems);
-  if (!outcome.kept) return {};
-  Verdict verdict = passed(subject, outcome, problems.size());
-  verdict.message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
-  return verdict;
-}
-
-// An invariant that a variant states as code is a claim of its own, which a right result does not bear out.
-std::optional<Verdict> broken_claim(const Subject& subject, std::span<const Problem> problems) {
-  const Invariant* claimed = intended(subject);
-  if (!subject.variant.state || !claimed) return {};
+// The verdict on a loop whose result is right on all the problems.
+Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Problem> problems) {
+  // An invariant that a variant states as code is a claim of its own, which a right result does not prove.
+  const Invariant* named = intended(loop);
   for (const Problem& problem : problems) {
-    const Trial trial(subject, problem);
-    if (!trial.moves_like(*claimed) || !trial.first_break(*claimed)) continue;
-    Verdict verdict = explain(trial, claimed, describe(problem, subject));
+    if (!loop.variant.state || !named || named == outcome.kept) break;
+    const Trial trial(loop, problem);
+    if (!trial.moves_like(*named) || !trial.first_break(*named)) continue;
+    Verdict verdict = completed(explain(trial, named), loop, named);
     verdict.message += "\nThe loop's result is right, so the fault may lie in the code that states the invariant.";
     return verdict;
   }
-  return {};
+
+  std::string message = fmt::format("It passes on its result alone, on {} problems: {}.", problems.size(),
+                                    outcome.iterations > 1    ? "its loop keeps none of the known invariants"
+                                    : outcome.iterations == 1 ? "its loop never ran more than once"
+                                                              : "it has no loop that partitions the operands");
+  // A complex result may be unique only up to phases, and a loop may pick other phases than its invariant does.
+  const bool real_only = !outcome.kept && outcome.iterations > 1 &&
+                         std::erase_if(problems, [](const Problem& problem) { return is_complex(problem.type); }) > 0;
+  const Invariant* kept = real_only ? run_all(loop, problems).kept : outcome.kept;
+  if (kept) {
+    message = fmt::format("It keeps invariant {} at every iteration, on {} problems: {}", kept->name, problems.size(),
+                          kept->text);
+    if (named && named != kept)
+      message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, named->text);
+    if (real_only) message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
+  }
+  return completed({.ok = true, .message = message}, loop, kept);
+}
+
+// Why `compute` does not give the operation's result on a problem. Empty if it does.
+std::string fault_in(const Operation& operation, const Problem& problem, const Body::Function& compute) {
+  const Trial trial({&operation, {"default", {compute, operation.parameters.size(), true, false}}}, problem);
+  if (const auto& fault = trial.recording().fault) return fault->message;
+  if (trial.passed()) return "";
+  return fmt::format(
+      "it does not give the operation's result. For {} matrices the scaled residual is {:.2g}, and must be under {}",
+      name_of(problem.type), trial.residual(), residual_limit);
 }
 
 }  // namespace
 
-Verdict check(const Subject& subject, const CheckOptions& options) {
-  if (!subject.operation->residual) {
-    throw std::invalid_argument(subject.operation->name + " has no residual, so nothing says what its result is");
-  }
-  std::vector<Problem> problems = problems_for(subject, options.type);
-  const Outcome outcome = run_until_it_loops(subject, problems, options);
-  if (!outcome.failed) {
-    const auto broken = outcome.kept == intended(subject) ? std::nullopt : broken_claim(subject, problems);
-    if (broken) return *broken;
-    const auto real = outcome.kept || outcome.iterations < 2 ? std::nullopt : kept_if_real(subject, problems);
-    return real ? *real : passed(subject, outcome, problems.size());
-  }
+Verdict check(const Loop& loop, const CheckOptions& options) {
+  require_residual(*loop.operation);
+  const DefaultDevice on_cpu;
+  std::vector<Problem> problems = problems_for(options.type);
+  const Outcome outcome = run_until_it_loops(loop, problems, options);
+  if (!outcome.failed) return judge_invariant(loop, outcome, problems);
 
   const Problem& problem = *outcome.failed;
-  const Trial trial(subject, problem, options.where);
-  const auto explained = [&](const Invariant* invariant, const std::string& mend) {
-    Verdict verdict = explain(trial, invariant, describe(problem, subject));
-    verdict.mend = mend;
-    if (!mend.empty()) verdict.message += fmt::format("\nOne edit mends it: {}", mend);
+  const Trial trial(loop, problem, options.where);
+  const auto explained = [&](const Fix& fix) {
+    Verdict verdict = completed(explain(trial, fix.kept), loop, fix.kept);
+    verdict.fix = fix.words;
+    if (!fix.words.empty()) verdict.message += "\nOne edit fixes it: " + fix.words;
     if (!options.type && problem.type == Type::complex128) {
       verdict.message += "\nIt is right for real matrices. If it is meant only for those, check it with --type d.";
     }
     return verdict;
   };
-  Verdict unaided = explained(likeliest(subject, trial), "");
-  if (options.provisional) options.provisional(unaided);
-  if (!options.mend || unaided.kind == "progress") return unaided;
-  const std::optional<Mend> mend = find_mend(subject, trial, problem, problems);
-  return mend ? explained(mend->kept, mend->words) : unaided;
+  Verdict unfixed = explained({.kept = likeliest(loop, trial)});
+  if (options.provisional) options.provisional(unfixed);
+  const Fix fix = options.find_fix && unfixed.kind != "progress" ? find_fix(loop, trial, problem, problems) : Fix();
+  return fix.words.empty() ? unfixed : explained(fix);
 }
 
-}  // namespace flag::derive
+void check_definition(const Operation& operation) {
+  require_residual(operation);
+  const DefaultDevice on_cpu;
+  const auto by_default = [](const Call& call, const Cuts&) { submit(call); };
+  for (const Type type : {Type::float64, Type::complex128}) {
+    if (const std::string fault = fault_in(operation, {type, {1}, 128}, by_default); !fault.empty()) {
+      throw Failure(fmt::format("the leaf of {} is wrong for 1 x 1 operands: {}", operation.name, fault));
+    }
+    const Problem problem{type, {7, 8, 9, 10, 11, 12}, 128};
+    for (const Pme& pme : operation.pmes) {
+      for (const Dim first : {2, 1, 4}) {
+        std::vector<Dim> cuts(pme.dimensions.size());
+        std::iota(cuts.begin(), cuts.end(), first);
+        const auto fault =
+            fault_in(operation, problem, [&](const Call& call, const Cuts&) { expand(call, pme, cuts); });
+        if (fault.empty()) continue;
+        const char* or_else =
+            fault_in(operation, problem, by_default).empty() ? "" : ", or else the leaf or the residual is";
+        throw Failure(fmt::format("the PME of {} that cuts {} is wrong{}: {}", operation.name,
+                                  fmt::join(pme.dimensions, " and "), or_else, fault));
+      }
+    }
+  }
+}
+
+}  // namespace flag::tools::loops

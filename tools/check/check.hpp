@@ -2,31 +2,47 @@
 #pragma once
 
 #include "tools/check/trial.hpp"
+#include "tools/report.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
+// The result of checking one loop. A text that is not known is empty.
 struct Verdict {
+  std::string name{}, operation{}, file{};  // of the loop
   bool ok = false;
-  // The one that the loop keeps, or on failure the one that it is held to. There may be none.
-  const Invariant* invariant = nullptr;
+  // The invariant that the loop keeps or, on failure, the one that it is held to. There may be none.
+  std::string invariant{}, invariant_name{};
   std::string message{};
 
-  // On failure.
-  std::string kind{};         // "invariant", "result", "misuse", "write" or "progress"
+  // The rest is set only on failure.
+  std::string kind{};  // "invariant", "result", "misuse", "write" or "progress"; in a child, "crash", "hang" or "exit"
   std::size_t iteration = 0;  // from 1, or 0 for none
   std::string block{};
   std::string source{};  // file:line
-  std::string mend{};    // one edit with which the loop passes, if there is one
+  std::string fix{};     // one edit with which the loop passes
 };
 
+// How check() runs.
 struct CheckOptions {
-  std::optional<Type> type{};
-  Whereabouts* where = nullptr;
-  // Gets a failure before the search for an edit, which runs the loop in ways that it may not survive.
+  std::optional<Type> type{};  // all four types if none is given
+  bool find_fix = true;
+  Progress* where = nullptr;
+  // Gets a failure before the search for a fix, which runs the loop in ways that it may not survive.
   std::function<void(const Verdict&)> provisional{};
-  bool mend = true;
 };
 
-Verdict check(const Subject& subject, const CheckOptions& options = {});
+// Runs a loop on small problems on the cpu device, in this process. A wrong loop gives a verdict, and is not thrown.
+// Throws std::invalid_argument if the operation has no residual.
+Verdict check(const Loop& loop, const CheckOptions& options = {});
 
-}  // namespace flag::derive
+// Runs an operation's leaf and PMEs on small problems. Throws Failure if one of them does not give the result that
+// the residual asks for, and std::invalid_argument if there is no residual.
+void check_definition(const Operation& operation);
+
+// The verdict with the keys of `flag check --json`, and as that command prints it.
+Json as_json(const Verdict& verdict);
+std::string as_text(const Verdict& verdict);
+// A text that is not known is null in JSON.
+Json or_null(const std::string& text);
+
+}  // namespace flag::tools::loops

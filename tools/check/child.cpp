@@ -19,12 +19,12 @@
 #include <system_error>
 #include <thread>
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
 // Memory that both processes see. Reports alternate between two places, so that a crash cannot tear the last one.
 struct Shared {
-  derive::Whereabouts where;
+  Progress where;
   bool returned;
   int reports;
   std::array<std::array<char, std::size_t{1} << 20U>, 2> texts;
@@ -56,7 +56,7 @@ class Group {
     prctl(PR_SET_CHILD_SUBREAPER, 0);
   }
 
-  // How the leader ended, or zeros if it has not.
+  // Waits for the leader for as long as `patient` allows. Returns how it ended, or zeros if it still runs.
   siginfo_t wait_while(const std::function<bool()>& patient) const {
     siginfo_t ended{};
     while (waitid(P_PID, leader_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 && patient()) {
@@ -70,7 +70,7 @@ class Group {
   pid_t leader_;
 };
 
-// In a session of its own, where it can still write to the terminal.
+// Starts a program in a session of its own, from which it can still write to the terminal.
 pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
@@ -91,8 +91,7 @@ pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
   return program;
 }
 
-[[noreturn]] void be_child(Shared& shared,
-                           const std::function<void(const Send&, derive::Whereabouts*)>& work) noexcept {
+[[noreturn]] void be_child(Shared& shared, const std::function<void(const Send&, Progress*)>& work) noexcept {
   setpgid(0, 0);
   io::restore_interrupts();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -101,19 +100,23 @@ pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE}) std::signal(signal, SIG_DFL);
   std::signal(SIGTTOU, SIG_IGN);
-  const auto send = [&](const std::string& report) {
+  const auto send = [&](const Json& report) {
     auto& text = shared.texts[(shared.reports + 1) % 2];
-    text[report.copy(text.data(), text.size() - 1)] = '\0';
+    text[report.dump(-1, ' ', false, Json::error_handler_t::replace).copy(text.data(), text.size() - 1)] = '\0';
     ++shared.reports;
   };
-  work(send, &shared.where);
+  try {
+    work(send, &shared.where);
+  } catch (const std::exception& error) {
+    send({{dynamic_cast<const Failure*>(&error) ? "failure" : "error", error.what()}});
+  }
   shared.returned = true;
   _exit(0);
 }
 
 }  // namespace
 
-Ending in_child(double seconds, const std::function<void(const Send&, derive::Whereabouts*)>& work) {
+Ending in_child(double seconds, const std::function<void(const Send&, Progress*)>& work) {
   void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fail("cannot map memory");
   const std::unique_ptr<Shared, void (*)(Shared*)> shared(static_cast<Shared*>(memory),
@@ -124,7 +127,7 @@ Ending in_child(double seconds, const std::function<void(const Send&, derive::Wh
   if (child == 0) be_child(*shared, work);
   setpgid(child, child);
 
-  // The limit is on processor time, so that a busy machine fails no one. Code that sleeps gets some times as long.
+  // The limit is on processor time, so that a busy machine does not fail a right loop. Sleeping code has longer.
   constexpr double sleep_factor = 8;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(sleep_factor * seconds);
   const siginfo_t ended = Group(child).wait_while(
@@ -132,13 +135,13 @@ Ending in_child(double seconds, const std::function<void(const Send&, derive::Wh
 
   auto& text = shared->texts[shared->reports % 2];
   text.back() = shared->where.file.back() = shared->where.problem.back() = '\0';
-  const auto ending = [&](Ending::Kind kind, const std::string& how) {
-    return Ending{kind, how, text.data(), shared->where};
+  const auto ending = [&](const char* kind, const std::string& how) {
+    return Ending{kind, how, text[0] == '{' ? Json::parse(text.data()) : Json::object(), shared->where};
   };
-  if (shared->returned) return ending(Ending::Kind::returned, "");
-  if (ended.si_pid == 0) return ending(Ending::Kind::hung, fmt::format("was still running after {:g} s", seconds));
-  if (ended.si_code == CLD_EXITED) return ending(Ending::Kind::exited, fmt::format("called exit({})", ended.si_status));
-  return ending(Ending::Kind::crashed, fmt::format("crashed ({})", strsignal(ended.si_status)));
+  if (shared->returned) return ending("", "");
+  if (ended.si_pid == 0) return ending("hang", fmt::format("was still running after {:g} s", seconds));
+  if (ended.si_code == CLD_EXITED) return ending("exit", fmt::format("called exit({})", ended.si_status));
+  return ending("crash", fmt::format("crashed ({})", strsignal(ended.si_status)));
 }
 
 bool run_programs(const std::vector<std::vector<std::string>>& commands, const std::string& scratch) {
@@ -158,4 +161,4 @@ bool run_programs(const std::vector<std::vector<std::string>>& commands, const s
   return succeeded;
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

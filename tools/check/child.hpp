@@ -1,24 +1,29 @@
 // Running other people's code in another process.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "tools/check/record.hpp"
+#include "tools/report.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 
+// How work in a child process ended.
 struct Ending {
-  enum class Kind { returned, crashed, hung, exited } kind;
-  std::string how;     // such as "crashed (Segmentation fault)"
-  std::string report;  // the last one that was sent whole
-  derive::Whereabouts where;
+  std::string kind;  // "crash", "hang" or "exit", and empty if the work returned or threw
+  std::string how;   // such as "crashed (Segmentation fault)"
+  // The last object that the work sent whole, if any. An exception's message is sent under "error" or "failure".
+  Json report;
+  Progress where;
 };
 
-using Send = std::function<void(const std::string& report)>;
+using Send = std::function<void(const Json& report)>;
 
-// Runs `work` in a copy of this process, which must have no other threads yet. A report is one line.
-Ending in_child(double seconds, const std::function<void(const Send&, derive::Whereabouts*)>& work);
+// Runs `work` in a copy of this process, for at most `seconds` of processor time. Throws if none can be started.
+Ending in_child(double seconds, const std::function<void(const Send&, Progress*)>& work);
 
 // Runs programs, several at a time, with this process's output and `scratch` for their temporary files. False if any
 // fails. An interrupt, here or in in_child, ends them and whatever they have started, and then throws.
 bool run_programs(const std::vector<std::vector<std::string>>& commands, const std::string& scratch);
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -1,26 +1,14 @@
-// Changing a loop as it runs, with no compiler: for finding the edit that mends it, and for testing the checker.
+// Changing a loop as it runs, with no compiler: for finding a fix, and for testing the checker.
 #pragma once
 
 #include "tools/derive/partitioning.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-// All the calls that one line makes to one operation.
-struct Statement {
-  Statement() = default;
-  explicit Statement(const Call& call)
-      : file(call.site.file ? call.site.file : ""), line(call.site.line), operation(call.operation) {}
+// Whether two calls come from one statement, that is, from one line and to one operation.
+bool same_statement(const Call& a, const Call& b);
 
-  bool operator==(const Statement&) const = default;
-
-  std::string_view file;
-  int line = 0;
-  const Operation* operation = nullptr;
-};
-
-// "chol.c:12"
-std::string place_of(const Statement& statement);
-
+// One change to a loop's statements. A statement is named by any one of its calls.
 struct Edit {
   enum class Kind {
     change,   // `change` rewrites each call of `at`
@@ -32,28 +20,15 @@ struct Edit {
   };
 
   Kind kind;
-  Statement at{}, other{};
+  Call at{}, other{};
   std::function<void(Call&, const Partitioning&)> change{};
-  std::string words{};  // what a person would do
+  std::string words{};  // the instruction to a person, such as "flip the sign at chol.c:12"
 };
 
-// Passes a loop's calls through edits, one after another, to `run`.
-class Editor {
- public:
-  Editor(std::span<const Edit> edits, std::function<void(const Call&)> run)
-      : edits_(edits), held_(edits.size()), run_(std::move(run)) {}
+// Takes a loop's calls one by one, with the blocks of their iteration.
+using Sink = std::function<void(const Call& call, const Partitioning& blocks)>;
 
-  void feed(const Call& call, const Partitioning& blocks) { feed(0, call, blocks); }
-  void end_iteration(const Partitioning& blocks);
+// Returns a sink that applies the edit and passes the calls on to `next`. A call with no operation ends an iteration.
+Sink with_edit(const Edit& edit, const Sink& next);
 
- private:
-  void feed(std::size_t stage, Call call, const Partitioning& blocks);
-  void insert(std::size_t stage, const Partitioning& blocks);
-  void release(std::size_t stage, const Partitioning& blocks);
-
-  std::span<const Edit> edits_;
-  std::vector<std::vector<Call>> held_;
-  std::function<void(const Call&)> run_;
-};
-
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

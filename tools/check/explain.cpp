@@ -3,41 +3,26 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace flag::derive {
+#include "tools/derive/formula.hpp"
+
+namespace flag::tools::loops {
 namespace {
-
-bool writes(const Call& call, const View& block) {
-  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    const View& A = call.operands[k];
-    if (call.operation->parameters[k].access != Access::read && same_storage(A, block) &&
-        box_of(A).meets(box_of(block))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-std::vector<Step> steps_writing(std::span<const Step> steps, const View& block) {
-  std::vector<Step> found;
-  std::ranges::copy_if(steps, std::back_inserter(found), [&](const Step& step) { return writes(step.call, block); });
-  return found;
-}
-
-std::string place_of(const Site& site) { return derive::place_of(Statement(Call{.site = site})); }
 
 // Whether a call can be written with the blocks' names alone.
 bool is_on_whole_blocks(const Call& call, const Partitioning& blocks) {
   const auto is_whole = [&](const View& A) { return !blocks.operand_of(A) || blocks.cell_of(A); };
-  if (is_idle(call)) return true;
-  return std::ranges::all_of(operands_of(call), is_whole) && !call.alpha.is_view() && !call.beta.is_view();
+  return is_idle(call) ||
+         (std::ranges::all_of(operands_of(call), is_whole) && !call.alpha.is_view() && !call.beta.is_view());
 }
 
 // "A21 := A21 diag(A11)⁻¹", if a loop scales each column or row of a block by that element of another's diagonal.
 std::optional<std::string> as_diagonal_scaling(std::span<const Step> loop, const Partitioning& blocks,
                                                Notation& notation) {
   const Call& first = loop.front().call;
-  const bool divides = first.operation->name == "inv_scal";
-  if ((!divides && first.operation->name != "scal") || !first.alpha.is_view()) return {};
+  const std::vector<Term> terms = terms_of(*first.operation);
+  const bool scales = operands_of(first).size() == 1 && terms.size() == 1 && terms[0].coefficient == "α" &&
+                      terms[0].factors.size() == 1 && terms[0].factors[0].power.empty();
+  if (!scales || !first.alpha.is_view()) return {};
   const auto grown = [&](const View& corner, Dim m, Dim n) {
     FLAG_Obj whole = general(corner);
     std::tie(whole.m, whole.n) = std::pair(m, n);
@@ -58,31 +43,44 @@ std::optional<std::string> as_diagonal_scaling(std::span<const Step> loop, const
     };
     if (!blocks.cell_of(D) || !std::ranges::all_of(loop, scales_its_part)) continue;
     return fmt::format(fmt::runtime(columns ? "{0} := {0} diag({1}){2}" : "{0} := diag({1}){2} {0}"), notation.name(B),
-                       notation.name(D), divides ? "⁻¹" : "");
+                       notation.name(D), terms[0].divides ? "⁻¹" : "");
   }
   return {};
 }
 
+// "A11, A21 := inner loop of scal, gemv"
+std::string as_inner_loop(std::span<const Step> loop, const Partitioning& blocks, Notation& notation) {
+  std::vector<std::string> targets, routines;
+  const auto note = [](std::vector<std::string>& names, const std::string& name) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  };
+  for (const Step& step : loop) {
+    note(routines, step.call.operation->name);
+    for (const Cell& cell : blocks.cells()) {
+      if (writes(step.call, blocks.block(cell))) note(targets, name_of(cell, blocks));
+    }
+  }
+  if (targets.empty()) targets.push_back(notation.name(output_of(loop[0].call)));
+  return fmt::format("{} := inner loop of {}", fmt::join(targets, ", "), fmt::join(routines, ", "));
+}
+
 class Explanation {
  public:
-  Explanation(const Trial& trial, const Invariant* invariant, std::string problem)
-      : trial_(trial), recording_(trial.recording()), problem_(std::move(problem)) {
-    verdict_.invariant = invariant;
-  }
+  Explanation(const Trial& trial, const Invariant* invariant) : trial_(trial), invariant_(invariant) {}
 
   Verdict verdict() && {
-    const Invariant* invariant = verdict_.invariant;
     const std::optional<Fault>& fault = recording_.fault;
-    const auto broken = invariant ? trial_.first_break(*invariant) : std::nullopt;
-    if (fault && (!broken || fault->kind == Fault::Kind::no_progress || !recording_.discord.empty())) {
+    const auto broken = invariant_ ? trial_.first_break(*invariant_) : std::nullopt;
+    if (fault && (!broken || fault->kind == Fault::Kind::no_progress || !recording_.mismatch.empty())) {
       stopped(*fault);
     } else if (broken) {
-      broke(*invariant, *broken);
+      broke(*broken);
     } else {
       wrong_result();
     }
-    if (!recording_.discord.empty()) row("Also", recording_.discord);
-    if (invariant) row("Invariant " + invariant->name, invariant->text);
+    if (!recording_.mismatch.empty()) row("Also", recording_.mismatch);
+    if (invariant_) row("Invariant " + invariant_->name, invariant_->text);
+    if (verdict_.kind == "misuse") note_chosen_shapes();
     return std::move(verdict_);
   }
 
@@ -90,44 +88,67 @@ class Explanation {
   void heading(const char* kind, const std::string& what) {
     verdict_.kind = kind;
     verdict_.message =
-        fmt::format("{}{}{} ({}).", verdict_.source, verdict_.source.empty() ? "" : ": ", what, problem_);
+        fmt::format("{}{}{} ({}).", verdict_.source, verdict_.source.empty() ? "" : ": ", what, trial_.problem());
   }
 
   void row(const std::string& label, const std::string& text) {
     verdict_.message += fmt::format("\n  {:<18}{}", label.empty() ? "" : label + ": ", text);
   }
 
-  void code_rows(std::span<const Step> steps, const Partitioning& blocks) {
-    std::string label = "The code did";
+  void code_rows(std::span<const Step> steps, const Partitioning& blocks, std::string label = "The code did") {
     for (const Line& line : lines_of(steps, blocks)) {
-      row(std::exchange(label, ""), fmt::format("{}   ({})", line.text, derive::place_of(line.statement)));
+      row(std::exchange(label, ""), fmt::format("{}   ({})", line.text, place_of(line.steps[0].call.site)));
     }
   }
 
   void should_hold(const Cell& cell) {
-    const Invariant* invariant = verdict_.invariant;
-    if (!invariant || !invariant->iterate || is_left_out(cell, invariant->iterate->blocks)) return;
-    const Iterate& iterate = *invariant->iterate;
-    const std::string contents = iterate.after.of(cell);
-    const std::string in_full = iterate.after.in_full(cell);
+    if (!invariant_ || !invariant_->iterate || is_left_out(cell, invariant_->iterate->blocks)) return;
+    const Iterate& iterate = *invariant_->iterate;
+    const std::string contents = iterate.after.of(cell), in_full = iterate.after.in_full(cell);
     row("It should hold", contents == in_full ? contents : contents + " = " + in_full);
     row("It held before", iterate.before.of(cell));
   }
 
-  void broke(const Invariant& invariant, std::size_t index) {
+  // An error spreads only to blocks that are finished later, so the wrong block that is finished first is to blame.
+  Cell first_wrong_block(const Iteration& iteration) const {
+    std::vector<Call> order = invariant_->updates_on(iteration.blocks);
+    if (order.empty()) std::ranges::transform(iteration.steps, std::back_inserter(order), &Step::call);
+    return std::ranges::min(trial_.wrong_blocks(*invariant_, iteration), {}, [&](const Cell& cell) {
+      const auto writes_it = [&](const Call& call) { return writes(call, iteration.blocks.block(cell)); };
+      return order.rend() - std::find_if(order.rbegin(), order.rend(), writes_it);
+    });
+  }
+
+  void broke(std::size_t index) {
     const Iteration& iteration = recording_.iterations[index];
-    const Cell cell = wrong_blocks(trial_, invariant, iteration).at(0);
-    const std::vector<Step> steps = steps_writing(iteration.steps, iteration.blocks.block(cell));
+    const Cell cell = first_wrong_block(iteration);
+    std::vector<Step> steps = iteration.steps;
+    std::erase_if(steps, [&](const Step& step) { return !writes(step.call, iteration.blocks.block(cell)); });
     verdict_.iteration = index + 1;
     verdict_.block = name_of(cell, iteration.blocks);
-    verdict_.source = steps.empty() ? place_of(iteration.site) : place_of(steps.front().call.site);
+    verdict_.source = place_of(steps.empty() ? iteration.site : steps.front().call.site);
     heading("invariant", fmt::format("{} is wrong after iteration {}", verdict_.block, verdict_.iteration));
     should_hold(cell);
     if (steps.empty()) row("The code did", "nothing to it: no call in this iteration writes " + verdict_.block);
     code_rows(steps, iteration.blocks);
-    if (index > 0 || recording_.before.empty()) return;
-    for (const Line& line : lines_of(recording_.before, {recording_.whole})) {
-      row("Before the loop", fmt::format("{}   ({})", line.text, derive::place_of(line.statement)));
+    if (index == 0) code_rows(recording_.before, {recording_.whole}, "Before the loop");
+  }
+
+  // Where a shape rule leaves a size to the caller, the checker chooses 1, which the loop may not have expected.
+  void note_chosen_shapes() {
+    const auto example =
+        std::ranges::find_if(operation_.variants, [](const Variant& each) { return each.scaffold.has_value(); });
+    for (std::size_t k = 0; k < operation_.parameters.size(); ++k) {
+      const auto& rule = operation_.parameters[k].shape;
+      if (!rule) continue;
+      const auto [rows, cols] = rule(recording_.whole);
+      if ((rows == Parameter::Shape::any) == (cols == Parameter::Shape::any)) continue;
+      verdict_.message +=
+          fmt::format("\nA loop for {} gets a {} of one {}. For another shape it makes its own{}.", operation_.name,
+                      letter_of(operation_, k), rows == Parameter::Shape::any ? "row" : "column",
+                      example == operation_.variants.end()
+                          ? ""
+                          : fmt::format(", as flag new {} --variant {} shows", operation_.name, example->name));
     }
   }
 
@@ -165,7 +186,7 @@ class Explanation {
     code_rows(std::array{Step{*fault.call}}, blocks);
   }
 
-  // The heading has the call's place already.
+  // Removes the call's file and line from a message, since the heading gives them.
   std::string without_place(std::string message) const {
     while (message.starts_with("./")) message.erase(0, 2);
     const std::string place = verdict_.source + ": ";
@@ -174,30 +195,22 @@ class Explanation {
 
   void forbidden(const View& element, const Partitioning& blocks, const std::string& when) {
     const std::size_t operand = blocks.operand_of(element).value_or(0);
-    const Operation& operation = *blocks.whole.operation;
-    const char letter = letter_of(operation, operand);
+    const char letter = letter_of(operation_, operand);
     for (const Cell& cell : blocks.cells()) {
-      const bool holds_it = cell.operand == operand && box_of(blocks.block(cell)).meets(box_of(element));
-      if (holds_it && verdict_.block.empty()) verdict_.block = name_of(cell, blocks);
+      if (verdict_.block.empty() && overlap(blocks.block(cell), element)) verdict_.block = name_of(cell, blocks);
     }
     const std::string what =
-        operation.parameters[operand].access == Access::read
+        !is_written(blocks.whole, operand)
             ? fmt::format("{}, which is an input,", letter)
             : fmt::format("the {} triangle of {}, which {} must leave alone,",
-                          blocks.whole.operands[operand].is(View::lower) ? "upper" : "lower", letter, operation.name);
+                          blocks.whole.operands[operand].is(View::lower) ? "upper" : "lower", letter, operation_.name);
     heading("write", fmt::format("a write to {} changes {} {}", verdict_.block, what, when));
   }
 
   void wrong_result() {
     const bool looped = !recording_.iterations.empty();
     const Partitioning blocks = looped ? recording_.iterations.back().blocks : Partitioning{recording_.whole};
-    const Snapshot result = trial_.result();
-    const Snapshot right = trial_.expected_result();
-    for (const Cell& cell : blocks.cells()) {
-      if (verdict_.block.empty() && result.differs(right, cell.operand, box_of(blocks.block(cell)))) {
-        verdict_.block = name_of(cell, blocks);
-      }
-    }
+    if (const auto wrong = trial_.wrong_in_result(blocks); !wrong.empty()) verdict_.block = name_of(wrong[0], blocks);
     verdict_.iteration = recording_.iterations.size();
     const std::vector<Step>& outside = looped ? recording_.after : recording_.before;
     if (!outside.empty() || looped) {
@@ -214,10 +227,8 @@ class Explanation {
   }
 
   void how_it_ended(const Iteration& last) {
-    const Operation& operation = *recording_.whole.operation;
-    for (const auto& [dimension, direction] : last.axes) {
-      // Of a rectangle's diagonal, only the companion has the length.
-      if (operation.companion && dimensions_of(operation).find(dimension) != std::string::npos) continue;
+    const std::optional<Axis> diagonal = diagonal_axis(last);
+    for (const auto& [dimension, direction] : diagonal ? std::vector{*diagonal} : last.axes) {
       const Edges& edges = last.blocks.cuts.at(dimension);
       const Dim left_over = direction == forward ? edges[3] - edges[2] : edges[1];
       if (left_over == 0) continue;
@@ -225,94 +236,51 @@ class Explanation {
                                   verdict_.iteration, left_over, dimension, edges[3]));
       return;
     }
-    const auto& known = derivation_of(*recording_.whole.operation).invariants;
-    if (verdict_.invariant) {
+    const auto& known = derivation_of(operation_).invariants;
+    if (invariant_) {
       row("The loop", "kept its invariant to the end");
     } else if (!known.empty() &&
                std::ranges::none_of(known, [&](const Invariant& each) { return trial_.moves_like(each); })) {
-      row("The loop",
-          fmt::format("moves {}, and no invariant of {} does", describe(last.axes), recording_.whole.operation->name));
+      row("The loop", fmt::format("moves {}, and no invariant of {} does", describe(last.axes), operation_.name));
     }
   }
 
   const Trial& trial_;
-  const Recording& recording_;
-  std::string problem_;
+  const Invariant* invariant_;
+  const Recording& recording_ = trial_.recording();
+  const Operation& operation_ = *recording_.whole.operation;
   Verdict verdict_;
 };
 
 }  // namespace
 
-std::vector<Cell> wrong_blocks(const Trial& trial, const Invariant& invariant, const Iteration& iteration) {
-  const Snapshot right = trial.expected(invariant, iteration);
-  std::vector<Cell> wrong = iteration.blocks.cells();
-  std::erase_if(wrong, [&](const Cell& cell) {
-    return !iteration.after || !iteration.after->differs(right, cell.operand, box_of(iteration.blocks.block(cell)));
-  });
-  // An error spreads only to blocks that are finished later.
-  std::vector<Call> order;
-  if (invariant.iterate && invariant.updates()) {
-    for (const Call& update : *invariant.updates())
-      order.push_back(iteration.blocks.place(update, invariant.iterate->blocks));
-  } else {
-    for (const Step& step : iteration.steps) order.push_back(step.call);
-  }
-  std::ranges::stable_sort(wrong, {}, [&](const Cell& cell) {
-    const View block = iteration.blocks.block(cell);
-    return order.rend() -
-           std::find_if(order.rbegin(), order.rend(), [&](const Call& call) { return writes(call, block); });
-  });
-  return wrong;
-}
-
-Verdict explain(const Trial& trial, const Invariant* invariant, const std::string& problem) {
-  return Explanation(trial, invariant, problem).verdict();
-}
+Verdict explain(const Trial& trial, const Invariant* invariant) { return Explanation(trial, invariant).verdict(); }
 
 std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& blocks) {
   Notation notation(blocks);
   std::vector<Line> lines;
-  for (auto step = steps.begin(); step != steps.end();) {
-    if (step->inner_loop == 0) {
-      lines.push_back({notation.statement(step->call), Statement(step->call)});
-      ++step;
-      continue;
-    }
-    const std::span loop(
-        step, std::find_if(step, steps.end(), [&](const Step& each) { return each.inner_loop != step->inner_loop; }));
-    if (const auto scaling = as_diagonal_scaling(loop, blocks, notation)) {
-      lines.push_back({*scaling, Statement(step->call), loop.size()});
-      step += std::ssize(loop);
-      continue;
-    }
-    if (std::ranges::all_of(loop, [&](const Step& each) { return is_on_whole_blocks(each.call, blocks); })) {
-      for (const Step& each : loop) {
-        if (!is_idle(each.call) || &each == loop.data()) {
-          lines.push_back({notation.statement(each.call), Statement(each.call)});
+  while (!steps.empty()) {
+    const int inner = steps[0].inner_loop;
+    const std::span run(steps.begin(),
+                        std::ranges::find_if(steps, [&](const Step& each) { return each.inner_loop != inner; }));
+    steps = steps.subspan(run.size());
+    const auto is_whole = [&](const Step& each) { return is_on_whole_blocks(each.call, blocks); };
+    if (const auto scaling = inner > 0 ? as_diagonal_scaling(run, blocks, notation) : std::nullopt) {
+      lines.push_back({*scaling, run});
+    } else if (inner > 0 && !std::ranges::all_of(run, is_whole)) {
+      lines.push_back({as_inner_loop(run, blocks, notation), run});
+    } else {
+      for (const Step& each : run) {
+        // An inner loop's calls that have nothing to do join the line before them.
+        if (inner > 0 && is_idle(each.call) && &each != run.data()) {
+          lines.back().steps = {lines.back().steps.data(), &each + 1};
         } else {
-          ++lines.back().steps;
+          lines.push_back({notation.statement(each.call), {&each, 1}});
         }
       }
-      step += std::ssize(loop);
-      continue;
     }
-    std::vector<std::string> targets;
-    std::vector<std::string> routines;
-    const auto note = [](std::vector<std::string>& names, const std::string& name) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
-    };
-    for (const Step& each : loop) {
-      note(routines, each.call.operation->name);
-      for (const Cell& cell : blocks.cells()) {
-        if (writes(each.call, blocks.block(cell))) note(targets, name_of(cell, blocks));
-      }
-    }
-    if (targets.empty()) targets.push_back(notation.name(output_of(step->call)));
-    lines.push_back({fmt::format("{} := inner loop of {}", fmt::join(targets, ", "), fmt::join(routines, ", ")),
-                     Statement(step->call), loop.size()});
-    step += std::ssize(loop);
   }
   return lines;
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

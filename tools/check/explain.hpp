@@ -3,21 +3,18 @@
 
 #include "tools/check/check.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-// Those that do not hold what the invariant asks after an iteration. The first is the one to mend first.
-std::vector<Cell> wrong_blocks(const Trial& trial, const Invariant& invariant, const Iteration& iteration);
+// Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null.
+Verdict explain(const Trial& trial, const Invariant* invariant);
 
-// The first thing that went wrong. `invariant` may be null, and `problem` says what the trial ran on.
-Verdict explain(const Trial& trial, const Invariant* invariant, const std::string& problem);
-
+// One line of a loop's listing.
 struct Line {
   std::string text;
-  Statement statement;
-  std::size_t steps = 1;
+  std::span<const Step> steps;  // those that it stands for
 };
 
 // One line for each call, and for each inner loop that works on parts of the blocks.
 std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& blocks);
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

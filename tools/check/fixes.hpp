@@ -1,11 +1,11 @@
-// The single edits that might mend a loop.
+// The single edits that might fix a loop.
 #pragma once
 
 #include "tools/check/trial.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-// The likeliest mistakes come first.
-std::vector<Edit> candidate_edits(const Trial& failed, const Derivation& derivation);
+// Edits to the statements that a failed trial recorded, with those for the likeliest mistakes first.
+std::vector<Edit> candidate_edits(const Trial& failed);
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

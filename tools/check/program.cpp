@@ -1,24 +1,24 @@
 #include "tools/check/program.hpp"
 
 #include <flamegpu/FLAG.h>
+#include <flamegpu/io/io.hpp>
 
 #include <fmt/format.h>
 
 #include <dlfcn.h>
+#include <regex.h>
 
 #include <fstream>
 #include <sstream>
 
-#include "cli/command.hpp"
 #include "tools/check/child.hpp"
+#include "tools/derive/source.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
 bool is_c(const fs::path& source) { return source.extension() == ".c"; }
 
@@ -39,21 +39,14 @@ std::string read_source(const fs::path& source) {
 }
 
 // Whether the text has "name(...) {", with only space and comments before the brace.
-bool defines(std::string_view text, const std::string& name) {
-  const auto skip = [&](std::size_t at) {
-    while ((at = text.find_first_not_of(" \t\r\n", at)) < text.size() && text[at] == '/') {
-      const std::string_view end = text.substr(at, 2) == "//" ? "\n" : "*/";
-      at = std::min(text.find(end, at + 2), text.size()) + end.size();
-    }
-    return std::min(at, text.size());
-  };
-  for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
-    if (at > 0 && name_characters.find(text[at - 1]) != std::string_view::npos) continue;
-    const std::size_t open = skip(at + name.size());
-    const std::size_t close = text.find(')', open);
-    if (text.substr(open, 1) == "(" && close < text.size() && text.substr(skip(close + 1), 1) == "{") return true;
-  }
-  return false;
+bool defines(const std::string& text, const std::string& name) {
+  const char* gap = "([[:space:]]|//[^\n]*\n|/[*]([^*]|[*]+[^*/])*[*]+/)*";
+  regex_t pattern;
+  regcomp(&pattern, fmt::format(R"((^|[^[:alnum:]_]){0}{1}\([^)]*\){1}\{{)", name, gap).c_str(),
+          REG_EXTENDED | REG_NOSUB);
+  const bool found = regexec(&pattern, text.c_str(), 0, nullptr, 0) == 0;
+  regfree(&pattern);
+  return found;
 }
 
 Words compiler(bool for_c) {
@@ -68,7 +61,7 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-// The one that this process has loaded.
+// The libflamegpu that this process has loaded.
 fs::path library_file() {
   Dl_info found{};
   dladdr(dlsym(RTLD_NEXT, "FLAG_Init"), &found);
@@ -93,120 +86,107 @@ Words compile_command(const std::string& source, Optimize optimize) {
                       : compiler(false) + Words{"-std=c++20"} + common;
 }
 
-void complete(const Operation& defined) {
-  if (!defined.residual) {
-    throw std::invalid_argument(defined.name + " has no residual, so nothing says what its result should be");
+std::shared_ptr<const std::string> temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path parent = fs::absolute(chosen && *chosen ? chosen : "/tmp");
+  std::string path = parent / "flag-XXXXXX";
+  if (!mkdtemp(path.data())) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot write in " + parent.string() + " (TMPDIR names another folder)");
   }
-  if (const std::string fault = derive::fault_in_definition(defined); !fault.empty()) throw Failure(fault);
-  if (!defined.variants.empty()) return;
-  for (const derive::Invariant& invariant : derive::derivation_of(defined).invariants) {
-    if (invariant.updates()) register_variant(defined.name, derive::loop_of(defined, invariant));
-  }
+  return {new std::string(path), [](const std::string* made) {
+            std::error_code ignored;
+            fs::remove_all(*made, ignored);
+            delete made;
+          }};
 }
 
-void add_loops_of(const Announced& definition, std::vector<Loop>& loops) {
-  for (const Variant& variant : definition.operation->variants) {
-    loops.push_back({{definition.operation, variant}, variant.name, definition.site.file});
-  }
+void add_variants(const Operation& operation, const std::string& file, std::vector<Loop>& loops) {
+  for (const Variant& variant : operation.variants)
+    loops.push_back({.operation = &operation, .variant = variant, .file = file});
 }
 
 }  // namespace
-
-bool is_identifier(std::string_view name) {
-  return !name.empty() && name.find_first_not_of(name_characters) == std::string_view::npos && !std::isdigit(name[0]);
-}
 
 fs::path own_sources() {
   const fs::path installed = (library_file().parent_path() / FLAG_INSTALLED_DATA).lexically_normal();
   return fs::exists(installed / "algorithms") ? installed : FLAG_CHECKOUT;
 }
 
-Program::Folder::Folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = fs::absolute(chosen && *chosen ? chosen : "/tmp");
-  path_ = parent / "flag-XXXXXX";
-  if (mkdtemp(path_.data())) return;
-  throw std::system_error(errno, std::generic_category(),
-                          fmt::format("cannot write in {} (TMPDIR names another folder)", parent.string()));
-}
-
-Program::Folder::~Folder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-Program::Program(const Words& sources, const std::string& operation, std::string function, Optimize optimize)
-    : sources_(sources), function_(std::move(function)) {
-  reserve_standard_output();
-  std::vector<Words> compiles;
+Program::Program(Sources sources, Optimize optimize) : sources_(std::move(sources)), folder_(temporary_folder()) {
+  sources_.validate();
+  const auto& [files, operation, function, timeout] = sources_;
+  const Words archive = files.size() > 1 ? Words{scratch("all.a")} : Words{};
+  std::vector<Words> compiles, links;
   Words objects;
   bool found = false;
-  for (const std::string& given : sources) {
+  for (const std::string& given : files) {
     const std::string source = given.starts_with('-') || given.starts_with('@') ? "./" + given : given;
-    const std::string stem = folder_ / std::to_string(objects.size());
+    const std::string stem = scratch(std::to_string(objects.size()));
     Words input{source};
-    if (const std::string text = read_source(source); !function_.empty() && defines(text, function_)) {
-      // The mark is compiled along with the file, since the function may be static.
+    if (const std::string text = read_source(source); !function.empty() && defines(text, function)) {
+      // The FLAG_VARIANT line is compiled along with the file, since the function may be static.
       fs::create_directory(stem);
-      const std::string mark = stem + "/" + fs::path(source).filename().string();
-      io::OutputFile file(mark);
-      file.write(fmt::format("#include <flamegpu/api/annotation.{}>\nFLAG_VARIANT({}, {});\n",
-                             is_c(source) ? "h" : "hpp", operation, function_));
-      file.commit();
-      input = {"-include", source, mark};
+      input = {"-include", source, stem / fs::path(source).filename()};
+      io::OutputFile mark(input.back());
+      mark.write(fmt::format("#include <flamegpu/api/annotation.{}>\nFLAG_VARIANT({}, {});\n",
+                             is_c(source) ? "h" : "hpp", operation, function));
+      mark.commit();
       found = true;
     }
     objects.push_back(stem + ".o");
-    libraries_.push_back(stem + ".so");
     compiles.push_back(compile_command(source, optimize) + input + Words{"-o", objects.back()});
-  }
-  if (!function_.empty() && !found) throw std::invalid_argument("no file defines a function " + function_);
-
-  const Words others = objects.size() > 1 ? Words{folder_ / "all.a"} : Words{};
-  std::vector<Words> links;
-  links.reserve(objects.size());
-  for (std::size_t k = 0; k < objects.size(); ++k) {
-    links.push_back(compiler(std::ranges::all_of(sources, is_c)) +
-                    Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions", "-o", libraries_[k], objects[k]} + others +
+    links.push_back(compiler(std::ranges::all_of(files, is_c)) +
+                    Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions", "-o", stem + ".so", objects.back()} + archive +
                     Words{library_file().string(), "-lm"});
   }
-  const auto run = [&](const std::vector<Words>& commands) { return run_programs(commands, folder_ / ""); };
-  if (!run(compiles)) {
+  if (!function.empty() && !found) throw std::invalid_argument("no file defines a function " + function);
+
+  if (!run_programs(compiles, *folder_)) {
     std::string culprits;
     for (std::size_t k = 0; k < objects.size(); ++k) {
-      if (!fs::exists(objects[k])) culprits += (culprits.empty() ? ": " : ", ") + sources[k];
+      if (!fs::exists(objects[k])) culprits += (culprits.empty() ? ": " : ", ") + files[k];
     }
     throw std::invalid_argument("the code does not compile" + culprits);
   }
-  if ((!others.empty() && !run({Words{"ar", "rcs"} + others + objects})) || !run(links)) {
+  if ((!archive.empty() && !run_programs({Words{"ar", "rcs"} + archive + objects}, *folder_)) ||
+      !run_programs(links, *folder_)) {
     throw std::invalid_argument("the code does not link; name every source file that it needs");
   }
 }
 
 Loaded Program::load() const {
-  if (libraries_.empty()) return {};
   FLAG_Init();
-  for (const std::string& library : libraries_) {
-    if (!dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) throw std::runtime_error(dlerror());
+  for (std::size_t k = 0; k < sources_.files.size(); ++k) {
+    if (!dlopen(scratch(fmt::format("{}.so", k)).c_str(), RTLD_NOW | RTLD_LOCAL)) throw std::runtime_error(dlerror());
   }
   Loaded loaded;
-  const std::string marks = folder_ / "";
   for (const Announced& each : register_announced()) {
-    const std::string file = each.site.file;
-    if (each.function.empty()) {
-      loaded.definitions.push_back(each);
-    } else if (function_.empty() || file.starts_with(marks)) {
-      const Variant& variant = *std::ranges::find(each.operation->variants, each.variant, &Variant::name);
-      const std::string source = function_.empty() ? file : sources_.at(std::stoul(file.substr(marks.size())));
-      loaded.loops.push_back({{each.operation, variant, each.takes_alpha}, each.function, source});
-    }
+    std::string file = each.site.file;
+    if (each.function.empty()) loaded.definitions.push_back(each);
+    // If a function was named, only the marks that the constructor wrote count. Their folders have the files' numbers.
+    if (each.function.empty() || (!sources_.function.empty() && !file.starts_with(*folder_))) continue;
+    if (!sources_.function.empty()) file = sources_.files.at(std::stoul(file.substr(folder_->size() + 1)));
+    const Variant& variant = *std::ranges::find(each.operation->variants, each.variant, &Variant::name);
+    loaded.loops.push_back({each.operation, variant, each.takes_alpha, {}, each.function, file});
   }
   const bool marked = !loaded.loops.empty();
   for (const Announced& definition : loaded.definitions) {
-    complete(*definition.operation);
-    if (!marked) add_loops_of(definition, loaded.loops);
+    const Operation& defined = *definition.operation;
+    check_definition(defined);
+    const bool has_variants = !defined.variants.empty();
+    for (const Invariant& invariant : derivation_of(defined).invariants) {
+      if (!has_variants && invariant.has_loop()) register_variant(defined.name, loop_of(defined, invariant));
+    }
+    if (!marked) add_variants(defined, definition.site.file, loaded.loops);
   }
+  if (sources_.operation.empty()) return loaded;
+
+  const Operation* wanted = &operation(sources_.operation, {nullptr, 0, nullptr});
+  std::erase_if(loaded.loops, [&](const Loop& loop) { return loop.operation != wanted; });
+  std::erase_if(loaded.definitions, [&](const Announced& each) { return each.operation != wanted; });
+  if (sources_.files.empty()) add_variants(*wanted, "", loaded.loops);
   return loaded;
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -1,62 +1,40 @@
 // Users' source files, compiled against this library and loaded.
 #pragma once
 
-#include "tools/check/trial.hpp"
 #include <flamegpu/io/interrupts.hpp>
 
 #include <filesystem>
 
-namespace flag::cli {
+#include "tools/check/files.hpp"
 
-enum class Optimize : bool { no, yes };
+namespace flag::tools::loops {
 
-struct Loop {
-  derive::Subject subject;
-  std::string name;  // as its file has it
-  std::string file;
-};
-
+// What a program's files hold for the operation that was asked for, or for any if none was.
 struct Loaded {
   std::vector<Announced> definitions;  // of operations
-  // The variants that the files mark. If there are none, those of the operations that they define.
+  // The variants that the files mark, else those of the operations that they define. With no files, the operation's.
   std::vector<Loop> loops;
 };
 
 // Each file becomes a library of its own, with what it needs from the others. So two files may use one name.
 class Program {
  public:
-  // `function`, if given, is taken for a variant of `operation` in each file that defines it. The compiler's messages
-  // go to standard error.
-  Program(const std::vector<std::string>& sources, const std::string& operation, std::string function,
-          Optimize optimize);
+  // Compiles and links the files. The compiler's messages go to standard error. Throws if either step fails.
+  Program(Sources sources, Optimize optimize);
 
-  // Runs the files' code, and throws Failure if they define an operation wrongly. One that has no variants gets the
-  // loops that its PMEs give.
+  // Runs the files' static initialisers, and registers what they mark. An operation that has no variants gets the
+  // loops that its PMEs give. Throws Failure if they define an operation wrongly.
   Loaded load() const;
 
  private:
-  class Folder {
-   public:
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
+  std::string scratch(const std::string& name) const { return *folder_ + "/" + name; }
 
-    std::string operator/(const std::string& name) const { return path_ + "/" + name; }
-
-   private:
-    io::Cleanup cleanup_;
-    std::string path_;
-  };
-
-  Folder folder_;
-  std::vector<std::string> sources_, libraries_;
-  std::string function_;
+  Sources sources_;
+  io::Cleanup cleanup_;
+  std::shared_ptr<const std::string> folder_;  // which is removed with the program
 };
-
-bool is_identifier(std::string_view name);
 
 // The folder that holds algorithms/: the installed copy, or the checkout.
 std::filesystem::path own_sources();
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include "tools/compare/timing.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 namespace {
 
 // An element that the operation may not change, and that has changed.
@@ -15,7 +15,7 @@ std::optional<View> forbidden_change(const Call& whole, const Snapshot& original
   const Snapshot now(whole);
   for (std::size_t k = 0; k < operands_of(whole).size(); ++k) {
     const View& A = whole.operands[k];
-    const bool input = whole.operation->parameters[k].access == Access::read;
+    const bool input = !is_written(whole, k);
     for (Dim j = 0; j < A.width(); ++j) {
       for (Dim i = 0; i < A.length(); ++i) {
         const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
@@ -35,16 +35,19 @@ double flops_of(const Call& call) {
   return moves ? 0 : (is_complex(output.type()) ? 4.0 : 1.0) * static_cast<double>(output.length() * output.width());
 }
 
+// Whether the caller chooses this dimension, and no shape rule fixes it.
+bool is_chosen(char dimension, const Operation& operation) {
+  return dimensions_of(operation).find(dimension) != std::string::npos;
+}
+
 class Recorder : public Observer {
  public:
   // With `watching` the loop's code is called directly, and otherwise it runs under one submitted call.
-  Recorder(const Call& whole, bool watching, std::span<const Edit> edits, Whereabouts* where)
-      : recording_{whole},
-        uncut_{whole},
-        watching_(watching),
-        original_(watching ? Snapshot(whole) : Snapshot()),
-        editor_(edits, [this](const Call& call) { run(call); }),
-        where_(where) {}
+  Recorder(const Call& whole, bool watching, std::span<const Edit> edits, Progress* where)
+      : recording_{whole}, uncut_{whole}, where_(where) {
+    if (watching) original_.emplace(whole);
+    for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) sink_ = with_edit(*edit, sink_);
+  }
 
   Recording record(const std::function<void()>& loop) {
     // C code is compiled so that an exception can pass through it.
@@ -62,9 +65,9 @@ class Recorder : public Observer {
   }
 
   bool offered(const Call& call, int depth) override {
-    if (running_ || (!watching_ && depth == 0)) return true;
+    if (running_ || (!original_ && depth == 0)) return true;
     reach(call.site);
-    editor_.feed(call, open_ ? recording_.iterations.back().blocks : uncut_);
+    sink_(call, open_ ? recording_.iterations.back().blocks : uncut_);
     return false;
   }
 
@@ -102,9 +105,9 @@ class Recorder : public Observer {
     }
     if (!open_) return;
     Iteration& iteration = recording_.iterations.back();
-    editor_.end_iteration(iteration.blocks);
+    sink_({}, iteration.blocks);
     guard({});
-    if (watching_) iteration.after.emplace(uncut_.whole);
+    if (original_) iteration.after.emplace(uncut_.whole);
     open_ = false;
   }
 
@@ -124,34 +127,39 @@ class Recorder : public Observer {
     if (step.whole.is(View::transposed)) std::swap(rows, cols);
     const auto [down, across] = directions_of(step.taken_from);
     Iteration joined = iteration;
-    std::string discord;
+    std::string mismatch;
     const auto add = [&](char dimension, Way way, const Edges& edges) {
       if (!way) return;
       const auto [known, is_new] = joined.blocks.cuts.emplace(dimension, edges);
       if (is_new) joined.axes.push_back({dimension, *way});
       if (known->second == edges) return;
-      discord =
+      mismatch =
           fmt::format("{} and {} are not cut at the same places along {}: check each one's direction and block size",
                       letter_of(operation, leader_), letter_of(operation, operand), dimension);
     };
-    // A companion is cut along the diagonal, as its PME cuts it, even if the loop keeps its own for now.
-    const char diagonal = operation.companion && !operation.pmes.empty() ? operation.pmes[0].dimensions[0] : '\0';
-    const auto counts = [&](char dimension) { return !diagonal || operand == 0 || dimension == diagonal; };
+    // A loop down the diagonal cuts a secondary output as the PME does, even while it keeps that output in a workspace.
+    const char first = operation.pmes.empty() ? '1' : operation.pmes[0].dimensions[0];
+    const bool has_diagonal = first != '1' && !is_chosen(first, operation);
+    const auto counts = [&](char dimension) {
+      return !has_diagonal || dimension == first || is_chosen(dimension, operation);
+    };
     if (counts(rows)) add(rows, down, {0, step.i, step.i + step.m, step.whole.length()});
     if (counts(cols)) add(cols, across, {0, step.j, step.j + step.n, step.whole.width()});
-    if (diagonal && operand == 0 && down == forward && across == forward) {
-      add(diagonal, down, {0, step.i, step.i + step.m, std::min(step.whole.length(), step.whole.width())});
+    const Dim order = std::min(step.whole.length(), step.whole.width());
+    if (has_diagonal && operand == operation.output() && down == forward && across == forward &&
+        extent(uncut_.whole, first) == order) {
+      add(first, down, {0, step.i, step.i + step.m, order});
     }
     // Dimensions that no PME cuts together belong to two loops, one inside the other.
     const auto cuts_all = [&](const Pme& pme) {
       return std::ranges::all_of(
           joined.axes, [&](const Axis& axis) { return pme.dimensions.find(axis.dimension) != std::string::npos; });
     };
-    if (!exposed_.empty() && !operation.companion && joined.axes.size() > iteration.axes.size() &&
+    if (!exposed_.empty() && !diagonal_axis(joined) && joined.axes.size() > iteration.axes.size() &&
         std::ranges::none_of(operation.pmes, cuts_all)) {
       return false;
     }
-    if (recording_.discord.empty() && operand != leader_) recording_.discord = discord;
+    if (recording_.mismatch.empty() && operand != leader_) recording_.mismatch = mismatch;
     iteration = std::move(joined);
     exposed_.push_back(operand);
     return true;
@@ -159,13 +167,13 @@ class Recorder : public Observer {
 
   // A function that calls itself on a matrix of one block repeats a step too, but not so often.
   void require_progress(const Exposure& step, const Site& site) {
-    constexpr int most_repeats = 8;
+    constexpr int max_repeats = 8;
     const Box middle{step.i, step.j, step.m, step.n};
     if (std::exchange(last_middle_, middle) != middle) {
       repeats_ = 0;
       first_repeat_ = recording_.iterations.size() + (open_ ? 0 : 1);
     }
-    if (++repeats_ <= most_repeats) return;
+    if (++repeats_ <= max_repeats) return;
     recording_.iterations.erase(recording_.iterations.begin() + static_cast<std::ptrdiff_t>(first_repeat_),
                                 recording_.iterations.end());
     recording_.iterations.back().site = site;
@@ -175,34 +183,35 @@ class Recorder : public Observer {
   }
 
   void run(const Call& call) {
+    if (!call.operation) return;
     // A watched loop has a limit on its time instead.
-    constexpr std::size_t most_calls = 1'000'000;
-    if (!watching_ && ++calls_ > most_calls) {
+    constexpr std::size_t max_calls = 1'000'000;
+    if (!original_ && ++calls_ > max_calls) {
       stop({Fault::Kind::too_long,
-            fmt::format("a trace holds at most {} calls; give a smaller --n or a larger --block", most_calls)});
+            fmt::format("a trace holds at most {} calls; give a smaller --n or a larger --block", max_calls)});
     }
     std::vector<Step>& steps = open_                           ? recording_.iterations.back().steps
                                : recording_.iterations.empty() ? recording_.before
                                                                : recording_.after;
     Step& step = steps.emplace_back(Step{call, inner_loops_ > 0 ? inner_loop_ : 0});
     running_ = true;
+    std::string rejection;
     try {
-      const auto start = std::chrono::steady_clock::now();
+      const compare::Stopwatch stopwatch;
       submit(call);
-      step.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      step.seconds = stopwatch.seconds();
       step.flops = flops_of(call);
     } catch (const Error& error) {
-      running_ = false;
-      settle_scalars(step.call);
-      stop({Fault::Kind::misuse, error.what(), step.call});
+      rejection = error.what();
     }
     running_ = false;
-    settle_scalars(step.call);
+    replace_constants(step.call);
+    if (!rejection.empty()) stop({Fault::Kind::misuse, rejection, step.call});
     guard(step.call);
   }
 
   // Constants become numbers, so that they can be written down.
-  static void settle_scalars(Call& call) {
+  static void replace_constants(Call& call) {
     for (Scalar* scalar : {&call.alpha, &call.beta}) {
       try {
         if (scalar->is_view() && scalar->view().type() == Type::constant) *scalar = value_of(scalar->view());
@@ -212,8 +221,7 @@ class Recorder : public Observer {
   }
 
   void guard(const std::optional<Call>& call) {
-    if (!watching_) return;
-    if (const auto element = forbidden_change(uncut_.whole, original_)) {
+    if (const auto element = original_ ? forbidden_change(uncut_.whole, *original_) : std::nullopt) {
       stop({Fault::Kind::forbidden_write, "a write that the operation does not allow", call, element});
     }
   }
@@ -237,13 +245,12 @@ class Recorder : public Observer {
 
   Recording recording_;
   Partitioning uncut_;
-  bool watching_;
-  Snapshot original_;
-  Editor editor_;
-  Whereabouts* where_;
+  std::optional<Snapshot> original_;  // only while watching
+  Sink sink_ = [this](const Call& call, const Partitioning&) { run(call); };
+  Progress* where_;
 
   bool running_ = false;  // one of the loop's calls, whose own calls and loops are not recorded
-  bool open_ = false;
+  bool open_ = false;     // whether the last iteration has yet to end
   std::size_t calls_ = 0;
   std::size_t leader_ = 0;  // the first operand that the open iteration cut
   std::size_t first_step_ = 0;
@@ -258,47 +265,56 @@ class Recorder : public Observer {
 
 }  // namespace
 
-Snapshot::Snapshot(const Call& call) : has_companion_(call.operation->companion != nullptr) {
+Snapshot::Snapshot(const Call& call) : output_(call.operation->output()) {
   for (const View& A : operands_of(call)) {
-    auto& values = values_.emplace_back();
-    double largest = 1;
+    const bool is_secondary = operands_.size() != output_ && call.operation->parameters[operands_.size()].shape;
+    Operand& operand = operands_.emplace_back(Operand{{0, 0, A.length(), A.width()}, is_secondary, epsilon(A.type())});
     with_element(A.type(), [&]<class T>(T) {
       const T* data = static_cast<const T*>(A.data());
       const Dim stride = A.col_stride();
       for (Dim j = 0; j < A.width(); ++j) {
         for (Dim i = 0; i < A.length(); ++i) {
-          const std::complex<double> value = values.emplace_back(data[i + j * stride]);
-          if (value != identity_tau) largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
+          const std::complex<double> value = operand.values.emplace_back(data[i + j * stride]);
+          operand.largest = std::max({operand.largest, std::abs(value.real()), std::abs(value.imag())});
         }
       }
     });
-    lengths_.push_back(A.length());
-    tolerances_.push_back(500 * epsilon(A.type()) * largest);
   }
 }
 
 bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Box& box) const {
-  const double limit = right.tolerances_[operand] * right.tolerances_[operand];
+  const Operand& expected = right.operands_[operand];
   for (Dim j = box.col; j < box.col + box.n; ++j) {
     for (Dim i = box.row; i < box.row + box.m; ++i) {
-      // A companion starts as zeros, and may be filled in after the loop. The result's check then covers it.
-      if (has_companion_ && operand == 1 && at(operand, i, j) == 0.0) continue;
-      const std::complex<double> error = at(operand, i, j) - right.at(operand, i, j);
-      if (!(error.real() * error.real() + error.imag() * error.imag() <= limit)) return true;
+      const std::complex<double> value = at(operand, i, j), wanted = right.at(operand, i, j);
+      // A secondary output starts as zeros, and may be filled in after the loop. The residual then judges it.
+      if (expected.is_secondary && value == 0.0) continue;
+      // Its elements may be of any size, so a huge one must not hide errors in the others.
+      const double scale =
+          expected.is_secondary ? std::max(right.operands_[output_].largest, std::abs(wanted)) : expected.largest;
+      const double limit = 500 * expected.epsilon * scale;
+      const std::complex<double> error = value - wanted;
+      if (!(error.real() * error.real() + error.imag() * error.imag() <= limit * limit)) return true;
     }
   }
   return false;
 }
 
 bool Snapshot::differs(const Snapshot& right) const {
-  for (std::size_t k = 0; k < values_.size(); ++k) {
-    if (!values_[k].empty() && differs(right, k, {0, 0, lengths_[k], std::ssize(values_[k]) / lengths_[k]}))
-      return true;
+  for (std::size_t k = 0; k < operands_.size(); ++k) {
+    if (differs(right, k, operands_[k].box)) return true;
   }
   return false;
 }
 
-Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Whereabouts* where) {
+std::optional<Axis> diagonal_axis(const Iteration& iteration) {
+  for (const Axis& axis : iteration.axes) {
+    if (!is_chosen(axis.dimension, *iteration.blocks.whole.operation)) return axis;
+  }
+  return {};
+}
+
+Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Progress* where) {
   if (where) where->iteration = where->line = 0;
   return Recorder(call, true, edits, where).record([&] { variant.body(call); });
 }
@@ -307,4 +323,4 @@ Recording time_calls(const Call& call) {
   return Recorder(call, false, {}, nullptr).record([&] { submit(call); });
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -3,34 +3,42 @@
 
 #include "tools/check/edit.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-// The elements of a call's operands, both triangles, by columns.
+// The elements of a call's operands at one moment, both triangles included. The operands must be on the host.
 class Snapshot {
  public:
-  Snapshot() = default;
   explicit Snapshot(const Call& call);
 
   std::complex<double> at(std::size_t operand, Dim i, Dim j) const {
-    return values_[operand][i + j * lengths_[operand]];
+    return operands_[operand].values[i + j * operands_[operand].box.m];
   }
-  // Whether a part of an operand differs by more than rounding explains, or holds a NaN.
+  // Whether a part of an operand differs from the right values by more than rounding explains, or holds a NaN.
   bool differs(const Snapshot& right, std::size_t operand, const Box& box) const;
+  // The same for all of every operand.
   bool differs(const Snapshot& right) const;
 
  private:
-  std::vector<std::vector<std::complex<double>>> values_;
-  std::vector<Dim> lengths_;
-  std::vector<double> tolerances_;
-  bool has_companion_ = false;
+  struct Operand {
+    Box box;
+    bool is_secondary;
+    double epsilon;
+    std::vector<std::complex<double>> values{};
+    double largest = 1;
+  };
+
+  std::vector<Operand> operands_;
+  std::size_t output_;
 };
 
+// One call that a loop made.
 struct Step {
   Call call;           // a scalar is a view only if it lies in an operand
   int inner_loop = 0;  // which of the loops inside the recorded one makes it, if any
   double seconds = 0, flops = 0;
 };
 
+// One pass through a loop. Its invariant is judged by `blocks`, `axes` and `after` alone; `steps` explains a failure.
 struct Iteration {
   Partitioning blocks;
   std::vector<Axis> axes;
@@ -40,35 +48,39 @@ struct Iteration {
   std::optional<Exposure> workspace{};  // one that it cut along with the operands
 };
 
-// What stopped a run, in its last iteration if that is open.
+// What stopped a run early.
 struct Fault {
   enum class Kind { misuse, forbidden_write, no_progress, too_long } kind;
   std::string message;
-  std::optional<Call> call{};  // the one at fault, if any
-  std::optional<View> written{};
-  bool in_iteration = false;
+  std::optional<Call> call{};     // the one at fault, if any
+  std::optional<View> written{};  // the element that a forbidden write changed
+  bool in_iteration = false;      // whether the last iteration had not ended
 };
 
+// All that was seen of one run.
 struct Recording {
   Call whole;
   std::vector<Step> before{}, after{};  // outside the loop: all are `before` if there is none
   std::vector<Iteration> iterations{};
-  std::string discord{};  // how two operands were cut differently along one dimension, if they were
+  std::string mismatch{};  // how two operands were cut differently along one dimension, if they were
   std::optional<Fault> fault{};
 };
 
-// Where a run has got to, for a process that outlives it.
-struct Whereabouts {
+// How far a run has got. It lies in shared memory, so that a parent process can report where a child crashed.
+struct Progress {
   std::array<char, 128> problem;
   std::array<char, 512> file;
   int line, iteration;
 };
 
-// Runs a variant's own code, even on empty operands. It takes snapshots, and stops at a write to an input or to the
-// other triangle.
-Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits = {},
-                Whereabouts* where = nullptr);
-// Submits a call with its plan, and times the calls that its first level makes.
+// Runs a variant's own code, even on empty operands. It takes a snapshot after each iteration, and stops at a write to
+// an input or to the other triangle. An error in the loop is recorded as a fault, and is not thrown.
+Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits = {}, Progress* where = nullptr);
+// Submits a call with its plan, and times the calls that the plan's first level makes.
 Recording time_calls(const Call& call);
 
-}  // namespace flag::derive
+// Whether the loop goes down the diagonal of a rectangle. It then ends with the shorter side, and has an axis that
+// only a secondary output gives, such as the number of pivots. Returns that axis.
+std::optional<Axis> diagonal_axis(const Iteration& iteration);
+
+}  // namespace flag::tools::loops

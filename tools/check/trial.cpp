@@ -2,61 +2,41 @@
 
 #include <fmt/format.h>
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-std::vector<Problem> problems_for(const Subject& subject, std::optional<Type> type) {
-  struct Shape {
-    std::array<Dim, 3> sizes;
-    Dim block;
-  };
-  // The first gives unlike sizes to the blocks of its second iteration, so that few wrong calls conform by chance.
-  static constexpr std::array<Shape, 10> shapes{{{{10, 11, 13}, 3},
-                                                 {{8, 4, 12}, 4},
-                                                 {{6, 6, 6}, 1},
-                                                 {{7, 13, 5}, 2},
-                                                 {{4, 3, 2}, 5},
-                                                 {{1, 1, 1}, 3},
-                                                 {{1, 5, 2}, 1},
-                                                 {{0, 0, 0}, 3},
-                                                 {{3, 0, 2}, 2},
-                                                 {{3, 2, 0}, 2}}};
-  const std::size_t dimensions = dimensions_of(*subject.operation).size();
+std::vector<Problem> problems_for(std::optional<Type> type) {
   std::vector<Problem> problems;
   for (const Type each : {Type::float64, Type::complex128, Type::float32, Type::complex64}) {
     if (type && each != *type) continue;
-    for (const Shape& shape : shapes) {
-      Problem& problem = problems.emplace_back(Problem{each, {}, shape.block});
-      for (std::size_t k = 0; k < dimensions; ++k) problem.sizes.push_back(shape.sizes[k % shape.sizes.size()]);
-    }
+    // The first gives unlike sizes to the blocks of its second iteration, so that few wrong calls conform by chance.
+    problems.insert(problems.end(), {{each, {10, 11, 13}, 3},
+                                     {each, {8, 4, 12}, 4},
+                                     {each, {6}, 1},
+                                     {each, {7, 13, 5}, 2},
+                                     {each, {4, 3, 2}, 5},
+                                     {each, {1}, 3},
+                                     {each, {1, 5, 2}, 1},
+                                     {each, {0}, 3},
+                                     {each, {3, 0, 2}, 2},
+                                     {each, {3, 2, 0}, 2}});
   }
   return problems;
 }
 
-std::string describe(const Problem& problem, const Subject& subject) {
-  std::string text = name_of(problem.type);
-  const std::string letters = dimensions_of(*subject.operation);
-  for (std::size_t k = 0; k < letters.size(); ++k) text += fmt::format(", {} = {}", letters[k], problem.sizes[k]);
-  return subject.variant.body.takes_block() ? fmt::format("{}, block size {}", text, problem.block) : text;
-}
-
-Trial::Trial(const Subject& subject, const Problem& problem, Whereabouts* where)
-    : original_(*subject.operation, problem.type, problem.sizes),
+Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
+    : original_(*loop.operation, problem.type, problem.sizes),
       operands_(original_.call()),
-      takes_alpha_(subject.takes_alpha) {
-  if (where) {
-    *fmt::format_to_n(where->problem.data(), where->problem.size() - 1, "{}", describe(problem, subject)).out = '\0';
-  }
+      given_(original_.call()),
+      problem_(name_of(problem.type)) {
+  for (const char letter : dimensions_of(*loop.operation))
+    problem_ += fmt::format(", {} = {}", letter, extent(given_, letter));
+  if (loop.variant.body.takes_block()) problem_ += fmt::format(", block size {}", problem.block);
+  if (where) where->problem[problem_.copy(where->problem.data(), where->problem.size() - 1)] = '\0';
   Call call = operands_.call();
-  call.alpha = original_call().alpha;
-  call.plan = Plan(subject.variant.name).with_default_block(problem.block);
-  recording_ = watch(subject.variant, call, subject.edits, where);
-  if (!recording_.fault) residual_ = subject.operation->residual(original_call(), call);
-}
-
-Call Trial::original_call() const {
-  Call call = original_.call();
-  if (!takes_alpha_) call.alpha = 1;
-  return call;
+  if (!loop.takes_alpha) call.alpha = given_.alpha = 1;
+  call.plan = Plan(loop.variant.name).with_default_block(problem.block);
+  recording_ = watch(loop.variant, call, loop.edits, where);
+  if (!recording_.fault) residual_ = loop.operation->residual(given_, call);
 }
 
 bool Trial::moves_like(const Invariant& invariant) const {
@@ -69,27 +49,34 @@ bool Trial::moves_like(const Invariant& invariant) const {
 }
 
 std::optional<std::size_t> Trial::first_break(const Invariant& invariant) const {
-  // A right result need not be the library's own: QR may negate the last row. So the residual judges the last
-  // iteration.
+  // A right result need not be the library's own, since a factorization may be unique only up to the sign of its last
+  // row. So the residual judges the last iteration.
   for (std::size_t k = 0; k + (passed() ? 1 : 0) < recording_.iterations.size(); ++k) {
-    const Iteration& iteration = recording_.iterations[k];
-    if (iteration.after && iteration.after->differs(expected(invariant, iteration))) return k;
+    if (!wrong_blocks(invariant, recording_.iterations[k]).empty()) return k;
   }
   return {};
 }
 
-Snapshot Trial::expected(const Invariant& invariant, const Iteration& iteration) const {
-  const Sample copy(original_call());
-  Partitioning halves = iteration.blocks.boundary(invariant.axes, true);
-  halves.whole = copy.call();
-  invariant.establish(halves);
-  return Snapshot(copy.call());
+std::vector<Cell> Trial::wrong_blocks(const Invariant& invariant, const Iteration& iteration) const {
+  if (!iteration.after) return {};
+  const auto cuts = iteration.blocks.boundary(invariant.axes, true).cuts;
+  return differences(*iteration.after, iteration.blocks, [&](const Call& call) { invariant.establish({call, cuts}); });
 }
 
-Snapshot Trial::expected_result() const {
-  const Sample copy(original_call());
-  submit(copy.call());
-  return Snapshot(copy.call());
+std::vector<Cell> Trial::wrong_in_result(const Partitioning& blocks) const {
+  return differences(Snapshot(operands_.call()), blocks, submit);
+}
+
+std::vector<Cell> Trial::differences(const Snapshot& found, const Partitioning& blocks,
+                                     const std::function<void(const Call&)>& compute) const {
+  const Sample copy(given_);
+  compute(copy.call());
+  const Snapshot right(copy.call());
+  if (!found.differs(right)) return {};
+  std::vector<Cell> cells = blocks.cells();
+  std::erase_if(cells,
+                [&](const Cell& cell) { return !found.differs(right, cell.operand, box_of(blocks.block(cell))); });
+  return cells;
 }
 
 const Iteration* typical_iteration(const Recording& recording) {
@@ -105,4 +92,4 @@ const Iteration* typical_iteration(const Recording& recording) {
   return best;
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

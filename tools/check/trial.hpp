@@ -1,34 +1,39 @@
 // One run of a variant on one small problem, held against the result and the invariants.
 #pragma once
 
-#include "tools/derive/derivation.hpp"
 #include "tools/check/record.hpp"
+#include "tools/derive/derivation.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
-struct Subject {
+// A variant to be checked, which need not be registered.
+struct Loop {
   const Operation* operation;
   Variant variant;
-  bool takes_alpha = true;  // where the operation leaves alpha to its variants
+  bool takes_alpha = true;  // if not, and the operation leaves alpha to its variants, it is given an alpha of 1
   std::vector<Edit> edits{};
+  std::string name = variant.name;  // as its source file has it
+  std::string file{};
 };
 
+// One small input for a loop.
 struct Problem {
   Type type;
-  std::vector<Dim> sizes;
+  std::vector<Dim> sizes;  // as for a Sample
   Dim block;
 };
 
-// Sizes that the block size does and does not divide, smaller than a block, 1 and 0; double first, unless a type is
-// given.
-std::vector<Problem> problems_for(const Subject& subject, std::optional<Type> type);
-// "double, n = 8, block size 3"
-std::string describe(const Problem& problem, const Subject& subject);
+// Sizes that the block size does and does not divide, smaller than a block, 1 and 0. They are in the type that is
+// given, or else in all four, with double first.
+std::vector<Problem> problems_for(std::optional<Type> type);
 
+// Runs a loop, and judges it by the states of its operands alone. explain.hpp looks at the calls that it made.
 class Trial {
  public:
-  Trial(const Subject& subject, const Problem& problem, Whereabouts* where = nullptr);
+  Trial(const Loop& loop, const Problem& problem, Progress* where = nullptr);
 
+  // "double, n = 8, block size 3"
+  const std::string& problem() const { return problem_; }
   const Recording& recording() const { return recording_; }
   double residual() const { return residual_; }
   bool passed() const { return !recording_.fault && residual_ < residual_limit; }
@@ -37,22 +42,24 @@ class Trial {
   bool moves_like(const Invariant& invariant) const;
   // The index of the first iteration after which the invariant does not hold.
   std::optional<std::size_t> first_break(const Invariant& invariant) const;
-  // What the invariant asks for after an iteration.
-  Snapshot expected(const Invariant& invariant, const Iteration& iteration) const;
-  // The operation's own result, and the loop's.
-  Snapshot expected_result() const;
-  Snapshot result() const { return Snapshot(operands_.call()); }
+  // The blocks that do not hold what the invariant asks for after an iteration.
+  std::vector<Cell> wrong_blocks(const Invariant& invariant, const Iteration& iteration) const;
+  // The blocks in which the loop's result differs from that of the operation's default plan.
+  std::vector<Cell> wrong_in_result(const Partitioning& blocks) const;
 
  private:
-  Call original_call() const;
+  // The blocks in which `found` differs from what `compute` makes of the original operands.
+  std::vector<Cell> differences(const Snapshot& found, const Partitioning& blocks,
+                                const std::function<void(const Call&)>& compute) const;
 
   Sample original_, operands_;
-  bool takes_alpha_;
+  Call given_;  // on the original operands
+  std::string problem_;
   Recording recording_;
   double residual_ = NAN;
 };
 
-// An iteration in which every block has elements, or else the first.
+// The iteration whose outer blocks are the largest, or null if there is none.
 const Iteration* typical_iteration(const Recording& recording);
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -1,20 +1,28 @@
 #include "tools/derive/derivation.hpp"
 
-#include "tools/check/edit.hpp"
 #include "tools/derive/expansion.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <bit>
-#include <numeric>
+#include <set>
 
-namespace flag::derive {
+namespace flag::tools::loops {
 namespace {
 
-// Both halves and thirds of it are matrices, not vectors.
+// The order of the model operands, whose views serve only as names. Their halves and thirds are matrices, not vectors.
 constexpr Dim model_size = 6;
-constexpr std::size_t most_steps = 20;
+constexpr std::size_t max_steps = 20;
+
+// The model with these dimensions cut into equal parts.
+Partitioning model_of(const Call& whole, std::string_view dimensions, Dim parts) {
+  Partitioning model{whole};
+  for (const char dimension : dimensions) {
+    for (Dim k = 0; k <= parts; ++k) model.cuts[dimension].push_back(k * model_size / parts);
+  }
+  return model;
+}
 
 std::vector<Dim> first_cuts(const Partitioning& halves, const Pme& pme) {
   std::vector<Dim> sizes;
@@ -22,25 +30,20 @@ std::vector<Dim> first_cuts(const Partitioning& halves, const Pme& pme) {
   return sizes;
 }
 
-void require_derivable(std::span<const Call> steps, const Partitioning& halves) {
-  const auto reject_if = [&](std::string_view what, const std::function<bool(const Call&)>& offends) {
-    const auto step = std::ranges::find_if(steps, offends);
-    if (step == steps.end()) return;
-    throw NotDerivable(fmt::format("its {} at {} {}", step->operation->name, place_of(Statement(*step)), what));
+bool has_several_outputs(const Operation& operation) {
+  return std::ranges::count(operation.parameters, Access::read, &Parameter::access) + 1 <
+         std::ssize(operation.parameters);
+}
+
+void require_derivable(const Call& step, const Partitioning& halves) {
+  const auto reject_if = [&](bool offends, std::string_view what) {
+    if (offends) throw NotDerivable(fmt::format("its {} at {} {}", step.operation->name, place_of(step.site), what));
   };
-  reject_if("uses a workspace", [&](const Call& step) {
-    return !std::ranges::all_of(operands_of(step), [&](const View& A) { return halves.operand_of(A).has_value(); });
-  });
-  reject_if("works on a part of a quadrant, or on several", [&](const Call& step) {
-    return !std::ranges::all_of(operands_of(step), [&](const View& A) { return halves.cell_of(A).has_value(); });
-  });
-  reject_if("takes a scalar from a matrix",
-            [](const Call& step) { return step.alpha.is_view() || step.beta.is_view(); });
-  reject_if("has several outputs", [](const Call& step) {
-    const auto& parameters = step.operation->parameters;
-    return std::ranges::count(parameters, Access::read, &Parameter::access) + 1 != std::ssize(parameters);
-  });
-  if (steps.size() > most_steps) throw NotDerivable(fmt::format("it has more than {} steps", most_steps));
+  for (const View& A : operands_of(step)) reject_if(!halves.operand_of(A), "uses a workspace");
+  for (const View& A : operands_of(step)) reject_if(!halves.cell_of(A), "works on a part of a quadrant, or on several");
+  reject_if(step.alpha.is_view() || step.beta.is_view(), "takes a scalar from a matrix");
+  reject_if(has_several_outputs(*step.operation), "has several outputs");
+  reject_if(!step.operation->attributes.empty(), "takes an attribute");
 }
 
 // The invariants of one PME.
@@ -53,7 +56,8 @@ class Deriver {
         halves_(model_of(whole, dimensions_, 2)),
         thirds_(model_of(whole, dimensions_, 3)),
         steps_(steps_of(whole, pme, first_cuts(halves_, pme))) {
-    require_derivable(steps_, halves_);
+    for (const Call& step : steps_) require_derivable(step, halves_);
+    if (steps_.size() > max_steps) throw NotDerivable(fmt::format("it has more than {} steps", max_steps));
   }
 
   std::vector<Invariant> invariants() const {
@@ -77,6 +81,7 @@ class Deriver {
   }
 
  private:
+  // The subsets of the steps that hold every step on which one of their members depends, the smallest first.
   std::vector<Subset> closed_subsets() const {
     std::vector<Subset> subsets{0};
     for (std::size_t k = 0; k < steps_.size(); ++k) {
@@ -90,6 +95,7 @@ class Deriver {
     return subsets;
   }
 
+  // The steps that have something to do when the boundary is at its start or, with `after`, at its end.
   Subset busy_at_end(std::span<const Axis> axes, bool after) const {
     Partitioning end{halves_.whole};
     for (const auto& [dimension, direction] : axes) {
@@ -109,19 +115,21 @@ class Deriver {
     return calls;
   }
 
-  static std::optional<std::vector<Call>> difference(std::vector<Call> after, std::span<const Call> before) {
-    for (const Call& done : before) {
-      const auto same = std::ranges::find_if(after, [&](const Call& call) { return same_call(call, done); });
-      if (same == after.end()) return {};
-      if (std::any_of(after.begin(), same, [&](const Call& call) {
-            const auto is_it = [&](const Call& other) { return same_call(other, call); };
-            return depends(done, call) && std::ranges::none_of(before, is_it);
-          })) {
+  // The calls of `after` that `before` lacks, or none if work that is done would have to be undone or to wait for them.
+  // Calls count as equal if their formulas are, so it does not matter which routine computes a product.
+  std::vector<Call> difference(std::span<const Call> after, std::span<const Call> before) const {
+    Notation notation(thirds_);
+    std::multiset<std::string> done;
+    for (const Call& call : before) done.insert(notation.statement(call));
+    std::vector<Call> updates;
+    for (const Call& call : after) {
+      if (!done.extract(notation.statement(call))) {
+        updates.push_back(call);
+      } else if (std::ranges::any_of(updates, [&](const Call& update) { return depends(call, update); })) {
         return {};
       }
-      after.erase(same);
     }
-    return after;
+    return done.empty() ? updates : std::vector<Call>();
   }
 
   Invariant invariant(Subset subset, const std::vector<Axis>& axes) const {
@@ -139,7 +147,8 @@ class Deriver {
             .text = fmt::to_string(fmt::join(Contents(halves_, steps_, chosen).equations(), ", ")),
             .axes = axes,
             .establish = establish,
-            .iterate = Iterate{thirds_, {thirds_, all, before}, {thirds_, all, after}, difference(after, before)}};
+            .iterate = Iterate{thirds_, {thirds_, all, before}, {thirds_, all, after}},
+            .updates = difference(after, before)};
   }
 
   std::string dimensions_;
@@ -147,7 +156,8 @@ class Deriver {
   std::vector<Call> steps_;
 };
 
-void number(std::vector<Invariant>& invariants, const Operation& operation) {
+// An invariant takes the number of the variant that states it, and the others take the free numbers.
+void number_invariants(std::vector<Invariant>& invariants, const Operation& operation) {
   const auto taken = [&](const std::string& name) {
     return std::ranges::count(invariants, name, &Invariant::name) > 0;
   };
@@ -165,20 +175,20 @@ void number(std::vector<Invariant>& invariants, const Operation& operation) {
   std::ranges::sort(invariants, {}, [](const Invariant& each) { return std::pair(each.name.size(), each.name); });
 }
 
-Derivation derive(const Operation& operation) {
+Derivation find_invariants(const Operation& operation) {
   Derivation result;
-  const Sample model = model_operands(operation);
   if (operation.pmes.empty()) result.obstacle = fmt::format("{} has no PME", operation.name);
   for (const Pme& pme : operation.pmes) {
     try {
-      if (operation.companion) throw NotDerivable("the operation has two outputs");
+      if (has_several_outputs(operation)) throw NotDerivable("the operation has several outputs");
+      const Sample model(operation, Type::complex128, std::array{model_size});
       std::ranges::move(Deriver(model.call(), pme).invariants(), std::back_inserter(result.invariants));
     } catch (const NotDerivable& reason) {
       result.obstacle = fmt::format("the PME of {} that cuts {} is outside the derivable class: {}", operation.name,
                                     fmt::join(pme.dimensions, " and "), reason.what());
     }
   }
-  number(result.invariants, operation);
+  number_invariants(result.invariants, operation);
   for (const Variant& variant : operation.variants) {
     if (!variant.state || std::ranges::count(result.invariants, variant.invariant, &Invariant::text) > 0) continue;
     const Pme& state = *variant.state;
@@ -192,121 +202,68 @@ Derivation derive(const Operation& operation) {
   return result;
 }
 
-Site derived_site(std::size_t update) { return {"derived loop", static_cast<int>(update), nullptr}; }
-
-// What a sweep would tell an observer of these blocks.
+// What a sweep would tell an observer about these blocks.
 std::vector<Exposure> exposures(const Partitioning& blocks, std::span<const Axis> axes) {
   std::vector<Exposure> steps;
   for (std::size_t k = 0; k < operands_of(blocks.whole).size(); ++k) {
     const auto [down, across] = directions_of(blocks.whole.operation->parameters[k], axes);
     if (!down && !across) continue;
-    const View& A = blocks.whole.operands[k];
-    const Edges rows = blocks.row_edges(k);
-    const Edges cols = blocks.col_edges(k);
-    const std::size_t i = down ? 1 : 0;
-    const std::size_t j = across ? 1 : 0;
-    steps.push_back({A, rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j], source_of(down, across)});
+    const Edges rows = blocks.row_edges(k), cols = blocks.col_edges(k);
+    const std::size_t i = down ? 1 : 0, j = across ? 1 : 0;
+    steps.push_back({blocks.whole.operands[k], rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j],
+                     source_of(down, across)});
   }
   return steps;
-}
-
-// Why `compute` does not give the result on a problem of these sizes, if so.
-std::string fault_in(const Operation& operation, Type type, std::span<const Dim> sizes,
-                     const std::function<void(const Call&)>& compute) {
-  const Sample before(operation, type, sizes);
-  const Sample after(before.call());
-  try {
-    compute(after.call());
-  } catch (const Error& error) {
-    return error.what();
-  }
-  const double residual = operation.residual(before.call(), after.call());
-  if (residual < residual_limit) return "";
-  return fmt::format(
-      "it does not give the operation's result. For {} matrices the scaled residual is {:.2g}, and must be under {}",
-      name_of(type), residual, residual_limit);
 }
 
 }  // namespace
 
 std::vector<std::string> Invariant::update_texts() const {
   std::vector<std::string> texts;
-  if (!iterate || !iterate->updates) return texts;
-  Notation notation(iterate->blocks);
-  for (const Call& update : *iterate->updates) texts.push_back(notation.statement(update));
+  if (!iterate) return texts;
+  for (const Call& update : updates) texts.push_back(Notation(iterate->blocks).statement(update));
   return texts;
 }
 
+std::vector<Call> Invariant::updates_on(const Partitioning& blocks) const {
+  std::vector<Call> placed;
+  if (!iterate) return placed;
+  for (const Call& update : updates) placed.push_back(blocks.place(update, iterate->blocks));
+  return placed;
+}
+
 const Derivation& derivation_of(const Operation& operation) {
-  static std::map<const Operation*, Derivation> known;
-  if (!known.contains(&operation)) known.emplace(&operation, derive(operation));
+  thread_local std::map<const Operation*, Derivation> known;
+  if (!known.contains(&operation)) known.emplace(&operation, find_invariants(operation));
   return known.at(&operation);
 }
 
-std::string fault_in_definition(const Operation& operation) {
-  const std::string letters = dimensions_of(operation);
-  const std::vector<Dim> ones(letters.size(), 1);
-  std::vector<Dim> sizes(letters.size());
-  std::iota(sizes.begin(), sizes.end(), 7);
-  for (const Type type : {Type::float64, Type::complex128}) {
-    if (const std::string fault = fault_in(operation, type, ones, submit); !fault.empty()) {
-      return fmt::format("the leaf of {} is wrong for 1 x 1 operands: {}", operation.name, fault);
-    }
-    for (const Pme& pme : operation.pmes) {
-      for (const Dim first : {2, 1, 4}) {
-        std::vector<Dim> cuts(pme.dimensions.size());
-        std::iota(cuts.begin(), cuts.end(), first);
-        const std::string fault = fault_in(operation, type, sizes, [&](const Call& call) { expand(call, pme, cuts); });
-        if (fault.empty()) continue;
-        const bool leaf_too = !fault_in(operation, type, sizes, submit).empty();
-        return fmt::format("the PME of {} that cuts {} is wrong{}: {}", operation.name,
-                           fmt::join(pme.dimensions, " and "), leaf_too ? ", or else the leaf or the residual is" : "",
-                           fault);
-      }
-    }
-  }
-  return "";
-}
-
 Variant loop_of(const Operation& operation, const Invariant& invariant) {
-  if (!invariant.iterate || !invariant.iterate->updates) throw std::logic_error("the invariant has no loop");
-  const auto loop = [axes = invariant.axes, model = invariant.iterate->blocks, updates = *invariant.iterate->updates](
-                        const Call& call, const Cuts&) {
+  if (!invariant.has_loop()) throw std::invalid_argument("the invariant has no loop");
+  const auto loop = [invariant](const Call& call, const Cuts&) {
+    constexpr const char* file = "derived loop";
     Dim longest = 0;
-    for (const Axis& axis : axes) longest = std::max(longest, extent(call, axis.dimension));
+    for (const Axis& axis : invariant.axes) longest = std::max(longest, extent(call, axis.dimension));
     for (Dim done = 0; done < longest; done += call.plan.block()) {
       Partitioning blocks{call};
-      for (const auto& [dimension, direction] : axes) {
+      for (const auto& [dimension, direction] : invariant.axes) {
         const Dim size = extent(call, dimension);
         const Dim behind = std::min(done, size);
         const Dim step = std::min(call.plan.block(), size - behind);
         const Dim first = direction == forward ? behind : size - behind - step;
         blocks.cuts[dimension] = {0, first, first + step, size};
       }
-      const std::vector<Exposure> exposed = exposures(blocks, axes);
-      for (const Exposure& step : exposed) core::note_repartition(step, derived_site(0));
-      for (std::size_t k = 0; k < updates.size(); ++k) {
-        Call update = blocks.place(updates[k], model);
-        update.site = derived_site(k + 1);
+      const std::vector<Exposure> exposed = exposures(blocks, invariant.axes);
+      for (const Exposure& step : exposed) core::note_repartition(step, {file, 0, nullptr});
+      for (int line = 0; Call& update : invariant.updates_on(blocks)) {
+        update.site = {file, ++line, nullptr};
         if (update.operation == call.operation) update.plan = call.plan.inner();
         submit(update);
       }
-      for (const Exposure& step : exposed) core::note_continue(step, derived_site(0));
+      for (const Exposure& step : exposed) core::note_continue(step, {file, 0, nullptr});
     }
   };
   return {invariant.name, {loop, operation.parameters.size(), takes_alpha(operation), true}, invariant.text};
-}
-
-Sample model_operands(const Operation& operation) {
-  return {operation, Type::complex128, std::vector<Dim>(dimensions_of(operation).size(), model_size)};
-}
-
-Partitioning model_of(const Call& whole, std::string_view dimensions, Dim parts) {
-  Partitioning model{whole};
-  for (const char dimension : dimensions) {
-    for (Dim k = 0; k <= parts; ++k) model.cuts[dimension].push_back(k * model_size / parts);
-  }
-  return model;
 }
 
 std::string variant_number_in(std::string_view name) {
@@ -316,4 +273,4 @@ std::string variant_number_in(std::string_view name) {
   return std::string(found.size() > 3 ? found : "");
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -1,4 +1,6 @@
-#include "tools/check/check.hpp"
+#include "tools/derive/derive.hpp"
+
+#include <flamegpu/io/io.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -6,106 +8,124 @@
 #include <fstream>
 
 #include "tools/derive/source.hpp"
-#include "cli/target.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
-namespace fs = std::filesystem;
-using derive::Invariant;
-
-struct Request {
-  Target target;
-  std::string folder;
-};
-
-// Dependences miss what a PME does behind the library's back, so each loop is run before it is offered.
-void prove(const Operation& operation, const Invariant& invariant, std::optional<Type> type) {
-  const derive::Subject subject{&operation, derive::loop_of(operation, invariant)};
-  const derive::Verdict verdict = derive::check(subject, {.type = type, .mend = false});
-  if (verdict.ok) return;
-  throw Failure(
-      fmt::format("the PME of {} is outside the derivable class: it is right as a whole, but its steps are not "
-                  "right block by block, as {} shows.\n{}",
-                  operation.name, invariant.name, verdict.message));
+// Variants that differ only in their workspace share an invariant, so it is listed again under each one's number.
+std::vector<Invariant> invariants_by_variant(const Operation& operation) {
+  auto [invariants, obstacle] = derivation_of(operation);
+  if (invariants.empty()) throw std::invalid_argument(obstacle + ", and no variant states its invariant as code");
+  for (const Variant& variant : operation.variants) {
+    const std::string name = variant_number_in(variant.name);
+    const auto shared = std::ranges::find(invariants, variant.invariant, &Invariant::text);
+    if (name.empty() || shared == invariants.end() || std::ranges::count(invariants, name, &Invariant::name) > 0)
+      continue;
+    invariants.emplace_back(*shared).name = name;
+  }
+  return invariants;
 }
 
-std::map<std::string, std::string> emit(const Selection& selection, std::span<const Invariant> invariants,
-                                        const fs::path& folder) {
-  const Operation& operation = *selection.operation;
-  const std::string definition =
-      selection.defined_in.empty() ? "" : fs::relative(selection.defined_in, fs::absolute(folder)).string();
-  std::map<std::string, std::string> files;
-  std::map<std::string, std::string> codes;
-  for (const Invariant& invariant : invariants) {
-    if (!invariant.updates()) continue;
-    const std::string function = operation.name + "_" + invariant.name;
-    const std::string path = files[invariant.name] = folder / (function + ".cpp");
-    const std::string code = codes[path] = in_cpp({operation, invariant, function, true, true, definition});
-    if (std::ifstream old(path); old && std::string(std::istreambuf_iterator<char>(old), {}) != code) {
-      throw std::invalid_argument(path +
-                                  " holds something else, which would be lost; remove it, or name another folder");
-    }
-  }
-  if (std::error_code error; fs::create_directories(folder, error), error) {
-    throw std::system_error(error, "cannot create " + folder.string());
-  }
-  io::OutputFiles written;
-  for (const auto& [path, code] : codes) written.add(path).write(code);
-  written.commit();
-  return files;
-}
-
-Status derive_all(const Request& request, const Common& common) {
-  const Selection selection = load(request.target, common.type);
-  const Operation& operation = *selection.operation;
-  set_default_device(Device("cpu"));
-  const derive::Derivation& derivation = derive::derivation_of(operation);
-  std::vector<Invariant> invariants = derivation.invariants;
-  std::erase_if(invariants, [](const Invariant& invariant) { return !invariant.iterate; });
-  if (invariants.empty()) {
-    throw Failure(derivation.obstacle +
-                  ". Variants that are written by hand can state their invariants as code, "
-                  "and then flag new, check, show and trace serve them");
-  }
-  if (!derivation.obstacle.empty()) complain("warning: " + derivation.obstacle);
-  for (const Invariant& invariant : invariants) {
-    if (invariant.updates()) prove(operation, invariant, common.type);
-  }
-  auto files =
-      request.folder.empty() ? std::map<std::string, std::string>() : emit(selection, invariants, request.folder);
-
-  Json variants = Json::array();
-  const auto loops = std::ranges::count_if(invariants, &Invariant::updates);
-  std::string text = fmt::format("{} has {} invariant{}, {} with a loop that undoes no work.\n", operation.name,
-                                 invariants.size(), invariants.size() == 1 ? "" : "s", loops);
-  for (const Invariant& invariant : invariants) {
-    const std::string& file = files[invariant.name];
-    const std::string sweep = derive::describe(invariant.axes);
-    variants.push_back({{"name", invariant.name},
-                        {"sweep", sweep},
-                        {"invariant", invariant.text},
-                        {"updates", invariant.updates() ? Json(invariant.update_texts()) : Json()},
-                        {"file", file.empty() ? Json() : Json(file)}});
-    text += fmt::format("\n{}, {}{}\n  Invariant: {}\n", invariant.name, sweep, file.empty() ? "" : ", in " + file,
-                        invariant.text);
-    for (const std::string& update : invariant.update_texts()) text += "    " + update + "\n";
-    if (!invariant.updates()) text += "    No loop: each iteration would have to undo work of the one before.\n";
-  }
-  common.json ? print_json({{"operation", operation.name}, {"variants", variants}}) : print(text);
-  return Status::success;
+std::string file_of(const Invariant& invariant, const Derived& derived) {
+  return derived.files.contains(invariant.name) ? derived.files.at(invariant.name) : "";
 }
 
 }  // namespace
 
-Action declare_derive(Options& options) {
-  const auto request = std::make_shared<Request>();
-  request->target.declare(options);
-  options.option("--emit", "DIR", request->folder, "Write each loop there, as a C++ file");
-  options.footer(
-      "Exits with 1 if a PME is wrong or outside the derivable class.\n"
-      "Example: flag derive examples/sylvester.cpp --emit loops");
-  return [request](const Common& common) { return derive_all(*request, common); };
+Derived derive(const Selection& selection, std::optional<Type> type) {
+  const Operation& operation = *selection.operation;
+  auto [invariants, obstacle] = derivation_of(operation);
+  std::erase_if(invariants, [](const Invariant& invariant) { return !invariant.iterate; });
+  if (invariants.empty()) {
+    throw Failure(obstacle +
+                  ". Variants that are written by hand can state their invariants as code, and then flag new, check, "
+                  "show and trace serve them");
+  }
+  // Dependences miss whatever a PME does without calling the library, so each loop is run before it is offered.
+  for (const Invariant& invariant : invariants) {
+    if (!invariant.has_loop()) continue;
+    const Verdict verdict = check({&operation, loop_of(operation, invariant)}, {.type = type, .find_fix = false});
+    if (verdict.ok) continue;
+    throw Failure(
+        fmt::format("the PME of {} is outside the derivable class: it is right as a whole, but its steps are not "
+                    "right block by block, as {} shows.\n{}",
+                    operation.name, invariant.name, verdict.message));
+  }
+  return {selection, invariants, obstacle};
 }
 
-}  // namespace flag::cli
+void emit(Derived& derived, const std::filesystem::path& folder) {
+  const auto& [operation, defined_in, loops] = derived.selection;
+  const std::string definition =
+      defined_in.empty() ? "" : std::filesystem::relative(defined_in, absolute(folder)).string();
+  if (std::error_code error; create_directories(folder, error), error) {
+    throw std::system_error(error, "cannot create " + folder.string());
+  }
+  io::OutputFiles written;
+  for (const Invariant& invariant : derived.invariants) {
+    if (!invariant.has_loop()) continue;
+    const std::string function = operation->name + "_" + invariant.name;
+    const std::string code = in_cpp({*operation, invariant, function, true, true, definition});
+    const std::string path = derived.files[invariant.name] = folder / (function + ".cpp");
+    if (std::ifstream old(path); old && std::string(std::istreambuf_iterator<char>(old), {}) != code) {
+      throw std::invalid_argument(path +
+                                  " holds something else, which would be lost; remove it, or name another folder");
+    }
+    written.add(path).write(code);
+  }
+  written.commit();
+}
+
+Json as_json(const Derived& derived) {
+  Json object{{"operation", derived.selection.operation->name}};
+  for (const Invariant& invariant : derived.invariants) {
+    object["variants"].push_back({{"name", invariant.name},
+                                  {"sweep", describe(invariant.axes)},
+                                  {"invariant", invariant.text},
+                                  {"updates", invariant.has_loop() ? Json(invariant.update_texts()) : Json()},
+                                  {"file", or_null(file_of(invariant, derived))}});
+  }
+  return object;
+}
+
+std::string as_text(const Derived& derived) {
+  const std::size_t count = derived.invariants.size();
+  std::string text =
+      fmt::format("{} has {} invariant{}, {} with a loop that undoes no work.\n", derived.selection.operation->name,
+                  count, count == 1 ? "" : "s", std::ranges::count_if(derived.invariants, &Invariant::has_loop));
+  for (const Invariant& invariant : derived.invariants) {
+    const std::string file = file_of(invariant, derived);
+    text += fmt::format("\n{}, {}{}\n  Invariant: {}\n", invariant.name, describe(invariant.axes),
+                        file.empty() ? "" : ", in " + file, invariant.text);
+    for (const std::string& update : invariant.update_texts()) text += "    " + update + "\n";
+    if (!invariant.has_loop()) text += "    No loop: each iteration would have to undo work of the one before.\n";
+  }
+  return text;
+}
+
+Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language) {
+  if (language != "c" && language != "cpp" && language != "c++") {
+    throw std::invalid_argument(fmt::format("--lang is c or cpp, and not '{}'", language));
+  }
+  const Operation& operation = *selection.operation;
+  const std::string prefix = variant.starts_with("unb_") ? "unb_" : "", name = variant.substr(prefix.size());
+  std::string known;
+  for (const Invariant& invariant : invariants_by_variant(operation)) {
+    known += fmt::format("\n  {:<7}{}", invariant.name + " ", invariant.text);
+    if (invariant.name != name && invariant.name != "var" + name) continue;
+    const auto own = std::ranges::find(operation.variants, invariant.name, &Variant::name);
+    const SourceFile file{.operation = operation,
+                          .invariant = invariant,
+                          .function = fmt::format("my_{}_{}{}", operation.name, prefix, invariant.name),
+                          .blocked = prefix.empty(),
+                          .definition = selection.defined_in,
+                          .scaffold = own != operation.variants.end() ? own->scaffold : std::nullopt};
+    return {file.function, invariant.text, language == "c" ? in_c(file) : in_cpp(file),
+            invariant.iterate && !invariant.has_loop()};
+  }
+  throw std::invalid_argument(
+      fmt::format("{}; give --variant and one of these:{}",
+                  name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known));
+}
+
+}  // namespace flag::tools::loops

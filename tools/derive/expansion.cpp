@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-namespace flag::derive {
+#include "tools/derive/formula.hpp"
+
+namespace flag::tools::loops {
 namespace {
 
 class Collector : public Observer {
@@ -15,17 +17,12 @@ class Collector : public Observer {
   std::vector<Call> calls;
 };
 
-bool same_view(const View& A, const View& B) {
-  return same_storage(A, B) && box_of(A) == box_of(B) && ((A.object().flags ^ B.object().flags) & ~View::owner) == 0;
-}
-
-// A gemv is the same statement as a gemm with one column.
-const Operation* general_form(const Call& call) {
-  return call.operation->name == "gemv" ? &operation("gemm") : call.operation;
-}
-
+// Whether the call only adds to its output.
 bool accumulates(const Call& call) {
-  return call.operation->name == "axpy" || (call.operation->scalars >= Scalars::alpha_beta && call.beta.is(1));
+  const Operation& operation = *call.operation;
+  if (operation.scalars >= Scalars::alpha_beta) return call.beta.is(1);
+  const char output = operation.parameters[operation.output()].name;
+  return operation.notation.starts_with(output + std::string(" + ")) && operation.notation.rfind(output) == 0;
 }
 
 // The size of the first block along one of a reduced call's dimensions.
@@ -45,32 +42,6 @@ Dim first_block(const Call& call, char dimension, const Partitioning& grid) {
 }
 
 }  // namespace
-
-Call plain(Call call) {
-  const bool transposed = output_of(call).is(View::transposed);
-  const bool conjugated = output_of(call).is(View::conjugated);
-  for (View& A : call.operands) {
-    if (A.is(View::rows_reversed) && A.is(View::cols_reversed)) A = reverse(A);
-    A = (transposed ? transpose(A) : A).with(0, View::reversed).toggled(conjugated ? View::conjugated : 0U);
-  }
-  if (conjugated) std::tie(call.alpha, call.beta) = std::pair(conjugate(call.alpha), conjugate(call.beta));
-  // Element-wise operations, which have no PME, hold for transposes as they stand.
-  if (transposed && !call.operation->pmes.empty()) call.side = call.side == left ? right : left;
-  if (call.side == left) return call;
-
-  call.operation = general_form(call);
-  const std::string& name = call.operation->name;
-  if (name == "gemm") std::swap(call.operands[0], call.operands[1]);
-  if (name == "herk") call.operands[0] = adjoint(call.operands[0]);
-  if (name == "syrk") call.operands[0] = transpose(call.operands[0]);
-  if (name == "gemm" || name == "herk" || name == "syrk") call.side = left;
-  return call;
-}
-
-bool same_call(const Call& a, const Call& b) {
-  return general_form(a) == general_form(b) && a.side == b.side && a.alpha.value() == b.alpha.value() &&
-         a.beta.value() == b.beta.value() && std::ranges::equal(operands_of(a), operands_of(b), same_view);
-}
 
 std::vector<Call> steps_of(const Call& call, const Pme& pme, std::span<const Dim> sizes) {
   Collector collector;
@@ -95,7 +66,9 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
     }
     std::vector<Call> calls;
     for (const Call& step : steps_of(one_case, pme, sizes)) {
-      if (same_call(step, call)) throw NotDerivable(fmt::format("{} calls itself on all its operands", operation.name));
+      const bool is_same =
+          step.operation == &operation && std::ranges::equal(operands_of(step), operands_of(call), {}, box_of, box_of);
+      if (is_same) throw NotDerivable(fmt::format("{} calls itself on all its operands", operation.name));
       std::ranges::move(on_single_blocks(step, grid), std::back_inserter(calls));
     }
     return calls;
@@ -105,16 +78,11 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
 
 bool depends(const Call& later, const Call& earlier) {
   const bool both_add = accumulates(later) && accumulates(earlier);
-  for (std::size_t a = 0; a < operands_of(later).size(); ++a) {
-    for (std::size_t b = 0; b < operands_of(earlier).size(); ++b) {
-      const int writes = (later.operation->parameters[a].access != Access::read) +
-                         (earlier.operation->parameters[b].access != Access::read);
-      const View& A = later.operands[a];
-      const View& B = earlier.operands[b];
-      if ((writes == 1 || (writes == 2 && !both_add)) && same_storage(A, B) && box_of(A).meets(box_of(B))) return true;
-    }
-  }
-  return false;
+  const auto meets_output = [&](const Call& user, const Call& writer) {
+    return std::ranges::any_of(
+        operands_of(user), [&](const View& A) { return !(both_add && &A == &output_of(user)) && writes(writer, A); });
+  };
+  return meets_output(later, earlier) || meets_output(earlier, later);
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

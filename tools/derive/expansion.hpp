@@ -3,23 +3,20 @@
 
 #include "tools/derive/partitioning.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
 // Why a PME is outside the class that loops can be derived from.
 class NotDerivable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The same equation with an output that is neither transposed nor conjugated, and for a product, on the left side.
-Call plain(Call call);
-bool same_call(const Call& a, const Call& b);
-
-// The plain calls that a PME makes for a reduced call, less the idle ones.
+// The calls that a PME makes for a reduced call, passed through plain(). Those with nothing to do are left out.
 std::vector<Call> steps_of(const Call& call, const Pme& pme, std::span<const Dim> sizes);
-// In an order that they can run in. The call's operands must start and end on the edges of `grid`.
+// The call as calls on single blocks, in an order in which they can run. Its operands must start and end on the edges
+// of `grid`. Throws NotDerivable if no PME cuts it that way.
 std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid);
 
-// Whether `later` must stay after `earlier`. Two that add into one block need not.
+// Whether `later` must stay after `earlier`. Two calls that add into one block can run in either order.
 bool depends(const Call& later, const Call& earlier);
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -1,104 +1,12 @@
 #include "tools/derive/notation.hpp"
 
-#include "tools/derive/expansion.hpp"
+#include "tools/derive/formula.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace flag::derive {
+namespace flag::tools::loops {
 namespace {
-
-// The text for a view as it is stored.
-using Naming = std::function<std::string(const View&)>;
-
-std::uint32_t structure_of(const View& A) { return A.object().flags & View::structure; }
-
-bool has_outside_brackets(const std::string& text, std::string_view part) {
-  int depth = 0;
-  for (std::size_t k = 0; k < text.size(); ++k) {
-    depth += (text[k] == '(' || text[k] == '[') - (text[k] == ')' || text[k] == ']');
-    if (depth == 0 && text.compare(k, part.size(), part) == 0) return true;
-  }
-  return false;
-}
-
-std::string factor(const View& A, const Naming& name, bool inverse = false) {
-  std::string text = name(as_stored(A));
-  const bool transposed = A.is(View::transposed);
-  const bool conjugated = A.is(View::conjugated);
-  if (conjugated && !transposed) {
-    text = "conj(" + text + ")";
-  } else if (transposed || inverse ? has_outside_brackets(text, " ")
-                                   : has_outside_brackets(text, "+") || has_outside_brackets(text, "−")) {
-    text = "(" + text + ")";
-  }
-  return text + (inverse ? "⁻" : "") + (transposed ? (conjugated ? "ᴴ" : "ᵀ") : inverse ? "¹" : "");
-}
-
-struct Coefficient {
-  bool negative = false;
-  std::string size;  // empty for 1
-
-  std::string times(const std::string& term) const { return size.empty() ? term : size + " " + term; }
-  std::string leading(const std::string& term) const { return (negative ? "−" : "") + times(term); }
-  std::string following(const std::string& term) const { return (negative ? " − " : " + ") + times(term); }
-  std::string alone() const { return (negative ? "−" : "") + (size.empty() ? "1" : size); }
-};
-
-Coefficient coefficient(const Scalar& scalar, const Naming& name) {
-  if (scalar.is_view()) return {false, factor(scalar.view(), name)};
-  const std::complex<double> value = scalar.value();
-  if (value.imag() != 0) return {false, fmt::format("({:g}{:+g}i)", value.real(), value.imag())};
-  const double size = std::abs(value.real());
-  return {value.real() < 0, size == 1 ? "" : size == sample_alpha ? "α" : fmt::format("{:g}", size)};
-}
-
-// The right-hand side of a plain call, if it can be written without the routine's name. `old` is what its output held.
-std::optional<std::string> in_symbols(const Call& call, const Naming& name, const std::string& old) {
-  const std::string& routine = call.operation->name;
-  const auto& [A, B, C, D] = call.operands;
-  const Coefficient alpha = coefficient(call.alpha, name);
-  const std::string old_factor = factor(output_of(call), [&](const View&) { return old; });
-  const auto added = [&](const std::string& term) {
-    if (call.beta.is(0)) return alpha.leading(term);
-    return (call.beta.is(1) ? old : coefficient(call.beta, name).leading(old_factor)) + alpha.following(term);
-  };
-  const auto product = [&](const View& X, const View& Y) {
-    const std::string first = factor(X, name);
-    return added(first + " " + factor(Y, name));
-  };
-  if (routine == "gemm" || routine == "gemv" || routine == "symv" || routine == "hemv") return product(A, B);
-  if (routine == "herk") return product(A, adjoint(A));
-  if (routine == "syrk") return product(A, transpose(A));
-  if (routine == "axpy") return added(factor(A, name));
-  if (routine == "copy") return factor(A, name);
-  if (routine == "set") return alpha.alone();
-  if (routine == "scal") return alpha.leading(old_factor);
-  if (routine == "inv_scal") return old_factor + " / " + alpha.alone();
-  if (routine == "apply_pivots") return "P(" + name(as_stored(B)) + ") " + old_factor;
-  if (routine == "ttmm") {
-    const std::string turned = factor(adjoint(A), [&](const View&) { return old; });
-    return A.is(View::lower) ? turned + " " + old_factor : old_factor + " " + turned;
-  }
-  if (routine == "trsm" || routine == "trmm") {
-    const std::string triangle = factor(A, name, routine == "trsm");
-    return alpha.leading(call.side == left ? triangle + " " + old_factor : old_factor + " " + triangle);
-  }
-  return std::nullopt;
-}
-
-std::string formula(const Call& call, const Naming& name, const std::string& old) {
-  if (const std::optional<std::string> symbols = in_symbols(call, name, old)) return *symbols;
-  std::vector<std::string> arguments;
-  if (call.operation->scalars != Scalars::none && !call.alpha.is(1)) {
-    arguments.push_back(coefficient(call.alpha, name).alone());
-  }
-  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    if (call.operation->parameters[k].access == Access::write) continue;
-    arguments.push_back(k == call.operation->output() ? old : factor(call.operands[k], name));
-  }
-  return fmt::format("{}({})", call.operation->name, fmt::join(arguments, ", "));
-}
 
 std::string index_text(std::size_t index, std::size_t edges, const char* halves) {
   return edges == 2 ? "" : edges == 3 ? std::string(1, halves[index]) : std::to_string(index);
@@ -114,7 +22,7 @@ std::string in_triangle(const View& A, const std::string& text) {
   return fmt::format("{}{}({})", A.is(View::unit) ? "unit_" : "", A.is(View::lower) ? "tril" : "triu", text);
 }
 
-// The letter of the factor that a triangle of a diagonal block of the result is, if it is one.
+// The letter of the factor, such as L, that this triangle of a diagonal block of the result holds. Empty if none.
 std::string factor_letter(const View& A, const Operation& operation) {
   const std::string& result = operation.result;
   const std::size_t bar = result.find('\\');
@@ -134,7 +42,7 @@ char letter_of(const Operation& operation, std::size_t operand) {
   return operation.operand_names.empty() ? operation.parameters[operand].name : operation.operand_names[operand];
 }
 
-// As an editor would save it: in one character where Unicode has one.
+// Editors save a letter with a hat as one character where Unicode has one, so this does too.
 std::string hatted(char letter) {
   const std::size_t index = std::string_view("ACEGHIJOSUWYZ").find(letter);
   if (index == std::string_view::npos) return letter + std::string("\u0302");
@@ -176,7 +84,7 @@ std::string Notation::name(const View& A) {
   std::size_t row = 0;
   for (const Cell& cell : blocks_.cells()) {
     const Box part = box_of(blocks_.block(cell));
-    if (cell.operand != *operand || !part.meets(box)) continue;
+    if (!overlap(blocks_.block(cell), A)) continue;
     joined += (area == 0 ? "[" : cell.i == row ? " " : "; ") + name_of(cell, blocks_);
     area += part.m * part.n;
     row = cell.i;
@@ -196,18 +104,16 @@ std::string Notation::operand(const View& A) {
 
 std::string Notation::statement(const Call& call) {
   // Transposing every operand keeps an equation true, but not the call of a routine that is known only by its name.
-  const Naming nameless = [](const View&) { return std::string(); };
-  const bool as_called = call.operation->pmes.empty() && !in_symbols(plain(call), nameless, "");
+  const bool as_called = call.operation->pmes.empty() && call.operation->notation.empty();
   const Call equation = as_called ? call : plain(call);
-  const std::string target = factor(output_of(equation), [&](const View& output) {
+  const std::string target = factor_text(output_of(equation), [&](const View& output) {
     const auto cell = blocks_.cell_of(output);
     const bool as_usual = cell && structure_of(output) == structure_of(blocks_.block(*cell));
     return as_usual ? name(output) : in_triangle(output, name(output));
   });
   std::vector<std::string> targets;
   for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    if (call.operation->parameters[k].access == Access::read) continue;
-    targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
+    if (is_written(call, k)) targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
   }
   const std::string value = formula(equation, [&](const View& A) { return operand(A); }, target);
   return fmt::format("{} := {}", fmt::join(targets, ", "), value);
@@ -244,9 +150,8 @@ std::string Contents::text(const View& A) const {
 
 std::string Contents::in_full(const Cell& cell) const {
   if (const auto found = formulas_.find(cell); found != formulas_.end()) return found->second;
-  const Operation& operation = *blocks_.whole.operation;
-  if (operation.parameters[cell.operand].access == Access::read) return name_of(cell, blocks_);
-  return hatted(letter_of(operation, cell.operand)) + subscript(cell, blocks_);
+  if (!is_written(blocks_.whole, cell.operand)) return name_of(cell, blocks_);
+  return hatted(letter_of(*blocks_.whole.operation, cell.operand)) + subscript(cell, blocks_);
 }
 
 std::vector<std::string> Contents::equations() const {
@@ -256,4 +161,4 @@ std::vector<std::string> Contents::equations() const {
   return lines;
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

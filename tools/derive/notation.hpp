@@ -3,8 +3,9 @@
 
 #include "tools/derive/partitioning.hpp"
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
+// The letter that derivations use for an operand.
 char letter_of(const Operation& operation, std::size_t operand);
 // A letter for what an operand held at first: Â, B̂.
 std::string hatted(char letter);
@@ -16,7 +17,7 @@ bool is_left_out(const Cell& cell, const Partitioning& blocks);
 // "forward through m, backward through n"
 std::string describe(std::span<const Axis> axes);
 
-// Writes calls on the blocks of one partitioning. Workspaces are W, W2 ... in the order that it meets them.
+// Writes calls on the blocks of one partitioning. Workspaces are W, W2 ... in the order of their first use.
 class Notation {
  public:
   explicit Notation(Partitioning blocks) : blocks_(std::move(blocks)) {}
@@ -36,7 +37,7 @@ class Notation {
 // What the blocks hold, in terms of the original ones and the result, after some of an operation's steps.
 class Contents {
  public:
-  // All the steps are plain and on single blocks.
+  // `done` is a part of `all`. Each step is on single blocks, and has passed through plain().
   Contents(Partitioning blocks, std::span<const Call> all, std::span<const Call> done);
 
   // "L21", "Â22 − L20 L20ᴴ" or "Â22".
@@ -54,4 +55,4 @@ class Contents {
   std::map<Cell, int> steps_left_;
 };
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -1,6 +1,8 @@
 #include "tools/derive/partitioning.hpp"
 
-namespace flag::derive {
+#include <fmt/format.h>
+
+namespace flag::tools::loops {
 namespace {
 
 Edges edges_along(const Partitioning& blocks, char dimension, Dim size) {
@@ -8,19 +10,7 @@ Edges edges_along(const Partitioning& blocks, char dimension, Dim size) {
   return found != blocks.cuts.end() ? found->second : Edges{0, size};
 }
 
-std::optional<std::size_t> index_of(const Edges& edges, Dim first, Dim size) {
-  for (std::size_t k = 0; k + 1 < edges.size(); ++k) {
-    if (edges[k] == first && edges[k + 1] == first + size) return k;
-  }
-  return {};
-}
-
 }  // namespace
-
-bool Box::meets(const Box& other) const {
-  return std::max(row, other.row) < std::min(row + m, other.row + other.m) &&
-         std::max(col, other.col) < std::min(col + n, other.col + other.n);
-}
 
 Box box_of(const View& A) {
   const FLAG_Obj a = as_stored(A);
@@ -31,13 +21,27 @@ bool same_storage(const View& A, const View& B) {
   return A.object().slot == B.object().slot && A.object().generation == B.object().generation;
 }
 
+bool overlap(const View& A, const View& B) {
+  const Box a = box_of(A), b = box_of(B);
+  return same_storage(A, B) && std::max(a.row, b.row) < std::min(a.row + a.m, b.row + b.m) &&
+         std::max(a.col, b.col) < std::min(a.col + a.n, b.col + b.n);
+}
+
 View as_stored(const View& A) {
   const View upright = A.is(View::rows_reversed) && A.is(View::cols_reversed) ? reverse(A) : A;
   return (A.is(View::transposed) ? transpose(upright) : upright).with(0, View::conjugated | View::reversed);
 }
 
-std::span<const View> operands_of(const Call& call) {
-  return {call.operands.data(), call.operation->parameters.size()};
+View viewed_like(const View& block, const View& model) {
+  const View stored = general(block).with(structure_of(as_stored(model)));
+  return (model.is(View::transposed) ? transpose(stored) : stored).toggled(model.object().flags & View::conjugated);
+}
+
+bool writes(const Call& call, const View& A) {
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    if (is_written(call, k) && overlap(call.operands[k], A)) return true;
+  }
+  return false;
 }
 
 bool is_idle(const Call& call) {
@@ -47,12 +51,18 @@ bool is_idle(const Call& call) {
 std::string dimensions_of(const Operation& operation) {
   std::string letters;
   for (const Parameter& parameter : operation.parameters) {
-    if (operation.companion && &parameter == &operation.parameters[1]) continue;
+    if (parameter.shape) continue;
     for (const char letter : {parameter.rows, parameter.cols}) {
       if (letter != '1' && letters.find(letter) == std::string::npos) letters += letter;
     }
   }
   return letters;
+}
+
+std::string place_of(const Site& site) {
+  std::string_view file = site.file && *site.file ? site.file : "an unknown file";
+  while (file.starts_with("./")) file.remove_prefix(2);
+  return fmt::format("{}:{}", file, site.line);
 }
 
 std::pair<Way, Way> directions_of(const Parameter& parameter, std::span<const Axis> axes) {
@@ -117,10 +127,12 @@ std::optional<Cell> Partitioning::cell_of(const View& A) const {
   const auto operand = operand_of(A);
   if (!operand) return {};
   const Box box = box_of(A);
-  const auto i = index_of(row_edges(*operand), box.row, box.m);
-  const auto j = index_of(col_edges(*operand), box.col, box.n);
-  if (!i || !j) return {};
-  return Cell{*operand, *i, *j};
+  const Edges rows = row_edges(*operand), cols = col_edges(*operand);
+  const auto index_in = [](const Edges& edges, Dim first, Dim size) -> std::size_t {
+    return std::ranges::search(edges, std::array{first, first + size}).begin() - edges.begin();
+  };
+  const Cell cell{*operand, index_in(rows, box.row, box.m), index_in(cols, box.col, box.n)};
+  return cell.i < rows.size() && cell.j < cols.size() ? std::optional(cell) : std::nullopt;
 }
 
 Partitioning Partitioning::boundary(std::span<const Axis> axes, bool after) const {
@@ -137,40 +149,41 @@ Call Partitioning::place(Call step, const Partitioning& model) const {
     const std::optional<Cell> cell = model.cell_of(A);
     if (!cell) throw std::logic_error("a step is not on whole blocks");
     const View here = block(*cell);
-    const std::uint32_t inherited = A.is(View::triangle) ? here.object().flags & View::unit : 0;
-    const View stored = general(here).with((as_stored(A).object().flags & View::structure) | inherited);
-    A = (A.is(View::transposed) ? transpose(stored) : stored).toggled(A.object().flags & View::conjugated);
+    // A triangle of an operand with a unit diagonal has one too.
+    A = viewed_like(here, A).with(A.is(View::triangle) ? structure_of(here) & View::unit : 0);
   }
-  if (step.alpha.is(sample_alpha)) step.alpha = whole.alpha;
+  const std::complex<double> alpha = step.alpha.value();
+  if (alpha.real() == sample_alpha) step.alpha = alpha.imag() < 0 ? conjugate(whole.alpha) : whole.alpha;
   return step;
 }
 
 Sample::Sample(const Operation& operation, Type type, std::span<const Dim> sizes)
     : call_{.operation = &operation, .site = {nullptr, 0, nullptr}} {
   const std::string letters = dimensions_of(operation);
-  const auto size = [&](char letter) { return letter == '1' ? 1 : sizes[letters.find(letter)]; };
-  for (const Parameter& parameter : operation.parameters) {
-    const std::size_t index = matrices_.size();
-    if (operation.companion && index == 1) {
-      call_.operands[index] = matrices_.emplace_back(operation.companion(call_.operands[0]));
-      set(0, call_.operands[index]);
-      continue;
-    }
-    const Type own = parameter.elements == Elements::real ? real_type(type) : type;
+  const auto size = [&](char letter) { return letter == '1' ? 1 : sizes[letters.find(letter) % sizes.size()]; };
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    const Parameter& parameter = operation.parameters[k];
+    if (parameter.shape) continue;
+    const bool ints = parameter.elements == Elements::pivots;
+    const Type own = ints ? Type::int32 : parameter.elements == Elements::real ? real_type(type) : type;
     const View A = matrices_.emplace_back(own, size(parameter.rows), size(parameter.cols), Device("cpu"));
-    randomize(A, parameter.structure, index + 1);
-    call_.operands[index] = parameter.structure == Structure::general ? A : parameter.upper ? upper(A) : lower(A);
+    ints ? set(0, A) : randomize(A, parameter.structure, k + 1);
+    call_.operands[k] = parameter.structure == Structure::general ? A : parameter.upper ? upper(A) : lower(A);
     if (parameter.structure >= Structure::symmetric) scal(-0.5, unit(parameter.upper ? lower(A) : upper(A)));
   }
-  if (takes_alpha(operation)) call_.alpha = sample_alpha;
+  // A shape rule may read any of the other operands.
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    if (operation.parameters[k].shape) call_.operands[k] = matrices_.emplace_back(output_for(call_, k));
+  }
+  const double imaginary = is_complex(type) && operation.scalars == Scalars::alpha_beta ? 0.25 : 0;
+  if (takes_alpha(operation)) call_.alpha = std::complex(sample_alpha, imaginary);
   if (operation.condition) operation.condition(call_);
 }
 
-Sample::Sample(const Call& original) : call_(original) {
-  for (const View& A : operands_of(original)) {
-    const View copy = matrices_.emplace_back(copy_of(general(A)));
-    call_.operands[matrices_.size() - 1] = copy.with(A.object().flags & View::structure);
+Sample::Sample(const Call& original, const Device& device) : call_(original) {
+  for (View& A : std::span(call_.operands).first(operands_of(call_).size())) {
+    A = matrices_.emplace_back(copy_of(general(A), device)).with(structure_of(A));
   }
 }
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -5,27 +5,41 @@
 
 #include <map>
 
-namespace flag::derive {
+namespace flag::tools::loops {
 
 // The rectangle that a view covers, as its storage holds it.
 struct Box {
   Dim row, col, m, n;
 
-  bool meets(const Box& other) const;
   bool operator==(const Box&) const = default;
 };
 
 Box box_of(const View& A);
 bool same_storage(const View& A, const View& B);
+// Whether two views have an element's place in common. Triangles count as their whole rectangles.
+bool overlap(const View& A, const View& B);
 // The same elements and triangle, neither transposed, conjugated nor reversed.
 View as_stored(const View& A);
+// A stored block, with the triangle, transposition and conjugation of `model`.
+View viewed_like(const View& block, const View& model);
+// The flags that name a view's triangle and unit diagonal.
+inline std::uint32_t structure_of(const View& A) { return A.object().flags & View::structure; }
 
-std::span<const View> operands_of(const Call& call);
+inline std::span<const View> operands_of(const Call& call) {
+  return {call.operands.data(), call.operation->parameters.size()};
+}
+// The main output.
 inline const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
+inline bool is_written(const Call& call, std::size_t k) { return call.operation->parameters[k].access != Access::read; }
+// Whether any output of the call overlaps the view.
+bool writes(const Call& call, const View& A);
 // Whether an empty operand leaves the call nothing to do.
 bool is_idle(const Call& call);
-// The letters of an operation's dimensions, in the order that they first appear, less those that its companion fixes.
+// The letters of the dimensions that a caller chooses, in the order in which they first appear. A dimension that only
+// operands with a shape rule have, such as the number of pivots, is left out.
 std::string dimensions_of(const Operation& operation);
+// "chol.c:12"
+std::string place_of(const Site& site);
 
 // A dimension that a loop moves through.
 struct Axis {
@@ -35,10 +49,11 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
-// Which ways a loop goes through an operand's rows and columns, if it cuts them.
+// The direction in which a loop goes through one dimension, or none if it does not cut it.
 using Way = std::optional<Direction>;
+// The ways in which a loop goes through an operand's rows and columns.
 std::pair<Way, Way> directions_of(const Parameter& parameter, std::span<const Axis> axes);
-// The quadrant or side that such a loop takes its middle block from, and back.
+// The quadrant or side, such as FLAG_BR, from which such a loop takes its middle block, and the inverse of that.
 int source_of(Way down, Way across);
 std::pair<Way, Way> directions_of(int source);
 
@@ -52,6 +67,7 @@ struct Cell {
   auto operator<=>(const Cell&) const = default;
 };
 
+// The operands of a call, each cut along the dimensions that it has.
 struct Partitioning {
   Call whole;
   std::map<char, Edges> cuts{};  // a dimension that is not here is one block
@@ -61,25 +77,25 @@ struct Partitioning {
   std::vector<Cell> cells() const;
   View block(const Cell& cell) const;
 
-  // None for a workspace.
+  // The operand that a view is part of, or none for a workspace.
   std::optional<std::size_t> operand_of(const View& A) const;
-  // None unless the view is exactly one block.
+  // The block that a view covers exactly, if there is one.
   std::optional<Cell> cell_of(const View& A) const;
 
-  // Of a partitioning in three, the one in two before or after the middle blocks change sides.
+  // Joins the middle of three blocks to one side, which gives the quadrants before or after an iteration.
   Partitioning boundary(std::span<const Axis> axes, bool after) const;
-  // A call on whole blocks of `model`, moved to the same blocks here.
+  // Moves a call on whole blocks of `model` to the same blocks here. Throws if it is on anything else.
   Call place(Call step, const Partitioning& model) const;
 };
 
 // Random operands for the one case that an operation's variants are written for, on the cpu device. The triangle that
-// a Hermitian operand leaves out is not its mirror image, so that reading it shows.
+// a Hermitian operand leaves out is not its mirror image, so a loop that reads it gets a wrong result.
 class Sample {
  public:
-  // One size for each of dimensions_of(operation).
+  // The dimensions of dimensions_of(operation) take the sizes in turn, which repeat if there are too few.
   Sample(const Operation& operation, Type type, std::span<const Dim> sizes);
   // A copy of a call's operands.
-  explicit Sample(const Call& original);
+  explicit Sample(const Call& original, const Device& device = Device("cpu"));
 
   const Call& call() const { return call_; }
 
@@ -88,12 +104,25 @@ class Sample {
   std::vector<Matrix> matrices_;
 };
 
+// Sets the default device for as long as it lives, so that a loop's workspaces lie beside its operands.
+class DefaultDevice {
+ public:
+  explicit DefaultDevice(const Device& device = Device("cpu")) { set_default_device(device); }
+  DefaultDevice(const DefaultDevice&) = delete;
+  DefaultDevice& operator=(const DefaultDevice&) = delete;
+  ~DefaultDevice() { set_default_device(earlier_); }
+
+ private:
+  Device earlier_ = default_device();
+};
+
 // Whether an operation's variants have to apply alpha themselves.
 inline bool takes_alpha(const Operation& operation) {
   return operation.scalars != Scalars::none && operation.scalars != Scalars::alpha;
 }
 
-// The alpha of such an operation's samples. No loop comes by this number otherwise.
+// The real part of the alpha of such an operation's samples. No loop uses this number otherwise, so the tools write it
+// as α. A complex one has a positive imaginary part, which tells it from its conjugate.
 inline constexpr double sample_alpha = 0.8125;
 
-}  // namespace flag::derive
+}  // namespace flag::tools::loops

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "tools/check/program.hpp"
+#include "tools/derive/formula.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
-
-using namespace derive;
 
 // An operand that the loop cuts.
 struct Cutting {
@@ -27,9 +25,12 @@ std::vector<Cutting> cuttings(const SourceFile& file) {
   std::vector<Cutting> found;
   for (std::size_t k = 0; k < file.operation.parameters.size(); ++k) {
     const auto [down, across] = directions_of(file.operation.parameters[k], file.invariant.axes);
-    if (down || across) found.push_back({letter_of(file.operation, k), down, across});
+    if (file.scaffold && k + 1 == file.operation.parameters.size()) {
+      found.push_back({'W', file.invariant.axes[0].direction, file.invariant.axes[0].direction});
+    } else if (down || across) {
+      found.push_back({letter_of(file.operation, k), down, across});
+    }
   }
-  if (file.square_t) found.back() = {'W', forward, forward};
   return found;
 }
 
@@ -42,9 +43,7 @@ std::string for_comment(std::string text) {
 
 std::vector<std::string> preamble(const SourceFile& file) {
   const Operation& operation = file.operation;
-  for (const std::string& name : {operation.name, file.function}) {
-    if (!is_identifier(name)) throw std::invalid_argument(fmt::format("'{}' cannot be the name of a function", name));
-  }
+  for (const std::string& name : {operation.name, file.function}) require_identifier(name);
   std::vector<std::string> lines{
       for_comment(fmt::format("{}, {}{}{}", operation.name, file.invariant.name, operation.summary.empty() ? "" : ": ",
                               operation.summary)),
@@ -56,7 +55,7 @@ std::vector<std::string> preamble(const SourceFile& file) {
     lines.push_back(fmt::format("Only the {} triangle of {} may be used.", parameter.upper ? "upper" : "lower",
                                 letter_of(operation, k)));
   }
-  if (file.square_t) lines.emplace_back("W takes the place of T in the loop, which must leave each τ on its diagonal.");
+  if (file.scaffold) lines.push_back(file.scaffold->remark);
   return lines;
 }
 
@@ -86,12 +85,10 @@ std::string bindings(const Cutting& cut, std::size_t indent) {
 std::string view_code(const View& A, const Partitioning& model) {
   const Cell cell = model.cell_of(A).value_or(Cell{});
   const View stored = as_stored(A);
-  const View block = model.block(cell);
-  const bool inherited = ((stored.object().flags ^ block.object().flags) & View::structure) == 0;
   std::string code = name_of(cell, model);
   const auto wrap = [&](const char* function) { code = fmt::format("{}({})", function, code); };
-  if (!inherited ||
-      (stored.is(View::triangle) && model.whole.operation->parameters[cell.operand].access != Access::read)) {
+  if (structure_of(stored) != structure_of(model.block(cell)) ||
+      (stored.is(View::triangle) && is_written(model.whole, cell.operand))) {
     wrap(stored.is(View::lower) ? "lower" : stored.is(View::upper) ? "upper" : "general");
     if (stored.is(View::unit)) wrap("unit");
   }
@@ -102,31 +99,34 @@ std::string view_code(const View& A, const Partitioning& model) {
 
 std::string scalar_code(const Scalar& scalar) {
   const std::complex<double> value = scalar.value();
-  if (scalar.is(sample_alpha)) return "alpha";
+  if (value.real() == sample_alpha) return value.imag() < 0 ? "conjugate(alpha)" : "alpha";
   return value.imag() == 0 ? fmt::to_string(value.real())
                            : fmt::format("std::complex<double>({}, {})", value.real(), value.imag());
 }
 
-// Every operation's function takes its arguments in the order of the BLAS.
 std::string call_code(const Call& call, const Partitioning& model) {
   const Operation& called = *call.operation;
-  const bool sided = called.name == "trsm" || called.name == "trmm";
-  std::vector<std::string> arguments;
-  if (sided) arguments.emplace_back(call.side == left ? "left" : "right");
-  if (called.scalars != Scalars::none) arguments.push_back(scalar_code(call.alpha));
-  for (const View& A : operands_of(call)) {
-    if (&A == &output_of(call) && called.scalars >= Scalars::alpha_beta) arguments.push_back(scalar_code(call.beta));
-    arguments.push_back(view_code(!sided && call.side == right ? transpose(A) : A, model));
+  std::vector<std::string> arguments = arguments_of(called);
+  // A function with no argument for the side takes the transposed operands instead.
+  const bool transposed = call.side == right && std::ranges::count(arguments, "side") == 0;
+  std::map<std::string, std::string> codes{{"side", call.side == left ? "left" : "right"},
+                                           {"alpha", scalar_code(call.alpha)},
+                                           {"beta", scalar_code(call.beta)}};
+  for (std::size_t k = 0; k < called.parameters.size(); ++k) {
+    codes[std::string(1, called.parameters[k].name)] =
+        view_code(transposed ? transpose(call.operands[k]) : call.operands[k], model);
   }
+  for (std::string& argument : arguments) argument = codes.contains(argument) ? codes[argument] : argument;
   if (&called == model.whole.operation) arguments.emplace_back("plan.inner()");
-  return fmt::format("{}({});", called.name, fmt::join(arguments, ", "));
+  const std::string function = called.syntax.empty() ? called.name : called.syntax.substr(0, called.syntax.find('('));
+  return fmt::format("{}({});", function, fmt::join(arguments, ", "));
 }
 
 std::string updates_code(const Invariant& invariant) {
-  if (!invariant.iterate || !invariant.updates()) return "";
+  if (!invariant.iterate) return "";
   std::vector<std::string> calls;
   std::size_t width = 0;
-  for (const Call& update : *invariant.updates()) {
+  for (const Call& update : invariant.updates) {
     width = std::max(width, calls.emplace_back(call_code(update, invariant.iterate->blocks)).size());
   }
   const std::vector<std::string> texts = invariant.update_texts();
@@ -135,48 +135,49 @@ std::string updates_code(const Invariant& invariant) {
   return code;
 }
 
-// The declarations, Part, Repart and Cont_with for one operand.
-std::array<std::string, 4> c_steps(const Cutting& cut) {
-  const bool ahead = (cut.down ? cut.down : cut.across) == forward;
-  const auto text = [&](const char* pattern, const char* first, const char* last) {
-    return cut.named(fmt::format(fmt::runtime(pattern), ahead ? first : last, ahead ? last : first));
-  };
-  if (cut.both()) {
-    const auto quadrants = [&](const char* pattern) { return text(pattern, "FLAG_TL", "FLAG_BR"); };
-    return {quadrants("  FLAG_Obj @TL, @TR,   @00, @01, @02,\n"
-                      "           @BL, @BR,   @10, @11, @12,\n"
-                      "                       @20, @21, @22;\n"),
-            quadrants("  FLAG_Part_2x2(@,   &@TL, &@TR,\n"
-                      "                     &@BL, &@BR,   0, 0, {0});\n"),
-            quadrants("    FLAG_Repart_2x2_to_3x3(@TL, @TR,   &@00, &@01, &@02,\n"
-                      "                                       &@10, &@11, &@12,\n"
-                      "                           @BL, @BR,   &@20, &@21, &@22,   b, b, {1});\n"),
-            quadrants("    FLAG_Cont_with_3x3_to_2x2(&@TL, &@TR,   @00, @01, @02,\n"
-                      "                                            @10, @11, @12,\n"
-                      "                              &@BL, &@BR,   @20, @21, @22,   {0});\n")};
-  }
-  if (cut.down) {
-    const auto rows = [&](const char* pattern) { return text(pattern, "FLAG_TOP", "FLAG_BOTTOM"); };
-    return {rows("  FLAG_Obj @T, @B,   @0, @1, @2;\n"),
-            rows("  FLAG_Part_2x1(@,   &@T,\n"
-                 "                     &@B,   0, {0});\n"),
-            rows("    FLAG_Repart_2x1_to_3x1(@T,   &@0,\n"
-                 "                                 &@1,\n"
-                 "                           @B,   &@2,   b, {1});\n"),
-            rows("    FLAG_Cont_with_3x1_to_2x1(&@T,   @0,\n"
-                 "                                     @1,\n"
-                 "                              &@B,   @2,   {0});\n")};
-  }
-  const auto columns = [&](const char* pattern) { return text(pattern, "FLAG_LEFT", "FLAG_RIGHT"); };
-  return {columns("  FLAG_Obj @L, @R,   @0, @1, @2;\n"), columns("  FLAG_Part_1x2(@,   &@L, &@R,   0, {0});\n"),
-          columns("    FLAG_Repart_1x2_to_1x3(@L, @R,   &@0, &@1, &@2,   b, {1});\n"),
-          columns("    FLAG_Cont_with_1x3_to_1x2(&@L, &@R,   @0, @1, @2,   {0});\n")};
-}
+// The C code for one way of cutting an operand. '@' is its letter, {0} its finished side, and {1} the opposite one.
+struct CutInC {
+  std::array<const char*, 2> sides;
+  std::array<const char*, 4> steps;  // the declarations, Part, Repart and Cont_with
+};
+
+constexpr CutInC quadrants_in_c{{"TL", "BR"},
+                                {"  FLAG_Obj @TL, @TR,   @00, @01, @02,\n"
+                                 "           @BL, @BR,   @10, @11, @12,\n"
+                                 "                       @20, @21, @22;\n",
+                                 "  FLAG_Part_2x2(@,   &@TL, &@TR,\n"
+                                 "                     &@BL, &@BR,   0, 0, FLAG_{0});\n",
+                                 "    FLAG_Repart_2x2_to_3x3(@TL, @TR,   &@00, &@01, &@02,\n"
+                                 "                                       &@10, &@11, &@12,\n"
+                                 "                           @BL, @BR,   &@20, &@21, &@22,   b, b, FLAG_{1});\n",
+                                 "    FLAG_Cont_with_3x3_to_2x2(&@TL, &@TR,   @00, @01, @02,\n"
+                                 "                                            @10, @11, @12,\n"
+                                 "                              &@BL, &@BR,   @20, @21, @22,   FLAG_{0});\n"}};
+constexpr CutInC rows_in_c{{"TOP", "BOTTOM"},
+                           {"  FLAG_Obj @T, @B,   @0, @1, @2;\n",
+                            "  FLAG_Part_2x1(@,   &@T,\n"
+                            "                     &@B,   0, FLAG_{0});\n",
+                            "    FLAG_Repart_2x1_to_3x1(@T,   &@0,\n"
+                            "                                 &@1,\n"
+                            "                           @B,   &@2,   b, FLAG_{1});\n",
+                            "    FLAG_Cont_with_3x1_to_2x1(&@T,   @0,\n"
+                            "                                     @1,\n"
+                            "                              &@B,   @2,   FLAG_{0});\n"}};
+constexpr CutInC columns_in_c{{"LEFT", "RIGHT"},
+                              {"  FLAG_Obj @L, @R,   @0, @1, @2;\n", "  FLAG_Part_1x2(@,   &@L, &@R,   0, FLAG_{0});\n",
+                               "    FLAG_Repart_1x2_to_1x3(@L, @R,   &@0, &@1, &@2,   b, FLAG_{1});\n",
+                               "    FLAG_Cont_with_1x3_to_1x2(&@L, &@R,   @0, @1, @2,   FLAG_{0});\n"}};
 
 // A derived loop through two dimensions takes each to its own end. A stated one moves through them in step.
 bool is_crossed(const Invariant& invariant) { return invariant.iterate && invariant.axes.size() > 1; }
 
 }  // namespace
+
+void require_identifier(const std::string& name) {
+  const auto is_allowed = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) || c == '_'); };
+  if (!name.empty() && std::ranges::all_of(name, is_allowed) && !std::isdigit(name[0])) return;
+  throw std::invalid_argument(fmt::format("'{}' is not a name in C", name));
+}
 
 std::string in_cpp(const SourceFile& file) {
   std::string code;
@@ -192,11 +193,7 @@ std::string in_cpp(const SourceFile& file) {
                                                    : "[[maybe_unused]] Scalar alpha, ",
                       parameters(file.operation, "View"), file.blocked ? ", Plan plan" : "");
 
-  if (file.square_t) {
-    code +=
-        "  const Matrix W(A.type(), T.width(), T.width(), A.device());\n"
-        "  const Matrix taus(A.type(), T.width(), 1, A.device());\n";
-  }
+  if (file.scaffold) code += file.scaffold->cpp_before;
   const std::vector<Cutting> cuts = cuttings(file);
   if (cuts.size() > 3) throw std::invalid_argument("the loop cuts four operands, and a sweep takes three");
   const bool crossed = is_crossed(file.invariant);
@@ -219,8 +216,7 @@ std::string in_cpp(const SourceFile& file) {
     code += fmt::format("  for (auto [{}] :\n       {}) {{\n{}", names, range, unpack);
   }
   code += file.filled ? updates_code(file.invariant) : "    // The update goes here.\n";
-  return code + fmt::format("  }}\n{}}}\n\nFLAG_VARIANT({}, {});\n",
-                            file.square_t ? "  recover_tau(W, taus);\n  accumulate_t(A, taus, T);\n" : "",
+  return code + fmt::format("  }}\n{}}}\n\nFLAG_VARIANT({}, {});\n", file.scaffold ? file.scaffold->cpp_after : "",
                             file.operation.name, file.function);
 }
 
@@ -233,22 +229,14 @@ std::string in_c(const SourceFile& file) {
   code += fmt::format("/\n#include <flamegpu/FLAG.h>\n\nvoid {}({}{}) {{\n", file.function,
                       parameters(file.operation, "FLAG_Obj"), file.blocked ? ", int block_size" : "");
 
-  std::string epilogue;
-  if (file.square_t) {
-    code +=
-        "  FLAG_Obj W, taus;\n"
-        "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), FLAG_Obj_min_dim(A), &W);\n"
-        "  FLAG_Obj_create(FLAG_Obj_datatype(A), FLAG_Obj_min_dim(A), 1, &taus);\n\n";
-    epilogue =
-        "\n  FLAG_QR_UT_recover_tau(W, taus);\n"
-        "  FLAG_Accum_T_UT(FLAG_FORWARD, FLAG_COLUMNWISE, A, taus, T);\n"
-        "  FLAG_Obj_free(&taus);\n"
-        "  FLAG_Obj_free(&W);\n";
-  }
+  if (file.scaffold) code += file.scaffold->c_before;
   const std::vector<Cutting> cuts = cuttings(file);
   std::array<std::string, 4> steps;
   for (const Cutting& cut : cuts) {
-    for (std::size_t k = 0; k < steps.size(); ++k) steps[k] += c_steps(cut)[k];
+    const auto& [sides, patterns] = cut.both() ? quadrants_in_c : cut.down ? rows_in_c : columns_in_c;
+    const std::size_t done = (cut.down ? cut.down : cut.across) == backward;
+    for (std::size_t k = 0; k < steps.size(); ++k)
+      steps[k] += cut.named(fmt::format(fmt::runtime(patterns[k]), sides[done], sides[1 - done]));
   }
   const Cutting& first = cuts.front();
   const bool ahead = file.invariant.axes.front().direction == forward;
@@ -260,7 +248,7 @@ std::string in_c(const SourceFile& file) {
                     "}}\n{}}}\n\nFLAG_VARIANT({}, {});\n",
                     steps[0], steps[1], to_do,
                     file.blocked ? fmt::format("{0} < block_size ? {0} : block_size", to_do) : "1", steps[2], steps[3],
-                    epilogue, file.operation.name, file.function);
+                    file.scaffold ? file.scaffold->c_after : "", file.operation.name, file.function);
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -92,18 +92,18 @@ class Chart {
 
 // One row for each worker, on an axis that ends at `longest`.
 class Timeline extends Chart {
-  constructor(parent, plan, zoom, run, lanes) {
-    super(parent, plan, zoom, `A timeline of ${plan.name} on ${lanes.length} workers, which takes ${duration(run.time)}`);
+  constructor(parent, plan, zoom, run, names) {
+    super(parent, plan, zoom, `A timeline of ${plan.name} on ${names.length} workers, which takes ${duration(run.time)}`);
     this.run = run;
-    this.lanes = lanes;
+    this.names = names;
   }
 
   draw() {
-    const {run, lanes, zoom} = this;
-    const pitch = Math.min(22, Math.max(130 / lanes.length, Math.min(3, 400 / lanes.length)));
-    const height = pitch * lanes.length, faint = cssValue("faint");
+    const {run, names, zoom} = this;
+    const pitch = Math.min(22, Math.max(130 / names.length, Math.min(3, 400 / names.length)));
+    const height = pitch * names.length, faint = cssValue("faint");
     this.clear(height + 18);
-    this.left = Math.max(72, 10 + 6.2 * lanes.at(-1).length);
+    this.left = Math.max(72, 10 + 6.2 * names.at(-1).length);
     const {left, width} = this;
     const origin = this.xOf(0), scale = (this.xOf(1) - origin) / zoom.longest;
     const x = time => Math.min(Math.max(origin + scale * time, left), width);
@@ -116,13 +116,13 @@ class Timeline extends Chart {
       this.fill(cssValue("rule"), x(k * step), 0, 1, height + 4);
       this.write(faint, `${Number((k * step / unit).toPrecision(9))} ${name}`, x(k * step), height + 11, "center");
     }
-    for (let lane = 0; lane < lanes.length; lane += Math.ceil(14 / pitch)) {
-      this.write(faint, lanes[lane], left - 6, Math.max(6, (lane + 0.5) * pitch), "right");
+    for (let worker = 0; worker < names.length; worker += Math.ceil(14 / pitch)) {
+      this.write(faint, names[worker], left - 6, Math.max(6, (worker + 0.5) * pitch), "right");
     }
-    for (const [index, {lane, start, end}] of run.slots.entries()) {
+    for (const [index, {worker, start, end}] of run.slots.entries()) {
       if (x(end) === left || x(start) === width) continue;
       const length = x(end) - x(start);
-      this.boxes[index] = {x: x(start), y: lane * pitch, width: length > 3 ? length - 1 : length, height: pitch > 4 ? pitch - 1 : pitch};
+      this.boxes[index] = {x: x(start), y: worker * pitch, width: length > 3 ? length - 1 : length, height: pitch > 4 ? pitch - 1 : pitch};
     }
     this.drawBoxes();
   }

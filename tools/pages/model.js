@@ -2,8 +2,8 @@
 
 function graphOf(stored) {
   const graph = {...stored, windows: []};
-  graph.tasks = stored.tasks.map(([kind, operand, row, col, m, n, window, cost, lane, start, end, ...back], index) => ({
-    index, kind: stored.kinds[kind], operand, row, col, m, n, window, cost, measured: {lane, start, end},
+  graph.tasks = stored.tasks.map(([kind, operand, row, col, m, n, window, cost, worker, start, end, ...back], index) => ({
+    index, kind: stored.kinds[kind], operand, row, col, m, n, window, cost, measured: {worker, start, end},
     before: back.map(distance => index - distance), after: [], chain: 0, critical: false,
   }));
   for (const task of graph.tasks) {
@@ -22,47 +22,40 @@ function graphOf(stored) {
   return graph;
 }
 
-// Gives the item with the least key first, and of equals the one with the least index.
-class Heap {
-  items = [];
-
-  less(i, j) { return (this.items[i].key - this.items[j].key || this.items[i].index - this.items[j].index) < 0; }
-  swap(i, j) { [this.items[i], this.items[j]] = [this.items[j], this.items[i]]; }
+// Gives the item with the smallest key first, and of equals the one with the smallest index.
+class PriorityQueue {
+  items = [];  // sorted, with the next one last
 
   push(key, index) {
-    let at = this.items.push({key, index}) - 1;
-    for (; at > 0 && this.less(at, (at - 1) >> 1); at = (at - 1) >> 1) this.swap(at, (at - 1) >> 1);
+    let low = 0, high = this.items.length;
+    while (low < high) {
+      const middle = (low + high) >> 1, other = this.items[middle];
+      if ((other.key - key || other.index - index) > 0) low = middle + 1;
+      else high = middle;
+    }
+    this.items.splice(low, 0, {key, index});
   }
 
-  pop() {
-    this.swap(0, this.items.length - 1);
-    const least = this.items.pop();
-    for (let at = 0, child = 1; child < this.items.length; at = child, child = 2 * at + 1) {
-      if (child + 1 < this.items.length && this.less(child + 1, child)) ++child;
-      if (!this.less(child, at)) break;
-      this.swap(at, child);
-    }
-    return least;
-  }
+  pop() { return this.items.pop(); }
 }
 
-// A run has its whole time, the part before its first task, and a {lane, start, end} for each task.
+// A run has its whole time, the part before its first task, and a {worker, start, end} for each task.
 function modelledRun(graph, workers) {
   const slots = new Array(graph.tasks.length), waiting = graph.tasks.map(task => task.before.length);
-  const ready = new Heap(), running = new Heap(), idle = new Heap();
-  for (let lane = 0; lane < workers; ++lane) idle.push(0, lane);
+  const ready = new PriorityQueue(), running = new PriorityQueue(), idle = new PriorityQueue();
+  for (let worker = 0; worker < workers; ++worker) idle.push(0, worker);
   let now = graph.serial;
   for (const window of graph.windows) {
     for (const task of window) if (waiting[task.index] === 0) ready.push(-task.chain, task.index);
     while (ready.items.length + running.items.length > 0) {
       while (ready.items.length > 0 && idle.items.length > 0) {
         const {index} = ready.pop();
-        slots[index] = {lane: idle.pop().index, start: now, end: now + graph.tasks[index].cost};
+        slots[index] = {worker: idle.pop().index, start: now, end: now + graph.tasks[index].cost};
         running.push(slots[index].end, index);
       }
       const done = running.pop();
       now = done.key;
-      idle.push(0, slots[done.index].lane);
+      idle.push(0, slots[done.index].worker);
       for (const task of graph.tasks[done.index].after) if (--waiting[task.index] === 0) ready.push(-task.chain, task.index);
     }
   }
@@ -77,7 +70,7 @@ function measuredRun(graph, time) {
   const slots = graph.windows.flatMap((window, k) => {
     const from = now;
     now += spans[k];
-    return window.map(({measured: {lane, start, end}}) => ({lane, start: from + start, end: from + end}));
+    return window.map(({measured: {worker, start, end}}) => ({worker, start: from + start, end: from + end}));
   });
   return {time: Math.max(time, now), serial, slots};
 }

@@ -3,7 +3,6 @@
 // The page's view of the runs by blocks, which tools/trace/tasks.cpp recorded.
 
 const byId = id => document.getElementById(id);
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 class TaskView {
   constructor(plans) {
@@ -25,7 +24,7 @@ class TaskView {
     this.chooseLooks();
     this.fillTable();
     this.plotModel();
-    this.showRuns("measured", plan => [plan.measured, plan.graph.lanes]);
+    this.showRuns("measured", plan => [plan.measured, plan.graph.workers]);
     const {backend, measured} = plans[0].blocks;
     byId("measured-title").textContent = `Measured on ${backend}, by ${measured.kind}`;
     for (const plan of this.plans) add(byId("graph-choice"), "button", {}, plan.name).onclick = () => this.showGraph(plan);
@@ -85,10 +84,10 @@ class TaskView {
     byId(id).replaceChildren();
     const runs = this.plans.map(runOf);
     const zoom = {from: 0, to: 1, longest: largest(runs, ([run]) => run.time)};
-    this.charts[id] = runs.map(([run, lanes], k) => {
-      const busy = run.slots.reduce((sum, {start, end}) => sum + end - start, 0) / (run.time * lanes.length);
+    this.charts[id] = runs.map(([run, names], k) => {
+      const busy = run.slots.reduce((sum, {start, end}) => sum + end - start, 0) / (run.time * names.length);
       add(add(byId(id), "h3", {}, this.plans[k].name), "span", {}, `${duration(run.time)}, ${Math.round(100 * busy)}% busy`);
-      return this.attend(new Timeline(byId(id), this.plans[k], zoom, run, lanes));
+      return this.attend(new Timeline(byId(id), this.plans[k], zoom, run, names));
     });
     return runs.map(([run]) => run.time);
   }
@@ -96,8 +95,8 @@ class TaskView {
   showModel(workers) {
     byId("model-title").textContent = `Model on ${counted(workers, "worker")}`;
     byId("chosen").textContent = `Model, P = ${workers}`;
-    const lanes = Array.from({length: workers}, (_, k) => `worker ${k}`);
-    const times = this.showRuns("modelled", plan => [modelledRun(plan.graph, workers), lanes]);
+    const names = Array.from({length: workers}, (_, k) => `worker ${k}`);
+    const times = this.showRuns("modelled", plan => [modelledRun(plan.graph, workers), names]);
     for (const [k, {cell}] of this.plans.entries()) {
       cell.textContent = duration(times[k]);
       cell.style.setProperty("--share", `${100 * times[k] / Math.max(...times)}%`);

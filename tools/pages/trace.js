@@ -5,6 +5,8 @@ const data = JSON.parse(document.getElementById("trace").textContent);
 const SIDE = 300, GAP = 24, MARGIN = 8;
 const STATE_NAMES = {original: "original", partial: "partly", final: "final"};
 
+const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
 function fromTemplate(id) {
   const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
   return document.importNode(template.content.firstElementChild, true);
@@ -104,6 +106,11 @@ function makePanel(plan) {
   const svg = part(".matrices");
   svg.setAttribute("viewBox", `0 0 ${data.operands.length * (SIDE + GAP) - GAP + 2 * MARGIN} ${SIDE + 2 * MARGIN}`);
   fillTotals(part("tbody"), plan.kinds);
+  if (plan.counters) {
+    const {launches, host_waits: waits, allocations, bytes_moved: bytes} = plan.counters;
+    part(".counters").textContent = `On a GPU, as the sim back end counts it: ${counted(launches, "launch", "launches")}, ` +
+        `${counted(waits, "host wait")}, ${counted(allocations, "allocation")} and ${counted(bytes, "byte")} moved.`;
+  }
   const width = 100 / plan.iterations.length;
   const bars = plan.iterations.map(({flops = 0}, k) => {
     const height = Math.max(10 * flops / mostFlops, 0.3);

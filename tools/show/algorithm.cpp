@@ -6,14 +6,12 @@
 
 #include <set>
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
-
-using namespace derive;
 
 const Loop* loop_in(const Selection& selection, const Plan& plan) {
   const auto found = std::ranges::find(selection.loops, plan.variant(),
-                                       [](const Loop& loop) -> std::string_view { return loop.subject.variant.name; });
+                                       [](const Loop& loop) -> std::string_view { return loop.variant.name; });
   return found != selection.loops.end() ? &*found : nullptr;
 }
 
@@ -76,20 +74,29 @@ void add_partitioning(Algorithm& algorithm, const Iteration& iteration, bool blo
     algorithm.operands.push_back(cut);
   }
   // A factorization of a rectangle ends with its shorter side, and other loops with their longer one.
-  const char* link = operation.companion ? " ∧ " : " ∨ ";
+  const char* link = diagonal_axis(iteration) ? " ∧ " : " ∨ ";
   for (const auto& entry : guards) algorithm.guard += (algorithm.guard.empty() ? "" : link) + entry.second;
 }
 
-// A loop may sweep a workspace where its companion would be, as QR's do with T. `renamed` then gets it as a parameter.
+// A loop may sweep a workspace in place of a secondary output. `renamed` then gets it as that parameter, named W.
 Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
   Call& whole = iteration.blocks.whole;
-  if (!iteration.workspace || !whole.operation->companion) return iteration;
-  const auto& [W, i, j, m, n, taken_from] = *iteration.workspace;
-  if (W.is(View::transposed | View::reversed) || box_of(W) != Box{0, 0, W.length(), W.width()}) return iteration;
-  for (const Step& step : iteration.steps) {
-    const auto is_another = [&](const View& A) { return !same_storage(A, whole.operands[0]) && !same_storage(A, W); };
-    if (std::ranges::any_of(operands_of(step.call), is_another)) return iteration;
-  }
+  const auto is_used = [&](const auto& wanted) {
+    return std::ranges::any_of(iteration.steps,
+                               [&](const Step& step) { return std::ranges::any_of(operands_of(step.call), wanted); });
+  };
+  std::size_t k = 0;
+  const auto is_operand = [&](const View& A) { return same_storage(A, whole.operands[k]); };
+  while (k < operands_of(whole).size() && (!whole.operation->parameters[k].shape || is_used(is_operand))) ++k;
+  if (!iteration.workspace || k == operands_of(whole).size()) return iteration;
+  const Exposure exposed = *iteration.workspace;
+  const auto& [W, i, j, m, n, taken_from] = exposed;
+  // The listing would call any other workspace W too.
+  const auto is_another = [&](const View& A) {
+    return !iteration.blocks.operand_of(A) && !same_storage(A, exposed.whole);
+  };
+  if (W.is(View::transposed | View::reversed) || box_of(W) != Box{0, 0, W.length(), W.width()} || is_used(is_another))
+    return iteration;
 
   const auto [down, across] = directions_of(taken_from);
   const auto cut = [&](char dimension, Way way, const Edges& edges) {
@@ -100,9 +107,11 @@ Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
   cut('v', down, {0, i, i + m, W.length()});
   cut('w', across, {0, j, j + n, W.width()});
   renamed = *whole.operation;
-  renamed.parameters[1] = {'W', Access::write, 'v', 'w'};
+  renamed.parameters[k] = {
+      .name = 'W', .access = Access::write, .rows = 'v', .cols = 'w', .shape = renamed.parameters[k].shape};
+  if (!renamed.operand_names.empty()) renamed.operand_names[k] = 'W';
   whole.operation = &renamed;
-  whole.operands[1] = W;
+  whole.operands[k] = W;
   return iteration;
 }
 
@@ -124,23 +133,47 @@ Partitioning after_loop(const Recording& recording) {
                                                                                 : uncut;
 }
 
-void add_conditions(Algorithm& algorithm, const Call& whole) {
-  const Operation& operation = *whole.operation;
-  const Partitioning uncut{whole};
+Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
+  const Operation& operation = *selection.operation;
+  const Loop* loop = loop_in(selection, plan);
+  const std::string name(plan.variant());
+  const bool blocked = !name.starts_with("unb_");
+  // Both outer blocks of the middle iteration are several blocks long, and no two dimensions are alike.
+  const Sample sample(operation, type, std::array<Dim, 6>{26, 28, 30, 32, 34, 36});
+  Call call = sample.call();
+  call.plan = blocked ? name + ":5" : name;
+  if (loop && !loop->takes_alpha) call.alpha = 1;
+  const Recording recording = run_plan(call);
+  Operation renamed;
+  const Iteration iteration = with_workspace_named(*typical_iteration(recording), renamed);
+
+  const Partitioning uncut{call};
   const Cell output{operation.output(), 0, 0};
-  const Contents result(uncut, {&whole, 1}, {&whole, 1});
-  const std::string letter = name_of(output, uncut);
-  algorithm.heading = Notation(uncut).statement(whole);
-  algorithm.precondition = letter + " = " + hatted(letter[0]);
+  const Contents result(uncut, {&call, 1}, {&call, 1});
+  const char letter = letter_of(operation, output.operand);
+  Algorithm algorithm;
+  algorithm.name = (loop ? loop->name : name) + (plan.names_block() ? fmt::format(", b = {}", plan.block()) : "");
+  algorithm.file = loop ? loop->file : "";
+  algorithm.heading = Notation(uncut).statement(call);
+  algorithm.precondition = fmt::format("{} = {}", letter, hatted(letter));
   algorithm.postcondition =
       result.equations().front() + (operation.result.empty() ? "" : " = " + result.in_full(output));
-}
+  add_partitioning(algorithm, iteration, blocked);
+  algorithm.prologue = texts_of(recording.before, uncut);
+  algorithm.updates = texts_of(iteration.steps, iteration.blocks);
+  algorithm.epilogue = texts_of(recording.after, after_loop(recording));
 
-// Both outer blocks of its middle iteration are several blocks long, and no two dimensions are alike.
-Sample sample_for(const Operation& operation, Type type) {
-  std::vector<Dim> sizes;
-  for (std::size_t k = 0; k < dimensions_of(operation).size(); ++k) sizes.push_back(26 + 2 * static_cast<Dim>(k));
-  return {operation, type, sizes};
+  const Verdict verdict = verdict_on(selection, plan, type);
+  algorithm.invariant = verdict.invariant;
+  if (!verdict.name.empty() && verdict.invariant.empty())
+    algorithm.remark = "Its result is right, but it keeps no known invariant.";
+  if (!verdict.ok) algorithm.remark = "This loop is wrong; flag check says where.";
+  for (const Invariant& invariant : derivation_of(operation).invariants) {
+    if (invariant.name != verdict.invariant_name || !invariant.iterate) continue;
+    algorithm.before = invariant.iterate->before.equations();
+    algorithm.after = invariant.iterate->after.equations();
+  }
+  return algorithm;
 }
 
 }  // namespace
@@ -161,7 +194,7 @@ std::vector<Plan> plans_for(const Selection& selection, const std::vector<std::s
     }
   }
   if (!plans.empty()) return plans;
-  for (const Loop& loop : selection.loops) plans.emplace_back(loop.subject.variant.name);
+  for (const Loop& loop : selection.loops) plans.emplace_back(loop.variant.name);
   if (!plans.empty()) return plans;
   for (const Variant& variant : selection.operation->variants) {
     if (variant.body.takes_block()) plans.emplace_back(variant.name);
@@ -169,21 +202,19 @@ std::vector<Plan> plans_for(const Selection& selection, const std::vector<std::s
   return plans.empty() ? std::vector<Plan>{"recursive"} : plans;
 }
 
-std::optional<Verdict> verdict_on(const Selection& selection, const Plan& plan, Type type) {
+Verdict verdict_on(const Selection& selection, const Plan& plan, Type type) {
   const auto& variants = selection.operation->variants;
   const auto variant = std::ranges::find(variants, plan.variant(), &Variant::name);
-  if (variant == variants.end()) return {};
+  if (variant == variants.end()) return {.ok = true};
   const Loop* loop = loop_in(selection, plan);
-  return check(loop ? loop->subject : Subject{selection.operation, *variant}, {.type = type, .mend = false});
+  return check(loop ? *loop : Loop{selection.operation, *variant}, {.type = type, .find_fix = false});
 }
 
-Recording run_plan(Call call, const Plan& plan) {
-  call.plan = plan;
-  call.site = {nullptr, 0, nullptr};
+Recording run_plan(const Call& call) {
   Recording recording = time_calls(call);
   if (recording.fault) {
-    const std::string message = fmt::format("{} stops early: {}", plan.text(), recording.fault->message);
-    // The request is at fault then, and not the loop.
+    const std::string message = fmt::format("{} stops early: {}", call.plan.text(), recording.fault->message);
+    // A run that is too long is the fault of the request, and not of the loop.
     if (recording.fault->kind == Fault::Kind::too_long) throw std::invalid_argument(message);
     throw Failure(message);
   }
@@ -193,36 +224,15 @@ Recording run_plan(Call call, const Plan& plan) {
   return recording;
 }
 
-Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
-  const Loop* loop = loop_in(selection, plan);
-  const std::string name(plan.variant());
-  const bool blocked = !name.starts_with("unb_");
-  const Sample sample = sample_for(*selection.operation, type);
-  Call call = sample.call();
-  if (loop && !loop->subject.takes_alpha) call.alpha = 1;
-  const Recording recording = run_plan(call, blocked ? name + ":5" : name);
-  Operation renamed;
-  const Iteration iteration = with_workspace_named(*typical_iteration(recording), renamed);
-
-  Algorithm algorithm;
-  algorithm.name = (loop ? loop->name : name) + (plan.names_block() ? fmt::format(", b = {}", plan.block()) : "");
-  algorithm.file = loop ? loop->file : "";
-  add_conditions(algorithm, call);
-  add_partitioning(algorithm, iteration, blocked);
-  algorithm.prologue = texts_of(recording.before, {call});
-  algorithm.updates = texts_of(iteration.steps, iteration.blocks);
-  algorithm.epilogue = texts_of(recording.after, after_loop(recording));
-
-  const std::optional<Verdict> verdict = verdict_on(selection, plan, type);
-  if (!verdict) return algorithm;
-  if (!verdict->ok) algorithm.remark = "This loop is wrong; flag check says where.";
-  if (verdict->ok && !verdict->invariant) algorithm.remark = "Its result is right, but it keeps no known invariant.";
-  if (const Invariant* invariant = verdict->invariant) {
-    algorithm.invariant = invariant->text;
-    if (invariant->iterate) algorithm.before = invariant->iterate->before.equations();
-    if (invariant->iterate) algorithm.after = invariant->iterate->after.equations();
+std::vector<Algorithm> show(const Selection& selection, const std::vector<std::string>& plans, Type type) {
+  const DefaultDevice on_cpu;
+  std::vector<Algorithm> algorithms;
+  for (const Plan& plan : plans_for(selection, plans)) {
+    for (Plan level = plan; !level.is_default() && level.variant() != "leaf"; level = level.inner()) {
+      algorithms.push_back(algorithm_of(selection, level, type));
+    }
   }
-  return algorithm;
+  return algorithms;
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

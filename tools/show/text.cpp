@@ -1,9 +1,10 @@
+// Algorithms for a terminal, and as JSON.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tools/show/algorithm.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -36,7 +37,7 @@ Lines draw(const Figure& figure) {
   return lines;
 }
 
-// Side by side, about their middle lines.
+// Sets the parts side by side, with their middle lines level.
 std::string beside(std::size_t indent, const std::vector<Lines>& parts) {
   std::size_t height = 0;
   for (const Lines& part : parts) height = std::max(height, part.size());
@@ -58,37 +59,7 @@ std::string indented(std::size_t indent, const Lines& lines) {
   return text;
 }
 
-struct Request {
-  Target target;
-  std::vector<std::string> plans;
-  bool latex = false;
-};
-
-Status show(const Request& request, const Common& common) {
-  const Selection selection = load(request.target, common.type);
-  set_default_device(Device("cpu"));
-  std::vector<Algorithm> algorithms;
-  for (const Plan& plan : plans_for(selection, request.plans)) {
-    for (Plan level = plan; !level.is_default() && level.variant() != "leaf"; level = level.inner()) {
-      algorithms.push_back(algorithm_of(selection, level, common.type.value_or(Type::float64)));
-    }
-  }
-  std::string text;
-  Json listed = Json::array();
-  for (const Algorithm& algorithm : algorithms) {
-    text += (text.empty() ? "" : "\n") + as_text(algorithm);
-    listed.push_back({{"name", algorithm.name},
-                      {"invariant", algorithm.invariant.empty() ? Json() : Json(algorithm.invariant)},
-                      {"updates", algorithm.updates}});
-  }
-  if (request.latex) text = as_latex(algorithms);
-  common.json ? print_json({{"algorithms", listed}, {request.latex ? "latex" : "text", text}}) : print(text);
-  return Status::success;
-}
-
-}  // namespace
-
-std::string as_text(const Algorithm& algorithm) {
+std::string listing(const Algorithm& algorithm) {
   std::string text = fmt::format("Algorithm {}: {}\n", algorithm.name, algorithm.heading);
   if (!algorithm.invariant.empty()) text += "Invariant: " + algorithm.invariant + "\n";
   if (!algorithm.remark.empty()) text += algorithm.remark + "\n";
@@ -108,14 +79,20 @@ std::string as_text(const Algorithm& algorithm) {
   return text + "  endwhile\n" + indented(2, algorithm.epilogue);
 }
 
-Action declare_show(Options& options) {
-  const auto request = std::make_shared<Request>();
-  request->target.declare(options);
-  options.repeated("--plan", "P", request->plans,
-                   "Show each level of this plan; may be repeated (default: every loop)");
-  options.flag("--latex", request->latex, "Print the derivation's worksheet, as a LaTeX document");
-  options.footer("Example: flag show chol --plan var3 --latex > worksheet.tex");
-  return [request](const Common& common) { return show(*request, common); };
+}  // namespace
+
+std::string as_text(std::span<const Algorithm> algorithms) {
+  std::string text;
+  for (const Algorithm& algorithm : algorithms) text += (text.empty() ? "" : "\n") + listing(algorithm);
+  return text;
 }
 
-}  // namespace flag::cli
+Json as_json(std::span<const Algorithm> algorithms) {
+  Json list = Json::array();
+  for (const Algorithm& each : algorithms) {
+    list.push_back({{"name", each.name}, {"invariant", or_null(each.invariant)}, {"updates", each.updates}});
+  }
+  return list;
+}
+
+}  // namespace flag::tools::loops

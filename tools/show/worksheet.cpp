@@ -3,34 +3,26 @@
 
 #include "tools/show/algorithm.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
 using Lines = std::vector<std::string>;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 18> symbols{{{"∧", "\\wedge "},
-                                                                                 {"⁻ᴴ", "{}^{-H}"},
-                                                                                 {"⁻ᵀ", "{}^{-T}"},
-                                                                                 {"⁻¹", "{}^{-1}"},
-                                                                                 {"ᴴ", "{}^{H}"},
-                                                                                 {"ᵀ", "{}^{T}"},
-                                                                                 {"−", "-"},
-                                                                                 {"×", "\\times "},
-                                                                                 {"∨", "\\vee "},
-                                                                                 {"α", "\\alpha "},
-                                                                                 {"β", "\\beta "},
-                                                                                 {"\\", "\\backslash "},
-                                                                                 {":=", ":="},
-                                                                                 {"<", "<"},
-                                                                                 {"=", "="},
-                                                                                 {"+", "+"},
-                                                                                 {",", ","},
-                                                                                 {" ", "\\,"}}};
+constexpr std::pair<std::string_view, std::string_view> symbols[]{{"⁻ᴴ", "{}^{-H}"}, {"⁻ᵀ", "{}^{-T}"},
+                                                                  {"⁻¹", "{}^{-1}"}, {"ᴴ", "{}^{H}"},
+                                                                  {"ᵀ", "{}^{T}"},   {"∧", "\\wedge "},
+                                                                  {"∨", "\\vee "},   {"×", "\\times "},
+                                                                  {"α", "\\alpha "}, {"ᾱ", "\\bar\\alpha "},
+                                                                  {"β", "\\beta "},  {"\\", "\\backslash "},
+                                                                  {"−", "-"},        {":=", ":="},
+                                                                  {"<", "<"},        {"=", "="},
+                                                                  {"+", "+"},        {",", ","},
+                                                                  {" ", "\\,"}};
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-// Removes one character, and gives LaTeX that prints it in any mode. Its fonts have few beyond ASCII.
+// Removes one character, and gives LaTeX that prints it in any mode. LaTeX's fonts have little beyond ASCII.
 std::string take_literal(std::string_view& text) {
   const auto first = static_cast<unsigned char>(text[0]);
   text.remove_prefix(1);
@@ -59,7 +51,7 @@ std::string take_block(std::string_view& text) {
   std::string_view rest = text;
   std::string latex;
   for (char letter = 'A'; letter <= 'Z' && latex.empty(); ++letter) {
-    if (take(rest, derive::hatted(letter))) latex = fmt::format("\\widehat{{{}}}", letter);
+    if (take(rest, hatted(letter))) latex = fmt::format("\\widehat{{{}}}", letter);
   }
   if (latex.empty() && take(rest, "Ã")) latex = "\\widetilde{A}";
   if (latex.empty() && is_letter(rest[0])) {
@@ -77,7 +69,7 @@ std::string math(std::string_view text) {
   std::string latex;
   while (!text.empty()) {
     const auto symbol = std::ranges::find_if(symbols, [&](const auto& each) { return text.starts_with(each.first); });
-    if (symbol != symbols.end()) {
+    if (symbol != std::end(symbols)) {
       // A power sits over the subscript of a name.
       const bool on_name = symbol->second.starts_with("{}") && latex.ends_with('}') &&
                            latex.rfind("_{") != std::string::npos &&
@@ -100,7 +92,7 @@ std::string math(std::string_view text) {
   return "$" + latex + "$";
 }
 
-// "A = f(B, C), D = E" has two.
+// Splits a text at the commas outside brackets, so "A = f(B, C), D = E" gives two equations.
 Lines equations_in(const std::string& text) {
   Lines equations{""};
   int depth = 0;
@@ -209,4 +201,4 @@ std::string as_latex(std::span<const Algorithm> algorithms) {
   return latex + "\\end{document}\n";
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -3,9 +3,12 @@
 #include <numeric>
 #include <queue>
 
+#include "tools/derive/partitioning.hpp"
+
 namespace flag::compare {
 namespace {
 
+using tools::loops::DefaultDevice, tools::loops::Sample;
 using Tasks = std::vector<std::size_t>;
 
 // Calls visit(first, end) with the tasks of each window.
@@ -61,13 +64,6 @@ Run timed_run(const Call& original, const Call& call, Blocks blocks, std::size_t
   return run;
 }
 
-Call copied(Call call, const Device& device, std::vector<Matrix>& storage) {
-  for (View& A : std::span(call.operands).first(call.operation->parameters.size())) {
-    A = storage.emplace_back(copy_of(general(A), device)).with(A.object().flags & View::structure);
-  }
-  return call;
-}
-
 }  // namespace
 
 Duration TaskGraph::work() const { return std::accumulate(costs.begin(), costs.end(), Duration{}); }
@@ -116,8 +112,9 @@ Duration TaskGraph::predict(int workers) const {
 }
 
 Profile profile(const Call& call, const Device& device, const Blocks& blocks, int rounds) {
-  std::vector<Matrix> storage;
-  const Call copy = copied(call, device, storage);
+  const DefaultDevice for_workspaces(device);
+  const Sample operands(call, device);
+  const Call& copy = operands.call();
   // The number of GPUs decides where calls are cut, so it stays, with one stream on each.
   Blocks alone = blocks;
   alone.threads = 1;
@@ -140,8 +137,8 @@ Profile profile(const Call& call, const Device& device, const Blocks& blocks, in
     if (shared.time < fastest.time) fastest = std::move(shared);
   }
   graph.tasks = std::move(fastest.tasks);
-  const Device cpu("cpu");
-  const double residual = call.operation->residual(call, device == cpu ? copy : copied(copy, cpu, storage));
+  const DefaultDevice on_cpu;
+  const double residual = call.operation->residual(call, device.on_host() ? copy : Sample(copy).call());
   return {std::move(graph), fastest.time, residual, {copy.operands.begin(), copy.operands.end()}};
 }
 

@@ -8,34 +8,33 @@
 #include "tools/compare/table.hpp"
 #include "tools/trace/model.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
-using compare::seconds;
+using compare::Profile, compare::seconds, compare::TaskGraph;
 
-constexpr Dim most_workers = 4096;
-constexpr double most_tasks = 200000;
+constexpr double max_tasks = 200000;
 constexpr std::array<Dim, 6> usual_workers{1, 2, 4, 8, 16, 64};
 
 // The rows of a timeline: each thread, or each stream that was used.
-std::map<std::pair<int, int>, std::size_t> lanes_of(const compare::TaskGraph& graph, const Device& device) {
-  std::map<std::pair<int, int>, std::size_t> lanes;
-  for (int thread = 0; device.on_host() && thread < threads(); ++thread) lanes[{0, thread}];
-  for (const TaskRecord& task : graph.tasks) lanes[{task.device, task.worker}];
-  for (std::size_t next = 0; auto& [place, lane] : lanes) lane = next++;
-  return lanes;
+std::map<std::pair<int, int>, std::size_t> workers_of(const TaskGraph& graph, const Device& device) {
+  std::map<std::pair<int, int>, std::size_t> rows;
+  for (int thread = 0; device.on_host() && thread < threads(); ++thread) rows[{0, thread}];
+  for (const TaskRecord& task : graph.tasks) rows[{task.device, task.worker}];
+  for (std::size_t next = 0; auto& [place, row_index] : rows) row_index = next++;
+  return rows;
 }
 
-// A task is [kind, operand, row, column, m, n, window, cost, lane, start, end, how far back each predecessor is...].
+// A task is [kind, operand, row, column, m, n, window, cost, worker, start, end, how far back each predecessor is...].
 // Times are in nanoseconds, and a workspace is operand -1.
-Json drawing_of(const compare::Profile& profile, const Device& device, const std::vector<std::size_t>& path) {
-  const compare::TaskGraph& graph = profile.graph;
-  const auto lanes = lanes_of(graph, device);
-  std::vector<std::string> kinds, lane_names;
-  lane_names.reserve(lanes.size());
-  for (const auto& [place, lane] : lanes) {
-    lane_names.push_back(device.on_host() ? fmt::format("core {}", place.second)
-                                          : fmt::format("GPU {}, stream {}", place.first, place.second));
+Json drawing_of(const Profile& profile, const Device& device, const std::vector<std::size_t>& path) {
+  const TaskGraph& graph = profile.graph;
+  const auto rows = workers_of(graph, device);
+  std::vector<std::string> kinds, names;
+  names.reserve(rows.size());
+  for (const auto& [place, row_index] : rows) {
+    names.push_back(device.on_host() ? fmt::format("core {}", place.second)
+                                     : fmt::format("GPU {}, stream {}", place.first, place.second));
   }
   const auto place_in = [](const auto& list, const auto& found) {
     return found == list.end() ? -1 : found - list.begin();
@@ -43,8 +42,8 @@ Json drawing_of(const compare::Profile& profile, const Device& device, const std
   Json tasks = Json::array();
   for (const TaskRecord& task : graph.tasks) {
     if (std::ranges::find(kinds, task.operation) == kinds.end()) kinds.push_back(task.operation);
-    const auto holds = [&](const View& A) { return derive::same_storage(A, task.output); };
-    const auto [row, col, m, n] = derive::box_of(task.output);
+    const auto holds = [&](const View& A) { return same_storage(A, task.output); };
+    const auto [row, col, m, n] = box_of(task.output);
     std::vector<Dim> numbers{place_in(kinds, std::ranges::find(kinds, task.operation)),
                              place_in(profile.operands, std::ranges::find_if(profile.operands, holds)),
                              row,
@@ -53,14 +52,14 @@ Json drawing_of(const compare::Profile& profile, const Device& device, const std
                              n,
                              static_cast<Dim>(task.window),
                              graph.costs[tasks.size()].count(),
-                             static_cast<Dim>(lanes.at({task.device, task.worker})),
+                             static_cast<Dim>(rows.at({task.device, task.worker})),
                              std::llround(1e9 * task.start),
                              std::llround(1e9 * task.end)};
     for (const std::size_t earlier : task.after) numbers.push_back(static_cast<Dim>(tasks.size() - earlier));
     tasks.push_back(numbers);
   }
   return {{"kinds", kinds},
-          {"lanes", lane_names},
+          {"workers", names},
           {"path", path},
           {"serial", graph.serial.count()},
           {"tasks", std::move(tasks)}};
@@ -74,69 +73,51 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 }  // namespace
 
-void TaskRequest::declare(Options& options) {
-  tiling.declare(options, true);
-  options.option("--workers", "P,...", workers, "Predict the time by blocks on this many (default: 1,2,4,8,16,64)");
-  options.option("--backend", "B", backend, "The back end that runs the tasks (default: cpu)");
-}
-
-void TaskRequest::check() const {
-  if (tiling.tiles.empty() && (tiling.wanted() || !backend.empty() || !workers.empty())) {
-    throw std::invalid_argument("--workers, --backend and --devices are about the run by blocks, so they need --tile");
-  }
-  for (const Dim count : workers) {
-    if (count >= 1 && count <= most_workers) continue;
-    throw std::invalid_argument(fmt::format("--workers must lie between 1 and {}, and is {}", most_workers, count));
-  }
-}
-
 void require_drawable(const Call& call, const Blocks& blocks) {
-  const auto n = static_cast<double>(derive::output_of(call).length());
+  const auto n = static_cast<double>(output_of(call).length());
   const auto tile = std::min(static_cast<double>(blocks.tile), n);
   const double block = call.plan.names_block() ? static_cast<double>(call.plan.block()) : 1;
   const double flops = call.operation->flops ? call.operation->flops(call) : n * n * n;
   const double tasks = flops / ((is_complex(call.operands[0].type()) ? 8 : 2) * tile * tile * std::min(tile, block));
-  if (tasks <= most_tasks) return;
+  if (tasks <= max_tasks) return;
   throw std::invalid_argument(
       fmt::format("{} on tiles of {} would make about {:.0f} tasks, and a trace keeps {:.0f}; choose larger tiles or "
                   "blocks, or a smaller --n",
-                  call.plan.text(), blocks.tile, tasks, most_tasks));
+                  call.plan.text(), blocks.tile, tasks, max_tasks));
 }
 
-Json traced_tasks(const Call& call, const Device& device, const Blocks& blocks, std::span<const Dim> workers,
-                  bool drawing) {
-  // A user's workspaces must lie beside the operands.
-  const Device usual = default_device();
-  set_default_device(device);
-  const compare::Profile profile = compare::profile(call, device, blocks, device.on_host() ? 5 : 2);
-  set_default_device(usual);
-
-  const compare::TaskGraph& graph = profile.graph;
+Json traced_tasks(const Call& call, const Blocks& blocks, const TraceOptions& options) {
+  const Device& device = options.device;
+  const Profile profile = compare::profile(call, device, blocks, device.on_host() ? 5 : 2);
+  const TaskGraph& graph = profile.graph;
   const std::vector<std::size_t> path = graph.critical_path();
   std::size_t dependences = 0;
   for (const TaskRecord& task : graph.tasks) dependences += task.after.size();
-  Json figures{{"backend", device.backend_name()}};
-  add_keys(figures, blocks);
-  figures.update({{"residual", profile.residual},
-                  {"ok", profile.residual < residual_limit},
-                  {"tasks", graph.tasks.size()},
-                  {"dependences", dependences},
-                  {"windows", graph.tasks.empty() ? 0 : graph.tasks.back().window + 1},
-                  {"work_seconds", seconds(graph.work())},
-                  {"serial_seconds", seconds(graph.serial)},
-                  {"critical_path", {{"tasks", path.size()}, {"seconds", seconds(graph.cost_of(path))}}},
-                  {"measured",
-                   {{"workers", lanes_of(graph, device).size()},
-                    {"kind", device.on_host() ? "core" : "stream"},
-                    {"seconds", seconds(profile.measured)}}}});
-  for (const Dim count : workers.empty() ? std::span<const Dim>(usual_workers) : workers) {
+  Json figures({{"backend", device.backend_name()},
+                {"tile", blocks.tile},
+                {"devices", blocks.devices.empty() ? Json() : Json(blocks.devices)},
+                {"residual", profile.residual},
+                {"ok", profile.residual < residual_limit},
+                {"tasks", graph.tasks.size()},
+                {"dependences", dependences},
+                {"windows", graph.tasks.empty() ? 0 : graph.tasks.back().window + 1},
+                {"work_seconds", seconds(graph.work())},
+                {"serial_seconds", seconds(graph.serial)},
+                {"critical_path", {{"tasks", path.size()}, {"seconds", seconds(graph.cost_of(path))}}},
+                {"measured",
+                 {{"workers", workers_of(graph, device).size()},
+                  {"kind", device.on_host() ? "core" : "stream"},
+                  {"seconds", seconds(profile.measured)}}}});
+  for (const Dim count : options.workers.empty() ? std::span<const Dim>(usual_workers) : options.workers) {
     figures["model"].push_back({{"workers", count}, {"seconds", seconds(graph.predict(static_cast<int>(count)))}});
   }
-  if (drawing) figures["drawing"] = drawing_of(profile, device, path);
+  if (options.draws_tasks) figures["drawing"] = drawing_of(profile, device, path);
   return figures;
 }
 
-std::string tasks_table(const Json& plans) {
+std::string as_text(const Trace& trace) {
+  const Json& plans = trace.data["plans"];
+  if (!plans.front().contains("blocks")) return "";
   const Json& first = plans.front()["blocks"];
   std::vector<compare::Column> columns{{"plan", 0, true}, {"tile"},          {"tasks"},
                                        {"work"},          {"critical path"}, {"measured"}};
@@ -163,4 +144,4 @@ std::string tasks_table(const Json& plans) {
          warnings;
 }
 
-}  // namespace flag::cli
+}  // namespace flag::tools::loops

@@ -1,43 +1,33 @@
-#include "tools/check/explain.hpp"
+#include "tools/trace/trace.hpp"
+
+#include <flamegpu/api/counters.hpp>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <fstream>
 
+#include "tools/check/child.hpp"
+#include "tools/check/explain.hpp"
+#include "tools/check/program.hpp"
 #include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
 #include "tools/show/algorithm.hpp"
 #include "tools/trace/tasks.hpp"
 
-namespace flag::cli {
+namespace flag::tools::loops {
 namespace {
 
-using namespace derive;
+// The limits of the page for one plan. A longer run shows evenly spaced iterations, and its totals still count them
+// all.
+constexpr std::size_t max_calls = 600;
+constexpr std::size_t max_iterations = 160;
 
-// For one plan. A longer run shows evenly spaced iterations, and its totals still count them all.
-constexpr std::size_t most_calls = 600;
-constexpr std::size_t most_iterations = 160;
-
-struct Request {
-  Target target;
-  std::vector<std::string> plans;
-  std::string html;
-  Dim n = 480, block = 0;
-  TaskRequest tasks;
-};
+constexpr Dim max_workers = 4096;
 
 // The library's own files are named from the top of its tree.
-std::string short_name(std::string_view file) {
-  const std::size_t folder = file.rfind("/algorithms/");
-  const std::string_view own = file.substr(folder + 1);
-  return std::string(folder != std::string::npos ? own : file);
-}
-
-std::string short_place(Statement statement) {
-  const std::string file = short_name(statement.file);
-  statement.file = file;
-  return place_of(statement);
+std::string short_name(const Site& site) {
+  const std::string file = site.file ? site.file : "";
+  return file.substr(file.rfind("/algorithms/") + 1);
 }
 
 // A run repeats a few texts many times, so the page holds each once.
@@ -54,7 +44,7 @@ class Texts {
     auto [lines, is_new] = files_.try_emplace(file);
     std::error_code missing;
     if (is_new && (file.starts_with(FLAG_CHECKOUT "/algorithms/") || !std::filesystem::exists(file, missing))) {
-      file = own_sources() / short_name(file);
+      file = own_sources() / short_name(site);
     }
     if (is_new && std::filesystem::is_regular_file(file, missing)) {
       std::ifstream in(file);
@@ -74,9 +64,9 @@ class Texts {
 };
 
 // One plan's run, as the page's script reads it.
-class Story {
+class RunSteps {
  public:
-  Story(const Recording& recording, Texts& texts) : recording_(recording), texts_(texts) {
+  RunSteps(const Recording& recording, Texts& texts) : recording_(recording), texts_(texts) {
     for (const Step& step : recording.before) count(step);
     for (const Iteration& iteration : recording.iterations) {
       firsts_.push_back(calls_);
@@ -96,8 +86,8 @@ class Story {
 
   std::size_t iterations_shown() const {
     const std::size_t all = recording_.iterations.size();
-    const std::size_t fitting = all * most_calls / std::max<std::size_t>(lines_, 1);
-    return std::min(all, std::clamp<std::size_t>(fitting, 3, most_iterations));
+    const std::size_t fitting = all * max_calls / std::max<std::size_t>(lines_, 1);
+    return std::min(all, std::clamp<std::size_t>(fitting, 3, max_iterations));
   }
 
   Json iterations() const {
@@ -125,18 +115,10 @@ class Story {
     double flops = 0, seconds = 0;
   };
 
-  struct Write {
-    std::size_t call, operand;
-    Box box;
-  };
-
   double count(const Step& step) {
     const Call& call = step.call;
-    const Partitioning uncut{recording_.whole};
     for (std::size_t k = 0; k < operands_of(call).size() && !is_idle(call); ++k) {
-      const auto operand = uncut.operand_of(call.operands[k]);
-      if (operand && call.operation->parameters[k].access != Access::read)
-        writes_.push_back({calls_, *operand, box_of(call.operands[k])});
+      if (is_written(call, k)) writes_.emplace_back(calls_, call.operands[k]);
     }
     ++calls_;
     lines_ += step.inner_loop == 0;
@@ -152,40 +134,46 @@ class Story {
   Json block(const Cell& cell, const Partitioning& blocks, std::size_t first_call) const {
     if (is_left_out(cell, blocks)) return {cell.operand, cell.i, cell.j};
     Json entry{cell.operand, cell.i, cell.j, texts_.id(name_of(cell, blocks))};
-    const Box box = box_of(blocks.block(cell));
-    const auto hits = [&](const Write& write) { return write.operand == cell.operand && write.box.meets(box); };
+    const auto hits = [A = blocks.block(cell)](const auto& write) { return overlap(write.second, A); };
     const auto first = std::find_if(writes_.begin(), writes_.end(), hits);
     if (first == writes_.end()) return entry;
-    for (const Write& write : {*first, *std::find_if(writes_.rbegin(), writes_.rend(), hits)}) {
-      entry.push_back(static_cast<Dim>(write.call) - static_cast<Dim>(first_call));
+    for (const std::size_t call : {first->first, std::find_if(writes_.rbegin(), writes_.rend(), hits)->first}) {
+      entry.push_back(static_cast<Dim>(call) - static_cast<Dim>(first_call));
     }
     return entry;
   }
 
   // [index, statement, place, source line, areas, idle], where an area is [operand, written, row, col, m, n, triangle].
-  Json call(std::span<const Step> steps, std::size_t index, const Line& line, const Partitioning& blocks) const {
+  Json call(const Line& line, std::ptrdiff_t index, const Partitioning& blocks) const {
+    const std::span<const Step> steps = line.steps;
+    const Site& site = steps[0].call.site;
     Json areas = Json::array();
     for (const Step& step : steps) {
       for (std::size_t k = 0; k < operands_of(step.call).size() && !is_idle(step.call); ++k) {
         const View A = as_stored(step.call.operands[k]);
         const auto operand = blocks.operand_of(A);
-        const bool written = step.call.operation->parameters[k].access != Access::read;
         if (!operand) continue;
         // An inner loop is drawn as the blocks that it touches.
         for (const Cell& cell : steps.size() > 1 ? blocks.cells() : std::vector<Cell>(1)) {
           const View part = steps.size() > 1 ? blocks.block(cell) : A;
           const Box box = box_of(part);
-          if (!same_storage(part, A) || !box.meets(box_of(A))) continue;
-          const Json area{
-              *operand, int{written}, box.row, box.col, box.m, box.n, part.is(View::lower) - part.is(View::upper)};
+          if (!overlap(part, A)) continue;
+          const Json area{*operand,
+                          int{is_written(step.call, k)},
+                          box.row,
+                          box.col,
+                          box.m,
+                          box.n,
+                          part.is(View::lower) - part.is(View::upper)};
           if (std::find(areas.begin(), areas.end(), area) == areas.end()) areas.push_back(area);
         }
       }
     }
+    const std::string place = place_of({short_name(site).c_str(), site.line, nullptr});
     return {index,
             texts_.id(line.text),
-            texts_.id(short_place(line.statement)),
-            texts_.source_line(steps[0].call.site),
+            texts_.id(place),
+            texts_.source_line(site),
             areas,
             int{steps.size() == 1 && is_idle(steps[0].call)}};
   }
@@ -201,11 +189,9 @@ class Story {
     for (const Cell& cell : blocks.cells()) {
       if (!blocks.block(cell).empty()) scene["blocks"].push_back(block(cell, blocks, first_call));
     }
-    std::size_t done = 0;
     for (const Line& line : lines_of(steps, blocks)) {
-      if (scene["calls"].size() == most_calls / 3) break;
-      scene["calls"].push_back(call(steps.subspan(done, line.steps), done + line.steps - 1, line, blocks));
-      done += line.steps;
+      if (scene["calls"].size() == max_calls / 3) break;
+      scene["calls"].push_back(call(line, &line.steps.back() - steps.data(), blocks));
     }
     return scene;
   }
@@ -215,7 +201,7 @@ class Story {
   std::size_t calls_ = 0, lines_ = 0;
   std::vector<std::size_t> firsts_;
   std::vector<double> flops_;
-  std::vector<Write> writes_;
+  std::vector<std::pair<std::size_t, View>> writes_;  // each output, with the index of its call
   std::map<std::string, Total> totals_;
 };
 
@@ -234,127 +220,119 @@ void keep_best_times(Recording& recording, const Recording& repeat) {
   }
 }
 
-Json traced(const Selection& selection, const Call& call, Type type, Texts& texts) {
-  const Plan& plan = call.plan;
-  const Sample operands(call);
-  Recording recording = run_plan(operands.call(), plan);
-  for (int again = 0; again < 2; ++again) keep_best_times(recording, run_plan(Sample(call).call(), plan));
-  const Story story(recording, texts);
-  const std::optional<Verdict> verdict = verdict_on(selection, plan, type);
-  const double residual = call.operation->residual(call, operands.call());
-  return {{"plan", plan.text()},
-          {"invariant", verdict && verdict->invariant ? Json(verdict->invariant->text) : Json()},
-          {"failure", verdict && !verdict->ok ? Json(verdict->message) : Json()},
-          {"residual", residual},
-          {"kinds", story.totals()},
-          {"sampled", story.iterations_shown() < recording.iterations.size()},
-          {"iterations", story.iterations()}};
-}
-
-std::string page_of(const Json& data) {
-  // With no '<' left in it, no text can end the script or start a comment.
-  std::string text = data.dump(-1, ' ', false, Json::error_handler_t::replace);
-  for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "\\u003c");
-  constexpr std::string_view placeholder = "<!--data-->";
-  std::string page(tools::trace_page);
-  return page.replace(page.find(placeholder), placeholder.size(), text);
-}
-
-void require_memory(const Operation& operation, Type type, Dim n) {
-  // The operands before and after a run, and a second run's or the residual's work.
-  const auto operands = static_cast<double>(operation.companion ? 1 : operation.parameters.size());
-  const double needed = (2 * operands + 3) * std::pow(static_cast<double>(n), 2) * static_cast<double>(size_of(type));
-  compare::require_memory(Device("cpu"), needed, n, "a trace");
-}
-
-struct Run {
-  Call call;
-  std::optional<Blocks> blocks;
-};
-
-// Each plan, on each size of tiles.
-std::vector<Run> runs_for(const Request& request, std::span<const Plan> plans, Call call) {
-  const std::vector<Blocks> tilings = request.tasks.tiling.each();
-  std::vector<Run> runs;
-  call.alpha = 1;
-  const auto add = [&](const Plan& plan, Dim usual_block, const std::optional<Blocks>& blocks) {
-    call.plan = with_block(plan, request.block > 0 ? request.block : usual_block);
-    if (blocks) require_drawable(call, *blocks);
-    runs.push_back({call, blocks});
+// What one run of the call asks of a GPU, once its operands are there. Null if the sim back end is not built, or the
+// loop cannot run on it. A child process makes the run, because a loop that follows a device's pointer crashes.
+Json counters_on_sim(const Call& call, const std::optional<Blocks>& blocks) {
+  constexpr double seconds = 20;
+  const auto count = [&](const Send& send, Progress*) {
+    const Device sim("sim");
+    set_default_device(sim);
+    const Sample operands(call, sim);
+    sync();
+    const Counters before = counters_of(sim).value_or(Counters());
+    Scope scope = blocks ? Scope(*blocks) : Scope();
+    submit(operands.call());
+    scope.end();
+    const Counters cost = counters_of(sim).value_or(before) - before;
+    send({{"counters",
+           {{"launches", cost.launches},
+            {"host_waits", cost.host_waits},
+            {"allocations", cost.allocations},
+            {"bytes_moved", cost.bytes_moved}}}});
   };
-  for (const Plan& plan : plans) {
-    if (tilings.empty()) add(plan, (request.n + 5) / 6, {});
-    for (const Blocks& blocks : tilings) add(plan, blocks.tile, blocks);
-  }
-  return runs;
+  return in_child(seconds, count).report.value("counters", Json());
 }
 
-void print_report(const Request& request, Json plans, bool json) {
-  for (Json& plan : plans) {
-    plan.erase("iterations");
-    if (plan.contains("blocks")) plan["blocks"].erase("drawing");
-  }
-  if (json) return print_json({{"html", request.html.empty() ? Json() : Json(request.html)}, {"plans", plans}});
-  if (request.tasks.tiling.wanted()) print(tasks_table(plans));
-  if (!request.html.empty()) print("The trace is in " + request.html + "\n");
+Json traced(const Selection& selection, const Call& call, const std::optional<Blocks>& blocks,
+            const TraceOptions& options, Texts& texts) {
+  const Sample operands(call);
+  Recording recording = run_plan(operands.call());
+  for (int again = 0; again < 2; ++again) keep_best_times(recording, run_plan(Sample(call).call()));
+  const RunSteps steps(recording, texts);
+  const Verdict verdict = verdict_on(selection, call.plan, options.type);
+  Json run{{"plan", call.plan.text()},
+           {"invariant", or_null(verdict.invariant)},
+           {"failure", or_null(verdict.ok ? "" : verdict.message)},
+           {"residual", call.operation->residual(call, operands.call())},
+           {"kinds", steps.totals()},
+           {"sampled", steps.iterations_shown() < recording.iterations.size()},
+           {"iterations", steps.iterations()}};
+  // The sim back end would take minutes for a larger problem.
+  constexpr Dim max_counted = 1024;
+  if (const Json counters = options.n <= max_counted ? counters_on_sim(call, blocks) : Json(); !counters.is_null())
+    run["counters"] = counters;
+  if (blocks) run["blocks"] = traced_tasks(call, *blocks, options);
+  return run;
 }
 
-Status trace(const Request& request, const Common& common) {
-  const TaskRequest& tasks = request.tasks;
-  const bool drawing = !request.html.empty();
-  tasks.check();
-  if (!drawing && !tasks.tiling.wanted())
-    throw std::invalid_argument("--html FILE is required, unless there is --tile");
-  if (request.n < 1) throw std::invalid_argument("--n must be at least 1");
-  if (request.block < 0) throw std::invalid_argument("--block must be at least 1");
-  request.target.protect(request.html);
-  const Selection selection = load(request.target, common.type, tasks.tiling.wanted() ? Optimize::yes : Optimize::no);
-  const Operation& operation = *selection.operation;
-  const std::vector<Plan> plans = plans_for(selection, request.plans);
-  std::optional<io::OutputFile> file;
-  if (drawing) file.emplace(request.html);
-  const Device device = tasks.tiling.home(Device(tasks.backend.empty() ? "cpu" : tasks.backend));
-  set_default_device(Device("cpu"));
-  const Type type = common.type.value_or(Type::float64);
-  require_memory(operation, type, request.n);
-  const Sample sample(operation, type, std::vector<Dim>(dimensions_of(operation).size(), request.n));
-
-  Json data{{"operation", operation.name}, {"summary", operation.summary}, {"type", name_of(type)}, {"n", request.n}};
-  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
-    const View& A = sample.call().operands[k];
-    data["operands"].push_back({{"input", operation.parameters[k].access == Access::read},
-                                {"triangle", A.is(View::lower) - A.is(View::upper)}});
+void validate(const Operation& operation, const TraceOptions& options) {
+  if (options.n < 1) throw std::invalid_argument("--n must be at least 1");
+  if (options.block < 0) throw std::invalid_argument("--block must be at least 1");
+  for (const Dim count : options.workers) {
+    if (count >= 1 && count <= max_workers) continue;
+    throw std::invalid_argument(fmt::format("--workers must lie between 1 and {}, and is {}", max_workers, count));
   }
-  Texts texts;
-  for (const auto& [call, blocks] : runs_for(request, plans, sample.call())) {
-    data["plans"].push_back(traced(selection, call, type, texts));
-    if (blocks) data["plans"].back()["blocks"] = traced_tasks(call, device, *blocks, tasks.workers, drawing);
+  if (std::ranges::any_of(options.tilings, [](const Blocks& blocks) { return blocks.tile < 1; })) {
+    throw std::invalid_argument("a trace by blocks needs a tile size");
   }
-  data["texts"] = texts.all;
-  data["workers"] = tasks.workers.empty() ? 8 : tasks.workers.back();
-  if (file) {
-    file->write(page_of(data));
-    file->commit();
-  }
-  print_report(request, std::move(data["plans"]), common.json);
-  return Status::success;
+  // Memory holds the operands before and after a run, and a second run's or the residual's work.
+  const auto matrices =
+      3 + 2 * std::ranges::count_if(operation.parameters, [](const Parameter& each) { return !each.shape; });
+  const double bytes = std::pow(options.n, 2) * static_cast<double>(matrices * size_of(options.type));
+  compare::require_memory(Device("cpu"), bytes, options.n, "a trace");
 }
 
 }  // namespace
 
-Action declare_trace(Options& options) {
-  const auto request = std::make_shared<Request>();
-  request->target.declare(options);
-  options.repeated("--plan", "P", request->plans, "Trace this plan; may be repeated (default: every loop)");
-  options.option("--html", "FILE", request->html, "The page to write");
-  options.option("--n", "N", request->n, "The size of every dimension (default: 480)");
-  options.option("--block", "B", request->block,
-                 "The block size, where a plan gives none (default: the tile size, else a sixth of N)");
-  request->tasks.declare(options);
-  options.footer(
-      "Example: flag trace chol --plan var2 --plan var3 --html chol.html\n"
-      "         flag trace lu --n 1000 --tile 64,128 --workers 4,32");
-  return [request](const Common& common) { return trace(*request, common); };
+Trace trace(const Selection& selection, const TraceOptions& options) {
+  const Operation& operation = *selection.operation;
+  const std::vector<Plan> plans = plans_for(selection, options.plans);
+  validate(operation, options);
+  const DefaultDevice on_cpu;
+  const Sample sample(operation, options.type, {&options.n, 1});
+  Json data{
+      {"operation", operation.name}, {"summary", operation.summary}, {"type", name_of(options.type)}, {"n", options.n}};
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
+    const View& A = sample.call().operands[k];
+    data["operands"].push_back(
+        {{"input", !is_written(sample.call(), k)}, {"triangle", A.is(View::lower) - A.is(View::upper)}});
+  }
+
+  // Each plan runs on each size of tiles. All are found to be small enough before the first starts.
+  std::vector<std::optional<Blocks>> tilings(options.tilings.begin(), options.tilings.end());
+  if (tilings.empty()) tilings.emplace_back();
+  std::vector<std::pair<Call, std::optional<Blocks>>> runs;
+  for (const Plan& plan : plans) {
+    for (const std::optional<Blocks>& blocks : tilings) {
+      Call& call = runs.emplace_back(sample.call(), blocks).first;
+      call.alpha = 1;
+      call.plan = with_block(plan, options.block > 0 ? options.block : blocks ? blocks->tile : (options.n + 5) / 6);
+      if (blocks) require_drawable(call, *blocks);
+    }
+  }
+  Texts texts;
+  for (const auto& [call, blocks] : runs) data["plans"].push_back(traced(selection, call, blocks, options, texts));
+  data["texts"] = texts.all;
+  data["workers"] = options.workers.empty() ? 8 : options.workers.back();
+  return {std::move(data)};
 }
 
-}  // namespace flag::cli
+Json as_json(const Trace& trace) {
+  Json plans = trace.data["plans"];
+  for (Json& plan : plans) {
+    plan.erase("iterations");
+    if (plan.contains("blocks")) plan["blocks"].erase("drawing");
+  }
+  return plans;
+}
+
+std::string as_html(const Trace& trace) {
+  // With no '<' left in the data, no text can end the script or start a comment.
+  std::string text = trace.data.dump(-1, ' ', false, Json::error_handler_t::replace);
+  for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "\\u003c");
+  constexpr std::string_view placeholder = "<!--data-->";
+  std::string page(trace_page);
+  return page.replace(page.find(placeholder), placeholder.size(), text);
+}
+
+}  // namespace flag::tools::loops

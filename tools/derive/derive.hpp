@@ -1,0 +1,38 @@
+// Listing an operation's invariants with their loops, and writing loops or their skeletons as source code.
+#pragma once
+
+#include <filesystem>
+
+#include "tools/check/files.hpp"
+
+namespace flag::tools::loops {
+
+// The invariants that an operation's PMEs give.
+struct Derived {
+  Selection selection;
+  std::vector<Invariant> invariants;
+  std::string obstacle;                        // why another of its PMEs is outside the derivable class, if one is
+  std::map<std::string, std::string> files{};  // the path that emit() wrote for each invariant's name
+};
+
+// Derives the invariants, and checks each loop in the type, or in all four. Throws Failure if no PME is derivable or a
+// loop is wrong.
+Derived derive(const Selection& selection, std::optional<Type> type = {});
+// Writes each loop to the folder as a C++ file. Throws, and writes none, if that would change an existing file.
+void emit(Derived& derived, const std::filesystem::path& folder);
+
+// The invariants as `flag derive` prints them, with and without --json.
+Json as_json(const Derived& derived);
+std::string as_text(const Derived& derived);
+
+// A loop that lacks only its updates.
+struct Skeleton {
+  std::string function, invariant, source;
+  bool undoes_work;  // any loop that keeps this invariant has to
+};
+
+// `variant` is such as "3", "var3" or "unb_var3", and `language` is "c" or "cpp". Throws std::invalid_argument, and
+// lists the choices, if either is unknown.
+Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language = "cpp");
+
+}  // namespace flag::tools::loops

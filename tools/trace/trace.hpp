@@ -1,0 +1,41 @@
+// Recording runs of plans, call by call and task by task, for a page that steps through them.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "tools/check/files.hpp"
+
+namespace flag::tools::loops {
+
+// What trace() runs.
+struct TraceOptions {
+  std::vector<std::string> plans{};  // by default, every loop of the selection
+  Type type = Type::float64;
+  Dim n = 480;    // the size of every dimension
+  Dim block = 0;  // for a plan that names none; 0 takes the tile size, else a sixth of n
+
+  // Each plan also runs by blocks in each of these ways, which must give their tile sizes.
+  std::vector<Blocks> tilings{};
+  Device device = Device("cpu");  // where the tasks run
+  std::vector<Dim> workers{};     // the numbers of workers to predict the time on; by default 1, 2, 4, 8, 16 and 64
+  bool draws_tasks = true;        // if not, less memory is needed, but the trace cannot become a page
+};
+
+// The recorded runs. `data` is what the page's script reads, with one object for each run under "plans".
+struct Trace {
+  Json data;
+};
+
+// Runs each plan on the cpu device and times its calls. Up to n = 1024, it also counts the launches, host waits,
+// allocations and bytes moved of one run on the sim back end, if the plan can run there. Throws Failure if a loop stops
+// early, and std::invalid_argument if an option is out of range.
+Trace trace(const Selection& selection, const TraceOptions& options = {});
+
+// A list with the figures of each run, less what only the page needs.
+Json as_json(const Trace& trace);
+// A table of the runs by blocks, which is empty if there were none.
+std::string as_text(const Trace& trace);
+// A page that needs no other file.
+std::string as_html(const Trace& trace);
+
+}  // namespace flag::tools::loops
