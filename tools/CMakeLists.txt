@@ -15,7 +15,7 @@ function(flag_optimize_tools level)
 endfunction()
 
 # The search for a fix runs a loop thousands of times, and spends its time in these files.
-flag_optimize_tools(1 derive/partitioning.cpp check/record.cpp)
+flag_optimize_tools(1 derive/partitioning.cpp check/record.cpp check/trial.cpp)
 
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part ${parts})
