@@ -51,17 +51,19 @@ std::string latest_timing_text(const Report& report) {
                                milliseconds(timing.vendor), timing.ours_is_faster() ? "ours" : "cuBLAS"});
 }
 
+std::string plans_heading_text(const Report& report) {
+  const Device& device = report.device;
+  return fmt::format("{}Plans for {} on {}{}, in {}\n\n{}", report.timings.empty() ? "" : "\n", device.backend_name(),
+                     device.name(), device.on_host() ? ", " + compare::threads_text(threads()) : "",
+                     name_of(report.type), heading_line(plan_columns));
+}
+
 std::string latest_row_text(const Report& report) {
   const auto& [entry, verdict] = report.rows.back();
   const auto& [key, from, to, choice, n, gain] = entry;
-  const std::string heading =
-      fmt::format("{}Plans for {} on {}{}, in {}\n\n{}", report.timings.empty() ? "" : "\n", key.backend, key.device,
-                  key.threads > 0 ? ", " + compare::threads_text(key.threads) : "", name_of(report.type),
-                  heading_line(plan_columns));
   const std::string form = key.form == "plain" ? "" : fmt::format("  ({})", key.form);
   const std::string type = key.type == name_of(report.type) ? "" : " in " + key.type;
-  return (report.rows.size() == 1 ? heading : "") +
-         line(plan_columns,
+  return line(plan_columns,
               {key.operation, std::to_string(n), fmt::format("{}-{}", from, to), milliseconds(verdict.default_seconds),
                milliseconds(verdict.seconds), compare::ratio(gain), choice.text() + form + type});
 }

@@ -311,6 +311,7 @@ Report run(const Request& request, const compare::Listener& listener) {
     time_all_routines(request, run.budget().part(run.budget().left() / 4), run);
     tuning::use({.routines = tuning::read(run.report.file).routines});
   }
+  listener.text(plans_heading_text(run.report));
   tune_plans(operations, sizes, run);
   tuning::use(tuning::read(run.report.file));
   run.report.seconds = watch.seconds();

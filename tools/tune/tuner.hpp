@@ -46,8 +46,9 @@ Report time_routines(const Request& request, const compare::Listener& listener =
 
 // ---- The forms of a report ----
 
-// For a terminal: the line of the latest timing or row, after a heading if it is the first; and the closing lines.
+// The parts of the text for a terminal, in their order. The first timing comes with a heading.
 std::string latest_timing_text(const Report& report);
+std::string plans_heading_text(const Report& report);
 std::string latest_row_text(const Report& report);
 std::string summary_text(const Report& report);
 
