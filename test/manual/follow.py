@@ -229,9 +229,11 @@ def follow_all(machine: Machine, pages: list[Path]) -> bool:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         verdicts = list(pool.map(on_the_build, [page for page in pages if page not in rebuilding]))
     if rebuilding:
-        # They take turns in one checkout, so that only the first build is a whole one.
+        # They take turns in one checkout, so that only the first build is a whole one. Pages that change the
+        # library go last, since the others may run its tests.
+        rebuilding.sort(key=lambda page: any("file" in block.options for block in blocks_of(page)))
         folder = machine.copy_checkout("rebuilt")
-        Reader(machine, rebuilding[0], folder).shell("make")
+        Reader(machine, rebuilding[0], folder).shell("make tests")
         verdicts += [follow(page, folder) for page in rebuilding]
     return all(verdicts)
 
