@@ -60,12 +60,7 @@ Dim chol(const View& A, const Plan& plan, Site site) {
 Dim square_root(const View& alpha, Site site) {
   static const Plan leaf = "leaf";
   site = site.in("square_root", "a");
-  if (alpha.length() != 1 || alpha.width() != 1) {
-    alpha.require_alive("alpha", site);
-    throw Error(FLAG_ERROR_SIZE, site,
-                "sizes do not conform: alpha is " + std::to_string(alpha.length()) + " x " +
-                    std::to_string(alpha.width()) + ", and must be 1 x 1");
-  }
+  if (alpha.length() != 1 || alpha.width() != 1) algorithms::reject_shape("alpha", alpha, "be 1 x 1", site);
   return chol(lower(alpha), leaf, site);
 }
 

@@ -10,18 +10,6 @@ inline void transpose_if_upper(Call& call) {
   if (View& A = call.operands[0]; A.is(View::upper)) A = transpose(A);
 }
 
-[[noreturn]] inline void reject_operand(const Call& call, const std::string& why) {
-  const View& A = call.operands[0];
-  throw Error(FLAG_ERROR_ARGUMENT, call.site.in(call.operation->name.c_str()),
-              "A (" + std::to_string(A.length()) + " x " + std::to_string(A.width()) + ") " + why);
-}
-
-// Pivots are counted in the order of the storage.
-inline void reject_reversed(const Call& call) {
-  const View& A = call.operands[0];
-  if (A.is(View::reversed) && A.length() > 1) reject_operand(call, "is a reversed view; factor a copy of it");
-}
-
 // For n³ / Divisor multiply-adds.
 template <int Divisor>
 double cubic_flops(const Call& call) {

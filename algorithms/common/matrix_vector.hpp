@@ -5,22 +5,10 @@
 
 namespace flag::algorithms {
 
-[[noreturn]] inline void reject_vector(const View& x, char name, const Site& site) {
-  x.require_alive({&name, 1}, site);
-  throw Error(FLAG_ERROR_SIZE, site,
-              std::string("sizes do not conform: ") + name + " is " + std::to_string(x.length()) + " x " +
-                  std::to_string(x.width()) + ", and must be a row or a column");
-}
-
-inline View as_column(const View& x, char name, const Site& site) {
-  if (x.width() != 1 && x.length() != 1) reject_vector(x, name, site);
-  return core::column_of(x);
-}
-
 inline void submit_product(const Operation& operation, const Scalar& alpha, const View& A, const View& x,
                            const Scalar& beta, const View& y, const Plan& plan, Site site) {
   site = site.in(operation.name.c_str());
-  submit({&operation, {A, as_column(x, 'x', site), as_column(y, 'y', site)}, alpha, beta, left, plan, site});
+  submit({&operation, {A, as_column(x, "x", site), as_column(y, "y", site)}, alpha, beta, left, plan, site});
 }
 
 // The product with a matrix that is spread over GPUs. False if it should be split into tasks.

@@ -6,7 +6,6 @@
 namespace flag::algorithms {
 
 inline Dim min_dim(const View& A) { return std::min(A.length(), A.width()); }
-inline std::string shape(const View& A) { return std::to_string(A.length()) + " x " + std::to_string(A.width()); }
 
 inline View left_of(const View& A, Dim n) { return A.block(0, 0, A.length(), n); }
 inline View right_of(const View& A, Dim n) { return A.block(0, n, A.length(), A.width() - n); }
@@ -28,18 +27,6 @@ inline View trimmed_vector(const View& p, const View& A) {
   return transpose(trimmed(transpose(core::column_of(p)), A));
 }
 
-[[noreturn]] inline void reject_sizes(const Site& site, const std::string& problem) {
-  throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: " + problem);
-}
-
-// For a routine that is no operation, and so has no checks of its own.
-inline void require_whole(char name, const View& A, const Site& site) {
-  if (!core::whole(A).is(View::structure)) return;
-  throw Error(
-      FLAG_ERROR_ARGUMENT, site,
-      name + (" (" + shape(A)) + ") names a triangle or a unit diagonal, but is used whole; pass general(...) of it");
-}
-
 // A routine made of others becomes an operation with no variants, so that it is checked before anything is written and
 // tools see it as one call. It is never destroyed, since calls may be made from the destructors of a user's statics.
 inline Operation& helper(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&),
@@ -53,6 +40,9 @@ inline const Operation& made_of_calls(Operation& operation) {
   operation.by_blocks = [](const Call& call, Dim) { return call.operation->leaf(call); };
   return operation;
 }
+
+// The shape rule of LU's pivots, and of any other vector with an element for each place on the first operand's diagonal.
+inline Parameter::Shape along_diagonal(const Call& call) { return {min_dim(call.operands[0]), 1}; }
 
 // m n k − (m + n) k² / 2 + k³ / 3 multiply-adds, which is LU's count and half of QR's.
 inline double elimination_flops(const Call& call) {

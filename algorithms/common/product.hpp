@@ -1,7 +1,7 @@
 // What the products share.
 #pragma once
 
-#include <flamegpu/flag.hpp>
+#include "checks.hpp"
 
 namespace flag::algorithms {
 

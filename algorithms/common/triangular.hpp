@@ -1,7 +1,7 @@
 // What TRSM and TRMM share.
 #pragma once
 
-#include <flamegpu/flag.hpp>
+#include "checks.hpp"
 
 namespace flag::algorithms {
 

@@ -1,8 +1,6 @@
 // Maps over what a view cannot show but strides can: a diagonal, a repeated vector, and the parts of complex numbers.
 // The measures that are built on them follow.
-#include <flamegpu/api/matrix.hpp>
-#include <flamegpu/api/utilities.hpp>
-#include <flamegpu/core/context.hpp>
+#include "../common/checks.hpp"
 #include "primitives.hpp"
 
 namespace flag {
@@ -117,10 +115,7 @@ bool flatten_normalized(const Call& call) {
 
 void require_vector(const View& x, const Site& site) {
   x.require_alive("x", site);
-  if (std::min(x.length(), x.width()) > 1) {
-    core::fail(FLAG_ERROR_SIZE, site, "sizes do not conform: x is {}, and must be a row or a column",
-               core::shape_of(x));
-  }
+  if (std::min(x.length(), x.width()) > 1) algorithms::reject_shape("x", x, "be a row or a column", site);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 namespace flag {
 namespace {
 
-using algorithms::require_whole, algorithms::shape;
+using algorithms::require_whole, algorithms::reject_shape;
 
 constexpr Dim max_workspace = Dim{1} << 20U;
 
@@ -73,9 +73,7 @@ void transpose_in_place(const View& A, Site site) {
   site = site.in("transpose_in_place");
   A.require_alive("A", site);
   const Dim n = A.length(), half = n / 2;
-  if (A.width() != n) {
-    throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: A is " + shape(A) + ", and must be square");
-  }
+  if (A.width() != n) reject_shape("A", A, "be square", site);
   require_whole('A', A, site);
   if (n * n <= max_workspace) return copy(copy_of(transpose(A), site), A, site);
   transpose_in_place(A.block(0, 0, half, half), site);

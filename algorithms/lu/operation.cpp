@@ -18,12 +18,9 @@ void pme(View A, Rows p) {
 
 void check(const Call& call) {
   const View& A = call.operands[0];
-  const Site site = call.site.in("lu");
-  if (A.length() > std::numeric_limits<int>::max())
-    reject_sizes(site, "A is " + shape(A) + ", too long for int pivots");
-  if (A.is(View::reversed) && min_dim(A) > 1) {
-    throw Error(FLAG_ERROR_ARGUMENT, site, "A (" + shape(A) + ") is a reversed view; factor a copy of it");
-  }
+  constexpr Dim max_rows = std::numeric_limits<int>::max();
+  if (A.length() > max_rows) reject_shape("A", A, "have fewer rows for int pivots", call.site.in("lu"));
+  reject_reversed(call);
 }
 
 bool leaf(const Call& call) {
@@ -77,7 +74,7 @@ Operation define_lu() {
                           .rows = 'k',
                           .cols = '1',
                           .elements = Elements::pivots,
-                          .shape = [](const Call& call) { return Parameter::Shape{min_dim(call.operands[0]), 1}; }}},
+                          .shape = along_diagonal}},
           .check = check,
           .leaf = leaf,
           .pmes = {{"k", pme}},
@@ -85,7 +82,6 @@ Operation define_lu() {
           .flops = elimination_flops,
           .residual = residual,
           .result = "L\\U",
-          .companion = [](const View& A) { return pivots_for(A); },
           .default_blocks = default_blocks<4>,
           .kind = Operation::Kind::factorization,
           .peer = {"getrf", [](const Call& call) { pivots_from_lapack(call.operands[1]); }}};
@@ -110,8 +106,7 @@ Dim lu(const View& A, const View& p, const Plan& plan, Site site) {
 Dim eliminate(const View& a, const View& pivot, Site site) {
   static const Plan leaf = "leaf";
   site = site.in("eliminate", "ap");
-  a.require_alive("a", site);
-  if (a.width() != 1) reject_sizes(site, "a is " + shape(a) + ", and must be a column");
+  if (a.width() != 1) reject_shape("a", a, "be a column", site);
   return lu(a, pivot, leaf, site);
 }
 

@@ -100,12 +100,6 @@ void taus_from_lapack(const Call& call) {
   transfer(taus, call.operands[1]);
 }
 
-Matrix zeros(const View& A, Dim order, const Site& site) {
-  Matrix T(A.type(site), order, min_dim(A), A.device(site), site);
-  set(0, T, site);
-  return T;
-}
-
 }  // namespace
 
 Dim usual_order(const View& A) {
@@ -128,8 +122,6 @@ Operation define_qr() {
           .flops = [](const Call& call) { return 2 * elimination_flops(call); },
           .residual = residual,
           .result = "U\\R",
-          // Just the τ, as LAPACK gives them, so that every variant is free to keep T in its own way.
-          .companion = [](const View& A) { return zeros(A, 1, {}); },
           .by_blocks = by_blocks,
           .default_blocks = blocks_for,
           .kind = Operation::Kind::factorization,
@@ -143,7 +135,9 @@ using namespace algorithms;
 Matrix triangles_for(const View& A, Site site) {
   site = site.in("triangles_for");
   A.require_alive("A", site);
-  return zeros(A, usual_order(A), site);
+  Matrix T(A.type(), usual_order(A), min_dim(A), A.device(), site);
+  set(0, T, site);
+  return T;
 }
 
 void qr(const View& A, const View& T, const Plan& plan, Site site) {

@@ -17,19 +17,6 @@ void for_triangles(const View& T, bool forwards, const auto& visit) {
 
 View panel_at(const View& A, Dim j, Dim w) { return A.block(j, j, A.length() - j, w); }
 
-// The diagonal of a square block, as a vector over the same memory.
-class Diagonal {
- public:
-  explicit Diagonal(const View& T)
-      : vector_(Matrix::attach(T.type(), T.length(), 1, T.data(), T.row_stride() + T.col_stride(), 1, T.device())),
-        view_(T.is(View::conjugated) ? conjugate(vector_) : View(vector_)) {}
-  operator const View&() const { return view_; }
-
- private:
-  Matrix vector_;
-  View view_;
-};
-
 // B := (I − U T⁻¹ Uᴴ) B, for one triangle. W lies as B does, so that no product needs a conjugated copy.
 void apply_block(const Call& call, const View& panel, const View& T, const View& B) {
   if (backend::block_reflector(call, panel, T, B)) return;
@@ -95,7 +82,7 @@ bool recover(const Call& call) {
     copy(T, t);
     return true;
   }
-  for_triangles(T, true, [&](Dim j, Dim w) { copy(Diagonal(T.block(0, j, w, w)), t.block(j, 0, w, 1)); });
+  for_triangles(T, true, [&](Dim j, Dim w) { copy_diagonal(T.block(0, j, w, w), t.block(j, 0, w, 1)); });
   return true;
 }
 
@@ -107,7 +94,7 @@ bool accumulate(const Call& call) {
   }
   for_triangles(T, true, [&](Dim j, Dim w) {
     herk(1, adjoint(lower_trapezoid(panel_at(A, j, w))), 0, upper(T.block(0, j, w, w)));
-    copy(t.block(j, 0, w, 1), Diagonal(T.block(0, j, w, w)));
+    copy_to_diagonal(t.block(j, 0, w, 1), T.block(0, j, w, w));
   });
   return true;
 }
@@ -146,16 +133,14 @@ bool apply_reflector(const Call& call) {
 }
 
 void check_layout(const Site& site, const View& T) {
-  if (T.empty() && T.width() > 0) reject_sizes(site, "T is " + shape(T) + ", and must have a row");
-  if (T.is(View::reversed)) throw Error(FLAG_ERROR_ARGUMENT, site, "T (" + shape(T) + ") is a reversed view");
+  if (T.empty() && T.width() > 0) reject_shape("T", T, "have a row", site);
+  if (T.is(View::reversed)) reject_view('T', T, "is a reversed view", site);
 }
 
 void check_factors(const Call& call) { check_triangles(call, call.operands[1]); }
 
 void require_tall(const Call& call, const char* name, const View& A) {
-  if (A.length() < A.width()) {
-    reject_sizes(call.site, name + (" is " + shape(A)) + ", and must have no more columns than rows");
-  }
+  if (A.length() < A.width()) reject_shape(name, A, "have no more columns than rows", call.site);
 }
 
 double size(const Call& call, char dimension) { return static_cast<double>(extent(call, dimension)); }
@@ -199,8 +184,7 @@ void check_triangles(const Call& call, const View& T) {
   const View& A = call.operands[0];
   const Site site = call.site.in(call.operation->name.c_str());
   if (T.width() != min_dim(A)) {
-    reject_sizes(site, "A is " + shape(A) + ", so T needs " + std::to_string(min_dim(A)) + " columns, not " +
-                           std::to_string(T.width()));
+    reject_shape("T", T, "have " + std::to_string(min_dim(A)) + " columns, since A is " + shape(A), site);
   }
   check_layout(site, T);
 }

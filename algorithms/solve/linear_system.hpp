@@ -5,13 +5,16 @@
 
 namespace flag::algorithms {
 
-// Throws unless B := A⁻¹ B makes sense. The operation does nothing, and is there for its checks.
+// An operation that does nothing, and is there for its checks. Its first operand, A, has m rows.
+inline const Operation* checks_only(Structure structure, char columns, std::vector<Parameter> others) {
+  others.insert(others.begin(), {'A', Access::read, 'm', columns, structure});
+  return &made_of_calls(helper("solve", std::move(others), [](const Call&) { return true; }));
+}
+
+// Throws unless B := A⁻¹ B makes sense.
 inline void check_system(const View& A, const View& B, const Site& site) {
-  const auto system = [](Structure structure) {
-    return &made_of_calls(helper("solve", {{'A', Access::read, 'n', 'n', structure}, {'B', Access::update, 'n', 'r'}},
-                                 [](const Call&) { return true; }));
-  };
-  static const Operation *const general = system(Structure::general), *const hermitian = system(Structure::hermitian);
+  static const Operation* const general = checks_only(Structure::general, 'm', {{'B', Access::update, 'm', 'r'}});
+  static const Operation* const hermitian = checks_only(Structure::hermitian, 'm', {{'B', Access::update, 'm', 'r'}});
   submit({.operation = A.is(View::triangle) ? hermitian : general, .operands = {A, B}, .site = site});
 }
 

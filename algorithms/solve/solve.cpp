@@ -18,14 +18,10 @@ struct Attempt : SolveDiagnosis {
   bool has_answer() const { return status <= SolveStatus::doubtful; }
 };
 
-// Throws unless A X = B makes sense. The operation does nothing, and is there for its checks.
+// Throws unless A X = B makes sense.
 void check_operands(const View& A, const View& B, const View& X, const Site& site) {
   const auto system = [](Structure structure, char columns) {
-    return &made_of_calls(helper("solve",
-                                 {{'A', Access::read, 'm', columns, structure},
-                                  {'B', Access::read, 'm', 'r'},
-                                  {'X', Access::update, columns, 'r'}},
-                                 [](const Call&) { return true; }));
+    return checks_only(structure, columns, {{'B', Access::read, 'm', 'r'}, {'X', Access::update, columns, 'r'}});
   };
   static const Operation* const general = system(Structure::general, 'n');
   static const Operation* const hermitian = system(Structure::hermitian, 'm');

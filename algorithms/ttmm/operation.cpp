@@ -13,7 +13,8 @@ void pme(Quadrants L) {
 }
 
 void check(const Call& call) {
-  if (call.operands[0].is(View::unit)) reject_operand(call, "cannot have a unit diagonal");
+  const View& A = call.operands[0];
+  if (A.is(View::unit)) reject_view('A', A, "cannot have a unit diagonal", call.site.in("ttmm"));
 }
 
 bool leaf(const Call& call) {
