@@ -1,4 +1,9 @@
 // FLAG's C++ API. docs/api.md is its guide.
+//
+// Every function throws a flag::Error, before it writes anything, if an operand has been freed or if the operands'
+// sizes, types or devices do not suit each other. It also throws if memory runs out or a back end fails. A numerical
+// failure, such as a zero pivot, is no error: the function returns it as LAPACK's `info`. The last parameter, a Site,
+// is left to its default, which lets messages name the caller's file and line.
 #pragma once
 
 #include <flamegpu/api/annotation.hpp>

@@ -12,6 +12,7 @@ namespace flag {
 FLAG_API bool announce(const char* operation, const char* name, Body body, Site site = {}) noexcept;
 FLAG_API bool announce(Operation (*define)(), Site site = {}) noexcept;
 
+// An operation or a variant that has been registered from an announcement.
 struct Announced {
   const Operation* operation;
   std::string function;  // empty for an operation

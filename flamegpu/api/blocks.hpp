@@ -21,6 +21,7 @@ struct TaskRecord {
   double start = 0, end = 0;         // in seconds from the start of its window
 };
 
+// How a tiled scope splits calls into tasks and runs them.
 struct Blocks {
   Dim tile = 0;                // the order of the tiles; 0 takes the back end's default
   int threads = 0;             // on the host, where 0 takes threads(); on a GPU, 1 keeps tasks on one stream

@@ -22,8 +22,10 @@ class FLAG_API Device {
  public:
   // Starts the back end if need be, and throws with the reason if it cannot. A name with a slash is a module's path.
   explicit Device(std::string_view backend, int index = 0, Site site = {});
+  // For the library, which holds its back ends already.
   constexpr Device(const core::Backend* backend, int index) : backend_(backend), index_(index) {}
 
+  // The back end's name, the device's number in it, and whether its memory is the host's.
   std::string backend_name() const;
   int index() const { return index_; }
   bool on_host() const;
@@ -44,8 +46,10 @@ class FLAG_API Device {
 // Where new matrices go: what was last set, else FLAG_BACKEND, else the first that starts of cuda-tuned, cublas,
 // cuda and cpu.
 FLAG_API Device default_device(Site site = {});
+// Changes that for all threads. Matrices that exist stay where they are.
 FLAG_API void set_default_device(Device device);
 
+// Whether a back end can run on this machine.
 struct BackendStatus {
   std::string name;
   bool available = false;
@@ -57,7 +61,7 @@ struct BackendStatus {
 // Tries to start every known back end.
 FLAG_API std::vector<BackendStatus> backends();
 
-// Adds a plug-in (see backends/backend.h). The table is copied.
+// Adds a plug-in (see backends/backend.h). The table is copied. Throws if its name is taken or it cannot start.
 FLAG_API void register_backend(const FLAG_Backend& table, Site site = {});
 
 // OpenMP ends the program if it cannot start a thread, so a count beyond any machine's cores is refused.
@@ -65,8 +69,10 @@ inline constexpr int most_threads = 4096;
 
 // Host threads that one routine may use. 0 restores the default, which is OpenMP's.
 FLAG_API void set_threads(int count, Site site = {});
+// The number of host threads that a routine would use now.
 FLAG_API int threads();
 
+// The library's version, such as "0.2.0".
 FLAG_API const char* version();
 
 }  // namespace flag

@@ -35,6 +35,7 @@ class FLAG_API Error : public std::runtime_error {
   // Puts "file:line: routine: " first, naming the outermost call if variants are running.
   Error(FLAG_Error code, const Site& site, const std::string& message);
 
+  // One of the negative FLAG_ERROR_ codes of types.h.
   FLAG_Error code() const noexcept { return code_; }
 
  private:

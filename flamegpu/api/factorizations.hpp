@@ -18,10 +18,12 @@ FLAG_API Dim spdinv(const View& A, const Plan& plan = {}, Site site = {});
 
 // ---- Solves: B := Â⁻¹ B, given the factors of Â in A ----
 
+// A names the triangle that chol has factored.
 FLAG_API void chol_solve(const View& A, const View& B, Site site = {});
+// A holds L\U, as lu_nopiv leaves it.
 FLAG_API void lu_nopiv_solve(const View& A, const View& B, Site site = {});
 
-// One view of blocks that lie directly below one another, such as the panel [A11; A21].
+// One view of blocks that lie directly below one another, such as the panel [A11; A21]. Throws if they do not.
 FLAG_API View stacked(const View& top, const View& bottom, Site site = {});
 inline View stacked(const View& top, const View& middle, const View& bottom, Site site = {}) {
   return stacked(stacked(top, middle, site), bottom, site);
@@ -62,8 +64,8 @@ FLAG_API void apply_q(const View& A, const View& T, const View& B, Site site = {
 FLAG_API void apply_q_adjoint(const View& A, const View& T, const View& B, Site site = {});
 // The first columns of Q, as many as the output has.
 FLAG_API void form_q(const View& A, const View& T, const View& Q, Site site = {});
-// Least squares, for m >= n: B's first n rows become the X that minimises ‖Â X − B‖, and the rest keep the norm of
-// that.
+// Least squares, for m >= n: B's first n rows become the X that minimises ‖Â X − B‖, and the other rows have the norm
+// of that residual.
 FLAG_API void qr_solve(const View& A, const View& T, const View& B, Site site = {});
 // From the triangles to the vector of the τ, and back.
 FLAG_API void recover_tau(const View& T, const View& t, Site site = {});

@@ -12,6 +12,7 @@ namespace flag {
 class FLAG_API Matrix : public View {
  public:
   Matrix() = default;
+  // Allocate m x n elements on the default device, or on the given one. They throw if the memory cannot be had.
   Matrix(Type type, Dim m, Dim n, Site site = {});
   Matrix(Type type, Dim m, Dim n, Device device, Site site = {});
 
@@ -20,6 +21,7 @@ class FLAG_API Matrix : public View {
   static Matrix attach(Type type, Dim m, Dim n, void* buffer, Dim row_stride, Dim col_stride, Device device,
                        Site site = {});
 
+  // Moving hands the storage over, and views of it stay valid. They become invalid when it is freed.
   Matrix(Matrix&& other) noexcept;
   Matrix& operator=(Matrix&& other) noexcept;
   ~Matrix();
@@ -47,11 +49,13 @@ FLAG_API void sync(Site site = {});
 // Host memory that `device` reaches at full speed, with no staging. Plain memory if the device is the host.
 class FLAG_API PinnedBuffer {
  public:
+  // Throws if the memory cannot be pinned.
   PinnedBuffer(std::size_t bytes, Device device, Site site = {});
   PinnedBuffer(const PinnedBuffer&) = delete;
   PinnedBuffer& operator=(const PinnedBuffer&) = delete;
   ~PinnedBuffer();
 
+  // Null if the size is 0.
   void* data() const { return data_; }
 
  private:

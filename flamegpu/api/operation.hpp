@@ -83,6 +83,7 @@ struct Columns {
 struct Cut {
   Dim m = 0, n = 0;
 };
+// One for each operand.
 using Cuts = std::array<Cut, max_operands>;
 
 // A function of an operation's operands, in order. Each is a View or, in a PME, its Quadrants, Rows or Columns.
@@ -111,6 +112,7 @@ class Body {
           std::apply(function, std::tuple{argument<std::decay_t<Arguments>>(call, cuts, next)...});
         }) {}
 
+  // What the function takes: alpha, a plan or a block size, and so many operands.
   bool takes_alpha() const { return takes_alpha_; }
   bool takes_block() const { return takes_block_; }
   std::size_t operands() const { return operands_; }

@@ -11,12 +11,14 @@
 
 namespace flag {
 
+// How a group's zero point, the code that stands for 0, is stored.
 enum class ZeroPoints : FLAG_Zero_points {
   none = FLAG_NO_ZERO_POINTS,            // all are 2^(bits - 1)
   packed = FLAG_PACKED_ZERO_POINTS,      // integers, packed like the codes
   unpacked = FLAG_UNPACKED_ZERO_POINTS,  // any numbers, in the scales' type
 };
 
+// "none", "packed" or "unpacked".
 constexpr const char* name_of(ZeroPoints kind) {
   return kind == ZeroPoints::none ? "none" : kind == ZeroPoints::packed ? "packed" : "unpacked";
 }
@@ -54,6 +56,7 @@ FLAG_API Matrix attach_quantized(Dim m, Dim k, const Quantization& format, const
 // Copies the arrays of W's rows to the host.
 FLAG_API void download_quantized(const View& W, const Packed<std::span<std::byte>>& arrays, Site site = {});
 
+// The format of a quantized matrix. Throws for any other.
 FLAG_API Quantization quantization_of(const View& W, Site site = {});
 
 // A := any block of W, rounded to A's type: float, double, half or bfloat16. A may be on any device, since the work is

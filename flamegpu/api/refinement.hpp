@@ -10,6 +10,7 @@
 
 namespace flag {
 
+// How iterative refinement ended.
 struct Refinement {
   bool converged = false;     // to the backward error of a stable solve in A's type
   int steps = 0;              // corrections after the first solve
@@ -26,6 +27,7 @@ enum class Precision { full, mixed };
 // Why a mixed-precision solve has factored in double after all.
 enum class Fallback { none, out_of_range, factorization_failed, refinement_stalled };
 
+// What a Factorization and its solves had to do.
 struct SolveReport {
   Dim info = 0;              // LAPACK's, from the factorization in A's own type. Unless it is 0, B is left alone.
   int refinement_steps = 0;  // including any before a fallback
@@ -35,6 +37,7 @@ struct SolveReport {
 // The Cholesky factor of an A that names a triangle, or else its LU factors. A must stay as it is while this is used.
 class FLAG_API Factorization {
  public:
+  // Factors a copy of A. Throws if mixed precision is asked for a matrix in single precision.
   Factorization(const View& A, Precision precision, Site site = {});
 
   // B := A⁻¹ B. If refinement stalls, the factors are replaced by ones in double, which later solves use too.
@@ -45,6 +48,7 @@ class FLAG_API Factorization {
 
   // Of the factorization and the latest solve.
   const SolveReport& report() const { return report_; }
+  // The precision of the factors that it holds now.
   Precision precision() const { return factors_.type() == matrix_.type() ? Precision::full : Precision::mixed; }
 
  private:

@@ -8,6 +8,7 @@
 
 namespace flag {
 
+// A sequence of calls that has been captured. It throws if the back end cannot capture, or if a matrix has been freed.
 class FLAG_API Replay {
  public:
   // Captures what `calls` asks of the GPU, and runs none of it. The calls may not wait or reach the host's memory.

@@ -76,6 +76,7 @@ FLAG_API void copy(const View& A, const View& B, Site site = {});               
 FLAG_API void scal(const Scalar& alpha, const View& B, Site site = {});                 // B := alpha B
 FLAG_API void inv_scal(const Scalar& alpha, const View& B, Site site = {});             // B := B / alpha
 FLAG_API void axpy(const Scalar& alpha, const View& A, const View& B, Site site = {});  // B := B + alpha A
+// These set B's diagonal to alpha, add alpha to it, and clear its imaginary parts.
 FLAG_API void set_diagonal(const Scalar& alpha, const View& B, Site site = {});
 FLAG_API void shift_diagonal(const Scalar& alpha, const View& B, Site site = {});
 FLAG_API void make_diagonal_real(const View& A, Site site = {});
@@ -88,6 +89,7 @@ FLAG_API void hermitianize(const View& A, Site site = {});
 
 // ---- Norms, into a real 1 x 1 view on A's device. Beyond a triangle A counts as zero. Any NaN gives NaN. ----
 
+// The largest column sum of absolute values, and the largest absolute value.
 FLAG_API void norm1(const View& A, const View& result, Site site = {});
 FLAG_API void max_abs(const View& A, const View& result, Site site = {});
 // The same, brought to the host.
@@ -96,6 +98,7 @@ FLAG_API double max_abs(const View& A, Site site = {});
 
 // ---- Test matrices ----
 
+// What is known of a matrix. A triangular, symmetric, Hermitian or positive definite operand names one triangle.
 enum class Structure { general, triangular, symmetric, hermitian, positive_definite };
 
 // Fills A or the triangle that it names, alike on every back end, with parts in [-1, 1). A `positive_definite` one has

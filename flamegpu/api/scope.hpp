@@ -11,6 +11,7 @@ class View;
 // While a scope is open on a thread, its calls return 0 and never wait for the device. Scopes nest.
 class FLAG_API Scope {
  public:
+  // Opens a plain scope, whose calls run in order.
   Scope();
   // Its calls become tile tasks, which have all run when it ends. Inside another such scope it joins that one's graph.
   explicit Scope(const Blocks& blocks, Site site = {});

@@ -8,6 +8,7 @@
 
 namespace flag {
 
+// The method that gave the answer.
 enum class SolveMethod { lower_triangular, upper_triangular, cholesky, lu, qr, least_squares, minimum_norm };
 
 // X is written only for the first two.

@@ -20,6 +20,7 @@ struct Spread {
   Dim block;
   std::vector<View> parts;  // for each device, an ordinary matrix with its block columns side by side
 
+  // Block column j, on the device that holds it.
   View column(Dim j) const {
     const Dim count = std::ssize(parts), first = j / count * block;
     const View& part = parts.at(j % count);

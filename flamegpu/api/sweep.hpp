@@ -10,6 +10,7 @@
 
 namespace flag {
 
+// A forward sweep starts at the top or the left, and a backward one at the bottom or the right.
 enum class Direction { forward, backward };
 inline constexpr Direction forward = Direction::forward;
 inline constexpr Direction backward = Direction::backward;
@@ -62,6 +63,7 @@ struct Swept {
   static constexpr auto blocks(const Exposure& step) { return blocks_around<CutRows, CutCols>(step); }
 };
 
+// The ways in which sweep() can cut an operand.
 constexpr Swept<true, true> diagonal(const View& A) { return {A}; }  // gives A00, A01, A02, A10 ... A22
 constexpr Swept<true, false> rows(const View& A) { return {A}; }     // gives A0, A1, A2, from the top
 constexpr Swept<false, true> columns(const View& A) { return {A}; }  // gives A0, A1, A2, from the left
@@ -90,6 +92,7 @@ struct Crossed {
   static constexpr auto blocks(const Exposure& step) { return blocks_around<CutRows, CutCols>(step); }
 };
 
+// The ways in which sweep_2d() can cut an operand: in both dimensions, by rows, or by columns.
 constexpr Crossed<true, true> grid(const View& A, Direction down, Direction across) { return {A, down, across}; }
 constexpr Crossed<true, false> rows(const View& A, Direction down) { return {A, down, forward}; }
 constexpr Crossed<false, true> columns(const View& A, Direction across) { return {A, forward, across}; }
@@ -101,7 +104,8 @@ FLAG_API void note_repartition(const Exposure& step, const Site& site);
 FLAG_API void note_continue(const Exposure& step, const Site& site);
 }  // namespace core
 
-// Its own iterator. Yields the blocks of one operand, or a tuple of those of several.
+// The range that sweep() returns, which is also its own iterator. It yields the blocks of one operand, or a tuple of
+// those of several.
 template <class... Operands>
 class Sweep {
  public:
@@ -156,6 +160,8 @@ class Sweep {
   bool observed_ = core::is_observed();
 };
 
+// A range over the iterations of a loop that exposes `block` rows or columns at a time. Each iteration yields the
+// blocks of its operands. Throws unless the block size is positive and all the operands have the same extent.
 template <class A>
 Sweep<A> sweep(const A& a, Direction direction, Dim block, Site site = {}) {
   return {direction, block, site, a};

@@ -37,6 +37,7 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
+// The best choice that was measured for a range of sizes.
 struct Entry {
   Key key;
   Dim from = 0, to = 0;  // the sizes that it serves, both included
@@ -54,6 +55,7 @@ struct Timing {
   bool ours_is_faster() const { return ours < vendor; }
 };
 
+// All that a tuning file holds.
 struct Contents {
   std::vector<Entry> plans{};
   std::vector<Timing> routines{};
@@ -75,6 +77,7 @@ FLAG_API void add(const std::filesystem::path& file, const Contents& fresh);
 // From now on this process follows these, and not the file. The built-in entries still stand behind them.
 FLAG_API void use(Contents contents);
 
+// The key under which a validated call would be looked up.
 FLAG_API Key key_of(const Call& call);
 // What the call would follow if it had no plan and no tiled scope around it; nothing if that is the defaults.
 FLAG_API std::optional<Choice> choice_for(const Call& call);

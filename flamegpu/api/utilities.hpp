@@ -12,9 +12,9 @@ namespace flag {
 FLAG_API void multiply_elements(const View& A, const View& B, Site site = {});  // b := a b
 FLAG_API void divide_elements(const View& A, const View& B, Site site = {});    // b := b / a
 FLAG_API void invert_elements(const View& B, Site site = {});                   // b := 1 / b
-FLAG_API void conjugate_elements(const View& B, Site site = {});
-FLAG_API void absolute_value(const View& B, Site site = {});   // b := |b|
-FLAG_API void absolute_square(const View& B, Site site = {});  // b := |b|²
+FLAG_API void conjugate_elements(const View& B, Site site = {});                // b := conj(b)
+FLAG_API void absolute_value(const View& B, Site site = {});                    // b := |b|
+FLAG_API void absolute_square(const View& B, Site site = {});                   // b := |b|²
 // B := A, between any two types. A real B gets the real parts, and an int B their whole parts, as far as they fit.
 // Half and bfloat16 go to and from real types only, by way of the host.
 FLAG_API void convert(const View& A, const View& B, Site site = {});
@@ -23,14 +23,17 @@ FLAG_API void convert(const View& A, const View& B, Site site = {});
 
 // B := alpha A + beta B
 FLAG_API void axpby(const Scalar& alpha, const View& A, const Scalar& beta, const View& B, Site site = {});
+// Exchanges the elements of two views of one type and size.
 FLAG_API void swap_elements(const View& A, const View& B, Site site = {});
+// A := Aᵀ, for a square A.
 FLAG_API void transpose_in_place(const View& A, Site site = {});
 // Whether two views of one type have the same size and elements, where NaN equals nothing. It waits for the device.
 FLAG_API bool equal(const View& A, const View& B, Site site = {});
 // Fills Q with orthonormal columns or, if it is wide, rows.
 FLAG_API void randomize_unitary(const View& Q, std::uint64_t seed, Site site = {});
 
-// R has the real type and the size of A. The imaginary part of a real A is 0, and stays so.
+// These read or write one part of each complex element. R has the real type and the size of A. The imaginary part of a
+// real A is 0, and stays so.
 FLAG_API void real_part(const View& A, const View& R, Site site = {});
 FLAG_API void imag_part(const View& A, const View& R, Site site = {});
 FLAG_API void set_real_part(const View& R, const View& A, Site site = {});
@@ -38,6 +41,7 @@ FLAG_API void set_imag_part(const View& R, const View& A, Site site = {});
 
 // ---- Diagonals. A vector that is read may have the real type. ----
 
+// Multiplies B's diagonal by alpha.
 FLAG_API void scale_diagonal(const Scalar& alpha, const View& B, Site site = {});
 FLAG_API void copy_diagonal(const View& A, const View& d, Site site = {});     // d := diag(A)
 FLAG_API void copy_to_diagonal(const View& d, const View& A, Site site = {});  // diag(A) := d
@@ -46,7 +50,8 @@ FLAG_API void apply_diagonal(Side side, const View& x, const View& A, Site site 
 
 // ---- Measures, into a real 1 x 1 view. Any NaN gives NaN. ----
 
-// Only a norm that is out of range overflows or underflows.
+// The square root of the sum of squares, of a matrix and of a vector. Only a norm that is itself out of range
+// overflows or underflows.
 FLAG_API void norm_frobenius(const View& A, const View& result, Site site = {});
 FLAG_API void nrm2(const View& x, const View& result, Site site = {});
 // The sum of |re| + |im|.

@@ -13,6 +13,7 @@
 
 namespace flag::io {
 
+// What a caller may say about a file, where its contents leave a choice.
 struct ReadOptions {
   // By default the file's own: float or complex from a single-precision .npy, else double or double complex.
   std::optional<Type> type{};
@@ -28,6 +29,7 @@ struct ReadOptions {
   std::optional<Dim> expected_rows{};
 };
 
+// What was read.
 struct MatrixFile {
   Matrix matrix;                            // on the cpu device, with both triangles filled
   Structure declared = Structure::general;  // or symmetric or hermitian, where the file says so
@@ -51,6 +53,7 @@ class FLAG_API OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  // Both throw, naming the file, if it cannot be written.
   void write(std::string_view bytes);
   void commit();
 
@@ -63,6 +66,7 @@ class FLAG_API OutputFile {
 // Files that belong together: none replaces an earlier one until all are on the disk.
 class FLAG_API OutputFiles {
  public:
+  // Start another file, empty or holding a matrix.
   OutputFile& add(const std::filesystem::path& path);
   void add_matrix(const std::filesystem::path& path, const View& A);  // as write_matrix
   void commit();
