@@ -1,4 +1,4 @@
-// FLAG's C++ API. docs/api.md is its guide.
+// FLAG's C++ API. docs/guide/programming.md is its guide.
 //
 // Every function throws a flag::Error, before it writes anything, if an operand has been freed or if the operands'
 // sizes, types or devices do not suit each other. It also throws if memory runs out or a back end fails. A numerical

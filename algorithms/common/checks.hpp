@@ -8,7 +8,8 @@ namespace flag::algorithms {
 inline std::string shape(const View& A) { return std::to_string(A.length()) + " x " + std::to_string(A.width()); }
 
 // Throws "A is 3 x 4, and must be square", or the like.
-[[noreturn]] inline void reject_shape(const std::string& name, const View& A, const std::string& need, const Site& site) {
+[[noreturn]] inline void reject_shape(const std::string& name, const View& A, const std::string& need,
+                                      const Site& site) {
   A.require_alive(name, site);
   throw Error(FLAG_ERROR_SIZE, site, "sizes do not conform: " + name + " is " + shape(A) + ", and must " + need);
 }

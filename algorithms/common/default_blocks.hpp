@@ -1,4 +1,5 @@
-// When a factorization with no plan runs by blocks, and on what tiles. docs/performance.md has the measurements.
+// When a factorization with no plan runs by blocks, and on what tiles. docs/reference/performance.md has the
+// measurements.
 #pragma once
 
 #include <flamegpu/flag.hpp>

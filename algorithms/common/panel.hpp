@@ -41,7 +41,8 @@ inline const Operation& made_of_calls(Operation& operation) {
   return operation;
 }
 
-// The shape rule of LU's pivots, and of any other vector with an element for each place on the first operand's diagonal.
+// The shape rule of LU's pivots, and of any other vector with an element for each place on the first operand's
+// diagonal.
 inline Parameter::Shape along_diagonal(const Call& call) { return {min_dim(call.operands[0]), 1}; }
 
 // m n k − (m + n) k² / 2 + k³ / 3 multiply-adds, which is LU's count and half of QR's.

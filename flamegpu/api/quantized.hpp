@@ -1,4 +1,4 @@
-// Matrices of 4-bit or 8-bit weights, and their product with a vector. docs/low-bit.md gives the layout.
+// Matrices of 4-bit or 8-bit weights, and their product with a vector. docs/guide/matrix-vector.md gives the layout.
 //
 // A quantized matrix is a Matrix of Type::quantized, which never changes once it is made. Its blocks of whole rows are
 // views like any other, and copy_of moves one to another device.

@@ -1,4 +1,4 @@
-// Iterative refinement, and the mixed-precision solve that is built on it. docs/solving.md describes the method.
+// Iterative refinement, and the mixed-precision solve that is built on it. docs/guide/solving.md describes the method.
 //
 // A is square and is never changed. If it names a triangle, it is the Hermitian matrix that the triangle stands for.
 // These calls wait for the device and give their own results, even inside a scope.

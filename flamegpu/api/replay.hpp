@@ -1,4 +1,4 @@
-// Calls that are captured once and launched again as a whole, as a CUDA graph is. docs/blocks-gpu.md is their guide.
+// Calls that are captured once and launched again as a whole, as a CUDA graph is. docs/guide/blocks.md is their guide.
 #pragma once
 
 #include <flamegpu/api/device.hpp>

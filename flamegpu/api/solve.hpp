@@ -1,4 +1,5 @@
-// The solve that chooses its method, checks its answer and says how far to trust it. docs/solving.md describes it.
+// The solve that chooses its method, checks its answer and says how far to trust it. docs/guide/solving.md describes
+// it.
 #pragma once
 
 #include <flamegpu/api/refinement.hpp>

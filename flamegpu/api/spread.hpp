@@ -1,4 +1,4 @@
-// Matrices that stay spread over several GPUs. docs/blocks-gpu.md is their guide.
+// Matrices that stay spread over several GPUs. docs/guide/blocks.md is their guide.
 #pragma once
 
 #include <flamegpu/api/matrix.hpp>

@@ -1,4 +1,4 @@
-// The tuning file, which `flag tune` writes and calls with no plan follow. docs/tuning.md is the guide.
+// The tuning file, which `flag tune` writes and calls with no plan follow. docs/guide/comparing.md is the guide.
 #pragma once
 
 #include <flamegpu/api/call.hpp>

@@ -19,7 +19,7 @@ FLAG_API void absolute_square(const View& B, Site site = {});                   
 // Half and bfloat16 go to and from real types only, by way of the host.
 FLAG_API void convert(const View& A, const View& B, Site site = {});
 
-// ---- Whole matrices. Each routine either honours a triangle or rejects it: see docs/cpp-api.md. ----
+// ---- Whole matrices. Each routine either honours a triangle or rejects it: see docs/reference/cpp-api.md. ----
 
 // B := alpha A + beta B
 FLAG_API void axpby(const Scalar& alpha, const View& A, const Scalar& beta, const View& B, Site site = {});

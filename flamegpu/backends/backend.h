@@ -1,4 +1,4 @@
-/* The plug-in interface, in plain C. docs/backends.md is its guide.
+/* The plug-in interface, in plain C. docs/reference/backends.md is its guide.
  *
  * Functions return FLAG_SUCCESS or a negative FLAG_ERROR_ code, and never throw. Work is ordered by its queue and may
  * finish after the function returns. The library adds offsets to device addresses but never follows them. */
@@ -140,9 +140,9 @@ typedef struct FLAG_Packed_rows {
   FLAG_Dim pitch;
 } FLAG_Packed_rows;
 
-/* y := W x + bias with sums in float, where W is m x k in the layout of docs/low-bit.md. Here k may be 0. The scales
- * and the vectors have the type, which is FLAG_FLOAT, FLAG_HALF or FLAG_BFLOAT16. bias.data may be null. Outside the
- * host's memory, every row of codes is aligned to 16 bytes, or to 8 if a group takes no more. */
+/* y := W x + bias with sums in float, where W is m x k in the layout of docs/guide/matrix-vector.md. Here k may be 0.
+ * The scales and the vectors have the type, which is FLAG_FLOAT, FLAG_HALF or FLAG_BFLOAT16. bias.data may be null.
+ * Outside the host's memory, every row of codes is aligned to 16 bytes, or to 8 if a group takes no more. */
 typedef struct FLAG_Qgemv_args {
   FLAG_Datatype type;
   int bits;

@@ -1,4 +1,4 @@
-// Matrix files: Matrix Market, NumPy's .npy and delimited text. docs/files.md is the guide.
+// Matrix files: Matrix Market, NumPy's .npy and delimited text. docs/reference/files.md is the guide.
 #pragma once
 
 #include <flamegpu/api/matrix.hpp>

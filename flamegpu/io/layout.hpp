@@ -1,4 +1,4 @@
-// Where the numbers lie in delimited text. The numbered rules are those of docs/files.md.
+// Where the numbers lie in delimited text. The numbered rules are those of docs/reference/files.md.
 #pragma once
 
 #include <flamegpu/io/io.hpp>

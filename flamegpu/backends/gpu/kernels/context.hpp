@@ -1,4 +1,4 @@
-// What a kernel is written against. docs/kernels.md is the guide.
+// What a kernel is written against. docs/internals/kernels.md is the guide.
 //
 // A kernel is a small value with `threads` (the maximum in a block), a type `Shared`, and
 // `operator()(const Context&, Shared&) const`. It may also have `blocks`, the number that should fit on a
