@@ -1,4 +1,4 @@
-// Matrices that are distributed block-cyclically over the processes that mpirun starts. docs/distributed.md is the
+// Matrices that are distributed block-cyclically over the processes that mpirun starts. docs/guide/blocks.md is the
 // guide. Every rank makes the same calls on them, in the same order, from one thread. An error on one rank is thrown on
 // all.
 #pragma once
