@@ -25,9 +25,8 @@ class RandomCall {
       const bool general = parameter.structure == flag::Structure::general;
       const bool triangular = parameter.structure == flag::Structure::triangular;
       const Dense values = general ? t.matrix(m, n) : triangular ? t.well_conditioned(m) : t.positive_definite(m);
-      const bool follows = operation.companion && !originals_.empty();
       const flag::Matrix& original =
-          originals_.emplace_back(follows ? operation.companion(originals_.front()) : to_device(t, values));
+          originals_.emplace_back(parameter.shape ? flag::output_for(call_, originals_.size()) : to_device(t, values));
       const flag::Matrix& A = operands_.emplace_back(flag::copy_of(original));
       call_.operands.at(operands_.size() - 1) = general             ? flag::View(A)
                                                 : t.either("upper") ? flag::upper(A)
