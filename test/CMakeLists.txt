@@ -11,8 +11,6 @@ if(FLAG_SANITIZE)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
   set_source_files_properties(libflame/ours.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=${FLAG_SANITIZE})
 endif()
-# These two compile one table of calls, against FLAG and against libflame.
-set_source_files_properties(libflame/ours.cpp libflame/theirs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)

@@ -4,6 +4,9 @@
 #include "support/support.hpp"
 #include "tools/compare/benchmark.hpp"
 
+// The namespace keeps this directive from the other files of the unit.
+namespace batch_tests {
+
 using namespace flag;
 
 namespace {
@@ -66,3 +69,5 @@ Test(batches, give_each_factorization_a_fresh_matrix) {
     cr_expect(matrices.size() > 1 && !waited, "%s", gpu.backend_name().c_str());
   }
 }
+
+}  // namespace batch_tests

@@ -4,6 +4,9 @@
 #include "support/support.hpp"
 #include "tools/compare/compare.hpp"
 
+// The namespace keeps this directive from the other files of the unit.
+namespace library_tests {
+
 using namespace flag;
 
 namespace {
@@ -92,3 +95,5 @@ Test(compare_library, the_low_bit_residual_sees_the_bias_and_a_wrong_element) {
     cr_expect_not(definition.residual(call, call) < residual_limit);
   }
 }
+
+}  // namespace library_tests

@@ -10,7 +10,7 @@ using nlohmann::json;
 
 namespace {
 
-json compared(const Session& session, Words arguments, int status = 0) {
+json compared_qgemv(const Session& session, Words arguments, int status = 0) {
   arguments.insert(arguments.begin(), {"compare", "qgemv", "--rounds", "1", "--threads", "1"});
   return session.json(arguments, status);
 }
@@ -29,7 +29,7 @@ double bytes_of(const json& row) { return row["gb_per_second"].get<double>() * r
 
 Test(compare_qgemv, times_every_setting_and_times_an_empty_kernel) {
   for (const std::string& backend : backends()) {
-    const json report = compared(Session(), {"--n", "70", "--group", "32", "--backend", backend});
+    const json report = compared_qgemv(Session(), {"--n", "70", "--group", "32", "--backend", backend});
     std::set<std::string> plans;
     for (const json& row : report["rows"]) {
       cr_expect(row["ok"] == true && row["residual"].get<double>() < 4, "%s", row.dump().c_str());
@@ -48,8 +48,8 @@ Test(compare_qgemv, times_every_setting_and_times_an_empty_kernel) {
 Test(compare_qgemv, reports_the_quantization_error_apart_from_the_residual) {
   for (const int bits : {4, 8}) {
     const json report =
-        compared(Session(), {"--n", "128", "--bits", std::to_string(bits), "--group", "64", "--activations", "bfloat16",
-                             "--zero-points", "unpacked", "--backend", "cpu"});
+        compared_qgemv(Session(), {"--n", "128", "--bits", std::to_string(bits), "--group", "64", "--activations",
+                                   "bfloat16", "--zero-points", "unpacked", "--backend", "cpu"});
     const json& loss = report["quantization"][0];
     cr_expect_float_eq(loss["error"].get<double>() * (1 << bits), 1, 0.15, "%s", loss.dump().c_str());
     cr_expect_eq(loss["bits_per_weight"].get<double>(), bits + 0.5);
@@ -62,7 +62,7 @@ Test(compare_qgemv, reports_the_quantization_error_apart_from_the_residual) {
 Test(compare_qgemv, takes_a_matrix_of_any_shape) {
   const Session session;
   session.write("wide.csv", "-8,1,2\n3,-8,0\n");
-  const json report = compared(session, {"--matrix", "wide.csv", "--backend", "cpu"});
+  const json report = compared_qgemv(session, {"--matrix", "wide.csv", "--backend", "cpu"});
   cr_expect(report["quantization"][0]["error"] == 0 && row_named(report, "default")["residual"].get<double>() < 4);
 }
 
@@ -71,7 +71,7 @@ Test(compare_qgemv, leaves_out_the_back_ends_that_cannot_start) {
   const auto absent = std::ranges::find(known, false, &flag::BackendStatus::available);
   if (absent == known.end()) skip("every back end starts");
   const Session session;
-  const json report = compared(session, {"--n", "16", "--backend", absent->name + ",cpu"});
+  const json report = compared_qgemv(session, {"--n", "16", "--backend", absent->name + ",cpu"});
   cr_expect(report["backends"].size() == 1 && contains(report["notes"][0].get<std::string>(), "was left out"));
   session.expect_failure({"compare", "qgemv", "--backend", absent->name}, 2, {absent->name, absent->reason});
   session.expect_failure({"compare", "qgemv", "--backend", "abacus,cpu"}, 2, {"abacus"});
@@ -110,7 +110,7 @@ Test(compare_qgemv, goes_on_without_onnx_runtime) {
 Test(compare_qgemv, hands_onnx_runtime_the_same_bytes) {
   if (!std::getenv("FLAG_ONNX_PEER")) skip("needs ONNX Runtime, which `make test-onnx` fetches");
   for (const char* zero_points : {"none", "packed", "unpacked"}) {
-    const json report = compared(Session(), {"--n", "200", "--zero-points", zero_points, "--backend", "cpu"});
+    const json report = compared_qgemv(Session(), {"--n", "200", "--zero-points", zero_points, "--backend", "cpu"});
     cr_expect(row_named(report, "ONNX Runtime")["residual"].get<double>() < 4);
   }
 }

@@ -7,7 +7,7 @@ using nlohmann::json;
 
 namespace {
 
-const std::string positive_definite = "4,2,2\n2,5,3\n2,3,6\n";
+const std::string positive_system = "4,2,2\n2,5,3\n2,3,6\n";
 
 void expect_solution(const std::string& A, const std::string& B, const std::string& method, const std::string& X) {
   const Session session;
@@ -33,7 +33,7 @@ void expect_failure(const std::string& A, const std::string& B, int status, cons
 }  // namespace
 
 Test(solve, picks_the_method) {
-  expect_solution(positive_definite, "14,4\n21,2\n26,2\n", "cholesky", "[[1,1],[2,0],[3,0]]");
+  expect_solution(positive_system, "14,4\n21,2\n26,2\n", "cholesky", "[[1,1],[2,0],[3,0]]");
   expect_solution("2,0\n1,-4\n", "2\n-7\n", "lower triangular", "[[1],[2]]");
   expect_solution("2,1\n0,-4\n", "4\n-8\n", "upper triangular", "[[1],[2]]");
   expect_solution("1,3\n2,2\n", "7\n6\n", "lu", "[[1],[2]]");
@@ -62,7 +62,7 @@ Test(solve, subnormal_systems_pass) {
     cr_expect_lt(session.json({"factor", operation, "a"})["residual"].get<double>(), 30);
 }
 
-Test(solve, a_row_serves_as_a_vector) { expect_solution(positive_definite, "14 21 26\n", "cholesky", "[[1],[2],[3]]"); }
+Test(solve, a_row_serves_as_a_vector) { expect_solution(positive_system, "14 21 26\n", "cholesky", "[[1],[2],[3]]"); }
 
 Test(solve, real_and_complex_mix) {
   expect_solution("4,2\n2,5\n", "4+2i\n2+5i\n", "cholesky", "[[[1,0]],[[0,1]]]");
@@ -80,7 +80,7 @@ Test(solve, the_wider_precision_is_used) {
 
 Test(solve, standard_output_is_the_solution_alone) {
   const Session session;
-  session.write("a.csv", positive_definite);
+  session.write("a.csv", positive_system);
   session.write("b.csv", "14\n21\n26\n");
   const Outcome printed = session.flag({"solve", "a.csv", "b.csv"});
   cr_expect(printed.out == "1\n2\n3\n" && contains(printed.err, "cholesky") && contains(printed.err, "residual"));
@@ -91,12 +91,12 @@ Test(solve, standard_output_is_the_solution_alone) {
 Test(solve, failures_name_their_cause) {
   expect_failure("1,0,0\n2,0,0\n3,4,0\n", "1\n2\n3\n", 1, {"singular", "entry (2, 2)"});
   expect_failure("1,2\n2,4\n", "1\n2\n", 1, {"singular", "pivot 2"});
-  expect_failure(positive_definite, "1\nnan\n3\n", 1, {"NaN"});
+  expect_failure(positive_system, "1\nnan\n3\n", 1, {"NaN"});
   expect_failure("1e-300\n", "1e300\n", 1, {"overflows"});
   expect_failure("1,0\n2,0\n3,0\n", "1\n2\n3\n", 1, {"rank deficient", "column 2"});
   expect_failure("1,2\n3,nan\n", "1\n2\n", 1, {"NaN"});
   expect_failure("1\n2\n", "1\ninf\n", 1, {"b: ", "infinity"});
-  expect_failure(positive_definite, "1\n2\n", 2, {"b: ", "2 x 1", "3 rows"});
+  expect_failure(positive_system, "1\n2\n", 2, {"b: ", "2 x 1", "3 rows"});
 }
 
 Test(solve, a_matrix_that_is_singular_to_working_precision_fails) {

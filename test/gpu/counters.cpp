@@ -39,7 +39,7 @@ flag::Device weak_card_or_skip() {
 
 void skip_if_cublas_is_preloaded() {
   const char* preloaded = std::getenv("LD_PRELOAD");
-  if (preloaded && test::contains(preloaded, "libcublas")) cr_skip_test("cuBLAS is preloaded");
+  if (preloaded && test::contains(preloaded, "libcublas")) test::skip("cuBLAS is preloaded");
 }
 
 // The emulator preloads cuBLAS after the runtime.

@@ -32,7 +32,6 @@ inline flag::Device second_or_skip(const flag::Device& first) {
     return flag::Device(first.backend_name(), 1);
   } catch (const flag::Error&) {
     skip("needs two devices");
-    throw;
   }
 }
 

@@ -87,13 +87,12 @@ Test(device_memory, what_is_freed_can_be_used_again) {
 }
 
 Test(devices, the_second_works_like_the_first) {
-  for (const Device& gpu : test::gpus_or_skip()) {
-    cr_expect(test::can_factor_on(test::second_or_skip(gpu)));
-  }
+  test::for_each_device(test::gpus_or_skip(),
+                        [](const Device& gpu) { cr_expect(test::can_factor_on(test::second_or_skip(gpu))); });
 }
 
 Test(devices, mixing_two_in_a_call_is_an_error_and_transfer_is_not) {
-  for (const Device& gpu : test::gpus_or_skip()) {
+  test::for_each_device(test::gpus_or_skip(), [](const Device& gpu) {
     const Matrix B(Type::float64, 30, 30, test::second_or_skip(gpu));
     const Matrix A(Type::float64, 30, 30, gpu);
     const std::vector<double> entries = test::staircase(30, 2);
@@ -101,7 +100,7 @@ Test(devices, mixing_two_in_a_call_is_an_error_and_transfer_is_not) {
     cr_expect_eq(test::error_from([&] { copy(A, B); }).code(), FLAG_ERROR_DEVICE);
     transfer(A, B);
     cr_expect(test::downloaded(B) == entries);
-  }
+  });
 }
 
 Test(runtime, an_event_orders_two_queues) {

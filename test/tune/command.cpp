@@ -9,12 +9,12 @@ namespace tuning = flag::tuning;
 
 namespace {
 
-std::string format_1() { return read_file(source("test/tune/files/format-1.json")); }
+std::string fixture() { return read_file(source("test/tune/files/format-1.json")); }
 
 // Its commands use t.json, which starts as the fixture.
 struct Tuned : Session {
   Tuned() {
-    setenv("FLAG_TUNING", write("t.json", format_1()).c_str(), 1);
+    setenv("FLAG_TUNING", write("t.json", fixture()).c_str(), 1);
     setenv("FLAG_BACKEND", "cpu", 1);
   }
 
@@ -104,7 +104,7 @@ Test(command, factor_and_info_say_what_is_followed) {
 
 Test(command, a_damaged_or_newer_file_gives_one_warning_and_is_kept) {
   const Tuned session;
-  for (const std::string& text : {format_1().substr(0, 700), std::string(R"({"version": 2})")}) {
+  for (const std::string& text : {fixture().substr(0, 700), std::string(R"({"version": 2})")}) {
     session.write("t.json", text);
     const Outcome outcome = session.flag(session.factor_on_sim());
     cr_expect(outcome.status == 0 && !contains(outcome.out, "tuned"));
@@ -133,7 +133,7 @@ Test(command, bad_usage_is_named) {
   session.expect_failure({"tune", "chol", "--n", "8"}, 2, {"--n must lie between 32"});
   session.expect_failure({"tune", "--backend", "abacus"}, 2, {"abacus"});
   cr_expect(contains(session.flag({"tune", "chol", "--seconds", "0.001"}).out, "Give more --seconds"));
-  session.expect_file("t.json", format_1());
+  session.expect_file("t.json", fixture());
   setenv("FLAG_TUNING", "t.json/below.json", 1);
   session.expect_failure({"tune"}, 2, {"below.json: cannot write"});
   setenv("FLAG_TUNING", "off", 1);

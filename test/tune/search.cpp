@@ -104,7 +104,7 @@ Test(search, every_kernel_setting_passes_its_residual) {
   const Device gpu = test::device_or_skip("sim");
   for (const char* name : {"gemm", "herk", "gemv", "symv", "qgemv"}) {
     const auto trial = Trials(gpu).make(forms_of(operation(name), Type::float64).front(), 32, 1, unlimited);
-    for (const Setting& setting : operation(name).settings) {
+    for (const flag::Setting& setting : operation(name).settings) {
       for (const std::string& value : setting.choices) {
         const std::string plan = "leaf[" + setting.name + "=" + value + "]";
         cr_expect_lt(trial->residual({plan}), residual_limit, "%s by %s", name, plan.c_str());
