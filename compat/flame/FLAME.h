@@ -162,15 +162,7 @@ static inline FLAG_Dim flame_size(dim_t size) { return size > INT64_MAX ? INT64_
 #define FLA_Sqrt(...) flame_success_or_failure(FLAG_Flame_Sqrt(__VA_ARGS__))
 #define FLA_Inv_scal(...) FLA_Inv_scalc(FLA_NO_CONJUGATE, __VA_ARGS__)
 
-/* In libflame these call LAPACK. */
-#define FLA_Chol_blk_external FLA_Chol
-#define FLA_Chol_unb_external FLA_Chol
-#define FLA_LU_piv_blk_external FLA_LU_piv
-#define FLA_LU_piv_unb_external FLA_LU_piv
-#define FLA_Trinv_blk_external FLA_Trinv
-#define FLA_Trinv_unb_external FLA_Trinv
-#define FLA_Ttmm_blk_external FLA_Ttmm
-#define FLA_Ttmm_unb_external FLA_Ttmm
+/* The build generates the other names that end in _external. */
 #define FLA_SPDinv_blk_external FLA_SPDinv
 #define FLA_Apply_pivots_unb_external FLA_Apply_pivots
 

@@ -26,7 +26,8 @@ static inline FLA_Obj flash_flat(FLA_Obj H) {
 
 static inline FLA_Obj flash_grid(FLA_Obj A) { return flash_depth(A) ? FLAG_Hier_grid(A) : A; }
 
-/* The view for queries about sizes and offsets. libflame allows those on a freed object too, which is 0 x 0. */
+/* The view for queries about sizes and offsets. libflame allows those on a freed object too, which is 0 x 0.
+ * The build generates FLA_Obj_length and its like, and FLASH_Obj_scalar_length and its like, in FLAME_names.h. */
 static inline FLA_Obj flash_shape(FLA_Obj A) {
   FLA_Obj shape = flash_grid(A);
   if (shape.m == 0 && shape.n == 0) {
@@ -119,13 +120,6 @@ static inline dim_t flash_vector_inc(const char* file, int line, FLA_Obj A) {
 #define FLA_Obj_buffer_at_view(...) FLAME_FROM_HERE(flash_buffer, FALSE, __VA_ARGS__)
 #define FLA_Obj_base_buffer(...) FLAME_FROM_HERE(flash_buffer, TRUE, __VA_ARGS__)
 #define FLA_Obj_elemtype(...) FLAME_FROM_HERE(flash_elemtype, __VA_ARGS__)
-#define FLA_Obj_length(...) ((dim_t)FLAG_Obj_length(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_width(...) ((dim_t)FLAG_Obj_width(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_min_dim(...) ((dim_t)FLAG_Obj_min_dim(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_max_dim(...) ((dim_t)FLAG_Obj_max_dim(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_vector_dim(...) ((dim_t)FLAG_Obj_vector_dim(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_row_offset(...) ((dim_t)FLAG_Obj_row_offset(flash_shape(__VA_ARGS__)))
-#define FLA_Obj_col_offset(...) ((dim_t)FLAG_Obj_col_offset(flash_shape(__VA_ARGS__)))
 #define FLA_Obj_base_length(...) ((dim_t)FLAG_Obj_base_length(flash_grid(__VA_ARGS__)))
 #define FLA_Obj_base_width(...) ((dim_t)FLAG_Obj_base_width(flash_grid(__VA_ARGS__)))
 #define FLA_Obj_is_scalar(...) FLAG_Obj_is_scalar(flash_shape(__VA_ARGS__))
@@ -236,13 +230,6 @@ static inline FLA_Error flash_copy_buffer(const char* file, int line, FLA_Bool i
 #define FLASH_Obj_datatype FLA_Obj_datatype
 #define FLASH_Obj_depth flash_depth
 #define FLASH_Obj_blocksizes(...) ((dim_t)FLAG_Hier_blocksizes(__VA_ARGS__))
-#define FLASH_Obj_scalar_length(H) FLA_Obj_length(flash_flat(H))
-#define FLASH_Obj_scalar_width(H) FLA_Obj_width(flash_flat(H))
-#define FLASH_Obj_scalar_min_dim(H) FLA_Obj_min_dim(flash_flat(H))
-#define FLASH_Obj_scalar_max_dim(H) FLA_Obj_max_dim(flash_flat(H))
-#define FLASH_Obj_scalar_vector_dim(H) FLA_Obj_vector_dim(flash_flat(H))
-#define FLASH_Obj_scalar_row_offset(H) FLA_Obj_row_offset(flash_flat(H))
-#define FLASH_Obj_scalar_col_offset(H) FLA_Obj_col_offset(flash_flat(H))
 #define FLASH_Obj_show(header, H, format, footer) FLA_Obj_show(header, FLASH_IN(H), format, footer)
 
 /* These parts are cut by elements. They are views, so there is nothing to free. */

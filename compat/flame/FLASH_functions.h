@@ -14,7 +14,7 @@ enum { FLAG_HIER_DEPTH_SHIFT = 24 };
 FLAG_API FLAG_Error FLAG_Hier_create(FLAG_Bool with_buffer, FLAG_Datatype datatype, FLAG_Dim m, FLAG_Dim n,
                                      size_t depth, const size_t* b_m, const size_t* b_n, FLAG_Obj* H);
 /* Creates one with the type, shape and block sizes of op(old). */
-FLAG_API FLAG_Error FLAG_Hier_create_conf_to(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* H);
+FLAG_API FLAG_Error FLAG_Hier_create_conf_to(FLAG_Trans trans, FLAG_Obj old, FLAG_Obj* H_new);
 /* Turns a hierarchical object into an ordinary one, which must still be freed. Returns H. */
 FLAG_API FLAG_Obj* FLAG_Hier_forget(FLAG_Obj* H);
 /* Gives the size of the first block at each level, and returns the depth. */

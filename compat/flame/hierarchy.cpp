@@ -230,7 +230,6 @@ Dim flame::tile_of(const FLAG_Obj& H) {
 }
 
 FLAG_DEFINE(void, FLAG_Hier_create, .routine = "FLASH_Obj_create") {
-  required(H, "H", site);
   require_option("the datatype", datatype, {FLAG_FLOAT, FLAG_DOUBLE, FLAG_COMPLEX, FLAG_DOUBLE_COMPLEX, FLAG_INT}, site,
                  FLAG_ERROR_TYPE);
   if (constexpr std::size_t deepest = 255; depth > deepest) {
@@ -246,21 +245,19 @@ FLAG_DEFINE(void, FLAG_Hier_create, .routine = "FLASH_Obj_create") {
     const std::size_t k = depth - 1 - levels.size();
     level = {times(level.rows, b_m, k), times(level.columns, b_n, k)};
   }
-  *H = create(with_buffer != 0, Type(datatype), m, n, std::move(levels), site);
+  H = create(with_buffer != 0, Type(datatype), m, n, std::move(levels), site);
 }
 
 FLAG_DEFINE(void, FLAG_Hier_create_conf_to, .routine = "FLASH_Obj_create_conf_to") {
-  const View shape = with_trans(trans, old, site);
-  FLAG_Obj& made = required(H, "H_new", site);
-  made =
-      create(true, shape.type(site), shape.length(), shape.width(), sizes_of(levels_of(old), transposes(trans)), site);
+  const View shape = trans(old);
+  H_new =
+      create(true, shape.type(site), shape.length(), shape.width(), sizes_of(levels_of(old), trans.transposes()), site);
 }
 
 FLAG_DEFINE(FLAG_Obj*, FLAG_Hier_forget, .routine = "FLASH_Obj_free") {
-  if (!H || !View(*H).is(View::owner) || !core::find_storage(*H)) return H;
-  forget_blocks(H->slot, site);
-  *H = with_depth(*H, 0);
-  return H;
+  if (!View(H).is(View::owner) || !core::find_storage(H)) return &H;
+  forget_blocks(H.slot, site);
+  return &(H = with_depth(H, 0));
 }
 
 FLAG_DEFINE(Dim, FLAG_Hier_blocksizes, .routine = "FLASH_Obj_blocksizes") {
@@ -318,8 +315,8 @@ FLAG_DEFINE(void, FLAG_Hier_create_T, .routine = "FLASH_QR_UT") {
     core::fail(FLAG_ERROR_SIZE, site, "TW is {}, and must be at least {} x {}", core::shape_of(TW), k, k);
   }
   core::elements_of(TW, "TW", true, site);
-  *T = core::create_owned(storage.type, std::clamp<Dim>(k, 1, levels.front().rows), k, storage.device, site);
-  for_each_triangle(*T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(kept, own, site); });
+  T = core::create_owned(storage.type, std::clamp<Dim>(k, 1, levels.front().rows), k, storage.device, site);
+  for_each_triangle(T, with_depth(TW, 0), [&](const View& own, const View& kept) { copy(kept, own, site); });
 }
 
 FLAG_DEFINE(void, FLAG_Hier_store_T, .routine = "FLASH_QR_UT") {

@@ -160,7 +160,7 @@ void transfer_mirrored(const FLAG_Obj& from, const FLAG_Obj& to, const Site& sit
 using namespace flag;
 using namespace flag::flame;
 
-FLAG_DEFINE(void, FLAG_Obj_attach_mirror) { attach_mirror(required(obj, "obj", site), buffer, rs, cs, site); }
+FLAG_DEFINE(void, FLAG_Obj_attach_mirror) { attach_mirror(obj, buffer, rs, cs, site); }
 FLAG_DEFINE(void*, FLAG_Obj_mirror_at_view) { return host_address(obj, site); }
 
 FLAG_DEFINE(void*, FLAG_Obj_pointer) {

@@ -104,32 +104,31 @@ void flame::create_flame_buffer(FLAG_Obj& owner, Dim rs, Dim cs, const Site& sit
   keep_strides(owner, strides);
 }
 
-FLAG_DEFINE(void, FLAG_Flame_Obj_create_buffer) { create_flame_buffer(required(obj, "obj", site), rs, cs, site); }
+FLAG_DEFINE(void, FLAG_Flame_Obj_create_buffer) { create_flame_buffer(obj, rs, cs, site); }
 
 FLAG_DEFINE(void, FLAG_Flame_Obj_attach_buffer) {
-  FLAG_Obj& owner = required(obj, "obj", site);
-  const Strides strides = resolved(owner.m, owner.n, rs, cs);
-  hand_over_buffer(owner, site);
-  attach_mirror(owner, buffer, strides.rs, strides.cs, site);
-  keep_strides(owner, strides);
-  reattach_blocks(owner, site);
+  const Strides strides = resolved(obj.m, obj.n, rs, cs);
+  hand_over_buffer(obj, site);
+  attach_mirror(obj, buffer, strides.rs, strides.cs, site);
+  keep_strides(obj, strides);
+  reattach_blocks(obj, site);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Obj_free) {
-  if (!is_unset(required(obj, "obj", site))) release_with_array(*obj, site, [&] { free_object(*obj, site); });
+  if (!is_unset(obj)) release_with_array(obj, site, [&] { free_object(obj, site); });
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Obj_free_buffer) {
-  const Strides strides = strides_of(required(obj, "obj", site), site);
-  release_with_array(*obj, site, [&] { core::free_buffer(*obj, site); });
-  keep_strides(*obj, strides);
+  const Strides strides = strides_of(obj, site);
+  release_with_array(obj, site, [&] { core::free_buffer(obj, site); });
+  keep_strides(obj, strides);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Obj_free_without_buffer) {
-  if (is_unset(required(obj, "obj", site))) return;
-  hand_over_buffer(*obj, site);
-  free_object(*obj, site);
-  forget_mirror(*obj);
+  if (is_unset(obj)) return;
+  hand_over_buffer(obj, site);
+  free_object(obj, site);
+  forget_mirror(obj);
 }
 
 FLAG_DEFINE(Dim, FLAG_Flame_Obj_row_stride) { return strides_of(obj, site).rs; }

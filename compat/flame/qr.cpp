@@ -125,19 +125,18 @@ void flame::flame_qr(const View& A, const View& T, const Site& site) {
 FLAG_DEFINE(void, FLAG_Flame_QR_UT) { flame_qr(A, T, site); }
 
 FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T) {
-  FLAG_Obj& result = required(T, "T", site);
   const core::Storage& storage = core::storage_of(A, "A", site);
   const Dim m = std::min(panel_width, min_dim(A));
-  result = core::create_without_buffer(storage.type, m, A.n, storage.device, site);
-  create_flame_buffer(result, storage.row_major ? A.n : 0, storage.row_major ? 1 : 0, site);
-  set(0, general(result), site);
+  T = core::create_without_buffer(storage.type, m, A.n, storage.device, site);
+  create_flame_buffer(T, storage.row_major ? A.n : 0, storage.row_major ? 1 : 0, site);
+  set(0, general(T), site);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Househ2_UT) {
   static const Operation& self = define(
       "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
       make_reflector);
-  const bool on_right = side_of(side, site) == right;
+  const bool on_right = side() == right;
   const View x = core::column_of(x2);
   submit({.operation = &self, .operands = {general(chi_1), x, general(tau)}, .site = site});
   if (on_right && is_complex(x.type())) conjugate_elements(x, site);

@@ -107,24 +107,24 @@ FLAG_DEFINE(double, FLAG_Flame_Clock, .needs_init = false) {
 FLAG_DEFINE(void, FLAG_Flame_Random_matrix) { fill_randomly(general(A), FLAG_NONUNIT_DIAG, site); }
 
 FLAG_DEFINE(void, FLAG_Flame_Random_tri_matrix) {
-  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
-  fill_randomly(with_uplo(uplo, A, site), diag, site);
+  diag.check_for_setting();
+  fill_randomly(uplo(A), diag, site);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Random_symm_matrix) {
-  fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-  symmetrize(with_uplo(uplo, A, site), site);
+  fill_randomly(uplo(A), FLAG_NONUNIT_DIAG, site);
+  symmetrize(uplo(A), site);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Random_herm_matrix) {
-  fill_randomly(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-  hermitianize(with_uplo(uplo, A, site), site);
+  fill_randomly(uplo(A), FLAG_NONUNIT_DIAG, site);
+  hermitianize(uplo(A), site);
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Random_spd_matrix) {
-  const Matrix factor = drawn_like(with_uplo(uplo, A, site), FLAG_NONUNIT_DIAG, site);
-  herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, with_uplo(uplo, with_depth(A, 0), site),
-       {}, site.in(nullptr, "AA"));
+  const Matrix factor = drawn_like(uplo(A), FLAG_NONUNIT_DIAG, site);
+  herk(1, uplo == FLAG_LOWER_TRIANGULAR ? View(factor) : adjoint(factor), 0, uplo(with_depth(A, 0)), {},
+       site.in(nullptr, "AA"));
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Random_unitary_matrix) {
@@ -167,5 +167,5 @@ FLAG_DEFINE(void, FLAG_Flame_Inv_scalc, .routine = "FLA_Inv_scal") {
   if (checks && !View(A).empty() && value_of(alpha, site) == 0.0) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "alpha is 0, so A ({}) cannot be divided by it", core::shape_of(A));
   }
-  inv_scal(scalar(with_conj(conj, alpha, site)), general(A), site.in(nullptr, "A"));
+  inv_scal(scalar(conj(alpha)), general(A), site.in(nullptr, "A"));
 }

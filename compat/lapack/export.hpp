@@ -1,29 +1,19 @@
-// Exports a C++ function as a Fortran symbol. The symbol takes every argument by address, and the function takes a
-// Routine and then plain values.
+// Exports a C++ function as a Fortran symbol. The symbol takes every argument by address. The function takes a Routine,
+// and then parameters of the types in routine.hpp, or plain pointers and references.
 #pragma once
 
-#include <cctype>
+#include <tuple>
 
 #include "compat/lapack/routine.hpp"
 
 namespace flag::fortran {
 
-template <class T>
-T from_address(void* address) {
-  if constexpr (std::is_same_v<T, char>) {
-    return static_cast<char>(std::toupper(*static_cast<const unsigned char*>(address)));
-  } else if constexpr (std::is_same_v<T, Number>) {
-    return {address};
-  } else if constexpr (std::is_pointer_v<T>) {
-    return static_cast<T>(address);
-  } else {
-    return *static_cast<std::remove_reference_t<T>*>(address);
-  }
-}
-
-template <class... Parameters, class... Addresses>
-void call(void (*function)(const Routine&, Parameters...), const char* symbol, Type type, Addresses... addresses) {
-  function(Routine(symbol, type), from_address<Parameters>(addresses)...);
+template <class... Parameters>
+void call(void (*function)(const Routine&, Parameters...), const char* symbol, Type type,
+          std::initializer_list<void*> addresses) {
+  Routine routine(symbol, type, addresses.begin());
+  // The braces make the parameters take their arguments from left to right.
+  std::apply(function, std::tuple<const Routine&, Parameters...>{routine, routine.take<Parameters>()...});
 }
 
 }  // namespace flag::fortran
@@ -41,9 +31,9 @@ void call(void (*function)(const Routine&, Parameters...), const char* symbol, T
 #define FLAG_PARAMETER(name) void* name  // NOLINT(bugprone-macro-parentheses): it is a declaration
 #define FLAG_ARGUMENT(name) name
 
-#define FLAG_EXPORT(symbol, type, count, function)                                              \
-  extern "C" FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                       \
-    flag::fortran::call(function, #symbol, flag::Type::type, FLAG_EACH_##count(FLAG_ARGUMENT)); \
+#define FLAG_EXPORT(symbol, type, count, function)                                                \
+  extern "C" FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                         \
+    flag::fortran::call(function, #symbol, flag::Type::type, {FLAG_EACH_##count(FLAG_ARGUMENT)}); \
   }
 #define FLAG_EXPORT_REAL(name, count, function) \
   FLAG_EXPORT(s##name, float32, count, function) FLAG_EXPORT(d##name, float64, count, function)

@@ -7,49 +7,46 @@
 namespace flag::fortran {
 namespace {
 
-void getrf(const Routine& r, int m, int n, void* a, int lda, int* ipiv, int& info) {
-  if (r.rejects(info, {{1, m >= 0}, {2, n >= 0}, {4, holds(lda, m)}})) return;
+void getrf(const Routine& r, Size m, Size n, Out a, int* ipiv, int& info) {
+  if (r.rejects(info, {a.holds(m)})) return;
   r.run([&](Arrays& the) {
-    const View p = the.integers(ipiv, std::min(m, n));
-    info = static_cast<int>(lu(the.matrix(a, m, n, lda), p, r.plan("lu")));
+    const View p = the.packed(Type::int32, ipiv, std::min<int>(m, n), 1);
+    info = static_cast<int>(lu(the.matrix(a, m, n), p, r.plan("lu")));
     pivots_to_lapack(p);
   });
 }
 
-void getrs(const Routine& r, char trans, int n, int nrhs, const void* a, int lda, const int* ipiv, void* b, int ldb,
-           int& info) {
-  if (r.rejects(info, {{1, one_of(trans, "NTC")}, {2, n >= 0}, {3, nrhs >= 0}, {5, holds(lda, n)}, {8, holds(ldb, n)}}))
-    return;
-  if (n == 0 || nrhs == 0) return;
-  const Triangle U{r.type(), 'U', 'N', n, a, lda};
+void getrs(const Routine& r, Trans trans, Size n, Size nrhs, In a, const int* ipiv, Out b, int& info) {
+  if (r.rejects(info, {a.holds(n), b.holds(n)}) || n == 0 || nrhs == 0) return;
+  const Triangle U{r.type(), 'U', 'N', n, a};
   const bool skips_zeros = trans == 'N' && U.first_zero_on_diagonal();
   // Other threads may be solving with the same pivots.
   std::vector<int> pivots(n);
   r.run([&](Arrays& the) {
     std::copy_n(ipiv, n, pivots.begin());
-    const View p = the.integers(pivots.data(), n);
+    const View p = the.packed(Type::int32, pivots.data(), n, 1);
     pivots_from_lapack(p);
-    const View A = the.matrix(a, n, n, lda), B = the.matrix(b, n, nrhs, ldb);
+    const View A = the.matrix(a, n, n), B = the.matrix(b, n, nrhs);
     if (!skips_zeros) return lu_solve(trans == 'N' ? left : right, A, p, with_trans(trans, B));
     apply_pivots(p, B);
     trsm(left, 1, unit(lower(A)), B);
   });
-  if (skips_zeros) U.solve_skipping_zeros(1, b, nrhs, ldb);
+  if (skips_zeros) U.solve_skipping_zeros(1, b, nrhs);
 }
 
-void gesv(const Routine& r, int n, int nrhs, void* a, int lda, int* ipiv, void* b, int ldb, int& info) {
-  if (r.rejects(info, {{1, n >= 0}, {2, nrhs >= 0}, {4, holds(lda, n)}, {7, holds(ldb, n)}})) return;
-  getrf(r, n, n, a, lda, ipiv, info);
-  if (info == 0) getrs(r, 'N', n, nrhs, a, lda, ipiv, b, ldb, info);
+void gesv(const Routine& r, Size n, Size nrhs, Out a, int* ipiv, Out b, int& info) {
+  if (r.rejects(info, {a.holds(n), b.holds(n)})) return;
+  getrf(r, n, n, a, ipiv, info);
+  if (info == 0) getrs(r, 'N', n, nrhs, a, ipiv, b, info);
 }
 
-void geqrf(const Routine& r, int m, int n, void* a, int lda, void* tau, void* work, int lwork, int& info) {
+void geqrf(const Routine& r, Size m, Size n, Out a, void* tau, void* work, const int& lwork, int& info) {
   const bool query = lwork == -1;
-  const int least_work = m > 0 ? std::max(1, n) : 1;
-  if (r.rejects(info, {{1, m >= 0}, {2, n >= 0}, {4, holds(lda, m)}, {7, query || lwork >= least_work}})) return;
-  const int reflectors = query ? 0 : std::min(m, n);
+  const int least_work = m > 0 ? std::max<int>(1, n) : 1;
+  if (r.rejects(info, {a.holds(m), {7, query || lwork >= least_work}})) return;
+  const int reflectors = query ? 0 : std::min<int>(m, n);
   if (reflectors > 0) {
-    r.run([&](Arrays& the) { qr(the.matrix(a, m, n, lda), the.matrix(tau, 1, reflectors, 1), r.plan("qr")); });
+    r.run([&](Arrays& the) { qr(the.matrix(a, m, n), the.packed(r.type(), tau, 1, reflectors), r.plan("qr")); });
   }
   elementwise::with_floating(FLAG_Datatype(r.type()), [&]<class T>(T) {
     // Rounded up, since a float cannot hold every int.

@@ -26,8 +26,8 @@ struct Elements {
 };
 
 template <class T>
-Elements<T> diagonal_of(T* a, int n, int lda) {
-  return {a, n, Dim{lda} + 1};
+Elements<T> diagonal_of(In a, int n) {
+  return {static_cast<T*>(a.data), n, Dim{a.ld} + 1};
 }
 
 constexpr auto is_zero = [](auto x) { return equals(x, 0); };
@@ -39,7 +39,7 @@ void act_by_columns(const Triangle& A, Action action, const Elements<T>& x) {
   for (Dim done = 0; done < A.n; ++done) {
     const Dim j = lower == solves ? done : A.n - 1 - done;
     if (is_zero(x[j])) continue;
-    const T* column = static_cast<const T*>(A.a) + j * A.lda;
+    const T* column = static_cast<const T*>(A.a.data) + j * A.a.ld;
     if (solves && !unit) x[j] = quotient(x[j], column[j]);
     const T factor = solves ? T{} - x[j] : x[j];
     for (Dim i = lower ? j + 1 : 0; i < (lower ? A.n : j); ++i) x[i] = x[i] + factor * column[i];
@@ -51,24 +51,23 @@ void act_by_columns(const Triangle& A, Action action, const Elements<T>& x) {
 
 int Triangle::first_zero_on_diagonal() const {
   if (diag == 'U') return 0;
-  return with_floating(FLAG_Datatype(type),
-                       [&]<class T>(T) { return diagonal_of(static_cast<const T*>(a), n, lda).find(is_zero); });
+  return with_floating(FLAG_Datatype(type), [&]<class T>(T) { return diagonal_of<T>(a, n).find(is_zero); });
 }
 
-void Triangle::solve_skipping_zeros(const Scalar& alpha, void* b, int columns, int ldb) const {
+void Triangle::solve_skipping_zeros(const Scalar& alpha, Out b, int columns) const {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
     const T factor = make<T>(alpha.value().real(), alpha.value().imag());
     for (Dim j = 0; j < columns; ++j) {
-      const Elements<T> x{static_cast<T*>(b) + j * ldb, n, 1};
+      const Elements<T> x{static_cast<T*>(b.data) + j * b.ld, n, 1};
       for (Dim i = 0; i < n; ++i) x[i] = scaled(factor, x[i]);
       act_by_columns(*this, Action::solve, x);
     }
   });
 }
 
-void Triangle::act_skipping_zeros(Action action, void* x, int incx, const std::function<void()>& usual) const {
+void Triangle::act_skipping_zeros(Action action, VectorOut x, const std::function<void()>& usual) const {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
-    const Elements<T> v{static_cast<T*>(x) - std::min<Dim>(0, Dim{n - 1} * incx), n, incx};
+    const Elements<T> v{static_cast<T*>(x.data) - std::min<Dim>(0, Dim{n - 1} * x.step), n, x.step};
     if (action == Action::solve && first_zero_on_diagonal()) return act_by_columns(*this, action, v);
     if (!v.find(is_zero)) return usual();
 
@@ -83,16 +82,16 @@ void Triangle::act_skipping_zeros(Action action, void* x, int incx, const std::f
   });
 }
 
-void invert_with_rows_scaled(Type type, char uplo, int n, void* a, int lda, const std::function<void()>& invert) {
+void invert_with_rows_scaled(Type type, char uplo, int n, Out a, const std::function<void()>& invert) {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
-    const Elements<T> diagonal = diagonal_of(static_cast<T*>(a), n, lda);
+    const Elements<T> diagonal = diagonal_of<T>(a, n);
     if (!diagonal.find([](T x) { return !is_moderate(largest_part(x)); })) return invert();
 
     std::vector<T> scales(n);
     for (Dim i = 0; i < n; ++i) scales[i] = make<T>(unit_scale(largest_part(diagonal[i])));
     const auto scale = [&](bool rows) {
       for (Dim j = 0; j < n; ++j) {
-        T* column = static_cast<T*>(a) + j * lda;
+        T* column = static_cast<T*>(a.data) + j * a.ld;
         for (Dim i = uplo == 'L' ? j : 0; i < (uplo == 'L' ? n : j + 1); ++i) {
           column[i] = scaled(scales[rows ? i : j], column[i]);
         }
@@ -105,9 +104,9 @@ void invert_with_rows_scaled(Type type, char uplo, int n, void* a, int lda, cons
   });
 }
 
-void multiply_with_real_diagonal(Type type, int n, void* a, int lda, const std::function<void()>& multiply) {
+void multiply_with_real_diagonal(Type type, int n, Out a, const std::function<void()>& multiply) {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
-    const Elements<T> diagonal = diagonal_of(static_cast<T*>(a), n, lda);
+    const Elements<T> diagonal = diagonal_of<T>(a, n);
     if (!diagonal.find([](T x) { return imag_part(x) != 0; })) return multiply();
 
     const T last = diagonal[n - 1];

@@ -2,9 +2,7 @@
 // would not give the results of the reference BLAS and LAPACK. They are handled on the host.
 #pragma once
 
-#include <flamegpu/flag.hpp>
-
-#include <functional>
+#include "compat/lapack/routine.hpp"
 
 namespace flag::fortran {
 
@@ -14,8 +12,7 @@ struct Triangle {
   Type type;
   char uplo, diag;
   int n;
-  const void* a;
-  int lda;
+  In a;
 
   // Returns the position from 1, or 0 if there is no such zero.
   int first_zero_on_diagonal() const;
@@ -24,16 +21,16 @@ struct Triangle {
   // 0. So it forms no 0 / 0, and no product of that 0 with an Inf or NaN.
 
   // B := alpha A⁻¹ B in that way.
-  void solve_skipping_zeros(const Scalar& alpha, void* b, int columns, int ldb) const;
+  void solve_skipping_zeros(const Scalar& alpha, Out b, int columns) const;
   // Multiplies or solves with x in that way. `usual` does so without skipping, and is used if the result is the same.
-  void act_skipping_zeros(Action action, void* x, int incx, const std::function<void()>& usual) const;
+  void act_skipping_zeros(Action action, VectorOut x, const std::function<void()>& usual) const;
 };
 
 // Runs `invert`, with the rows scaled if the diagonal is far from 1. The reference's inversion does not depend on
 // the scale of the rows, but FLAG's forms the ratio of two rows' scales, which can overflow.
-void invert_with_rows_scaled(Type type, char uplo, int n, void* a, int lda, const std::function<void()>& invert);
+void invert_with_rows_scaled(Type type, char uplo, int n, Out a, const std::function<void()>& invert);
 
 // Runs `multiply`, a product of a triangle with its adjoint, on the real part of the diagonal.
-void multiply_with_real_diagonal(Type type, int n, void* a, int lda, const std::function<void()>& multiply);
+void multiply_with_real_diagonal(Type type, int n, Out a, const std::function<void()>& multiply);
 
 }  // namespace flag::fortran

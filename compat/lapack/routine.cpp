@@ -3,8 +3,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "compat/lapack/xerbla.hpp"
-
 namespace flag::fortran {
 namespace {
 
@@ -37,20 +35,20 @@ Plan read_plans() {
   return plans;
 }
 
-std::complex<double> value_at(Number number, Type type) {
-  return with_element(type, [&]<class T>(T) { return std::complex<double>(*static_cast<const T*>(number.address)); });
-}
-
 }  // namespace
 
-View Arrays::attach(Type type, const void* data, int m, int n, Dim row_stride, Dim col_stride) {
-  return held_.emplace_back(Matrix::attach(type, m, n, const_cast<void*>(data), row_stride, col_stride,
-                                           device_.on_host() ? device_ : host_device()));
+std::complex<double> value_at(const void* address, Type type) {
+  return with_element(type, [&]<class T>(T) { return std::complex<double>(*static_cast<const T*>(address)); });
 }
 
-View Arrays::attach_vector(const void* data, int n, int step) {
-  const View x = attach(type_, data, n, 1, std::abs(Dim{step}), 1);
-  return step > 0 ? x : reverse_rows(x);
+View Arrays::attach(Type type, void* data, int m, int n, Dim row_stride, Dim col_stride) {
+  return held_.emplace_back(
+      Matrix::attach(type, m, n, data, row_stride, col_stride, device_.on_host() ? device_ : host_device()));
+}
+
+View Arrays::attach_vector(VectorIn x, int n) {
+  const View stored = attach(type_, x.data, n, 1, std::abs(Dim{x.step}), 1);
+  return x.step > 0 ? stored : reverse_rows(stored);
 }
 
 // Returns the view to compute on. A reversed vector is always copied, since otherwise the call would copy its matrix.
@@ -72,10 +70,8 @@ void Arrays::write_back() const {
   if (!device_.on_host()) sync();
 }
 
-Routine::Routine(const char* symbol, Type type) : symbol_(symbol), type_(type), nested_(inside) {}
-
-Scalar Routine::scalar(Number number) const { return value_at(number, type_); }
-Scalar Routine::real_scalar(Number number) const { return value_at(number, real_type(type_)); }
+Routine::Routine(const char* symbol, Type type, void* const* addresses)
+    : symbol_(symbol), type_(type), nested_(inside), addresses_(addresses) {}
 
 Plan Routine::plan(std::string_view operation) const {
   // Never destroyed, since other threads may still be calling as the program ends.
@@ -84,14 +80,16 @@ Plan Routine::plan(std::string_view operation) const {
   return nested_ || found == plans.overrides().end() ? Plan() : found->second;
 }
 
-int Routine::first_bad(std::initializer_list<Argument> arguments) const {
-  const Argument* bad = std::ranges::find(arguments, false, &Argument::valid);
-  if (bad == arguments.end()) return 0;
-  report_bad_argument(symbol_, bad->position);
-  return bad->position;
+int Routine::rejects(std::initializer_list<Check> checks) const {
+  int first = first_bad_;
+  for (const auto& [position, valid] : checks) {
+    if (!valid && (first == 0 || position < first)) first = position;
+  }
+  if (first != 0) report_bad_argument(symbol_, first);
+  return first;
 }
 
-void Routine::run(const Work& work) const try {
+void Routine::run(const std::function<void(Arrays&)>& work) const try {
   inside = true;
   const auto attempt = [&](Arrays::Inputs how) {
     Arrays arrays(type_, nested_ ? host_device() : chosen_device(), how);

@@ -1,6 +1,4 @@
 // Finding and calling the handler of bad arguments.
-#include "compat/lapack/xerbla.hpp"
-
 #include <dlfcn.h>
 #include <link.h>
 
@@ -9,6 +7,8 @@
 #include <cstdio>
 #include <string>
 #include <vector>
+
+#include "compat/lapack/routine.hpp"
 
 // The handler of the program or of its LAPACK, if either had one when this library was loaded.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* name, const int* position,

@@ -13,20 +13,18 @@ struct FLAG_Capture {
 };
 
 FLAG_DEFINE(void, FLAG_Obj_create_spread) {
-  FLAG_Obj& result = required(obj, "obj", site);
   if (count < 1) core::fail(FLAG_ERROR_ARGUMENT, site, "the count of devices is {}", count);
   required(devices, "devices", site);
-  result = spread_matrix(Type(datatype), m, n, block, {devices, devices + count}, site).release();
+  obj = spread_matrix(Type(datatype), m, n, block, {devices, devices + count}, site).release();
 }
 
 FLAG_DEFINE(void, FLAG_Obj_spread_part) {
-  FLAG_Obj& result = required(part, "part", site);
   const std::optional<Spread> spread = spread_of(obj, site);
   if (!spread) core::fail(FLAG_ERROR_OBJECT, site, "the object ({}) is not spread", core::shape_of(obj));
   if (index < 0 || index >= std::ssize(spread->parts)) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is no part {}; the object has {}", index, spread->parts.size());
   }
-  result = spread->parts[index];
+  part = spread->parts[index];
 }
 
 FLAG_DEFINE(void, FLAG_Capture_begin) {
@@ -47,7 +45,7 @@ FLAG_DEFINE(int, FLAG_Rank) { return distributed::rank(site); }
 FLAG_DEFINE(int, FLAG_Ranks) { return distributed::ranks(site); }
 
 FLAG_DEFINE(void, FLAG_Obj_create_distributed) {
-  hand_over(distributed::create(Type(datatype), m, n, {tile, grid_rows}, site), obj, "obj", site);
+  obj = distributed::create(Type(datatype), m, n, {tile, grid_rows}, site).release();
 }
 
 FLAG_DEFINE(void, FLAG_Obj_scatter) { distributed::scatter(host, ld, A, site); }

@@ -8,13 +8,14 @@ namespace {
 
 std::atomic<std::uint64_t> next_seed = 1;
 
-void check_diag_to_set(FLAG_Diag diag, const Site& site) {
-  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}, site);
+// Fills both triangles, whichever one A names.
+void randomize_all(const View& A, Structure structure, const Site& site) {
+  randomize(general(A), structure, next_seed++, site);
 }
 
-void keep_triangle(FLAG_Uplo uplo, FLAG_Diag diag, const View& A, const Site& site) {
-  check_diag_to_set(diag, site);
-  triangularize(with_uplo(uplo, A, site), site);
+void keep_triangle(const UploOption& uplo, const DiagOption& diag, const View& A, const Site& site) {
+  diag.check_for_setting();
+  triangularize(uplo(A), site);
   if (diag != FLAG_NONUNIT_DIAG) set_diagonal(diag == FLAG_UNIT_DIAG ? 1 : 0, general(A), site);
 }
 
@@ -40,10 +41,10 @@ FLAG_DEFINE(void, FLAG_Set_to_identity) {
   set_diagonal(1, A, site.in(nullptr, "A"));
 }
 
-FLAG_DEFINE(void, FLAG_Shift_diag) { shift_diagonal(with_conj(conj, sigma, site), A, site.in(nullptr, "A")); }
+FLAG_DEFINE(void, FLAG_Shift_diag) { shift_diagonal(conj(sigma), A, site.in(nullptr, "A")); }
 FLAG_DEFINE(Dim, FLAG_Sqrt) { return square_root(alpha, site); }
-FLAG_DEFINE(void, FLAG_Symmetrize) { symmetrize(with_uplo(uplo, A, site), site); }
-FLAG_DEFINE(void, FLAG_Hermitianize) { hermitianize(with_uplo(uplo, A, site), site); }
+FLAG_DEFINE(void, FLAG_Symmetrize) { symmetrize(uplo(A), site); }
+FLAG_DEFINE(void, FLAG_Hermitianize) { hermitianize(uplo(A), site); }
 FLAG_DEFINE(void, FLAG_Triangularize) { keep_triangle(uplo, diag, A, site); }
 FLAG_DEFINE(void, FLAG_Norm1) { norm1(A, norm, site); }
 FLAG_DEFINE(void, FLAG_Norm_inf) { norm1(transpose(A), norm, site); }
@@ -56,22 +57,19 @@ FLAG_DEFINE(double, FLAG_Max_elemwise_diff) {
 }
 
 FLAG_DEFINE(void, FLAG_Random_matrix) { randomize(A, Structure::general, next_seed++, site); }
-
-FLAG_DEFINE(void, FLAG_Random_spd_matrix) {
-  randomize(general(with_uplo(uplo, A, site)), Structure::positive_definite, next_seed++, site);
-}
+FLAG_DEFINE(void, FLAG_Random_spd_matrix) { randomize_all(uplo(A), Structure::positive_definite, site); }
 
 FLAG_DEFINE(void, FLAG_Random_tri_matrix) {
-  check_diag_to_set(diag, site);
-  randomize(general(with_uplo(uplo, A, site)), Structure::triangular, next_seed++, site);
+  diag.check_for_setting();
+  randomize_all(uplo(A), Structure::triangular, site);
   keep_triangle(uplo, diag, A, site);
 }
 
-FLAG_DEFINE(void, FLAG_Setr) { set(scalar(alpha), unit(with_uplo(uplo, A, site)), site.in(nullptr, "A")); }
+FLAG_DEFINE(void, FLAG_Setr) { set(scalar(alpha), unit(uplo(A)), site.in(nullptr, "A")); }
 FLAG_DEFINE(void, FLAG_Set_diagonal_vector) { copy_diagonal(A, d, site); }
 FLAG_DEFINE(void, FLAG_Set_diagonal_matrix) { copy_to_diagonal(d, A, site); }
-FLAG_DEFINE(void, FLAG_Scale_diag) { scale_diagonal(with_conj(conj, alpha, site), A, site.in(nullptr, "A")); }
-FLAG_DEFINE(void, FLAG_Apply_diag_matrix) { apply_diagonal(side_of(side, site), with_conj(conj, x, site), A, site); }
+FLAG_DEFINE(void, FLAG_Scale_diag) { scale_diagonal(conj(alpha), A, site.in(nullptr, "A")); }
+FLAG_DEFINE(void, FLAG_Apply_diag_matrix) { apply_diagonal(side(), conj(x), A, site); }
 FLAG_DEFINE(void, FLAG_Obj_extract_real_part) { real_part(A, R, site); }
 FLAG_DEFINE(void, FLAG_Obj_extract_imag_part) { imag_part(A, R, site); }
 
@@ -84,13 +82,13 @@ FLAG_DEFINE(void, FLAG_Obj_set_imag_part) { set_imag_part(real_like(alpha, A, si
 FLAG_DEFINE(void, FLAG_Absolute_value) { absolute_value(general(A), site.in(nullptr, "A")); }
 FLAG_DEFINE(void, FLAG_Absolute_square) { absolute_square(general(A), site.in(nullptr, "A")); }
 FLAG_DEFINE(void, FLAG_Conjugate) { conjugate_elements(general(A), site.in(nullptr, "A")); }
-FLAG_DEFINE(void, FLAG_Conjugate_r) { conjugate_elements(with_uplo(uplo, A, site), site.in(nullptr, "A")); }
+FLAG_DEFINE(void, FLAG_Conjugate_r) { conjugate_elements(uplo(A), site.in(nullptr, "A")); }
 FLAG_DEFINE(void, FLAG_Transpose) { transpose_in_place(A, site); }
 
 FLAG_DEFINE(void, FLAG_Invert) {
-  require_option("conj", conj, {FLAG_NO_CONJUGATE, FLAG_CONJUGATE}, site);
+  const bool conjugates = conj.conjugates();
   invert_elements(general(x), site.in(nullptr, "x"));
-  if (conj == FLAG_CONJUGATE) conjugate_elements(general(x), site);
+  if (conjugates) conjugate_elements(general(x), site);
 }
 
 FLAG_DEFINE(void, FLAG_Negate) { scal(-1, general(x), site.in(nullptr, "x")); }
@@ -109,24 +107,11 @@ FLAG_DEFINE(void, FLAG_Mult_add) {
   convert(sum, general(gamma), site);
 }
 
-FLAG_DEFINE(void, FLAG_Scal_elemwise) {
-  with_input(op(trans, A, site), B, site, [&](const View& X) { multiply_elements(X, general(B), site); });
-}
-
-FLAG_DEFINE(void, FLAG_Inv_scal_elemwise) {
-  with_input(op(trans, A, site), B, site, [&](const View& X) { divide_elements(X, general(B), site); });
-}
-
+FLAG_DEFINE(void, FLAG_Scal_elemwise) { multiply_elements(Unaliased(op(trans, A), B, site), general(B), site); }
+FLAG_DEFINE(void, FLAG_Inv_scal_elemwise) { divide_elements(Unaliased(op(trans, A), B, site), general(B), site); }
 FLAG_DEFINE(void, FLAG_Norm_frob) { norm_frobenius(A, norm, site); }
-
-FLAG_DEFINE(void, FLAG_Random_symm_matrix) {
-  randomize(general(with_uplo(uplo, A, site)), Structure::symmetric, next_seed++, site);
-}
-
-FLAG_DEFINE(void, FLAG_Random_herm_matrix) {
-  randomize(general(with_uplo(uplo, A, site)), Structure::hermitian, next_seed++, site);
-}
-
+FLAG_DEFINE(void, FLAG_Random_symm_matrix) { randomize_all(uplo(A), Structure::symmetric, site); }
+FLAG_DEFINE(void, FLAG_Random_herm_matrix) { randomize_all(uplo(A), Structure::hermitian, site); }
 FLAG_DEFINE(void, FLAG_Random_unitary_matrix) { randomize_unitary(A, next_seed++, site); }
 
 FLAG_DEFINE(void, FLAG_Add_to_diag) {

@@ -60,8 +60,7 @@ std::string option_name(int option) {
   return std::to_string(option);
 }
 
-void reject_option(FLAG_Error code, const char* kind, int option, std::initializer_list<int> allowed,
-                   const Site& site) {
+void reject_option(FLAG_Error code, const char* kind, int option, std::span<const int> allowed, const Site& site) {
   std::vector<std::string> names;
   for (const int other : allowed) names.push_back(option_name(other));
   core::fail(code, site, "{} is {}, and must be one of {}", kind, option_name(option), fmt::join(names, ", "));

@@ -90,12 +90,6 @@ T& required(T* pointer, const char* name, const Site& site) {
   return *pointer;
 }
 
-// Gives a new matrix to the caller, who must free it.
-inline void hand_over(Matrix created, FLAG_Obj* result, const char* name, const Site& site) {
-  FLAG_Obj& object = required(result, name, site);
-  object = created.release();
-}
-
 // ---- Defining a C function ----
 
 struct EntryOptions {
@@ -141,7 +135,9 @@ Result enter(const char* function, EntryOptions options, const Body& body, const
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
 
 // Starts the definition of a C function. The braces that follow are its body, which returns a `Computed` and may throw.
-// The body sees `site` and the parameters of the function's declaration. Any further arguments are EntryOptions.
+// The body sees `site` and the parameters of the function's declaration, with two changes: a `FLAG_Obj*` has been
+// checked and is a reference, and a side, uplo, trans, conj or diag is an Option. Any further arguments are
+// EntryOptions.
 //
 //   FLAG_DEFINE(void, FLAG_Negate) { scal(-1, general(x), site); }
 #define FLAG_DEFINE(Computed, name, ...)                                   \

@@ -33,20 +33,20 @@ View start_solution(const View& triangle, const View& B, const View& X, const Si
   return general(X);
 }
 
-void create_workspace(const View& T, Dim width, FLAG_Obj* W, const Site& site) {
-  hand_over(Matrix(T.type(site), T.length(), width, T.device(site), site), W, "W", site);
+FLAG_Obj workspace(const View& T, Dim width, const Site& site) {
+  return Matrix(T.type(site), T.length(), width, T.device(site), site).release();
 }
 
 }  // namespace
 
-FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Chol) { return chol(with_uplo(uplo, A, site), plan, site); }
+FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Chol) { return chol(uplo(A), plan, site); }
 FLAG_DEFINE_WITH_PLAN(Dim, FLAG_LU_nopiv) { return lu_nopiv(general(A), plan, site); }
-FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Trinv) { return trinv(triangle(uplo, FLAG_NO_TRANSPOSE, diag, A, site), plan, site); }
-FLAG_DEFINE_WITH_PLAN(void, FLAG_Ttmm) { ttmm(with_uplo(uplo, A, site), plan, site); }
-FLAG_DEFINE_WITH_PLAN(Dim, FLAG_SPDinv) { return spdinv(with_uplo(uplo, A, site), plan, site); }
+FLAG_DEFINE_WITH_PLAN(Dim, FLAG_Trinv) { return trinv(diag(uplo(A)), plan, site); }
+FLAG_DEFINE_WITH_PLAN(void, FLAG_Ttmm) { ttmm(uplo(A), plan, site); }
+FLAG_DEFINE_WITH_PLAN(Dim, FLAG_SPDinv) { return spdinv(uplo(A), plan, site); }
 
 FLAG_DEFINE(void, FLAG_Chol_solve) {
-  const View factor = with_uplo(uplo, A, site);
+  const View factor = uplo(A);
   chol_solve(factor, start_solution(factor, B, X, site), site.in(nullptr, "AX"));
 }
 
@@ -61,7 +61,7 @@ FLAG_DEFINE(void, FLAG_LU_piv_solve) {
 }
 
 FLAG_DEFINE(void, FLAG_Apply_pivots) {
-  const View rows = side_of(side, site) == left ? general(A) : transpose(general(A));
+  const View rows = side() == left ? general(A) : transpose(general(A));
   require_option("trans", trans, {FLAG_NO_TRANSPOSE, FLAG_TRANSPOSE, FLAG_CONJ_TRANSPOSE}, site);
   const bool forwards = (trans == FLAG_NO_TRANSPOSE) == (side == FLAG_LEFT);
   (forwards ? apply_pivots : undo_pivots)(p, rows, site.in(nullptr, "Ap"));
@@ -87,7 +87,7 @@ FLAG_DEFINE(void, FLAG_QR_UT_create_T) {
   // As in libflame, T is as wide as A, though the columns beyond the reflectors are not used.
   Matrix wide(View(A).type(), triangles_for(A, site).length(), A.n, View(A).device(), site);
   set(0, wide, site);
-  hand_over(std::move(wide), T, "T", site);
+  T = wide.release();
 }
 
 FLAG_DEFINE(void, FLAG_QR_UT_solve) {
@@ -107,13 +107,13 @@ FLAG_DEFINE(void, FLAG_QR_UT_recover_tau) {
 }
 
 FLAG_DEFINE(void, FLAG_Househ2_UT) {
-  const bool on_left = side_of(side, site) == left;
+  const bool on_left = side() == left;
   householder(chi_1, x2, tau, Reflector::hermitian, site);
   if (!on_left && is_complex(View(x2).type())) copy(copy_of(conjugate(general(x2)), site), general(x2), site);
 }
 
 FLAG_DEFINE(void, FLAG_Apply_H2_UT) {
-  if (side_of(side, site) == left) return reflect(tau, u2, a1, general(A2), site);
+  if (side() == left) return reflect(tau, u2, a1, general(A2), site);
   reflect(tau, conjugate(u2), a1, transpose(general(A2)), site);
 }
 
@@ -125,7 +125,7 @@ FLAG_DEFINE(void, FLAG_Accum_T_UT) {
 
 FLAG_DEFINE(void, FLAG_Apply_Q_UT) {
   require_option("direct", direct, {FLAG_FORWARD, FLAG_BACKWARD}, site);
-  const bool on_left = side_of(side, site) == left;
+  const bool on_left = side() == left;
   // Reversing the order of the reflectors turns Q into Qᴴ, and so does applying them from the other side.
   const bool adjoint_of_q = (is_adjoint(trans, A, site) != (direct == FLAG_BACKWARD)) == on_left;
   (adjoint_of_q ? apply_q_adjoint : apply_q)(by_columns(storev, A, site), T, on_left ? general(B) : adjoint(general(B)),
@@ -134,10 +134,10 @@ FLAG_DEFINE(void, FLAG_Apply_Q_UT) {
 
 FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace) {
   View(B).require_alive("B", site);
-  create_workspace(T, std::max(B.m, B.n), W, site);
+  W = workspace(T, std::max(B.m, B.n), site);
 }
 
 FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace_side) {
   View(B).require_alive("B", site);
-  create_workspace(T, side_of(side, site) == left ? B.n : B.m, W, site);
+  W = workspace(T, side() == left ? B.n : B.m, site);
 }

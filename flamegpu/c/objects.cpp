@@ -24,61 +24,48 @@ bool has_type(const Storage& storage, Type one, Type other) {
   return storage.type == one || storage.type == other || storage.type == Type::constant;
 }
 
-// Runs `change` on an owner, to free or replace its memory.
-void change_buffer(FLAG_Obj* obj, const Site& site, const auto& change) {
-  const FLAG_Obj before = required(obj, "obj", site);
-  change(*obj);
+// Runs `change`, which frees or replaces an owner's memory. `before` is a copy, since `change` may alter the owner.
+void change_buffer(const FLAG_Obj before, const auto& change) {
+  change();
   if (const Interceptor* installed = interceptor) installed->buffer_released(before);
 }
 
-void free_storage(FLAG_Obj* obj, const Site& site) {
-  change_buffer(obj, site, [&](const FLAG_Obj& owner) { core::free_storage(owner, site); });
+void free_storage(const FLAG_Obj& obj, const Site& site) {
+  change_buffer(obj, [&] { core::free_storage(obj, site); });
 }
 
 }  // namespace
 
-FLAG_DEFINE(void, FLAG_Obj_create) { hand_over(Matrix(Type(datatype), m, n, site), obj, "obj", site); }
+FLAG_DEFINE(void, FLAG_Obj_create) { obj = Matrix(Type(datatype), m, n, site).release(); }
 
 FLAG_DEFINE(void, FLAG_Obj_create_conf_to) {
-  const View A = with_trans(trans, old, site);
-  hand_over(Matrix(A.type(site), A.length(), A.width(), A.device(site), site), obj, "obj", site);
+  const View A = trans(old);
+  obj = Matrix(A.type(site), A.length(), A.width(), A.device(site), site).release();
 }
 
-FLAG_DEFINE(void, FLAG_Obj_create_copy_of) { hand_over(copy_of(with_trans(trans, old, site), site), obj, "obj", site); }
-
-FLAG_DEFINE(void, FLAG_Obj_create_constant) {
-  FLAG_Obj& result = required(obj, "obj", site);
-  result = core::create_constant(real, site);
-}
-
-FLAG_DEFINE(void, FLAG_Obj_create_complex_constant) {
-  FLAG_Obj& result = required(obj, "obj", site);
-  result = core::create_constant({real, imag}, site);
-}
+FLAG_DEFINE(void, FLAG_Obj_create_copy_of) { obj = copy_of(trans(old), site).release(); }
+FLAG_DEFINE(void, FLAG_Obj_create_constant) { obj = core::create_constant(real, site); }
+FLAG_DEFINE(void, FLAG_Obj_create_complex_constant) { obj = core::create_constant({real, imag}, site); }
 
 FLAG_DEFINE(void, FLAG_Obj_create_without_buffer) {
-  FLAG_Obj& result = required(obj, "obj", site);
-  result = core::create_without_buffer(Type(datatype), m, n, default_device(site), site);
+  obj = core::create_without_buffer(Type(datatype), m, n, default_device(site), site);
 }
 
 FLAG_DEFINE(void, FLAG_Obj_attach_buffer) {
-  change_buffer(obj, site, [&](FLAG_Obj& owner) {
-    const Device own = View(owner).device(site);
-    core::attach_buffer(owner, buffer, rs, cs, own.on_host() ? own : core::cpu_device(), site);
-  });
+  const Device own = View(obj).device(site);
+  change_buffer(obj, [&] { core::attach_buffer(obj, buffer, rs, cs, own.on_host() ? own : core::cpu_device(), site); });
 }
 
 FLAG_DEFINE(void, FLAG_Obj_attach_device_buffer) {
-  change_buffer(obj, site,
-                [&](FLAG_Obj& owner) { core::attach_buffer(owner, buffer, rs, cs, View(owner).device(site), site); });
+  change_buffer(obj, [&] { core::attach_buffer(obj, buffer, rs, cs, View(obj).device(site), site); });
 }
 
 FLAG_DEFINE(void, FLAG_Obj_create_buffer) {
-  change_buffer(obj, site, [&](FLAG_Obj& owner) { core::create_buffer(owner, rs, cs, site); });
+  change_buffer(obj, [&] { core::create_buffer(obj, rs, cs, site); });
 }
 
 FLAG_DEFINE(void, FLAG_Obj_free_buffer) {
-  change_buffer(obj, site, [&](const FLAG_Obj& owner) { core::free_buffer(owner, site); });
+  change_buffer(obj, [&] { core::free_buffer(obj, site); });
 }
 
 FLAG_DEFINE(void, FLAG_Obj_free) { free_storage(obj, site); }
@@ -122,7 +109,6 @@ FLAG_DEFINE(FLAG_Obj, FLAG_Obj_base) { return core::base_of(live(obj, site)); }
 FLAG_DEFINE(void*, FLAG_Obj_buffer_at_view) { return View(live(obj, site)).data(); }
 FLAG_DEFINE(void*, FLAG_Obj_base_buffer) { return stored(obj, site).data; }
 FLAG_DEFINE(const char*, FLAG_Obj_backend) { return device_of(stored(obj, site)).backend()->name.c_str(); }
-
 FLAG_DEFINE(bool, FLAG_Obj_is_on_host) { return device_of(stored(obj, site)).on_host(); }
 FLAG_DEFINE(bool, FLAG_Obj_is_int) { return stored(obj, site).type == Type::int32; }
 FLAG_DEFINE(bool, FLAG_Obj_is_floating_point) { return stored(obj, site).type < Type::int32; }
@@ -138,7 +124,7 @@ FLAG_DEFINE(bool, FLAG_Obj_has_zero_dim) { return View(live(obj, site)).empty();
 FLAG_DEFINE(bool, FLAG_Obj_is_conformal_to) {
   core::storage_of(A, "A", site);
   core::storage_of(B, "B", site);
-  const View shown = with_trans(trans, A, site);
+  const View shown = trans(A);
   return shown.length() == B.m && shown.width() == B.n;
 }
 

@@ -3,11 +3,14 @@
 
 #include <flamegpu/c/entry.hpp>
 
+#include <optional>
+#include <span>
+
 namespace flag::c {
 
 // An option's name, such as "FLAG_TL", or its number if it has no name.
 std::string option_name(int option);
-[[noreturn]] void reject_option(FLAG_Error code, const char* kind, int option, std::initializer_list<int> allowed,
+[[noreturn]] void reject_option(FLAG_Error code, const char* kind, int option, std::span<const int> allowed,
                                 const Site& site);
 
 inline void require_option(const char* kind, int option, std::initializer_list<int> allowed, const Site& site,
@@ -23,41 +26,60 @@ inline void require_option(const char* kind, int option, std::initializer_list<i
   return View(alpha).is(View::conjugated) ? std::conj(storage->value) : storage->value;
 }
 
-inline Side side_of(FLAG_Side side, const Site& site) {
-  require_option("side", side, {FLAG_LEFT, FLAG_RIGHT}, site);
-  return Side(side);
-}
+// An option as the body of a C function sees it. Each kind below checks its value when it is applied, so a function
+// that allows other values can first test it as an int.
+struct Option {
+  int value;
+  const Site& site;
 
-inline View with_trans(FLAG_Trans trans, const View& A, const Site& site) {
-  switch (trans) {
-    case FLAG_NO_TRANSPOSE: return A;
-    case FLAG_TRANSPOSE: return transpose(A);
-    case FLAG_CONJ_TRANSPOSE: return adjoint(A);
-    case FLAG_CONJ_NO_TRANSPOSE: return conjugate(A);
-    default:
-      reject_option(FLAG_ERROR_ARGUMENT, "trans", trans,
-                    {FLAG_NO_TRANSPOSE, FLAG_TRANSPOSE, FLAG_CONJ_TRANSPOSE, FLAG_CONJ_NO_TRANSPOSE}, site);
+  operator int() const { return value; }
+  void require(const char* kind, std::initializer_list<int> allowed) const {
+    require_option(kind, value, allowed, site);
   }
-}
+};
+
+struct SideOption : Option {
+  Side operator()() const {
+    require("side", {FLAG_LEFT, FLAG_RIGHT});
+    return Side(value);
+  }
+};
+
+struct TransOption : Option {
+  [[gnu::always_inline]] View operator()(const View& A) const {
+    if (value == FLAG_NO_TRANSPOSE) return A;
+    require("trans", {FLAG_NO_TRANSPOSE, FLAG_TRANSPOSE, FLAG_CONJ_TRANSPOSE, FLAG_CONJ_NO_TRANSPOSE});
+    return value == FLAG_TRANSPOSE ? transpose(A) : value == FLAG_CONJ_TRANSPOSE ? adjoint(A) : conjugate(A);
+  }
+  bool transposes() const { return value == FLAG_TRANSPOSE || value == FLAG_CONJ_TRANSPOSE; }
+};
+
+struct ConjOption : Option {
+  bool conjugates() const {
+    require("conj", {FLAG_NO_CONJUGATE, FLAG_CONJUGATE});
+    return value == FLAG_CONJUGATE;
+  }
+  View operator()(const View& A) const { return conjugates() ? conjugate(A) : A; }
+};
+
+struct UploOption : Option {
+  View operator()(const View& A) const {
+    require("uplo", {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR});
+    return value == FLAG_LOWER_TRIANGULAR ? lower(general(A)) : upper(general(A));
+  }
+};
+
+struct DiagOption : Option {
+  View operator()(const View& A) const {
+    require("diag", {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG});
+    return value == FLAG_UNIT_DIAG ? unit(A) : A;
+  }
+  // A call that sets the diagonal may also make it zero.
+  void check_for_setting() const { require("diag", {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG, FLAG_ZERO_DIAG}); }
+};
 
 // op(A) for an operand that is used whole.
-inline View op(FLAG_Trans trans, const View& A, const Site& site) { return with_trans(trans, general(A), site); }
-
-inline View with_conj(FLAG_Conj conj, const View& A, const Site& site) {
-  require_option("conj", conj, {FLAG_NO_CONJUGATE, FLAG_CONJUGATE}, site);
-  return conj == FLAG_CONJUGATE ? conjugate(A) : A;
-}
-
-inline View with_uplo(FLAG_Uplo uplo, const View& A, const Site& site) {
-  require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR}, site);
-  return uplo == FLAG_LOWER_TRIANGULAR ? lower(general(A)) : upper(general(A));
-}
-
-inline View triangle(FLAG_Uplo uplo, FLAG_Trans trans, FLAG_Diag diag, const View& A, const Site& site) {
-  require_option("diag", diag, {FLAG_UNIT_DIAG, FLAG_NONUNIT_DIAG}, site);
-  const View stored = with_uplo(uplo, A, site);
-  return with_trans(trans, diag == FLAG_UNIT_DIAG ? unit(stored) : stored, site);
-}
+inline View op(const TransOption& trans, const View& A) { return trans(general(A)); }
 
 // Whether both show the same writable elements in the same way, so that a copy or swap has nothing to do.
 inline bool is_same_view(const View& A, const View& B, const Site& site) {
@@ -69,10 +91,17 @@ inline bool is_same_view(const View& A, const View& B, const Site& site) {
   return true;
 }
 
-// Runs an element-wise call on its input A, or on a copy of A if A is the output B or the conjugate of B.
-inline void with_input(const View& A, const View& B, const Site& site, const auto& call) {
-  is_same_view(A.with(0, View::conjugated), B.with(0, View::conjugated), site) ? call(copy_of(A, site)) : call(A);
-}
+// The input A of an element-wise call, or a copy of A if A is the output B or the conjugate of B.
+class Unaliased : public View {
+ public:
+  [[gnu::always_inline]] Unaliased(const View& A, const View& B, const Site& site) : View(A) {
+    if (is_same_view(A.with(0, conjugated), B.with(0, conjugated), site))
+      View::operator=(copy_.emplace(copy_of(A, site)));
+  }
+
+ private:
+  std::optional<Matrix> copy_;
+};
 
 // Throws whatever the calls would throw for their arguments, but runs none of them.
 inline void check_only(const auto& calls) {
@@ -81,7 +110,5 @@ inline void check_only(const auto& calls) {
   } dropper;
   calls();
 }
-
-inline bool transposes(FLAG_Trans trans) { return trans == FLAG_TRANSPOSE || trans == FLAG_CONJ_TRANSPOSE; }
 
 }  // namespace flag::c

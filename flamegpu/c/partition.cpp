@@ -25,7 +25,7 @@ class Partition {
     }
     const Dim m = std::min(mb, A.length());
     const Dim n = std::min(nb, A.width());
-    cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts, site);
+    cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts);
   }
 
   // The middle block is taken from the piece named by `where`.
@@ -50,8 +50,7 @@ class Partition {
                         CutRows ? mb : whole.length(),
                         CutCols ? nb : whole.width(),
                         where};
-    cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks,
-           site);
+    cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks);
     blocks[middle]->taken_from = where;
     core::note_repartition(step, site);
   }
@@ -68,13 +67,11 @@ class Partition {
     }
     const Exposure step{whole,          CutRows ? blocks[0]->m : 0, CutCols ? blocks[0]->n : 0, moved.m, moved.n,
                         opposite(where)};
-    cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts, site);
+    cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts);
     core::note_continue(step, site);
   }
 
-  static void merge(const Given<2>& parts, FLAG_Obj* A, const Site& site) {
-    required(A, "A", site) = joined<2>(parts, site);
-  }
+  static View merged(const Given<2>& parts, const Site& site) { return joined<2>(parts, site); }
 
  private:
   template <int Parts>
@@ -96,12 +93,7 @@ class Partition {
 
   static void check_option(int where, const Site& site) {
     if (is_option(where)) return;
-    std::apply(
-        [&](auto... allowed) {
-          reject_option(FLAG_ERROR_PARTITION, CutRows && CutCols ? "the quadrant" : "the side", where, {allowed...},
-                        site);
-        },
-        options);
+    reject_option(FLAG_ERROR_PARTITION, CutRows && CutCols ? "the quadrant" : "the side", where, options, site);
   }
 
   template <int Parts>
@@ -170,22 +162,21 @@ class Partition {
                name<Parts>(index), places);
   }
 
-  static void cut(const View& A, Dim i, Dim j, const Wanted<2>& parts, const Site& site) {
-    cut<2>(A, {0, i, A.length()}, {0, j, A.width()}, parts, site);
+  static void cut(const View& A, Dim i, Dim j, const Wanted<2>& parts) {
+    cut<2>(A, {0, i, A.length()}, {0, j, A.width()}, parts);
   }
 
   // The edges in a direction that is not cut are ignored, apart from the first and the last.
   template <int Parts>
   [[gnu::always_inline]] static void cut(const View A, const std::array<Dim, Parts + 1>& rows,
-                                         const std::array<Dim, Parts + 1>& cols, const Wanted<Parts>& pieces,
-                                         const Site& site) {
+                                         const std::array<Dim, Parts + 1>& cols, const Wanted<Parts>& pieces) {
     constexpr int total = count(Parts);
 #pragma GCC unroll 9
     for (int k = 0; k < total; ++k) {
       const int i = k / across<Parts>;
       const int j = k % across<Parts>;
-      required(pieces[k], name<Parts>(k), site) = A.unchecked_block(
-          rows[i], cols[j], rows[CutRows ? i + 1 : Parts] - rows[i], cols[CutCols ? j + 1 : Parts] - cols[j]);
+      *pieces[k] = A.unchecked_block(rows[i], cols[j], rows[CutRows ? i + 1 : Parts] - rows[i],
+                                     cols[CutCols ? j + 1 : Parts] - cols[j]);
     }
   }
 };
@@ -196,23 +187,24 @@ using ByColumns = Partition<false, true>;
 
 }  // namespace
 
-FLAG_DEFINE(void, FLAG_Part_2x2) { Both::part(A, {ATL, ATR, ABL, ABR}, mb, nb, quadrant, site); }
-FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {AT, AB}, mb, 0, side, site); }
-FLAG_DEFINE(void, FLAG_Part_1x2) { ByColumns::part(A, {AL, AR}, 0, nb, side, site); }
+FLAG_DEFINE(void, FLAG_Part_2x2) { Both::part(A, {&ATL, &ATR, &ABL, &ABR}, mb, nb, quadrant, site); }
+FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {&AT, &AB}, mb, 0, side, site); }
+FLAG_DEFINE(void, FLAG_Part_1x2) { ByColumns::part(A, {&AL, &AR}, 0, nb, side, site); }
 
 FLAG_DEFINE(void, FLAG_Repart_2x2_to_3x3) {
-  Both::repart({&ATL, &ATR, &ABL, &ABR}, {A00, A01, A02, A10, A11, A12, A20, A21, A22}, mb, nb, quadrant, site);
+  Both::repart({&ATL, &ATR, &ABL, &ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, mb, nb, quadrant,
+               site);
 }
 
-FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {A0, A1, A2}, mb, 0, side, site); }
-FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {A0, A1, A2}, 0, nb, side, site); }
+FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {&A0, &A1, &A2}, mb, 0, side, site); }
+FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {&A0, &A1, &A2}, 0, nb, side, site); }
 
 FLAG_DEFINE(void, FLAG_Cont_with_3x3_to_2x2) {
-  Both::cont_with({ATL, ATR, ABL, ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, quadrant, site);
+  Both::cont_with({&ATL, &ATR, &ABL, &ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, quadrant, site);
 }
 
-FLAG_DEFINE(void, FLAG_Cont_with_3x1_to_2x1) { ByRows::cont_with({AT, AB}, {&A0, &A1, &A2}, side, site); }
-FLAG_DEFINE(void, FLAG_Cont_with_1x3_to_1x2) { ByColumns::cont_with({AL, AR}, {&A0, &A1, &A2}, side, site); }
-FLAG_DEFINE(void, FLAG_Merge_2x2) { Both::merge({&ATL, &ATR, &ABL, &ABR}, A, site); }
-FLAG_DEFINE(void, FLAG_Merge_2x1) { ByRows::merge({&AT, &AB}, A, site); }
-FLAG_DEFINE(void, FLAG_Merge_1x2) { ByColumns::merge({&AL, &AR}, A, site); }
+FLAG_DEFINE(void, FLAG_Cont_with_3x1_to_2x1) { ByRows::cont_with({&AT, &AB}, {&A0, &A1, &A2}, side, site); }
+FLAG_DEFINE(void, FLAG_Cont_with_1x3_to_1x2) { ByColumns::cont_with({&AL, &AR}, {&A0, &A1, &A2}, side, site); }
+FLAG_DEFINE(void, FLAG_Merge_2x2) { A = Both::merged({&ATL, &ATR, &ABL, &ABR}, site); }
+FLAG_DEFINE(void, FLAG_Merge_2x1) { A = ByRows::merged({&AT, &AB}, site); }
+FLAG_DEFINE(void, FLAG_Merge_1x2) { A = ByColumns::merged({&AL, &AR}, site); }

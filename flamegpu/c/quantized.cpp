@@ -27,16 +27,16 @@ FLAG_DEFINE(void, FLAG_Packed_sizes) {
   result.zero_points_bytes = zero_points;
 }
 
-FLAG_DEFINE(void, FLAG_Quantize) { hand_over(quantize(A, format_of(format), site), W, "W", site); }
+FLAG_DEFINE(void, FLAG_Quantize) { W = quantize(A, format_of(format), site).release(); }
 
 FLAG_DEFINE(void, FLAG_Obj_upload_quantized) {
-  hand_over(upload_quantized(m, k, format_of(format), spans_of<const std::byte>(arrays), default_device(site), site), W,
-            "W", site);
+  const auto spans = spans_of<const std::byte>(arrays);
+  W = upload_quantized(m, k, format_of(format), spans, default_device(site), site).release();
 }
 
 FLAG_DEFINE(void, FLAG_Obj_attach_quantized) {
-  hand_over(attach_quantized(m, k, format_of(format), spans_of<const std::byte>(arrays), default_device(site), site), W,
-            "W", site);
+  const auto spans = spans_of<const std::byte>(arrays);
+  W = attach_quantized(m, k, format_of(format), spans, default_device(site), site).release();
 }
 
 FLAG_DEFINE(void, FLAG_Obj_download_quantized) { download_quantized(W, spans_of<std::byte>(arrays), site); }

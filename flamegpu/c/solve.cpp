@@ -15,15 +15,15 @@ static_assert(int(SolveMethod::lower_triangular) == FLAG_BY_LOWER_TRIANGLE &&
 
 namespace {
 
-View system_matrix(FLAG_Uplo uplo, const View& A, const Site& site) {
-  require_option("uplo", uplo, {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX}, site);
-  return uplo == FLAG_FULL_MATRIX ? general(A) : with_uplo(uplo, A, site);
+View system_matrix(const UploOption& uplo, const View& A) {
+  uplo.require("uplo", {FLAG_LOWER_TRIANGULAR, FLAG_UPPER_TRIANGULAR, FLAG_FULL_MATRIX});
+  return uplo == FLAG_FULL_MATRIX ? general(A) : uplo(A);
 }
 
 }  // namespace
 
 FLAG_DEFINE(Dim, FLAG_Solve) {
-  const SolveDiagnosis result = solve(system_matrix(uplo, A, site), general(B), general(X), {}, site);
+  const SolveDiagnosis result = solve(system_matrix(uplo, A), general(B), general(X), {}, site);
   if (diagnosis) {
     *diagnosis = {FLAG_Solve_status(result.status),
                   FLAG_Solve_method(result.method),
@@ -36,7 +36,7 @@ FLAG_DEFINE(Dim, FLAG_Solve) {
 }
 
 FLAG_DEFINE(Dim, FLAG_Solve_mixed) {
-  const View matrix = system_matrix(uplo, A, site);
+  const View matrix = system_matrix(uplo, A);
   View(B).require_alive("B", site);
   const Matrix Y = copy_of(general(B), site);
   // A, Y and X have the shapes of a product's operands, so GEMM's checks find a bad X before any work is done.

@@ -31,10 +31,10 @@ void exchange(bool into_A, const View& A, const Array& array, const Site& site) 
 }
 
 // op(B), where B is the block of A at (i, j) for which that is m x n.
-View block_at(FLAG_Trans trans, Dim m, Dim n, Dim i, Dim j, const View& A, const Site& site) {
+View block_at(const TransOption& trans, Dim m, Dim n, Dim i, Dim j, const View& A, const Site& site) {
   A.require_alive("A", site);
-  const bool transposed = transposes(trans);
-  return with_trans(trans, general(A).block(i, j, transposed ? n : m, transposed ? m : n, site), site);
+  const bool transposed = trans.transposes();
+  return trans(general(A).block(i, j, transposed ? n : m, transposed ? m : n, site));
 }
 
 Matrix uploaded(const Array& array, Device device, const Site& site) {
@@ -65,7 +65,7 @@ FLAG_DEFINE(void, FLAG_Copy_object_to_buffer) {
 FLAG_DEFINE(void, FLAG_Axpy_buffer_to_object) {
   const View block = block_at(trans, m, n, i, j, A, site);
   const Matrix source = uploaded({block.type(), m, n, const_cast<void*>(buffer), rs, cs}, block.device(), site);
-  axpy(scalar(alpha), with_trans(trans, source, site), with_trans(trans, block, site), site);
+  axpy(scalar(alpha), trans(source), trans(block), site);
 }
 
 FLAG_DEFINE(void, FLAG_Axpy_object_to_buffer) {

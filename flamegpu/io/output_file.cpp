@@ -25,9 +25,6 @@ struct OutputFile::State {
   int descriptor = -1;
   bool closed = false;
 
-  State() = default;
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
   ~State() { discard(); }
 
   void discard() {
