@@ -61,7 +61,7 @@ def cpp_reference(build: Path) -> Iterator[str]:
     functions = re.findall(r"^(?:  )?(?!return|using|if)\w[\w:<>,*& ]*[ &*]([a-z_0-9]+)\(", headers, re.M)
     constants = re.findall(r"^inline constexpr \S+ (\w+) =", headers, re.M)
     operation = re.findall(r"^struct Operation \{.*?^\};", headers, re.M | re.S)[0]
-    fields = [plain or pointer for plain, pointer in re.findall(r"^  \S+ (?:(\w+)[{; ]|\(\*(\w+)\))", operation, re.M)]
+    fields = re.findall(r"^  (?!enum)\w[^=\n]* (\w+)(?:\{\}| = \S+)?;", operation, re.M)
     symbols = re.findall(r"^flag::(?:io::|backend::)?([a-z_0-9]+)[\[(]", "\n".join(exported(build)), re.M)
     assert "Matrix" in types and {"lower", "inner"} <= set(functions) and "leaf" in fields and "chol" in symbols
     listed = names_in(prose_of(CHECKOUT / "docs/reference/cpp-api.md"))
@@ -69,7 +69,9 @@ def cpp_reference(build: Path) -> Iterator[str]:
     symbols = list(set(symbols) - set(re.findall(r"(\w+)\(\);", text_of("flamegpu/io/interrupts.hpp"))))
     for name in sorted({*types, *functions, *constants, *fields, *symbols} - listed - UNNAMED):
         yield f"cpp-api.md lacks {name}"
-    for name in sorted(listed - set(re.findall(r"\w+", text_of("flamegpu/api/*", *OTHER_HEADERS))) - {"cout"}):
+    known = set(re.findall(r"\w+", text_of("flamegpu/api/*", *OTHER_HEADERS))) | {"cout"}
+    known |= {header.stem for header in CHECKOUT.glob("flamegpu/api/*.hpp")}
+    for name in sorted(listed - known):
         yield f"cpp-api.md has {name}, which is in no header"
 
 
@@ -103,7 +105,8 @@ def commands_in_passing(build: Path) -> Iterator[str]:
     commands = options_of(build)
     targets = set(" ".join(re.findall(r"^(\w[\w -]*):", text_of("Makefile"), re.M)).split())
     for page in all_pages():
-        lines = [line for block in blocks_of(page) if block.needs for line in block.text.splitlines()]
+        lines = [line.partition(" # ")[0] for block in blocks_of(page) if block.needs
+                 for line in block.text.splitlines()]
         for line in [*SPAN.findall(prose_of(page)), *lines]:
             for command, rest in re.findall(r"(?:^|[ /])(flag_bench|flag [a-z]+)\b([^#|;&]*)", line):
                 if command not in commands or not set(OPTION.findall(rest)) <= commands[command]:
