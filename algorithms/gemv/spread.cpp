@@ -1,7 +1,7 @@
 // GEMV, SYMV and HEMV on a spread matrix. As tasks, the block columns would all update y, and so the GPUs would take
 // turns. Here each GPU has a y of its own, and the first adds them up.
-#include <flamegpu/tasks/gpu/peer_copy.hpp>
-#include <flamegpu/tasks/gpu/spread.hpp>
+#include <flamegpu/tasks/executor.hpp>
+#include <flamegpu/tasks/gpu/steps.hpp>
 
 #include "../common/matrix_vector.hpp"
 #include "leaf.hpp"
@@ -39,7 +39,6 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
   const Type type = x.type();
   const Dim m = products.length(), n = x.length();
   Steps steps(site);
-  PeerCopies peer_copies(steps);
   const Index start = steps.start_of(home);
 
   // All copies of x are queued before the first device's own product, which would otherwise delay them.
@@ -50,8 +49,8 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
     if (worker.device == home) continue;
     worker.x = worker.own_x = Matrix(type, n, 1, worker.device, site);
     worker.y = worker.own_y = Matrix(type, m, 1, worker.device, site);
-    worker.latest = peer_copies.add(StreamClass::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1,
-                                    size_of(type), {start});
+    worker.latest = steps.add_copy(StreamClass::own, {home, &x, 0, 0}, {worker.device, &worker.x, 0, 0}, n, 1,
+                                   size_of(type), {start});
   }
   bool accepted = true;
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -64,8 +63,8 @@ bool multiply_parts(const Call& call, const std::vector<LocalPart>& parts, const
   for (Dim i = 0; i < std::ssize(workers); ++i) {
     const Worker& worker = workers[i];
     if (worker.device == home) continue;
-    peer_copies.add(StreamClass::own, {worker.device, &worker.y, 0, 0}, {home, &products, 0, i}, m, 1, size_of(type),
-                    {worker.latest});
+    steps.add_copy(StreamClass::own, {worker.device, &worker.y, 0, 0}, {home, &products, 0, i}, m, 1, size_of(type),
+                   {worker.latest});
   }
   steps.run();
   return accepted;

@@ -40,69 +40,6 @@ void put_code(int bits, std::byte* row, Dim i, int code) {
   row[bits == 8 ? i : i / 2] |= std::byte(bits == 8 ? code : code << 4 * (i % 2));
 }
 
-class Quantizer {
- public:
-  Quantizer(const View& A, const Quantization& format, const Site& site)
-      : k_(A.width()),
-        format_(format),
-        site_(site),
-        arrays_(A.length(), k_, format, site),
-        pitches_(packed_sizes(1, k_, format)) {}
-
-  // The panel is stored by columns. Taking one group of every row in turn keeps those columns in the cache.
-  void add_rows(Dim top, Dim rows, const std::vector<double>& panel) {
-    for (Dim first = 0; first < k_; first += format_.group_size) {
-      for (Dim i = 0; i < rows; ++i) add_group(top + i, first, &panel[i], rows);
-    }
-  }
-
-  PackedBytes arrays() { return arrays_.spans<const std::byte>(); }
-
- private:
-  // The row's elements are `stride` apart.
-  void add_group(Dim i, Dim first, const double* row, Dim stride) {
-    const Dim last = std::min(k_, first + format_.group_size);
-    double min = 0, max = 0;
-    for (Dim j = first; j < last; ++j) {
-      const double weight = row[j * stride];
-      if (!std::isfinite(weight)) {
-        core::fail(FLAG_ERROR_ARGUMENT, site_, "element ({}, {}) of A is {}, which no code stands for", i, j,
-                   row[j * stride]);
-      }
-      min = std::min(min, weight);
-      max = std::max(max, weight);
-    }
-    const Grid grid = grid_for(min, max, format_);
-    if (!std::isfinite(grid.scale)) {
-      core::fail(FLAG_ERROR_ARGUMENT, site_, "row {} of A reaches {:g}, which needs a scale beyond the range of {}", i,
-                 max > -min ? max : min, name_of(format_.type));
-    }
-    put_grid(i, first / format_.group_size, grid);
-    const double inverse = grid.scale == 0 ? 0 : 1 / double{grid.scale};
-    const int bits = format_.bits, highest = (1 << bits) - 1;
-    std::byte* codes = arrays_.codes.data() + i * pitches_.codes;
-    for (Dim j = first; j < last; ++j) {
-      const double half_above = row[j * stride] * inverse + grid.zero + 0.5;
-      put_code(bits, codes, j, static_cast<int>(std::clamp<double>(half_above, 0, highest)));
-    }
-  }
-
-  void put_grid(Dim i, Dim group, const Grid& grid) {
-    const auto type = FLAG_Datatype(format_.type);
-    low_bit::set_number(type, arrays_.scales.data() + i * pitches_.scales, group, grid.scale);
-    std::byte* zero_points = arrays_.zero_points.data() + i * pitches_.zero_points;
-    if (format_.zero_points == ZeroPoints::unpacked) low_bit::set_number(type, zero_points, group, grid.zero);
-    if (format_.zero_points == ZeroPoints::packed)
-      put_code(format_.bits, zero_points, group, static_cast<int>(grid.zero));
-  }
-
-  Dim k_;
-  Quantization format_;
-  Site site_;
-  core::HostArrays arrays_;
-  Packed<std::size_t> pitches_;
-};
-
 }  // namespace
 
 Matrix quantize(const View& A, const Quantization& format, Site site) {
@@ -114,11 +51,49 @@ Matrix quantize(const View& A, const Quantization& format, Device device, Site s
   if (core::whole(A).is(View::structure)) return quantize(copy_of(A, site), format, device, site);
   // The type of a matrix with no rows is checked too.
   core::read_reals(A.unchecked_block(0, 0, 0, 0), "A", site);
-  Quantizer quantizer(A, format, site);
+  const Dim k = A.width();
+  core::HostArrays arrays(A.length(), k, format, site);
+  const Packed<std::size_t> pitches = packed_sizes(1, k, format);
+  // The group of row i that starts at column `first`. The row's elements are `stride` apart.
+  const auto add_group = [&](Dim i, Dim first, const double* row, Dim stride) {
+    const Dim last = std::min(k, first + format.group_size);
+    double min = 0, max = 0;
+    for (Dim j = first; j < last; ++j) {
+      const double weight = row[j * stride];
+      if (!std::isfinite(weight)) {
+        core::fail(FLAG_ERROR_ARGUMENT, site, "element ({}, {}) of A is {}, which no code stands for", i, j, weight);
+      }
+      min = std::min(min, weight);
+      max = std::max(max, weight);
+    }
+    const Grid grid = grid_for(min, max, format);
+    if (!std::isfinite(grid.scale)) {
+      core::fail(FLAG_ERROR_ARGUMENT, site, "row {} of A reaches {:g}, which needs a scale beyond the range of {}", i,
+                 max > -min ? max : min, name_of(format.type));
+    }
+    const Dim group = first / format.group_size;
+    const auto type = FLAG_Datatype(format.type);
+    low_bit::set_number(type, arrays.scales.data() + i * pitches.scales, group, grid.scale);
+    std::byte* zero_points = arrays.zero_points.data() + i * pitches.zero_points;
+    if (format.zero_points == ZeroPoints::unpacked) low_bit::set_number(type, zero_points, group, grid.zero);
+    if (format.zero_points == ZeroPoints::packed)
+      put_code(format.bits, zero_points, group, static_cast<int>(grid.zero));
+    const double inverse = grid.scale == 0 ? 0 : 1 / double{grid.scale};
+    const int bits = format.bits, highest = (1 << bits) - 1;
+    std::byte* codes = arrays.codes.data() + i * pitches.codes;
+    for (Dim j = first; j < last; ++j) {
+      const double half_above = row[j * stride] * inverse + grid.zero + 0.5;
+      put_code(bits, codes, j, static_cast<int>(std::clamp<double>(half_above, 0, highest)));
+    }
+  };
   core::for_each_row_panel(A, [&](Dim top, Dim rows) {
-    quantizer.add_rows(top, rows, core::read_reals(general(A).block(top, 0, rows, A.width()), "A", site));
+    const std::vector<double> panel = core::read_reals(general(A).block(top, 0, rows, k), "A", site);
+    // The panel is stored by columns. Taking one group of every row in turn keeps those columns in the cache.
+    for (Dim first = 0; first < k; first += format.group_size) {
+      for (Dim i = 0; i < rows; ++i) add_group(top + i, first, &panel[i], rows);
+    }
   });
-  return upload_quantized(A.length(), A.width(), format, quantizer.arrays(), device, site);
+  return upload_quantized(A.length(), k, format, arrays.spans<const std::byte>(), device, site);
 }
 
 std::vector<double> core::read_quantized(const View& W, const Site& site) {

@@ -86,17 +86,6 @@ void move_array(FLAG_Copy_kind kind, void* to, const void* from, std::size_t byt
   queue.wait(site);
 }
 
-void require_whole_rows(const View& W, const Site& site) {
-  if (W.is(View::transposed | View::reversed)) {
-    fail(FLAG_ERROR_ARGUMENT, site, "W ({}) is quantized along its rows, and cannot be transposed or reversed",
-         core::shape_of(W));
-  }
-  if (const Dim width = core::checked_storage(W).width; W.width() != width) {
-    fail(FLAG_ERROR_SIZE, site, "W ({}) must be whole rows of a quantized matrix, which has {} columns",
-         core::shape_of(W), width);
-  }
-}
-
 }  // namespace
 
 Packed<std::size_t> packed_sizes(Dim m, Dim k, const Quantization& format, Site site) {
@@ -148,14 +137,11 @@ Matrix upload_quantized(Dim m, Dim k, const Quantization& format, const PackedBy
 
 void download_quantized(const View& W, const Packed<std::span<std::byte>>& arrays, Site site) {
   site = site.in("download_quantized");
-  const Weights& weights = core::weights_of(W, "W", site);
-  require_whole_rows(W, site);
-  check_arrays(W.length(), W.width(), weights.format, arrays, site);
+  const FLAG_Qgemv_args rows = core::rows_of(W, site);
+  check_arrays(W.length(), W.width(), quantization_of(W), arrays, site);
   for (std::size_t i = 0; i < array_names.size(); ++i) {
-    const FLAG_Packed_rows& rows = *each_of(weights.rows)[i];
     const std::span<std::byte> to = *each_of(arrays)[i];
-    move_array(FLAG_DEVICE_TO_HOST, to.data(), static_cast<const std::byte*>(rows.data) + W.object().row * rows.pitch,
-               to.size(), W.device(), site);
+    move_array(FLAG_DEVICE_TO_HOST, to.data(), each_of(rows)[i]->data, to.size(), W.device(), site);
   }
 }
 
@@ -180,10 +166,14 @@ const Weights& core::weights_of(const View& W, std::string_view name, const Site
 
 FLAG_Qgemv_args core::rows_of(const View& W, const Site& site) {
   const auto& [format, rows, memory] = weights_of(W, "W", site);
-  require_whole_rows(W, site);
-  const auto from_first_row = [&](const FLAG_Packed_rows& array) {
-    return FLAG_Packed_rows{static_cast<const std::byte*>(array.data) + W.object().row * array.pitch, array.pitch};
-  };
+  if (W.is(View::transposed | View::reversed)) {
+    fail(FLAG_ERROR_ARGUMENT, site, "W ({}) is quantized along its rows, and cannot be transposed or reversed",
+         shape_of(W));
+  }
+  if (const Dim width = checked_storage(W).width; W.width() != width) {
+    fail(FLAG_ERROR_SIZE, site, "W ({}) must be whole rows of a quantized matrix, which has {} columns", shape_of(W),
+         width);
+  }
   FLAG_Qgemv_args args{};
   args.type = FLAG_Datatype(format.type);
   args.bits = format.bits;
@@ -191,9 +181,10 @@ FLAG_Qgemv_args core::rows_of(const View& W, const Site& site) {
   args.zero_kind = FLAG_Zero_points(format.zero_points);
   args.m = W.length();
   args.k = W.width();
-  args.codes = from_first_row(rows.codes);
-  args.scales = from_first_row(rows.scales);
-  args.zero_points = from_first_row(rows.zero_points);
+  for (std::size_t i = 0; i < array_names.size(); ++i) {
+    const auto [data, pitch] = *each_of(rows)[i];
+    *each_of(args)[i] = {static_cast<const std::byte*>(data) + W.object().row * pitch, pitch};
+  }
   return args;
 }
 

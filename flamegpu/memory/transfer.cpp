@@ -30,8 +30,9 @@ void for_each_tile(const View& A, const auto& visit) {
 }
 
 // Returns the queue that has the work, if there is any.
-core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host, Dim ld, const Site& site) {
+core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, const void* address, Dim ld, const Site& site) {
   const bool uploading = kind == FLAG_HOST_TO_DEVICE;
+  auto* host = static_cast<std::byte*>(const_cast<void*>(address));
   const core::Storage& storage = core::elements_of(A, "A", uploading, site);
   if (A.empty()) return nullptr;
   if (!host) core::fail(FLAG_ERROR_ARGUMENT, site, "the host array for A ({}) is null", core::shape_of(A));
@@ -52,15 +53,11 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
   if (is_laid_out_plainly(A) && storage.tiles) {
     storage.tiles->transfer(uploading, core::rectangle_of(A), host, ld, site);
   } else if (is_laid_out_plainly(A)) {
-    FLAG_Copy_args args{kind, host, ld * bytes, host, ld * bytes, A.length() * bytes, std::size_t(A.width())};
-    if (uploading) {
-      args.to = core::corner_of(A, storage);
-      args.to_pitch = storage.ld * bytes;
-    } else {
-      args.from = core::corner_of(A, storage);
-      args.from_pitch = storage.ld * bytes;
-    }
-    queue.copy(args, site);
+    const std::pair<std::byte*, std::size_t> outer(host, ld * bytes),
+        own(core::corner_of(A, storage), storage.ld * bytes);
+    const auto [to, to_pitch] = uploading ? own : outer;
+    const auto [from, from_pitch] = uploading ? outer : own;
+    queue.copy({kind, to, to_pitch, from, from_pitch, A.length() * bytes, std::size_t(A.width())}, site);
   } else {
     for_each_tile(A, [&](Dim i, Dim j, Dim m, Dim n) {
       const Matrix plain(storage.type, m, n, storage.device, site);
@@ -73,32 +70,30 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, std::byte* host,
   return &queue;
 }
 
-core::Queue* start_upload(const void* host, Dim ld, const View& A, const Site& site) {
-  return start_transfer(FLAG_HOST_TO_DEVICE, A, static_cast<std::byte*>(const_cast<void*>(host)), ld, site);
-}
-
-core::Queue* start_download(const View& A, void* host, Dim ld, const Site& site) {
-  return start_transfer(FLAG_DEVICE_TO_HOST, A, static_cast<std::byte*>(host), ld, site);
+Matrix filled_from(const View& A, Matrix result, const Site& site) {
+  transfer(general(A), result, site);
+  if (core::whole(A).is(View::structure)) triangularize(result.with(A.object().flags & View::structure), site);
+  return result;
 }
 
 }  // namespace
 
 void upload_async(const void* host, Dim ld, const View& A, Site site) {
-  start_upload(host, ld, A, site.in("upload_async"));
+  start_transfer(FLAG_HOST_TO_DEVICE, A, host, ld, site.in("upload_async"));
 }
 
 void download_async(const View& A, void* host, Dim ld, Site site) {
-  start_download(A, host, ld, site.in("download_async"));
+  start_transfer(FLAG_DEVICE_TO_HOST, A, host, ld, site.in("download_async"));
 }
 
 void upload(const void* host, Dim ld, const View& A, Site site) {
   site = site.in("upload");
-  if (core::Queue* queue = start_upload(host, ld, A, site)) queue->wait(site);
+  if (core::Queue* queue = start_transfer(FLAG_HOST_TO_DEVICE, A, host, ld, site)) queue->wait(site);
 }
 
 void download(const View& A, void* host, Dim ld, Site site) {
   site = site.in("download");
-  if (core::Queue* queue = start_download(A, host, ld, site)) queue->wait(site);
+  if (core::Queue* queue = start_transfer(FLAG_DEVICE_TO_HOST, A, host, ld, site)) queue->wait(site);
 }
 
 void transfer(const View& from, const View& to, Site site) {
@@ -127,16 +122,6 @@ void transfer(const View& from, const View& to, Site site) {
     });
   }
 }
-
-namespace {
-
-Matrix filled_from(const View& A, Matrix result, const Site& site) {
-  transfer(general(A), result, site);
-  if (core::whole(A).is(View::structure)) triangularize(result.with(A.object().flags & View::structure), site);
-  return result;
-}
-
-}  // namespace
 
 Matrix copy_of(const View& A, Site site) {
   site = site.in("copy_of");

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <flamegpu/api/blocks.hpp>
+#include <flamegpu/api/spread.hpp>
+#include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/memory/tiles.hpp>
 #include <flamegpu/tasks/graph.hpp>
-#include <flamegpu/tasks/split.hpp>
 
 #include <boost/core/noncopyable.hpp>
 
@@ -14,6 +15,21 @@
 #include <memory>
 
 namespace flag::tasks {
+
+// The tiles in one task of an update: down and across its output, and along any other dimension.
+struct Grain {
+  static constexpr Dim uncut = 0;
+  Dim rows = 1, columns = 1, depth = 1;
+};
+
+using core::Split;
+
+// Whether the operation has scalars or read-only operands. One that has neither, such as a factorization, is split into
+// single tiles whatever the grain.
+bool is_update(const Operation& operation);
+
+// Chooses the PME and the sizes with which to split the call. See core::Tasks::split.
+Split split_of(const Call& call, Dim tile, const Grain& grain, bool look_ahead);
 
 class Executor : boost::noncopyable {
  public:
@@ -34,6 +50,25 @@ class Executor : boost::noncopyable {
 
  private:
   Dim tile_;
+};
+
+// While it lives, each task's routines use one thread. The cpu back end notices a parallel region by itself, but
+// another library's threads must be turned off.
+class OneThreadEach : boost::noncopyable {
+ public:
+  explicit OneThreadEach(const core::Backend& backend) : backend_(backend) { set(1); }
+  ~OneThreadEach() { set(core::threads_asked_for()); }
+
+ private:
+  void set(int threads) const {
+    for (const core::Backend* backend = &backend_; backend; backend = backend->base) {
+      if (backend->table.set_threads != cpu::table().set_threads && backend->table.set_threads) {
+        backend->table.set_threads(threads);
+      }
+    }
+  }
+
+  const core::Backend& backend_;
 };
 
 // The tile size that the options ask for, or else the device's default.
@@ -64,5 +99,11 @@ class TileMap : public core::Tiles {
 };
 
 inline const TileMap* tile_map_of(const Call& call) { return dynamic_cast<const TileMap*>(core::tiles_of(call)); }
+
+// The layout of A's storage, or null if that is not spread over GPUs. A must be alive.
+const Spread* layout_of(const View& A);
+
+// The devices of `sibling`'s back end with those numbers. It throws if one is not there, or is named twice.
+std::vector<Device> devices_beside(Device sibling, const std::vector<int>& numbers, const Site& site);
 
 }  // namespace flag::tasks

@@ -28,22 +28,153 @@ std::size_t bytes_spanned(const View& A) {
 
 class PendingTasks final : public core::Tasks {
  public:
-  PendingTasks(Blocks options, int depth, const Site& site);
+  PendingTasks(Blocks options, int depth, const Site& site) : options_(std::move(options)), depth_(depth), site_(site) {
+    require_in_range("tile size", options_.tile, 0, site);
+    require_in_range("thread count", options_.threads, 0, site, most_threads);
+    require_in_range("merge", options_.merge, 0, site);
+    require_in_range("uncut order", options_.uncut, 0, site);
+    graph_.timed = options_.record != nullptr;
+  }
 
   int depth() const override { return depth_; }
-  bool admit(const Call& call) override;
   Dim tile() const override { return executor_->tile(); }
-  Split split(const Call& call, bool look_ahead) const override;
-  void add(const Call& call) override;
-  void flush() noexcept override;
-  void drain() override;
-  bool retire(const FLAG_Obj& owner) override;
+
+  bool admit(const Call& call) override {
+    if (!executor_ || !executor_->takes(call)) {
+      flush();
+      const TileMap* tiles = tile_map_of(call);
+      const Device device = core::checked_storage(call.operands[0]).device;
+      executor_ = tiles              ? tiles->executor(options_)
+                  : device.on_host() ? make_cpu_executor(device, options_)
+                                     : make_gpu_executor(device, options_);
+    }
+    const auto add_storages = [&] {
+      bool disjoint = true;
+      for_each_access(call, [&](const View& A, Access) { disjoint = disjoint && add_storage(A); });
+      return disjoint;
+    };
+    if (add_storages()) return true;
+    flush();
+    return add_storages();
+  }
+
+  Split split(const Call& call, bool look_ahead) const override {
+    const View& A = call.operands[0];
+    const bool update = is_update(*call.operation);
+    if (!update && !tile_map_of(call) && std::max(A.length(), A.width()) <= options_.uncut) return {};
+    Split split = split_of(call, tile(), executor_->grain(call), look_ahead);
+    split.of_update = update;
+    return split;
+  }
+
+  void add(const Call& call) override {
+    if (failure_) return;
+    attempt([&] {
+      graph_.add(call, executor_->tile());
+      Task& task = graph_.tasks.back();
+      task.factorization = factorization_number(task.output());
+    });
+    if (!graph_.full()) return;
+    if (retired_.empty()) {
+      run_window();
+    } else {
+      flush();
+    }
+  }
+
+  void flush() noexcept override {
+    if (slots_.empty() && graph_.tasks.empty()) return;
+    // A retired storage is one that the program has freed while tasks still need it. It is revived while they run.
+    for (const FLAG_Obj& owner : retired_) core::revive(owner);
+    run_window();
+    const core::ContextGuard executing(core::task_context(core::context.scope.status));
+    for (const FLAG_Obj& owner : retired_) attempt([&] { core::free_storage(owner, site_); });
+    retired_.clear();
+    retired_bytes_ = 0;
+    slots_.clear();
+    memory_.clear();
+  }
+
+  void drain() override {
+    flush();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  bool retire(const FLAG_Obj& owner) override {
+    constexpr double max_bytes = 0x1p26;
+    if (!slots_.contains(owner.slot)) return false;
+    core::Storage& storage = *core::find_storage(owner);
+    // Each storage counts as at least one page, so that the number of retired storages is bounded too.
+    retired_bytes_ += 4096 + static_cast<double>(storage.data ? bytes_spanned(owner) : 0);
+    if (storage.kind != core::Storage::Kind::owned || storage.tiles || retired_bytes_ > max_bytes) {
+      flush();
+      return false;
+    }
+    retired_.push_back(owner);
+    ++storage.generation;
+    return true;
+  }
 
  private:
-  bool add_storage(const View& A);
-  void run_window();
-  void record();
-  void attempt(const auto& step) noexcept;
+  void attempt(const auto& step) noexcept {
+    try {
+      try {
+        step();
+      } catch (const std::bad_alloc&) {
+        core::fail(FLAG_ERROR_MEMORY, site_, "memory ran out among the tasks of this scope");
+      }
+    } catch (...) {
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+
+  // Adds A's storage to those of the graph. Returns false if its memory overlaps that of another, since the graph would
+  // then miss dependences.
+  bool add_storage(const View& A) {
+    if (slots_.contains(A.object().slot)) return true;
+    if (const core::Storage& storage = core::checked_storage(A); storage.data) {
+      const core::Backend* space = storage.device.on_host() ? nullptr : storage.device.backend()->root;
+      const auto start = reinterpret_cast<std::uintptr_t>(storage.data);
+      const std::uintptr_t end = start + bytes_spanned(A);
+      if (const auto next = memory_.lower_bound({space, end}); next != memory_.begin()) {
+        if (const auto& [from, to] = *std::prev(next); from.first == space && to > start) return false;
+      }
+      memory_.emplace(std::pair(space, start), end);
+    }
+    slots_.insert(A.object().slot);
+    return true;
+  }
+
+  void record() {
+    std::vector<TaskRecord>& records = *options_.record;
+    const std::size_t first = records.size();
+    const std::size_t window = records.empty() ? 0 : records.back().window + 1;
+    for (Index index = 0; index < graph_.tasks.size(); ++index) {
+      const Task& task = graph_.tasks[index];
+      std::vector<std::size_t> after;
+      for (const Index earlier : graph_.predecessors(index)) after.push_back(first + earlier);
+      records.push_back({task.call.operation->name, task.output(), task.flops, std::move(after), window, task.device,
+                         task.worker, task.start, task.end});
+    }
+  }
+
+  void run_window() {
+    if (!failure_ && !graph_.tasks.empty()) {
+      const core::ContextGuard executing(core::task_context(core::context.scope.status));
+      attempt([&] {
+        graph_.close(options_.shuffle);
+        executor_->run(graph_);
+        if (options_.record) record();
+      });
+    }
+    // If a factorization has failed before submitting all its tasks, the rest need not be submitted.
+    for (const Task& task : graph_.tasks) {
+      if (task.stopped && task.factorization == factorization_number(task.output())) {
+        core::stop_factorization(task.output());
+      }
+    }
+    graph_.clear();
+  }
 
   Blocks options_;
   int depth_;
@@ -58,157 +189,6 @@ class PendingTasks final : public core::Tasks {
   std::vector<FLAG_Obj> retired_;
   double retired_bytes_ = 0;
 };
-
-PendingTasks::PendingTasks(Blocks options, int depth, const Site& site)
-    : options_(std::move(options)), depth_(depth), site_(site) {
-  require_in_range("tile size", options_.tile, 0, site);
-  require_in_range("thread count", options_.threads, 0, site, most_threads);
-  require_in_range("merge", options_.merge, 0, site);
-  require_in_range("uncut order", options_.uncut, 0, site);
-  graph_.timed = options_.record != nullptr;
-}
-
-void PendingTasks::attempt(const auto& step) noexcept {
-  try {
-    try {
-      step();
-    } catch (const std::bad_alloc&) {
-      core::fail(FLAG_ERROR_MEMORY, site_, "memory ran out among the tasks of this scope");
-    }
-  } catch (...) {
-    if (!failure_) failure_ = std::current_exception();
-  }
-}
-
-// Adds A's storage to those of the graph. Returns false if its memory overlaps that of another, since the graph would
-// then miss dependences.
-bool PendingTasks::add_storage(const View& A) {
-  if (slots_.contains(A.object().slot)) return true;
-  if (const core::Storage& storage = core::checked_storage(A); storage.data) {
-    const core::Backend* space = storage.device.on_host() ? nullptr : storage.device.backend()->root;
-    const auto start = reinterpret_cast<std::uintptr_t>(storage.data);
-    const std::uintptr_t end = start + bytes_spanned(A);
-    if (const auto next = memory_.lower_bound({space, end}); next != memory_.begin()) {
-      if (const auto& [from, to] = *std::prev(next); from.first == space && to > start) return false;
-    }
-    memory_.emplace(std::pair(space, start), end);
-  }
-  slots_.insert(A.object().slot);
-  return true;
-}
-
-bool PendingTasks::admit(const Call& call) {
-  if (!executor_ || !executor_->takes(call)) {
-    flush();
-    const TileMap* tiles = tile_map_of(call);
-    const Device device = core::checked_storage(call.operands[0]).device;
-    executor_ = tiles              ? tiles->executor(options_)
-                : device.on_host() ? make_cpu_executor(device, options_)
-                                   : make_gpu_executor(device, options_);
-  }
-  const auto add_storages = [&] {
-    bool disjoint = true;
-    for_each_access(call, [&](const View& A, Access) { disjoint = disjoint && add_storage(A); });
-    return disjoint;
-  };
-  if (add_storages()) return true;
-  flush();
-  return add_storages();
-}
-
-Split PendingTasks::split(const Call& call, bool look_ahead) const {
-  const View& A = call.operands[0];
-  const bool update = is_update(*call.operation);
-  if (!update && !tile_map_of(call) && std::max(A.length(), A.width()) <= options_.uncut) return {};
-  Split split = split_of(call, tile(), executor_->grain(call), look_ahead);
-  split.of_update = update;
-  return split;
-}
-
-void PendingTasks::add(const Call& call) {
-  if (failure_) return;
-  attempt([&] {
-    graph_.add(call, executor_->tile());
-    Task& task = graph_.tasks.back();
-    task.factorization = factorization_number(task.output());
-  });
-  if (!graph_.full()) return;
-  if (retired_.empty()) {
-    run_window();
-  } else {
-    flush();
-  }
-}
-
-void PendingTasks::record() {
-  std::vector<TaskRecord>& records = *options_.record;
-  const std::size_t first = records.size();
-  const std::size_t window = records.empty() ? 0 : records.back().window + 1;
-  for (Index index = 0; index < graph_.tasks.size(); ++index) {
-    const Task& task = graph_.tasks[index];
-    records.push_back({task.call.operation->name,
-                       task.output(),
-                       task.flops,
-                       {},
-                       window,
-                       task.device,
-                       task.worker,
-                       task.start,
-                       task.end});
-    for (const Index earlier : graph_.predecessors(index)) records.back().after.push_back(first + earlier);
-  }
-}
-
-void PendingTasks::run_window() {
-  if (!failure_ && !graph_.tasks.empty()) {
-    const core::ContextGuard executing(core::task_context(core::context.scope.status));
-    attempt([&] {
-      graph_.close(options_.shuffle);
-      executor_->run(graph_);
-      if (options_.record) record();
-    });
-  }
-  // If a factorization has failed before submitting all its tasks, the rest need not be submitted.
-  for (const Task& task : graph_.tasks) {
-    if (task.stopped && task.factorization == factorization_number(task.output())) {
-      core::stop_factorization(task.output());
-    }
-  }
-  graph_.clear();
-}
-
-void PendingTasks::flush() noexcept {
-  if (slots_.empty() && graph_.tasks.empty()) return;
-  // A retired storage is one that the program has freed while tasks still need it. It is revived while they run.
-  for (const FLAG_Obj& owner : retired_) core::revive(owner);
-  run_window();
-  const core::ContextGuard executing(core::task_context(core::context.scope.status));
-  for (const FLAG_Obj& owner : retired_) attempt([&] { core::free_storage(owner, site_); });
-  retired_.clear();
-  retired_bytes_ = 0;
-  slots_.clear();
-  memory_.clear();
-}
-
-void PendingTasks::drain() {
-  flush();
-  if (failure_) std::rethrow_exception(failure_);
-}
-
-bool PendingTasks::retire(const FLAG_Obj& owner) {
-  constexpr double max_bytes = 0x1p26;
-  if (!slots_.contains(owner.slot)) return false;
-  core::Storage& storage = *core::find_storage(owner);
-  // Each storage counts as at least one page, so that the number of retired storages is bounded too.
-  retired_bytes_ += 4096 + static_cast<double>(storage.data ? bytes_spanned(owner) : 0);
-  if (storage.kind != core::Storage::Kind::owned || storage.tiles || retired_bytes_ > max_bytes) {
-    flush();
-    return false;
-  }
-  retired_.push_back(owner);
-  ++storage.generation;
-  return true;
-}
 
 }  // namespace
 }  // namespace flag::tasks

@@ -1,4 +1,5 @@
-#include <flamegpu/tasks/split.hpp>
+// Where to cut a call so that its parts follow the tiles of its operands' storages.
+#include <flamegpu/tasks/executor.hpp>
 
 namespace flag::tasks {
 namespace {

@@ -1,13 +1,17 @@
 // The `blas` back end: products and solves from the system's CBLAS, and all else from `cpu`.
-#include <cblas.h>
-#include <flamegpu/backends/backend.h>
-
-#include <algorithm>
-#include <flamegpu/backends/blas/guard.hpp>
 #include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/common/panel.hpp>
+#include <flamegpu/platform/address_space.hpp>
+#include <flamegpu/platform/fork.hpp>
+
+#include <cblas.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
 #include <limits>
 #include <tuple>
+#include <vector>
 
 namespace flag::blas {
 namespace {
@@ -74,71 +78,53 @@ void times_vector(auto routine, const auto& args, FLAG_Dim m, FLAG_Dim n, auto..
           start_of<T>(args.x, n), as_int(args.x.step), passed(beta), start_of<T>(args.y, m), as_int(args.y.step));
 }
 
-FLAG_Error gemv(FLAG_Queue* /*queue*/, const FLAG_Gemv_args* args) {
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    const FLAG_Dim m = args->m;
-    const FLAG_Dim n = args->n;
-    if (!is_standard<T>(*args, m, n)) return FLAG_DECLINED;
-    const bool plain = args->a.trans == FLAG_NO_TRANSPOSE;
-    times_vector<T>(CBLAS(T, gemv), *args, m, n, trans_of(args->a.trans), as_int(plain ? m : n), as_int(plain ? n : m));
-    return FLAG_SUCCESS;
-  });
-}
-
-FLAG_Error symv(FLAG_Queue* /*queue*/, const FLAG_Symv_args* args) {
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    const FLAG_Dim n = args->n;
-    // The BLAS has no complex SYMV.
-    if (!is_standard<T>(*args, n, n) || (is_complex<T> && !args->hermitian)) return FLAG_DECLINED;
-    times_vector<T>(pick<T>(cblas_ssymv, cblas_dsymv, cblas_chemv, cblas_zhemv), *args, n, n, uplo_of(args->uplo),
-                    as_int(n));
-    return FLAG_SUCCESS;
-  });
-}
-
-FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
-  if (std::min(args->m, args->n) == 1) {
-    if (const FLAG_Gemv_args product = as_gemv(*args); gemv(queue, &product) == FLAG_SUCCESS) return FLAG_SUCCESS;
-  }
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    const FLAG_Input& a = args->a;
-    const FLAG_Input& b = args->b;
-    if (!fits_in_int<T>(a, args->m, args->k) || !fits_in_int<T>(b, args->k, args->n) ||
-        !fits_in_int<T>(args->c.ld, args->n)) {
-      return FLAG_DECLINED;
-    }
-    const T alpha = value_of<T>(args->alpha);
-    const T beta = value_of<T>(args->beta);
-    CBLAS(T, gemm)(CblasColMajor, trans_of(a.trans), trans_of(b.trans), as_int(args->m), as_int(args->n),
-                   as_int(args->k), passed(alpha), static_cast<const T*>(a.data), as_int(a.ld),
-                   static_cast<const T*>(b.data), as_int(b.ld), passed(beta), static_cast<T*>(args->c.data),
-                   as_int(args->c.ld));
-    return FLAG_SUCCESS;
-  });
-}
-
-FLAG_Error rank_k(FLAG_Queue* /*queue*/, const FLAG_Rank_k_args* args) {
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    if (!fits_in_int<T>(args->a, args->n, args->k) || !fits_in_int<T>(args->c.ld, args->n)) return FLAG_DECLINED;
-    const T alpha = value_of<T>(args->alpha);
-    const T beta = value_of<T>(args->beta);
-    const auto call = [&](auto routine, auto passed_alpha, auto passed_beta) {
-      routine(CblasColMajor, uplo_of(args->uplo), trans_of(args->a.trans), as_int(args->n), as_int(args->k),
-              passed_alpha, static_cast<const T*>(args->a.data), as_int(args->a.ld), passed_beta,
-              static_cast<T*>(args->c.data), as_int(args->c.ld));
-    };
-    if (args->hermitian) {
-      call(pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk), real_part(alpha), real_part(beta));
-    } else {
-      call(CBLAS(T, syrk), passed(alpha), passed(beta));
-    }
-    return FLAG_SUCCESS;
-  });
+// Each overload of `run` does one routine's work, or returns false if the BLAS cannot.
+template <class T>
+bool run(const FLAG_Gemv_args& args) {
+  const auto& [type, m, n, alpha, beta, a, x, y, tuning] = args;
+  if (!is_standard<T>(args, m, n)) return false;
+  const bool plain = a.trans == FLAG_NO_TRANSPOSE;
+  times_vector<T>(CBLAS(T, gemv), args, m, n, trans_of(a.trans), as_int(plain ? m : n), as_int(plain ? n : m));
+  return true;
 }
 
 template <class T>
-bool fits_in_int(const FLAG_Triangular_args& args) {
-  return fits_in_int<T>(args.a.ld, order_of(args)) && fits_in_int<T>(args.b.ld, args.n);
+bool run(const FLAG_Symv_args& args) {
+  const FLAG_Dim n = args.n;
+  // The BLAS has no complex SYMV.
+  if (!is_standard<T>(args, n, n) || (is_complex<T> && !args.hermitian)) return false;
+  times_vector<T>(pick<T>(cblas_ssymv, cblas_dsymv, cblas_chemv, cblas_zhemv), args, n, n, uplo_of(args.uplo),
+                  as_int(n));
+  return true;
+}
+
+template <class T>
+bool run(const FLAG_Gemm_args& args) {
+  const auto& [type, m, n, k, alpha, beta, a, b, c, tuning] = args;
+  if (std::min(m, n) == 1 && run<T>(as_gemv(args))) return true;
+  if (!fits_in_int<T>(a, m, k) || !fits_in_int<T>(b, k, n) || !fits_in_int<T>(c.ld, n)) return false;
+  CBLAS(T, gemm)(CblasColMajor, trans_of(a.trans), trans_of(b.trans), as_int(m), as_int(n), as_int(k),
+                 passed(value_of<T>(alpha)), static_cast<const T*>(a.data), as_int(a.ld), static_cast<const T*>(b.data),
+                 as_int(b.ld), passed(value_of<T>(beta)), static_cast<T*>(c.data), as_int(c.ld));
+  return true;
+}
+
+template <class T>
+bool run(const FLAG_Rank_k_args& args) {
+  if (!fits_in_int<T>(args.a, args.n, args.k) || !fits_in_int<T>(args.c.ld, args.n)) return false;
+  const T alpha = value_of<T>(args.alpha);
+  const T beta = value_of<T>(args.beta);
+  const auto call = [&](auto routine, auto passed_alpha, auto passed_beta) {
+    routine(CblasColMajor, uplo_of(args.uplo), trans_of(args.a.trans), as_int(args.n), as_int(args.k), passed_alpha,
+            static_cast<const T*>(args.a.data), as_int(args.a.ld), passed_beta, static_cast<T*>(args.c.data),
+            as_int(args.c.ld));
+  };
+  if (args.hermitian) {
+    call(pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk), real_part(alpha), real_part(beta));
+  } else {
+    call(CBLAS(T, syrk), passed(alpha), passed(beta));
+  }
+  return true;
 }
 
 // Tuned TRSMs multiply by the diagonal's reciprocals, so each of those must be a normal number.
@@ -151,8 +137,13 @@ bool has_safe_reciprocals(const FLAG_Triangular_args& args) {
   return true;
 }
 
-template <class T>
-void triangular(const FLAG_Triangular_args& args, auto on_matrix, auto on_vector) {
+// TRSM, or TRMM if it does not solve.
+template <class T, bool Solves>
+bool run(const FLAG_Triangular_args& args) {
+  if (!fits_in_int<T>(args.a.ld, order_of(args)) || !fits_in_int<T>(args.b.ld, args.n)) return false;
+  if (Solves && !has_safe_reciprocals<T>(args)) return false;
+  const auto on_matrix = Solves ? CBLAS(T, trsm) : CBLAS(T, trmm);
+  const auto on_vector = Solves ? CBLAS(T, trsv) : CBLAS(T, trmv);
   const T alpha = value_of<T>(args.alpha);
   const CBLAS_UPLO uplo = uplo_of(args.uplo);
   const CBLAS_DIAG diag = args.diag == FLAG_UNIT_DIAG ? CblasUnit : CblasNonUnit;
@@ -168,22 +159,72 @@ void triangular(const FLAG_Triangular_args& args, auto on_matrix, auto on_vector
     on_matrix(CblasColMajor, left ? CblasLeft : CblasRight, uplo, trans_of(args.a.trans), diag, as_int(args.m),
               as_int(args.n), passed(alpha), a, as_int(args.a.ld), b, as_int(args.b.ld));
   }
+  return true;
 }
 
-FLAG_Error trsm(FLAG_Queue* /*queue*/, const FLAG_Triangular_args* args) {
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    if (!fits_in_int<T>(*args) || !has_safe_reciprocals<T>(*args)) return FLAG_DECLINED;
-    triangular<T>(*args, CBLAS(T, trsm), CBLAS(T, trsv));
-    return FLAG_SUCCESS;
-  });
+// ---- Keeping calls away from the BLAS whenever it would hang ----
+
+// Calls hold this lock for reading, and a fork holds it for writing. A fork has priority, or overlapping calls could
+// delay it for ever.
+pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+const bool limited = platform::address_space_is_limited();
+std::atomic<int> callers = 0;  // counted only under a limit
+
+// A child cannot tell whether the library's threads and locks have survived the fork, so it leaves the library alone.
+bool is_child() { return !platform::may_use_openmp(); }
+
+void before_fork() {
+  if (!is_child()) pthread_rwlock_wrlock(&gate);
 }
 
-FLAG_Error trmm(FLAG_Queue* /*queue*/, const FLAG_Triangular_args* args) {
-  return with_floating(args->type, [&]<class T>(T) -> FLAG_Error {
-    if (!fits_in_int<T>(*args)) return FLAG_DECLINED;
-    triangular<T>(*args, CBLAS(T, trmm), CBLAS(T, trmv));
-    return FLAG_SUCCESS;
-  });
+void after_fork() {
+  if (!is_child()) pthread_rwlock_unlock(&gate);
+}
+
+// Runs a product on all threads, so that the BLAS maps their buffers and one caller's while there is still room.
+void take_buffers() {
+  constexpr int n = 512;
+  const std::vector<float> a(std::size_t{n} * n);
+  std::vector<float> c(a.size());
+  cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, a.data(), n, 0, c.data(), n);
+}
+
+const char* start() {
+  // These are registered after the library's own handlers, so a fork comes here first.
+  static const int failed = pthread_atfork(before_fork, after_fork, nullptr);
+  if (failed != 0) return "out of host memory";
+  if (limited && !is_child()) take_buffers();
+  return nullptr;
+}
+
+#ifdef FLAG_OPENBLAS
+void set_threads(int threads) {
+  if (is_child()) return;
+  static const int default_threads = openblas_get_num_threads();
+  static std::atomic<int> started = default_threads;
+  int count = threads > 0 ? threads : default_threads;
+  const bool grows = count > started;
+  if (grows && !platform::has_room_for_blas_threads(count - started)) count = started;
+  openblas_set_num_threads(count);
+  if (!grows) return;
+  started = count;
+  if (limited) take_buffers();
+}
+#endif
+
+// Runs the routine if that is safe, and otherwise declines, which leaves the call to `cpu`. A fork waits for the call
+// to end, since OpenBLAS stops its threads then, even under a running call.
+template <class Args, bool... Options>
+FLAG_Error guarded(FLAG_Queue* /*queue*/, const Args* args) {
+  if (is_child()) return FLAG_DECLINED;
+  pthread_rwlock_rdlock(&gate);
+  // The first caller's buffer is there already.
+  const bool has_room = !limited || platform::has_room_for_blas_threads(callers++);
+  const bool done = has_room && with_floating(args->type, [&]<class T>(T) { return run<T, Options...>(*args); });
+  if (limited) --callers;
+  pthread_rwlock_unlock(&gate);
+  return done ? FLAG_Error{FLAG_SUCCESS} : FLAG_Error{FLAG_DECLINED};
 }
 
 FLAG_Backend table() {
@@ -192,12 +233,12 @@ FLAG_Backend table() {
   backend.name = "blas";
   backend.base = "cpu";
   backend.start = start;
-  backend.gemm = guarded<gemm>;
-  backend.rank_k = guarded<rank_k>;
-  backend.trsm = guarded<trsm>;
-  backend.trmm = guarded<trmm>;
-  backend.gemv = guarded<gemv>;
-  backend.symv = guarded<symv>;
+  backend.gemm = guarded<FLAG_Gemm_args>;
+  backend.rank_k = guarded<FLAG_Rank_k_args>;
+  backend.trsm = guarded<FLAG_Triangular_args, true>;
+  backend.trmm = guarded<FLAG_Triangular_args, false>;
+  backend.gemv = guarded<FLAG_Gemv_args>;
+  backend.symv = guarded<FLAG_Symv_args>;
 #ifdef FLAG_OPENBLAS
   backend.describe = []() -> const char* { return openblas_get_config(); };
   backend.set_threads = set_threads;

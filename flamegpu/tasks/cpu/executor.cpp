@@ -6,10 +6,9 @@
 #include <flamegpu/device/timer.hpp>
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/platform/fork.hpp>
-#include <flamegpu/tasks/one_thread_each.hpp>
-#include <flamegpu/tasks/ready_queue.hpp>
 
 #include <mutex>
+#include <queue>
 #include <thread>
 
 namespace flag::tasks {
@@ -31,7 +30,12 @@ class SpinLock {
 
 class Window {
  public:
-  explicit Window(Graph& graph) : graph_(graph), ready_(graph), left_(graph.tasks.size()) {}
+  explicit Window(Graph& graph) : graph_(graph), waiting_(graph.tasks.size()), left_(graph.tasks.size()) {
+    for (Index task = 0; task < graph.tasks.size(); ++task) {
+      waiting_[task] = graph.predecessors(task).size();
+      if (waiting_[task] == 0) make_ready(task);
+    }
+  }
 
   void work(int worker) noexcept {
     core::StatusSlots status;
@@ -56,8 +60,12 @@ class Window {
  private:
   double now() const { return graph_.timed ? core::seconds_now() - start_ : 0; }
 
+  // The complement makes the earlier task win a tie.
+  void make_ready(Index task) { ready_.emplace(graph_.tasks[task].priority, ~task); }
+
   void run_next(std::unique_lock<SpinLock>& lock, int worker) {
-    const Index index = ready_.take();
+    const Index index = ~ready_.top().second;
+    ready_.pop();
     lock.unlock();
     try {
       Task& task = graph_.tasks[index];
@@ -72,8 +80,11 @@ class Window {
         slots_.emplace_back(index, slot);
         task.stopped |= task.factorization != 0 && slot.failure != core::no_failure;
       }
-      if (task.stopped) stop_successors(index);
-      ready_.done(index);
+      for (const Index later : graph_.successors(index)) {
+        // Only tasks that depend on a bad pivot are skipped, so what the matrix then holds does not depend on timing.
+        if (task.stopped && graph_.tasks[later].factorization == task.factorization) graph_.tasks[later].stopped = true;
+        if (--waiting_[later] == 0) make_ready(later);
+      }
       --left_;
     } catch (...) {
       core::status_slots().clear();
@@ -83,14 +94,6 @@ class Window {
     if (idle_ == 0) return;
     ++changes_;
     changes_.notify_all();
-  }
-
-  // Only tasks that depend on a bad pivot are skipped, so what the matrix holds afterwards does not depend on timing.
-  void stop_successors(Index index) {
-    for (const Index later : graph_.successors(index)) {
-      Task& task = graph_.tasks[later];
-      if (task.factorization == graph_.tasks[index].factorization) task.stopped = true;
-    }
   }
 
   // Waking a thread takes about as long as a small task, so an idle thread polls for a millisecond before it sleeps.
@@ -108,7 +111,8 @@ class Window {
   Graph& graph_;
   const double start_ = core::seconds_now();
   SpinLock lock_;
-  ReadyQueue ready_;
+  std::priority_queue<std::pair<double, Index>> ready_;  // the tasks whose predecessors are done, most urgent first
+  std::vector<std::size_t> waiting_;  // for each task, the number of its predecessors that are not done
   std::size_t left_;
   int idle_ = 0;
   std::exception_ptr error_;

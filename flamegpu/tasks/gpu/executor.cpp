@@ -2,13 +2,70 @@
 #include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/dispatch/stages.hpp>
-#include <flamegpu/tasks/gpu/spread.hpp>
-#include <flamegpu/tasks/gpu/stream_classes.hpp>
-#include <flamegpu/tasks/gpu/timeline.hpp>
-#include <flamegpu/tasks/gpu/transfer_planner.hpp>
+#include <flamegpu/tasks/gpu/steps.hpp>
 
 namespace flag::tasks {
 namespace {
+
+// Measures when each task of a window runs, by the clock of its GPU.
+class Timeline {
+ public:
+  // Waits for the devices, and relates the clock of each to the host's.
+  Timeline(std::span<const Device> devices, const Site& site) : site_(site) {
+    std::map<int, core::Queue*> queues;
+    for (const Device device : devices) queues[device.index()] = &core::queue_of(device, site);
+    for (const auto& [index, queue] : queues) queue->wait(site);
+    const double start = core::seconds_now();
+    for (const auto& [index, queue] : queues) {
+      core::Timer timer = mark(*queue);
+      queue->wait(site);
+      origins_.emplace(index, Origin{std::move(timer), core::seconds_now() - start});
+    }
+  }
+
+  // Issues the task between two timers. On a back end without timers the host waits, so that tasks never overlap.
+  void time(Task& task, const Stream& stream, const std::function<void()>& issue) {
+    task.device = stream.device().index();
+    task.worker = static_cast<int>(stream.stream_class());
+    core::Timer start = mark(stream.queue());
+    issue();
+    spans_.push_back({&task, std::move(start), mark(stream.queue())});
+  }
+
+  // Waits for the tasks, and fills in their times.
+  void finish() const {
+    for (const auto& [task, start, end] : spans_) {
+      const Origin& origin = origins_.at(task->device);
+      task->start = origin.seconds + start.seconds_since(origin.timer);
+      task->end = origin.seconds + end.seconds_since(origin.timer);
+    }
+  }
+
+ private:
+  struct Origin {
+    core::Timer timer;
+    double seconds;  // the same moment on the host's clock, from the start of the window
+  };
+  struct Span {
+    Task* task;
+    core::Timer start, end;
+  };
+
+  core::Timer mark(core::Queue& queue) const {
+    core::Timer timer(queue, site_);
+    timer.record();
+    return timer;
+  }
+
+  Site site_;
+  std::map<int, Origin> origins_;
+  std::vector<Span> spans_;
+};
+
+// For a shuffled graph. Streams run at their own pace, so the tasks run in a random legal order.
+StreamClass random_stream_class(const Task& task) {
+  return compute_classes.at(std::hash<double>()(task.priority) % compute_classes.size());
+}
 
 class GpuExecutor final : public Executor {
  public:
@@ -16,7 +73,6 @@ class GpuExecutor final : public Executor {
       : Executor(tile_for(home, options)),
         home_(home),
         devices_(options.devices.empty() ? std::vector{home} : devices_beside(home, options.devices, site())),
-
         merge_(options.merge),
         one_stream_(options.threads == 1),
         shuffles_(options.shuffle != 0),
@@ -56,33 +112,29 @@ class GpuExecutor final : public Executor {
     const bool needs_transfers = for_spread_ || std::ranges::count(devices, home_) < std::ssize(devices);
     const Site here = graph.tasks[0].call.site;
     if (needs_transfers) core::queue_of(home_, here).require_uncaptured(here);
-    const std::vector<StreamClass> classes = shuffles_     ? random_stream_classes(graph)
-                                             : one_stream_ ? std::vector(devices.size(), StreamClass::own)
-                                                           : stream_classes_of(graph, devices, tile());
+    std::vector classes(devices.size(), StreamClass::own);
+    if (shuffles_) std::ranges::transform(graph.tasks, classes.begin(), random_stream_class);
+    if (!shuffles_ && !one_stream_) classes = stream_classes_of(graph, devices, tile());
 
     Steps steps(here);
-    const std::unique_ptr<TransferPlanner> planner =
-        needs_transfers ? std::make_unique<TransferPlanner>(graph, devices, tile(), steps) : nullptr;
     const std::unique_ptr<Timeline> timeline = graph.timed ? std::make_unique<Timeline>(devices, here) : nullptr;
-    const auto issue = [&](Index task, const Stream& stream) {
-      const Call& call = graph.tasks[task].call;
-      core::execute(planner ? planner->proxy_for(task).call() : call, call.plan, stream.queue());
-    };
-
     steps.start_of(home_);
     std::vector<Index> step_of(graph.tasks.size());
-    for (Index task = 0; task < graph.tasks.size(); ++task) {
-      std::vector<Index> after;
+    const auto add_task = [&](Index task, std::vector<Index> after, MakeProxy make_proxy) {
       for (const Index earlier : graph.predecessors(task)) after.push_back(step_of[earlier]);
-      if (planner) planner->fetch_for(task, after);
       Stream& stream = stream_of(devices[task], classes[task], here);
-      step_of[task] = steps.add(stream, std::move(after), [&, task] {
-        timeline ? timeline->time(graph.tasks[task], stream, [&] { issue(task, stream); }) : issue(task, stream);
+      return step_of[task] = steps.add(stream, std::move(after), [&, task, make_proxy = std::move(make_proxy)] {
+        const Call& call = graph.tasks[task].call;
+        const auto issue = [&] { core::execute(make_proxy ? make_proxy().call() : call, call.plan, stream.queue()); };
+        timeline ? timeline->time(graph.tasks[task], stream, issue) : issue();
       });
-      if (planner) planner->record_step(task, step_of[task]);
+    };
+    if (needs_transfers) {
+      run_with_transfers(graph, devices, tile(), steps, add_task);
+    } else {
+      for (Index task = 0; task < graph.tasks.size(); ++task) add_task(task, {}, nullptr);
+      steps.run();
     }
-    if (planner) planner->release_all();
-    steps.run();
     if (timeline) timeline->finish();
   }
 

@@ -1,4 +1,5 @@
-#include <flamegpu/tasks/gpu/peer_copy.hpp>
+// Copies from one GPU to another.
+#include <flamegpu/tasks/gpu/steps.hpp>
 
 #include <flamegpu/api/spread.hpp>
 #include <flamegpu/memory/storage.hpp>
@@ -11,7 +12,7 @@ std::size_t pitch_of(const Position& position) {
   return storage.ld * storage.element_bytes;
 }
 
-void issue(const Stream& stream, const FLAG_Copy_args& args, const Site& site) {
+void issue_copy(const Stream& stream, const FLAG_Copy_args& args, const Site& site) {
   const core::Backend& backend = stream.queue().backend();
   backend.require(backend.runtime.copy(stream.queue().handle(), &args), "copying between devices", site);
 }
@@ -22,20 +23,19 @@ std::byte* Position::address() const {
   return core::corner_of(matrix->unchecked_block(row, col, 1, 1), core::checked_storage(*matrix));
 }
 
-Index PeerCopies::add(StreamClass stream_class, const Position& from, const Position& to, Dim m, Dim n,
+Index Steps::add_copy(StreamClass stream_class, const Position& from, const Position& to, Dim m, Dim n,
                       std::size_t element_bytes, std::vector<Index> after) {
-  const Site& site = steps_.site();
-  Stream& target = stream_of(to.device, stream_class, site);
+  Stream& target = stream_of(to.device, stream_class, site_);
   if (target.has_peer_access(from.device.index())) {
-    return steps_.add(target, std::move(after), [=, &target, &site] {
-      issue(target,
-            {FLAG_DEVICE_TO_DEVICE, to.address(), pitch_of(to), from.address(), pitch_of(from), m * element_bytes,
-             std::size_t(n)},
-            site);
+    return add(target, std::move(after), [=, this, &target] {
+      issue_copy(target,
+                 {FLAG_DEVICE_TO_DEVICE, to.address(), pitch_of(to), from.address(), pitch_of(from), m * element_bytes,
+                  std::size_t(n)},
+                 site_);
     });
   }
 
-  Stream& source = stream_of(from.device, stream_class, site);
+  Stream& source = stream_of(from.device, stream_class, site_);
   std::vector<Index>& emptied = emptied_[&source];
   const auto room = static_cast<Dim>(Stream::bounce_buffer_bytes / element_bytes);
   const Dim rows = std::min(m, room), cols = room / rows;
@@ -44,13 +44,14 @@ Index PeerCopies::add(StreamClass stream_class, const Position& from, const Posi
       const std::size_t bytes = std::min(rows, m - i) * element_bytes, runs = std::min(cols, n - j);
       const Position out{from.device, from.matrix, from.row + i, from.col + j};
       const Position in{to.device, to.matrix, to.row + i, to.col + j};
-      std::byte* bounce_buffer = source.bounce_buffer(emptied.size() % Stream::bounce_buffers, site);
+      std::byte* bounce_buffer = source.bounce_buffer(emptied.size() % Stream::bounce_buffers, site_);
       if (emptied.size() >= Stream::bounce_buffers) after.push_back(emptied[emptied.size() - Stream::bounce_buffers]);
-      const Index filled = steps_.add(source, std::exchange(after, {}), [=, &source, &site] {
-        issue(source, {FLAG_DEVICE_TO_HOST, bounce_buffer, bytes, out.address(), pitch_of(out), bytes, runs}, site);
+      const Index filled = add(source, std::exchange(after, {}), [=, this, &source] {
+        issue_copy(source, {FLAG_DEVICE_TO_HOST, bounce_buffer, bytes, out.address(), pitch_of(out), bytes, runs},
+                   site_);
       });
-      emptied.push_back(steps_.add(target, {filled}, [=, &target, &site] {
-        issue(target, {FLAG_HOST_TO_DEVICE, in.address(), pitch_of(in), bounce_buffer, bytes, bytes, runs}, site);
+      emptied.push_back(add(target, {filled}, [=, this, &target] {
+        issue_copy(target, {FLAG_HOST_TO_DEVICE, in.address(), pitch_of(in), bounce_buffer, bytes, bytes, runs}, site_);
       }));
     }
   }
@@ -76,7 +77,7 @@ void flag::transfer_async(const View& from, const View& to, Site site) {
   core::drain_tasks();
   for (const Device device : {source.device, target.device}) core::queue_of(device, site).require_uncaptured(site);
   tasks::Steps steps(site);
-  tasks::PeerCopies(steps).add(tasks::StreamClass::own, {source.device, &from, 0, 0}, {target.device, &to, 0, 0},
-                               from.length(), from.width(), source.element_bytes, {steps.start_of(source.device)});
+  steps.add_copy(tasks::StreamClass::own, {source.device, &from, 0, 0}, {target.device, &to, 0, 0}, from.length(),
+                 from.width(), source.element_bytes, {steps.start_of(source.device)});
   steps.run();
 }

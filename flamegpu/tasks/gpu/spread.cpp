@@ -1,4 +1,5 @@
-#include <flamegpu/tasks/gpu/spread.hpp>
+// Matrices that are spread over several GPUs in block columns.
+#include <flamegpu/tasks/executor.hpp>
 
 #include <flamegpu/device/queue.hpp>
 

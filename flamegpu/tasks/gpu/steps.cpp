@@ -4,10 +4,6 @@
 
 namespace flag::tasks {
 
-std::size_t Steps::track_of(const Stream& stream) const {
-  return std::ranges::find(tracks_, &stream, &Track::stream) - tracks_.begin();
-}
-
 Index Steps::start_of(Device device) {
   if (const auto known = starts_.find(device.index()); known != starts_.end()) return known->second;
   tracks_.push_back({&stream_of(device, StreamClass::own, site_)});
@@ -17,7 +13,7 @@ Index Steps::start_of(Device device) {
 
 Index Steps::add(Stream& stream, std::vector<Index> after, std::function<void()> work) {
   after.push_back(start_of(stream.device()));
-  const std::size_t track = track_of(stream);
+  const std::size_t track = std::ranges::find(tracks_, &stream, &Track::stream) - tracks_.begin();
   if (track == tracks_.size()) tracks_.push_back({&stream});
   std::vector<Index>& awaited = tracks_[track].awaited;
   awaited.resize(tracks_.size());
@@ -72,12 +68,11 @@ void Steps::run() {
   try {
     for (Step& step : steps_) issue(step);
   } catch (...) {
-    const std::exception_ptr first = std::current_exception();
     try {
       join();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): join has flushed the queues, and the first error matters
     }
-    std::rethrow_exception(first);
+    throw;
   }
   join();
 }

@@ -1,6 +1,6 @@
-#include <flamegpu/tasks/gpu/stream_classes.hpp>
-
-#include <flamegpu/tasks/split.hpp>
+// Assigns each task to a stream. The sooner a factorization needs a task, the more urgent its stream.
+#include <flamegpu/tasks/executor.hpp>
+#include <flamegpu/tasks/gpu/steps.hpp>
 
 #include <map>
 
@@ -83,15 +83,6 @@ std::vector<StreamClass> stream_classes_of(const Graph& graph, std::span<const D
     Load& load = load_of(loads, stream_class);
     done_at[index] = std::max(ready_at, load.free_at) + task.work();
     load = {index + 1, done_at[index]};
-  }
-  return classes;
-}
-
-std::vector<StreamClass> random_stream_classes(const Graph& graph) {
-  std::vector<StreamClass> classes;
-  classes.reserve(graph.tasks.size());
-  for (const Task& task : graph.tasks) {
-    classes.push_back(compute_classes.at(std::hash<double>()(task.priority) % compute_classes.size()));
   }
   return classes;
 }

@@ -1,21 +1,11 @@
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
-#include <flamegpu/core/context.hpp>
-#include <flamegpu/device/backends.hpp>
+#include <flamegpu/backends/common/arguments.hpp>
 
 #include <climits>
 #include <cstring>
 
 namespace flag::distributed {
-namespace {
-
-void copy_columns(const Strided& from, const Strided& to) {
-  for (std::size_t run = 0; run < from.runs; ++run) {
-    std::memcpy(to.corner + run * to.pitch, from.corner + run * from.pitch, from.run_bytes);
-  }
-}
-
-}  // namespace
 
 Matrix reserve(double bytes, std::string_view purpose, const Site& site) {
   constexpr double worth_asking = 0x1p24;
@@ -117,7 +107,11 @@ void BlockCyclic::move(bool uploading, const core::Rectangle& area, std::byte* h
     const Strided in_tile = strided(own.corner, own.ld);
     const Strided in_array =
         strided(holds ? host + (part.row - area.row + (part.col - area.col) * ld) * element_ : nullptr, ld);
-    if (holds && owner == rank_) copy_columns(uploading ? in_array : in_tile, uploading ? in_tile : in_array);
+    if (holds && owner == rank_) {
+      const auto [to, from] = uploading ? std::pair(in_tile, in_array) : std::pair(in_array, in_tile);
+      copy_runs({FLAG_DEVICE_TO_DEVICE, to.corner, to.pitch, from.corner, from.pitch, to.run_bytes, to.runs}, 0,
+                to.runs);
+    }
     if (uploading && holder == every_rank) return;
     runtime_.move(holds ? in_array : in_tile, uploading ? holder : owner, uploading ? owner : holder);
   });

@@ -1,6 +1,7 @@
 // The tile map of a distributed matrix.
 #pragma once
 
+#include <flamegpu/device/status.hpp>
 #include <flamegpu/distributed/distributed.hpp>
 #include <flamegpu/memory/proxy_call.hpp>
 #include <flamegpu/tasks/executor.hpp>
@@ -59,5 +60,14 @@ class BlockCyclic final : public tasks::TileMap, public core::RemoteTiles {
 
 // The tile map of A, or null if A is not distributed. A must be alive.
 const BlockCyclic* block_cyclic_of(const View& A);
+
+// Runs one task on this rank's back end.
+// `on_host` says where an operand lies in host memory, or gives a null address if the operand is in its own storage. If
+// the back end is a GPU, operands in host memory are copied there and back. Returns the task's status slots, which have
+// been read.
+std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host);
+
+// Lets a worker thread run on all of OpenMP's places. OMP_PROC_BIND would otherwise bind every worker to the first.
+void unbind_worker();
 
 }  // namespace flag::distributed

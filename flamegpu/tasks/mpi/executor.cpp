@@ -1,12 +1,13 @@
 // The executor on MPI ranks. Every rank has the whole graph, and cuts it into the same batches for StarPU.
+#include <flamegpu/device/queue.hpp>
 #include <flamegpu/device/timer.hpp>
-#include <flamegpu/tasks/mpi/batch.hpp>
-#include <flamegpu/tasks/mpi/local.hpp>
-#include <flamegpu/tasks/one_thread_each.hpp>
+#include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <numeric>
+#include <set>
 
 namespace flag::distributed {
 namespace {
@@ -63,6 +64,79 @@ std::size_t room_for_copies(const Graph& graph, int ranks) {
   }
   return std::max(min_bytes, largest / ranks / 2);
 }
+
+std::size_t in_whole_lines(std::size_t bytes) { return (bytes + 63) / 64 * 64; }
+
+// Whether the task writes within one distributed tile and nothing else, and reads within one tile of each operand.
+bool fits_a_batch(const Call& call) {
+  int written = 0, distributed = 0;
+  bool fits = true;
+  tasks::for_each_access(call, [&](const View& A, Access access) {
+    written += access == Access::read ? 0 : 1;
+    const BlockCyclic* tiles = block_cyclic_of(A);
+    distributed += tiles ? 1 : 0;
+    fits = fits && (tiles ? tasks::tiles_of(A, tiles->layout().tile).count() == 1 : access == Access::read);
+  });
+  return fits && written == 1 && distributed <= max_operands;
+}
+
+// The tasks that StarPU runs between two collective checks, and the tiles that they use.
+struct Batch {
+  using Key = std::tuple<std::uint32_t, Dim, Dim>;
+
+  std::vector<Tile> tiles;
+  std::vector<Job> jobs;
+  std::vector<Index> task_of_job;
+  std::map<Key, std::uint32_t> numbers;
+  std::set<std::pair<int, std::uint32_t>> copies;  // a rank and a tile
+  std::map<int, std::size_t> received;             // the bytes of each rank's copies
+  std::size_t max_received = 0;
+
+  static Key key_of(const View& A) {
+    const tasks::TileRange range = tasks::tiles_of(A, block_cyclic_of(A)->layout().tile);
+    return {A.object().slot, range.first_row, range.first_col};
+  }
+
+  std::uint32_t number(const View& A) {
+    const Key key = key_of(A);
+    const auto [found, is_new] = numbers.try_emplace(key, tiles.size());
+    if (is_new) tiles.push_back(block_cyclic_of(A)->tile(std::get<1>(key), std::get<2>(key)));
+    return found->second;
+  }
+
+  // The task must pass fits_a_batch.
+  void add(const Graph& graph, Index task, double urgency) {
+    const Call& call = graph.tasks[task].call;
+    Job job{.count = 1, .urgency = urgency};
+    tasks::for_each_access(call, [&](const View& A, Access access) {
+      if (access != Access::read) job.tiles[0] = number(A);
+    });
+    const int rank = tiles[job.tiles[0]].owner;
+    tasks::for_each_access(call, [&](const View& A, Access) {
+      if (!block_cyclic_of(A)) return;
+      const std::uint32_t tile = number(A);
+      if (std::count(job.tiles.begin(), job.tiles.begin() + job.count, tile) == 0) job.tiles.at(job.count++) = tile;
+      if (tiles[tile].owner != rank && copies.emplace(rank, tile).second) {
+        received[rank] += in_whole_lines(tiles[tile].bytes);
+      }
+    });
+    max_received = std::max(max_received, received[rank]);
+    jobs.push_back(job);
+    task_of_job.push_back(task);
+  }
+
+  // Assigns addresses in `memory` to this rank's copies of other ranks' tiles.
+  void make_room(int rank, std::byte* memory) {
+    for (const auto& [reader, tile] : copies) {
+      if (reader == rank) tiles[tile].data = std::exchange(memory, memory + in_whole_lines(tiles[tile].bytes));
+    }
+  }
+
+  // Where A lies in this rank's own tile or in its copy.
+  core::Place place_of(const View& A) const {
+    return block_cyclic_of(A)->place(core::rectangle_of(A), tiles[numbers.at(key_of(A))].data);
+  }
+};
 
 class Window {
  public:
@@ -124,23 +198,23 @@ class Window {
   // Takes tasks off the front until a rank's copies fill its room.
   void run_batch(std::span<const Index>& rest, std::size_t limit) {
     const double highest = std::ranges::max_element(graph_.tasks, {}, &tasks::Task::priority)->priority;
-    Batch batch(ranks_);
+    Batch batch;
     collective_check(Signature("batch", rest.size()), site_, [&] {
       throw_any_error();
-      for (; !rest.empty() && batch.max_received() < limit && fits_a_batch(graph_.tasks[rest.front()].call);
+      for (; !rest.empty() && batch.max_received < limit && fits_a_batch(graph_.tasks[rest.front()].call);
            rest = rest.subspan(1)) {
         batch.add(graph_, rest.front(), graph_.tasks[rest.front()].priority / highest);
       }
-      if (const auto bytes = static_cast<Dim>(batch.received_by(rank_)); bytes > 4 * room_.length()) {
+      if (const auto bytes = static_cast<Dim>(batch.received[rank_]); bytes > 4 * room_.length()) {
         room_ = {};
         room_ = reserve(static_cast<double>(bytes), "copies of the other ranks' tiles", site_);
       }
       batch.make_room(rank_, room_.empty() ? nullptr : static_cast<std::byte*>(room_.data()));
     });
     const std::function on_host = [&](const View& A) { return block_cyclic_of(A) ? batch.place_of(A) : core::Place{}; };
-    runtime_.run(batch.tiles(), batch.jobs(), [&](std::size_t job, int worker) {
+    runtime_.run(batch.tiles, batch.jobs, [&](std::size_t job, int worker) {
       unbind_worker();
-      run_task(batch.task_of(job), worker, on_host);
+      run_task(batch.task_of_job[job], worker, on_host);
     });
   }
 

@@ -1,8 +1,7 @@
-#include <flamegpu/tasks/mpi/local.hpp>
-
-#include <flamegpu/api/matrix.hpp>
+// Running one task on this rank's back end.
+#include <flamegpu/device/queue.hpp>
 #include <flamegpu/dispatch/stages.hpp>
-#include <flamegpu/memory/storage.hpp>
+#include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
 #include <omp.h>
 #include <sched.h>
@@ -10,30 +9,24 @@
 namespace flag::distributed {
 namespace {
 
-struct Copy {
-  Matrix on_device;
-  core::Place on_host;
-  bool written;
-};
-
 void execute_with_copies(const Call& call, const std::function<core::Place(const View&)>& on_host) {
   const Device device = core::checked_storage(call.operands[0]).device;
-  std::vector<Copy> copies;
+  std::vector<std::tuple<Matrix, core::Place, Access>> copies;
   const core::ProxyCall proxy(call, device, [&](const View& A, Access access) -> core::Place {
     const core::Storage& storage = core::checked_storage(A);
     const core::Place place = on_host(A);
     if (!place.corner) return {core::corner_of(A, storage), storage.ld};
     if (device.on_host()) return place;
     const core::Rectangle area = core::rectangle_of(A);
-    copies.push_back({Matrix(storage.type, area.m, area.n, device, call.site), place, access != Access::read});
-    const Matrix& copy = copies.back().on_device;
+    const auto& copy =
+        std::get<Matrix>(copies.emplace_back(Matrix(storage.type, area.m, area.n, device, call.site), place, access));
     upload_async(place.corner, place.ld, copy, call.site);
     return {static_cast<std::byte*>(copy.data()), copy.col_stride()};
   });
   core::Queue& queue = core::queue_of(device, call.site);
   core::execute(proxy.call(), call.plan, queue);
-  for (const auto& [copy, place, written] : copies) {
-    if (written) download_async(copy, place.corner, place.ld, call.site);
+  for (const auto& [copy, place, access] : copies) {
+    if (access != Access::read) download_async(copy, place.corner, place.ld, call.site);
   }
   if (!device.on_host()) queue.wait(call.site);
 }

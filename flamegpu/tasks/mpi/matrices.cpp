@@ -63,15 +63,12 @@ void visit_own_tiles(const View& A, const std::function<void(const View&, Dim, D
 void fold_columns(const View& tile, std::span<double> totals, bool adds) {
   const Dim down = tile.row_stride();
   const Dim across = tile.col_stride();
-  with_element(tile.type(), [&]<class T>(T) {
+  elementwise::with_floating_or_int(FLAG_Datatype(tile.type()), [&]<class T>(T) {
     const T* data = static_cast<const T*>(tile.data());
     for (Dim j = 0; j < tile.width(); ++j) {
       double total = totals[j];
       for (Dim i = 0; i < tile.length(); ++i) {
-        const T& element = data[i * down + j * across];
-        // std::abs would give infinity if one part were infinite and the other NaN.
-        const bool has_nan = std::isnan(std::real(element)) || std::isnan(std::imag(element));
-        const double size = has_nan ? NAN : static_cast<double>(std::abs(element));
+        const double size = elementwise::modulus(data[i * down + j * across]);
         total = adds ? total + size : elementwise::max_or_nan(total, size);
       }
       totals[j] = total;

@@ -113,19 +113,11 @@ class Sweep {
     const auto at = [&](int operand) { return advanced(memory_[operand], shape.offset, type); };
     const FLAG_Dim ld = shape.m + shape.offset;
     const FLAG_Dim ld_b = (shape.trans_b == FLAG_NO_TRANSPOSE ? shape.k : shape.n) + shape.offset;
-    const FLAG_Gemm_args updating{type,
-                                  shape.m,
-                                  shape.n,
-                                  shape.k,
-                                  by_value(-1),
-                                  by_value(1),
-                                  {at(0), ld, FLAG_NO_TRANSPOSE},
-                                  {at(1), ld_b, shape.trans_b},
-                                  {at(2), ld},
-                                  {}};
-    FLAG_Gemm_args setting = updating;
-    setting.alpha = by_value(1);
-    setting.beta = by_value(0);
+    const FLAG_Input a{at(0), ld, FLAG_NO_TRANSPOSE}, b{at(1), ld_b, shape.trans_b};
+    const auto with_scalars = [&](double alpha, double beta) {
+      return FLAG_Gemm_args{type, shape.m, shape.n, shape.k, by_value(alpha), by_value(beta), a, b, {at(2), ld}, {}};
+    };
+    const FLAG_Gemm_args updating = with_scalars(-1, 1), setting = with_scalars(1, 0);
     const double flops = (is_complex<T> ? 8 : 2) * static_cast<double>(shape.m * shape.n * shape.k);
 
     // cuBLAS's product less ours must be 0.
