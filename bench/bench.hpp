@@ -11,8 +11,8 @@
 
 namespace flag::bench {
 
-using cli::print;
-using compare::Candidate, compare::Case, compare::Problem, compare::Result, compare::Schedule;
+using cli::print, cli::reject;
+using compare::Candidate, compare::Case, compare::Problem, compare::Result, compare::Schedule, compare::status_of;
 using compare::Cells, compare::Column, compare::figure, compare::ratio, compare::threads_text;
 
 // What the command line has picked. An empty list, or 0, leaves the choice to the table.
@@ -86,10 +86,13 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
 // The columns of the cells that Tally::judge gives.
 inline const std::vector<Column> verdict_columns{{"ratio", 6}, {"target"}, {"", 0, true}};
 
-// Whether the back end starts.
-bool is_available(std::string_view backend);
-
 // Describes each peer, and says so if the host's LAPACK is not the one that the targets are set against.
 void print_peers(std::span<const peers::Peer> peers);
+
+// The GFLOP/s of one core on multiply-adds in registers, in the type's precision: the best of a few short bursts.
+double measure_peak(Type type);
+
+// The width of the vectors that this uses.
+std::size_t peak_vector_bits();
 
 }  // namespace flag::bench

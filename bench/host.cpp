@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "bench/bench.hpp"
-#include "bench/peak.hpp"
 
 namespace flag::bench {
 namespace {

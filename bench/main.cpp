@@ -21,10 +21,6 @@ void print_peers(std::span<const peers::Peer> peers) {
   }
 }
 
-bool is_available(std::string_view backend) {
-  return std::ranges::any_of(backends(), [&](auto& each) { return each.name == backend && each.available; });
-}
-
 namespace {
 
 using Names = std::vector<std::string>;
@@ -36,7 +32,7 @@ const Names operation_names{"chol",  "trsm",   "gemm", "trmm", "herk", "lu",   "
 std::size_t choice(const std::string& name, const Names& choices, const char* what) {
   const auto found = std::ranges::find(choices, name);
   if (found != choices.end()) return found - choices.begin();
-  throw std::invalid_argument(fmt::format("'{}' is not {}; choose from {}", name, what, fmt::join(choices, ", ")));
+  reject("'{}' is not {}; choose from {}", name, what, fmt::join(choices, ", "));
 }
 
 enum class Runs { always, with_gpu, when_named };
@@ -86,29 +82,28 @@ cli::Status print_tables(Arguments arguments) {
     selection.types.push_back(types.at(choice(letter, {"s", "d", "c", "z"}, "a type")));
   }
   for (const std::string& name : selection.operations) choice(name, operation_names, "an operation of the benchmark");
-  if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) {
-    throw std::invalid_argument("--n must be at least 1");
-  }
-  if (selection.threads < 0 || selection.rounds < 0) {
-    throw std::invalid_argument("--threads and --rounds must not be negative");
-  }
+  if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) reject("--n must be at least 1");
+  if (selection.threads < 0 || selection.rounds < 0) reject("--threads and --rounds must not be negative");
 
-  const bool skips_gpu = arguments.tables.empty() && (!is_available("cuda") || default_device().on_host());
+  const bool skips_gpu = arguments.tables.empty() && (!status_of("cuda").available || default_device().on_host());
   Names names;
-  std::vector<Table*> tables;
+  std::vector<Listed> tables;
   for (const Listed& table : all_tables) {
     names.emplace_back(table.name);
-    if (arguments.tables.empty() && table.runs <= (skips_gpu ? Runs::always : Runs::with_gpu))
-      tables.push_back(table.print);
+    if (arguments.tables.empty() && table.runs <= (skips_gpu ? Runs::always : Runs::with_gpu)) tables.push_back(table);
   }
-  for (const std::string& name : arguments.tables) tables.push_back(all_tables[choice(name, names, "a table")].print);
+  for (const std::string& name : arguments.tables) tables.push_back(all_tables[choice(name, names, "a table")]);
 
   // The targets are for the library as it comes.
   tuning::use({});
   const Device cpu("cpu");
   print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), compare::description_of(cpu)));
   Tally tally;
-  for (const auto table : tables) table(selection, tally);
+  for (const Listed& table : tables) {
+    // The host's tables choose their own threads.
+    if (table.runs != Runs::always) set_threads(selection.threads);
+    table.print(selection, tally);
+  }
   if (skips_gpu)
     print(
         "\nThe GPU tables were skipped, since the default back end is not on one of NVIDIA's cards (see flag info).\n");

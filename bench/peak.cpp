@@ -1,9 +1,8 @@
-#include "bench/peak.hpp"
-
+// The processor's FMA peak.
 #include <algorithm>
 #include <cstdlib>
 
-#include "tools/compare/timing.hpp"
+#include "bench/bench.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/peak.cpp"

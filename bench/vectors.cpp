@@ -45,9 +45,8 @@ std::vector<Case> dense_cases(const Selection& selection, const std::vector<Type
 // The ratio is to the first peer.
 void dense_table(const Device& device, std::span<const peers::Peer> peers, const Selection& selection, Tally& tally) {
   std::vector<Candidate> ours = aligned_and_not(device);
-  if (!device.on_host()) ours.push_back({"atomic", device, "leaf[sum=atomic]"});
   std::vector<std::string> shown{"FLAG"};
-  if (!device.on_host()) shown.emplace_back("atomic");
+  if (!device.on_host()) ours.push_back({shown.emplace_back("atomic"), device, "leaf[sum=atomic]"});
   std::ranges::transform(peers, std::back_inserter(shown), &peers::Peer::name);
   std::vector<Column> columns = problem_columns;
   for (const std::string& name : shown) columns.push_back({name, 6});
@@ -143,7 +142,6 @@ void vectors_table(const Selection& selection, Tally& tally) {
 
 void gpu_vectors_table(const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
-  set_threads(selection.threads);
   print(fmt::format("\nMatrix times vector on cuda, in GB/s; the ratio is to cuBLAS without atomics\n  {:<10} {}\n",
                     "GPU", gpu.name()));
   dense_table(gpu, peers::gpu_peers(peers::Routine::symv), selection, tally);
@@ -154,14 +152,10 @@ void qgemv_table(const Selection& selection, Tally& tally) {
   low_bit_table(Device("cpu"), selection, tally);
 }
 
-void gpu_qgemv_table(const Selection& selection, Tally& tally) {
-  set_threads(selection.threads);
-  low_bit_table(Device("cuda"), selection, tally);
-}
+void gpu_qgemv_table(const Selection& selection, Tally& tally) { low_bit_table(Device("cuda"), selection, tally); }
 
 void vector_sweep_table(const Selection& selection, Tally& tally) {
   const Device gpu("cuda");
-  set_threads(selection.threads);
   const std::vector<Column> columns =
       joined(problem_columns, {{"plan", 48, true}, {"GB/s", 6}, {"of streaming"}, {"over default"}});
   print(fmt::format("\nThe best settings of the matrix-vector kernels on {}\n\n{}", gpu.name(), heading_line(columns)));

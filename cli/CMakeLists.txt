@@ -24,8 +24,4 @@ file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_L
 set_target_properties(flag PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")
 install(TARGETS flag RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part ${parts})
-  cmake_path(GET part PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(shell)

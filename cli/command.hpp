@@ -5,9 +5,11 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "tools/reject.hpp"
 #include "tools/report.hpp"
 
 namespace CLI {
@@ -27,10 +29,14 @@ struct Common {
 // Ends an action with a message and Status::failed.
 using tools::Failure;
 
-// Any other exception that leaves an action becomes a message and Status::bad_input.
+// Ends an action with a message and Status::bad_input, as any other exception does.
+using tools::reject;
+
+// Runs a subcommand whose arguments have been parsed.
 using Action = std::function<Status(const Common&)>;
 
-// Binds a subcommand's arguments to variables, which must outlive the action. Only options.cpp compiles the parser.
+// Binds a subcommand's arguments to variables, which must outlive the action.
+// It spares the subcommands from compiling the parser.
 class Options {
  public:
   explicit Options(CLI::App& app) : app_(app) {}
@@ -54,16 +60,36 @@ class Options {
   CLI::App& app_;
 };
 
+// Declares a subcommand's options, and gives its action.
+using Declare = Action(Options& options);
+
 struct Subcommand {
   const char* name;
   const char* summary;
-  Action (*declare)(Options& options);
+  Declare* declare;
 };
+
+// The manual page, in roff.
+std::string manual_page(const CLI::App& app);
+// What may stand for the last of the words after "flag", one to a line. With none, the shell offers files.
+std::string completions(const CLI::App& app, std::span<const std::string> words);
 
 // Parses the command line and runs the action that it names.
 Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv);
 // The same for a program with one action, and none of the common flags.
 Status run(const Subcommand& program, int argc, char** argv);
+
+// ---- --distributed: every rank runs the same subcommand, and rank 0 alone reads, writes and prints ----
+
+// Runs a command line. With --distributed in it, an error on any rank becomes the same error on all.
+Status on_every_rank(std::span<char* const> words, const std::function<Status()>& command);
+
+// Starts MPI, which must come after any forking. Throws unless all ranks were given the same command.
+void join_ranks();
+// This is also true if there are no other ranks.
+bool is_first_rank();
+
+// ---- Output ----
 
 using tools::Json;
 

@@ -54,8 +54,7 @@ compare::Input read_first_operand(CompareArguments& arguments, const Operation& 
     } else if (first.structure == Structure::triangular) {
       note = path + " is not triangular, so only its lower triangle was used.";
     } else if (const auto violation = hermitian_violation(file)) {
-      throw std::invalid_argument(fmt::format(
-          "{}: the matrix is not Hermitian: {}. Give --lower or --upper to use one triangle", path, *violation));
+      reject("{}: the matrix is not Hermitian: {}. Give --lower or --upper to use one triangle", path, *violation);
     }
   }
   return {path, std::move(file.matrix), note};
@@ -76,7 +75,7 @@ std::string failure_in(const compare::Report& report, const std::string& hint) {
   if (failed == report.rows.end()) return "";
   const auto count = std::ranges::count(report.rows, false, &compare::Row::passed);
   const std::string cause = failed->info != 0 ? failed_pivot(report.matrix.empty() ? "input" : report.matrix,
-                                                             report.setting.operation->name, failed->info)
+                                                             *report.setting.operation, failed->info)
                                               : failed_residual(failed->residual).value_or("") + hint;
   return fmt::format("{} of {} rows failed, first {} on {} at n = {}: {}", count, report.rows.size(),
                      failed->candidate.label(), failed->candidate.backend(), failed->n, cause);

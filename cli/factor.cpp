@@ -5,10 +5,9 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
-#include "cli/command.hpp"
-#include "cli/ranks.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
 #include "tools/compare/timing.hpp"
@@ -57,9 +56,8 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
   if (arguments.upper) return upper(A);
   if (arguments.lower) return lower(A);
   if (const auto violation = hermitian_violation(file, lower_only || upper_only)) {
-    throw std::invalid_argument(fmt::format("{}: the matrix is not {}: {}. Give --lower or --upper to use one triangle",
-                                            arguments.input,
-                                            is_complex(A.type()) ? "Hermitian" : "symmetric (Hermitian)", *violation));
+    reject("{}: the matrix is not {}: {}. Give --lower or --upper to use one triangle", arguments.input,
+           is_complex(A.type()) ? "Hermitian" : "symmetric (Hermitian)", *violation);
   }
   return upper_only && !lower_only ? upper(A) : lower(A);
 }
@@ -69,16 +67,14 @@ const Operation& checked_operation(const Arguments& arguments) {
   const std::string& name = arguments.operation;
   const std::vector<const Operation*> all = operations();
   if (std::ranges::none_of(all, [&](const Operation* each) { return each->name == name && is_factorization(*each); })) {
-    throw std::invalid_argument(
-        fmt::format("'{}' is not a factorization that FLAG has; use {}", name, factorizations_where(is_factorization)));
+    reject("'{}' is not a factorization that FLAG has; use {}", name, factorizations_where(is_factorization));
   }
   const Operation& definition = operation(name);
   for (const auto& [option, given, suits] : {std::tuple{"--lower", arguments.lower, &needs_positive_definite},
                                              {"--upper", arguments.upper, &needs_positive_definite},
                                              {"--pivots", !arguments.pivots.empty(), &has_pivots},
                                              {"--q", !arguments.q.empty(), &has_reflectors}}) {
-    if (!given || suits(definition)) continue;
-    throw std::invalid_argument(fmt::format("{} is for {}, and not {}", option, factorizations_where(suits), name));
+    if (given && !suits(definition)) reject("{} is for {}, and not {}", option, factorizations_where(suits), name);
   }
   const std::string& second = arguments.pivots.empty() ? arguments.q : arguments.pivots;
   for (const std::string& path : {arguments.output, second}) {
@@ -90,7 +86,7 @@ const Operation& checked_operation(const Arguments& arguments) {
     return nameless ? path : found;
   };
   if (!second.empty() && !arguments.output.empty() && resolved(second) == resolved(arguments.output)) {
-    throw std::invalid_argument(fmt::format("{} is named for two outputs", second));
+    reject("{} is named for two outputs", second);
   }
   return definition;
 }
@@ -125,14 +121,25 @@ std::vector<int> lapack_pivots(const Call& call) {
   return rows;
 }
 
+// All ranks call it. Rank 0 gathers A if it is distributed, and adds it to the files.
+void add_output(io::OutputFiles& files, const std::string& path, const View& A) {
+  Matrix whole;
+  if (distributed::is_distributed(A)) {
+    if (is_first_rank()) whole = Matrix(A.type(), A.length(), A.width(), Device("cpu"));
+    distributed::gather(A, is_first_rank() ? whole.data() : nullptr, is_first_rank() ? whole.col_stride() : 0);
+  }
+  if (is_first_rank()) files.add_matrix(path, distributed::is_distributed(A) ? whole : A);
+}
+
 // It may clear what the factors do not use.
 void write_factors(const Arguments& arguments, const Call& factored) {
   View F = factored.operands[0];
   const Dim k = std::min(F.length(), F.width());
   io::OutputFiles files;
   if (!arguments.pivots.empty()) {
-    const std::vector<int> rows = lapack_pivots(factored);
-    add_output(files, arguments.pivots, generated(Type::float64, k, 1, [&](Dim i, Dim) { return rows[i]; }));
+    const Matrix rows(Type::float64, k, 1, Device("cpu"));
+    std::ranges::copy(lapack_pivots(factored), static_cast<double*>(rows.data()));
+    add_output(files, arguments.pivots, rows);
   }
   if (!arguments.q.empty()) {
     const Matrix Q(F.type(), F.length(), k, F.device());
@@ -163,7 +170,8 @@ void report(const Arguments& arguments, const Call& call, const Result& result) 
                     A.width(), name_of(A.type()), equation(call), A.device().backend_name(), call.plan.text()));
   if (result.tuned) print(fmt::format("tuned        {}\n", result.tuned->text()));
   if (const auto blocks = arguments.tiling.only()) print(fmt::format("by blocks    {}\n", describe(*blocks)));
-  if (const int rows = arguments.tiling.grid_rows()) print(fmt::format("ranks        {}\n", describe_ranks(rows)));
+  if (const int rows = arguments.tiling.grid_rows())
+    print(fmt::format("ranks        {}\n", compare::describe_ranks(rows)));
   print(fmt::format("seconds      {:.3g}\ninfo         {}\n", result.seconds, result.info));
   if (result.info != 0) return;
   print(fmt::format("residual     {:.3g}\n", result.residual));
@@ -207,7 +215,7 @@ Status factor(Arguments arguments, const Common& common) {
     return std::move(file.matrix);
   };
   const int grid_rows = arguments.tiling.grid_rows();
-  const Matrix A = blocks && grid_rows > 0 ? FromFirstRank(read).scattered({blocks->tile, grid_rows}, device)
+  const Matrix A = blocks && grid_rows > 0 ? compare::FromFirstRank(read).scattered({blocks->tile, grid_rows}, device)
                                            : moved_to(device, read());
   const Matrix F = copy_of(A);
   const auto part = !hermitian ? general : arguments.upper ? upper : lower;
@@ -219,12 +227,12 @@ Status factor(Arguments arguments, const Common& common) {
   const Result result = run(before, call, blocks);
 
   const auto failure =
-      result.info != 0 ? failed_pivot(arguments.input, definition.name, result.info) : failed_residual(result.residual);
+      result.info != 0 ? failed_pivot(arguments.input, definition, result.info) : failed_residual(result.residual);
   if (!failure) write_factors(arguments, call);
   if (common.json) {
     Json object = json_of(call, result);
     add_keys(object, blocks);
-    add_rank_keys(object, grid_rows);
+    compare::add_rank_keys(object, grid_rows);
     if (failure) object["error"] = *failure;
     print_json(object);
   } else {

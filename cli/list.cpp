@@ -10,26 +10,19 @@ namespace flag::cli {
 
 namespace {
 
-// The name of each variant that a plan may give, with its invariant if it states one.
-std::vector<std::pair<std::string, std::string>> variants_of(const Operation& definition) {
-  std::vector<std::pair<std::string, std::string>> found;
-  found.reserve(definition.variants.size() + 1);
-  for (const Variant& variant : definition.variants) found.emplace_back(variant.name, variant.invariant);
-  if (!definition.pmes.empty()) found.emplace_back("recursive", "");
-  return found;
-}
-
 Status list(const std::string& name, const Common& common) {
   Json listed = Json::array();
   std::string text;
   for (const Operation* definition : name.empty() ? operations() : std::vector{&operation(name)}) {
     text += fmt::format("{:<14}{}\n", definition->name + " ", definition->summary);
     Json variants = Json::array();
-    for (const auto& [variant, invariant] : variants_of(*definition)) {
+    const auto add_variant = [&](const std::string& variant, const std::string& invariant) {
       variants.push_back({{"name", variant}, {"invariant", invariant.empty() ? Json() : Json(invariant)}});
       text +=
           invariant.empty() ? fmt::format("  {}\n", variant) : fmt::format("  {:<12}{}\n", variant + " ", invariant);
-    }
+    };
+    for (const Variant& variant : definition->variants) add_variant(variant.name, variant.invariant);
+    if (!definition->pmes.empty()) add_variant("recursive", "");
     Json settings = Json::array();
     for (const Setting& setting : definition->settings) {
       const std::string values = setting.choices.empty() ? fmt::format("1..{}", setting.most)

@@ -4,18 +4,8 @@
 
 namespace flag::cli {
 
-Action declare_info(Options& options);
-Action declare_list(Options& options);
-Action declare_compare(Options& options);
-Action declare_factor(Options& options);
-Action declare_solve(Options& options);
-Action declare_convert(Options& options);
-Action declare_new(Options& options);
-Action declare_check(Options& options);
-Action declare_derive(Options& options);
-Action declare_show(Options& options);
-Action declare_trace(Options& options);
-Action declare_tune(Options& options);
+Declare declare_info, declare_list, declare_compare, declare_factor, declare_solve, declare_convert;
+Declare declare_new, declare_check, declare_derive, declare_show, declare_trace, declare_tune;
 
 }  // namespace flag::cli
 

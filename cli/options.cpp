@@ -5,8 +5,6 @@
 #include <new>
 
 #include "cli/command.hpp"
-#include "cli/ranks.hpp"
-#include "cli/usage.hpp"
 
 namespace flag::cli {
 
@@ -97,21 +95,6 @@ void declare_common(CLI::App& app, Common& common) {
   app.add_flag("--json", common.json, "Print one JSON object on standard output")->group(group);
 }
 
-std::vector<Usage> usage_of(const CLI::App& app) {
-  std::vector<Usage> usage;
-  for (const CLI::App* command : app.get_subcommands({})) {
-    usage.push_back({command->get_name(), command->get_description(), {}, command->get_footer()});
-    for (const CLI::Option* option : command->get_options()) {
-      const bool positional = option->get_positional();
-      usage.back().options.push_back({CLI::detail::split(option->get_name(positional, !positional), ','),
-                                      option->get_type_size() == 0 ? "" : option->get_type_name(),
-                                      option->get_description(), option->get_required(),
-                                      option->get_expected_max() > 1});
-    }
-  }
-  return usage;
-}
-
 // False if it has answered --help or --version.
 bool parse(CLI::App& app, int argc, char** argv) {
   try {
@@ -159,10 +142,9 @@ Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
   }
   const auto work = [&] {
     // These two serve the build and the shells.
-    if (const std::vector<std::string> words(argv + 1, argv + argc);
-        !words.empty() && (words[0] == "__manual" || words[0] == "__complete")) {
-      const std::vector<Usage> usage = usage_of(app);
-      print(words[0] == "__manual" ? manual_page(usage) : completions(usage, std::span(words).subspan(1)));
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    if (!words.empty() && (words[0] == "__manual" || words[0] == "__complete")) {
+      print(words[0] == "__manual" ? manual_page(app) : completions(app, std::span(words).subspan(1)));
       return Status::success;
     }
     return on_every_rank(std::span(argv, argc), [&] {

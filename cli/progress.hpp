@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "cli/ranks.hpp"
+#include "cli/command.hpp"
 #include "tools/compare/table.hpp"
 #include "tools/compare/timing.hpp"
 
@@ -22,17 +22,15 @@ class Progress {
 
   // It also prints the tool's warnings and, unless the output is to be JSON, its text.
   compare::Listener listener(bool json) {
-    return {.doing = [this](const std::string& text) { show(text); },
-            .text =
-                [this, json](const std::string& text) {
-                  clear();
-                  if (!json) print(text);
-                },
-            .warning =
-                [this](const std::string& text) {
-                  clear();
-                  complain(text);
-                }};
+    const auto text = [this, json](const std::string& lines) {
+      clear();
+      if (!json) print(lines);
+    };
+    const auto warning = [this](const std::string& sentence) {
+      clear();
+      complain(sentence);
+    };
+    return {std::bind_front(&Progress::show, this), text, warning};
   }
 
  private:

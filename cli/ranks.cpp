@@ -1,9 +1,12 @@
-#include "cli/ranks.hpp"
+// Running one subcommand on several ranks.
+#include <flamegpu/distributed/distributed.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "cli/command.hpp"
 
 namespace flag::cli {
 namespace {
@@ -53,20 +56,10 @@ void join_ranks() {
   const std::vector<std::string> commands = distributed::exchange(common_words);
   const auto other = std::ranges::find_if(commands, [&](const std::string& each) { return each != commands[0]; });
   if (other == commands.end()) return;
-  throw std::invalid_argument(
-      fmt::format("rank 0 was given '{}' and rank {} '{}'; only --backend, --devices and --threads may differ",
-                  commands[0], other - commands.begin(), *other));
+  reject("rank 0 was given '{}' and rank {} '{}'; only --backend, --devices and --threads may differ", commands[0],
+         other - commands.begin(), *other);
 }
 
 bool is_first_rank() { return first_rank; }
-
-void add_output(io::OutputFiles& files, const std::string& path, const View& A) {
-  Matrix whole;
-  if (distributed::is_distributed(A)) {
-    if (first_rank) whole = Matrix(A.type(), A.length(), A.width(), Device("cpu"));
-    distributed::gather(A, first_rank ? whole.data() : nullptr, first_rank ? whole.col_stride() : 0);
-  }
-  if (first_rank) files.add_matrix(path, distributed::is_distributed(A) ? whole : A);
-}
 
 }  // namespace flag::cli

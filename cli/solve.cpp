@@ -6,7 +6,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "cli/command.hpp"
 #include "cli/structure.hpp"
 #include "cli/tiling.hpp"
 #include "tools/compare/timing.hpp"
@@ -30,7 +29,9 @@ Type common_type(Type a, Type b) {
 
 Matrix widened(Matrix A, Type type) {
   if (A.type() == type) return A;
-  return generated(type, A.length(), A.width(), Entries(A));
+  Matrix wide(type, A.length(), A.width(), A.device());
+  convert(A, wide);
+  return wide;
 }
 
 Matrix read_right_sides(const Arguments& arguments, Dim n) {
@@ -39,8 +40,7 @@ Matrix read_right_sides(const Arguments& arguments, Dim n) {
   Matrix B = read_input(arguments.right_sides, reading).matrix;
   if (B.length() == n) return B;
   if (B.length() == 1 && B.width() == n) return copy_of(transpose(B));
-  throw std::invalid_argument(fmt::format("{}: the right side is {} x {}, but the matrix has {} rows",
-                                          arguments.right_sides, B.length(), B.width(), n));
+  reject("{}: the right side is {} x {}, but the matrix has {} rows", arguments.right_sides, B.length(), B.width(), n);
 }
 
 // From the misfit E = B − A X: ‖E‖ / (n ‖A‖ ‖X‖ ε). Least squares asks only that E be orthogonal to A's columns, so

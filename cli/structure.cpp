@@ -1,11 +1,8 @@
 #include "cli/structure.hpp"
 
-#include <flamegpu/distributed/distributed.hpp>
-
 #include <fmt/format.h>
 
 #include <cmath>
-#include <stdexcept>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -36,46 +33,19 @@ bool is_zero_in(const Matrix& A, bool above) {
   return true;
 }
 
-// Block by block, so that no rank holds much of A.
-std::vector<Complex> distributed_diagonal(const View& A, Dim count) {
+}  // namespace
+
+std::vector<Complex> diagonal_of(const View& A) {
+  // Block by block, so that neither the host nor any rank holds much of A.
   constexpr Dim step = 256;
+  const Dim count = std::min(A.length(), A.width());
   std::vector<Complex> values;
   for (Dim first = 0; first < count; first += step) {
     const Dim order = std::min(step, count - first);
-    std::ranges::copy(diagonal_of(copy_of(A.block(first, first, order, order), Device("cpu"))),
-                      std::back_inserter(values));
+    const Matrix block = copy_of(A.block(first, first, order, order), Device("cpu"));
+    const Entries entries(block);
+    for (Dim i = 0; i < order; ++i) values.push_back(entries(i, i));
   }
-  return values;
-}
-
-}  // namespace
-
-Matrix generated(Type type, Dim m, Dim n, const std::function<Complex(Dim, Dim)>& entry) {
-  Matrix A(type, m, n, Device("cpu"));
-  with_element(type, [&]<class T>(T) {
-    T* to = static_cast<T*>(A.data());
-    const Dim ld = A.col_stride();
-    for (Dim j = 0; j < n && m > 0; ++j) {
-      for (Dim i = 0; i < m; ++i) {
-        if constexpr (is_complex(type_of<T>)) {
-          to[i + j * ld] = T(entry(i, j));
-        } else {
-          to[i + j * ld] = static_cast<T>(entry(i, j).real());
-        }
-      }
-    }
-  });
-  return A;
-}
-
-std::vector<Complex> diagonal_of(const View& A) {
-  const Dim count = std::min(A.length(), A.width());
-  if (distributed::is_distributed(A)) return distributed_diagonal(A, count);
-  const Matrix diagonal = Matrix::attach(A.type(), count, 1, A.data(), A.row_stride() + A.col_stride(), 1, A.device());
-  const Matrix on_host = copy_of(diagonal, Device("cpu"));
-  const Entries entries(on_host);
-  std::vector<Complex> values(count);
-  for (Dim i = 0; i < count; ++i) values[i] = entries(i, 0);
   return values;
 }
 
@@ -87,8 +57,7 @@ io::MatrixFile read_input(const std::string& path, const io::ReadOptions& option
 
 void require_square(const Matrix& A, const std::string& path, const std::string& purpose) {
   if (A.length() == A.width()) return;
-  throw std::invalid_argument(
-      fmt::format("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), purpose));
+  reject("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), purpose);
 }
 
 bool is_zero_above_diagonal(const Matrix& A) { return is_zero_in(A, true); }
@@ -137,8 +106,7 @@ bool has_pivots(const Operation& definition) {
   return std::ranges::count(definition.parameters, Elements::pivots, &Parameter::elements) > 0;
 }
 
-std::string failed_pivot(const std::string& path, std::string_view operation, Dim info) {
-  const Operation& definition = flag::operation(operation);
+std::string failed_pivot(const std::string& path, const Operation& definition, Dim info) {
   if (needs_positive_definite(definition)) {
     return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
   }

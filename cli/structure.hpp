@@ -5,7 +5,6 @@
 #include <flamegpu/io/io.hpp>
 
 #include <complex>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,9 +28,6 @@ class Entries {
   Dim down_, across_;
 };
 
-// The matrix of entry(i, j), on the host. A real type drops the imaginary parts.
-Matrix generated(Type type, Dim m, Dim n, const std::function<std::complex<double>(Dim, Dim)>& entry);
-
 // From any device.
 std::vector<std::complex<double>> diagonal_of(const View& A);
 
@@ -54,7 +50,7 @@ bool needs_positive_definite(const Operation& definition);
 bool has_pivots(const Operation& definition);
 
 // The sentence for a factorization that gave this info.
-std::string failed_pivot(const std::string& path, std::string_view operation, Dim info);
+std::string failed_pivot(const std::string& path, const Operation& definition, Dim info);
 // The sentence for a residual that does not pass, if it does not.
 std::optional<std::string> failed_residual(double residual);
 

@@ -4,8 +4,6 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/ranks.hpp"
-
 namespace flag::cli {
 
 void Tiling::declare(Options& options, bool several) {
@@ -20,10 +18,10 @@ void Tiling::declare_distributed(Options& options) {
 }
 
 void Tiling::start() const {
-  if (!distributed && !grid.empty()) throw std::invalid_argument("--grid needs --distributed");
+  if (!distributed && !grid.empty()) reject("--grid needs --distributed");
   if (!distributed) return;
   join_ranks();
-  if (devices.size() > 1) throw std::invalid_argument("with --distributed, --devices names one GPU for each rank");
+  if (devices.size() > 1) reject("with --distributed, --devices names one GPU for each rank");
   grid_rows();
 }
 

@@ -1,8 +1,8 @@
 #include <flamegpu/flag.hpp>
 
-#include <sstream>
+#include <CLI/CLI.hpp>
 
-#include "cli/usage.hpp"
+#include "cli/command.hpp"
 
 namespace flag::cli {
 namespace {
@@ -15,44 +15,42 @@ Words operation_names() {
   return names;
 }
 
-Words values_of(const OptionUsage& option, std::span<const std::string> words) {
+Words values_of(const CLI::Option& option, std::span<const std::string> words) {
+  const std::string placeholder = option.get_type_name();
+  if (placeholder == "OP") return operation_names();
+  if (placeholder.find('|') != std::string::npos) return CLI::detail::split(placeholder, '|');
   Words values;
-  if (option.placeholder == "OP") return operation_names();
-  if (option.names.back() == "--backend") {
+  if (option.check_lname("backend")) {
     for (const BackendStatus& status : backends()) {
       if (status.available) values.push_back(status.name);
     }
-  } else if (option.names.back() == "--plan") {
+  } else if (option.check_lname("plan")) {
     values = {"default", "leaf", "recursive"};
     for (const Operation* each : operations()) {
       if (std::ranges::count(words, each->name) == 0) continue;
       for (const Variant& variant : each->variants) values.push_back(variant.name);
     }
-  } else if (option.placeholder.find('|') != std::string::npos) {
-    std::istringstream choices(option.placeholder);
-    for (std::string choice; std::getline(choices, choice, '|');) values.push_back(choice);
   }
   return values;
 }
 
 // For the words after the subcommand's name.
-Words candidates(const Usage& command, std::span<const std::string> words) {
-  const OptionUsage* awaiting_value = nullptr;
+Words candidates(const CLI::App& command, std::span<const std::string> words) {
+  const CLI::Option* awaiting_value = nullptr;
   bool has_positional = false;
   for (const std::string& word : words.first(words.size() - 1)) {
     // Bash makes three words of --option=value.
     if (word == "=" || std::exchange(awaiting_value, nullptr)) continue;
     has_positional |= !word.starts_with('-');
-    for (const OptionUsage& option : command.options) {
-      if (!option.placeholder.empty() && std::ranges::count(option.names, word) > 0) awaiting_value = &option;
-    }
+    const CLI::Option* option = word.starts_with('-') ? command.get_option_no_throw(word) : nullptr;
+    if (option && option->get_type_size() > 0 && !option->get_type_name().empty()) awaiting_value = option;
   }
   if (awaiting_value) return values_of(*awaiting_value, words);
   Words found;
-  for (const OptionUsage& option : command.options) {
+  for (const CLI::Option* option : command.get_options()) {
     if (words.back().starts_with('-')) {
-      found.insert(found.end(), option.names.begin(), option.names.end());
-    } else if (!has_positional && option.names.front().starts_with("OP")) {
+      std::ranges::copy(CLI::detail::split(option->get_name(false, true), ','), std::back_inserter(found));
+    } else if (!has_positional && option->get_name().starts_with("OP")) {
       return operation_names();
     }
   }
@@ -61,7 +59,7 @@ Words candidates(const Usage& command, std::span<const std::string> words) {
 
 }  // namespace
 
-std::string completions(const std::vector<Usage>& subcommands, std::span<const std::string> words) {
+std::string completions(const CLI::App& app, std::span<const std::string> words) {
   if (words.empty()) return {};
   // Other shells make one word of it.
   const std::size_t equals = words.back().starts_with("--") ? words.back().find('=') : std::string::npos;
@@ -72,11 +70,11 @@ std::string completions(const std::vector<Usage>& subcommands, std::span<const s
   }
   Words found;
   if (words.size() == 1 && words[0].starts_with('-')) found = {"--help", "--version"};
-  for (const Usage& command : subcommands) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     if (words.size() == 1) {
-      found.push_back(command.name);
-    } else if (command.name == words[0]) {
-      found = candidates(command, std::span(apart).subspan(1));
+      found.push_back(command->get_name());
+    } else if (command->get_name() == words[0]) {
+      found = candidates(*command, std::span(apart).subspan(1));
     }
   }
   // A list is completed after its last comma.

@@ -1,9 +1,9 @@
 #include <flamegpu/api/device.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <CLI/CLI.hpp>
 
-#include "cli/usage.hpp"
+#include "cli/command.hpp"
 
 namespace flag::cli {
 namespace {
@@ -48,21 +48,22 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
-std::string manual_page(const std::vector<Usage>& subcommands) {
+std::string manual_page(const CLI::App& app) {
   std::string page = fmt::format(head, version());
-  for (const auto& [name, summary, options, footer] : subcommands) {
-    page += ".SS flag " + name;
-    for (const OptionUsage& option : options) {
-      if (!option.is_positional()) continue;
-      const std::string word = option.names.front() + (option.repeats ? "..." : "");
-      page += option.required ? " " + word : " [" + word + "]";
+  for (const CLI::App* command : app.get_subcommands({})) {
+    page += ".SS flag " + command->get_name();
+    for (const CLI::Option* option : command->get_options(&CLI::Option::get_positional)) {
+      const std::string word = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+      page += option->get_required() ? " " + word : " [" + word + "]";
     }
-    page += "\n" + escaped(summary) + ".\n";
-    for (const OptionUsage& option : options) {
-      page += fmt::format(".TP\n\\fB{}\\fP \\fI{}\\fP\n{}\n", escaped(fmt::to_string(fmt::join(option.names, ", "))),
-                          escaped(option.placeholder), escaped(option.help));
+    page += "\n" + escaped(command->get_description()) + ".\n";
+    for (const CLI::Option* option : command->get_options()) {
+      const std::string names = CLI::detail::find_and_replace(option->get_name(false, true), ",", ", ");
+      const std::string value = option->get_type_size() == 0 ? "" : option->get_type_name();
+      page += fmt::format(".TP\n\\fB{}\\fP \\fI{}\\fP\n{}\n", escaped(names), escaped(value),
+                          escaped(option->get_description()));
     }
-    if (!footer.empty()) page += ".PP\n" + escaped(footer) + "\n";
+    if (!command->get_footer().empty()) page += ".PP\n" + escaped(command->get_footer()) + "\n";
   }
   return page + tail;
 }

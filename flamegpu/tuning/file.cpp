@@ -16,10 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void reject(const fs::path& file, std::string_view problem) {
-  throw Error(FLAG_ERROR_FILE, fmt::format("{}: {}", file.string(), problem));
-}
-
 [[noreturn]] void reject_for(const fs::path& file, std::string_view doing, int error) {
   reject(file, fmt::format("cannot {}: {}", doing, std::generic_category().message(error)));
 }

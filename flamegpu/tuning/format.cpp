@@ -13,10 +13,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr int version = 1;
 
-[[noreturn]] void reject(const std::string& name, std::string_view problem) {
-  throw Error(FLAG_ERROR_FILE, fmt::format("{}: {}", name, problem));
-}
-
 // ---- From JSON. A fault is an invalid_argument, which gets the file's name later. ----
 
 const Json& member(const Json& object, const char* name, bool (Json::*is_right)() const noexcept, const char* kind) {
@@ -174,6 +170,10 @@ std::pair<Json, Contents> parse_whole(std::string_view text, const std::string& 
 }
 
 }  // namespace
+
+void reject(const std::string& name, std::string_view problem) {
+  throw Error(FLAG_ERROR_FILE, fmt::format("{}: {}", name, problem));
+}
 
 Contents parse(std::string_view text, const std::string& name) { return parse_whole(text, name).second; }
 

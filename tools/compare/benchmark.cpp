@@ -152,10 +152,10 @@ LaunchTimes time_launches(const Device& device) {
   return {best[0], best[1]};
 }
 
-std::string description_of(const Device& device) {
+BackendStatus status_of(std::string_view backend) {
   const std::vector<BackendStatus> all = backends();
-  const auto found = std::ranges::find(all, device.backend_name(), &BackendStatus::name);
-  return found != all.end() ? found->description : "";
+  const auto found = std::ranges::find(all, backend, &BackendStatus::name);
+  return found != all.end() ? *found : BackendStatus{};
 }
 
 }  // namespace flag::compare

@@ -7,15 +7,12 @@
 #include <cstdlib>
 #include <set>
 
-#include "tools/compare/ranks.hpp"
+#include "tools/reject.hpp"
 
 namespace flag::compare {
 namespace {
 
-template <class... Arguments>
-[[noreturn]] void reject(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw std::invalid_argument(fmt::format(format, std::forward<Arguments>(arguments)...));
-}
+using tools::reject;
 
 bool is_simulated(const Device& device) { return device.backend_name() == "sim"; }
 

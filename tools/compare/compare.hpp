@@ -5,7 +5,6 @@
 
 #include "tools/compare/benchmark.hpp"
 #include "tools/compare/table.hpp"
-#include "tools/compare/tiling.hpp"
 
 namespace flag::compare {
 
@@ -83,8 +82,8 @@ inline constexpr std::tuple<const char*, const char*, std::int64_t Counters::*> 
 std::string title_of(const Report& report);
 // The machine and the libraries, as pairs of a name and a description.
 std::vector<std::pair<std::string, std::string>> participants_of(const Report& report);
-// The columns of its table, and the cells of those rows.
-std::pair<std::vector<Column>, std::vector<Cells>> table_of(const Report& report, std::span<const Row> rows);
+// Each cell of a row of its table, with the cell's column.
+std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row);
 
 // For a terminal: the title with the participants, and the table of some rows of one size.
 std::string heading_text(const Report& report);

@@ -86,19 +86,17 @@ std::string element(std::string_view tag, const std::string& text, std::string_v
 }
 
 std::string html_table(const Report& report) {
-  const auto table = table_of(report, report.rows);
-  const std::vector<Column>& columns = table.first;
-  const auto style = [&](std::size_t i) { return columns[i].is_text ? " class=text" : ""; };
-  std::string html = "<thead><tr>";
-  for (std::size_t i = 0; i < columns.size(); ++i) html += element("th", columns[i].heading, style(i));
-  html += "</tr></thead>\n<tbody>\n";
-  for (std::size_t line = 0; const Row& result : report.rows) {
-    html += fmt::format("<tr class='{} {}'>", result.candidate.peer ? "peer" : "", result.passed() ? "" : "failed");
-    const Cells& cells = table.second[line++];
-    for (std::size_t i = 0; i < cells.size(); ++i) html += element("td", cells[i], style(i));
-    html += "</tr>\n";
+  std::string headings, body;
+  for (const Row& row : report.rows) {
+    body += fmt::format("<tr class='{} {}'>", row.candidate.peer ? "peer" : "", row.passed() ? "" : "failed");
+    for (const auto& [column, cell] : cells_of(report, row)) {
+      const char* style = column.is_text ? " class=text" : "";
+      if (&row == &report.rows.front()) headings += element("th", column.heading, style);
+      body += element("td", cell, style);
+    }
+    body += "</tr>\n";
   }
-  return html + "</tbody>";
+  return fmt::format("<thead><tr>{}</tr></thead>\n<tbody>\n{}</tbody>", headings, body);
 }
 
 }  // namespace
@@ -127,8 +125,7 @@ std::string as_csv(const Report& report) {
   for (const Row& result : report.rows) {
     Json row = record(result);
     row.update(problem_record(report));
-    std::vector<std::string> keys;
-    std::vector<std::string> cells;
+    Cells keys, cells;
     for (const auto& item : row.items()) {
       keys.push_back(item.key());
       cells.push_back(csv_cell(item.value()));

@@ -1,10 +1,11 @@
-#include "tools/compare/ranks.hpp"
-
+// Benchmarks on several ranks.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>
 #include <cmath>
+
+#include "tools/compare/benchmark.hpp"
 
 namespace flag::compare {
 namespace {

@@ -19,7 +19,8 @@ int threads_of(const Report& report, const Row& row) {
                                    : row.candidate.peer->threads;
 }
 
-// Each cell of a row, with its column.
+}  // namespace
+
 std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row) {
   std::vector<std::pair<Column, std::string>> cells;
   const auto add = [&](const Column& column, const std::string& text) { cells.emplace_back(column, text); };
@@ -54,8 +55,6 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
   return cells;
 }
 
-}  // namespace
-
 std::string title_of(const Report& report) {
   const Case& setting = report.setting;
   return fmt::format("{} ({}) in {}{}", setting.operation->name, setting.text(), name_of(setting.type),
@@ -76,19 +75,6 @@ std::vector<std::pair<std::string, std::string>> participants_of(const Report& r
   return list;
 }
 
-std::pair<std::vector<Column>, std::vector<Cells>> table_of(const Report& report, std::span<const Row> rows) {
-  std::vector<Column> columns;
-  std::vector<Cells> lines;
-  for (const Row& row : rows) {
-    Cells& cells = lines.emplace_back();
-    for (const auto& [column, text] : cells_of(report, row)) {
-      Column& known = lines.size() == 1 ? columns.emplace_back(column) : columns.at(cells.size());
-      known.width = std::max(known.width, cells.emplace_back(text).size());
-    }
-  }
-  return {columns, lines};
-}
-
 std::string heading_text(const Report& report) {
   std::string text = title_of(report) + "\n";
   for (const auto& [name, description] : participants_of(report))
@@ -97,7 +83,15 @@ std::string heading_text(const Report& report) {
 }
 
 std::string table_text(const Report& report, std::span<const Row> rows) {
-  const auto [columns, lines] = table_of(report, rows);
+  std::vector<Column> columns;
+  std::vector<Cells> lines;
+  for (const Row& row : rows) {
+    Cells& cells = lines.emplace_back();
+    for (const auto& [column, cell] : cells_of(report, row)) {
+      Column& known = lines.size() == 1 ? columns.emplace_back(column) : columns.at(cells.size());
+      known.width = std::max(known.width, cells.emplace_back(cell).size());
+    }
+  }
   std::string text = "\n" + heading_line(columns);
   for (const Cells& cells : lines) text += line(columns, cells);
   const Result best = fastest(std::vector<Result>(rows.begin(), rows.end()), &Candidate::is_ours);

@@ -5,16 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <limits>
+#include <climits>
 #include <set>
 #include <sstream>
 
+#include "tools/reject.hpp"
+
 namespace flag::compare {
-namespace {
 
-constexpr Dim max_int = std::numeric_limits<int>::max();
-
-}  // namespace
+using tools::reject;
 
 int Tiling::grid_rows() const {
   if (!distributed) return 0;
@@ -24,16 +23,14 @@ int Tiling::grid_rows() const {
   for (int rows = 1; rows <= ranks; ++rows) {
     if (ranks % rows == 0 && grids.emplace_back(grid_text(rows)) == grid) return rows;
   }
-  throw std::invalid_argument(fmt::format("--grid is '{}'; for {} rank{} choose from {}", grid, ranks,
-                                          ranks == 1 ? "" : "s", fmt::join(grids, ", ")));
+  reject("--grid is '{}'; for {} rank{} choose from {}", grid, ranks, ranks == 1 ? "" : "s", fmt::join(grids, ", "));
 }
 
 Device Tiling::home(const Device& backend) const {
   Device first = backend;
   for (const Dim index : devices) {
-    if (std::ranges::count(devices, index) > 1)
-      throw std::invalid_argument(fmt::format("--devices names {} twice", index));
-    const Device device(backend.backend_name(), static_cast<int>(std::clamp(index, -max_int, max_int)));
+    if (std::ranges::count(devices, index) > 1) reject("--devices names {} twice", index);
+    const Device device(backend.backend_name(), static_cast<int>(std::clamp<Dim>(index, -INT_MAX, INT_MAX)));
     if (index == devices.front()) first = device;
   }
   return first;
@@ -45,9 +42,7 @@ std::vector<Blocks> Tiling::each() const {
   if (tiles.empty() && wanted()) return {{.devices = indices}};
   std::vector<Blocks> list;
   for (const Dim tile : std::set(tiles.begin(), tiles.end())) {
-    if (tile < 1 || tile > max_int) {
-      throw std::invalid_argument(fmt::format("--tile must lie between 1 and {}, and is {}", max_int, tile));
-    }
+    if (tile < 1 || tile > INT_MAX) reject("--tile must lie between 1 and {}, and is {}", INT_MAX, tile);
     list.push_back({.tile = tile, .devices = indices});
   }
   return list;
@@ -55,7 +50,7 @@ std::vector<Blocks> Tiling::each() const {
 
 std::optional<Blocks> Tiling::only() const {
   const std::vector<Blocks> list = each();
-  if (list.size() > 1) throw std::invalid_argument("--tile takes one size here; only flag compare takes several");
+  if (list.size() > 1) reject("--tile takes one size here; only flag compare takes several");
   return list.empty() ? std::nullopt : std::optional(list.front());
 }
 

@@ -103,13 +103,11 @@ std::vector<Result> run_rounds(std::vector<std::vector<Timed>> groups, const Sch
 }
 
 std::vector<double> best_in_rounds(const std::vector<Sample>& samples, int rounds) {
-  std::vector<std::vector<Timed>> groups;
-  groups.reserve(samples.size());
-  for (const Sample& sample : samples) groups.push_back({{{}, [&](Result&, int) { return sample(); }}});
-  std::vector<double> seconds;
-  std::ranges::transform(run_rounds(groups, {.rounds = std::max(rounds, 1)}), std::back_inserter(seconds),
-                         &Result::seconds);
-  return seconds;
+  std::vector<double> best(samples.size(), not_measured);
+  for (int round = 0; round <= std::max(rounds, 1); ++round) {
+    for (std::size_t i = 0; i < samples.size(); ++i) best[i] = std::fmin(best[i], samples[i]());
+  }
+  return best;
 }
 
 }  // namespace flag::compare

@@ -21,28 +21,16 @@ struct Binding {
   Routine routine;
   std::string_view name;
   std::size_t operands;
-  Routine if_real = routine;
 };
 
-constexpr Binding bindings[]{{Routine::potrf, "potrf", 1},
-                             {Routine::getrf, "getrf", 2},
-                             {Routine::getrfnp, "getrfnp", 1},
-                             {Routine::geqrf, "geqrf", 2},
-                             {Routine::trtri, "trtri", 1},
-                             {Routine::lauum, "lauum", 1},
-                             {Routine::poinv, "poinv", 1},
-                             {Routine::gemm, "gemm", 3},
-                             {Routine::trsm, "trsm", 2},
-                             {Routine::trmm, "trmm", 2},
-                             {Routine::gemv, "gemv", 3},
-                             {Routine::syrk, "syrk", 2},
-                             {Routine::herk, "herk", 2, Routine::syrk},
-                             {Routine::symv, "symv", 3},
-                             {Routine::hemv, "hemv", 3, Routine::symv},
-                             {Routine::symm, "symm", 3},
-                             {Routine::hemm, "hemm", 3, Routine::symm},
-                             {Routine::syr2k, "syr2k", 3},
-                             {Routine::her2k, "her2k", 3, Routine::syr2k}};
+constexpr Binding bindings[]{
+    {Routine::potrf, "potrf", 1}, {Routine::getrf, "getrf", 2}, {Routine::getrfnp, "getrfnp", 1},
+    {Routine::geqrf, "geqrf", 2}, {Routine::trtri, "trtri", 1}, {Routine::lauum, "lauum", 1},
+    {Routine::poinv, "poinv", 1}, {Routine::gemm, "gemm", 3},   {Routine::trsm, "trsm", 2},
+    {Routine::trmm, "trmm", 2},   {Routine::gemv, "gemv", 3},   {Routine::syrk, "syrk", 2},
+    {Routine::herk, "herk", 2},   {Routine::symv, "symv", 3},   {Routine::hemv, "hemv", 3},
+    {Routine::symm, "symm", 3},   {Routine::hemm, "hemm", 3},   {Routine::syr2k, "syr2k", 3},
+    {Routine::her2k, "her2k", 3}};
 
 // The addresses of the s, d, c and z forms of each routine.
 using Addresses = std::map<Routine, std::array<Fortran*, 4>>;
@@ -102,9 +90,9 @@ Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
 // Every routine must come from a file whose name has `blas` or `lapack` in it.
 Addresses find_addresses(const Library& library, const std::string& blas, const std::string& lapack) {
   Addresses addresses;
-  for (const auto& [routine, name, operands, if_real] : bindings) {
+  for (const auto& [routine, name, operands] : bindings) {
     if (routine == Routine::getrfnp) continue;
-    for (std::size_t type = if_real == routine ? 0 : 2; type < 4; ++type) {
+    for (std::size_t type = name.starts_with("he") ? 2 : 0; type < 4; ++type) {
       Fortran* address =
           library.find<Fortran>(fmt::format("{}{}_", "sdcz"[type], routine == Routine::poinv ? "potri" : name));
       // Complex SYMV is LAPACK's.
@@ -166,9 +154,11 @@ void configure_openblas(const Library& library, int threads, Peer& peer) {
 }  // namespace
 
 Routine routine_of(const Operation& operation, Type type) {
-  const Binding* found = std::ranges::find(bindings, operation.peer.routine, &Binding::name);
-  if (found == std::end(bindings) || operation.parameters.size() < found->operands) return Routine::none;
-  return is_complex(type) ? found->routine : found->if_real;
+  std::string name = operation.peer.routine;
+  // A real Hermitian matrix is symmetric, and the BLAS has only that name for it.
+  if (!is_complex(type) && name.starts_with("he")) name.replace(0, 2, "sy");
+  const Binding* found = std::ranges::find(bindings, name, &Binding::name);
+  return found == std::end(bindings) || operation.parameters.size() < found->operands ? Routine::none : found->routine;
 }
 
 void (*thread_setter(const Peer& lapack))(int) {

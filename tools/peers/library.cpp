@@ -2,8 +2,6 @@
 
 #include <flamegpu/api/device.hpp>
 
-#include <dlfcn.h>
-
 #include <stdexcept>
 
 namespace flag::peers {
@@ -22,11 +20,9 @@ Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NO
   if (!handle_) throw std::runtime_error(dlerror());
 }
 
-void* Library::address_of(const std::string& name) const { return dlsym(handle_, name.c_str()); }
-
 const void* Library::binding_of(const std::string& name) const {
   const void* global = deep_binding == 0 ? dlsym(RTLD_DEFAULT, name.c_str()) : nullptr;
-  return global ? global : address_of(name);
+  return global ? global : find(name);
 }
 
 std::filesystem::path file_holding(const void* address, const std::string& expected) {

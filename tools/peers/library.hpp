@@ -3,6 +3,8 @@
 
 #include "tools/peers/peer.hpp"
 
+#include <dlfcn.h>
+
 #include <filesystem>
 #include <string>
 
@@ -17,15 +19,13 @@ class Library {
   // Null if neither the library nor what it needs has the symbol.
   template <class Symbol = void>
   Symbol* find(const std::string& name) const {
-    return reinterpret_cast<Symbol*>(address_of(name));
+    return reinterpret_cast<Symbol*>(dlsym(handle_, name.c_str()));
   }
 
   // What the library's own calls of `name` reach.
   const void* binding_of(const std::string& name) const;
 
  private:
-  void* address_of(const std::string& name) const;
-
   void* handle_;
 };
 

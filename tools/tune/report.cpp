@@ -80,11 +80,8 @@ std::string summary_text(const Report& report) {
            fmt::format("Nothing was measured, and {} is as it was. Give more --seconds.\n", report.file.string());
   }
   double best = 1;
-  int wins = 0;
-  for (const Row& row : report.rows) {
-    best = std::max(best, row.entry.gain);
-    wins += row.entry.choice.is_default() ? 0 : 1;
-  }
+  for (const Row& row : report.rows) best = std::max(best, row.entry.gain);
+  const auto wins = std::ranges::count_if(report.rows, [](const Row& row) { return !row.entry.choice.is_default(); });
   text += wins == 0 ? "No plan beat the defaults"
                     : fmt::format("{} of {} plans beat the defaults, with a gain of up to {}", wins, report.rows.size(),
                                   compare::ratio(best));

@@ -6,12 +6,15 @@
 namespace flag::tune {
 namespace {
 
-// Going first and second in turn cancels a drift, and what one call leaves in the cache for the next.
-std::pair<double, double> time_pair(Trial& trial, const Choice& choice, int round) {
+// Times one more pair of turns, and gives the gain in that pair. Going first and second in turn cancels a drift, and
+// what one call leaves in the cache for the next.
+double time_pair(Trial& trial, const Choice& choice, int round, PairedTest& best) {
   const bool defaults_first = round % 2 == 0;
-  const double first = trial.seconds(defaults_first ? Choice{} : choice);
-  const double second = trial.seconds(defaults_first ? choice : Choice{});
-  return defaults_first ? std::pair(first, second) : std::pair(second, first);
+  double default_seconds = trial.seconds(defaults_first ? Choice{} : choice);
+  double seconds = trial.seconds(defaults_first ? choice : Choice{});
+  if (!defaults_first) std::swap(default_seconds, seconds);
+  best = {std::min(best.default_seconds, default_seconds), std::min(best.seconds, seconds)};
+  return default_seconds / seconds;
 }
 
 // The best time of each choice so far.
@@ -65,6 +68,15 @@ void screen(Ranking& ranking, const std::vector<Stage>& stages, const std::funct
   }
 }
 
+// Takes the times of the test, and goes back to the defaults unless the verdict's choice has won it.
+void abide_by(const PairedTest& test, Verdict& verdict) {
+  verdict.default_seconds = test.default_seconds;
+  verdict.seconds = test.won ? test.seconds : test.default_seconds;
+  if (test.won) return;
+  verdict.choice = {};
+  verdict.residual.reset();
+}
+
 Dim scaled(Dim n, double factor) {
   return std::max<Dim>(std::lround(static_cast<double>(n) * factor), tuning::smallest_size);
 }
@@ -74,13 +86,9 @@ bool keeps_up(const Choice& choice, Dim n, const MakeTrial& make) {
   constexpr int rounds = 3;
   const std::unique_ptr<Trial> trial = make(n, 2 * rounds);
   if (!trial) return false;
-  PairedTest best{HUGE_VAL, HUGE_VAL, false};
+  PairedTest best;
   int wins = 0;
-  for (int round = 0; round < rounds; ++round) {
-    const auto [default_seconds, seconds] = time_pair(*trial, choice, round);
-    best = {std::min(best.default_seconds, default_seconds), std::min(best.seconds, seconds), false};
-    wins += seconds <= default_seconds ? 1 : 0;
-  }
+  for (int round = 0; round < rounds; ++round) wins += time_pair(*trial, choice, round, best) >= 1 ? 1 : 0;
   return 2 * wins > rounds && best.gain() >= 1;
 }
 
@@ -94,16 +102,14 @@ Dim reach(const Choice& choice, Dim n, std::initializer_list<double> factors, co
 }  // namespace
 
 std::optional<PairedTest> paired_test(Trial& trial, const Choice& choice, const Budget& budget) {
-  PairedTest result{HUGE_VAL, HUGE_VAL, false};
+  PairedTest result;
   std::vector<double> gains;
   int losses = 0;
   for (int round = 0; round < paired_rounds; ++round) {
     if (!budget.allows(2 * trial.turn())) return std::nullopt;
-    const auto [default_seconds, seconds] = time_pair(trial, choice, round);
-    result.default_seconds = std::min(result.default_seconds, default_seconds);
-    result.seconds = std::min(result.seconds, seconds);
-    gains.push_back(default_seconds / seconds);
-    if (std::isinf(seconds) || (seconds >= default_seconds && ++losses > 1)) return result;
+    const double gain = gains.emplace_back(time_pair(trial, choice, round, result));
+    // The gain is 0 or NaN if the choice has failed to run.
+    if (!(gain > 0) || (gain <= 1 && ++losses > 1)) return result;
   }
   std::ranges::sort(gains);
   result.won = gains[gains.size() / 2] >= min_gain && result.gain() >= min_gain;
@@ -145,12 +151,9 @@ std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, co
     }
     const std::optional<PairedTest> result = paired_test(trial, choice, budget);
     if (!result) return std::nullopt;
-    verdict.default_seconds = verdict.seconds = result->default_seconds;
-    if (result->won) {
-      verdict.choice = choice;
-      verdict.seconds = result->seconds;
-      verdict.residual = residual;
-    }
+    verdict.choice = choice;
+    verdict.residual = residual;
+    abide_by(*result, verdict);
     // Each further test would be another chance for noise to win.
     break;
   }
@@ -167,13 +170,8 @@ Range range_for(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& bu
   // A gain may have come from where the operands lay, or from what else ran at that moment.
   const std::unique_ptr<Trial> trial = make(n, 2 * paired_rounds);
   const std::optional<PairedTest> again = trial ? paired_test(*trial, verdict.choice, budget) : std::nullopt;
-  if (!again) return range;
-  verdict.default_seconds = again->default_seconds;
-  verdict.seconds = again->won ? again->seconds : again->default_seconds;
-  if (again->won) return range;
-  verdict.choice = {};
-  verdict.residual.reset();
-  return whole;
+  if (again) abide_by(*again, verdict);
+  return verdict.choice.is_default() ? whole : range;
 }
 
 }  // namespace flag::tune

@@ -67,8 +67,8 @@ std::vector<Stage> stages_for(const Space& space);
 
 // The outcome of timing a choice and the defaults in pairs of turns.
 struct PairedTest {
-  double default_seconds, seconds;  // the best of each
-  bool won;
+  double default_seconds = HUGE_VAL, seconds = HUGE_VAL;  // the best of each
+  bool won = false;
 
   double gain() const { return default_seconds / seconds; }
 };

@@ -6,26 +6,26 @@
 #include <set>
 
 #include "tools/compare/timing.hpp"
+#include "tools/reject.hpp"
 #include "tools/tune/trial.hpp"
 
 namespace flag::tune {
 namespace {
 
 using peers::Routine;
+using tools::reject;
 using tuning::Entry;
 
 // Throws unless results can be added to the file, so that nobody learns that after a minute's work.
 std::filesystem::path file_for_results() {
   std::filesystem::path file = tuning::path();
   if (file.empty()) {
-    throw std::invalid_argument(
-        "there is no file for the results, since FLAG_TUNING is off or HOME is not set; name one in FLAG_TUNING");
+    reject("there is no file for the results, since FLAG_TUNING is off or HOME is not set; name one in FLAG_TUNING");
   }
   try {
     tuning::read(file);
   } catch (const Error& error) {
-    throw std::invalid_argument(
-        fmt::format("{}. It is left as it is: move it away, or name another file in FLAG_TUNING", error.what()));
+    reject("{}. It is left as it is: move it away, or name another file in FLAG_TUNING", error.what());
   }
   tuning::add(file, {});
   return file;
@@ -42,7 +42,7 @@ double weight_of(const Operation* operation) {
 // first.
 std::vector<const Operation*> operations_for(const std::string& name, bool on_host) {
   if (!name.empty()) {
-    if (!operation(name).residual) throw std::invalid_argument(name + " has no residual, and so cannot be tuned");
+    if (!operation(name).residual) reject("{} has no residual, and so cannot be tuned", name);
     return {&operation(name)};
   }
   std::vector<const Operation*> all = operations();
@@ -59,7 +59,7 @@ std::vector<Dim> sizes_for(const Request& request, const Device& device) {
   constexpr Dim largest = 1'000'000;
   const std::set sizes(request.sizes.begin(), request.sizes.end());
   if (!sizes.empty() && (*sizes.begin() < tuning::smallest_size || *sizes.rbegin() > largest)) {
-    throw std::invalid_argument(fmt::format("--n must lie between {} and {}", tuning::smallest_size, largest));
+    reject("--n must lie between {} and {}", tuning::smallest_size, largest);
   }
   if (!sizes.empty()) return {sizes.begin(), sizes.end()};
   if (device.backend_name() == "sim") return {32, 64, 128};
@@ -92,7 +92,7 @@ struct Run {
         fmt::format("{:.0f} of {:g} s, {} at n = {}: {}", watch.seconds(), report.budget, operation, n, what));
   }
 
-  void reject(const std::string& operation, Dim n, const std::string& what) {
+  void leave_out(const std::string& operation, Dim n, const std::string& what) {
     ++report.wrong_results;
     listener.warning(fmt::format("{} at n = {} failed its residual by {}, which is left out", operation, n, what));
   }
@@ -131,7 +131,7 @@ void time_routine(const Operation& routine, const std::set<Dim>& sizes, const Bu
     if (!vendors) return;
     const bool ours_is_right = ours->residual(leaf) < residual_limit;
     if (const bool right = ours_is_right && vendors->residual(leaf) < residual_limit; !right) {
-      run.reject(routine.name, n, ours_is_right ? "cuBLAS" : "our kernel");
+      run.leave_out(routine.name, n, ours_is_right ? "cuBLAS" : "our kernel");
       continue;
     }
     const std::vector<double> best =
@@ -237,7 +237,7 @@ class SizeSweep {
   void store(const Row& row, std::vector<Entry> others) {
     others.push_back(row.entry);
     tuning::add(run_.report.file, {.plans = std::move(others)});
-    for (const Choice& wrong : row.verdict.wrong) run_.reject(operation().name, row.entry.n, wrong.text());
+    for (const Choice& wrong : row.verdict.wrong) run_.leave_out(operation().name, row.entry.n, wrong.text());
     run_.report.rows.push_back(row);
     run_.listener.text(latest_row_text(run_.report));
   }
@@ -297,8 +297,7 @@ Report time_routines(const Request& request, const compare::Listener& listener) 
 }
 
 Report run(const Request& request, const compare::Listener& listener) {
-  if (!(request.seconds > 0) || std::isinf(request.seconds))
-    throw std::invalid_argument("--seconds must be a positive number");
+  if (!(request.seconds > 0) || std::isinf(request.seconds)) reject("--seconds must be a positive number");
   const compare::Stopwatch watch;
   // The defaults are what is to be beaten, and not an earlier run's plans.
   tuning::use({});
