@@ -129,7 +129,7 @@ Test(tasks, the_page_predicts_what_the_command_does) {
     press('ArrowRight');
     seen.tip = all('#tip')[0];
     seen.marks = all('.chart .own').length;
-    document.getElementById('show-loop').click();
+    document.querySelector('#views [aria-pressed=false]').click();
     press('ArrowDown');
     return {...seen, iterations: all('.iteration')};)");
   for (std::size_t k = 0; k < 8; ++k) {

@@ -3,7 +3,6 @@
 
 const cssValue = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const duration = ns => (ns >= 1e9 ? `${rounded(ns / 1e9)} s` : ns >= 1e5 ? `${rounded(ns / 1e6)} ms` : `${rounded(ns / 1e3)} µs`);
-const largest = (items, key) => items.reduce((most, item) => Math.max(most, key(item)), 0);
 
 // From the side of one box to that of a later one.
 function curve(from, to) {
@@ -56,14 +55,14 @@ class Chart {
   drawBoxes() {
     const ink = cssValue("ink");
     this.boxes.forEach(({x, y, width, height}, index) => {
-      const task = this.plan.graph.tasks[index], look = this.plan.lookOf(task);
-      this.fill(look.colour, x, y, width, height);
+      const task = this.plan.graph.tasks[index];
+      this.fill(this.plan.colourOf(task), x, y, width, height);
       const bar = task.critical ? Math.min(3, height / 2) : 0;
       if (bar) this.fill(ink, x, y + height - bar, width, bar);
       if (width < 14 || height < 11) return;
       const names = [`${task.kind} ${this.plan.tilesOf(task)}`, task.kind];
       const name = names.find(text => this.pen.measureText(text).width < width - 2);
-      if (name) this.write(look.text, name, x + width / 2, y + (height - bar) / 2 + 1, "center");
+      if (name) this.write("#1b1f24", name, x + width / 2, y + (height - bar) / 2 + 1, "center");
     });
   }
 

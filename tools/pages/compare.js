@@ -1,7 +1,7 @@
 /// <reference path="plot.js" />
 // Turns the report's rows into plots, one set for each back end, with the peers in every set.
 
-const report = JSON.parse(document.getElementById("report").textContent);
+const report = JSON.parse(byId("report").textContent);
 const rows = report.rows.filter((row) => row.ok);
 const distinct = (values) => [...new Set(values)];
 const sizes = distinct(rows.map((row) => row.n));
@@ -66,7 +66,8 @@ function drawSweep(plots, backend, chosen, key) {
            { width: 540, height: 340, xTitle: `${key} size`, yTitle: unit });
 }
 
-function draw() {
+function draw(changes = {}) {
+  Object.assign(view, changes);
   const bySize = sizes.length > 1 && emptied("by-size");
   const atSize = emptied("at-size");
   for (const backend of backends) {
@@ -83,23 +84,10 @@ function draw() {
   }
 }
 
-function offer(id, key, choices) {
-  const parent = document.getElementById(id);
-  parent.hidden = false;
-  for (const [label, value] of choices) {
-    const button = add(parent, "button", { "aria-pressed": view[key] === value }, label);
-    button.onclick = () => {
-      view[key] = value;
-      for (const other of parent.children) other.setAttribute("aria-pressed", String(other === button));
-      draw();
-    };
-  }
-}
-
 if (backends.length > 0) {
-  offer("size", "n", sizes.map((n) => [`n = ${n}`, n]));
+  offer("size", sizes.map((n) => [`n = ${n}`, n]), view.n, (n) => draw({ n }));
   if (rows.some((row) => row.gflops_with_transfers)) {
-    offer("timing", "transfers", [["Data on the GPU", false], ["With transfers", true]]);
+    offer("timing", [["Data on the GPU", false], ["With transfers", true]], false, (transfers) => draw({ transfers }));
   }
   draw();
 }

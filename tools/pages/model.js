@@ -1,25 +1,18 @@
+/// <reference path="plot.js" />
 // A plan's task graph, and its schedule on P workers. This is the model of tools/trace/model.cpp. Times are in nanoseconds.
 
 function graphOf(stored) {
-  const graph = {...stored, windows: []};
-  graph.tasks = stored.tasks.map(([kind, operand, row, col, m, n, window, cost, worker, start, end, ...back], index) => ({
-    index, kind: stored.kinds[kind], operand, row, col, m, n, window, cost, measured: {worker, start, end},
-    before: back.map(distance => index - distance), after: [], chain: 0, critical: false,
-  }));
-  for (const task of graph.tasks) {
-    graph.windows[task.window] ??= [];
-    graph.windows[task.window].push(task);
+  const tasks = [], windows = [];
+  for (const [index, [kind, operand, row, col, m, n, window, cost, worker, start, end, ...back]] of stored.tasks.entries()) {
+    const task = {index, kind: stored.kinds[kind], operand, row, col, m, n, cost, measured: {worker, start, end},
+                  before: back.map(distance => tasks[index - distance]), after: [], chain: 0, critical: false};
+    for (const earlier of task.before) earlier.after.push(task);
+    windows[window] ??= [];
+    for (const list of [tasks, windows[window]]) list.push(task);
   }
-  for (const index of graph.path) graph.tasks[index].critical = true;
-  for (const task of [...graph.tasks].reverse()) {
-    task.chain += task.cost;
-    task.before = task.before.map(index => graph.tasks[index]);
-    for (const earlier of task.before) {
-      earlier.after.push(task);
-      earlier.chain = Math.max(earlier.chain, task.chain);
-    }
-  }
-  return graph;
+  for (const index of stored.path) tasks[index].critical = true;
+  for (const task of [...tasks].reverse()) task.chain = task.cost + largest(task.after, later => later.chain);
+  return {...stored, tasks, windows};
 }
 
 // Gives the item with the smallest key first, and of equals the one with the smallest index.
@@ -64,7 +57,7 @@ function modelledRun(graph, workers) {
 
 // Each window has its own clock, so they are laid end to end, and the time outside them comes first.
 function measuredRun(graph, time) {
-  const spans = graph.windows.map(window => window.reduce((end, task) => Math.max(end, task.measured.end), 0));
+  const spans = graph.windows.map(window => largest(window, task => task.measured.end));
   const serial = Math.max(0, spans.reduce((left, span) => left - span, time));
   let now = serial;
   const slots = graph.windows.flatMap((window, k) => {

@@ -1,5 +1,6 @@
 "use strict";
-// Line and bar plots in SVG. A series is {name, look, points: [{x, y, tip}]}, or has a `level` in place of points.
+// What both pages share: buttons, and line and bar plots in SVG.
+// A series is {name, look, points: [{x, y, tip}]}, or has a `level` in place of points.
 
 const MARKS = {
   circle: "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -18,14 +19,29 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(node);
 }
 
+const byId = (id) => document.getElementById(id);
+const largest = (items, key) => items.reduce((most, item) => Math.max(most, key(item)), 0);
+const fromTemplate = (id) => document.importNode(/** @type {HTMLTemplateElement} */ (byId(id)).content.firstElementChild, true);
+
+// A row of buttons, one for each [label, value]. That of the `first` value starts out pressed.
+function offer(id, choices, first, choose) {
+  const parent = byId(id);
+  parent.hidden = false;
+  for (const [label, value] of choices) {
+    const button = add(parent, "button", { "aria-pressed": value === first }, label);
+    button.onclick = () => {
+      for (const other of parent.children) other.setAttribute("aria-pressed", String(other === button));
+      choose(value);
+    };
+  }
+}
+
 const rounded = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 const shortened = (name) => (name.length > 30 ? name.slice(0, 29) + "…" : name);
 const nameWidth = (series) => LETTER_WIDTH * Math.max(...series.map(({ name }) => shortened(name).length));
 
 function newFigure(parent, caption, width, height) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById("figure"));
-  const figure = parent.appendChild(template.content.firstChild.cloneNode(true));
-  const [title, svg] = figure.children;
+  const [title, svg] = parent.appendChild(fromTemplate("figure")).children;
   title.textContent = caption;
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   svg.setAttribute("aria-label", caption);

@@ -2,45 +2,39 @@
 /// <reference path="chart.js" />
 // The page's view of the runs by blocks, which tools/trace/tasks.cpp recorded.
 
-const byId = id => document.getElementById(id);
-
 class TaskView {
   constructor(plans) {
     const several = plans.some(({blocks}) => blocks.tile !== plans[0].blocks.tile);
-    this.looks = new Map();
+    this.colours = new Map();
     this.plans = plans.map(({plan, blocks}) => {
       const graph = graphOf(blocks.drawing);
       const span = (first, size) => [...new Set([first, first + size - 1].map(at => Math.floor(at / blocks.tile)))].join("–");
       return {
         text: plan, name: several ? `${plan}, tile ${blocks.tile}` : plan, figures: blocks, graph,
         measured: measuredRun(graph, 1e9 * blocks.measured.seconds),
-        lookOf: task => this.looks.get(task.kind),
+        colourOf: task => this.colours.get(task.kind),
         tilesOf: task => `${task.operand < 0 ? "W " : ""}${span(task.row, task.m)},${span(task.col, task.n)}`,
       };
     });
     this.charts = {modelled: [], measured: [], graph: []};
-    this.chosen = this.plans[0];
-    this.stop = -1;  // along the chosen plan's critical path
-    this.chooseLooks();
+    this.chooseColours();
     this.fillTable();
     this.plotModel();
     this.showRuns("measured", plan => [plan.measured, plan.graph.workers]);
     const {backend, measured} = plans[0].blocks;
     byId("measured-title").textContent = `Measured on ${backend}, by ${measured.kind}`;
-    for (const plan of this.plans) add(byId("graph-choice"), "button", {}, plan.name).onclick = () => this.showGraph(plan);
-    this.showGraph(this.chosen);
+    offer("graph-choice", this.plans.map(plan => [plan.name, plan]), this.plans[0], plan => this.showGraph(plan).draw());
+    this.showGraph(this.plans[0]);
     this.listen();
   }
 
   // The kinds that take most time get the hues, and the rest are grey.
-  chooseLooks() {
+  chooseColours() {
     const times = new Map();
     for (const {graph} of this.plans) for (const {kind, cost} of graph.tasks) times.set(kind, (times.get(kind) ?? 0) + cost);
     const palette = ["#56b4e9", "#e69f00", "#2dbf96", "#f07a45", "#d98cb6", "#f0e442", "#b5bdc5"];
-    for (const [k, [kind]] of [...times].sort((a, b) => b[1] - a[1]).entries()) {
-      this.looks.set(kind, {colour: palette[k] ?? palette.at(-1), text: "#1b1f24"});
-    }
-    const entries = [...this.looks].map(([kind, {colour}]) => [kind, {style: `background: ${colour}`}]);
+    for (const [k, [kind]] of [...times].sort((a, b) => b[1] - a[1]).entries()) this.colours.set(kind, palette[k] ?? palette.at(-1));
+    const entries = [...this.colours].map(([kind, colour]) => [kind, {style: `background: ${colour}`}]);
     for (const [name, look] of [...entries, ["critical path", {class: "critical"}], ["making tasks", {class: "serial"}]]) {
       const item = add(byId("kinds"), "li");
       add(item, "i", look);
@@ -103,12 +97,10 @@ class TaskView {
     }
   }
 
+  // Returns the new chart, which has yet to be drawn.
   showGraph(plan) {
     this.chosen = plan;
-    this.stop = -1;
-    for (const [k, button] of [...byId("graph-choice").children].entries()) {
-      button.setAttribute("aria-pressed", String(this.plans[k] === plan));
-    }
+    this.stop = -1;  // along the chosen plan's critical path
     const {tasks, dependences, windows, critical_path: path} = plan.figures;
     byId("graph-about").textContent =
         `${counted(tasks, "task")} and ${counted(dependences, "dependence")}, from left to right` +
@@ -117,6 +109,7 @@ class TaskView {
         "A task is named by the tile that it writes. Edges are left out where there are thousands in sight.";
     byId("graph").replaceChildren();
     this.charts.graph = [this.attend(new GraphChart(byId("graph"), plan, {from: 0, to: 1}))];
+    return this.charts.graph[0];
   }
 
   get allCharts() { return Object.values(this.charts).flat(); }
@@ -182,7 +175,6 @@ class TaskView {
     range.oninput = () => choose(range, field);
     field.value = range.value = data.workers;
     this.showModel(data.workers);
-    byId("graph-choice").onclick = () => this.draw(chart => chart instanceof GraphChart);
     addEventListener("resize", () => this.draw());
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.draw();
     addEventListener("keydown", event => {
@@ -195,13 +187,10 @@ class TaskView {
 if (data.plans[0].blocks) {
   const taskView = new TaskView(data.plans);
   const show = wanted => {
-    for (const id of ["tasks", "loop"]) {
-      byId(id).hidden = id !== wanted;
-      byId(`show-${id}`).setAttribute("aria-pressed", String(id === wanted));
-    }
+    for (const id of ["tasks", "loop"]) byId(id).hidden = id !== wanted;
     taskView.draw();
   };
-  byId("views").hidden = false;
-  for (const id of ["tasks", "loop"]) byId(`show-${id}`).onclick = () => show(id);
-  show(location.hash ? "loop" : "tasks");
+  const first = location.hash ? "loop" : "tasks";
+  offer("views", [["Tasks", "tasks"], ["Loop", "loop"]], first, show);
+  show(first);
 }

@@ -1,16 +1,11 @@
 /// <reference path="plot.js" />
 // Draws the runs that tools/trace/trace.cpp recorded. Every text goes in through textContent.
 
-const data = JSON.parse(document.getElementById("trace").textContent);
+const data = JSON.parse(byId("trace").textContent);
 const SIDE = 300, GAP = 24, MARGIN = 8;
 const STATE_NAMES = {original: "original", partial: "partly", final: "final"};
 
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-
-function fromTemplate(id) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
-  return document.importNode(template.content.firstElementChild, true);
-}
 
 // A rectangle, or with `triangle` 1 or -1 its lower or upper half.
 function outline(box, triangle) {
@@ -82,8 +77,7 @@ function fillTotals(body, kinds) {
   const all = {name: "all", calls: sum("calls"), flops: sum("flops"), seconds: sum("seconds")};
   for (const kind of [...kinds].sort((a, b) => b.flops - a.flops).concat(all)) {
     const row = add(body, "tr");
-    add(row, "td", {}, kind.name);
-    add(row, "td", {}, kind.calls);
+    for (const text of [kind.name, kind.calls]) add(row, "td", {}, text);
     for (const [key, total] of [["flops", `${Number((all.flops / 1e6).toPrecision(3))} M`], ["seconds", `${Number((all.seconds * 1e3).toPrecision(3))} ms`]]) {
       const share = `${Math.round(100 * kind[key] / (all[key] || 1))}%`;
       add(row, "td", kind === all ? {} : {class: "share", style: `--share: ${share}`}, kind === all ? total : share);
@@ -96,8 +90,7 @@ const mostFlops = Math.max(1, ...data.plans.flatMap(plan => plan.iterations.map(
 
 // Makes a plan's panel, and returns the function that shows one of its calls.
 function makePanel(plan) {
-  const panel = fromTemplate("panel");
-  document.querySelector("main").append(panel);
+  const panel = document.querySelector("main").appendChild(fromTemplate("panel"));
   const part = selector => panel.querySelector(selector);
   part("h2").textContent = plan.plan;
   part(".invariant").textContent = plan.invariant ? `Invariant: ${plan.invariant}` : "No known invariant";
@@ -146,11 +139,11 @@ const steps = Array.from({length: rounds}, (_, round) => {
 
 document.title = `FLAG trace: ${data.operation}`;
 document.querySelector("h1").textContent = data.summary ? `${data.operation}: ${data.summary}` : data.operation;
-document.getElementById("about").textContent = `${data.type}, n = ${data.n}` +
+byId("about").textContent = `${data.type}, n = ${data.n}` +
     (data.plans.some(plan => plan.sampled) ? ". A long run shows evenly spaced iterations; its totals count them all." : "");
 document.querySelector("main").style.setProperty("--panel", `${11 + 8 * data.operands.length}rem`);
 const panels = data.plans.map(makePanel);
-const slider = document.querySelector("input"), playButton = document.getElementById("play");
+const slider = document.querySelector("input"), playButton = byId("play");
 slider.max = String(steps.length - 1);
 let position = 0, timer = null;
 
@@ -184,13 +177,13 @@ const keys = {
 };
 addEventListener("keydown", event => {
   const pressesControl = event.key === " " && document.activeElement.matches("button, summary");
-  if (document.getElementById("loop").hidden) return;
+  if (byId("loop").hidden) return;
   if (!keys[event.key] || pressesControl || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   keys[event.key]();
 });
-document.getElementById("back").onclick = keys.ArrowLeft;
-document.getElementById("next").onclick = keys.ArrowRight;
+byId("back").onclick = keys.ArrowLeft;
+byId("next").onclick = keys.ArrowRight;
 playButton.onclick = togglePlay;
 slider.oninput = () => go(Number(slider.value));
 // An address that ends in #12 opens at that step.
