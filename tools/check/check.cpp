@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "tools/check/explain.hpp"
-#include "tools/check/fixes.hpp"
 
 namespace flag::tools::loops {
 namespace {

@@ -1,4 +1,4 @@
-// Putting a failed trial into words.
+// Putting a failed trial into words, and suggesting edits.
 #pragma once
 
 #include "tools/check/check.hpp"
@@ -7,6 +7,9 @@ namespace flag::tools::loops {
 
 // Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null.
 Verdict explain(const Trial& trial, const Invariant* invariant);
+
+// The single edits to the recorded statements that might fix the loop, with those for the likeliest mistakes first.
+std::vector<Edit> candidate_edits(const Trial& failed);
 
 // One line of a loop's listing.
 struct Line {

@@ -1,9 +1,9 @@
-#include "tools/check/fixes.hpp"
-
+// The single edits that might fix a loop.
 #include <fmt/format.h>
 
 #include <set>
 
+#include "tools/check/explain.hpp"
 #include "tools/derive/formula.hpp"
 
 namespace flag::tools::loops {

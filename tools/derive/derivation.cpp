@@ -1,6 +1,6 @@
 #include "tools/derive/derivation.hpp"
 
-#include "tools/derive/expansion.hpp"
+#include "tools/derive/formula.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,6 +14,91 @@ namespace {
 // The order of the model operands, whose views serve only as names. Their halves and thirds are matrices, not vectors.
 constexpr Dim model_size = 6;
 constexpr std::size_t max_steps = 20;
+
+// Why a PME is outside the class that loops can be derived from.
+class NotDerivable : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Collector : public Observer {
+ public:
+  bool entering(const Call& call, int /*depth*/) override {
+    if (!is_idle(call)) calls.push_back(plain(call));
+    return false;
+  }
+
+  std::vector<Call> calls;
+};
+
+// Whether the call only adds to its output.
+bool accumulates(const Call& call) {
+  const Operation& operation = *call.operation;
+  if (operation.scalars >= Scalars::alpha_beta) return call.beta.is(1);
+  const char output = operation.parameters[operation.output()].name;
+  return operation.notation.starts_with(output + std::string(" + ")) && operation.notation.rfind(output) == 0;
+}
+
+// The size of the first block along one of a reduced call's dimensions.
+Dim first_block(const Call& call, char dimension, const Partitioning& grid) {
+  const auto& parameters = call.operation->parameters;
+  std::size_t k = 0;
+  while (parameters[k].rows != dimension && parameters[k].cols != dimension) ++k;
+  const View A = parameters[k].rows == dimension ? call.operands[k] : transpose(call.operands[k]);
+  const std::size_t operand = grid.operand_of(A).value_or(0);
+  const Dim first = A.object().row;
+  const Dim last = first + A.length();
+  Dim size = A.length();
+  for (const Dim edge : A.is(View::transposed) ? grid.col_edges(operand) : grid.row_edges(operand)) {
+    if (edge > first && edge < last) size = std::min(size, A.is(View::rows_reversed) ? last - edge : edge - first);
+  }
+  return size;
+}
+
+// The calls that a PME makes for a reduced call, passed through plain(). Those with nothing to do are left out.
+std::vector<Call> steps_of(const Call& call, const Pme& pme, std::span<const Dim> sizes) {
+  Collector collector;
+  expand(call, pme, sizes);
+  return std::move(collector.calls);
+}
+
+// The call as calls on single blocks, in an order in which they can run. Its operands must start and end on the edges
+// of `grid`. Throws NotDerivable if no PME cuts it that way.
+std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
+  if (std::ranges::all_of(operands_of(call), [&](const View& A) { return grid.cell_of(A).has_value(); })) return {call};
+  const Call one_case = reduced(call);
+  const Operation& operation = *call.operation;
+  for (const Pme& pme : operation.pmes) {
+    std::vector<Dim> sizes;
+    bool cuts = false;
+    for (const char dimension : pme.dimensions) {
+      sizes.push_back(first_block(one_case, dimension, grid));
+      cuts |= sizes.back() < extent(one_case, dimension);
+    }
+    if (!cuts) continue;
+    if (!call.beta.is(1) || (!call.alpha.is(1) && !pme.body.takes_alpha())) {
+      throw NotDerivable(fmt::format("its {} scales a block, which a loop could not do part by part", operation.name));
+    }
+    std::vector<Call> calls;
+    for (const Call& step : steps_of(one_case, pme, sizes)) {
+      const bool is_same =
+          step.operation == &operation && std::ranges::equal(operands_of(step), operands_of(call), {}, box_of, box_of);
+      if (is_same) throw NotDerivable(fmt::format("{} calls itself on all its operands", operation.name));
+      std::ranges::move(on_single_blocks(step, grid), std::back_inserter(calls));
+    }
+    return calls;
+  }
+  throw NotDerivable(fmt::format("it calls {}, which has no PME that cuts it into those blocks", operation.name));
+}
+
+// Whether `later` must stay after `earlier`. Two calls that add into one block can run in either order.
+bool depends(const Call& later, const Call& earlier) {
+  const bool both_add = accumulates(later) && accumulates(earlier);
+  const auto meets_output = [&](const Call& user, const Call& writer) {
+    return std::ranges::any_of(
+        operands_of(user), [&](const View& A) { return !(both_add && &A == &output_of(user)) && writes(writer, A); });
+  };
+  return meets_output(later, earlier) || meets_output(earlier, later);
+}
 
 // The model with these dimensions cut into equal parts.
 Partitioning model_of(const Call& whole, std::string_view dimensions, Dim parts) {
@@ -176,8 +261,7 @@ void number_invariants(std::vector<Invariant>& invariants, const Operation& oper
 }
 
 Derivation find_invariants(const Operation& operation) {
-  Derivation result;
-  if (operation.pmes.empty()) result.obstacle = fmt::format("{} has no PME", operation.name);
+  Derivation result{.obstacle = operation.pmes.empty() ? operation.name + " has no PME" : ""};
   for (const Pme& pme : operation.pmes) {
     try {
       if (has_several_outputs(operation)) throw NotDerivable("the operation has several outputs");
@@ -202,16 +286,15 @@ Derivation find_invariants(const Operation& operation) {
   return result;
 }
 
-// What a sweep would tell an observer about these blocks.
-std::vector<Exposure> exposures(const Partitioning& blocks, std::span<const Axis> axes) {
+// What a sweep would tell an observer once it has done so many rows or columns.
+std::vector<Exposure> exposures(const Call& call, std::span<const Axis> axes, Dim done) {
   std::vector<Exposure> steps;
-  for (std::size_t k = 0; k < operands_of(blocks.whole).size(); ++k) {
-    const auto [down, across] = directions_of(blocks.whole.operation->parameters[k], axes);
-    if (!down && !across) continue;
-    const Edges rows = blocks.row_edges(k), cols = blocks.col_edges(k);
-    const std::size_t i = down ? 1 : 0, j = across ? 1 : 0;
-    steps.push_back({blocks.whole.operands[k], rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j],
-                     source_of(down, across)});
+  const auto add = [&](const auto& swept) { steps.push_back(swept.expose(forward, done, call.plan.block())); };
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    const auto [down, across] = directions_of(call.operation->parameters[k], axes);
+    if (down && across) add(grid(call.operands[k], *down, *across));
+    if (down && !across) add(rows(call.operands[k], *down));
+    if (across && !down) add(columns(call.operands[k], *across));
   }
   return steps;
 }
@@ -253,7 +336,7 @@ Variant loop_of(const Operation& operation, const Invariant& invariant) {
         const Dim first = direction == forward ? behind : size - behind - step;
         blocks.cuts[dimension] = {0, first, first + step, size};
       }
-      const std::vector<Exposure> exposed = exposures(blocks, invariant.axes);
+      const std::vector<Exposure> exposed = exposures(call, invariant.axes, done);
       for (const Exposure& step : exposed) core::note_repartition(step, {file, 0, nullptr});
       for (int line = 0; Call& update : invariant.updates_on(blocks)) {
         update.site = {file, ++line, nullptr};

@@ -31,8 +31,8 @@ struct Invariant {
 
 // All that is known of an operation's invariants.
 struct Derivation {
-  std::vector<Invariant> invariants;  // derived ones, and then those that variants state as code
-  std::string obstacle;               // why a PME is outside the derivable class, if one is
+  std::vector<Invariant> invariants{};  // derived ones, and then those that variants state as code
+  std::string obstacle;                 // why a PME is outside the derivable class, if one is
 };
 
 // Derives the invariants of an operation. The result is kept for as long as the calling thread lives.

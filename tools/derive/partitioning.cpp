@@ -73,19 +73,11 @@ std::pair<Way, Way> directions_of(const Parameter& parameter, std::span<const Ax
   return {way(parameter.rows), way(parameter.cols)};
 }
 
-int source_of(Way down, Way across) {
-  if (!across) return down == forward ? FLAG_BOTTOM : FLAG_TOP;
-  if (!down) return across == forward ? FLAG_RIGHT : FLAG_LEFT;
-  return down == forward ? (across == forward ? FLAG_BR : FLAG_BL) : (across == forward ? FLAG_TR : FLAG_TL);
-}
-
 std::pair<Way, Way> directions_of(int source) {
-  for (const Way down : {Way(forward), Way(backward), Way()}) {
-    for (const Way across : {Way(forward), Way(backward), Way()}) {
-      if (source_of(down, across) == source) return {down, across};
-    }
-  }
-  return {};
+  const auto is = [&](auto... sides) { return ((source == int{sides}) || ...); };
+  const auto way = [](bool ahead, bool behind) { return ahead ? Way(forward) : behind ? Way(backward) : Way(); };
+  return {way(is(FLAG_BOTTOM, FLAG_BL, FLAG_BR), is(FLAG_TOP, FLAG_TL, FLAG_TR)),
+          way(is(FLAG_RIGHT, FLAG_TR, FLAG_BR), is(FLAG_LEFT, FLAG_TL, FLAG_BL))};
 }
 
 Edges Partitioning::row_edges(std::size_t operand) const {

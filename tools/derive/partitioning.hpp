@@ -53,8 +53,7 @@ struct Axis {
 using Way = std::optional<Direction>;
 // The ways in which a loop goes through an operand's rows and columns.
 std::pair<Way, Way> directions_of(const Parameter& parameter, std::span<const Axis> axes);
-// The quadrant or side, such as FLAG_BR, from which such a loop takes its middle block, and the inverse of that.
-int source_of(Way down, Way across);
+// The same for a loop that takes its middle block from this quadrant or side, such as FLAG_BR.
 std::pair<Way, Way> directions_of(int source);
 
 // Where the blocks along a dimension begin and end: 0 first, and its size last.

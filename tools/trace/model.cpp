@@ -1,5 +1,6 @@
 #include "tools/trace/model.hpp"
 
+#include <map>
 #include <numeric>
 #include <queue>
 
@@ -11,19 +12,13 @@ namespace {
 using tools::loops::DefaultDevice, tools::loops::Sample;
 using Tasks = std::vector<std::size_t>;
 
-// Calls visit(first, end) with the tasks of each window.
-void for_each_window(const TaskGraph& graph, const auto& visit) {
-  for (std::size_t first = 0, end = 0; first < graph.tasks.size(); first = end) {
-    while (end < graph.tasks.size() && graph.tasks[end].window == graph.tasks[first].window) ++end;
-    visit(first, end);
-  }
-}
-
 struct Chains {
+  std::map<std::size_t, Tasks> windows;
   std::vector<Tasks> successors;
   std::vector<Duration> lengths;  // of the longest that starts with each task
 
   explicit Chains(const TaskGraph& graph) : successors(graph.tasks.size()), lengths(graph.tasks.size()) {
+    for (std::size_t task = 0; task < graph.tasks.size(); ++task) windows[graph.tasks[task].window].push_back(task);
     for (std::size_t task = graph.tasks.size(); task-- > 0;) {
       lengths[task] += graph.costs[task];
       for (const std::size_t earlier : graph.tasks[task].after) {
@@ -76,13 +71,11 @@ Duration TaskGraph::cost_of(std::span<const std::size_t> chain) const {
 Tasks TaskGraph::critical_path() const {
   const Chains chains(*this);
   Tasks path;
-  for_each_window(*this, [&](std::size_t first, std::size_t end) {
-    Tasks window(end - first);
-    std::iota(window.begin(), window.end(), first);
+  for (const auto& [number, window] : chains.windows) {
     for (const Tasks* next = &window; !next->empty(); next = &chains.successors[path.back()]) {
       path.push_back(*std::ranges::max_element(*next, {}, [&](std::size_t task) { return chains.lengths[task]; }));
     }
-  });
+  }
   return path;
 }
 
@@ -91,8 +84,8 @@ Duration TaskGraph::predict(int workers) const {
   std::vector<std::size_t> waiting(tasks.size());
   Duration now = serial;
   Queue ready, running;
-  for_each_window(*this, [&](std::size_t first, std::size_t end) {
-    for (std::size_t task = first; task < end; ++task) {
+  for (const auto& [number, window] : chains.windows) {
+    for (const std::size_t task : window) {
       waiting[task] = tasks[task].after.size();
       if (waiting[task] == 0) ready.emplace(-chains.lengths[task], task);
     }
@@ -107,7 +100,7 @@ Duration TaskGraph::predict(int workers) const {
         if (--waiting[task] == 0) ready.emplace(-chains.lengths[task], task);
       }
     }
-  });
+  }
   return now;
 }
 

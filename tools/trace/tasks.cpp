@@ -44,19 +44,14 @@ Json drawing_of(const Profile& profile, const Device& device, const std::vector<
     if (std::ranges::find(kinds, task.operation) == kinds.end()) kinds.push_back(task.operation);
     const auto holds = [&](const View& A) { return same_storage(A, task.output); };
     const auto [row, col, m, n] = box_of(task.output);
-    std::vector<Dim> numbers{place_in(kinds, std::ranges::find(kinds, task.operation)),
-                             place_in(profile.operands, std::ranges::find_if(profile.operands, holds)),
-                             row,
-                             col,
-                             m,
-                             n,
-                             static_cast<Dim>(task.window),
-                             graph.costs[tasks.size()].count(),
-                             static_cast<Dim>(rows.at({task.device, task.worker})),
-                             std::llround(1e9 * task.start),
-                             std::llround(1e9 * task.end)};
-    for (const std::size_t earlier : task.after) numbers.push_back(static_cast<Dim>(tasks.size() - earlier));
-    tasks.push_back(numbers);
+    const auto kind = place_in(kinds, std::ranges::find(kinds, task.operation));
+    const auto operand = place_in(profile.operands, std::ranges::find_if(profile.operands, holds));
+    const auto cost = graph.costs[tasks.size()].count();
+    const std::size_t worker = rows.at({task.device, task.worker});
+    const auto start = std::llround(1e9 * task.start), end = std::llround(1e9 * task.end);
+    Json numbers{kind, operand, row, col, m, n, task.window, cost, worker, start, end};
+    for (const std::size_t earlier : task.after) numbers.push_back(tasks.size() - earlier);
+    tasks.push_back(std::move(numbers));
   }
   return {{"kinds", kinds},
           {"workers", names},
