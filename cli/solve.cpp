@@ -14,7 +14,7 @@ namespace flag::cli {
 
 namespace {
 
-struct Arguments {
+struct SolveArguments {
   std::string matrix, right_sides, output, backend;
   bool mixed = false, not_mixed = false;
   io::ReadOptions reading;
@@ -34,7 +34,7 @@ Matrix widened(Matrix A, Type type) {
   return wide;
 }
 
-Matrix read_right_sides(const Arguments& arguments, Dim n) {
+Matrix read_right_sides(const SolveArguments& arguments, Dim n) {
   io::ReadOptions reading = arguments.reading;
   reading.expected_rows = n;
   Matrix B = read_input(arguments.right_sides, reading).matrix;
@@ -85,7 +85,7 @@ void print_rows(const Matrix& X) {
   }
 }
 
-struct Result : SolveDiagnosis {
+struct Solution : SolveDiagnosis {
   Matrix X{};  // on the host
   double residual = NAN, misfit = NAN, seconds = 0;
 };
@@ -100,7 +100,7 @@ const char* cause_of(Fallback fallback) {
   }
 }
 
-Result compute(const Arguments& arguments, Device device, const std::optional<Blocks>& blocks) {
+Solution compute(const SolveArguments& arguments, Device device, const std::optional<Blocks>& blocks) {
   Matrix matrix = read_input(arguments.matrix, arguments.reading).matrix;
   Matrix right_sides = read_right_sides(arguments, matrix.length());
   const Type type = common_type(matrix.type(), right_sides.type());
@@ -115,7 +115,7 @@ Result compute(const Arguments& arguments, Device device, const std::optional<Bl
   SolveDiagnosis diagnosis;
   by_blocks(blocks, [&] { diagnosis = flag::solve(A, B, X, precision); });
   sync();
-  Result result{std::move(diagnosis), {}, NAN, NAN, watch.seconds()};
+  Solution result{std::move(diagnosis), {}, NAN, NAN, watch.seconds()};
   if (result.info != 0) return result;
 
   const bool factored = result.method >= SolveMethod::cholesky && result.method <= SolveMethod::qr;
@@ -132,7 +132,7 @@ Result compute(const Arguments& arguments, Device device, const std::optional<Bl
   return result;
 }
 
-Status solve(Arguments arguments, const Common& common) {
+Status solve(SolveArguments arguments, const Common& common) {
   const std::optional<Blocks> blocks = arguments.tiling.only();
   const Device device = arguments.tiling.home(arguments.backend.empty() ? default_device() : Device(arguments.backend));
   const bool to_file = !arguments.output.empty();
@@ -140,7 +140,7 @@ Status solve(Arguments arguments, const Common& common) {
   arguments.reading.type = common.type;
   arguments.reading.copies = device.on_host() ? 3 : 1;  // with its equilibrated copy and the factors of that
 
-  const Result result = compute(arguments, device, blocks);
+  const Solution result = compute(arguments, device, blocks);
   const bool failed = result.info != 0, mixed = result.precision == Precision::mixed;
   // A right-hand side that is not finite is the only fault that does not lie with the matrix.
   const bool blames_right_sides = result.message.starts_with("the right-hand side");
@@ -189,7 +189,7 @@ Status solve(Arguments arguments, const Common& common) {
 }  // namespace
 
 Action declare_solve(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SolveArguments>();
   options.positional("MATRIX", arguments->matrix, "A, of any shape");
   options.positional("RHS", arguments->right_sides, "B: a vector, or one right side in each column");
   options.option("-o,--output", "FILE", arguments->output,
