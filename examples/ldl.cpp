@@ -1,7 +1,7 @@
 // A new operation whose loops are written by hand: A = L D Lᵀ without pivoting, for a symmetric A. L is unit lower, and
 // with the diagonal D it overwrites A's lower triangle.
 //
-// Its updates need L D in a workspace, which puts it outside the class that `flag derive` covers. So each variant
+// Its updates scale single columns and need L D in a workspace, so `flag derive` does not cover it. Each variant
 // states its invariant as code, and that is enough for the other commands:
 //   flag check examples/ldl.cpp
 //   flag trace examples/ldl.cpp --html ldl.html

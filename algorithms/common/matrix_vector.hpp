@@ -20,8 +20,10 @@ inline std::vector<Setting> matrix_vector_settings() {
            "rows of A that a GPU's thread block takes",
            {"16", "32", "64", "128", "256", "512", "1024", "2048", "4096"}},
           {"columns", "thread columns in a block", {"1", "2", "4", "8", "16", "32", "64"}},
-          {"blocks", "thread blocks that share a strip of rows", {}, 65535},
-          {"sum", "how the blocks' sums meet; atomic ones vary in the last bits", {"ordered", "atomic"}}};
+          {"blocks", "thread blocks that share the same rows", {}, 65535},
+          {"sum",
+           "how the thread blocks' partial sums are added; atomic additions vary in the last bits",
+           {"ordered", "atomic"}}};
 }
 
 // Of A, once, and of x and y, where y is read and written.

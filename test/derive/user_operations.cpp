@@ -142,3 +142,20 @@ Test(user_operations, notation_and_syntax_give_the_formulas_and_the_code) {
   definition.notation = "α Z B";
   cr_expect_throw(terms_of(definition), std::invalid_argument);
 }
+
+Test(user_operations, a_pme_that_passes_on_a_multiple_of_alpha_gets_no_loop) {
+  Operation definition = operation("gemm");
+  definition.name = "in_two_halves";
+  definition.variants.clear();
+  definition.pmes = {{"m", +[](Scalar alpha, Rows A, View B, Rows C) {
+                        gemm(alpha, A.T, B, 1, C.T);
+                        for (int half = 0; half < 2; ++half) gemm(0.5 * alpha.value(), A.B, B, 1, C.B);
+                      }}};
+  std::string message;
+  try {
+    derive({&register_operation(definition)}, Type::float64);
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  cr_expect(test::contains(message, "takes a multiple of alpha"), "%s", message.c_str());
+}

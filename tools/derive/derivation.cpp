@@ -131,6 +131,19 @@ void require_derivable(const Call& step, const Partitioning& halves) {
   reject_if(!step.operation->attributes.empty(), "takes an attribute");
 }
 
+// A derived loop can only pass alpha on, or its conjugate. The steps for a second alpha show any other use of it.
+void require_alpha_unchanged(const std::vector<Call>& steps, Call whole, const Pme& pme, std::span<const Dim> sizes) {
+  if (!takes_alpha(*whole.operation)) return;
+  whole.alpha = 2.0 * whole.alpha.value();
+  const std::vector<Call> others = steps_of(whole, pme, sizes);
+  for (std::size_t k = 0; k < std::min(steps.size(), others.size()); ++k) {
+    const Call& step = steps[k];
+    if (step.alpha.value() == others[k].alpha.value() || step.alpha.value().real() == sample_alpha) continue;
+    throw NotDerivable(
+        fmt::format("its {} at {} takes a multiple of alpha", step.operation->name, place_of(step.site)));
+  }
+}
+
 // The invariants of one PME.
 class Deriver {
   using Subset = std::uint32_t;
@@ -142,6 +155,7 @@ class Deriver {
         thirds_(model_of(whole, dimensions_, 3)),
         steps_(steps_of(whole, pme, first_cuts(halves_, pme))) {
     for (const Call& step : steps_) require_derivable(step, halves_);
+    require_alpha_unchanged(steps_, whole, pme, first_cuts(halves_, pme));
     if (steps_.size() > max_steps) throw NotDerivable(fmt::format("it has more than {} steps", max_steps));
   }
 

@@ -82,7 +82,7 @@ void require_drawable(const Call& call, const Blocks& blocks) {
 }
 
 Json traced_tasks(const Call& call, const Blocks& blocks, const TraceOptions& options) {
-  const Device& device = options.device;
+  const Device device = options.device ? *options.device : Device("cpu");
   const Profile profile = compare::profile(call, device, blocks, device.on_host() ? 5 : 2);
   const TaskGraph& graph = profile.graph;
   const std::vector<std::size_t> path = graph.critical_path();

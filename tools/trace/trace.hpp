@@ -16,9 +16,9 @@ struct TraceOptions {
 
   // Each plan also runs by blocks in each of these ways, which must give their tile sizes.
   std::vector<Blocks> tilings{};
-  Device device = Device("cpu");  // where the tasks run
-  std::vector<Dim> workers{};     // the numbers of workers to predict the time on; by default 1, 2, 4, 8, 16 and 64
-  bool draws_tasks = true;        // if not, less memory is needed, but the trace cannot become a page
+  std::optional<Device> device{};  // where the tasks run, if not on cpu
+  std::vector<Dim> workers{};      // the numbers of workers to predict the time on; by default 1, 2, 4, 8, 16 and 64
+  bool draws_tasks = true;         // if not, less memory is needed, but the trace cannot become a page
 };
 
 // The recorded runs. `data` is what the page's script reads, with one object for each run under "plans".
