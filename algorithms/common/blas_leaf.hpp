@@ -129,7 +129,7 @@ class Input {
   bool usable_ = true;
 };
 
-// GEMM's leaf with these kernel settings, for an operation whose own settings mean something else.
-bool offer_gemm(const Call& call, const FLAG_Tuning& tuning);
+// GEMM's leaf. An operation whose own settings mean something else leaves them out.
+bool offer_gemm(const Call& call, bool with_settings);
 
 }  // namespace flag::algorithms

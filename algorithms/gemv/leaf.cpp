@@ -28,7 +28,7 @@ class Equation {
             a(A.is(View::transposed), false),
             x(),
             y(),
-            backend::tuning(call_)};
+            core::settings_of(call_)};
   }
 
   FLAG_Symv_args symmetric(bool conjugates) const {
@@ -46,7 +46,7 @@ class Equation {
             a(false, hermitian && transposed),
             x(),
             y(),
-            backend::tuning(call_)};
+            core::settings_of(call_)};
   }
 
  private:

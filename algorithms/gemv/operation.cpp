@@ -15,7 +15,7 @@ void by_columns(Scalar alpha, Columns A, Rows x, View y) {
   gemv(alpha, A.R, x.B, 1, y);
 }
 
-bool leaf(const Call& call) { return backend::gemv(call) || offer_gemm(call, {}); }
+bool leaf(const Call& call) { return backend::gemv(call) || offer_gemm(call, false); }
 
 double elements(const Call& call) {
   return static_cast<double>(extent(call, 'm')) * static_cast<double>(extent(call, 'n'));

@@ -11,8 +11,8 @@ bool offer_rank_k(const Call& call, bool conjugates) {
   const algorithms::Input A(factor, call, hermitian ? FLAG_TRANSPOSE : FLAG_CONJ_TRANSPOSE);
   if (!A.usable()) return false;
   const FLAG_Rank_k_args args{
-      plain.datatype(), hermitian, core::uplo_of(plain[1]), factor.length(),      factor.width(), plain.alpha(),
-      plain.beta(),     A,         plain.output(),          backend::tuning(call)};
+      plain.datatype(), hermitian, core::uplo_of(plain[1]), factor.length(),        factor.width(), plain.alpha(),
+      plain.beta(),     A,         plain.output(),          core::settings_of(call)};
   return core::offer<&FLAG_Backend::rank_k>(call, args, args.n);
 }
 

@@ -31,6 +31,9 @@ struct Context {
 
 extern constinit thread_local Context context;
 
+// The same, for the path of a small call. Since it is const, like errno's function, a caller looks the address up once.
+[[gnu::const, gnu::noinline]] inline Context& this_thread() { return context; }
+
 // Restores the context as it was. Code that changes the context for a while makes one of these first.
 class ContextGuard {
  public:
@@ -58,7 +61,7 @@ struct Frame {
   Frame& operator=(const Frame&) = delete;
   ~Frame() { thread.frame = outer; }
 
-  Context& thread = context;
+  Context& thread = this_thread();
   const Call& call;
   const Plan& plan;
   Queue* queue;  // null while the call is being split into tasks

@@ -79,7 +79,7 @@ Queue& add_queue(Device device, const Site& site, int priority = 0);
 
 // The queue that the innermost running call on the device was given, or else the thread's own.
 inline Queue& queue_of(Device device, const Site& site) {
-  const Context& thread = context;
+  const Context& thread = this_thread();
   for (const Frame* frame = thread.frame; frame; frame = frame->outer) {
     if (frame->queue && frame->queue->serves(device)) return *frame->queue;
   }
@@ -93,7 +93,7 @@ inline Queue& queue_of(Device device, const Site& site) {
 
 // Where the factorizations of the open scope or the running task report.
 inline StatusSlots& status_slots() {
-  const Context& thread = context;
+  const Context& thread = this_thread();
   return thread.scope.status ? *thread.scope.status : (thread.resources ? *thread.resources : resources()).status;
 }
 

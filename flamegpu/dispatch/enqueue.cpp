@@ -28,7 +28,7 @@ bool split(Frame& frame, const Call& call, Tasks& tasks) {
 
 }  // namespace
 
-void enqueue(const Call& given, const Plan& plan) {
+[[gnu::noinline]] void enqueue(const Call& given, const Plan& plan) {
   Frame frame(given, plan, nullptr);
   Tasks& tasks = *context.scope.tasks;
   unless_trivial(given, [&](const Call& call) {

@@ -81,7 +81,7 @@ const Pme& pme_for_declined(const Call& call) {
 
 }  // namespace
 
-const Pme* recursive_step(const Call& call, const Plan& plan) {
+[[gnu::noinline]] const Pme* recursive_step(const Call& call, const Plan& plan) {
   const Operation& operation = *call.operation;
   const bool triangular =
       std::ranges::any_of(operation.pmes, [&](const Pme& pme) { return cuts_triangle(operation, pme); });
@@ -92,7 +92,7 @@ void expand_at(const Call& call, const Pme& pme, std::span<const Dim> sizes) {
   run_body(call, pme.body, [&](const Call& plain) { expand(plain, pme, sizes); });
 }
 
-void expand_by_plan(const Call& call, const Plan& plan) {
+[[gnu::noinline]] void expand_by_plan(const Call& call, const Plan& plan) {
   if (names_leaf(plan)) return expand_halves(call, pme_for_declined(call));
   if (plan.variant() == "recursive") return expand_halves(call, *recursive_step(call, plan));
   const Body& body = find_variant(*call.operation, plan.variant())->body;

@@ -3,6 +3,7 @@
 
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/dispatch/parameters.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 namespace flag::core {
@@ -41,9 +42,17 @@ inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {
   return {0, 0, corner_of(view, storage), FLAG_Datatype(storage.type), view.is(View::conjugated) != conjugated};
 }
 
+// The kernel settings of the plan that the call runs under. That may be an enclosing plan's override, which the call
+// itself does not hold.
+inline FLAG_Tuning settings_of(const Call& call) {
+  const Frame* frame = this_thread().frame;
+  const Plan& plan = frame && frame->call.operation == call.operation ? frame->plan : call.plan;
+  return plan.is_default() ? FLAG_Tuning{} : tuning_of(*call.operation, plan, call.site);
+}
+
 // Offers the arguments to the back end, and then to its bases if `order` is that of a leaf. False if all decline.
 template <auto Routine, class Arguments>
-bool offer(const Call& call, const Arguments& args, Dim order = 0) {
+[[gnu::always_inline]] inline bool offer(const Call& call, const Arguments& args, Dim order = 0) {
   const Device device = checked_storage(call.operands[0]).device;
   const Backend& own = *device.backend();
   FLAG_Queue* queue = queue_of(device, call.site).handle();

@@ -21,7 +21,7 @@ const Plan& inherited_plan(const Call& call, const Frame& outer) {
 }  // namespace
 
 Strategy::Strategy(const Validated& valid, const tuning::Runner* forced) : call_(valid.call), plan_(&call_->plan) {
-  const Context& thread = context;
+  const Context& thread = this_thread();
   const bool may_tile = !thread.scope.tasks && !thread.scope.in_task;
   if (forced) {
     follow(*forced);
@@ -41,7 +41,7 @@ Strategy::Strategy(const Validated& valid, const tuning::Runner* forced) : call_
   }
 }
 
-void Strategy::follow(const tuning::Runner& runner) {
+[[gnu::noinline]] void Strategy::follow(const tuning::Runner& runner) {
   plan_ = &runner.plan_;
   if (runner.vendor_) {
     // The host's back ends share their memory, so each proxy lies where its operand does.

@@ -143,7 +143,7 @@ void register_variant(std::string_view operation_name, Variant variant, Site sit
   add_variant(find_operation(operation_name, FLAG_ERROR_ARGUMENT, site), std::move(variant), site);
 }
 
-void check_plan(const Operation& operation, const Plan& plan, Site site) {
+[[gnu::noinline]] void check_plan(const Operation& operation, const Plan& plan, Site site) {
   if (plan.is_default()) return;
   site = site.in("check_plan");
   const std::string_view name = plan.variant();

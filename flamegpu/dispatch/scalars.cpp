@@ -17,7 +17,7 @@ Scalar resolved(const Scalar& scalar) {
 
 }  // namespace
 
-void scale_output(const Call& call, const Scalar& factor) {
+[[gnu::noinline]] void scale_output(const Call& call, const Scalar& factor) {
   if (factor.is(1)) return;
   const std::size_t output = call.operation->output();
   scal(factor, call.operands[output], behalf_of(call));
@@ -26,7 +26,7 @@ void scale_output(const Call& call, const Scalar& factor) {
   }
 }
 
-Call with_known_scalars(const Call& call) {
+[[gnu::noinline]] Call with_known_scalars(const Call& call) {
   return {call.operation, call.operands,  resolved(call.alpha), resolved(call.beta), call.side, {},
           call.site,      call.attributes};
 }

@@ -19,11 +19,9 @@ std::unique_ptr<Tasks> end_tiles() noexcept {
 
 }  // namespace
 
-void open_scope() {
-  ++context.scope.depth;
-}
+void open_scope() { ++context.scope.depth; }
 
-void open_scope(const Blocks& blocks, const Site& site) {
+[[gnu::noinline]] void open_scope(const Blocks& blocks, const Site& site) {
   resources();  // their release runs the tasks, should the thread end in this scope
   ScopeState& scope = context.scope;
   auto tasks = make_tasks(blocks, scope.depth, site);
@@ -31,7 +29,7 @@ void open_scope(const Blocks& blocks, const Site& site) {
   open_scope();
 }
 
-Dim close_scope(const Site& site) {
+[[gnu::noinline]] Dim close_scope(const Site& site) {
   ScopeState& scope = context.scope;
   if (scope.depth == 0) return 0;
   if (scope.tasks) [[unlikely]] {
@@ -45,7 +43,7 @@ Dim close_scope(const Site& site) {
   return --scope.depth == 0 && context.resources ? status_slots().take_info(site) : 0;
 }
 
-void abandon_scope() noexcept {
+[[gnu::noinline]] void abandon_scope() noexcept {
   if (context.scope.depth == 0) return;
   end_tiles();
   if (--context.scope.depth == 0 && context.resources) status_slots().clear();

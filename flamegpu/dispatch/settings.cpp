@@ -1,5 +1,5 @@
 // From the settings in a plan's text to the numbers that a kernel takes.
-#include <flamegpu/dispatch/parameters.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 
 #include <flamegpu/backends/backend.h>
 #include <flamegpu/core/context.hpp>
@@ -61,12 +61,6 @@ FLAG_Tuning core::tuning_of(const Operation& operation, const Plan& plan, const 
   return tuning;
 }
 
-FLAG_Tuning backend::tuning(const Call& call) {
-  const core::Frame* frame = core::context.frame;
-  // The running plan may come from an outer level's override, which the call does not hold.
-  const bool running = frame && frame->call.operation == call.operation;
-  const Plan& plan = running ? frame->plan : call.plan;
-  return plan.is_default() ? FLAG_Tuning{} : core::tuning_of(*call.operation, plan, call.site);
-}
+FLAG_Tuning backend::tuning(const Call& call) { return core::settings_of(call); }
 
 }  // namespace flag

@@ -54,10 +54,11 @@ class Checker {
   bool run() {
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       storages_[i] = &storage_at(i);
-      spread_ |= storages_[i]->tiles && !call_.operands[i].empty();
+      if (storages_[i]->tiles && !call_.operands[i].empty()) [[unlikely]]
+        spread_ = true;
     }
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
-      check_elements(i);
+      if (!is_usual(i)) check_elements(i);
       check_structure(i);
       const auto [rows, cols] = dimensions_of(parameters_[i], call_.side);
       bind(rows, call_.operands[i].length(), i, "rows");
@@ -95,7 +96,14 @@ class Checker {
     return elements_of(call_.operands[i], name(i), is_written(i), site());
   }
 
-  void check_elements(std::size_t i) const {
+  // Whether the operand is floating-point, as it should be, with the type and the device of the first.
+  bool is_usual(std::size_t i) const {
+    const Storage &first = *storages_[0], &storage = *storages_[i];
+    return parameters_[i].elements == Elements::floating && storage.type < Type::int32 && storage.type == first.type &&
+           storage.device == first.device;
+  }
+
+  [[gnu::noinline]] void check_elements(std::size_t i) const {
     const Storage& first = *storages_[0];
     const Storage& storage = *storages_[i];
     const Elements wanted = parameters_[i].elements;
@@ -155,7 +163,7 @@ class Checker {
     }
   }
 
-  void check_shape(std::size_t i) const {
+  [[gnu::noinline]] void check_shape(std::size_t i) const {
     const auto [rows, cols] = shape_for(parameters_[i], call_);
     for (const auto& [wanted, size, along] :
          {std::tuple(rows, call_.operands[i].length(), "rows"), {cols, call_.operands[i].width(), "columns"}}) {
@@ -164,7 +172,7 @@ class Checker {
     }
   }
 
-  void check_attributes() const {
+  [[gnu::noinline]] void check_attributes() const {
     constexpr std::array types{"nothing", "a signed integer", "an unsigned integer", "a double"};
     for (std::size_t i = 0; const auto& [attribute, default_value] : call_.operation->attributes) {
       const std::size_t given = call_.attributes.at(i++).index();
@@ -204,7 +212,7 @@ class Checker {
     return !scalar.is_view() && scalar.value().imag() == 0 && storages_[0]->type != Type::int32;
   }
 
-  void check_scalar(const Scalar& scalar, std::string_view scalar_name) {
+  [[gnu::noinline]] void check_scalar(const Scalar& scalar, std::string_view scalar_name) {
     const Type own = storages_[0]->type;
     const Type type = call_.operation->scalars == Scalars::real_alpha_beta ? real_type(own) : own;
     std::complex<double> value = scalar.value();
@@ -276,7 +284,7 @@ std::optional<Scalar> replacement_for(const Scalar& scalar, const Call& call, Ma
 
 }  // namespace
 
-bool check_call(const Call& call) {
+[[gnu::noinline]] bool check_call(const Call& call) {
   const bool is_spread = Checker(call).run();
   if (call.operation->check) call.operation->check(call);
   return is_spread;
@@ -286,7 +294,7 @@ Validated validate(const Call& given, std::unique_ptr<Rewritten>& rewritten) {
   if (!given.operation) fail(FLAG_ERROR_ARGUMENT, given.site.in("submit"), "the call names no operation");
   if (given.alpha.is_view() || given.beta.is_view()) rewritten = with_safe_scalars(given);
   const Call& call = rewritten ? rewritten->call : given;
-  const Context& thread = context;
+  const Context& thread = this_thread();
   if (thread.observer && !thread.observer->offered(call, depth_of(thread.frame))) return {};
   const bool is_spread = check_call(call);
   if (!call.plan.is_default()) check_plan(*call.operation, call.plan, site_of(call));
