@@ -23,8 +23,9 @@ const std::string in_page = R"(
   const choose = p => { const field = document.getElementById('workers'); field.value = p; field.oninput(); };
   const pointer = (node, type, x, y) => node.dispatchEvent(new PointerEvent(type, {
       clientX: node.getBoundingClientRect().left + x, clientY: node.getBoundingClientRect().top + y}));
-  const painted = canvas => new Set(new Uint32Array(
-      canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer)).has(0xffe9b456);
+  // The commonest task is blue. On a busy machine a measured one is thinner than a pixel, and so is paler.
+  const painted = canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
+      .some((blue, at, bytes) => at % 4 == 2 && blue > bytes[at - 2] + 30);
 )";
 
 }  // namespace
