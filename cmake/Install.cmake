@@ -10,7 +10,7 @@ install(DIRECTORY flamegpu/api ${FLAG_GENERATED_DIR}/flamegpu/api DESTINATION ${
 install(FILES flamegpu/backends/backend.h flamegpu/backends/runtime.h DESTINATION ${headers}/backends)
 install(FILES flamegpu/io/io.hpp DESTINATION ${headers}/io)
 install(FILES flamegpu/distributed/distributed.hpp DESTINATION ${headers}/distributed)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 # They are there to be read, and `flag trace` shows the variants' lines.
 install(DIRECTORY algorithms examples DESTINATION ${CMAKE_INSTALL_DATADIR}/flamegpu)

@@ -16,7 +16,7 @@ std::string setting(const char* name) {
 
 // Transfers in every call would slow most programs down, so a GPU is used only if it is asked for.
 Device chosen_device() {
-  static const Device device = setting("FLAG_BACKEND").empty() ? Device("cpu") : default_device();
+  static const Device device = setting("FLAG_BACKEND").empty() ? Device("cpu") : default_device({nullptr, 0, nullptr});
   return device;
 }
 
@@ -30,6 +30,9 @@ Plan read_plans() {
   const std::string text = setting("FLAG_PLAN");
   if (text.empty()) return {};
   const Site site{nullptr, 0, "FLAG_PLAN"};
+  if (text.find('=') == std::string::npos) {
+    throw Error(FLAG_ERROR_PLAN, site, "'" + text + "' names no operation; write OPERATION=PLAN, as in chol=var1:64");
+  }
   Plan plans("leaf{" + text + "}", site);
   for (const auto& [name, plan] : plans.overrides()) check_plan(operation(name, site), plan, site);
   return plans;

@@ -159,3 +159,29 @@ Test(user_operations, a_pme_that_passes_on_a_multiple_of_alpha_gets_no_loop) {
   }
   cr_expect(test::contains(message, "takes a multiple of alpha"), "%s", message.c_str());
 }
+
+Test(user_operations, a_loop_that_drops_an_attribute_fails_its_check) {
+  const auto weight = [](const Call& call) { return std::get<double>(attribute_of(call, "weight")); };
+  const Operation& weigh =
+      register_operation({.name = "weigh",
+                          .parameters = {{'A', Access::update, 'm', 'n'}},
+                          .leaf = [=](const Call& call) { return scal(weight(call), call.operands[0]), true; },
+                          .residual =
+                              [=](const Call& before, const Call& after) {
+                                const Matrix error = copy_of(after.operands[0]);
+                                axpy(-weight(before), before.operands[0], error);
+                                return scaled_norm(error, norm1(after.operands[0]));
+                              },
+                          .attributes = {{"weight", 2.0}}});
+  for (const bool passes_it_on : {true, false}) {
+    const auto loop = [=](const Call& call, const Cuts&) {
+      for (auto [A0, A1, A2] : sweep(columns(call.operands[0]), forward, call.plan.block())) {
+        submit({.operation = call.operation,
+                .operands = {A1},
+                .attributes = {passes_it_on ? call.attributes[0] : AttributeValue()}});
+      }
+    };
+    const Verdict verdict = check({&weigh, {"by_columns", {loop, 1, false, true}}}, {.type = Type::float64});
+    cr_expect_eq(verdict.ok, passes_it_on, "%s", verdict.message.c_str());
+  }
+}

@@ -96,6 +96,8 @@ std::string table_text(const Report& report, std::span<const Row> rows) {
   for (const Cells& cells : lines) text += line(columns, cells);
   const Result best = fastest(std::vector<Result>(rows.begin(), rows.end()), &Candidate::is_ours);
   if (!best.passed() || rows.size() == 1) return text;
+  if (best.counters)
+    return text + "The times of a simulated device say nothing about a real one. Compare the counts.\n";
   return text +
          fmt::format("Fastest plan at n = {}: {} on {}\n", best.n, best.candidate.label(), best.candidate.backend());
 }

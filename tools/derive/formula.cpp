@@ -152,7 +152,11 @@ std::string factor_text(const View& A, const Naming& name, bool inverse) {
 }
 
 std::string formula(const Call& call, const Naming& name, const std::string& old) {
-  if (call.operation->notation.empty()) return call_text(call, name, old);
+  // A notation describes one output, and has no word for an attribute.
+  const auto is_written = [](const Parameter& parameter) { return parameter.access != Access::read; };
+  const bool is_described = !call.operation->notation.empty() && call.operation->attributes.empty() &&
+                            std::ranges::count_if(call.operation->parameters, is_written) == 1;
+  if (!is_described) return call_text(call, name, old);
   const Call given = reduced(call);
   std::string text;
   for (const Term& term : terms_of(*call.operation)) {

@@ -169,6 +169,12 @@ Sample::Sample(const Operation& operation, Type type, std::span<const Dim> sizes
   }
   const double imaginary = is_complex(type) && operation.scalars == Scalars::alpha_beta ? 0.25 : 0;
   if (takes_alpha(operation)) call_.alpha = std::complex(sample_alpha, imaginary);
+  // Values beside the defaults expose a loop that drops an attribute. A signed integer may name a mode, and so stays.
+  for (std::size_t k = 0; k < operation.attributes.size(); ++k) {
+    AttributeValue& value = call_.attributes.at(k) = operation.attributes[k].default_value;
+    if (double* number = std::get_if<double>(&value)) *number *= 1.25;
+    if (std::uint64_t* seed = std::get_if<std::uint64_t>(&value)) ++*seed;
+  }
   if (operation.condition) operation.condition(call_);
 }
 

@@ -187,7 +187,8 @@ std::string in_cpp(const SourceFile& file) {
     throw std::invalid_argument(file.definition + " cannot be named in an #include line; rename it");
   }
   if (!file.definition.empty()) code += fmt::format("#include \"{}\"\n\n", file.definition);
-  code += fmt::format("using namespace flag;\n\nstatic void {}({}{}{}) {{\n", file.function,
+  code += fmt::format("using namespace flag;\n\nstatic void {}({}{}{}{}) {{\n", file.function,
+                      file.operation.attributes.empty() ? "" : "[[maybe_unused]] const Call& call, ",
                       !takes_alpha(file.operation) ? ""
                       : file.filled                ? "Scalar alpha, "
                                                    : "[[maybe_unused]] Scalar alpha, ",
@@ -195,7 +196,11 @@ std::string in_cpp(const SourceFile& file) {
 
   if (file.scaffold) code += file.scaffold->cpp_before;
   const std::vector<Cutting> cuts = cuttings(file);
-  if (cuts.size() > 3) throw std::invalid_argument("the loop cuts four operands, and a sweep takes three");
+  if (cuts.size() > 3) {
+    throw std::invalid_argument(fmt::format(
+        "{} of {} partitions {} operands, and sweep takes at most three, so its loop cannot be written as C++",
+        file.invariant.name, file.operation.name, cuts.size()));
+  }
   const bool crossed = is_crossed(file.invariant);
   const std::string declare = file.filled ? "auto " : "[[maybe_unused]] auto ";
   std::vector<std::string> arguments;
