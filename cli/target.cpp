@@ -16,7 +16,7 @@ loops::Sources Target::sources() const {
     if (word.find_first_of("./") != std::string::npos) {
       all.files.push_back(word);
     } else if (const std::string other = std::exchange(all.operation, word); !other.empty() && other != word) {
-      throw std::invalid_argument("name one operation, not " + other + " and " + word);
+      reject("name one operation, not {} and {}", other, word);
     }
   }
   all.validate();

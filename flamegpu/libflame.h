@@ -13,6 +13,7 @@
 /* The parentheses bypass the call macro, since the macros below have already passed on the caller's file and line. */
 static inline FLAG_Error flag_libflame_exchange(const char* routine, FLAG_Bool into_flag, FLAG_Obj ours,
                                                 FLA_Obj theirs) {
+  /* NOLINTNEXTLINE(readability-redundant-parentheses) */
   return (FLAG_Obj_exchange)(routine, into_flag, ours, FLA_Obj_datatype(theirs), (FLAG_Dim)FLA_Obj_length(theirs),
                              (FLAG_Dim)FLA_Obj_width(theirs), FLA_Obj_buffer_at_view(theirs),
                              (FLAG_Dim)FLA_Obj_row_stride(theirs), (FLAG_Dim)FLA_Obj_col_stride(theirs));

@@ -151,7 +151,7 @@ double applying_flops(const Call& call) {
 
 Operation& with_factors(const char* name, Parameter output, bool (*leaf)(const Call&),
                         void (*check)(const Call&) = check_factors) {
-  return helper(name, {{'A', Access::read, 'm', 'n'}, {'T', Access::read, 'b', 'k'}, output}, leaf, check,
+  return helper(name, {{'A', Access::read, 'm', 'n'}, {'T', Access::read, 'b', 'k'}, std::move(output)}, leaf, check,
                 applying_flops);
 }
 

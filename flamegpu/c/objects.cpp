@@ -14,7 +14,7 @@ const Storage& stored(const FLAG_Obj& obj, const Site& site) { return core::stor
 
 const FLAG_Obj& live(const FLAG_Obj& obj, const Site& site) {
   stored(obj, site);
-  return obj;
+  return obj;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it within the same expression
 }
 
 Device device_of(const Storage& storage) { return storage.device.backend() ? storage.device : core::cpu_device(); }

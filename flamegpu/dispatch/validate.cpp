@@ -275,7 +275,7 @@ std::optional<Scalar> replacement_for(const Scalar& scalar, const Call& call, Ma
     Matrix copy;
     const std::optional<Scalar> replacement = replacement_for(call.*scalar, call, copy);
     if (!replacement) continue;
-    if (!rewritten) rewritten.reset(new Rewritten{call});
+    if (!rewritten) rewritten = std::make_unique<Rewritten>(Rewritten{call});
     rewritten->call.*scalar = *replacement;
     (*rewritten).*holder = std::move(copy);
   }

@@ -72,7 +72,7 @@ std::string formulas_of(void (*code)(View, View, View)) {
   Call call = sample.call();
   call.operation = &writable;
   const Recording recording = watch({"code", code}, call);
-  cr_assert(!recording.fault, "%s", recording.fault->message.c_str());
+  cr_assert(!recording.fault, "%s", recording.fault ? recording.fault->message.c_str() : "");
   std::string text;
   for (const Line& line : lines_of(recording.before, {call})) text += line.text + "; ";
   return text;

@@ -110,5 +110,7 @@ Test(tuned, has_every_entry_of_our_kernels_table) {
   using B = FLAG_Backend;
   chosen(&B::name, &B::runtime, &B::start, &B::describe, &B::gemm, &B::rank_k, &B::trsm, &B::trmm, &B::gemv, &B::symv,
          &B::chol, &B::block_reflector);
-  cr_expect_eq(std::memcmp(&tuned, &own, sizeof own), 0);
+  // Only padding follows the last member.
+  cr_expect_eq(std::memcmp(&tuned, &own, offsetof(B, types)), 0);
+  cr_expect_eq(tuned.types, own.types);
 }

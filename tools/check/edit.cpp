@@ -9,7 +9,7 @@ bool same_statement(const Call& a, const Call& b) {
 
 Sink with_edit(const Edit& edit, const Sink& next) {
   using Kind = Edit::Kind;
-  return [edit, next, held = std::vector<Call>()](Call call, const Partitioning& blocks) mutable {
+  return [edit, next, held = std::vector<Call>()](const Call& call, const Partitioning& blocks) mutable {
     const bool here = same_statement(call, edit.at);
     // An edit of the order holds calls back, from its first statement to its second or to the end of the iteration.
     if (edit.kind >= Kind::swap && (here || !held.empty())) {

@@ -46,7 +46,7 @@ class Recorder : public Observer {
   Recorder(const Call& whole, bool watching, std::span<const Edit> edits, Progress* where)
       : recording_{whole}, uncut_{whole}, where_(where) {
     if (watching) original_.emplace(whole);
-    for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) sink_ = with_edit(*edit, sink_);
+    for (std::size_t k = edits.size(); k-- > 0;) sink_ = with_edit(edits[k], sink_);
   }
 
   Recording record(const std::function<void()>& loop) {

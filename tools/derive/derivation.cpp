@@ -95,7 +95,7 @@ bool depends(const Call& later, const Call& earlier) {
   const bool both_add = accumulates(later) && accumulates(earlier);
   const auto meets_output = [&](const Call& user, const Call& writer) {
     return std::ranges::any_of(
-        operands_of(user), [&](const View& A) { return !(both_add && &A == &output_of(user)) && writes(writer, A); });
+        operands_of(user), [&](const View& A) { return (!both_add || &A != &output_of(user)) && writes(writer, A); });
   };
   return meets_output(later, earlier) || meets_output(earlier, later);
 }
