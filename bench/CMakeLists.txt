@@ -9,5 +9,7 @@ install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} OPTIONAL)
 
 # Only two files hold code that is timed. The second measures the processor, so it is optimized in every kind of build.
 target_compile_options(flag_bench PRIVATE -O0)
-set_source_files_properties(overhead.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${FLAG_SANITIZE}>>:-O3>)
+if(NOT FLAG_SANITIZE)
+  set_source_files_properties(overhead.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
