@@ -1,5 +1,5 @@
 #include "../common/default_blocks.hpp"
-#include "../common/in_place.hpp"
+#include "../common/definitions.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -42,7 +42,7 @@ Operation define_chol() {
           .leaf = backend::chol,
           .pmes = {{"n", pme}},
           .variants = chol_variants(),
-          .flops = cubic_flops<6>,
+          .flops = flops_of("nnn", 6),
           .residual = residual,
           .result = "L",
           .default_blocks = default_blocks<6>,

@@ -63,7 +63,6 @@ struct SymmetricTimesVector {
   }
 
   static double order(const Call& call) { return static_cast<double>(extent(call, 'n')); }
-  static double flops(const Call& call) { return multiply_adds(call, order(call) * order(call)); }
   static double bytes(const Call& call) { return matrix_vector_bytes(call, order(call) * (order(call) + 1) / 2); }
 
   static double residual(const Call& before, const Call& after) {
@@ -81,7 +80,7 @@ struct SymmetricTimesVector {
             .reduce = Product::reduce,
             .leaf = leaf,
             .pmes = {{"n", by_triangle}},
-            .flops = flops,
+            .flops = flops_of("nn"),
             .residual = residual,
             .bytes = bytes,
             .settings = matrix_vector_settings(),

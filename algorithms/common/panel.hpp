@@ -1,7 +1,7 @@
 // What LU and QR share: a matrix of any shape, and min(m, n) of something beside it.
 #pragma once
 
-#include "triangular.hpp"
+#include "definitions.hpp"
 
 namespace flag::algorithms {
 
@@ -30,9 +30,9 @@ inline View trimmed_vector(const View& p, const View& A) {
 // A routine made of others becomes an operation with no variants, so that it is checked before anything is written and
 // tools see it as one call. It is never destroyed, since calls may be made from the destructors of a user's statics.
 inline Operation& helper(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&),
-                         void (*check)(const Call&) = nullptr, double (*flops)(const Call&) = nullptr) {
+                         void (*check)(const Call&) = nullptr, core::Hook<double(const Call&)> flops = {}) {
   return *new Operation{
-      .name = name, .parameters = std::move(parameters), .check = check, .leaf = leaf, .flops = flops};
+      .name = name, .parameters = std::move(parameters), .check = check, .leaf = leaf, .flops = std::move(flops)};
 }
 
 // For a helper whose leaf only makes calls, which a tiled scope can then split.

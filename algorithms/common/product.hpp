@@ -1,7 +1,7 @@
 // What the products share.
 #pragma once
 
-#include "checks.hpp"
+#include "definitions.hpp"
 
 namespace flag::algorithms {
 

@@ -49,10 +49,6 @@ struct Rank2K {
     return true;
   }
 
-  static double flops(const Call& call) {
-    return multiply_adds(call, std::pow(extent(call, 'n'), 2) * static_cast<double>(extent(call, 'k')));
-  }
-
   // The update is the one product (alpha A | alpha' B) (B | A)'.
   static double residual(const Call& before, const Call& after) {
     const Call given = reduced(before);
@@ -82,7 +78,7 @@ struct Rank2K {
             .reduce = reduce,
             .leaf = leaf,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
-            .flops = flops,
+            .flops = flops_of("nnk"),
             .residual = residual,
             .kind = Operation::Kind::matrix_matrix,
             .notation = Hermitian ? "β C + α A Bᴴ + ᾱ B Aᴴ" : "β C + α A Bᵀ + α B Aᵀ",

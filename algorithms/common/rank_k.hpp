@@ -27,10 +27,6 @@ struct RankK {
     if (View& C = call.operands[1]; C.is(View::upper)) C = flipped(C);
   }
 
-  static double flops(const Call& call) {
-    return multiply_adds(call, std::pow(extent(call, 'n'), 2) * static_cast<double>(extent(call, 'k')) / 2);
-  }
-
   static double residual(const Call& before, const Call& after) {
     const Call given = reduced(before);
     const View& A = given.operands[0];
@@ -49,7 +45,7 @@ struct RankK {
             .leaf = Hermitian ? backend::herk : backend::syrk,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
             .variants = RankKLoops<Hermitian>::variants(),
-            .flops = flops,
+            .flops = flops_of("nnk", 2),
             .residual = residual,
             .settings = product_settings(),
             .kind = Operation::Kind::matrix_matrix,

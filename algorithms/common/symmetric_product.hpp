@@ -41,10 +41,6 @@ struct SymmetricProduct {
     return true;
   }
 
-  static double flops(const Call& call) {
-    return multiply_adds(call, std::pow(extent(call, 'm'), 2) * static_cast<double>(extent(call, 'n')));
-  }
-
   static double residual(const Call& before, const Call& after) {
     const Call given = reduced(before);
     return product_residual(given.alpha, filled(given.operands[0]), given.operands[1], given.beta, given.operands[2],
@@ -61,7 +57,7 @@ struct SymmetricProduct {
             .reduce = reduce,
             .leaf = leaf,
             .pmes = {{"m", by_triangle}, {"n", by_columns}},
-            .flops = flops,
+            .flops = flops_of("mmn"),
             .residual = residual,
             .kind = Operation::Kind::matrix_matrix,
             .notation = "β C + α A B",

@@ -19,11 +19,6 @@ void by_inner_dimension(Scalar alpha, Columns A, Rows B, View C) {
   gemm(alpha, A.R, B.B, 1, C);
 }
 
-double flops(const Call& call) {
-  const auto size = [&](char dimension) { return static_cast<double>(extent(call, dimension)); };
-  return multiply_adds(call, size('m') * size('n') * size('k'));
-}
-
 double residual(const Call& before, const Call& after) {
   const Call given = reduced(before);
   return product_residual(given.alpha, given.operands[0], given.operands[1], given.beta, given.operands[2],
@@ -42,7 +37,7 @@ Operation define_gemm() {
           .leaf = backend::gemm,
           .pmes = {{"m", by_rows}, {"n", by_columns}, {"k", by_inner_dimension}},
           .variants = gemm_variants(),
-          .flops = flops,
+          .flops = flops_of("mnk"),
           .residual = residual,
           .settings = product_settings(),
           .kind = Operation::Kind::matrix_matrix,

@@ -21,7 +21,6 @@ double elements(const Call& call) {
   return static_cast<double>(extent(call, 'm')) * static_cast<double>(extent(call, 'n'));
 }
 
-double flops(const Call& call) { return multiply_adds(call, elements(call)); }
 double bytes(const Call& call) { return matrix_vector_bytes(call, elements(call)); }
 
 double residual(const Call& before, const Call& after) {
@@ -41,7 +40,7 @@ Operation define_gemv() {
           .leaf = leaf,
           .pmes = {{"m", by_rows}, {"n", by_columns}},
           .variants = gemv_variants(),
-          .flops = flops,
+          .flops = flops_of("mn"),
           .residual = residual,
           .bytes = bytes,
           .settings = matrix_vector_settings(),

@@ -1,6 +1,5 @@
 #include "../common/default_blocks.hpp"
-#include "../common/in_place.hpp"
-#include "../common/triangular.hpp"
+#include "../common/definitions.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -41,7 +40,7 @@ Operation define_lu_nopiv() {
           .leaf = leaf,
           .pmes = {{"n", pme}},
           .variants = lu_nopiv_variants(),
-          .flops = cubic_flops<3>,
+          .flops = flops_of("nnn", 3),
           .residual = residual,
           .condition = condition,
           .result = "L\\U",

@@ -199,8 +199,7 @@ void regroup(const View& A, const View& from, const View& T) {
 void join_panels(const View& earlier, const View& panel, const View& T01) {
   static const Operation& self = helper(
       "join_panels", {{'U', Access::read, 'm', 'j'}, {'V', Access::read, 'm', 'k'}, {'T', Access::write, 'j', 'k'}},
-      join, nullptr,
-      [](const Call& call) { return multiply_adds(call, size(call, 'm') * size(call, 'j') * size(call, 'k')); });
+      join, nullptr, flops_of("mjk"));
   run(self, {earlier, panel, T01}, {});
 }
 

@@ -1,5 +1,5 @@
 #include "../common/default_blocks.hpp"
-#include "../common/in_place.hpp"
+#include "../common/definitions.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -34,7 +34,7 @@ Operation define_spdinv() {
           .reduce = transpose_if_upper,
           .leaf = three_sweeps,
           .variants = spdinv_variants(),
-          .flops = cubic_flops<2>,
+          .flops = flops_of("nnn", 2),
           .residual = residual,
           .by_blocks = [](const Call& call, Dim) { return three_sweeps(call); },
           .default_blocks = default_blocks<6>,

@@ -1,5 +1,5 @@
 #include "../common/default_blocks.hpp"
-#include "../common/in_place.hpp"
+#include "../common/definitions.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -38,7 +38,7 @@ Operation define_trinv() {
           .leaf = leaf,
           .pmes = {{"n", pme}},
           .variants = trinv_variants(),
-          .flops = cubic_flops<6>,
+          .flops = flops_of("nnn", 6),
           .residual = residual,
           .default_blocks = default_blocks<6>,
           .kind = Operation::Kind::inversion,

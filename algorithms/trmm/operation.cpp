@@ -1,5 +1,4 @@
 #include "../common/product.hpp"
-#include "../common/triangular.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -35,7 +34,7 @@ Operation define_trmm() {
           .leaf = backend::trmm,
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trmm_variants(),
-          .flops = triangular_flops,
+          .flops = flops_of("mmn", 2),
           .residual = residual,
           .operand_names = "LB",
           .kind = Operation::Kind::matrix_matrix,

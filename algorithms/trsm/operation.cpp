@@ -1,5 +1,4 @@
 #include "../common/product.hpp"
-#include "../common/triangular.hpp"
 
 namespace flag {
 namespace algorithms {
@@ -40,7 +39,7 @@ Operation define_trsm() {
           .leaf = backend::trsm,
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trsm_variants(),
-          .flops = triangular_flops,
+          .flops = flops_of("mmn", 2),
           .residual = residual,
           .operand_names = "LB",
           .result = "X",

@@ -1,4 +1,3 @@
-#include "../common/in_place.hpp"
 #include "../common/product.hpp"
 
 namespace flag {
@@ -43,7 +42,7 @@ Operation define_ttmm() {
           .leaf = leaf,
           .pmes = {{"n", pme}},
           .variants = ttmm_variants(),
-          .flops = cubic_flops<6>,
+          .flops = flops_of("nnn", 6),
           .residual = residual,
           .kind = Operation::Kind::inversion,
           .notation = "Aᴴ A",
