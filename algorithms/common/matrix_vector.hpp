@@ -26,23 +26,27 @@ inline std::vector<Setting> matrix_vector_settings() {
            {"ordered", "atomic"}}};
 }
 
-// Of A, once, and of x and y, where y is read and written.
-inline double matrix_vector_bytes(const Call& call, double elements_of_a) {
-  const auto length = [&](std::size_t i) {
-    return static_cast<double>(call.operands[i].length() * call.operands[i].width());
-  };
-  return (elements_of_a + length(1) + 2 * length(2)) * static_cast<double>(size_of(call.operands[0].type()));
+// Of the stored part of A, once, and of x and y, where y is read and written.
+inline double matrix_vector_bytes(const Call& call) {
+  const auto m = static_cast<double>(call.operands[2].length() * call.operands[2].width());
+  const auto n = static_cast<double>(call.operands[1].length() * call.operands[1].width());
+  const double stored = call.operation->parameters[0].structure == Structure::general ? m * n : n * (n + 1) / 2;
+  return (stored + n + 2 * m) * static_cast<double>(size_of(call.operands[0].type()));
 }
 
-// Of a reduced call whose whole matrix is A. Every vector is taken twice, so that a GEMM kernel does the checking.
-inline double matrix_vector_residual(const Call& given, const View& A, const View& result) {
+// Every vector is taken twice, so that a GEMM kernel does the checking.
+inline double matrix_vector_residual(const Call& before, const Call& after) {
   const auto twice = [](const View& v) {
     Matrix pair(v.type(), v.length(), 2, v.device());
     for (const Dim j : {0, 1}) copy(v, pair.block(0, j, v.length(), 1));
     return pair;
   };
-  return product_residual(given.alpha, A, twice(given.operands[1]), given.beta, twice(given.operands[2]),
-                          twice(result));
+  const Call given = reduced(before);
+  const View& A = given.operands[0];
+  const Structure structure = given.operation->parameters[0].structure;
+  const Matrix full = structure == Structure::general ? Matrix() : filled(A, structure == Structure::hermitian);
+  return product_residual(given.alpha, full.empty() ? A : View(full), twice(given.operands[1]), given.beta,
+                          twice(given.operands[2]), twice(reduced(after).operands[2]));
 }
 
 // SYMV and HEMV, which differ only in whether the triangle that is not stored is conjugated.
@@ -62,14 +66,6 @@ struct SymmetricTimesVector {
     return (Hermitian ? backend::hemv : backend::symv)(call) || Product::leaf(call);
   }
 
-  static double order(const Call& call) { return static_cast<double>(extent(call, 'n')); }
-  static double bytes(const Call& call) { return matrix_vector_bytes(call, order(call) * (order(call) + 1) / 2); }
-
-  static double residual(const Call& before, const Call& after) {
-    const Call given = reduced(before);
-    return matrix_vector_residual(given, Product::filled(given.operands[0]), reduced(after).operands[2]);
-  }
-
   static Operation define(const char* name, const char* summary) {
     return {.name = name,
             .summary = summary,
@@ -81,8 +77,8 @@ struct SymmetricTimesVector {
             .leaf = leaf,
             .pmes = {{"n", by_triangle}},
             .flops = flops_of("nn"),
-            .residual = residual,
-            .bytes = bytes,
+            .residual = matrix_vector_residual,
+            .bytes = matrix_vector_bytes,
             .settings = matrix_vector_settings(),
             .spread_leaf = multiply_spread,
             .kind = Operation::Kind::matrix_vector,

@@ -18,6 +18,14 @@ inline std::vector<Setting> product_settings() {
 // Whether a leaf may take a full square of workspace for the triangle A. A GPU prefers fewer, larger calls.
 inline bool fits_square_workspace(const View& A) { return A.length() <= (A.device().on_host() ? 128 : 512); }
 
+// The full Hermitian or symmetric matrix that a lower triangle stands for.
+inline Matrix filled(const View& A, bool hermitian) {
+  Matrix full(A.type(), A.length(), A.width(), A.device());
+  copy(A, lower(full));
+  hermitian ? hermitianize(lower(full)) : symmetrize(lower(full));
+  return full;
+}
+
 // ‖alpha A B + beta C − result‖ / ((|alpha| ‖A‖ ‖B‖ + |beta| ‖C‖) ε), on the triangle that C names, if any.
 // It forms the transposed product, so that it does not repeat the steps of the routine that it checks.
 inline double product_residual(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,

@@ -26,25 +26,17 @@ struct SymmetricProduct {
     if (View& A = call.operands[0]; A.is(View::upper)) A = flipped(A);
   }
 
-  // The full matrix that a lower triangle stands for.
-  static Matrix filled(const View& A) {
-    Matrix full(A.type(), A.length(), A.width(), A.device());
-    copy(A, lower(full));
-    (Hermitian ? hermitianize : symmetrize)(lower(full), {});
-    return full;
-  }
-
   static bool leaf(const Call& call) {
     if (!fits_square_workspace(call.operands[0])) return false;
     const Call plain = reduced(call);
-    gemm(plain.alpha, filled(plain.operands[0]), plain.operands[1], plain.beta, plain.operands[2]);
+    gemm(plain.alpha, filled(plain.operands[0], Hermitian), plain.operands[1], plain.beta, plain.operands[2]);
     return true;
   }
 
   static double residual(const Call& before, const Call& after) {
     const Call given = reduced(before);
-    return product_residual(given.alpha, filled(given.operands[0]), given.operands[1], given.beta, given.operands[2],
-                            reduced(after).operands[2]);
+    return product_residual(given.alpha, filled(given.operands[0], Hermitian), given.operands[1], given.beta,
+                            given.operands[2], reduced(after).operands[2]);
   }
 
   static Operation define(const char* name, const char* summary) {

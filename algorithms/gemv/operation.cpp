@@ -17,17 +17,6 @@ void by_columns(Scalar alpha, Columns A, Rows x, View y) {
 
 bool leaf(const Call& call) { return backend::gemv(call) || offer_gemm(call, false); }
 
-double elements(const Call& call) {
-  return static_cast<double>(extent(call, 'm')) * static_cast<double>(extent(call, 'n'));
-}
-
-double bytes(const Call& call) { return matrix_vector_bytes(call, elements(call)); }
-
-double residual(const Call& before, const Call& after) {
-  const Call given = reduced(before);
-  return matrix_vector_residual(given, given.operands[0], reduced(after).operands[2]);
-}
-
 }  // namespace
 
 std::vector<Variant> gemv_variants();
@@ -41,8 +30,8 @@ Operation define_gemv() {
           .pmes = {{"m", by_rows}, {"n", by_columns}},
           .variants = gemv_variants(),
           .flops = flops_of("mn"),
-          .residual = residual,
-          .bytes = bytes,
+          .residual = matrix_vector_residual,
+          .bytes = matrix_vector_bytes,
           .settings = matrix_vector_settings(),
           .spread_leaf = multiply_spread,
           .kind = Operation::Kind::matrix_vector,

@@ -1,6 +1,6 @@
 // Iterative refinement. Its measure is the componentwise backward error, because a normwise one is satisfied by the
 // large rows of a badly scaled matrix while the small ones still have half their digits wrong.
-#include "../common/symmetric_product.hpp"
+#include "../common/product.hpp"
 #include "linear_system.hpp"
 
 #include <utility>
@@ -23,7 +23,7 @@ void for_each_absolute_block(const View& A, Dim min_width, const Site& site, con
       continue;
     }
     const View A11 = A.block(j, j, b, b);
-    use(magnitudes(SymmetricProduct<true>::filled(A.is(View::lower) ? A11 : adjoint(A11)), site), j, j);
+    use(magnitudes(filled(A.is(View::lower) ? A11 : adjoint(A11), true), site), j, j);
     const Dim top = A.is(View::lower) ? j + b : 0, rows = A.is(View::lower) ? n - top : j;
     const Matrix beside = magnitudes(general(A).block(top, j, rows, b), site);
     use(beside, top, j);
