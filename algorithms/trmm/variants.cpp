@@ -22,14 +22,10 @@ void trmm_var2(View L, View B, Plan plan) {
   }
 }
 
-void trmm_var3(View L, View B, Plan plan) {
-  for (auto [B0, B1, B2] : sweep(columns(B), forward, plan.block())) {
-    trmm(left, 1, L, B1, plan.inner());  // B1 := L B1
-  }
-}
-
-void trmm_var4(View L, View B, Plan plan) {
-  for (auto [B0, B1, B2] : sweep(columns(B), backward, plan.block())) {
+// Variant 3 runs forwards, and variant 4 backwards.
+template <Direction Way>
+void trmm_by_columns(View L, View B, Plan plan) {
+  for (auto [B0, B1, B2] : sweep(columns(B), Way, plan.block())) {
     trmm(left, 1, L, B1, plan.inner());  // B1 := L B1
   }
 }
@@ -52,14 +48,9 @@ void trmm_unb_var2(View L, View B) {
   }
 }
 
-void trmm_unb_var3(View L, View B) {
-  for (auto [B0, b1, B2] : sweep(columns(B), forward, 1)) {
-    trmv(L, b1);  // b1 := L b1
-  }
-}
-
-void trmm_unb_var4(View L, View B) {
-  for (auto [B0, b1, B2] : sweep(columns(B), backward, 1)) {
+template <Direction Way>
+void trmm_unb_by_columns(View L, View B) {
+  for (auto [B0, b1, B2] : sweep(columns(B), Way, 1)) {
     trmv(L, b1);  // b1 := L b1
   }
 }
@@ -71,10 +62,14 @@ std::vector<Variant> trmm_variants() {
   const char* scattering = "BB = LBR B̂B";
   const char* from_left = "BL = L B̂L";
   const char* from_right = "BR = L B̂R";
-  return {{"var1", trmm_var1, gathering},         {"var2", trmm_var2, scattering},
-          {"var3", trmm_var3, from_left},         {"var4", trmm_var4, from_right},
-          {"unb_var1", trmm_unb_var1, gathering}, {"unb_var2", trmm_unb_var2, scattering},
-          {"unb_var3", trmm_unb_var3, from_left}, {"unb_var4", trmm_unb_var4, from_right}};
+  return {{"var1", trmm_var1, gathering},
+          {"var2", trmm_var2, scattering},
+          {"var3", trmm_by_columns<forward>, from_left},
+          {"var4", trmm_by_columns<backward>, from_right},
+          {"unb_var1", trmm_unb_var1, gathering},
+          {"unb_var2", trmm_unb_var2, scattering},
+          {"unb_var3", trmm_unb_by_columns<forward>, from_left},
+          {"unb_var4", trmm_unb_by_columns<backward>, from_right}};
 }
 
 }  // namespace flag::algorithms

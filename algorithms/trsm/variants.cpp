@@ -22,14 +22,10 @@ void trsm_var2(View L, View B, Plan plan) {
   }
 }
 
-void trsm_var3(View L, View B, Plan plan) {
-  for (auto [B0, B1, B2] : sweep(columns(B), forward, plan.block())) {
-    trsm(left, 1, L, B1, plan.inner());  // B1 := L⁻¹ B1
-  }
-}
-
-void trsm_var4(View L, View B, Plan plan) {
-  for (auto [B0, B1, B2] : sweep(columns(B), backward, plan.block())) {
+// Variant 3 runs forwards, and variant 4 backwards.
+template <Direction Way>
+void trsm_by_columns(View L, View B, Plan plan) {
+  for (auto [B0, B1, B2] : sweep(columns(B), Way, plan.block())) {
     trsm(left, 1, L, B1, plan.inner());  // B1 := L⁻¹ B1
   }
 }
@@ -52,14 +48,9 @@ void trsm_unb_var2(View L, View B) {
   }
 }
 
-void trsm_unb_var3(View L, View B) {
-  for (auto [B0, b1, B2] : sweep(columns(B), forward, 1)) {
-    trsv(L, b1);  // b1 := L⁻¹ b1
-  }
-}
-
-void trsm_unb_var4(View L, View B) {
-  for (auto [B0, b1, B2] : sweep(columns(B), backward, 1)) {
+template <Direction Way>
+void trsm_unb_by_columns(View L, View B) {
+  for (auto [B0, b1, B2] : sweep(columns(B), Way, 1)) {
     trsv(L, b1);  // b1 := L⁻¹ b1
   }
 }
@@ -73,12 +64,12 @@ std::vector<Variant> trsm_variants() {
   const char* from_right = "BR = XR";
   return {{"var1", trsm_var1, lazy},
           {"var2", trsm_var2, eager},
-          {"var3", trsm_var3, from_left},
-          {"var4", trsm_var4, from_right},
+          {"var3", trsm_by_columns<forward>, from_left},
+          {"var4", trsm_by_columns<backward>, from_right},
           {"unb_var1", trsm_unb_var1, lazy},
           {"unb_var2", trsm_unb_var2, eager},
-          {"unb_var3", trsm_unb_var3, from_left},
-          {"unb_var4", trsm_unb_var4, from_right}};
+          {"unb_var3", trsm_unb_by_columns<forward>, from_left},
+          {"unb_var4", trsm_unb_by_columns<backward>, from_right}};
 }
 
 }  // namespace flag::algorithms
