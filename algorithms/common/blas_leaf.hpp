@@ -82,6 +82,11 @@ class Plain {
   std::optional<Views> rewritten_;
 };
 
+inline FLAG_Trans trans_of(bool transposed, bool conjugated) {
+  if (transposed) return conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+  return conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
+}
+
 // An input as the BLAS can take it: as it is, or as a bounded copy. If it is too large for that, the call is halved.
 class Input {
  public:
@@ -112,8 +117,7 @@ class Input {
 
   FLAG_Trans trans() const {
     const bool conjugated = view_->is(View::conjugated) && is_complex(core::checked_storage(*view_).type);
-    if (view_->is(View::transposed)) return conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
-    return conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
+    return trans_of(view_->is(View::transposed), conjugated);
   }
 
   void replace_by_copy(const Site& site) {

@@ -3,82 +3,50 @@
 
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/leaf.hpp>
+
+#include "../common/blas_leaf.hpp"
 
 namespace flag {
 namespace {
 
-// The parts of y := alpha A x + beta y, conjugated as a whole if y is, and with A's reversals moved to the vectors.
-class Equation {
- public:
-  // The back end finds A's elements in `stored`.
-  Equation(const Call& call, const View& stored)
-      : call_(call),
-        stored_(stored),
-        storage_(core::checked_storage(stored)),
-        conjugated_(call.operands[2].is(View::conjugated)) {}
+// The arguments of y := alpha A x + beta y, conjugated as a whole if y is, and with A's reversals moved to the vectors.
+// The back end finds A's elements in `stored`.
+FLAG_Gemv_args gemv_args(const Call& call, const View& stored) {
+  const View& A = call.operands[0];
+  const core::Storage& storage = core::checked_storage(stored);
+  const bool conjugates = call.operands[2].is(View::conjugated);
+  const auto conjugated = [&](const View& v) {
+    return is_complex(storage.type) && v.is(View::conjugated) != conjugates;
+  };
+  const auto vector = [&](const View& v, View::Flag reversal_of_a) -> FLAG_Vector {
+    const core::Storage& own = core::checked_storage(v);
+    std::byte* first = core::corner_of(v, own);
+    const Dim step = v.is(View::transposed) && v.length() > 1 ? own.ld : 1;
+    if (v.is(View::rows_reversed) == A.is(reversal_of_a)) return {first, step, conjugated(v)};
+    return {first + (v.length() - 1) * step * own.element_bytes, -step, conjugated(v)};
+  };
+  return {FLAG_Datatype(storage.type),
+          A.length(),
+          A.width(),
+          core::backend_scalar(call.alpha, conjugates),
+          core::backend_scalar(call.beta, conjugates),
+          {core::corner_of(stored, storage), storage.ld, algorithms::trans_of(A.is(View::transposed), conjugated(A))},
+          vector(call.operands[1], View::cols_reversed),
+          vector(call.operands[2], View::rows_reversed),
+          core::settings_of(call)};
+}
 
-  FLAG_Gemv_args general() const {
-    const View& A = call_.operands[0];
-    return {FLAG_Datatype(storage_.type),
-            A.length(),
-            A.width(),
-            alpha(),
-            beta(),
-            a(A.is(View::transposed), false),
-            x(),
-            y(),
-            core::settings_of(call_)};
-  }
-
-  FLAG_Symv_args symmetric(bool conjugates) const {
-    const View& A = call_.operands[0];
-    const bool hermitian = conjugates && complex();
-    const bool transposed = A.is(View::transposed);
-    const bool stores_lower = A.is(View::lower) == (transposed == A.is(View::reversed));
-    const FLAG_Uplo uplo = stores_lower ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
-    return {FLAG_Datatype(storage_.type),
-            hermitian,
-            uplo,
-            A.length(),
-            alpha(),
-            beta(),
-            a(false, hermitian && transposed),
-            x(),
-            y(),
-            core::settings_of(call_)};
-  }
-
- private:
-  bool complex() const { return is_complex(storage_.type); }
-  FLAG_Scalar alpha() const { return core::backend_scalar(call_.alpha, conjugated_); }
-  FLAG_Scalar beta() const { return core::backend_scalar(call_.beta, conjugated_); }
-  FLAG_Vector x() const { return vector(call_.operands[1], View::cols_reversed); }
-  FLAG_Vector y() const { return vector(call_.operands[2], View::rows_reversed); }
-
-  FLAG_Input a(bool transposed, bool conjugated_again) const {
-    const bool conjugated = complex() && is_conjugated(call_.operands[0]) != conjugated_again;
-    const FLAG_Trans across = conjugated ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
-    const FLAG_Trans along = conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
-    return {core::corner_of(stored_, storage_), storage_.ld, transposed ? across : along};
-  }
-
-  bool is_conjugated(const View& view) const { return view.is(View::conjugated) != conjugated_; }
-
-  FLAG_Vector vector(const View& v, View::Flag reversal_of_a) const {
-    const core::Storage& storage = core::checked_storage(v);
-    std::byte* first = core::corner_of(v, storage);
-    const Dim step = v.is(View::transposed) && v.length() > 1 ? storage.ld : 1;
-    const bool conjugated = complex() && is_conjugated(v);
-    if (v.is(View::rows_reversed) == call_.operands[0].is(reversal_of_a)) return {first, step, conjugated};
-    return {first + (v.length() - 1) * step * storage.element_bytes, -step, conjugated};
-  }
-
-  const Call& call_;
-  const View& stored_;
-  const core::Storage& storage_;
-  bool conjugated_;
-};
+// The same for the matrix that a triangle stands for. Its transpose is itself or, if it is Hermitian, its conjugate.
+FLAG_Symv_args symv_args(const Call& call, const View& stored, bool conjugates) {
+  const View& A = call.operands[0];
+  auto [type, m, n, alpha, beta, a, x, y, settings] = gemv_args(call, stored);
+  const bool hermitian = conjugates && is_complex(Type(type)), transposed = A.is(View::transposed);
+  const bool conjugated = a.trans == FLAG_CONJ_TRANSPOSE || a.trans == FLAG_CONJ_NO_TRANSPOSE;
+  a.trans = algorithms::trans_of(false, conjugated != (hermitian && transposed));
+  const bool stores_lower = A.is(View::lower) == (transposed == A.is(View::reversed));
+  const FLAG_Uplo uplo = stores_lower ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
+  return {type, hermitian, uplo, n, alpha, beta, a, x, y, settings};
+}
 
 // Unlike offer(), it stops at a back end that has a GEMM in the routine's place, so that the arithmetic stays there.
 template <auto Routine, class Arguments>
@@ -97,7 +65,7 @@ bool offer_before_gemm(const Call& call, const Arguments& args) {
 
 bool symmetric(const Call& call, bool conjugates) {
   if (call.side == right) return symmetric(reduced(call), conjugates);
-  return offer_before_gemm<&FLAG_Backend::symv>(call, Equation(call, call.operands[0]).symmetric(conjugates));
+  return offer_before_gemm<&FLAG_Backend::symv>(call, symv_args(call, call.operands[0], conjugates));
 }
 
 // Null if there is none, or if a plug-in has products of its own, which should do the arithmetic.
@@ -113,7 +81,7 @@ const core::Backend* backend_for_parts(const View& A) {
 
 bool backend::gemv(const Call& call) {
   if (call.side == right) return gemv(reduced(call));
-  return offer_before_gemm<&FLAG_Backend::gemv>(call, Equation(call, call.operands[0]).general());
+  return offer_before_gemm<&FLAG_Backend::gemv>(call, gemv_args(call, call.operands[0]));
 }
 
 bool backend::symv(const Call& call) { return symmetric(call, false); }
@@ -122,11 +90,11 @@ bool backend::hemv(const Call& call) { return symmetric(call, true); }
 bool algorithms::takes_local_parts(const View& A) { return backend_for_parts(A) != nullptr; }
 
 bool algorithms::multiply_local_part(const Call& call, const LocalPart& part) {
-  const Equation equation(call, part.held);
   const Structure structure = call.operation->parameters[0].structure;
   const bool whole = structure == Structure::general;
-  const FLAG_Gemv_args general = whole ? equation.general() : FLAG_Gemv_args{};
-  const FLAG_Symv_args triangle = whole ? FLAG_Symv_args{} : equation.symmetric(structure == Structure::hermitian);
+  const FLAG_Gemv_args general = whole ? gemv_args(call, part.held) : FLAG_Gemv_args{};
+  const FLAG_Symv_args triangle =
+      whole ? FLAG_Symv_args{} : symv_args(call, part.held, structure == Structure::hermitian);
   const FLAG_Share_args args{whole ? &general : nullptr, whole ? nullptr : &triangle, part.origin, part.block,
                              part.period};
   const core::Backend& backend = *backend_for_parts(part.held);
