@@ -48,30 +48,24 @@ class Plain {
     if (transposed) side_ = side_ == left ? right : left;
   }
 
-  // Reversing a dimension in every operand that has it leaves the equation true.
+  // Reversing a dimension in every operand that has it leaves the equation true. The last operand with a dimension
+  // decides whether to reverse it, so the output ends up with no reversal.
   void cancel_reversals(Views& views) const {
-    std::string done;
-    for (std::size_t i = Count; i-- > 0;) {
-      const auto [rows, cols] = dimensions(i);
-      for (const auto& [dimension, flag] : {std::pair(rows, View::rows_reversed), {cols, View::cols_reversed}}) {
-        if (done.find(dimension) == std::string::npos && views_[i].is(flag)) reverse_everywhere(views, dimension);
-        done += dimension;
-      }
-    }
-  }
-
-  void reverse_everywhere(Views& views, char dimension) const {
+    std::array<bool, 256> is_reversed{};  // by the dimension's letter
     for (std::size_t i = 0; i < Count; ++i) {
       const auto [rows, cols] = dimensions(i);
-      if (rows == dimension && cols == dimension) {
-        views[i] = reverse(views_[i]);
-      } else if (rows == dimension || cols == dimension) {
-        views[i] = views_[i].toggled(rows == dimension ? View::rows_reversed : View::cols_reversed);
-      }
+      is_reversed[cols] = views[i].is(View::cols_reversed);
+      is_reversed[rows] = views[i].is(View::rows_reversed);
+    }
+    for (std::size_t i = 0; i < Count; ++i) {
+      const auto [rows, cols] = dimensions(i);
+      const auto flags =
+          (is_reversed[rows] ? View::rows_reversed : 0U) | (is_reversed[cols] ? View::cols_reversed : 0U);
+      views[i] = rows == cols && flags != 0 ? reverse(views[i]) : views[i].toggled(flags);
     }
   }
 
-  std::pair<char, char> dimensions(std::size_t i) const {
+  std::pair<unsigned char, unsigned char> dimensions(std::size_t i) const {
     return core::dimensions_of(call_.operation->parameters[i], call_.side);
   }
 
