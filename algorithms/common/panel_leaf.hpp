@@ -3,34 +3,25 @@
 
 #include <flamegpu/dispatch/leaf.hpp>
 
-#include <optional>
-
 namespace flag::algorithms {
 
-// An operand by contiguous columns: as it is, or as a copy that goes back.
-class ByColumns {
- public:
-  ByColumns(const View& A, const Site& site) : given_(A), site_(site) {
-    if (needs_copy(A)) copy_.emplace(copy_of(general(A), site));
-  }
+inline bool needs_copy(const View& A) { return A.is(View::transposed | View::conjugated | View::reversed); }
 
-  static bool needs_copy(const View& A) { return A.is(View::transposed | View::conjugated | View::reversed); }
+// Calls `use` with A by contiguous columns: as it is, or as a copy, which goes back if `use` returns true.
+bool with_columns(const Call& call, const View& A, const auto& use) {
+  if (!needs_copy(A)) return use(core::by_columns(A));
+  const Matrix copied = copy_of(general(A), core::behalf_of(call));
+  if (!use(core::by_columns(copied))) return false;
+  copy(copied, A, core::behalf_of(call));
+  return true;
+}
 
-  operator FLAG_Output() const { return core::by_columns(copy_ ? *copy_ : given_); }
-
-  void write_back() const {
-    if (copy_) copy(*copy_, given_, site_);
-  }
-
- private:
-  View given_;
-  Site site_;
-  std::optional<Matrix> copy_;
-};
-
-// A wider one is halved first, which bounds the copy.
-inline bool too_wide_to_copy(const View& A) {
-  return ByColumns::needs_copy(A) && A.width() > core::checked_storage(A).device.backend()->table.leaf_size;
+// The same for a panel and the output beside it. A wide panel is declined and so halved, which bounds the copy.
+bool with_panel(const Call& call, const View& A, const View& beside, const auto& use) {
+  if (needs_copy(A) && A.width() > core::checked_storage(A).device.backend()->table.leaf_size) return false;
+  return with_columns(call, A, [&](FLAG_Output panel) {
+    return with_columns(call, beside, [&](FLAG_Output output) { return use(panel, output); });
+  });
 }
 
 }  // namespace flag::algorithms

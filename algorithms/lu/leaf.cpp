@@ -4,8 +4,6 @@
 namespace flag {
 namespace {
 
-using algorithms::ByColumns, algorithms::too_wide_to_copy, core::behalf_of;
-
 void check_pivot_count(const Call& call) {
   const auto& [B, p] = std::tie(call.operands[0], call.operands[1]);
   if (p.length() > B.length()) {
@@ -91,21 +89,12 @@ void shift(const char* name, const View& p, const Site& site) {
 }  // namespace
 
 bool backend::lu(const Call& call, const View& A, const View& p) {
-  if (too_wide_to_copy(A)) return false;
-  const auto [status, position] = core::status_word(A, call.site);
-  const ByColumns panel(A, behalf_of(call));
-  const ByColumns pivots(p, behalf_of(call));
-  const FLAG_Lu_args args{FLAG_Datatype(A.type()),
-                          A.length(),
-                          A.width(),
-                          panel,
-                          static_cast<int*>(FLAG_Output(pivots).data),
-                          status,
-                          position};
-  if (!core::offer<&FLAG_Backend::lu>(call, args, A.width())) return false;
-  panel.write_back();
-  pivots.write_back();
-  return true;
+  return algorithms::with_panel(call, A, p, [&](FLAG_Output panel, FLAG_Output output) {
+    const auto [status, position] = core::status_word(A, call.site);
+    auto* pivots = static_cast<int*>(output.data);
+    const FLAG_Lu_args args{FLAG_Datatype(A.type()), A.length(), A.width(), panel, pivots, status, position};
+    return core::offer<&FLAG_Backend::lu>(call, args, A.width());
+  });
 }
 
 void apply_pivots(const View& p, const View& B, Site site) { permute<false>("apply_pivots", p, B, site); }

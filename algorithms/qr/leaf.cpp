@@ -7,8 +7,6 @@
 namespace flag {
 namespace {
 
-using algorithms::ByColumns, algorithms::too_wide_to_copy, core::behalf_of;
-
 static_assert(elementwise::no_reflection == identity_tau);
 
 bool clear_identities(const Call& call) {
@@ -23,21 +21,17 @@ bool clear_identities(const Call& call) {
 }  // namespace
 
 bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind) {
-  if (too_wide_to_copy(A)) return false;
-  const ByColumns panel(A, behalf_of(call));
-  const ByColumns triangle(T, behalf_of(call));
-  const FLAG_Qr_args args{
-      FLAG_Datatype(A.type()), kind == Reflector::hermitian, A.length(), A.width(), panel, triangle};
-  if (!core::offer<&FLAG_Backend::qr>(call, args, A.width())) return false;
-  panel.write_back();
-  triangle.write_back();
-  return true;
+  return algorithms::with_panel(call, A, T, [&](FLAG_Output panel, FLAG_Output triangle) {
+    const bool hermitian = kind == Reflector::hermitian;
+    const FLAG_Qr_args args{FLAG_Datatype(A.type()), hermitian, A.length(), A.width(), panel, triangle};
+    return core::offer<&FLAG_Backend::qr>(call, args, A.width());
+  });
 }
 
 bool backend::block_reflector(const Call& call, const View& panel, const View& T, const View& B) {
   const bool adjoint = T.is(View::transposed);
   const View stored = adjoint ? flag::adjoint(T) : T;
-  if (ByColumns::needs_copy(panel) || ByColumns::needs_copy(stored) || ByColumns::needs_copy(B)) return false;
+  if (std::ranges::any_of(std::array{panel, stored, B}, algorithms::needs_copy)) return false;
   const auto input = [&](const View& A, FLAG_Trans trans) {
     const FLAG_Output at = core::by_columns(A);
     return FLAG_Input{at.data, at.ld, trans};
