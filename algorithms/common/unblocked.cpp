@@ -1,6 +1,5 @@
 // The leaves of the operations that share a back end's unblocked routine.
-#include <flamegpu/api/matrix.hpp>
-#include <flamegpu/dispatch/leaf.hpp>
+#include "../elementwise/primitives.hpp"
 
 namespace flag {
 namespace {
@@ -23,15 +22,7 @@ void check_element(const Call& call, const View& alpha) {
   const Matrix mark(alpha.type(), 1, 1, alpha.device(), call.site);
   const auto type = FLAG_Datatype(alpha.type());
   const auto [status, position] = core::status_word(alpha, call.site);
-  const FLAG_Map_args marking{type,
-                              FLAG_MAP_NONZERO,
-                              FLAG_FULL_MATRIX,
-                              false,
-                              1,
-                              1,
-                              {},
-                              {alpha.data(), 1, 1, false},
-                              {mark.data(), 1, 1, false}};
+  const FLAG_Map_args marking = core::map_args(call, FLAG_MAP_NONZERO, &alpha, mark);
   const FLAG_Chol_args factoring{type, FLAG_LOWER_TRIANGULAR, 1, {mark.data(), 1}, status, position};
   if (!core::offer<&FLAG_Backend::map>(call, marking) || !core::offer<&FLAG_Backend::chol>(call, factoring)) {
     core::fail(FLAG_ERROR_BACKEND, call.site, "{} declines a single element", core::label(alpha.device()));

@@ -7,7 +7,7 @@
 
 namespace flag {
 
-FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View& B) {
+FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View* input, const View& B) {
   FLAG_Fill_args args{};
   args.function = function;
   args.b_type = FLAG_Datatype(B.type());
@@ -16,13 +16,8 @@ FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View& B) {
   args.m = B.length();
   args.n = B.width();
   args.b = strided(B);
-  return args;
-}
-
-FLAG_Fill_args core::fill_args(FLAG_Fill_function function, const View& A, const View& B) {
-  FLAG_Fill_args args = fill_args(function, B);
-  args.a_type = FLAG_Datatype(A.type());
-  args.a = strided(A);
+  if (input) args.a_type = FLAG_Datatype(input->type());
+  if (input) args.a = strided(*input);
   return args;
 }
 
@@ -59,7 +54,7 @@ FLAG_Random random_for(std::uint64_t seed, Structure structure, Dim order, Dim f
 }
 
 bool fill_randomly(const Call& call) {
-  FLAG_Fill_args args = fill_args(FLAG_FILL_RANDOM, call.operands[0]);
+  FLAG_Fill_args args = fill_args(FLAG_FILL_RANDOM, nullptr, call.operands[0]);
   const auto integer = [&](const char* name) { return std::get<Dim>(attribute_of(call, name)); };
   args.random = random_for(std::get<std::uint64_t>(attribute_of(call, "seed")), Structure(integer("structure")),
                            integer("order"), integer("first_column"));
@@ -74,7 +69,7 @@ void convert(const View& A, const View& B, Site site) {
       {{'A', Access::read, 'm', 'n', Structure::general, Elements::unrelated},
        {'B', Access::write, 'm', 'n', Structure::general, Elements::unrelated, true}},
       Scalars::none,
-      [](const Call& call) { return fill(call, fill_args(FLAG_FILL_CONVERT, call.operands[0], call.operands[1])); },
+      [](const Call& call) { return fill(call, fill_args(FLAG_FILL_CONVERT, call.operands.data(), call.operands[1])); },
       nullptr, core::element_pmes(2, core::Reach::every_element));
   site = site.in("convert");
   const Type from = core::storage_of(A, "A", site).type, to = core::storage_of(B, "B", site).type;

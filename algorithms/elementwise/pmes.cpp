@@ -30,24 +30,11 @@ void on_quadrants(const Call& call, const Cuts& cuts) {
   on_block(call, m, n, below, beside, true);
 }
 
-template <bool Conjugated>
-void mirror_quadrants(Quadrants A) {
-  constexpr auto fill = Conjugated ? hermitianize : symmetrize;
-  const auto [from, to] = A.TL.is(View::lower) ? std::pair(A.BL, A.TR) : std::pair(A.TR, A.BL);
-  fill(A.TL, {});
-  copy(Conjugated ? adjoint(from) : transpose(from), to);
-  fill(A.BR, {});
-}
-
 }  // namespace
 
 std::vector<Pme> element_pmes(std::size_t operands, Reach reach) {
   const Body body(reach == Reach::diagonal ? on_quadrants<true> : on_quadrants<false>, operands, true, false);
   return {{"n", body}, {"m", body}};
-}
-
-std::vector<Pme> mirror_pmes(bool conjugated) {
-  return {{"n", conjugated ? mirror_quadrants<true> : mirror_quadrants<false>}};
 }
 
 }  // namespace flag::core

@@ -57,6 +57,15 @@ bool mirror(const Call& call) {
          (!Conjugated || !is_complex(A.type()) || on_diagonal<FLAG_MAP_REAL>(call));
 }
 
+template <bool Conjugated>
+void mirror_quadrants(Quadrants A) {
+  constexpr auto fill = Conjugated ? hermitianize : symmetrize;
+  const auto [from, to] = A.TL.is(View::lower) ? std::pair(A.BL, A.TR) : std::pair(A.TR, A.BL);
+  fill(A.TL, {});
+  copy(Conjugated ? adjoint(from) : transpose(from), to);
+  fill(A.BR, {});
+}
+
 template <FLAG_Reduce_function Function>
 bool reduce(const Call& call) {
   const View& A = call.operands[0];
@@ -130,7 +139,7 @@ template <bool Conjugated>
 void fill_from_triangle(const char* name, const View& A, const Site& site) {
   static const Operation* const operation =
       primitive(name, {{'A', Access::update, 'n', 'n', Structure::symmetric}}, Scalars::none, mirror<Conjugated>,
-                nullptr, core::mirror_pmes(Conjugated));
+                nullptr, {{"n", mirror_quadrants<Conjugated>}});
   submit({.operation = operation, .operands = {A}, .site = site.in(name)});
 }
 

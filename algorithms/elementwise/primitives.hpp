@@ -7,9 +7,8 @@
 
 namespace flag::core {
 
-// The arguments that write B, and those that also read A.
-FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& B);
-FLAG_Fill_args fill_args(FLAG_Fill_function function, const View& A, const View& B);
+// The arguments that write B, from the input if there is one.
+FLAG_Fill_args fill_args(FLAG_Fill_function function, const View* input, const View& B);
 
 // The arguments that apply a function to B, with both operands turned and conjugated until B is plain.
 FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B);
@@ -38,9 +37,8 @@ void require_stored_diagonal(const View& A, const Site& site);
 
 enum class Reach { every_element, diagonal };
 
-// For operands that are all m x n, and for filling a square from its triangle.
+// For operands that are all m x n.
 std::vector<Pme> element_pmes(std::size_t operands, Reach reach);
-std::vector<Pme> mirror_pmes(bool conjugated);
 
 // Never destroyed, since calls may be made from the destructors of a user's statics.
 inline Operation* primitive(const char* name, std::vector<Parameter> parameters, Scalars scalars,

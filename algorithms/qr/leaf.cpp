@@ -10,7 +10,7 @@ namespace {
 static_assert(elementwise::no_reflection == identity_tau);
 
 bool clear_identities(const Call& call) {
-  FLAG_Fill_args args = core::fill_args(FLAG_FILL_CLEAR, call.operands[0], call.operands[1]);
+  FLAG_Fill_args args = core::fill_args(FLAG_FILL_CLEAR, call.operands.data(), call.operands[1]);
   args.a.row_stride += std::exchange(args.a.col_stride, 0);
   args.alpha = identity_tau;
   // This is not worth a trip to the host in QR's loop.
