@@ -56,19 +56,17 @@ bool is_positive(const View& x, const Site& site) {
 
 }  // namespace
 
-Equilibrated equilibrate(const View& A, Scaling scaling, const Site& site) {
-  Equilibrated result{copy_of(A, site), Exponents(A.length()), {}};
-  const View& S = result.S;
-  const auto by_norms = [&](const View& M) {
+// A square matrix reaches QR only after scaling the rows first has failed, so then the columns go first. Scaling a row
+// of a least-squares problem would change its solution.
+Equilibrated equilibrate(const View& A, SolveMethod method, const Site& site) {
+  const auto scale = [&](const View& M) {
+    if (method == SolveMethod::cholesky) return scale_rows(M, magnitudes(diagonal_of(A, site), site), 2, site);
     return scale_rows(M, absolute_product(M, ones(A, M.width(), site), site), 1, site);
   };
-  const auto by_diagonal = [&](const View& M) {
-    return scale_rows(M, magnitudes(diagonal_of(A, site), site), 2, site);
-  };
-  if (scaling == Scaling::symmetric) result.rows = by_diagonal(S);
-  if (scaling == Scaling::rows_then_columns) result.rows = by_norms(S);
-  result.columns = scaling == Scaling::symmetric ? by_diagonal(transpose(S)) : by_norms(transpose(S));
-  if (scaling == Scaling::columns_then_rows) result.rows = by_norms(S);
+  Equilibrated result{copy_of(A, site), Exponents(A.length()), {}};
+  if (method < SolveMethod::qr) result.rows = scale(result.S);
+  result.columns = scale(transpose(result.S));
+  if (method == SolveMethod::qr) result.rows = scale(result.S);
   return result;
 }
 

@@ -5,8 +5,6 @@
 
 namespace flag::algorithms {
 
-enum class Scaling { symmetric, rows_then_columns, columns_then_rows, columns };
-
 // The exponents of a diagonal matrix of powers of two, by which multiplying rounds nothing.
 using Exponents = std::vector<int>;
 
@@ -16,8 +14,8 @@ struct Equilibrated {
   Exponents rows, columns;
 };
 
-// `symmetric` brings the diagonal near 1, and the others bring the 1-norms of the rows or columns there.
-Equilibrated equilibrate(const View& A, Scaling scaling, const Site& site);
+// For Cholesky it brings the diagonal near 1, and for the other methods the 1-norms of the rows and columns.
+Equilibrated equilibrate(const View& A, SolveMethod method, const Site& site);
 
 // These two serve right-hand sides and solutions. They work on the host, in exponents, so that no step is out of range.
 // The exponent of the largest element in each column of 2^rows V. A column of zeros has 0.

@@ -3,18 +3,6 @@
 namespace flag::algorithms {
 namespace {
 
-// Scaling a row of a least-squares problem would change its solution. A square matrix reaches QR only after the other
-// order has failed.
-Scaling scaling_for(SolveMethod method) {
-  switch (method) {
-    case SolveMethod::cholesky: return Scaling::symmetric;
-    case SolveMethod::qr: return Scaling::columns_then_rows;
-    case SolveMethod::least_squares:
-    case SolveMethod::minimum_norm: return Scaling::columns;
-    default: return Scaling::rows_then_columns;
-  }
-}
-
 // Numbers of the type lie between 2^(min − digits) and 2^max.
 struct Range {
   int min, max, digits;
@@ -32,7 +20,7 @@ Range range_of(Type type) {
 Solver::Solver(const View& A, SolveMethod method, Precision precision, const Site& site)
     : method_(method),
       site_(site),
-      scaled_(equilibrate(method == SolveMethod::minimum_norm ? adjoint(A) : A, scaling_for(method), site)) {
+      scaled_(equilibrate(method == SolveMethod::minimum_norm ? adjoint(A) : A, method, site)) {
   const View& S = scaled_.S;
   switch (method) {
     case SolveMethod::cholesky: factorization_.emplace(lower(S), precision, site); return;
