@@ -41,7 +41,7 @@ Attempt attempt(const View& A, const View& B, SolveMethod method, Precision prec
   const Solver solver(A, method, precision, site);
   Attempt result{{solver.report(), SolveStatus::singular, {}, method, solver.precision()}};
   if (result.info != 0) return result;
-  const Condition condition = solver.condition();
+  const Solver::Condition condition = solver.condition();
   result.rcond = condition.rcond;
   if (!condition.resolved || condition.rcond < epsilon(A.type())) return result;
 

@@ -36,21 +36,17 @@ Solver::Solver(const View& A, SolveMethod method, Precision precision, const Sit
   zero_pivot_ = first_zero_on_diagonal(triangle_, site);
 }
 
-Inverse Solver::inverse() const {
-  if (factorization_) {
-    return {[this](const View& B) { factorization_->substitute(B, site_); },
-            [this](const View& B) { factorization_->substitute_adjoint(B, site_); }};
-  }
-  const Dim n = triangle_.length();
-  return {[this, n](const View& B) {
-            if (!reflectors_.empty()) apply_q_adjoint(reflectors_, triangles_, B, site_);
-            trsm(left, 1, triangle_, top_of(B, n), {}, site_);
-          },
-          [this, n](const View& B) {
-            trsm(left, 1, adjoint(triangle_), top_of(B, n), {}, site_);
-            set(0, bottom_of(B, n), site_);
-            if (!reflectors_.empty()) apply_q(reflectors_, triangles_, B, site_);
-          }};
+void Solver::apply_inverse(const View& B) const {
+  if (factorization_) return factorization_->substitute(B, site_);
+  if (!reflectors_.empty()) apply_q_adjoint(reflectors_, triangles_, B, site_);
+  trsm(left, 1, triangle_, top_of(B, triangle_.length()), {}, site_);
+}
+
+void Solver::apply_inverse_adjoint(const View& B) const {
+  if (factorization_) return factorization_->substitute_adjoint(B, site_);
+  trsm(left, 1, adjoint(triangle_), top_of(B, triangle_.length()), {}, site_);
+  set(0, bottom_of(B, triangle_.length()), site_);
+  if (!reflectors_.empty()) apply_q(reflectors_, triangles_, B, site_);
 }
 
 // Björck's [I S; Sᴴ 0] [U; V] = [F; G]. With G = 0, V is the least-squares solution of S V = F, and U its residual.
@@ -129,7 +125,8 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
   const bool square = S.length() == S.width(), wide = method_ == SolveMethod::minimum_norm;
   const Exponents &of_equations = wide ? scaled_.columns : scaled_.rows,
                   &of_unknowns = wide ? scaled_.rows : scaled_.columns;
-  const Equations equations = square ? equations_of(S, inverse().apply, site_) : augmented_equations();
+  const auto inverse = [this](const View& R) { apply_inverse(R); };
+  const Equations equations = square ? equations_of(S, inverse, site_) : augmented_equations();
 
   // A small column of B is raised to 1. A large one is lowered no more than its solution needs, to keep its least
   // elements.

@@ -1,7 +1,6 @@
 // One method of solving A X = B, with the factors that it needs.
 #pragma once
 
-#include "condition.hpp"
 #include "equilibration.hpp"
 
 namespace flag::algorithms {
@@ -15,8 +14,18 @@ class Solver {
   SolveReport report() const { return factorization_ ? factorization_->report() : SolveReport{.info = zero_pivot_}; }
   Precision precision() const { return factorization_ ? factorization_->precision() : Precision::full; }
 
-  // These two need an info of 0.
-  Condition condition() const { return estimate_condition(scaled_.S, inverse(), site_); }
+  // The rest needs an info of 0. S is the equilibrated matrix, which is m x n with m >= n.
+
+  // These two are the products with the computed pseudoinverse, in place on m rows.
+  void apply_inverse(const View& B) const;          // B's first n rows := S⁺ B
+  void apply_inverse_adjoint(const View& B) const;  // B := S⁺ᴴ times its first n rows
+
+  struct Condition {
+    double rcond = 0;  // an estimate of 1 / (‖S‖₁ ‖S⁺‖₁)
+    // Whether the inverse undoes S where S shrinks vectors most. If not, S is singular or its factors are too rough.
+    bool resolved = false;
+  };
+  Condition condition() const;
 
   struct Accuracy : Refinement {
     double forward_error = 0;
@@ -26,7 +35,6 @@ class Solver {
   Accuracy solve(const View& B, const View& X) const;
 
  private:
-  Inverse inverse() const;
   Equations augmented_equations() const;
   View unknowns(const View& Z) const;
   double forward_error(const Equations& equations, const View& R, const View& Z, const Exponents& exponents) const;
