@@ -64,4 +64,11 @@ Dim square_root(const View& alpha, Site site) {
   return chol(lower(alpha), leaf, site);
 }
 
+void chol_solve(const View& A, const View& B, Site site) {
+  site = site.in("chol_solve");
+  const View L = A.is(View::upper) ? adjoint(A) : A;
+  trsm(left, 1, L, B, {}, site);
+  trsm(left, 1, adjoint(L), B, {}, site);
+}
+
 }  // namespace flag

@@ -66,4 +66,11 @@ Dim lu_nopiv(const View& A, const Plan& plan, Site site) {
   return scope.end(site);
 }
 
+void lu_nopiv_solve(const View& A, const View& B, Site site) {
+  site = site.in("lu_nopiv_solve");
+  algorithms::require_whole('A', A, site);
+  trsm(left, 1, unit(lower(A)), B, {}, site);
+  trsm(left, 1, upper(A), B, {}, site);
+}
+
 }  // namespace flag
