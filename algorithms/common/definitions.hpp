@@ -5,6 +5,13 @@
 
 namespace flag::algorithms {
 
+// A new matrix whose elements all have this value.
+inline Matrix constant(double value, Type type, Dim m, Dim n, Device device, const Site& site = {}) {
+  Matrix C(type, m, n, device, site);
+  set(value, C, site);
+  return C;
+}
+
 // Counts the flops of an operation whose multiply-adds are a product of its dimensions: ("nnk", 2) stands for n² k / 2.
 inline core::Hook<double(const Call&)> flops_of(const char* dimensions, double divisor = 1) {
   return [=](const Call& call) {

@@ -54,8 +54,7 @@ struct Rank2K {
     const Call given = reduced(before);
     const auto beside = [](const Scalar& alpha, const View& A, const Scalar& beta, const View& B) {
       const Dim n = A.length(), k = A.width();
-      Matrix both(A.type(), n, 2 * k, A.device());
-      set(0, both);
+      Matrix both = constant(0, A.type(), n, 2 * k, A.device());
       axpy(alpha, A, both.block(0, 0, n, k));
       axpy(beta, B, both.block(0, k, n, k));
       return both;

@@ -1,6 +1,6 @@
 // Maps over what a view cannot show but strides can: a diagonal, a repeated vector, and the parts of complex numbers.
 // The measures that are built on them follow.
-#include "../common/checks.hpp"
+#include "../common/definitions.hpp"
 #include "primitives.hpp"
 
 namespace flag {
@@ -53,8 +53,7 @@ void exchange_part(const char* name, const View& A, const View& R, const Site& s
 void with_promoted(const View& x, const View& A, const Site& site, const auto& use) {
   const Type type = A.type(site);
   if (!is_complex(type) || x.type(site) != real_type(type)) return use(column_of(x));
-  const Matrix promoted(type, x.length(), x.width(), x.device(), site);
-  set(0, promoted, site);
+  const Matrix promoted = algorithms::constant(0, type, x.length(), x.width(), x.device(), site);
   set_real_part(x, promoted, site);
   use(column_of(promoted));
 }

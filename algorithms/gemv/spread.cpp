@@ -89,8 +89,7 @@ bool multiply_spread(const Call& call) {
   copy(x, plain_x, site);
   if (!multiply_parts(call, parts, plain_x, products, site)) return false;
 
-  const Matrix ones(A.type(), products.width(), 1, home, site);
-  set(1, ones, site);
+  const Matrix ones = constant(1, A.type(), products.width(), 1, home, site);
   gemv(call.alpha, products, ones, call.beta, y, "leaf", site);
   return true;
 }

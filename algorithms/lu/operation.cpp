@@ -93,9 +93,7 @@ using namespace algorithms;
 
 Matrix pivots_for(const View& A, Site site) {
   site = site.in("pivots_for");
-  Matrix p(Type::int32, min_dim(A), 1, A.device(site), site);
-  set(0, p, site);
-  return p;
+  return constant(0, Type::int32, min_dim(A), 1, A.device(site), site);
 }
 
 Dim lu(const View& A, const View& p, const Plan& plan, Site site) {

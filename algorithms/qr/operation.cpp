@@ -135,9 +135,7 @@ using namespace algorithms;
 Matrix triangles_for(const View& A, Site site) {
   site = site.in("triangles_for");
   A.require_alive("A", site);
-  Matrix T(A.type(), usual_order(A), min_dim(A), A.device(), site);
-  set(0, T, site);
-  return T;
+  return constant(0, A.type(), usual_order(A), min_dim(A), A.device(), site);
 }
 
 void qr(const View& A, const View& T, const Plan& plan, Site site) {

@@ -24,12 +24,6 @@ inline void multiply(double alpha, const View& A, const View& X, double beta, co
   A.is(View::triangle) ? hemm(left, alpha, A, X, beta, Y, {}, site) : gemm(alpha, A, X, beta, Y, {}, site);
 }
 
-inline Matrix constant(double value, Type type, Dim m, Dim n, Device device, const Site& site) {
-  Matrix C(type, m, n, device, site);
-  set(value, C, site);
-  return C;
-}
-
 // |re| + |im| of each element, which is within √2 of the modulus and needs no square root.
 inline Matrix magnitudes(const View& A, const Site& site) {
   const auto absolute = [&](auto part) {
