@@ -14,6 +14,18 @@ inline void submit_product(const Operation& operation, const Scalar& alpha, cons
 // The product with a matrix that is spread over GPUs. False if it should be split into tasks.
 bool multiply_spread(const Call& call);
 
+// The columns of such a matrix's rectangle that a device holds. The numbers are those of FLAG_Share_args.
+struct LocalPart {
+  View held;
+  Dim origin, block, period;
+};
+
+// Whether A's back end has a routine for local parts.
+bool takes_local_parts(const View& A);
+
+// For a call on the left side, whose vectors and scalars lie on the part's device. False if the routine declines.
+bool multiply_local_part(const Call& call, const LocalPart& part);
+
 // In the order of backend.h's FLAG_TUNE_ places.
 inline std::vector<Setting> matrix_vector_settings() {
   return {{"tile",

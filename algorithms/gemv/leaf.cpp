@@ -1,10 +1,9 @@
 // From calls on views to a back end's matrix-vector routines, which take every conjugation and reversal as it is.
-#include "leaf.hpp"
-
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
 
 #include "../common/blas_leaf.hpp"
+#include "../common/matrix_vector.hpp"
 
 namespace flag {
 namespace {

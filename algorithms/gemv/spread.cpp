@@ -4,7 +4,6 @@
 #include <flamegpu/tasks/gpu/steps.hpp>
 
 #include "../common/matrix_vector.hpp"
-#include "leaf.hpp"
 
 #include <deque>
 
