@@ -1,5 +1,7 @@
 #include "solver.hpp"
 
+#include <cfloat>
+
 namespace flag::algorithms {
 namespace {
 
@@ -8,12 +10,8 @@ struct Range {
   int min, max, digits;
 };
 
-Range range_of(Type type) {
-  const auto of = []<class Real>(std::numeric_limits<Real> limits) {
-    return Range{limits.min_exponent, limits.max_exponent, limits.digits};
-  };
-  return is_single(type) ? of(std::numeric_limits<float>()) : of(std::numeric_limits<double>());
-}
+constexpr Range float_range{FLT_MIN_EXP, FLT_MAX_EXP, FLT_MANT_DIG};
+constexpr Range double_range{DBL_MIN_EXP, DBL_MAX_EXP, DBL_MANT_DIG};
 
 }  // namespace
 
@@ -130,7 +128,7 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
 
   // A small column of B is raised to 1. A large one is lowered no more than its solution needs, to keep its least
   // elements.
-  const Range range = range_of(B.type());
+  const Range range = is_single(B.type()) ? float_range : double_range;
   const Matrix R = constant(0, B.type(), S.length() + (square ? 0 : S.width()), B.width(), B.device(), site_);
   const View given = wide ? bottom_of(R, S.length()) : top_of(R, S.length());
   copy(B, given, site_);
