@@ -16,6 +16,13 @@ void regroup(const View& A, const View& from, const View& T);
 // T01 := [U10; U20]ᴴ [U11; U21], which joins the triangles of two panels. Both start at the second one's first row.
 void join_panels(const View& earlier, const View& panel, const View& T01);
 
+// The operation that makes one reflector from chi and x, and stores its τ.
+inline const Operation& householder_with(bool (*leaf)(const Call&)) {
+  return helper("householder",
+                {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
+                leaf);
+}
+
 // Variant 1, which is also the default for a row of triangles.
 void qr_by_panels(View A, View T, Plan plan);
 

@@ -170,14 +170,6 @@ void run(const Operation& operation, const Operands& operands, const Site& site)
   submit({.operation = &operation, .operands = operands, .site = site.in(operation.name.c_str())});
 }
 
-template <Reflector Kind>
-const Operation& reflector_operation() {
-  static const Operation& self = helper(
-      "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
-      make_reflector<Kind>);
-  return self;
-}
-
 }  // namespace
 
 void check_triangles(const Call& call, const View& T) {
@@ -248,9 +240,9 @@ void accumulate_t(const View& A, const View& t, const View& T, Site site) {
 }
 
 void householder(const View& chi, const View& x, const View& tau, Reflector kind, Site site) {
-  run(kind == Reflector::lapack ? reflector_operation<Reflector::lapack>()
-                                : reflector_operation<Reflector::hermitian>(),
-      {core::whole(chi), core::column_of(x), core::whole(tau)}, site);
+  static const Operation& lapack = householder_with(make_reflector<Reflector::lapack>);
+  static const Operation& hermitian = householder_with(make_reflector<Reflector::hermitian>);
+  run(kind == Reflector::lapack ? lapack : hermitian, {core::whole(chi), core::column_of(x), core::whole(tau)}, site);
 }
 
 void reflect(const View& tau, const View& u2, const View& a, const View& A, Site site) {

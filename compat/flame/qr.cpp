@@ -1,5 +1,6 @@
 // QR with libflame's reflectors, which differ from LAPACK's in two ways. They are Hermitian, so the diagonal of R may
 // be complex. And a column that is already reduced gets the reflector that negates its row (τ = ½), not the identity.
+#include "algorithms/qr/qr.hpp"
 #include "compat/flame/flame.hpp"
 
 using namespace flag;
@@ -7,16 +8,12 @@ using namespace flag::flame;
 
 namespace {
 
+using algorithms::helper, algorithms::min_dim;
+
 // The height of the T that libflame makes, and the widest panel that a back end is offered.
 constexpr Dim panel_width = 32;
 
-Dim min_dim(const View& A) { return std::min(A.length(), A.width()); }
 View columns_of(const View& A, Dim j, Dim n) { return A.block(0, j, A.length(), n); }
-
-// The operation is never destroyed, since calls may be made from the destructors of a user's statics.
-Operation& define(const char* name, std::vector<Parameter> parameters, bool (*leaf)(const Call&)) {
-  return *new Operation{.name = name, .parameters = std::move(parameters), .leaf = leaf};
-}
 
 // libflame treats −0 and +0 alike, so this adds 0 to the diagonal, which turns −0 into +0.
 void drop_sign_of_zeros(const View& A) { shift_diagonal(0, A); }
@@ -66,7 +63,7 @@ bool factor_panel(const Call& call) {
 // A has no more columns than rows, and the row t gets the τ.
 void factor_hermitian(const View& A, const View& t) {
   static const Operation& panel =
-      define("qr_ut_panel", {{'A', Access::update, 'm', 'n'}, {'t', Access::write, '1', 'n'}}, factor_panel);
+      helper("qr_ut_panel", {{'A', Access::update, 'm', 'n'}, {'t', Access::write, '1', 'n'}}, factor_panel);
   if (A.width() > panel_width) return factor_halves(A, t);
   submit({.operation = &panel, .operands = {A, t}});
 }
@@ -88,7 +85,7 @@ bool factor(const Call& call) {
 }
 
 const Operation& define_qr() {
-  Operation& self = define("qr_ut", {{'A', Access::update, 'm', 'n'}, {'T', Access::write, 'b', 'k'}}, factor);
+  Operation& self = helper("qr_ut", {{'A', Access::update, 'm', 'n'}, {'T', Access::write, 'b', 'k'}}, factor);
   self.check = [](const Call& call) {
     const auto& [A, T] = std::tie(call.operands[0], call.operands[1]);
     if (T.width() == min_dim(A) && (A.empty() || !T.empty())) return;
@@ -133,9 +130,7 @@ FLAG_DEFINE(void, FLAG_Flame_QR_UT_create_T) {
 }
 
 FLAG_DEFINE(void, FLAG_Flame_Househ2_UT) {
-  static const Operation& self = define(
-      "householder", {{'c', Access::update, '1', '1'}, {'x', Access::update, 'm', '1'}, {'t', Access::write, '1', '1'}},
-      make_reflector);
+  static const Operation& self = algorithms::householder_with(make_reflector);
   const bool on_right = side() == right;
   const View x = core::column_of(x2);
   submit({.operation = &self, .operands = {general(chi_1), x, general(tau)}, .site = site});
