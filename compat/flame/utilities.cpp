@@ -1,4 +1,5 @@
 // libflame's random matrices, measures and scalar calls, where they differ from FLAG's.
+#include "algorithms/solve/linear_system.hpp"
 #include "compat/flame/flame.hpp"
 
 #include <chrono>
@@ -70,11 +71,7 @@ Matrix parts_of(const View& A, const Site& site) {
 
 void norm1_by_parts(const View& A, const View& norm, Site site) {
   if (!is_complex(A.type(site))) return norm1(A, norm, site);
-  const Dim m = A.length(), n = A.width();
-  const Matrix parts = parts_of(A, site);
-  absolute_value(parts, site);
-  axpy(1, parts.block(0, n, m, n), parts.block(0, 0, m, n), site);
-  norm1(parts.block(0, 0, m, n), norm, site);
+  norm1(algorithms::magnitudes(A, site), norm, site);
 }
 
 // `take` computes a real result, but the caller's `result` may have a complex type.
