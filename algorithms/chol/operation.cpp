@@ -38,7 +38,7 @@ Operation define_chol() {
           .summary = "Cholesky factorization, A = L Lᴴ",
           .parameters = {{'A', Access::update, 'n', 'n', Structure::positive_definite}},
           .check = reject_reversed,
-          .reduce = transpose_if_upper,
+          .reduce = flip_if_upper<0, transpose>,
           .leaf = backend::chol,
           .pmes = {{"n", pme}},
           .variants = chol_variants(),

@@ -21,9 +21,11 @@ inline core::Hook<double(const Call&)> flops_of(const char* dimensions, double d
   };
 }
 
-// Reduces an operation on one triangle that commutes with transposition, which makes an upper triangle a lower one.
-inline void transpose_if_upper(Call& call) {
-  if (View& A = call.operands[0]; A.is(View::upper)) A = transpose(A);
+// Reduces an operation that stays the same if one of its operands is replaced by its transpose or adjoint, which turns
+// an upper triangle into a lower one.
+template <std::size_t Operand, View (*Flip)(const View&)>
+void flip_if_upper(Call& call) {
+  if (View& A = call.operands[Operand]; A.is(View::upper)) A = Flip(A);
 }
 
 // Of TRSM and TRMM.

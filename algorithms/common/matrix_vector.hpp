@@ -85,7 +85,7 @@ struct SymmetricTimesVector {
                            {'x', Access::read, 'n', '1'},
                            {'y', Access::update, 'n', '1'}},
             .scalars = Scalars::alpha_beta,
-            .reduce = Product::reduce,
+            .reduce = flip_if_upper<0, Product::flipped>,
             .leaf = leaf,
             .pmes = {{"n", by_triangle}},
             .flops = flops_of("nn"),

@@ -31,10 +31,6 @@ struct Rank2K {
     }
   }
 
-  static void reduce(Call& call) {
-    if (View& C = call.operands[2]; C.is(View::upper)) C = flipped(C);
-  }
-
   // The second product is the flip of the first, so one square product has all the arithmetic.
   static bool leaf(const Call& call) {
     if (!fits_square_workspace(call.operands[2])) return false;
@@ -74,7 +70,7 @@ struct Rank2K {
                            {'C', Access::update, 'n', 'n', Hermitian ? Structure::hermitian : Structure::symmetric}},
             .scalars = Scalars::alpha_beta,
             .check = check,
-            .reduce = reduce,
+            .reduce = flip_if_upper<2, flipped>,
             .leaf = leaf,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
             .flops = flops_of("nnk"),

@@ -23,11 +23,6 @@ struct RankK {
     update(alpha, A.R, C);
   }
 
-  // The upper triangle of C is the lower one of its flip, which gets the same update.
-  static void reduce(Call& call) {
-    if (View& C = call.operands[1]; C.is(View::upper)) C = flipped(C);
-  }
-
   // The loops compute C := alpha A A' + Ĉ on the lower triangle, where ' is the adjoint or the transpose. Each has a
   // twin that runs backwards. A part that an invariant does not mention is as it was.
   template <Direction Way>
@@ -93,7 +88,7 @@ struct RankK {
             .parameters = {{'A', Access::read, 'n', 'k'},
                            {'C', Access::update, 'n', 'n', Hermitian ? Structure::hermitian : Structure::symmetric}},
             .scalars = Hermitian ? Scalars::real_alpha_beta : Scalars::alpha_beta,
-            .reduce = reduce,
+            .reduce = flip_if_upper<1, flipped>,
             .leaf = Hermitian ? backend::herk : backend::syrk,
             .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
             .variants = variants(),

@@ -22,10 +22,6 @@ struct SymmetricProduct {
     multiply(left, alpha, A, B.R, 1, C.R, {}, {});
   }
 
-  static void reduce(Call& call) {
-    if (View& A = call.operands[0]; A.is(View::upper)) A = flipped(A);
-  }
-
   static bool leaf(const Call& call) {
     if (!fits_square_workspace(call.operands[0])) return false;
     const Call plain = reduced(call);
@@ -46,7 +42,7 @@ struct SymmetricProduct {
                            {'B', Access::read, 'm', 'n'},
                            {'C', Access::update, 'm', 'n'}},
             .scalars = Scalars::alpha_beta,
-            .reduce = reduce,
+            .reduce = flip_if_upper<0, flipped>,
             .leaf = leaf,
             .pmes = {{"m", by_triangle}, {"n", by_columns}},
             .flops = flops_of("mmn"),

@@ -31,7 +31,7 @@ Operation define_spdinv() {
           .summary = "inverse of a positive definite matrix, A := A⁻¹",
           .parameters = {{'A', Access::update, 'n', 'n', Structure::positive_definite}},
           .check = reject_reversed,
-          .reduce = transpose_if_upper,
+          .reduce = flip_if_upper<0, transpose>,
           .leaf = three_sweeps,
           .variants = spdinv_variants(),
           .flops = flops_of("nnn", 2),

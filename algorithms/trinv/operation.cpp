@@ -34,7 +34,7 @@ Operation define_trinv() {
           .summary = "triangular inverse, A := A⁻¹",
           .parameters = {{'A', Access::update, 'n', 'n', Structure::triangular}},
           .check = reject_reversed,
-          .reduce = transpose_if_upper,
+          .reduce = flip_if_upper<0, transpose>,
           .leaf = leaf,
           .pmes = {{"n", pme}},
           .variants = trinv_variants(),

@@ -38,7 +38,7 @@ Operation define_ttmm() {
           .summary = "product of a triangle with its adjoint, A := Lᴴ L",
           .parameters = {{'A', Access::update, 'n', 'n', Structure::triangular}},
           .check = check,
-          .reduce = transpose_if_upper,
+          .reduce = flip_if_upper<0, transpose>,
           .leaf = leaf,
           .pmes = {{"n", pme}},
           .variants = ttmm_variants(),
