@@ -33,7 +33,9 @@ View start_solution(const View& triangle, const View& B, const View& X, const Si
   return general(X);
 }
 
-FLAG_Obj workspace(const View& T, Dim width, const Site& site) {
+// The workspace for applying T's reflectors to B.
+FLAG_Obj workspace(const View& T, const View& B, Dim width, const Site& site) {
+  B.require_alive("B", site);
   return Matrix(T.type(site), T.length(), width, T.device(site), site).release();
 }
 
@@ -132,12 +134,6 @@ FLAG_DEFINE(void, FLAG_Apply_Q_UT) {
                                              site);
 }
 
-FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace) {
-  View(B).require_alive("B", site);
-  W = workspace(T, std::max(B.m, B.n), site);
-}
+FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace) { W = workspace(T, B, std::max(B.m, B.n), site); }
 
-FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace_side) {
-  View(B).require_alive("B", site);
-  W = workspace(T, side() == left ? B.n : B.m, site);
-}
+FLAG_DEFINE(void, FLAG_Apply_Q_UT_create_workspace_side) { W = workspace(T, B, side() == left ? B.n : B.m, site); }
