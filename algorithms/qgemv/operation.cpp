@@ -1,5 +1,5 @@
 // y := W x + b, where W is quantized. It is one kernel, and so has no PME and no variants.
-#include "qgemv.hpp"
+#include <flamegpu/flag.hpp>
 
 namespace flag {
 namespace {
@@ -41,6 +41,9 @@ void qgemv(const View& W, const View& x, const View& bias, const View& y, const 
 }
 
 namespace algorithms {
+
+double qgemv_residual(const Call& before, const Call& after);
+TestCase qgemv_test_case(const TestCase::Request& request);
 
 // A bias with no columns is no bias.
 Operation define_qgemv() {

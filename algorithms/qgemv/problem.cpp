@@ -1,5 +1,5 @@
 // Test operands for the low-bit product, and its residual.
-#include "qgemv.hpp"
+#include <flamegpu/flag.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -90,6 +90,8 @@ void read_word(const TestCase::Request& request, const char* option, Choice& val
 
 }  // namespace
 
+// ‖y − ŷ‖∞ / (ε ‖ŷ‖∞ + ε₃₂ ‖ |W| |x| + |b| ‖∞), where ŷ is computed in double. That allows for one rounding to the type
+// of y, and for sums in float. W may also be an ordinary real matrix, such as the dequantized one that a peer takes.
 double qgemv_residual(const Call& before, const Call& after) {
   const auto& [W, factors, bias, y] = before.operands;
   const Matrix x = converted_on_host(factors, Type::float64), x_sizes = copy_of(x);
@@ -111,6 +113,7 @@ double qgemv_residual(const Call& before, const Call& after) {
   return max_abs(exact) / scale;
 }
 
+// The format that the options name. Throws if there is no such format.
 TestCase qgemv_test_case(const TestCase::Request& request) {
   if (request.type && (request.type != Type::float32 || request.options.contains("activations"))) {
     throw Error(FLAG_ERROR_TYPE, "for qgemv, give --activations float, half or bfloat16 in place of --type");
