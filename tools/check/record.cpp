@@ -40,6 +40,35 @@ bool is_chosen(char dimension, const Operation& operation) {
   return dimensions_of(operation).find(dimension) != std::string::npos;
 }
 
+// Takes a loop's calls one by one, with the blocks of their iteration.
+using Sink = std::function<void(const Call& call, const Partitioning& blocks)>;
+
+// Returns a sink that applies the edit and passes the calls on to `next`. A call with no operation ends an iteration.
+Sink with_edit(const Edit& edit, const Sink& next) {
+  using Kind = Edit::Kind;
+  return [edit, next, held = std::vector<Call>()](const Call& call, const Partitioning& blocks) mutable {
+    const bool here = same_statement(call, edit.at);
+    // An edit of the order holds calls back, from its first statement to its second or to the end of the iteration.
+    if (edit.kind >= Kind::swap && (here || !held.empty())) {
+      held.push_back(call);
+      if (same_statement(call, edit.other)) {
+        if (edit.kind == Kind::swap) std::swap(held.front(), held.back());
+        if (edit.kind == Kind::delay) std::ranges::rotate(held, held.begin() + 1);
+        if (edit.kind == Kind::advance) std::ranges::rotate(held, held.end() - 1);
+      } else if (call.operation) {
+        return;
+      }
+      for (const Call& each : std::exchange(held, {})) next(each, blocks);
+      return;
+    }
+    if (here && edit.kind == Kind::drop) return;
+    Call changed = call;
+    if (here) edit.change(changed, blocks);
+    next(changed, blocks);
+    if (here && edit.kind == Kind::insert) next(call, blocks);
+  };
+}
+
 class Recorder : public Observer {
  public:
   // With `watching` the loop's code is called directly, and otherwise it runs under one submitted call.
@@ -305,6 +334,11 @@ bool Snapshot::differs(const Snapshot& right) const {
     if (differs(right, k, operands_[k].box)) return true;
   }
   return false;
+}
+
+bool same_statement(const Call& a, const Call& b) {
+  const auto file = [](const Call& call) { return std::string_view(call.site.file ? call.site.file : ""); };
+  return a.operation == b.operation && (!a.operation || (a.site.line == b.site.line && file(a) == file(b)));
 }
 
 std::optional<Axis> diagonal_axis(const Iteration& iteration) {

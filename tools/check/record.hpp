@@ -1,7 +1,7 @@
 // Running a loop under an observer: its iterations, their calls, and what they leave in the operands.
 #pragma once
 
-#include "tools/check/edit.hpp"
+#include "tools/derive/partitioning.hpp"
 
 namespace flag::tools::loops {
 
@@ -64,6 +64,27 @@ struct Recording {
   std::vector<Iteration> iterations{};
   std::string mismatch{};  // how two operands were cut differently along one dimension, if they were
   std::optional<Fault> fault{};
+};
+
+// Whether two calls come from one statement, that is, from one line and to one operation.
+bool same_statement(const Call& a, const Call& b);
+
+// One change to a loop's statements, which is made as the loop runs and so needs no compiler. It serves to find a fix,
+// and to test the checker. A statement is named by any one of its calls.
+struct Edit {
+  enum class Kind {
+    change,   // `change` rewrites each call of `at`
+    drop,     // `at` is left out
+    insert,   // `change` makes a call, which goes before `at`, or with no `at` ends the iteration
+    swap,     // `at` and the later `other` change places
+    delay,    // `at` goes after `other`
+    advance,  // `other` goes before `at`
+  };
+
+  Kind kind;
+  Call at{}, other{};
+  std::function<void(Call&, const Partitioning&)> change{};
+  std::string words{};  // the instruction to a person, such as "flip the sign at chol.c:12"
 };
 
 // How far a run has got. It lies in shared memory, so that a parent process can report where a child crashed.
