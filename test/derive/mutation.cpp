@@ -1,7 +1,7 @@
 // Each of the library's variants with one mistake in it. The mistakes are made in its calls as it runs.
 #include "support/support.hpp"
 
-#include "tools/check/check.hpp"
+#include "tools/check/trial.hpp"
 
 #include <fmt/format.h>
 

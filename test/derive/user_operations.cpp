@@ -1,7 +1,7 @@
 // The tools as a library, on operations that they cannot know by name.
 #include "support/support.hpp"
 
-#include "tools/check/explain.hpp"
+#include "tools/check/trial.hpp"
 #include "tools/derive/derive.hpp"
 #include "tools/derive/formula.hpp"
 #include "tools/derive/source.hpp"

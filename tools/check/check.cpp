@@ -6,7 +6,7 @@
 #include <ctime>
 #include <numeric>
 
-#include "tools/check/explain.hpp"
+#include "tools/check/trial.hpp"
 
 namespace flag::tools::loops {
 namespace {
@@ -17,6 +17,27 @@ constexpr std::clock_t search_time = 3 * CLOCKS_PER_SEC / 2;
 void require_residual(const Operation& operation) {
   if (operation.residual) return;
   throw std::invalid_argument(operation.name + " has no residual, so nothing says what its result should be");
+}
+
+// Sizes that the block size does and does not divide, smaller than a block, 1 and 0. They are in the type that is
+// given, or else in all four, with double first.
+std::vector<Problem> problems_for(std::optional<Type> type) {
+  std::vector<Problem> problems;
+  for (const Type each : {Type::float64, Type::complex128, Type::float32, Type::complex64}) {
+    if (type && each != *type) continue;
+    // The first gives unlike sizes to the blocks of its second iteration, so that few wrong calls conform by chance.
+    problems.insert(problems.end(), {{each, {10, 11, 13}, 3},
+                                     {each, {8, 4, 12}, 4},
+                                     {each, {6}, 1},
+                                     {each, {7, 13, 5}, 2},
+                                     {each, {4, 3, 2}, 5},
+                                     {each, {1}, 3},
+                                     {each, {1, 5, 2}, 1},
+                                     {each, {0}, 3},
+                                     {each, {3, 0, 2}, 2},
+                                     {each, {3, 2, 0}, 2}});
+  }
+  return problems;
 }
 
 // What a loop did on a list of problems.

@@ -1,10 +1,21 @@
 // Checking a variant iteration by iteration, and saying what is wrong with it.
 #pragma once
 
-#include "tools/check/trial.hpp"
+#include "tools/check/record.hpp"
+#include "tools/derive/derivation.hpp"
 #include "tools/report.hpp"
 
 namespace flag::tools::loops {
+
+// A variant to be checked, which need not be registered.
+struct Loop {
+  const Operation* operation;
+  Variant variant;
+  bool takes_alpha = true;  // if not, and the operation leaves alpha to its variants, it is given an alpha of 1
+  std::vector<Edit> edits{};
+  std::string name = variant.name;  // as its source file has it
+  std::string file{};
+};
 
 // The result of checking one loop. A text that is not known is empty.
 struct Verdict {

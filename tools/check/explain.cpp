@@ -1,8 +1,8 @@
-#include "tools/check/explain.hpp"
-
+// Putting a failed trial into words.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/check/trial.hpp"
 #include "tools/derive/formula.hpp"
 
 namespace flag::tools::loops {

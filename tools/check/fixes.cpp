@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "tools/check/explain.hpp"
+#include "tools/check/trial.hpp"
 #include "tools/derive/formula.hpp"
 
 namespace flag::tools::loops {

@@ -12,7 +12,6 @@
 #include <sstream>
 
 #include "tools/check/child.hpp"
-#include "tools/derive/source.hpp"
 
 namespace flag::tools::loops {
 namespace {

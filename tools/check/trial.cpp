@@ -4,25 +4,6 @@
 
 namespace flag::tools::loops {
 
-std::vector<Problem> problems_for(std::optional<Type> type) {
-  std::vector<Problem> problems;
-  for (const Type each : {Type::float64, Type::complex128, Type::float32, Type::complex64}) {
-    if (type && each != *type) continue;
-    // The first gives unlike sizes to the blocks of its second iteration, so that few wrong calls conform by chance.
-    problems.insert(problems.end(), {{each, {10, 11, 13}, 3},
-                                     {each, {8, 4, 12}, 4},
-                                     {each, {6}, 1},
-                                     {each, {7, 13, 5}, 2},
-                                     {each, {4, 3, 2}, 5},
-                                     {each, {1}, 3},
-                                     {each, {1, 5, 2}, 1},
-                                     {each, {0}, 3},
-                                     {each, {3, 0, 2}, 2},
-                                     {each, {3, 2, 0}, 2}});
-  }
-  return problems;
-}
-
 Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
     : original_(*loop.operation, problem.type, problem.sizes),
       operands_(original_.call()),

@@ -1,20 +1,9 @@
-// One run of a variant on one small problem, held against the result and the invariants.
+// One run of a variant on one small problem, held against the result and the invariants, and put into words.
 #pragma once
 
-#include "tools/check/record.hpp"
-#include "tools/derive/derivation.hpp"
+#include "tools/check/check.hpp"
 
 namespace flag::tools::loops {
-
-// A variant to be checked, which need not be registered.
-struct Loop {
-  const Operation* operation;
-  Variant variant;
-  bool takes_alpha = true;  // if not, and the operation leaves alpha to its variants, it is given an alpha of 1
-  std::vector<Edit> edits{};
-  std::string name = variant.name;  // as its source file has it
-  std::string file{};
-};
 
 // One small input for a loop.
 struct Problem {
@@ -23,11 +12,7 @@ struct Problem {
   Dim block;
 };
 
-// Sizes that the block size does and does not divide, smaller than a block, 1 and 0. They are in the type that is
-// given, or else in all four, with double first.
-std::vector<Problem> problems_for(std::optional<Type> type);
-
-// Runs a loop, and judges it by the states of its operands alone. explain.hpp looks at the calls that it made.
+// Runs a loop, and judges it by the states of its operands alone. explain() looks at the calls that it made.
 class Trial {
  public:
   Trial(const Loop& loop, const Problem& problem, Progress* where = nullptr);
@@ -61,5 +46,20 @@ class Trial {
 
 // The iteration whose outer blocks are the largest, or null if there is none.
 const Iteration* typical_iteration(const Recording& recording);
+
+// Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null.
+Verdict explain(const Trial& trial, const Invariant* invariant);
+
+// The single edits to the recorded statements that might fix the loop, with those for the likeliest mistakes first.
+std::vector<Edit> candidate_edits(const Trial& failed);
+
+// One line of a loop's listing.
+struct Line {
+  std::string text;
+  std::span<const Step> steps;  // those that it stands for
+};
+
+// One line for each call, and for each inner loop that works on parts of the blocks.
+std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& blocks);
 
 }  // namespace flag::tools::loops

@@ -1,6 +1,6 @@
 #include "tools/show/algorithm.hpp"
 
-#include "tools/check/explain.hpp"
+#include "tools/check/trial.hpp"
 
 #include <fmt/format.h>
 

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "tools/check/child.hpp"
-#include "tools/check/explain.hpp"
 #include "tools/check/program.hpp"
+#include "tools/check/trial.hpp"
 #include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
 #include "tools/show/algorithm.hpp"
