@@ -8,17 +8,19 @@
 namespace flag::bench {
 namespace {
 
-std::string milliseconds(compare::Duration time) { return figure(1e3 * compare::seconds(time)); }
+namespace loops = tools::loops;
+
+std::string milliseconds(loops::Duration time) { return figure(1e3 * loops::seconds(time)); }
 
 Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally& tally) {
   const Case& setting = problem.setting();
   const Call call = setting.call(problem.inputs());
-  const compare::Profile profile = compare::profile(call, Device("cpu"), {.tile = tile, .threads = cores}, rounds);
-  const compare::TaskGraph& graph = profile.graph;
+  const loops::Profile profile = loops::profile_of(call, Device("cpu"), {.tile = tile, .threads = cores}, rounds);
+  const loops::TaskGraph& graph = profile.graph;
   if (const bool passed = profile.residual < residual_limit; !passed) {
     tally.complain(fmt::format("{} by blocks is wrong at n = {}", setting.operation->name, problem.n()));
   }
-  const compare::Duration predicted = graph.predict(cores);
+  const loops::Duration predicted = graph.predict(cores);
   return {setting.operation->name,
           std::to_string(problem.n()),
           std::to_string(tile),
@@ -26,7 +28,7 @@ Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally
           milliseconds(graph.predict(1)),
           milliseconds(predicted),
           milliseconds(profile.measured),
-          fmt::format("{:+.1f}%", 100 * (compare::seconds(predicted) / compare::seconds(profile.measured) - 1))};
+          fmt::format("{:+.1f}%", 100 * (loops::seconds(predicted) / loops::seconds(profile.measured) - 1))};
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <random>
 
 using namespace test;
-using flag::compare::Duration;
-using flag::compare::TaskGraph;
+using flag::tools::loops::Duration;
+using flag::tools::loops::TaskGraph;
 using nlohmann::json;
 
 namespace {

@@ -6,10 +6,9 @@
 
 #include "tools/derive/partitioning.hpp"
 
-namespace flag::compare {
+namespace flag::tools::loops {
 namespace {
 
-using tools::loops::DefaultDevice, tools::loops::Sample;
 using Tasks = std::vector<std::size_t>;
 
 struct Chains {
@@ -104,7 +103,7 @@ Duration TaskGraph::predict(int workers) const {
   return now;
 }
 
-Profile profile(const Call& call, const Device& device, const Blocks& blocks, int rounds) {
+Profile profile_of(const Call& call, const Device& device, const Blocks& blocks, int rounds) {
   const DefaultDevice for_workspaces(device);
   const Sample operands(call, device);
   const Call& copy = operands.call();
@@ -135,4 +134,4 @@ Profile profile(const Call& call, const Device& device, const Blocks& blocks, in
   return {std::move(graph), fastest.time, residual, {copy.operands.begin(), copy.operands.end()}};
 }
 
-}  // namespace flag::compare
+}  // namespace flag::tools::loops

@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-namespace flag::compare {
+namespace flag::tools::loops {
 
 // Whole numbers, so that the trace page's copy of the model breaks every tie as this one does.
 using Duration = std::chrono::nanoseconds;
@@ -35,6 +35,6 @@ struct Profile {
 
 // Runs the call, with its plan, on copies of its operands on `device`: in each round on one worker, and as `blocks`
 // says. Every time is the best of the rounds.
-Profile profile(const Call& call, const Device& device, const Blocks& blocks, int rounds);
+Profile profile_of(const Call& call, const Device& device, const Blocks& blocks, int rounds);
 
-}  // namespace flag::compare
+}  // namespace flag::tools::loops

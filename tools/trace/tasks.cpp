@@ -1,17 +1,13 @@
-#include "tools/trace/tasks.hpp"
-
-#include "tools/derive/partitioning.hpp"
-
+// The part of a trace that runs by blocks: a plan's task graph, its timeline, and its predicted times.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tools/compare/table.hpp"
 #include "tools/trace/model.hpp"
+#include "tools/trace/trace.hpp"
 
 namespace flag::tools::loops {
 namespace {
-
-using compare::Profile, compare::seconds, compare::TaskGraph;
 
 constexpr double max_tasks = 200000;
 constexpr std::array<Dim, 6> usual_workers{1, 2, 4, 8, 16, 64};
@@ -83,7 +79,7 @@ void require_drawable(const Call& call, const Blocks& blocks) {
 
 Json traced_tasks(const Call& call, const Blocks& blocks, const TraceOptions& options) {
   const Device device = options.device ? *options.device : Device("cpu");
-  const Profile profile = compare::profile(call, device, blocks, device.on_host() ? 5 : 2);
+  const Profile profile = profile_of(call, device, blocks, device.on_host() ? 5 : 2);
   const TaskGraph& graph = profile.graph;
   const std::vector<std::size_t> path = graph.critical_path();
   std::size_t dependences = 0;

@@ -12,7 +12,6 @@
 #include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
 #include "tools/show/algorithm.hpp"
-#include "tools/trace/tasks.hpp"
 
 namespace flag::tools::loops {
 namespace {

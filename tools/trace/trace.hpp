@@ -38,4 +38,12 @@ std::string as_text(const Trace& trace);
 // A page that needs no other file.
 std::string as_html(const Trace& trace);
 
+// ---- The part of trace() that runs by blocks, in tasks.cpp ----
+
+// Throws if the graph would be too large to keep. `call` has its plan.
+void require_drawable(const Call& call, const Blocks& blocks);
+
+// Runs the call by blocks, and gives its figures. What only the page needs is under the key "drawing".
+Json traced_tasks(const Call& call, const Blocks& blocks, const TraceOptions& options);
+
 }  // namespace flag::tools::loops
