@@ -100,12 +100,10 @@ bool depends(const Call& later, const Call& earlier) {
   return meets_output(later, earlier) || meets_output(earlier, later);
 }
 
-// The model with these dimensions cut into equal parts.
-Partitioning model_of(const Call& whole, std::string_view dimensions, Dim parts) {
+// The model with each of these dimensions cut at the same edges.
+Partitioning model_of(const Call& whole, std::string_view dimensions, const Edges& edges) {
   Partitioning model{whole};
-  for (const char dimension : dimensions) {
-    for (Dim k = 0; k <= parts; ++k) model.cuts[dimension].push_back(k * model_size / parts);
-  }
+  for (const char dimension : dimensions) model.cuts[dimension] = edges;
   return model;
 }
 
@@ -115,20 +113,17 @@ std::vector<Dim> first_cuts(const Partitioning& halves, const Pme& pme) {
   return sizes;
 }
 
-bool has_several_outputs(const Operation& operation) {
-  return std::ranges::count(operation.parameters, Access::read, &Parameter::access) + 1 <
-         std::ssize(operation.parameters);
+void reject_if(bool offends, const Call& step, std::string_view what) {
+  if (offends) throw NotDerivable(fmt::format("its {} at {} {}", step.operation->name, place_of(step.site), what));
 }
 
 void require_derivable(const Call& step, const Partitioning& halves) {
-  const auto reject_if = [&](bool offends, std::string_view what) {
-    if (offends) throw NotDerivable(fmt::format("its {} at {} {}", step.operation->name, place_of(step.site), what));
-  };
-  for (const View& A : operands_of(step)) reject_if(!halves.operand_of(A), "uses a workspace");
-  for (const View& A : operands_of(step)) reject_if(!halves.cell_of(A), "works on a part of a quadrant, or on several");
-  reject_if(step.alpha.is_view() || step.beta.is_view(), "takes a scalar from a matrix");
-  reject_if(has_several_outputs(*step.operation), "has several outputs");
-  reject_if(!step.operation->attributes.empty(), "takes an attribute");
+  for (const View& A : operands_of(step)) reject_if(!halves.operand_of(A), step, "uses a workspace");
+  for (const View& A : operands_of(step))
+    reject_if(!halves.cell_of(A), step, "works on a part of a quadrant, or on several");
+  reject_if(step.alpha.is_view() || step.beta.is_view(), step, "takes a scalar from a matrix");
+  reject_if(has_several_outputs(*step.operation), step, "has several outputs");
+  reject_if(!step.operation->attributes.empty(), step, "takes an attribute");
 }
 
 // A derived loop can only pass alpha on, or its conjugate. The steps for a second alpha show any other use of it.
@@ -137,10 +132,8 @@ void require_alpha_unchanged(const std::vector<Call>& steps, Call whole, const P
   whole.alpha = 2.0 * whole.alpha.value();
   const std::vector<Call> others = steps_of(whole, pme, sizes);
   for (std::size_t k = 0; k < std::min(steps.size(), others.size()); ++k) {
-    const Call& step = steps[k];
-    if (step.alpha.value() == others[k].alpha.value() || step.alpha.value().real() == sample_alpha) continue;
-    throw NotDerivable(
-        fmt::format("its {} at {} takes a multiple of alpha", step.operation->name, place_of(step.site)));
+    const std::complex<double> alpha = steps[k].alpha.value();
+    reject_if(alpha != others[k].alpha.value() && alpha.real() != sample_alpha, steps[k], "takes a multiple of alpha");
   }
 }
 
@@ -151,8 +144,8 @@ class Deriver {
  public:
   Deriver(const Call& whole, const Pme& pme)
       : dimensions_(pme.dimensions),
-        halves_(model_of(whole, dimensions_, 2)),
-        thirds_(model_of(whole, dimensions_, 3)),
+        halves_(model_of(whole, dimensions_, {0, model_size / 2, model_size})),
+        thirds_(model_of(whole, dimensions_, {0, model_size / 3, 2 * model_size / 3, model_size})),
         steps_(steps_of(whole, pme, first_cuts(halves_, pme))) {
     for (const Call& step : steps_) require_derivable(step, halves_);
     require_alpha_unchanged(steps_, whole, pme, first_cuts(halves_, pme));
@@ -196,10 +189,8 @@ class Deriver {
 
   // The steps that have something to do when the boundary is at its start or, with `after`, at its end.
   Subset busy_at_end(std::span<const Axis> axes, bool after) const {
-    Partitioning end{halves_.whole};
-    for (const auto& [dimension, direction] : axes) {
-      end.cuts[dimension] = {0, (direction == forward) == after ? model_size : 0, model_size};
-    }
+    // Those are the boundaries of an iteration whose middle block is the whole.
+    const Partitioning end = model_of(halves_.whole, dimensions_, {0, 0, model_size, model_size}).boundary(axes, after);
     Subset busy = 0;
     for (std::size_t k = 0; k < steps_.size(); ++k) busy |= Subset{!is_idle(end.place(steps_[k], halves_))} << k;
     return busy;
@@ -263,7 +254,7 @@ void number_invariants(std::vector<Invariant>& invariants, const Operation& oper
   for (const Variant& variant : operation.variants) {
     const auto same = std::ranges::find(invariants, variant.invariant, &Invariant::text);
     const std::string name = variant_number_in(variant.name);
-    if (same != invariants.end() && same->name.empty() && !taken(name.empty() ? "?" : name)) same->name = name;
+    if (same != invariants.end() && same->name.empty() && !taken(name)) same->name = name;
   }
   int next = 1;
   for (Invariant& invariant : invariants) {

@@ -153,13 +153,12 @@ std::string factor_text(const View& A, const Naming& name, bool inverse) {
 
 std::string formula(const Call& call, const Naming& name, const std::string& old) {
   // A notation describes one output, and has no word for an attribute.
-  const auto is_written = [](const Parameter& parameter) { return parameter.access != Access::read; };
-  const bool is_described = !call.operation->notation.empty() && call.operation->attributes.empty() &&
-                            std::ranges::count_if(call.operation->parameters, is_written) == 1;
-  if (!is_described) return call_text(call, name, old);
+  const Operation& operation = *call.operation;
+  if (operation.notation.empty() || !operation.attributes.empty() || has_several_outputs(operation))
+    return call_text(call, name, old);
   const Call given = reduced(call);
   std::string text;
-  for (const Term& term : terms_of(*call.operation)) {
+  for (const Term& term : terms_of(operation)) {
     Scalar scalar = term.coefficient.empty() ? Scalar(1) : term.coefficient == "β" ? given.beta : given.alpha;
     if ((term.coefficient == "ᾱ") != output_of(given).is(View::conjugated)) scalar = conjugate(scalar);
     if (term.coefficient == "β" && scalar.is(0)) continue;

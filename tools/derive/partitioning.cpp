@@ -37,6 +37,11 @@ View viewed_like(const View& block, const View& model) {
   return (model.is(View::transposed) ? transpose(stored) : stored).toggled(model.object().flags & View::conjugated);
 }
 
+bool has_several_outputs(const Operation& operation) {
+  return std::ranges::count(operation.parameters, Access::read, &Parameter::access) + 1 <
+         std::ssize(operation.parameters);
+}
+
 bool writes(const Call& call, const View& A) {
   for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
     if (is_written(call, k) && overlap(call.operands[k], A)) return true;

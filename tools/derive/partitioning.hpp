@@ -31,6 +31,7 @@ inline std::span<const View> operands_of(const Call& call) {
 // The main output.
 inline const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
 inline bool is_written(const Call& call, std::size_t k) { return call.operation->parameters[k].access != Access::read; }
+bool has_several_outputs(const Operation& operation);
 // Whether any output of the call overlaps the view.
 bool writes(const Call& call, const View& A);
 // Whether an empty operand leaves the call nothing to do.
