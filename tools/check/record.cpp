@@ -172,8 +172,8 @@ class Recorder : public Observer {
     const auto counts = [&](char dimension) {
       return !has_diagonal || dimension == first || is_chosen(dimension, operation);
     };
-    if (counts(rows)) add(rows, down, {0, step.i, step.i + step.m, step.whole.length()});
-    if (counts(cols)) add(cols, across, {0, step.j, step.j + step.n, step.whole.width()});
+    if (counts(rows)) add(rows, down, row_edges_of(step));
+    if (counts(cols)) add(cols, across, col_edges_of(step));
     const Dim order = std::min(step.whole.length(), step.whole.width());
     if (has_diagonal && operand == operation.output() && down == forward && across == forward &&
         extent(uncut_.whole, first) == order) {

@@ -291,17 +291,29 @@ Derivation find_invariants(const Operation& operation) {
   return result;
 }
 
-// What a sweep would tell an observer once it has done so many rows or columns.
-std::vector<Exposure> exposures(const Call& call, std::span<const Axis> axes, Dim done) {
-  std::vector<Exposure> steps;
-  const auto add = [&](const auto& swept) { steps.push_back(swept.expose(forward, done, call.plan.block())); };
+// Runs the iteration of a derived loop that starts after so many rows or columns. An observer sees it as a sweep's.
+void iterate_once(const Invariant& invariant, const Call& call, Dim done) {
+  constexpr const char* file = "derived loop";
+  const auto expose = [&](const auto& swept) { return swept.expose(forward, done, call.plan.block()); };
+  Partitioning blocks{call};
+  std::vector<Exposure> exposed;
   for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    const auto [down, across] = directions_of(call.operation->parameters[k], axes);
-    if (down && across) add(grid(call.operands[k], *down, *across));
-    if (down && !across) add(rows(call.operands[k], *down));
-    if (across && !down) add(columns(call.operands[k], *across));
+    const Parameter& parameter = call.operation->parameters[k];
+    const View& A = call.operands[k];
+    const auto [down, across] = directions_of(parameter, invariant.axes);
+    if (down && across) exposed.push_back(expose(grid(A, *down, *across)));
+    if (down && !across) exposed.push_back(expose(rows(A, *down)));
+    if (across && !down) exposed.push_back(expose(columns(A, *across)));
+    if (down) blocks.cuts[parameter.rows] = row_edges_of(exposed.back());
+    if (across) blocks.cuts[parameter.cols] = col_edges_of(exposed.back());
   }
-  return steps;
+  for (const Exposure& step : exposed) core::note_repartition(step, {file, 0, nullptr});
+  for (int line = 0; Call& update : invariant.updates_on(blocks)) {
+    update.site = {file, ++line, nullptr};
+    if (update.operation == call.operation) update.plan = call.plan.inner();
+    submit(update);
+  }
+  for (const Exposure& step : exposed) core::note_continue(step, {file, 0, nullptr});
 }
 
 }  // namespace
@@ -329,27 +341,9 @@ const Derivation& derivation_of(const Operation& operation) {
 Variant loop_of(const Operation& operation, const Invariant& invariant) {
   if (!invariant.has_loop()) throw std::invalid_argument("the invariant has no loop");
   const auto loop = [invariant](const Call& call, const Cuts&) {
-    constexpr const char* file = "derived loop";
     Dim longest = 0;
     for (const Axis& axis : invariant.axes) longest = std::max(longest, extent(call, axis.dimension));
-    for (Dim done = 0; done < longest; done += call.plan.block()) {
-      Partitioning blocks{call};
-      for (const auto& [dimension, direction] : invariant.axes) {
-        const Dim size = extent(call, dimension);
-        const Dim behind = std::min(done, size);
-        const Dim step = std::min(call.plan.block(), size - behind);
-        const Dim first = direction == forward ? behind : size - behind - step;
-        blocks.cuts[dimension] = {0, first, first + step, size};
-      }
-      const std::vector<Exposure> exposed = exposures(call, invariant.axes, done);
-      for (const Exposure& step : exposed) core::note_repartition(step, {file, 0, nullptr});
-      for (int line = 0; Call& update : invariant.updates_on(blocks)) {
-        update.site = {file, ++line, nullptr};
-        if (update.operation == call.operation) update.plan = call.plan.inner();
-        submit(update);
-      }
-      for (const Exposure& step : exposed) core::note_continue(step, {file, 0, nullptr});
-    }
+    for (Dim done = 0; done < longest; done += call.plan.block()) iterate_once(invariant, call, done);
   };
   return {invariant.name, {loop, operation.parameters.size(), takes_alpha(operation), true}, invariant.text};
 }

@@ -59,6 +59,9 @@ std::pair<Way, Way> directions_of(int source);
 
 // Where the blocks along a dimension begin and end: 0 first, and its size last.
 using Edges = std::vector<Dim>;
+// The edges of the three blocks into which one step of a loop cuts an operand's rows, and its columns.
+inline Edges row_edges_of(const Exposure& step) { return {0, step.i, step.i + step.m, step.whole.length()}; }
+inline Edges col_edges_of(const Exposure& step) { return {0, step.j, step.j + step.n, step.whole.width()}; }
 
 // One block of one operand.
 struct Cell {

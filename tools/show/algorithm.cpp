@@ -90,22 +90,20 @@ Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
   while (k < operands_of(whole).size() && (!whole.operation->parameters[k].shape || is_used(is_operand))) ++k;
   if (!iteration.workspace || k == operands_of(whole).size()) return iteration;
   const Exposure exposed = *iteration.workspace;
-  const auto& [W, i, j, m, n, taken_from] = exposed;
+  const View& W = exposed.whole;
   // The listing would call any other workspace W too.
-  const auto is_another = [&](const View& A) {
-    return !iteration.blocks.operand_of(A) && !same_storage(A, exposed.whole);
-  };
+  const auto is_another = [&](const View& A) { return !iteration.blocks.operand_of(A) && !same_storage(A, W); };
   if (W.is(View::transposed | View::reversed) || box_of(W) != Box{0, 0, W.length(), W.width()} || is_used(is_another))
     return iteration;
 
-  const auto [down, across] = directions_of(taken_from);
+  const auto [down, across] = directions_of(exposed.taken_from);
   const auto cut = [&](char dimension, Way way, const Edges& edges) {
     if (!way) return;
     iteration.blocks.cuts[dimension] = edges;
     iteration.axes.push_back({dimension, *way});
   };
-  cut('v', down, {0, i, i + m, W.length()});
-  cut('w', across, {0, j, j + n, W.width()});
+  cut('v', down, row_edges_of(exposed));
+  cut('w', across, col_edges_of(exposed));
   renamed = *whole.operation;
   renamed.parameters[k] = {
       .name = 'W', .access = Access::write, .rows = 'v', .cols = 'w', .shape = renamed.parameters[k].shape};
