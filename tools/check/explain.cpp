@@ -102,7 +102,7 @@ class Explanation {
   }
 
   void should_hold(const Cell& cell) {
-    if (!invariant_ || !invariant_->iterate || is_left_out(cell, invariant_->iterate->blocks)) return;
+    if (!invariant_ || !invariant_->iterate || is_left_out(cell, invariant_->thirds)) return;
     const Iterate& iterate = *invariant_->iterate;
     const std::string contents = iterate.after.of(cell), in_full = iterate.after.in_full(cell);
     row("It should hold", contents == in_full ? contents : contents + " = " + in_full);

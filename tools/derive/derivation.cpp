@@ -237,7 +237,8 @@ class Deriver {
             .text = fmt::to_string(fmt::join(Contents(halves_, steps_, chosen).equations(), ", ")),
             .axes = axes,
             .establish = establish,
-            .iterate = Iterate{thirds_, {thirds_, all, before}, {thirds_, all, after}},
+            .iterate = Iterate{{thirds_, all, before}, {thirds_, all, after}},
+            .thirds = thirds_,
             .updates = difference(after, before)};
   }
 
@@ -319,16 +320,14 @@ void iterate_once(const Invariant& invariant, const Call& call, Dim done) {
 }  // namespace
 
 std::vector<std::string> Invariant::update_texts() const {
-  std::vector<std::string> texts;
-  if (!iterate) return texts;
-  for (const Call& update : updates) texts.push_back(Notation(iterate->blocks).statement(update));
+  std::vector<std::string> texts(updates.size());
+  std::ranges::transform(updates, texts.begin(), [&](const Call& each) { return Notation(thirds).statement(each); });
   return texts;
 }
 
 std::vector<Call> Invariant::updates_on(const Partitioning& blocks) const {
-  std::vector<Call> placed;
-  if (!iterate) return placed;
-  for (const Call& update : updates) placed.push_back(blocks.place(update, iterate->blocks));
+  std::vector<Call> placed = updates;
+  for (Call& update : placed) update = blocks.place(update, thirds);
   return placed;
 }
 

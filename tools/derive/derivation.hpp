@@ -5,9 +5,8 @@
 
 namespace flag::tools::loops {
 
-// What the derivation knows of one iteration, on the blocks of a model that is cut in three.
+// What the blocks hold around the updates of one iteration.
 struct Iterate {
-  Partitioning blocks;
   Contents before, after;
 };
 
@@ -19,8 +18,10 @@ struct Invariant {
   // Turns original operands into what they hold when the loop has reached the cuts.
   std::function<void(const Partitioning& halves)> establish;
   std::optional<Iterate> iterate{};  // none if it is stated, not derived
-  // The loop's body, on the blocks of `iterate`. There is none if it is stated, or if the loop would have to undo work.
+  Partitioning thirds{};             // the model, cut in three, whose blocks `iterate` and `updates` are on
+  // The loop's body. There is none if the invariant is stated, or if the loop would have to undo work.
   std::vector<Call> updates{};
+  std::string file{};  // that emit() has written the loop to
 
   bool has_loop() const { return !updates.empty(); }
   // The updates as formulas, such as "A11 := chol(A11)".

@@ -26,10 +26,6 @@ std::vector<Invariant> invariants_by_variant(const Operation& operation) {
   return invariants;
 }
 
-std::string file_of(const Invariant& invariant, const Derived& derived) {
-  return derived.files.contains(invariant.name) ? derived.files.at(invariant.name) : "";
-}
-
 }  // namespace
 
 Derived derive(const Selection& selection, std::optional<Type> type) {
@@ -51,7 +47,7 @@ Derived derive(const Selection& selection, std::optional<Type> type) {
                     "right block by block, as {} shows.\n{}",
                     operation.name, invariant.name, verdict.message));
   }
-  return {selection, invariants, obstacle};
+  return {{invariants, obstacle}, selection};
 }
 
 void emit(Derived& derived, const std::filesystem::path& folder) {
@@ -62,11 +58,11 @@ void emit(Derived& derived, const std::filesystem::path& folder) {
     throw std::system_error(error, "cannot create " + folder.string());
   }
   io::OutputFiles written;
-  for (const Invariant& invariant : derived.invariants) {
+  for (Invariant& invariant : derived.invariants) {
     if (!invariant.has_loop()) continue;
     const std::string function = operation->name + "_" + invariant.name;
     const std::string code = in_cpp({*operation, invariant, function, true, true, definition});
-    const std::string path = derived.files[invariant.name] = folder / (function + ".cpp");
+    const std::string path = invariant.file = folder / (function + ".cpp");
     if (std::ifstream old(path); old && std::string(std::istreambuf_iterator<char>(old), {}) != code) {
       throw std::invalid_argument(path +
                                   " holds something else, which would be lost; remove it, or name another folder");
@@ -83,7 +79,7 @@ Json as_json(const Derived& derived) {
                                   {"sweep", describe(invariant.axes)},
                                   {"invariant", invariant.text},
                                   {"updates", invariant.has_loop() ? Json(invariant.update_texts()) : Json()},
-                                  {"file", or_null(file_of(invariant, derived))}});
+                                  {"file", or_null(invariant.file)}});
   }
   return object;
 }
@@ -94,9 +90,8 @@ std::string as_text(const Derived& derived) {
       fmt::format("{} has {} invariant{}, {} with a loop that undoes no work.\n", derived.selection.operation->name,
                   count, count == 1 ? "" : "s", std::ranges::count_if(derived.invariants, &Invariant::has_loop));
   for (const Invariant& invariant : derived.invariants) {
-    const std::string file = file_of(invariant, derived);
     text += fmt::format("\n{}, {}{}\n  Invariant: {}\n", invariant.name, describe(invariant.axes),
-                        file.empty() ? "" : ", in " + file, invariant.text);
+                        invariant.file.empty() ? "" : ", in " + invariant.file, invariant.text);
     for (const std::string& update : invariant.update_texts()) text += "    " + update + "\n";
     if (!invariant.has_loop()) text += "    No loop: each iteration would have to undo work of the one before.\n";
   }

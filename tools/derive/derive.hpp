@@ -8,11 +8,8 @@
 namespace flag::tools::loops {
 
 // The invariants that an operation's PMEs give.
-struct Derived {
+struct Derived : Derivation {
   Selection selection;
-  std::vector<Invariant> invariants;
-  std::string obstacle;                        // why another of its PMEs is outside the derivable class, if one is
-  std::map<std::string, std::string> files{};  // the path that emit() wrote for each invariant's name
 };
 
 // Derives the invariants, and checks each loop in the type, or in all four. Throws Failure if no PME is derivable or a

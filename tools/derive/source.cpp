@@ -123,11 +123,10 @@ std::string call_code(const Call& call, const Partitioning& model) {
 }
 
 std::string updates_code(const Invariant& invariant) {
-  if (!invariant.iterate) return "";
   std::vector<std::string> calls;
   std::size_t width = 0;
   for (const Call& update : invariant.updates) {
-    width = std::max(width, calls.emplace_back(call_code(update, invariant.iterate->blocks)).size());
+    width = std::max(width, calls.emplace_back(call_code(update, invariant.thirds)).size());
   }
   const std::vector<std::string> texts = invariant.update_texts();
   std::string code;
