@@ -51,13 +51,10 @@ std::optional<std::string> as_diagonal_scaling(std::span<const Step> loop, const
 // "A11, A21 := inner loop of scal, gemv"
 std::string as_inner_loop(std::span<const Step> loop, const Partitioning& blocks, Notation& notation) {
   std::vector<std::string> targets, routines;
-  const auto note = [](std::vector<std::string>& names, const std::string& name) {
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  };
   for (const Step& step : loop) {
-    note(routines, step.call.operation->name);
+    add_once(routines, step.call.operation->name);
     for (const Cell& cell : blocks.cells()) {
-      if (writes(step.call, blocks.block(cell))) note(targets, name_of(cell, blocks));
+      if (writes(step.call, blocks.block(cell))) add_once(targets, name_of(cell, blocks));
     }
   }
   if (targets.empty()) targets.push_back(notation.name(output_of(loop[0].call)));

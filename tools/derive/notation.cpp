@@ -58,6 +58,12 @@ bool is_left_out(const Cell& cell, const Partitioning& blocks) {
   return (A.is(View::lower) && cell.i < cell.j) || (A.is(View::upper) && cell.i > cell.j);
 }
 
+std::size_t add_once(std::vector<std::string>& list, const std::string& text) {
+  const std::size_t index = std::ranges::find(list, text) - list.begin();
+  if (index == list.size()) list.push_back(text);
+  return index;
+}
+
 std::string describe(std::span<const Axis> axes) {
   std::string text;
   for (const auto& [dimension, direction] : axes) {

@@ -14,6 +14,9 @@ std::string name_of(const Cell& cell, const Partitioning& blocks);
 // Whether the block lies in the triangle that its operand leaves out.
 bool is_left_out(const Cell& cell, const Partitioning& blocks);
 
+// The index of a text in a list, to which it is added if it is new.
+std::size_t add_once(std::vector<std::string>& list, const std::string& text);
+
 // "forward through m, backward through n"
 std::string describe(std::span<const Axis> axes);
 

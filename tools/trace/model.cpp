@@ -4,8 +4,6 @@
 #include <numeric>
 #include <queue>
 
-#include "tools/derive/partitioning.hpp"
-
 namespace flag::tools::loops {
 namespace {
 
@@ -131,7 +129,7 @@ Profile profile_of(const Call& call, const Device& device, const Blocks& blocks,
   graph.tasks = std::move(fastest.tasks);
   const DefaultDevice on_cpu;
   const double residual = call.operation->residual(call, device.on_host() ? copy : Sample(copy).call());
-  return {std::move(graph), fastest.time, residual, {copy.operands.begin(), copy.operands.end()}};
+  return {std::move(graph), fastest.time, residual, {copy}};
 }
 
 }  // namespace flag::tools::loops

@@ -1,9 +1,9 @@
 // The task graph of a call that runs by blocks, and a model of its run on any number of workers.
 #pragma once
 
-#include <flamegpu/flag.hpp>
-
 #include <chrono>
+
+#include "tools/derive/partitioning.hpp"
 
 namespace flag::tools::loops {
 
@@ -30,7 +30,7 @@ struct Profile {
   TaskGraph graph;  // its tasks have the places and times of the fastest run on all the workers
   Duration measured{};
   double residual = 0;
-  std::vector<FLAG_Obj> operands{};  // that the tasks' outputs may be parts of; their storage is gone
+  Partitioning operands{};  // that the tasks' outputs may be parts of; their storage is gone
 };
 
 // Runs the call, with its plan, on copies of its operands on `device`: in each round on one worker, and as `blocks`

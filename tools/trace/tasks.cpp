@@ -32,16 +32,12 @@ Json drawing_of(const Profile& profile, const Device& device, const std::vector<
     names.push_back(device.on_host() ? fmt::format("core {}", place.second)
                                      : fmt::format("GPU {}, stream {}", place.first, place.second));
   }
-  const auto place_in = [](const auto& list, const auto& found) {
-    return found == list.end() ? -1 : found - list.begin();
-  };
   Json tasks = Json::array();
   for (const TaskRecord& task : graph.tasks) {
-    if (std::ranges::find(kinds, task.operation) == kinds.end()) kinds.push_back(task.operation);
-    const auto holds = [&](const View& A) { return same_storage(A, task.output); };
     const auto [row, col, m, n] = box_of(task.output);
-    const auto kind = place_in(kinds, std::ranges::find(kinds, task.operation));
-    const auto operand = place_in(profile.operands, std::ranges::find_if(profile.operands, holds));
+    const std::size_t kind = add_once(kinds, task.operation);
+    const auto whole = profile.operands.operand_of(task.output);
+    const Dim operand = whole ? static_cast<Dim>(*whole) : -1;
     const auto cost = graph.costs[tasks.size()].count();
     const std::size_t worker = rows.at({task.device, task.worker});
     const auto start = std::llround(1e9 * task.start), end = std::llround(1e9 * task.end);

@@ -29,38 +29,27 @@ std::string short_name(const Site& site) {
   return file.substr(file.rfind("/algorithms/") + 1);
 }
 
-// A run repeats a few texts many times, so the page holds each once.
-class Texts {
- public:
-  std::size_t id(const std::string& text) {
-    const auto [place, is_new] = ids_.emplace(text, all.size());
-    if (is_new) all.push_back(text);
-    return place->second;
+// The line of code that made a call, without its indentation. Empty if it cannot be read.
+std::string source_line(const Site& site) {
+  std::string file = site.file ? site.file : "", line;
+  std::error_code missing;
+  if (file.starts_with(FLAG_CHECKOUT "/algorithms/") || !std::filesystem::exists(file, missing)) {
+    file = own_sources() / short_name(site);
   }
-
-  std::size_t source_line(const Site& site) {
-    std::string file = site.file ? site.file : "";
-    auto [lines, is_new] = files_.try_emplace(file);
-    std::error_code missing;
-    if (is_new && (file.starts_with(FLAG_CHECKOUT "/algorithms/") || !std::filesystem::exists(file, missing))) {
-      file = own_sources() / short_name(site);
-    }
-    if (is_new && std::filesystem::is_regular_file(file, missing)) {
-      std::ifstream in(file);
-      for (std::string line; std::getline(in, line);) {
-        line.erase(0, line.find_first_not_of(" \t"));
-        lines->second.push_back(line.substr(0, std::min<std::size_t>(line.find('\r'), 200)));
-      }
-    }
-    return id(site.line > 0 && site.line <= std::ssize(lines->second) ? lines->second[site.line - 1] : "");
+  if (!std::filesystem::is_regular_file(file, missing)) return "";
+  std::ifstream in(file);
+  for (int number = 0; number < site.line; ++number) {
+    if (!std::getline(in, line)) return "";
   }
+  line.erase(0, line.find_first_not_of(" \t"));
+  return line.substr(0, std::min<std::size_t>(line.find('\r'), 200));
+}
 
-  std::vector<std::string> all;
+// The page's number for a view's triangle: 1 for the lower, -1 for the upper, and 0 for none.
+int triangle_of(const View& A) { return A.is(View::lower) - A.is(View::upper); }
 
- private:
-  std::map<std::string, std::size_t> ids_;
-  std::map<std::string, std::vector<std::string>> files_;
-};
+// A run repeats a few texts many times, so the page holds each once and refers to it by its index.
+using Texts = std::vector<std::string>;
 
 // One plan's run, as the page's script reads it.
 class RunSteps {
@@ -132,7 +121,7 @@ class RunSteps {
   // leaves out has no name, and one that is never written has no writes.
   Json block(const Cell& cell, const Partitioning& blocks, std::size_t first_call) const {
     if (is_left_out(cell, blocks)) return {cell.operand, cell.i, cell.j};
-    Json entry{cell.operand, cell.i, cell.j, texts_.id(name_of(cell, blocks))};
+    Json entry{cell.operand, cell.i, cell.j, add_once(texts_, name_of(cell, blocks))};
     const auto hits = [A = blocks.block(cell)](const auto& write) { return overlap(write.second, A); };
     const auto first = std::find_if(writes_.begin(), writes_.end(), hits);
     if (first == writes_.end()) return entry;
@@ -155,24 +144,18 @@ class RunSteps {
         // An inner loop is drawn as the blocks that it touches.
         for (const Cell& cell : steps.size() > 1 ? blocks.cells() : std::vector<Cell>(1)) {
           const View part = steps.size() > 1 ? blocks.block(cell) : A;
-          const Box box = box_of(part);
           if (!overlap(part, A)) continue;
-          const Json area{*operand,
-                          int{is_written(step.call, k)},
-                          box.row,
-                          box.col,
-                          box.m,
-                          box.n,
-                          part.is(View::lower) - part.is(View::upper)};
+          const auto [row, col, m, n] = box_of(part);
+          const Json area{*operand, int{is_written(step.call, k)}, row, col, m, n, triangle_of(part)};
           if (std::find(areas.begin(), areas.end(), area) == areas.end()) areas.push_back(area);
         }
       }
     }
     const std::string place = place_of({short_name(site).c_str(), site.line, nullptr});
     return {index,
-            texts_.id(line.text),
-            texts_.id(place),
-            texts_.source_line(site),
+            add_once(texts_, line.text),
+            add_once(texts_, place),
+            add_once(texts_, source_line(site)),
             areas,
             int{steps.size() == 1 && is_idle(steps[0].call)}};
   }
@@ -293,8 +276,7 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
       {"operation", operation.name}, {"summary", operation.summary}, {"type", name_of(options.type)}, {"n", options.n}};
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
     const View& A = sample.call().operands[k];
-    data["operands"].push_back(
-        {{"input", !is_written(sample.call(), k)}, {"triangle", A.is(View::lower) - A.is(View::upper)}});
+    data["operands"].push_back({{"input", !is_written(sample.call(), k)}, {"triangle", triangle_of(A)}});
   }
 
   // Each plan runs on each size of tiles. All are found to be small enough before the first starts.
@@ -311,7 +293,7 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
   }
   Texts texts;
   for (const auto& [call, blocks] : runs) data["plans"].push_back(traced(selection, call, blocks, options, texts));
-  data["texts"] = texts.all;
+  data["texts"] = texts;
   data["workers"] = options.workers.empty() ? 8 : options.workers.back();
   return {std::move(data)};
 }
