@@ -50,9 +50,8 @@ Verdict check(const Loop& loop, const CheckOptions& options = {});
 // the residual asks for, and std::invalid_argument if there is no residual.
 void check_definition(const Operation& operation);
 
-// The verdict with the keys of `flag check --json`, and as that command prints it.
+// The verdict with the keys of `flag check --json`.
 Json as_json(const Verdict& verdict);
-std::string as_text(const Verdict& verdict);
 // A text that is not known is null in JSON.
 Json or_null(const std::string& text);
 

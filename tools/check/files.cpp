@@ -141,14 +141,13 @@ Json as_json(const CheckReport& report) {
   return object;
 }
 
-std::string as_text(const Verdict& verdict) {
-  return fmt::format("{}: {}, a variant of {}{}\n{}\n", verdict.ok ? "ok" : "FAILED", verdict.name, verdict.operation,
-                     verdict.file.empty() ? "" : " in " + verdict.file, verdict.message);
-}
-
 std::string as_text(const CheckReport& report) {
   std::string text;
-  for (const Verdict& verdict : report.verdicts) text += (text.empty() ? "" : "\n") + as_text(verdict);
+  for (const Verdict& verdict : report.verdicts) {
+    text += fmt::format("{}{}: {}, a variant of {}{}\n{}\n", text.empty() ? "" : "\n", verdict.ok ? "ok" : "FAILED",
+                        verdict.name, verdict.operation, verdict.file.empty() ? "" : " in " + verdict.file,
+                        verdict.message);
+  }
   return text;
 }
 

@@ -37,7 +37,7 @@ Lines draw(const Figure& figure) {
   return lines;
 }
 
-// Sets the parts side by side, with their middle lines level.
+// Sets the parts side by side, with their middle lines level. A single part is only indented.
 std::string beside(std::size_t indent, const std::vector<Lines>& parts) {
   std::size_t height = 0;
   for (const Lines& part : parts) height = std::max(height, part.size());
@@ -53,30 +53,24 @@ std::string beside(std::size_t indent, const std::vector<Lines>& parts) {
   return text;
 }
 
-std::string indented(std::size_t indent, const Lines& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += std::string(indent, ' ') + line + "\n";
-  return text;
-}
-
 std::string listing(const Algorithm& algorithm) {
   std::string text = fmt::format("Algorithm {}: {}\n", algorithm.name, algorithm.heading);
   if (!algorithm.invariant.empty()) text += "Invariant: " + algorithm.invariant + "\n";
   if (!algorithm.remark.empty()) text += algorithm.remark + "\n";
-  text += indented(2, algorithm.prologue) + (algorithm.operands.empty() ? "" : "  Partition\n");
+  text += beside(2, {algorithm.prologue}) + (algorithm.operands.empty() ? "" : "  Partition\n");
   for (const CutOperand& cut : algorithm.operands) {
     text += beside(4, {{cut.letter + " →"}, draw(cut.halves), {cut.starts.empty() ? "" : "where " + cut.starts}});
   }
-  if (algorithm.guard.empty()) return text + indented(2, algorithm.updates);
+  if (algorithm.guard.empty()) return text + beside(2, {algorithm.updates});
 
   text += "  while " + algorithm.guard + " do\n    Repartition\n";
   for (const CutOperand& cut : algorithm.operands) {
     text += beside(6, {draw(cut.halves), {"→"}, draw(cut.repartitioned), {"where " + cut.middle}});
   }
   const std::string rule = "    " + fmt::format("{:─<48}\n", "");
-  text += rule + indented(4, algorithm.updates) + rule + "    Continue with\n";
+  text += rule + beside(4, {algorithm.updates}) + rule + "    Continue with\n";
   for (const CutOperand& cut : algorithm.operands) text += beside(6, {draw(cut.halves), {"←"}, draw(cut.continued)});
-  return text + "  endwhile\n" + indented(2, algorithm.epilogue);
+  return text + "  endwhile\n" + beside(2, {algorithm.epilogue});
 }
 
 }  // namespace
