@@ -3,7 +3,6 @@
 
 #include "tools/check/trial.hpp"
 #include "tools/derive/derive.hpp"
-#include "tools/derive/formula.hpp"
 #include "tools/derive/source.hpp"
 #include "tools/show/algorithm.hpp"
 #include "tools/trace/trace.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "tools/check/trial.hpp"
-#include "tools/derive/formula.hpp"
 
 namespace flag::tools::loops {
 namespace {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "tools/check/trial.hpp"
-#include "tools/derive/formula.hpp"
 
 namespace flag::tools::loops {
 namespace {

@@ -1,9 +1,10 @@
-#include "tools/derive/formula.hpp"
-
+// One call as a formula, which comes from its operation's notation.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <sstream>
+
+#include "tools/derive/notation.hpp"
 
 namespace flag::tools::loops {
 namespace {

@@ -1,7 +1,5 @@
 #include "tools/derive/notation.hpp"
 
-#include "tools/derive/formula.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "tools/derive/formula.hpp"
-
 namespace flag::tools::loops {
 namespace {
 
