@@ -15,8 +15,7 @@ namespace {
 constexpr std::clock_t search_time = 3 * CLOCKS_PER_SEC / 2;
 
 void require_residual(const Operation& operation) {
-  if (operation.residual) return;
-  throw std::invalid_argument(operation.name + " has no residual, so nothing says what its result should be");
+  if (!operation.residual) reject("{} has no residual, so nothing says what its result should be", operation.name);
 }
 
 // Sizes that the block size does and does not divide, smaller than a block, 1 and 0. They are in the type that is

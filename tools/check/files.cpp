@@ -66,19 +66,18 @@ std::vector<Verdict> check_each(const Program& program, double timeout, CheckOpt
 }
 
 [[noreturn]] void reject_unmarked(const std::string& operation) {
-  throw std::invalid_argument(fmt::format(
-      "found no variant{0}. Mark one with a line FLAG_VARIANT({1}, my_loop); or give --op {1} --function my_loop",
-      operation.empty() ? "" : " of " + operation, operation.empty() ? "OP" : operation));
+  reject("found no variant{0}. Mark one with a line FLAG_VARIANT({1}, my_loop); or give --op {1} --function my_loop",
+         operation.empty() ? "" : " of " + operation, operation.empty() ? "OP" : operation);
 }
 
 }  // namespace
 
 void Sources::validate() const {
-  if (operation.empty() && files.empty()) throw std::invalid_argument("an operation (OP) or a source file is required");
+  if (operation.empty() && files.empty()) reject("an operation (OP) or a source file is required");
   const bool sensible = timeout > 0 && timeout < 1e6;  // which NaN is not
-  if (!sensible) throw std::invalid_argument("--timeout must be a positive number of seconds");
+  if (!sensible) reject("--timeout must be a positive number of seconds");
   if (function.empty()) return;
-  if (operation.empty() || files.empty()) throw std::invalid_argument("--function needs --op and a source file");
+  if (operation.empty() || files.empty()) reject("--function needs --op and a source file");
   for (const std::string& name : {operation, function}) require_identifier(name);
 }
 
@@ -108,8 +107,7 @@ Selection load(const Sources& sources, std::optional<Type> type, Optimize optimi
   if (found.empty()) std::ranges::transform(definitions, std::back_inserter(found), &Announced::operation);
   if (found.empty()) reject_unmarked(sources.operation);
   if (const auto pair = std::ranges::adjacent_find(found, std::not_equal_to()); pair != found.end()) {
-    throw std::invalid_argument(
-        fmt::format("the files have both {} and {}; choose with --op", pair[0]->name, pair[1]->name));
+    reject("the files have both {} and {}; choose with --op", pair[0]->name, pair[1]->name);
   }
   const auto definition = std::ranges::find(definitions, found[0], &Announced::operation);
   return {found[0], definition != definitions.end() ? definition->site.file : "", loops};

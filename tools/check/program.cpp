@@ -25,14 +25,14 @@ std::string read_source(const fs::path& source) {
   const std::string name = source.string();
   if (!is_c(source) &&
       std::ranges::count(Words{".cpp", ".cc", ".cxx", ".c++", ".C"}, source.extension().string()) == 0) {
-    throw std::invalid_argument(name + " is not a C or C++ source file; its name must end in .c or .cpp");
+    reject("{} is not a C or C++ source file; its name must end in .c or .cpp", name);
   }
   std::ifstream file(source, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
-  if (!fs::is_regular_file(source)) throw std::invalid_argument(name + " is not a file");
+  if (!fs::is_regular_file(source)) reject("{} is not a file", name);
   std::string text(std::istreambuf_iterator<char>(file), {});
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw std::invalid_argument(name + " is saved as UTF-16, which compilers do not read; save it as UTF-8");
+    reject("{} is saved as UTF-16, which compilers do not read; save it as UTF-8", name);
   }
   return text;
 }
@@ -139,18 +139,18 @@ Program::Program(Sources sources, Optimize optimize) : sources_(std::move(source
                     Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions", "-o", stem + ".so", objects.back()} + archive +
                     Words{library_file().string(), "-lm"});
   }
-  if (!function.empty() && !found) throw std::invalid_argument("no file defines a function " + function);
+  if (!function.empty() && !found) reject("no file defines a function {}", function);
 
   if (!run_programs(compiles, *folder_)) {
     std::string culprits;
     for (std::size_t k = 0; k < objects.size(); ++k) {
       if (!fs::exists(objects[k])) culprits += (culprits.empty() ? ": " : ", ") + files[k];
     }
-    throw std::invalid_argument("the code does not compile" + culprits);
+    reject("the code does not compile{}", culprits);
   }
   if ((!archive.empty() && !run_programs({Words{"ar", "rcs"} + archive + objects}, *folder_)) ||
       !run_programs(links, *folder_)) {
-    throw std::invalid_argument("the code does not link; name every source file that it needs");
+    reject("the code does not link; name every source file that it needs");
   }
 }
 

@@ -336,7 +336,7 @@ const Derivation& derivation_of(const Operation& operation) {
 }
 
 Variant loop_of(const Operation& operation, const Invariant& invariant) {
-  if (!invariant.has_loop()) throw std::invalid_argument("the invariant has no loop");
+  if (!invariant.has_loop()) reject("the invariant has no loop");
   const auto loop = [invariant](const Call& call, const Cuts&) {
     Dim longest = 0;
     for (const Axis& axis : invariant.axes) longest = std::max(longest, extent(call, axis.dimension));

@@ -15,7 +15,7 @@ namespace {
 // Variants that differ only in their workspace share an invariant, so it is listed again under each one's number.
 std::vector<Invariant> invariants_by_variant(const Operation& operation) {
   auto [invariants, obstacle] = derivation_of(operation);
-  if (invariants.empty()) throw std::invalid_argument(obstacle + ", and no variant states its invariant as code");
+  if (invariants.empty()) reject("{}, and no variant states its invariant as code", obstacle);
   for (const Variant& variant : operation.variants) {
     const std::string name = variant_number_in(variant.name);
     const auto shared = std::ranges::find(invariants, variant.invariant, &Invariant::text);
@@ -64,8 +64,7 @@ void emit(Derived& derived, const std::filesystem::path& folder) {
     const std::string code = in_cpp({*operation, invariant, function, true, true, definition});
     const std::string path = invariant.file = folder / (function + ".cpp");
     if (std::ifstream old(path); old && std::string(std::istreambuf_iterator<char>(old), {}) != code) {
-      throw std::invalid_argument(path +
-                                  " holds something else, which would be lost; remove it, or name another folder");
+      reject("{} holds something else, which would be lost; remove it, or name another folder", path);
     }
     written.add(path).write(code);
   }
@@ -99,9 +98,7 @@ std::string as_text(const Derived& derived) {
 }
 
 Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language) {
-  if (language != "c" && language != "cpp" && language != "c++") {
-    throw std::invalid_argument(fmt::format("--lang is c or cpp, and not '{}'", language));
-  }
+  if (language != "c" && language != "cpp" && language != "c++") reject("--lang is c or cpp, and not '{}'", language);
   const Operation& operation = *selection.operation;
   const std::string prefix = variant.starts_with("unb_") ? "unb_" : "", name = variant.substr(prefix.size());
   std::string known;
@@ -118,9 +115,8 @@ Skeleton skeleton(const Selection& selection, const std::string& variant, const 
     return {file.function, invariant.text, language == "c" ? in_c(file) : in_cpp(file),
             invariant.iterate && !invariant.has_loop()};
   }
-  throw std::invalid_argument(
-      fmt::format("{}; give --variant and one of these:{}",
-                  name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known));
+  reject("{}; give --variant and one of these:{}",
+         name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known);
 }
 
 }  // namespace flag::tools::loops

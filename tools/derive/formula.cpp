@@ -15,8 +15,7 @@ Factor parse_factor(const Operation& operation, const std::string& word) {
   const std::string rest = word.substr(at + 1);
   if (parameter == operation.parameters.end() ||
       (at > 0 ? rest != ")" : !rest.empty() && rest != "ᵀ" && rest != "ᴴ" && rest != "⁻¹")) {
-    throw std::invalid_argument(
-        fmt::format("'{}' in the notation of {} is neither an operand nor a coefficient", word, operation.name));
+    reject("'{}' in the notation of {} is neither an operand nor a coefficient", word, operation.name);
   }
   const auto operand = static_cast<std::size_t>(parameter - operation.parameters.begin());
   return at > 0 ? Factor{operand, word.substr(0, at - 1), ""} : Factor{operand, "", rest};

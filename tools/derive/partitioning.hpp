@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "tools/reject.hpp"  // for all the tools that work on loops
+
 namespace flag::tools::loops {
 
 // The rectangle that a view covers, as its storage holds it.

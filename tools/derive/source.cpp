@@ -173,7 +173,7 @@ bool is_crossed(const Invariant& invariant) { return invariant.iterate && invari
 void require_identifier(const std::string& name) {
   const auto is_allowed = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) || c == '_'); };
   if (!name.empty() && std::ranges::all_of(name, is_allowed) && !std::isdigit(name[0])) return;
-  throw std::invalid_argument(fmt::format("'{}' is not a name in C", name));
+  reject("'{}' is not a name in C", name);
 }
 
 std::string in_cpp(const SourceFile& file) {
@@ -181,7 +181,7 @@ std::string in_cpp(const SourceFile& file) {
   for (const std::string& line : preamble(file)) code += line.empty() ? "//\n" : "// " + line + "\n";
   code += "#include <flamegpu/flag.hpp>\n\n";
   if (file.definition.find_first_of("\"\n") != std::string::npos) {
-    throw std::invalid_argument(file.definition + " cannot be named in an #include line; rename it");
+    reject("{} cannot be named in an #include line; rename it", file.definition);
   }
   if (!file.definition.empty()) code += fmt::format("#include \"{}\"\n\n", file.definition);
   code += fmt::format("using namespace flag;\n\nstatic void {}({}{}{}{}) {{\n", file.function,
@@ -194,9 +194,8 @@ std::string in_cpp(const SourceFile& file) {
   if (file.scaffold) code += file.scaffold->cpp_before;
   const std::vector<Cutting> cuts = cuttings(file);
   if (cuts.size() > 3) {
-    throw std::invalid_argument(fmt::format(
-        "{} of {} partitions {} operands, and sweep takes at most three, so its loop cannot be written as C++",
-        file.invariant.name, file.operation.name, cuts.size()));
+    reject("{} of {} partitions {} operands, and sweep takes at most three, so its loop cannot be written as C++",
+           file.invariant.name, file.operation.name, cuts.size());
   }
   const bool crossed = is_crossed(file.invariant);
   const std::string declare = file.filled ? "auto " : "[[maybe_unused]] auto ";
@@ -224,7 +223,7 @@ std::string in_cpp(const SourceFile& file) {
 
 std::string in_c(const SourceFile& file) {
   if (!file.definition.empty() || is_crossed(file.invariant)) {
-    throw std::invalid_argument(file.operation.name + " can be called only from C++; give --lang cpp");
+    reject("{} can be called only from C++; give --lang cpp", file.operation.name);
   }
   std::string code = "/*";
   for (const std::string& line : preamble(file)) code += (line.empty() ? "" : " ") + line + "\n *";

@@ -179,16 +179,14 @@ Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) 
 std::vector<Plan> plans_for(const Selection& selection, const std::vector<std::string>& requested) {
   const Site nowhere{nullptr, 0, "--plan"};
   if (selection.operation->pmes.empty() && selection.operation->variants.empty()) {
-    throw std::invalid_argument(selection.operation->name +
-                                " has neither a variant nor a PME, and so no loop to follow");
+    reject("{} has neither a variant nor a PME, and so no loop to follow", selection.operation->name);
   }
   std::vector<Plan> plans;
   for (const std::string& text : requested) {
     const Plan& plan = plans.emplace_back(text, nowhere);
     check_plan(*selection.operation, plan, nowhere);
     if (plan.is_default() || plan.variant() == "leaf") {
-      throw std::invalid_argument(
-          fmt::format("the plan '{}' is one routine of a back end, with no steps; name a variant, or recursive", text));
+      reject("the plan '{}' is one routine of a back end, with no steps; name a variant, or recursive", text);
     }
   }
   if (!plans.empty()) return plans;

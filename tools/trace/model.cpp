@@ -115,8 +115,7 @@ Profile profile_of(const Call& call, const Device& device, const Blocks& blocks,
     Run shared = timed_run(call, copy, blocks, single.tasks.size());
     if (round == 0) graph.costs.assign(single.tasks.size(), Duration::max());
     if (single.tasks.size() != graph.costs.size() || shared.tasks.size() != graph.costs.size()) {
-      throw std::invalid_argument(call.plan.text() +
-                                  " makes other calls from one run to the next, so it has no one graph");
+      reject("{} makes other calls from one run to the next, so it has no one graph", call.plan.text());
     }
     Duration outside = single.time;
     for (std::size_t task = 0; task < graph.costs.size(); ++task) {

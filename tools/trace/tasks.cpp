@@ -67,10 +67,10 @@ void require_drawable(const Call& call, const Blocks& blocks) {
   const double flops = call.operation->flops ? call.operation->flops(call) : n * n * n;
   const double tasks = flops / ((is_complex(call.operands[0].type()) ? 8 : 2) * tile * tile * std::min(tile, block));
   if (tasks <= max_tasks) return;
-  throw std::invalid_argument(
-      fmt::format("{} on tiles of {} would make about {:.0f} tasks, and a trace keeps {:.0f}; choose larger tiles or "
-                  "blocks, or a smaller --n",
-                  call.plan.text(), blocks.tile, tasks, max_tasks));
+  reject(
+      "{} on tiles of {} would make about {:.0f} tasks, and a trace keeps {:.0f}; choose larger tiles or "
+      "blocks, or a smaller --n",
+      call.plan.text(), blocks.tile, tasks, max_tasks);
 }
 
 Json traced_tasks(const Call& call, const Blocks& blocks, const TraceOptions& options) {

@@ -248,14 +248,13 @@ Json traced(const Selection& selection, const Call& call, const std::optional<Bl
 }
 
 void validate(const Operation& operation, const TraceOptions& options) {
-  if (options.n < 1) throw std::invalid_argument("--n must be at least 1");
-  if (options.block < 0) throw std::invalid_argument("--block must be at least 1");
+  if (options.n < 1) reject("--n must be at least 1");
+  if (options.block < 0) reject("--block must be at least 1");
   for (const Dim count : options.workers) {
-    if (count >= 1 && count <= max_workers) continue;
-    throw std::invalid_argument(fmt::format("--workers must lie between 1 and {}, and is {}", max_workers, count));
+    if (count < 1 || count > max_workers) reject("--workers must lie between 1 and {}, and is {}", max_workers, count);
   }
   if (std::ranges::any_of(options.tilings, [](const Blocks& blocks) { return blocks.tile < 1; })) {
-    throw std::invalid_argument("a trace by blocks needs a tile size");
+    reject("a trace by blocks needs a tile size");
   }
   // Memory holds the operands before and after a run, and a second run's or the residual's work.
   const auto matrices =
