@@ -4,44 +4,14 @@
 #include "cli/tiling.hpp"
 
 namespace flag::cli {
-namespace {
-
-struct TraceRequest : Target {
-  loops::TraceOptions options;
-  Tiling tiling;
-  std::string html, backend;
-};
-
-Status trace(const TraceRequest& request, const Common& common) {
-  const bool tiled = !request.tiling.tiles.empty();
-  loops::TraceOptions options = request.options;
-  if (!tiled && (request.tiling.wanted() || !request.backend.empty() || !options.workers.empty())) {
-    throw std::invalid_argument("--workers, --backend and --devices are about the run by blocks, so they need --tile");
-  }
-  if (!tiled && request.html.empty()) throw std::invalid_argument("--html FILE is required, unless there is --tile");
-  request.protect(request.html);
-  const loops::Selection selection = load_on_cpu(request, common.type, tiled ? Optimize::yes : Optimize::no);
-  std::optional<io::OutputFile> page;
-  if (!request.html.empty()) page.emplace(request.html);
-  options.type = common.type.value_or(Type::float64);
-  options.tilings = request.tiling.each();
-  options.device = request.tiling.home(Device(request.backend.empty() ? "cpu" : request.backend));
-  options.draws_tasks = page.has_value();
-
-  const loops::Trace traced = loops::trace(selection, options);
-  if (page) {
-    page->write(as_html(traced));
-    page->commit();
-  }
-  common.json ? print_json({{"html", loops::or_null(request.html)}, {"plans", as_json(traced)}})
-              : print(as_text(traced) + (page ? "The trace is in " + request.html + "\n" : ""));
-  return Status::success;
-}
-
-}  // namespace
 
 Action declare_trace(Options& options) {
-  const auto request = std::make_shared<TraceRequest>();
+  struct Request : Target {
+    loops::TraceOptions options;
+    Tiling tiling;
+    std::string html, backend;
+  };
+  const auto request = std::make_shared<Request>();
   loops::TraceOptions& chosen = request->options;
   request->declare(options);
   options.repeated("--plan", "P", chosen.plans, "Trace this plan; may be repeated (default: every loop)");
@@ -56,7 +26,30 @@ Action declare_trace(Options& options) {
   options.footer(
       "Example: flag trace chol --plan var2 --plan var3 --html chol.html\n"
       "         flag trace lu --n 1000 --tile 64,128 --workers 4,32");
-  return [request](const Common& common) { return trace(*request, common); };
+  return [request, &chosen](const Common& common) {
+    const bool tiled = !request->tiling.tiles.empty();
+    if (!tiled && (request->tiling.wanted() || !request->backend.empty() || !chosen.workers.empty())) {
+      reject("--workers, --backend and --devices are about the run by blocks, so they need --tile");
+    }
+    if (!tiled && request->html.empty()) reject("--html FILE is required, unless there is --tile");
+    request->protect(request->html);
+    const loops::Selection selection = load_on_cpu(*request, common.type, tiled ? Optimize::yes : Optimize::no);
+    std::optional<io::OutputFile> page;
+    if (!request->html.empty()) page.emplace(request->html);
+    chosen.type = common.type.value_or(Type::float64);
+    chosen.tilings = request->tiling.each();
+    chosen.device = request->tiling.home(Device(request->backend.empty() ? "cpu" : request->backend));
+    chosen.draws_tasks = page.has_value();
+
+    const loops::Trace traced = loops::trace(selection, chosen);
+    if (page) {
+      page->write(as_html(traced));
+      page->commit();
+    }
+    common.json ? print_json({{"html", loops::or_null(request->html)}, {"plans", as_json(traced)}})
+                : print(as_text(traced) + (page ? "The trace is in " + request->html + "\n" : ""));
+    return Status::success;
+  };
 }
 
 }  // namespace flag::cli
