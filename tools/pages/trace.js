@@ -3,7 +3,6 @@
 
 const data = JSON.parse(byId("trace").textContent);
 const SIDE = 300, GAP = 24, MARGIN = 8;
-const STATE_NAMES = {original: "original", partial: "partly", final: "final"};
 
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
@@ -17,7 +16,7 @@ function outline(box, triangle) {
 
 function stateOf([, , , , firstWrite, lastWrite], call) {
   if (firstWrite === undefined || call < firstWrite) return "original";
-  return call < lastWrite ? "partial" : "final";
+  return call < lastWrite ? "partly" : "final";
 }
 
 // Sizes to scale, except that no block is too thin to see.
@@ -56,7 +55,7 @@ function drawOperand(svg, iteration, operand, call) {
     if (owner !== operand || name === undefined) continue;
     const box = place(rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j]);
     const state = stateOf(block, call ? call[0] : -1), half = i === j ? triangle : 0;
-    const word = input ? "input" : STATE_NAMES[state];
+    const word = input ? "input" : state;
     const shape = add(group, "path", {class: `block ${state}`, d: outline(box, half)});
     described.push(add(shape, "title", {}, `${data.texts[name]}: ${word.replace("partly", "partly updated")}`).textContent);
     drawLabel(labels, data.texts[name], state, word, box, half);
