@@ -9,7 +9,7 @@
 #include "tools/check/child.hpp"
 #include "tools/check/program.hpp"
 #include "tools/check/trial.hpp"
-#include "tools/compare/compare.hpp"
+#include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
 #include "tools/show/algorithm.hpp"
 
@@ -216,9 +216,11 @@ Json counters_on_sim(const Call& call, const std::optional<Blocks>& blocks) {
     submit(operands.call());
     scope.end();
     const Counters cost = counters_of(sim).value_or(before) - before;
-    Json counters;
-    for (const auto& [key, heading, member] : compare::shown_counters) counters[key] = cost.*member;
-    send({{"counters", counters}});
+    send({{"counters",
+           {{"launches", cost.launches},
+            {"host_waits", cost.host_waits},
+            {"allocations", cost.allocations},
+            {"bytes_moved", cost.bytes_moved}}}});
   };
   return in_child(seconds, count).report.value("counters", Json());
 }
