@@ -52,9 +52,10 @@ class HostTable {
   void add(const Case& setting, const std::vector<Dim>& usual_sizes, int usual_rounds = 0) {
     if (!selection_.has(setting.operation->name)) return;
     double& peak = tally_.peaks[real_type(setting.type)];
-    const Schedule schedule{.rounds = selection_.rounds_or(usual_rounds), .seconds = 4, .after_round = [&] {
-                              peak = std::max(peak, measure_peak(setting.type));
-                            }};
+    const auto update_peak = [&](const Candidate& next, int /*round*/, int /*rounds*/) {
+      if (next.is_ours()) peak = std::max(peak, measure_peak(setting.type));
+    };
+    const Schedule schedule{.rounds = selection_.rounds_or(usual_rounds), .seconds = 4, .before_turn = update_peak};
     for (const Dim n : selection_.sizes_or(usual_sizes)) {
       const std::vector<Result> results = tally_.run(problem_for(setting, n, cpu_), {{"FLAG", cpu_}}, peers_, schedule);
       print(line(columns_, cells(setting, n, results, peak * threads_)));

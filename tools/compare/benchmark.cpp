@@ -29,19 +29,13 @@ void let_other_threads_sleep() {
   while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
 }
 
-Schedule with_waits(const Schedule& given) {
-  Schedule schedule = given;
-  schedule.before_turn = [&given, previous = std::pair(0, std::string())](const Candidate& next, int round,
-                                                                          int rounds) mutable {
-    if (given.before_turn) given.before_turn(next, round, rounds);
+Schedule with_waits(Schedule schedule) {
+  schedule.before_turn = [given = schedule.before_turn, previous = std::pair(0, std::string())](
+                             const Candidate& next, int round, int rounds) mutable {
     // The plans of one back end share their threads, but a peer's settings do not. The warm-up computes residuals.
     const std::pair now(round, next.backend());
     if (std::exchange(previous, now) != now || next.peer || round == 0) let_other_threads_sleep();
-  };
-  schedule.after_round = [&given] {
-    if (!given.after_round) return;
-    let_other_threads_sleep();
-    given.after_round();
+    if (given) given(next, round, rounds);
   };
   return schedule;
 }

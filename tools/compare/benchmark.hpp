@@ -8,7 +8,7 @@ namespace flag::compare {
 
 // One result for each candidate, in order. A peer with no setting for the problem has none, and a peer that needs
 // quantized weights as an ordinary matrix has two, for storage by columns and by rows.
-// Before each turn and each `after_round`, it waits for the threads of the previous library to stop spinning.
+// Before each turn and its `before_turn`, it waits for the threads of the previous library to stop spinning.
 std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate> candidates, const Schedule& schedule);
 
 // The fastest result that passed and that `wanted` accepts. If there is none, a result in which nothing is measured.

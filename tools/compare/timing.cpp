@@ -95,7 +95,6 @@ std::vector<Result> run_rounds(std::vector<std::vector<Timed>> groups, const Sch
       std::erase_if(group, [&](const Timed& each) { return each.result.seconds > limit; });
     }
     if (rounds == 0) rounds = rounds_that_fit(groups, schedule.seconds);
-    if (schedule.after_round) schedule.after_round();
   }
   std::vector<Result> results;
   std::ranges::transform(groups, std::back_inserter(results), best_of);

@@ -93,7 +93,6 @@ struct Schedule {
   std::vector<double> margins{3, 1.6, 1.25};
   // Called before each turn. During the warm-up, the number of rounds may still be 0.
   std::function<void(const Candidate& next, int round, int rounds)> before_turn{};
-  std::function<void()> after_round{};
 };
 
 // A candidate at one of its settings.
