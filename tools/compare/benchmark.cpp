@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <memory>
 #include <thread>
 
@@ -84,14 +85,13 @@ Timed timed_streaming(const Device& device, double bytes) {
 
 std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate> candidates, const Schedule& schedule) {
   std::deque<Problem> dense;
-  std::deque<Workspace> workspaces;
+  // Candidates share a workspace if they have the same problem, memory and offset.
+  std::map<std::tuple<const Problem*, std::string, int, Dim>, Workspace> workspaces;
   std::vector<std::vector<Timed>> groups;
   const auto add = [&](const Candidate& candidate, const Problem& own) {
-    const auto found = std::ranges::find_if(workspaces, [&](const Workspace& each) {
-      return &each.problem() == &own && each.device() == candidate.memory() && each.offset() == candidate.offset;
-    });
-    Workspace& workspace =
-        found != workspaces.end() ? *found : workspaces.emplace_back(own, candidate.memory(), candidate.offset, true);
+    const Device memory = candidate.memory();
+    const std::tuple key{&own, memory.backend_name(), memory.index(), candidate.offset};
+    Workspace& workspace = workspaces.try_emplace(key, own, memory, candidate.offset, true).first->second;
     groups.push_back(timed_calls(candidate, workspace, schedule.with_transfers && !problem.is_quantized()));
   };
   for (const Candidate& candidate : candidates) {
@@ -107,7 +107,7 @@ std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate>
     }
   }
   std::vector<Device> streamed;
-  for (const Workspace& workspace : workspaces) {
+  for (const auto& [key, workspace] : workspaces) {
     if (std::isnan(problem.bytes()) || std::ranges::count(streamed, workspace.device()) > 0) continue;
     groups.push_back({timed_streaming(streamed.emplace_back(workspace.device()), problem.bytes())});
   }

@@ -41,7 +41,7 @@ Matrix below_zeros(const View& W, Dim rows, const Device& device) {
 }  // namespace
 
 Workspace::Workspace(const Problem& problem, Device device, Dim offset, bool batches)
-    : problem_(problem), device_(device), offset_(offset), inputs_(problem.inputs()) {
+    : problem_(problem), device_(device), inputs_(problem.inputs()) {
   // The rows of quantized weights are aligned at any offset, so the vectors beside them get the offset too.
   const auto offset_of = [&](std::size_t i) { return i == 0 || problem.is_quantized() ? offset : 0; };
   for (std::size_t i = 0; i < inputs_.size(); ++i) {

@@ -16,7 +16,6 @@ class Workspace {
 
   const Problem& problem() const { return problem_; }
   const Device& device() const { return device_; }
-  Dim offset() const { return offset_; }
   // The sets of operands. They share those that are only read.
   const std::vector<std::vector<View>>& sets() const { return sets_; }
 
@@ -33,7 +32,6 @@ class Workspace {
 
   const Problem& problem_;
   Device device_;
-  Dim offset_;
   std::deque<Matrix> storage_;
   std::vector<View> inputs_;
   std::vector<std::vector<View>> sets_;
