@@ -71,20 +71,6 @@ Report run(Request request, const Listener& listener = {});
 
 // ---- The forms of a report ----
 
-// The counters that a row shows, each with its JSON key and its heading.
-inline constexpr std::tuple<const char*, const char*, std::int64_t Counters::*> shown_counters[]{
-    {"launches", "launches", &Counters::launches},
-    {"host_waits", "host waits", &Counters::host_waits},
-    {"allocations", "allocations", &Counters::allocations},
-    {"bytes_moved", "bytes moved", &Counters::bytes_moved}};
-
-// Such as "chol (lower) in double".
-std::string title_of(const Report& report);
-// The machine and the libraries, as pairs of a name and a description.
-std::vector<std::pair<std::string, std::string>> participants_of(const Report& report);
-// Each cell of a row of its table, with the cell's column.
-std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row);
-
 // For a terminal: the title with the participants, and the table of some rows of one size.
 std::string heading_text(const Report& report);
 std::string table_text(const Report& report, std::span<const Row> rows);

@@ -1,13 +1,27 @@
-// A report as a table, and as text for a terminal.
+// The forms of a report: text for a terminal, JSON, CSV and a page.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tools/compare/compare.hpp"
+#include "tools/pages/pages.hpp"
 
 namespace flag::compare {
 namespace {
+
+using Json = nlohmann::ordered_json;
+
+// The counters that a row shows, each with its JSON key and its heading.
+constexpr std::tuple<const char*, const char*, std::int64_t Counters::*> shown_counters[]{
+    {"launches", "launches", &Counters::launches},
+    {"host_waits", "host waits", &Counters::host_waits},
+    {"allocations", "allocations", &Counters::allocations},
+    {"bytes_moved", "bytes moved", &Counters::bytes_moved}};
+
+// ---- The table, which the terminal and the page show ----
 
 std::string count_or_dash(Dim count) { return count > 0 ? std::to_string(count) : "-"; }
 
@@ -19,8 +33,7 @@ int threads_of(const Report& report, const Row& row) {
                                    : row.candidate.peer->threads;
 }
 
-}  // namespace
-
+// Each cell of a row of the report's table, with the cell's column.
 std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row) {
   std::vector<std::pair<Column, std::string>> cells;
   const auto add = [&](const Column& column, const std::string& text) { cells.emplace_back(column, text); };
@@ -55,12 +68,14 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
   return cells;
 }
 
+// Such as "chol (lower) in double".
 std::string title_of(const Report& report) {
   const Case& setting = report.setting;
   return fmt::format("{} ({}) in {}{}", setting.operation->name, setting.text(), name_of(setting.type),
                      report.matrix.empty() ? "" : ", on " + report.matrix);
 }
 
+// The machine and the libraries, as pairs of a name and a description.
 std::vector<std::pair<std::string, std::string>> participants_of(const Report& report) {
   std::vector<std::pair<std::string, std::string>> list{
       {"Processor", Device("cpu").name() + ", " + threads_text(report.threads)}};
@@ -74,6 +89,98 @@ std::vector<std::pair<std::string, std::string>> participants_of(const Report& r
   for (const peers::Peer& peer : report.peers) list.emplace_back(peer.name, describe(peer));
   return list;
 }
+
+// ---- The records of JSON and CSV ----
+
+Json measured(double value) { return std::isfinite(value) ? Json(value) : Json(); }
+
+Json record(const Row& result) {
+  const Candidate& candidate = result.candidate;
+  Json object{{"name", candidate.name},
+              {"peer", candidate.is_peer()},
+              {"backend", candidate.backend()},
+              {"n", result.n},
+              {"block", result.block() > 0 ? Json(result.block()) : Json()},
+              {"seconds", measured(result.seconds)},
+              {"gflops", measured(result.gflops())},
+              {"residual", measured(result.residual)},
+              {"ok", result.passed()},
+              {"info", result.info},
+              {"plan", candidate.peer ? Json() : Json(candidate.plan.text())},
+              {"speedup_over_peer", measured(result.over_peer)},
+              {"seconds_with_transfers", measured(result.seconds_with_transfers)},
+              {"gflops_with_transfers", measured(result.gflops_with_transfers())},
+              {"speedup_over_cpu", measured(result.over_cpu)},
+              {"share_of_peak", measured(result.of_peak)},
+              {"tile", candidate.tile() > 0 ? Json(candidate.tile()) : Json()},
+              {"peer_threads", result.setting.threads > 0 ? Json(result.setting.threads) : Json()},
+              {"gb_per_second", measured(result.bandwidth())},
+              {"streaming_gb_per_second", measured(result.streaming)},
+              {"share_of_streaming", measured(result.share_of_streaming())}};
+  for (const auto& [key, heading, count] : shown_counters)
+    object[key] = result.counters ? Json(*result.counters.*count) : Json();
+  add_rank_keys(object, result.setting.grid_rows);
+  return object;
+}
+
+Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json record(const peers::Peer& peer) {
+  return {{"name", peer.name},
+          {"available", peer.missing.empty()},
+          {"reason", peer.missing},
+          {"library", known(peer.library)},
+          {"version", known(peer.version)},
+          {"kernels", known(peer.kernels)},
+          {"threads", peer.threads > 0 ? Json(peer.threads) : Json()}};
+}
+
+Json problem_record(const Report& report) {
+  return {{"operation", report.setting.operation->name},
+          {"type", name_of(report.setting.type)},
+          {"case", report.setting.text()},
+          {"matrix", known(report.matrix)},
+          {"threads", report.threads},
+          {"devices", report.tiling.devices.empty() ? Json() : Json(report.tiling.devices)}};
+}
+
+// ---- Escaping and markup ----
+
+std::string replaced(std::string text, std::string_view part, std::string_view by) {
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + by.size())) {
+    text.replace(at, part.size(), by);
+  }
+  return text;
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_array()) return fmt::to_string(fmt::join(value.get<std::vector<Dim>>(), " "));
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  std::string text = value;
+  // A spreadsheet would run such a cell as a formula.
+  if (text.find_first_of("=+-@\t\r\n") <= text.find_first_not_of(' ')) text.insert(0, 1, '\'');
+  return text.find_first_of(",;\"\t\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
+}
+
+std::string element(std::string_view tag, const std::string& text, std::string_view attributes = "") {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, replaced(replaced(text, "&", "&amp;"), "<", "&lt;"));
+}
+
+std::string html_table(const Report& report) {
+  std::string headings, body;
+  for (const Row& row : report.rows) {
+    body += fmt::format("<tr class='{} {}'>", row.candidate.peer ? "peer" : "", row.passed() ? "" : "failed");
+    for (const auto& [column, cell] : cells_of(report, row)) {
+      const char* style = column.is_text ? " class=text" : "";
+      if (&row == &report.rows.front()) headings += element("th", column.heading, style);
+      body += element("td", cell, style);
+    }
+    body += "</tr>\n";
+  }
+  return fmt::format("<thead><tr>{}</tr></thead>\n<tbody>\n{}</tbody>", headings, body);
+}
+
+}  // namespace
 
 std::string heading_text(const Report& report) {
   std::string text = title_of(report) + "\n";
@@ -100,6 +207,63 @@ std::string table_text(const Report& report, std::span<const Row> rows) {
     return text + "The times of a simulated device say nothing about a real one. Compare the counts.\n";
   return text +
          fmt::format("Fastest plan at n = {}: {} on {}\n", best.n, best.candidate.label(), best.candidate.backend());
+}
+
+Json as_json(const Report& report) {
+  Json object = problem_record(report);
+  object["processor"] = Device("cpu").name();
+  for (const Device& device : report.devices) {
+    object["backends"].push_back(
+        {{"name", device.backend_name()}, {"device", device.name()}, {"description", description_of(device)}});
+  }
+  for (std::size_t i = 0; i < report.launches.size(); ++i) {
+    object["backends"][i]["dispatch_seconds"] = measured(report.launches[i].queued);
+    object["backends"][i]["dispatch_and_wait_seconds"] = measured(report.launches[i].awaited);
+  }
+  for (const auto& [topic, n, figures] : report.findings) object[topic].emplace_back(Json{{"n", n}}).update(figures);
+  for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
+  for (const Row& result : report.rows) object["rows"].push_back(record(result));
+  object["notes"] = report.notes;
+  if (!report.failure.empty()) object["error"] = report.failure;
+  return object;
+}
+
+std::string as_csv(const Report& report) {
+  std::string csv;
+  for (const Row& result : report.rows) {
+    Json row = record(result);
+    row.update(problem_record(report));
+    Cells keys, cells;
+    for (const auto& item : row.items()) {
+      keys.push_back(item.key());
+      cells.push_back(csv_cell(item.value()));
+    }
+    if (csv.empty()) csv = fmt::format("{}\n", fmt::join(keys, ","));
+    csv += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return csv;
+}
+
+std::string as_html(const Report& report) {
+  std::string participants;
+  for (const auto& [name, description] : participants_of(report)) {
+    participants += element("dt", name) + element("dd", description);
+  }
+  std::string notes = report.failure.empty() ? "" : element("li", report.failure, " class=failed");
+  for (const std::string& note : report.notes) notes += element("li", note);
+  const std::string data = as_json(report).dump(-1, ' ', false, Json::error_handler_t::replace);
+
+  // Every '<' in the text that goes in has been escaped, so it cannot pass for a later placeholder or end the script.
+  std::string page(tools::compare_page);
+  for (const auto& [placeholder, html] : {std::pair{"<!--title-->", element("title", "FLAG: " + title_of(report))},
+                                          {"<!--heading-->", element("h1", title_of(report))},
+                                          {"<!--participants-->", participants},
+                                          {"<!--notes-->", notes},
+                                          {"<!--table-->", html_table(report)},
+                                          {"<!--data-->", replaced(data, "<", "\\u003c")}}) {
+    page = replaced(page, placeholder, html);
+  }
+  return page;
 }
 
 }  // namespace flag::compare
