@@ -26,12 +26,8 @@ BackendStatus status_of(std::string_view backend);
 // The back end's library, version and kernel family.
 inline std::string description_of(const Device& device) { return status_of(device.backend_name()).description; }
 
-// ---- On several ranks, which all make these calls alike. A turn lasts until the slowest rank has finished. ----
-
-// ScaLAPACK as a peer. It is missing if any rank lacks it.
-peers::Peer scalapack_on_all_ranks(int threads);
-
-// One result for each candidate, on random operands of order n or around the given first one. FLAG's candidates run on
+// A benchmark on several ranks, which all call this alike. A turn lasts until the slowest rank has finished. It gives
+// one result for each candidate, on random operands of order n or around the given first one. FLAG's candidates run on
 // their own tiles and this grid, and a peer on its best block size and grid.
 std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
                                        int grid_rows, std::span<const Candidate> candidates, Schedule schedule);

@@ -250,14 +250,14 @@ Report run(Request request, const Listener& listener) {
   if (!request.input) {
     sizes = sizes_for(request, report);
   } else if (on_ranks) {
-    sizes = {shared.emplace([&] { return std::move(request.input->matrix); }).length()};
-    setting.type = shared->type();
+    sizes = {shared.emplace([&] { return std::move(request.input->matrix); }).length};
+    setting.type = shared->type;
     setting.upper = distributed::exchange(setting.upper ? "upper" : "").front() == "upper";
   } else {
     sizes = {request.input->matrix.length()};
     if (!setting.own) setting.type = request.input->matrix.type();
   }
-  report.peers = on_ranks ? std::vector{scalapack_on_all_ranks(report.threads)}
+  report.peers = on_ranks ? std::vector{peers::scalapack_peer(report.threads)}
                           : peers_for(setting, report.devices, report.threads);
   const Dim width = std::max(sizes.back(), request.input ? request.input->matrix.width() : 0);
   if (!on_ranks) check_memory(setting, sizes.back(), width, report.devices);

@@ -131,14 +131,6 @@ class DistributedRunner {
 
 }  // namespace
 
-peers::Peer scalapack_on_all_ranks(int threads) {
-  peers::Peer peer = peers::scalapack_peer(threads);
-  for (const std::string& reason : distributed::exchange(peer.missing)) {
-    if (peer.missing.empty()) peer.missing = reason;
-  }
-  return peer;
-}
-
 std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
                                        int grid_rows, std::span<const Candidate> candidates, Schedule schedule) {
   // A residual costs more than a turn, so only the last round is checked, and only a peer's best setting reaches it.

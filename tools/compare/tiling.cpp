@@ -57,19 +57,19 @@ std::optional<Blocks> Tiling::only() const {
 FromFirstRank::FromFirstRank(const std::function<Matrix()>& read) {
   std::string shape;
   if (distributed::rank() == 0) {
-    whole_ = read();
-    if (whole_.is(View::transposed)) whole_ = copy_of(whole_);
-    shape = fmt::format("{} {} {}", static_cast<int>(whole_.type()), whole_.length(), whole_.width());
+    whole = read();
+    if (whole.is(View::transposed)) whole = copy_of(whole);
+    shape = fmt::format("{} {} {}", static_cast<int>(whole.type()), whole.length(), whole.width());
   }
-  int type = 0;
-  std::istringstream(distributed::exchange(shape).front()) >> type >> length_ >> width_;
-  type_ = static_cast<Type>(type);
+  int code = 0;
+  std::istringstream(distributed::exchange(shape).front()) >> code >> length >> width;
+  type = static_cast<Type>(code);
 }
 
 Matrix FromFirstRank::scattered(const distributed::Layout& layout, Device device) const {
-  Matrix A = distributed::create(type_, length_, width_, layout, device);
+  Matrix A = distributed::create(type, length, width, layout, device);
   const bool first_rank = distributed::rank() == 0;
-  distributed::scatter(first_rank ? whole_.data() : nullptr, first_rank ? whole_.col_stride() : 0, A);
+  distributed::scatter(first_rank ? whole.data() : nullptr, first_rank ? whole.col_stride() : 0, A);
   return A;
 }
 

@@ -26,19 +26,15 @@ struct Tiling {
 };
 
 // A matrix that rank 0 has read. All ranks make one, and only rank 0 calls `read`.
-class FromFirstRank {
- public:
+struct FromFirstRank {
   explicit FromFirstRank(const std::function<Matrix()>& read);
 
-  Type type() const { return type_; }
-  Dim length() const { return length_; }
   // A block-cyclic copy.
   Matrix scattered(const distributed::Layout& layout, Device device) const;
 
- private:
-  Matrix whole_;
-  Type type_ = Type::float64;
-  Dim length_ = 0, width_ = 0;
+  Matrix whole;  // on rank 0 only
+  Type type = Type::float64;
+  Dim length = 0, width = 0;
 };
 
 // Such as "2x2", and "4, on a 2x2 grid".

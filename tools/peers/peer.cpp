@@ -1,6 +1,7 @@
 #include "tools/peers/peer.hpp"
 #include "tools/peers/library.hpp"
 
+#include <flamegpu/distributed/distributed.hpp>
 #include <flamegpu/platform/address_space.hpp>
 
 #include <fmt/format.h>
@@ -118,6 +119,9 @@ Peer scalapack_peer(int threads) {
   Peer peer = peer_over(lapack, "ScaLAPACK", "scalapack", [](Routine each) {
     return each == Routine::potrf || each == Routine::trsm || each == Routine::trmm || each == Routine::gemm;
   });
+  for (const std::string& reason : distributed::exchange(peer.missing)) {
+    if (peer.missing.empty()) peer.missing = reason;
+  }
   if (!peer.missing.empty()) return peer;
   peer.version += fmt::format(" on {} {}", lapack.name, lapack.version);
   peer.warning = lapack.warning;

@@ -39,7 +39,8 @@ Routine routine_of(const Operation& operation, Type type);
 std::vector<Peer> host_peers(int threads);
 // cuSOLVER for a factorization, else cuBLAS. For SYMV and HEMV, also cuBLAS with atomics allowed.
 std::vector<Peer> gpu_peers(Routine routine);
-// For a comparison on several ranks, each with that many threads.
+// For a comparison on several ranks, each with that many threads. All ranks call it, and the peer is missing if any
+// rank lacks it.
 Peer scalapack_peer(int threads);
 // ONNX Runtime's MatMulNBits, through the program that FLAG_ONNX_PEER names.
 Peer onnx_peer(const Quantization& format, int threads);
