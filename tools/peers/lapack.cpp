@@ -161,10 +161,6 @@ Routine routine_of(const Operation& operation, Type type) {
   return found == std::end(bindings) || operation.parameters.size() < found->operands ? Routine::none : found->routine;
 }
 
-void (*thread_setter(const Peer& lapack))(int) {
-  return lapack.threads > 0 ? Library(lapack.library).find<void(int)>("openblas_set_num_threads") : nullptr;
-}
-
 Peer lapack_peer(int threads) {
   const auto has = [](Routine routine) { return routine != Routine::getrfnp; };
   // The BLAS needs buffers for its own threads, and for each of SuperMatrix's.

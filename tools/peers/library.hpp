@@ -6,15 +6,25 @@
 #include <dlfcn.h>
 
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 
 namespace flag::peers {
+
+// Deep binding keeps a library's own calls from going to one that was preloaded. The sanitizers forbid it.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr int deep_binding = 0;
+#else
+inline constexpr int deep_binding = RTLD_DEEPBIND;
+#endif
 
 // A loaded library. It is never unloaded, because its threads outlive any call.
 class Library {
  public:
   // Throws with the loader's reason.
-  explicit Library(const std::string& name);
+  explicit Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | deep_binding)) {
+    if (!handle_) throw std::runtime_error(dlerror());
+  }
 
   // Null if neither the library nor what it needs has the symbol.
   template <class Symbol = void>
@@ -22,22 +32,22 @@ class Library {
     return reinterpret_cast<Symbol*>(dlsym(handle_, name.c_str()));
   }
 
-  // What the library's own calls of `name` reach.
-  const void* binding_of(const std::string& name) const;
-
  private:
   void* handle_;
 };
 
 // The file that an address lies in. Throws unless the file's name has `expected` in it.
-std::filesystem::path file_holding(const void* address, const std::string& expected);
-
-// Gives the peer its routines from the module peer_NAME, which must be bound to the library libNAME.
-Library load_module(const std::string& name, Peer& peer);
+inline std::filesystem::path file_holding(const void* address, const std::string& expected) {
+  Dl_info info{};
+  if (dladdr(address, &info) == 0) throw std::runtime_error("a routine is missing from " + expected);
+  const std::filesystem::path file = info.dli_fname;
+  if (file.filename().string().find(expected) == std::string::npos) {
+    throw std::runtime_error("its calls would go to " + file.string() + ", and not to " + expected);
+  }
+  return std::filesystem::canonical(file);
+}
 
 // OpenBLAS where there is one, else the system's LAPACK, told to use that many threads.
 Peer lapack_peer(int threads);
-// Sets the threads of that peer's BLAS. The result is null if the BLAS has no such call.
-void (*thread_setter(const Peer& lapack))(int);
 
 }  // namespace flag::peers

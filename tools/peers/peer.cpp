@@ -12,6 +12,23 @@
 namespace flag::peers {
 namespace {
 
+// Gives the peer its routines from the module peer_NAME, which must be bound to the library libNAME.
+Library load_module(const std::string& name, Peer& peer) {
+  const auto folder = file_holding(reinterpret_cast<const void*>(&version), "flamegpu").parent_path() / "flamegpu";
+  const auto file = folder / ("peer_" + name + ".so");
+  if (!std::filesystem::exists(file)) {
+    throw std::runtime_error("FLAG was built without lib" + name + " (there is no " + file.string() + ")");
+  }
+  const Library library(file);
+  const auto entry = library.find<decltype(flag_peer)>("flag_peer");
+  if (!entry) throw std::runtime_error(file.string() + " is not a peer's module");
+  const Module& module = *entry();
+  peer.library = file_holding(module.routine, "lib" + name);
+  peer.version = module.version;
+  peer.run = module.run;
+  return library;
+}
+
 // Loads a peer that calls the BLAS, and finds out whether that BLAS is the LAPACK peer's.
 Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bool (*has)(Routine)) {
   Peer peer{.name = name, .has = has};
@@ -20,7 +37,9 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bo
   if (!peer.missing.empty()) return peer;
   try {
     const Library module = load_module(module_name, peer);
-    const auto blas = file_holding(module.binding_of("dgemm_"), "blas");
+    // Without deep binding, a BLAS that the program has already comes before the module's own.
+    const void* global = deep_binding == 0 ? dlsym(RTLD_DEFAULT, "dgemm_") : nullptr;
+    const auto blas = file_holding(global ? global : module.find("dgemm_"), "blas");
     peer.kernels = blas == lapack.library ? lapack.name + "'s " + lapack.kernels : blas.string() + "'s";
     peer.threads = blas == lapack.library ? lapack.threads : 0;
   } catch (const std::runtime_error& error) {
@@ -31,8 +50,9 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bo
 
 // Runs each call with the BLAS on its setting's threads, or on one thread under SuperMatrix. The usual number is
 // restored afterwards, because the blas back end may share the library.
-void follow_settings(Peer& peer, void (*set_threads)(int), int usual) {
-  peer.run = [run = peer.run, set_threads, usual](const PeerCall& call) {
+void follow_settings(Peer& peer, const Peer& lapack) {
+  const auto set_threads = Library(lapack.library).find<void(int)>("openblas_set_num_threads");
+  peer.run = [run = peer.run, set_threads, usual = lapack.threads](const PeerCall& call) {
     const auto [threads, block, grid_rows] = call.setting;
     set_threads(block > 0 ? 1 : threads > 0 ? threads : usual);
     const Outcome outcome = run(call);
@@ -80,7 +100,7 @@ std::vector<Peer> host_peers(int threads) {
   if (threads < 2) return {lapack, flame};
   for (Peer* peer : {&lapack, &flame}) {
     if (peer->threads == 0) continue;
-    follow_settings(*peer, thread_setter(lapack), lapack.threads);
+    follow_settings(*peer, lapack);
     peer->settings = std::bind_front(halvings, lapack.threads);
   }
   Peer by_blocks = flame;
