@@ -26,7 +26,7 @@ bool is_headline(const Case& setting) { return is_usual(setting) && setting.oper
 
 // With a choice of settings, such as "61.2 (2 x 192)" for two threads and tiles of 192.
 std::string speed_and_setting(const Result& result) {
-  const auto [threads, block, grid_rows] = result.setting;
+  const auto [threads, block, grid_rows, atomics] = result.setting;
   if (threads == 0) return figure(result.gflops());
   return fmt::format("{} ({}{})", figure(result.gflops()), threads, block > 0 ? fmt::format(" x {}", block) : "");
 }

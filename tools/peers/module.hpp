@@ -30,11 +30,12 @@ struct Operand {
   Dim shown_width() const { return trans == 'N' ? n : m; }
 };
 
-// One way to run a peer on the host.
+// One way to run a peer.
 struct Setting {
-  int threads = 0;    // 0 leaves it at all that it was given
-  Dim block = 0;      // unless 0, libflame runs its SuperMatrix, on tiles of this order
-  int grid_rows = 0;  // on several ranks, where `block` is ScaLAPACK's
+  int threads = 0;       // 0 leaves it at all that it was given
+  Dim block = 0;         // unless 0, libflame runs its SuperMatrix, on tiles of this order
+  int grid_rows = 0;     // on several ranks, where `block` is ScaLAPACK's
+  bool atomics = false;  // whether cuBLAS may use them
 };
 
 // A call in the BLAS's terms, with alpha and beta both 1. A real Hermitian routine arrives as the symmetric one.
@@ -45,9 +46,8 @@ struct PeerCall {
   std::array<Operand, 4> operands{};
   void* stream = nullptr;  // on a GPU, where the work goes
   Setting setting{};
-  bool atomics = false;  // whether cuBLAS may use them
-  int device = 0;        // the stream's
-  bool waits = true;     // if not, a factorization on a GPU returns at once, and its `info` is lost
+  int device = 0;     // the stream's
+  bool waits = true;  // if not, a factorization on a GPU returns at once, and its `info` is lost
 
   // Points to a 1 of the call's type, real or complex, since a real 1 is the start of a complex one.
   const void* one() const {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
 #include <stdexcept>
 
 namespace flag::peers {
@@ -53,7 +53,7 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bo
 void follow_settings(Peer& peer, const Peer& lapack) {
   const auto set_threads = Library(lapack.library).find<void(int)>("openblas_set_num_threads");
   peer.run = [run = peer.run, set_threads, usual = lapack.threads](const PeerCall& call) {
-    const auto [threads, block, grid_rows] = call.setting;
+    const auto [threads, block, grid_rows, atomics] = call.setting;
     set_threads(block > 0 ? 1 : threads > 0 ? threads : usual);
     const Outcome outcome = run(call);
     set_threads(usual);
@@ -75,7 +75,7 @@ std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
 std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
   const Dim n = call.operands[0].n;
   if (call.operands[0].m != n) return {};
-  std::set<Dim> blocks;
+  std::vector<Setting> settings;
   for (const Dim usual : {64, 96, 128, 192, 256, 384, 512, 768, 1024}) {
     if ((usual > 64 && n < 3 * usual) || (usual < 384 && n > 24 * usual)) continue;
     Dim block = std::min(usual, n);
@@ -83,11 +83,9 @@ std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
       block = usual * 9 / 8;
       while (n % block != 0) --block;
     }
-    if (2 * block >= std::min(usual, n)) blocks.insert(block);
+    const bool is_new = settings.empty() || block > settings.back().block;
+    if (is_new && 2 * block >= std::min(usual, n)) settings.push_back({threads, block});
   }
-  std::vector<Setting> settings;
-  settings.reserve(blocks.size());
-  for (const Dim block : blocks) settings.push_back({threads, block});
   return settings;
 }
 
@@ -127,10 +125,7 @@ std::vector<Peer> gpu_peers(Routine routine) {
   if ((routine != Routine::hemv && routine != Routine::symv) || !peer.missing.empty()) return {peer};
   Peer with_atomics = peer;
   with_atomics.name += " atomics";
-  with_atomics.run = [run = peer.run](PeerCall call) {
-    call.atomics = true;
-    return run(call);
-  };
+  with_atomics.settings = [](const PeerCall&) { return std::vector{Setting{.atomics = true}}; };
   return {peer, with_atomics};
 }
 

@@ -70,7 +70,7 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
 Outcome run_with(cublasHandle_t& handle, const PeerCall& call) {
   cublasStatus_t status = handle ? CUBLAS_STATUS_SUCCESS : cublasCreate(&handle);
   if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetStream(handle, static_cast<cudaStream_t>(call.stream));
-  const cublasAtomicsMode_t mode = call.atomics ? CUBLAS_ATOMICS_ALLOWED : CUBLAS_ATOMICS_NOT_ALLOWED;
+  const cublasAtomicsMode_t mode = call.setting.atomics ? CUBLAS_ATOMICS_ALLOWED : CUBLAS_ATOMICS_NOT_ALLOWED;
   if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetAtomicsMode(handle, mode);
   if (status == CUBLAS_STATUS_SUCCESS) status = launch(handle, call);
   return {.error = status == CUBLAS_STATUS_SUCCESS ? nullptr : cublasGetStatusString(status)};
