@@ -82,7 +82,7 @@ void load_weights(const std::shared_ptr<Server>& server, int threads, const Call
 }
 
 Outcome multiply_weights(const std::shared_ptr<Server>& server, const PeerCall& call) {
-  server->send(std::string_view("run\nresult\n"));
+  server->send(std::string_view("run\n"));
   const Outcome outcome{.seconds = std::stod(server->receive_line())};
   server->receive(call.operands[2].data, call.operands[2].m * size_of(call.type));
   return outcome;

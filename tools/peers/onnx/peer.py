@@ -4,8 +4,8 @@
 It first writes a line with its version. Then it answers these lines:
 
   load M K BITS GROUP TYPE ZEROS THREADS BYTES...   reads codes, scales, zero points and x, of that many bytes each
-  run                                               computes y, and writes a line with the seconds that this took
-  result                                            writes the bytes of y
+  run                                               computes y, and writes a line with the seconds that this took,
+                                                    followed by the bytes of y
 """
 
 import sys
@@ -37,11 +37,10 @@ def main() -> None:
         command, *words = line.decode().split()
         if command == "load":
             session, x = load(words)
-        elif command == "run":
+        else:
             start = time.perf_counter()
             (y,) = session.run(None, {"x": x})
             print(time.perf_counter() - start, flush=True)
-        else:
             sys.stdout.buffer.write(y.tobytes())
             sys.stdout.buffer.flush()
 
