@@ -11,7 +11,6 @@ namespace flag::tune {
 namespace {
 
 using Choices = std::vector<Choice>;
-using FastestFirst = std::vector<Measured>;
 
 // Of the sizes up to n / 2, the `count` that are nearest to `wanted` by ratio, with the nearest first.
 std::vector<Dim> nearest(std::vector<Dim> sizes, Dim n, double wanted, std::size_t count) {
@@ -47,14 +46,14 @@ bool is_leaf(const Choice& choice) {
 
 // A stage that varies the fastest choice of one kind, if there is any.
 Stage varying(bool (*is_of_kind)(const Choice&), std::function<Choices(const Choice&)> vary) {
-  return [is_of_kind, vary = std::move(vary)](const FastestFirst& ranking) {
+  return [is_of_kind, vary = std::move(vary)](const Ranking& ranking) {
     const auto best = std::ranges::find_if(ranking, is_of_kind, &Measured::choice);
     return best == ranking.end() ? Choices{} : vary(best->choice);
   };
 }
 
 Stage fixed(Choices choices) {
-  return [choices = std::move(choices)](const FastestFirst&) { return choices; };
+  return [choices = std::move(choices)](const Ranking&) { return choices; };
 }
 
 Choices seeds(const Space& space) {
@@ -96,7 +95,7 @@ Choices other_merges(const Space& space, const Choice& best) {
 }
 
 // The best variant, run by blocks on the best tiles.
-Choices variant_by_blocks(const FastestFirst& ranking) {
+Choices variant_by_blocks(const Ranking& ranking) {
   const auto loop = std::ranges::find_if(ranking, is_blocked, &Measured::choice);
   const auto tiles = std::ranges::find_if(ranking, is_tiled, &Measured::choice);
   if (loop == ranking.end() || tiles == ranking.end()) return {};

@@ -17,54 +17,37 @@ double time_pair(Trial& trial, const Choice& choice, int round, PairedTest& best
   return default_seconds / seconds;
 }
 
-// The best time of each choice so far.
-class Ranking {
- public:
-  explicit Ranking(Trial& trial) : trial_(trial) {}
+// Times one turn of the choice, and keeps its best time in the ranking.
+double measure(Trial& trial, const Choice& choice, Ranking& ranking) {
+  const double seconds = trial.seconds(choice);
+  auto known = std::ranges::find(ranking, choice, &Measured::choice);
+  if (known == ranking.end()) known = ranking.insert(known, Measured{choice, seconds});
+  known->seconds = std::min(known->seconds, seconds);
+  std::ranges::stable_sort(ranking, {}, &Measured::seconds);
+  return seconds;
+}
 
-  const std::vector<Measured>& all() const { return all_; }
-  bool has(const Choice& choice) const { return std::ranges::count(all_, choice, &Measured::choice) > 0; }
-  double seconds_of(const Choice& choice) const { return std::ranges::find(all_, choice, &Measured::choice)->seconds; }
+// The first few that seem faster than the defaults.
+Ranking leaders(const Ranking& ranking) {
+  constexpr std::ptrdiff_t few = 3;
+  const auto defaults = std::ranges::find(ranking, Choice{}, &Measured::choice);
+  return {ranking.begin(), std::ranges::next(ranking.begin(), few, defaults)};
+}
 
-  double measure(const Choice& choice) {
-    const double seconds = trial_.seconds(choice);
-    if (!has(choice)) all_.push_back({choice, seconds});
-    double& best = std::ranges::find(all_, choice, &Measured::choice)->seconds;
-    best = std::min(best, seconds);
-    std::ranges::stable_sort(all_, {}, &Measured::seconds);
-    return seconds;
-  }
-
-  // The first few that seem faster than the defaults.
-  std::vector<Choice> leaders() const {
-    constexpr std::size_t few = 3;
-    std::vector<Choice> choices;
-    for (const auto& [choice, seconds] : all_) {
-      if (choice.is_default() || choices.size() == few) break;
-      choices.push_back(choice);
-    }
-    return choices;
-  }
-
- private:
-  Trial& trial_;
-  std::vector<Measured> all_;
-};
-
-void screen(Ranking& ranking, const std::vector<Stage>& stages, const std::function<bool()>& has_time,
+void screen(Trial& trial, Ranking& ranking, const std::vector<Stage>& stages, const std::function<bool()>& has_time,
             const std::function<void(const Choice&)>& trying) {
   // One measurement may have met a busy moment, so a candidate that comes close is timed again.
   constexpr double close = 1.25;
   for (const Stage& stage : stages) {
-    const std::size_t known = ranking.all().size();
-    for (const Choice& choice : stage(ranking.all())) {
-      if (ranking.has(choice)) continue;
+    const std::size_t known = ranking.size();
+    for (const Choice& choice : stage(ranking)) {
+      if (std::ranges::count(ranking, choice, &Measured::choice) > 0) continue;
       if (!has_time()) return;
       trying(choice);
-      const double seconds = ranking.measure(choice);
-      if (seconds < close * ranking.all().front().seconds && has_time()) ranking.measure(choice);
+      const double seconds = measure(trial, choice, ranking);
+      if (seconds < close * ranking.front().seconds && has_time()) measure(trial, choice, ranking);
     }
-    if (ranking.all().size() > known && has_time()) ranking.measure({});
+    if (ranking.size() > known && has_time()) measure(trial, {}, ranking);
   }
 }
 
@@ -125,23 +108,23 @@ std::optional<Verdict> search(Trial& trial, const std::vector<Stage>& stages, co
   const auto has_time_beyond = [&](double kept) { return budget.allows(kept + trial.turn()); };
   if (!has_time_beyond(checking)) return std::nullopt;
 
-  Ranking ranking(trial);
-  ranking.measure({});
-  screen(ranking, stages, [&] { return has_time_beyond(checking + for_final); }, trying);
+  Ranking ranking;
+  measure(trial, {}, ranking);
+  screen(trial, ranking, stages, [&] { return has_time_beyond(checking + for_final); }, trying);
   for (int round = 0; round < final_rounds; ++round) {
-    std::vector<Choice> finalists = ranking.leaders();
+    const Ranking finalists = leaders(ranking);
     if (finalists.size() < 2) break;
-    for (const Choice& choice : finalists) {
-      if (has_time_beyond(checking)) ranking.measure(choice);
+    for (const Measured& each : finalists) {
+      if (has_time_beyond(checking)) measure(trial, each.choice, ranking);
     }
   }
-  if (ranking.all().size() == 1) return std::nullopt;
+  if (ranking.size() == 1) return std::nullopt;
 
-  const double usual = ranking.seconds_of({});
+  const double usual = std::ranges::find(ranking, Choice{}, &Measured::choice)->seconds;
   Verdict verdict{
-      .choice = {}, .default_seconds = usual, .seconds = usual, .tried = static_cast<int>(ranking.all().size()) - 1};
-  for (const Choice& choice : ranking.leaders()) {
-    if (usual / ranking.seconds_of(choice) < min_gain) break;
+      .choice = {}, .default_seconds = usual, .seconds = usual, .tried = static_cast<int>(ranking.size()) - 1};
+  for (const auto& [choice, seconds] : leaders(ranking)) {
+    if (usual / seconds < min_gain) break;
     trying(choice);
     if (!budget.allows(residual_turns * trial.turn())) return std::nullopt;
     const double residual = trial.residual(choice);

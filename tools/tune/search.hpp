@@ -49,8 +49,11 @@ struct Measured {
   double seconds;
 };
 
-// The next candidates, given those so far, with the fastest first.
-using Stage = std::function<std::vector<Choice>(const std::vector<Measured>& ranking)>;
+// The choices that have been timed, with the fastest first.
+using Ranking = std::vector<Measured>;
+
+// The next candidates, given those so far.
+using Stage = std::function<std::vector<Choice>(const Ranking& ranking)>;
 
 // What decides which choices are worth trying.
 struct Space {
