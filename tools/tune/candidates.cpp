@@ -117,16 +117,13 @@ std::vector<std::string> values_of(const Setting& setting) {
 
 Choices other_values(const Operation& operation, const Setting& varied, const Choice& best) {
   const Plan plan(best.plan);
+  std::map<std::string, std::string> values(plan.settings().begin(), plan.settings().end());
   Choices choices;
   for (const std::string& value : values_of(varied)) {
+    values[varied.name] = value;
     std::vector<std::string> parts;
     for (const Setting& setting : operation.settings) {
-      const auto given = std::ranges::find(plan.settings(), setting.name, &Plan::Settings::value_type::first);
-      if (&setting == &varied) {
-        parts.push_back(setting.name + "=" + value);
-      } else if (given != plan.settings().end()) {
-        parts.push_back(setting.name + "=" + given->second);
-      }
+      if (values.contains(setting.name)) parts.push_back(setting.name + "=" + values[setting.name]);
     }
     choices.push_back({fmt::format("leaf[{}]", fmt::join(parts, ","))});
   }

@@ -34,7 +34,6 @@ struct Report {
   std::vector<tuning::Timing> timings{};  // of our routines and cuBLAS's, on cuda-tuned
   std::vector<Row> rows{};
   std::map<std::string, std::vector<Dim>> skipped{};  // the sizes of each operation that time or memory did not allow
-  int wrong_results = 0;                              // candidates that failed their residuals
 };
 
 // Tunes within the time, and adds each result to the tuning file as it is found. Afterwards this process follows that
