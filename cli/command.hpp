@@ -89,7 +89,7 @@ void join_ranks();
 // This is also true if there are no other ranks.
 bool is_first_rank();
 
-// ---- Output ----
+// ---- Output, which only the first rank writes ----
 
 using tools::Json;
 
@@ -98,8 +98,6 @@ void print(std::string_view text);
 void print_json(const Json& object);
 // From now on only these two reach standard output. What a user's code prints goes to standard error.
 void reserve_standard_output();
-// From now on print, print_json and complain do nothing, as on every rank but the first.
-void fall_silent();
 // A line for standard error, after "flag: ".
 void complain(std::string_view message);
 // The message without a leading place in FLAG's own sources, which means nothing to a user of the command.

@@ -17,7 +17,6 @@ namespace flag::cli {
 namespace {
 
 std::FILE* results = stdout;
-bool silent = false;
 
 }  // namespace
 
@@ -30,10 +29,8 @@ void reserve_standard_output() {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
 }
 
-void fall_silent() { silent = true; }
-
 void print(std::string_view text) {
-  if (silent) return;
+  if (!is_first_rank()) return;
   if (std::fwrite(text.data(), 1, text.size(), results) != text.size() || std::fflush(results) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
@@ -45,7 +42,7 @@ void print_json(const Json& object) {
 }
 
 void complain(std::string_view message) {
-  if (!silent) std::fputs(fmt::format("flag: {}\n", message).c_str(), stderr);
+  if (is_first_rank()) std::fputs(fmt::format("flag: {}\n", message).c_str(), stderr);
 }
 
 std::string_view message_of(const std::exception& error) {

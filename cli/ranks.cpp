@@ -29,11 +29,6 @@ std::string without_own_options(std::span<char* const> words) {
   return fmt::to_string(fmt::join(kept, " "));
 }
 
-void hush_other_ranks() {
-  first_rank = distributed::rank() == 0;
-  if (!first_rank) fall_silent();
-}
-
 }  // namespace
 
 Status on_every_rank(std::span<char* const> words, const std::function<Status()>& command) {
@@ -45,14 +40,14 @@ Status on_every_rank(std::span<char* const> words, const std::function<Status()>
   try {
     distributed::together([&] { status = command(); });
   } catch (...) {
-    hush_other_ranks();
+    first_rank = distributed::rank() == 0;
     throw;
   }
   return status;
 }
 
 void join_ranks() {
-  hush_other_ranks();
+  first_rank = distributed::rank() == 0;
   const std::vector<std::string> commands = distributed::exchange(common_words);
   const auto other = std::ranges::find_if(commands, [&](const std::string& each) { return each != commands[0]; });
   if (other == commands.end()) return;
