@@ -44,8 +44,8 @@ compare::Input read_first_operand(CompareArguments& arguments, const Operation& 
   if (!operation.test_case) arguments.reading.type = request.type;
   io::MatrixFile file = read_input(path, arguments.reading);
   if (file.matrix.empty()) throw std::invalid_argument(path + ": the matrix is empty, so there is nothing to time");
+  check_shape(file.matrix, path, operation);
   const Parameter& first = operation.parameters.front();
-  if (first.rows == first.cols) require_square(file.matrix, path, operation.name);
   std::string note;
   const bool may_choose = first.structure != Structure::general && operation.reduce && !request.lower && !request.upper;
   if (may_choose && !is_zero_above_diagonal(file.matrix)) {
@@ -65,9 +65,8 @@ std::string singularity(const Operation& operation, const Matrix& A) {
   if (!compare::Case{&operation}.has_side_and_diagonal()) return "";
   const auto diagonal = diagonal_of(A);
   const auto zero = std::ranges::find(diagonal, 0.0);
-  return zero == diagonal.end()
-             ? ""
-             : fmt::format("; diagonal entry {} of the triangle is zero", zero - diagonal.begin() + 1);
+  if (zero == diagonal.end()) return "";
+  return fmt::format("; diagonal entry {} of the triangle is zero", zero - diagonal.begin() + 1);
 }
 
 std::string failure_in(const compare::Report& report, const std::string& hint) {

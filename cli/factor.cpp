@@ -208,9 +208,7 @@ Status factor(Arguments arguments, const Common& common) {
   arguments.reading.copies = !device.on_host() || arguments.tiling.distributed ? 1 : hermitian ? 3 : 5;
   const auto read = [&] {
     io::MatrixFile file = read_input(arguments.input, arguments.reading);
-    if (const Parameter& first = definition.parameters.front(); first.rows == first.cols) {
-      require_square(file.matrix, arguments.input, arguments.operation);
-    }
+    check_shape(file.matrix, arguments.input, definition);
     if (hermitian) hermitianize(source_triangle(file, arguments));
     return std::move(file.matrix);
   };

@@ -61,7 +61,7 @@ double residual_of(const View& A, const View& X, const View& B, const View& E) {
 
 // By rows, with [real, imaginary] for a complex entry.
 Json json_of(const Matrix& X) {
-  const Entries x(X);
+  const auto x = entries_of(X);
   Json rows = Json::array();
   for (Dim i = 0; i < X.length(); ++i) {
     Json& row = rows.emplace_back(Json::array());
@@ -74,7 +74,7 @@ Json json_of(const Matrix& X) {
 
 // As a .txt file has it.
 void print_rows(const Matrix& X) {
-  const Entries x(X);
+  const auto x = entries_of(X);
   for (Dim i = 0; i < X.length(); ++i) {
     std::string row;
     for (Dim j = 0; j < X.width(); ++j) {
@@ -110,12 +110,10 @@ Solution compute(const SolveArguments& arguments, Device device, const std::opti
   std::optional<Precision> precision;
   if (arguments.mixed || arguments.not_mixed) precision = arguments.mixed ? Precision::mixed : Precision::full;
 
+  Solution result;
+  const auto work = [&] { result = {flag::solve(A, B, X, precision)}; };
   sync();
-  const compare::Stopwatch watch;
-  SolveDiagnosis diagnosis;
-  by_blocks(blocks, [&] { diagnosis = flag::solve(A, B, X, precision); });
-  sync();
-  Solution result{std::move(diagnosis), {}, NAN, NAN, watch.seconds()};
+  result.seconds = compare::seconds_to_finish([&] { by_blocks(blocks, work); });
   if (result.info != 0) return result;
 
   const bool factored = result.method >= SolveMethod::cholesky && result.method <= SolveMethod::qr;

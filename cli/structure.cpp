@@ -24,7 +24,7 @@ std::string text_of(Complex value, Type type) {
 }
 
 bool is_zero_in(const Matrix& A, bool above) {
-  const Entries a(A);
+  const auto a = entries_of(A);
   for (Dim j = 0; j < A.width(); ++j) {
     for (Dim i = above ? 0 : j + 1; i < (above ? j : A.length()); ++i) {
       if (a(i, j) != 0.0) return false;
@@ -43,7 +43,7 @@ std::vector<Complex> diagonal_of(const View& A) {
   for (Dim first = 0; first < count; first += step) {
     const Dim order = std::min(step, count - first);
     const Matrix block = copy_of(A.block(first, first, order, order), Device("cpu"));
-    const Entries entries(block);
+    const auto entries = entries_of(block);
     for (Dim i = 0; i < order; ++i) values.push_back(entries(i, i));
   }
   return values;
@@ -55,9 +55,10 @@ io::MatrixFile read_input(const std::string& path, const io::ReadOptions& option
   return file;
 }
 
-void require_square(const Matrix& A, const std::string& path, const std::string& purpose) {
-  if (A.length() == A.width()) return;
-  reject("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), purpose);
+void check_shape(const Matrix& A, const std::string& path, const Operation& definition) {
+  const Parameter& first = definition.parameters.front();
+  if (first.rows != first.cols || A.length() == A.width()) return;
+  reject("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), definition.name);
 }
 
 bool is_zero_above_diagonal(const Matrix& A) { return is_zero_in(A, true); }
@@ -72,7 +73,7 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
   // A computed product such as Q D Qᴴ is off by a few roundings of √(aᵢᵢ aⱼⱼ), however small the entry itself is. But a
   // large diagonal entry in one row excuses nothing in the other, so the gap must be slight beside both rows too.
   const double tolerance = 100 * epsilon(type);
-  const Entries a(A);
+  const auto a = entries_of(A);
   std::vector<double> roots(A.length()), row_maxima(A.length());
   for (Dim j = 0; j < A.width(); ++j) {
     roots[j] = std::sqrt(std::abs(a(j, j)));

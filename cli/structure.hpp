@@ -11,22 +11,13 @@
 
 namespace flag::cli {
 
-// Element (i, j) of a matrix that was read from a file, or copied to the host.
-class Entries {
- public:
-  explicit Entries(const Matrix& A)
-      : type_(A.type()), data_(A.data()), down_(A.row_stride()), across_(A.col_stride()) {}
-
-  std::complex<double> operator()(Dim i, Dim j) const {
-    return with_element(
-        type_, [&]<class T>(T) { return std::complex<double>(static_cast<const T*>(data_)[i * down_ + j * across_]); });
-  }
-
- private:
-  Type type_;
-  const void* data_;
-  Dim down_, across_;
-};
+// A function that gives element (i, j) of a matrix that was read from a file, or copied to the host.
+inline auto entries_of(const Matrix& A) {
+  return [type = A.type(), data = A.data(), down = A.row_stride(), across = A.col_stride()](Dim i, Dim j) {
+    const Dim at = i * down + j * across;
+    return with_element(type, [&]<class T>(T) { return std::complex<double>(static_cast<const T*>(data)[at]); });
+  };
+}
 
 // From any device.
 std::vector<std::complex<double>> diagonal_of(const View& A);
@@ -37,8 +28,8 @@ inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? 
 // Shows the reader's warning, if it has one.
 io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options);
 
-// Throws, naming the file, unless A is square.
-void require_square(const Matrix& A, const std::string& path, const std::string& purpose);
+// Throws, naming the file, if the operation's first operand must be square and A is not.
+void check_shape(const Matrix& A, const std::string& path, const Operation& definition);
 
 bool is_zero_above_diagonal(const Matrix& A);
 bool is_zero_below_diagonal(const Matrix& A);
