@@ -2,8 +2,6 @@
 // kernels' settings.
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "bench/bench.hpp"
 
 namespace flag::bench {
