@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/compare/table.hpp"
 #include "tools/reject.hpp"
 #include "tools/report.hpp"
 
@@ -100,6 +101,9 @@ void print_json(const Json& object);
 void reserve_standard_output();
 // A line for standard error, after "flag: ".
 void complain(std::string_view message);
+// Prints a tool's warnings and, unless the output is to be JSON, its text. Its progress goes to standard error: on a
+// terminal in one line that the next output clears, and elsewhere now and then.
+compare::Listener printing_listener(bool json);
 // The message without a leading place in FLAG's own sources, which means nothing to a user of the command.
 std::string_view message_of(const std::exception& error);
 // Reports an error on standard error and, under --json, as the one object on standard output.

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "cli/progress.hpp"
 #include "cli/structure.hpp"
 #include "cli/target.hpp"
 #include "cli/tiling.hpp"
@@ -97,7 +96,7 @@ Status run_compare(CompareArguments& arguments, const Common& common) {
   const std::string hint =
       request.input && is_first_rank() && !request.unit ? singularity(operation, request.input->matrix) : "";
 
-  compare::Report report = compare::run(std::move(request), Progress().listener(common.json));
+  compare::Report report = compare::run(std::move(request), printing_listener(common.json));
   report.failure = failure_in(report, hint);
   io::OutputFiles files;
   if (is_first_rank() && !csv.empty()) files.add(csv).write(as_csv(report));

@@ -1,3 +1,5 @@
+#include <flamegpu/device/timer.hpp>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +11,7 @@
 #include <regex>
 #include <source_location>
 #include <system_error>
+#include <utility>
 
 #include "cli/command.hpp"
 
@@ -17,6 +20,11 @@ namespace flag::cli {
 namespace {
 
 std::FILE* results = stdout;
+bool shows_progress = false;  // whether the terminal's last line is one of progress
+
+void clear_progress() {
+  if (std::exchange(shows_progress, false)) std::fputs("\r\x1b[K", stderr);
+}
 
 }  // namespace
 
@@ -31,6 +39,7 @@ void reserve_standard_output() {
 
 void print(std::string_view text) {
   if (!is_first_rank()) return;
+  clear_progress();
   if (std::fwrite(text.data(), 1, text.size(), results) != text.size() || std::fflush(results) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
@@ -42,7 +51,20 @@ void print_json(const Json& object) {
 }
 
 void complain(std::string_view message) {
+  clear_progress();
   if (is_first_rank()) std::fputs(fmt::format("flag: {}\n", message).c_str(), stderr);
+}
+
+compare::Listener printing_listener(bool json) {
+  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  const auto show_progress = [on_terminal, next = core::seconds_now() + 1](const std::string& doing) mutable {
+    if (core::seconds_now() < next || !is_first_rank()) return;
+    next = core::seconds_now() + (on_terminal ? 0.1 : 5);
+    clear_progress();
+    std::fputs((on_terminal ? doing : doing + "\n").c_str(), stderr);
+    shows_progress = on_terminal;
+  };
+  return {show_progress, json ? compare::Listener::ignore : compare::Listener::Function(print), complain};
 }
 
 std::string_view message_of(const std::exception& error) {

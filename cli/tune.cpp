@@ -1,7 +1,7 @@
 // flag tune
 #include <nlohmann/json.hpp>
 
-#include "cli/progress.hpp"
+#include "cli/command.hpp"
 #include "tools/tune/tuner.hpp"
 
 namespace flag::cli {
@@ -19,7 +19,7 @@ Action declare_tune(Options& options) {
       "Example: flag tune chol --seconds 20");
   return [request](const Common& common) {
     request->type = common.type.value_or(request->type);
-    const tune::Report report = tune::run(*request, Progress().listener(common.json));
+    const tune::Report report = tune::run(*request, printing_listener(common.json));
     if (common.json) print_json(as_json(report));
     return Status::success;
   };
