@@ -35,39 +35,23 @@ std::size_t choice(const std::string& name, const Names& choices, const char* wh
   reject("'{}' is not {}; choose from {}", name, what, fmt::join(choices, ", "));
 }
 
-enum class Runs { always, with_gpu, when_named };
+using Tables = std::vector<std::pair<std::string, Table*>>;
 
-struct Listed {
-  const char* name;
-  Table* print;
-  Runs runs = Runs::always;
-};
+const Tables host_tables{{"speed", speed_table}, {"cases", cases_table}, {"cores", cores_table},
+                         {"model", model_table}, {"ranks", ranks_table}, {"vectors", vectors_table},
+                         {"qgemv", qgemv_table}, {"mixed", mixed_table}, {"overhead", overhead_table}};
+const Tables gpu_tables{{"gpu", gpu_table},
+                        {"gpu-tiles", gpu_tiles_table},
+                        {"kernels", kernels_table},
+                        {"gpu-vectors", gpu_vectors_table},
+                        {"gpu-qgemv", gpu_qgemv_table}};
+// These run only when they are named.
+const Tables extra_tables{{"vector-sweep", vector_sweep_table}, {"timings", timings_table}};
 
-constexpr Listed all_tables[] = {
-    {"speed", speed_table},
-    {"cases", cases_table},
-    {"cores", cores_table},
-    {"model", model_table},
-    {"ranks", ranks_table},
-    {"vectors", vectors_table},
-    {"qgemv", qgemv_table},
-    {"mixed", mixed_table},
-    {"overhead", overhead_table},
-    {"gpu", gpu_table, Runs::with_gpu},
-    {"gpu-tiles", gpu_tiles_table, Runs::with_gpu},
-    {"kernels", kernels_table, Runs::with_gpu},
-    {"gpu-vectors", gpu_vectors_table, Runs::with_gpu},
-    {"gpu-qgemv", gpu_qgemv_table, Runs::with_gpu},
-    {"vector-sweep", vector_sweep_table, Runs::when_named},
-    {"timings", timings_table, Runs::when_named},
-};
-
-std::string tables_that(Runs runs) {
+Names names_in(const Tables& tables) {
   Names names;
-  for (const Listed& table : all_tables) {
-    if (table.runs == runs) names.emplace_back(table.name);
-  }
-  return fmt::format("{}", fmt::join(names, ", "));
+  for (const auto& [name, table] : tables) names.push_back(name);
+  return names;
 }
 
 struct Arguments {
@@ -86,23 +70,20 @@ cli::Status print_tables(Arguments arguments) {
   if (selection.threads < 0 || selection.rounds < 0) reject("--threads and --rounds must not be negative");
 
   const bool skips_gpu = arguments.tables.empty() && (!status_of("cuda").available || default_device().on_host());
-  Names names;
-  std::vector<Listed> tables;
-  for (const Listed& table : all_tables) {
-    names.emplace_back(table.name);
-    if (arguments.tables.empty() && table.runs <= (skips_gpu ? Runs::always : Runs::with_gpu)) tables.push_back(table);
-  }
-  for (const std::string& name : arguments.tables) tables.push_back(all_tables[choice(name, names, "a table")]);
+  const Tables usual = joined(host_tables, gpu_tables), all = joined(usual, extra_tables);
+  Tables tables;
+  if (arguments.tables.empty()) tables = skips_gpu ? host_tables : usual;
+  for (const std::string& name : arguments.tables) tables.push_back(all[choice(name, names_in(all), "a table")]);
 
   // The targets are for the library as it comes.
   tuning::use({});
   const Device cpu("cpu");
   print(fmt::format("FLAG {} on {}: {}\n", version(), cpu.name(), compare::description_of(cpu)));
   Tally tally;
-  for (const Listed& table : tables) {
+  for (const auto& [name, table] : tables) {
     // The host's tables choose their own threads.
-    if (table.runs != Runs::always) set_threads(selection.threads);
-    table.print(selection, tally);
+    if (std::ranges::count(names_in(host_tables), name) == 0) set_threads(selection.threads);
+    table(selection, tally);
   }
   if (skips_gpu)
     print(
@@ -114,9 +95,10 @@ cli::Status print_tables(Arguments arguments) {
 cli::Action declare(cli::Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   Selection& selection = arguments->selection;
-  options.positionals("TABLE", arguments->tables,
-                      fmt::format("By default {}; with a GPU also {}; only when named, {}", tables_that(Runs::always),
-                                  tables_that(Runs::with_gpu), tables_that(Runs::when_named)));
+  options.positionals(
+      "TABLE", arguments->tables,
+      fmt::format("By default {}; with a GPU also {}; only when named, {}", fmt::join(names_in(host_tables), ", "),
+                  fmt::join(names_in(gpu_tables), ", "), fmt::join(names_in(extra_tables), ", ")));
   options.option("--op", "OP,...", selection.operations,
                  fmt::format("Only these of {}", fmt::join(operation_names, ", ")));
   options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
