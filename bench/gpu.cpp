@@ -116,10 +116,8 @@ Cells time_kernel(const Kernel& kernel, Dim n, const Device& gpu, const Selectio
 
 void gpu_table(const Selection& selection, Tally& tally) {
   const Device gpu = default_device();
-  if (gpu.on_host()) {
-    throw std::runtime_error(fmt::format("the default back end is {}, which has no GPU; see flag info and FLAG_BACKEND",
-                                         gpu.backend_name()));
-  }
+  if (gpu.on_host())
+    reject("the default back end is {}, which has no GPU; see flag info and FLAG_BACKEND", gpu.backend_name());
   std::vector<const char*> names{"chol", "lu", "qr", "trsm", "gemm"};
   std::erase_if(names, [&](const char* name) { return !selection.has(name); });
   if (names.empty())

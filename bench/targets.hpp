@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 namespace flag::bench {
 
@@ -33,13 +34,10 @@ constexpr std::optional<Target> host_target(std::string_view operation, Dim n, b
     return Target{operation.ends_with("inv") ? 1.1 : n == 1000 ? 1.25 : 1.15, share_at(n)};
   }
   if (!headline) return n == 2000 ? std::optional(Target{1}) : std::nullopt;
-  struct AtSize {
-    Dim n;
-    double solving, multiplying;
-  };
   const bool solves = operation == "chol" || operation == "trsm";
-  for (const AtSize& at : {AtSize{250, 1.8, 1.0}, {1000, 1.4, 1.05}, {2000, 1.2, 1.05}, {4000, 1.1, 1.05}}) {
-    if (at.n == n) return Target{solves ? at.solving : at.multiplying, share_at(n)};
+  for (const auto& [size, solving, multiplying] :
+       {std::tuple{250, 1.8, 1.0}, {1000, 1.4, 1.05}, {2000, 1.2, 1.05}, {4000, 1.1, 1.05}}) {
+    if (size == n) return Target{solves ? solving : multiplying, share_at(n)};
   }
   return std::nullopt;
 }

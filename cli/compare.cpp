@@ -29,7 +29,7 @@ void check_outputs(const CompareArguments& arguments) {
     std::error_code unresolved;
     const auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
     if (!unresolved && std::ranges::count(taken, resolved) > 0) {
-      throw std::invalid_argument(*path + " is named twice among --matrix, --csv and --html, and would be overwritten");
+      reject("{} is named twice among --matrix, --csv and --html, and would be overwritten", *path);
     }
     taken.push_back(resolved);
     if (path != &arguments.matrix) const io::OutputFile trial(*path);
@@ -42,7 +42,7 @@ compare::Input read_first_operand(CompareArguments& arguments, const Operation& 
   const std::string& path = arguments.matrix;
   if (!operation.test_case) arguments.reading.type = request.type;
   io::MatrixFile file = read_input(path, arguments.reading);
-  if (file.matrix.empty()) throw std::invalid_argument(path + ": the matrix is empty, so there is nothing to time");
+  if (file.matrix.empty()) reject("{}: the matrix is empty, so there is nothing to time", path);
   check_shape(file.matrix, path, operation);
   const Parameter& first = operation.parameters.front();
   std::string note;
