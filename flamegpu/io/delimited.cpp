@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 
@@ -57,18 +58,16 @@ class Table {
     }
     const auto columns = static_cast<Dim>(layout_.width - layout_.names);
     Matrix A = allocate(input_, type(), rows_, columns, options_);
-    with_floating(type(), [&]<class T>(T) {
-      const Grid<T> grid(A);
-      constexpr Dim band = 32;  // rows that are transposed together
-      for (Dim top = 0; top < rows_; top += band) {
-        for (Dim j = 0; j < columns; ++j) {
-          for (Dim i = top; i < std::min(rows_, top + band); ++i) {
-            const Dim k = i * columns + j;
-            grid(i, j) = element_from<T>(std::complex(real_[k], complex_ ? imaginary_[k] : 0));
-          }
+    const Grid grid(A);
+    constexpr Dim band = 32;  // rows that are transposed together
+    for (Dim top = 0; top < rows_; top += band) {
+      for (Dim j = 0; j < columns; ++j) {
+        for (Dim i = top; i < std::min(rows_, top + band); ++i) {
+          const Dim k = i * columns + j;
+          grid.set(i, j, {real_[k], complex_ ? imaginary_[k] : 0});
         }
       }
-    });
+    }
     return A;
   }
 
@@ -188,22 +187,17 @@ void write_delimited(OutputFile& file, const View& A, char delimiter) {
                 fmt::format("delimited text cannot hold a {} x {} matrix; write .mtx or .npy", A.length(), A.width()));
   }
   const bool complex = is_complex(A.type());
-  std::string text;
   Dim count = 0;
   bool like_header = !complex && A.length() > 1;  // while the first row is 0, 1, 2..., as pandas names its columns
-  for_each_panel(transpose(A), [&](const auto& panel) {
-    text.clear();
-    for (const std::complex<double> value : panel) {
-      append_real(text, value.real());
-      if (complex) {
-        append_real(text += std::signbit(value.imag()) ? '-' : '+', std::abs(value.imag()));
-        text += 'j';
-      }
-      like_header = like_header && value.real() == static_cast<double>(count);
-      if (++count == A.width() && like_header) text += ".0";
-      text += count % A.width() == 0 ? '\n' : delimiter;
+  write_text(file, transpose(A), [&](std::string& text, std::complex<double> value) {
+    append_real(text, value.real());
+    if (complex) {
+      append_real(text += std::signbit(value.imag()) ? '-' : '+', std::abs(value.imag()));
+      text += 'j';
     }
-    file.write(text);
+    like_header = like_header && value.real() == static_cast<double>(count);
+    if (++count == A.width() && like_header) text += ".0";
+    text += count % A.width() == 0 ? '\n' : delimiter;
   });
 }
 

@@ -1,10 +1,11 @@
 // One reader and one writer for each format, and what they share.
 #pragma once
 
+#include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/io/io.hpp>
 
-#include <algorithm>
-#include <vector>
+#include <functional>
+#include <span>
 
 #include "flamegpu/io/input.hpp"
 
@@ -24,60 +25,34 @@ void write_delimited(OutputFile& file, const View& A, char delimiter);
 // A host matrix, unless the memory available is too little for it and the caller's copies.
 Matrix allocate(const Input& input, Type type, Dim m, Dim n, const ReadOptions& options);
 
-// The elements of a matrix from allocate().
-template <class T>
+// The elements of a host matrix, as double complex numbers. A real matrix keeps only the real part.
 class Grid {
  public:
-  explicit Grid(const Matrix& A) : data_(static_cast<T*>(A.data())), down_(A.row_stride()), across_(A.col_stride()) {}
-  T& operator()(Dim i, Dim j) const { return data_[i * down_ + j * across_]; }
+  explicit Grid(const View& A) : Grid(A.type(), {A.data(), A.row_stride(), A.col_stride(), 0}) {}
+  Grid(Type type, const FLAG_Strided& elements) : type_(FLAG_Datatype(type)), elements_(elements) {}
+
+  std::complex<double> at(Dim i, Dim j) const {
+    const auto [real, imaginary] = elementwise::read_any(type_, elements_, i, j);
+    return {real, imaginary};
+  }
+  void set(Dim i, Dim j, std::complex<double> value) const {
+    elementwise::write_any(type_, elements_, i, j, {value.real(), value.imag()});
+  }
 
  private:
-  T* data_;
-  Dim down_, across_;
+  FLAG_Datatype type_;
+  FLAG_Strided elements_;
 };
-
-// As with_element, for the types that files are read into.
-template <class Function>
-void with_floating(Type type, Function function) {
-  with_element(type, [&]<class T>(T zero) {
-    if constexpr (!std::same_as<T, int>) function(zero);
-  });
-}
-
-// A real T takes the real part.
-template <class T, class Real>
-T element_from(std::complex<Real> value) {
-  if constexpr (is_complex(type_of<T>)) {
-    return T(value);
-  } else {
-    return static_cast<T>(value.real());
-  }
-}
 
 // Calls visit(i, j, rows, columns) on the panels of an m x n matrix that is not empty, in the order of its columns.
 // A panel is a few whole columns, or a piece of a long one, so that a buffer for it is small.
-template <class Visit>
-void in_panels(Dim m, Dim n, Visit visit) {
-  constexpr Dim panel_size = 1 << 18;
-  const Dim step = std::max<Dim>(1, panel_size / m);
-  for (Dim j = 0; j < n; j += step) {
-    for (Dim i = 0; i < m; i += panel_size) visit(i, j, std::min(panel_size, m - i), std::min(step, n - j));
-  }
-}
+void in_panels(Dim m, Dim n, const std::function<void(Dim, Dim, Dim, Dim)>& visit);
 
-// Calls visit(elements) with each panel of A, brought to the host.
-template <class Visit>
-void for_each_panel(const View& A, Visit visit) {
-  if (A.empty()) return;
-  with_element(A.type(), [&]<class T>(T) {
-    std::vector<T> panel;
-    in_panels(A.length(), A.width(), [&](Dim i, Dim j, Dim m, Dim n) {
-      panel.resize(m * n);
-      download(general(A).block(i, j, m, n), panel.data(), m);
-      visit(panel);
-    });
-  });
-}
+// Calls visit(bytes) with the elements of each panel of A, brought to the host.
+void for_each_panel(const View& A, const std::function<void(std::span<char>)>& visit);
+
+// Writes what append(text, value) adds to the text for each element of A, in the order of its columns.
+void write_text(OutputFile& file, const View& A, const std::function<void(std::string&, std::complex<double>)>& append);
 
 // The shortest text that reads back as the same double, so a float survives being read as either type.
 void append_real(std::string& text, double value);

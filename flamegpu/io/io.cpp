@@ -1,6 +1,8 @@
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "flamegpu/io/formats.hpp"
 
@@ -114,6 +116,37 @@ Matrix allocate(const Input& input, Type type, Dim m, Dim n, const ReadOptions& 
   } catch (const Error& error) {
     input.fail(fmt::format("cannot get memory for a {} x {} {} matrix", m, n, name_of(type)), error.code());
   }
+}
+
+void in_panels(Dim m, Dim n, const std::function<void(Dim, Dim, Dim, Dim)>& visit) {
+  constexpr Dim panel_size = 1 << 18;
+  const Dim step = std::max<Dim>(1, panel_size / m);
+  for (Dim j = 0; j < n; j += step) {
+    for (Dim i = 0; i < m; i += panel_size) visit(i, j, std::min(panel_size, m - i), std::min(step, n - j));
+  }
+}
+
+void for_each_panel(const View& A, const std::function<void(std::span<char>)>& visit) {
+  if (A.empty()) return;
+  if (is_narrow(A.type())) reject_low_bit(A.type());
+  std::vector<char> panel;
+  in_panels(A.length(), A.width(), [&](Dim i, Dim j, Dim m, Dim n) {
+    panel.resize(m * n * size_of(A.type()));
+    download(general(A).block(i, j, m, n), panel.data(), m);
+    visit(panel);
+  });
+}
+
+void write_text(OutputFile& file, const View& A,
+                const std::function<void(std::string&, std::complex<double>)>& append) {
+  std::string text;
+  for_each_panel(A, [&](std::span<char> panel) {
+    const Grid column(A.type(), {panel.data(), 1, 0, 0});
+    const auto count = static_cast<Dim>(panel.size() / size_of(A.type()));
+    text.clear();
+    for (Dim i = 0; i < count; ++i) append(text, column.at(i, 0));
+    file.write(text);
+  });
 }
 
 void append_real(std::string& text, double value) {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "flamegpu/io/formats.hpp"
 #include "flamegpu/io/number.hpp"
@@ -81,9 +83,7 @@ class Reader {
       entries_ = !mirrored() ? m_ * n_ : n_ * (banner_.symmetry == Symmetry::skew ? n_ - 1 : n_ + 1) / 2;
     }
     if (A.empty() && entries_ > 0) input_.fail("an empty matrix cannot have entries");
-    if (!A.empty()) {
-      with_floating(type_, [&]<class T>(T) { banner_.coordinate ? read_coordinates<T>(A) : read_array<T>(A); });
-    }
+    if (!A.empty()) banner_.coordinate ? read_coordinates(Grid(A)) : read_array(Grid(A));
     if (next_line()) input_.fail(fmt::format("there are more entries than the {} that the sizes call for", entries_));
     const Structure declared = banner_.symmetry == Symmetry::symmetric   ? Structure::symmetric
                                : banner_.symmetry == Symmetry::hermitian ? Structure::hermitian
@@ -109,13 +109,11 @@ class Reader {
 
   void read_sizes() {
     if (!next_line()) input_.fail("the file is truncated: it ends before the line of sizes");
-    if (banner_.vector) {
-      expect_words(banner_.coordinate ? 2 : 1,
-                   banner_.coordinate ? "the length and the number of entries" : "the length");
-    } else {
-      expect_words(banner_.coordinate ? 3 : 2,
-                   banner_.coordinate ? "the numbers of rows, columns and entries" : "the numbers of rows and columns");
-    }
+    const std::size_t extents = banner_.vector ? 1 : 2, counts = banner_.coordinate ? 1 : 0;
+    static constexpr std::array<std::array<std::string_view, 2>, 2> meanings{
+        {{"the length", "the length and the number of entries"},
+         {"the numbers of rows and columns", "the numbers of rows, columns and entries"}}};
+    expect_words(extents + counts, meanings[extents - 1][counts]);
     const auto size = [&](std::size_t position) {
       const auto count = parse_count(words_[position]);
       if (!count) input_.fail(excerpt(words_[position]) + " is not a possible size");
@@ -168,41 +166,35 @@ class Reader {
     return value;
   }
 
-  template <class T>
-  std::complex<double> sum(std::complex<double> value, T earlier) const {
-    const auto finite = [](std::complex<double> z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); };
-    const std::complex<double> total = value + std::complex<double>(earlier);
-    if (finite(value) && finite(earlier) && !finite(element_from<T>(total))) {
-      input_.fail("the sum of the entries at this place " + describe(Fault::too_large, type_));
-    }
-    return total;
-  }
-
-  template <class T>
-  void store(const Grid<T>& grid, Dim i, Dim j, std::complex<double> value) const {
-    grid(i, j) = element_from<T>(value);
+  void store(const Grid& grid, Dim i, Dim j, std::complex<double> value) const {
+    grid.set(i, j, value);
     if (i == j || !mirrored()) return;
     if (banner_.symmetry == Symmetry::skew) value = -value;
     if (banner_.symmetry == Symmetry::hermitian) value = std::conj(value);
-    grid(j, i) = element_from<T>(value);
+    grid.set(j, i, value);
   }
 
-  template <class T>
-  void read_array(const Matrix& A) {
-    const Grid<T> grid(A);
+  void accumulate(const Grid& grid, Dim i, Dim j, std::complex<double> value) const {
+    const auto finite = [](std::complex<double> z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); };
+    const std::complex<double> earlier = grid.at(i, j);
+    store(grid, i, j, value + earlier);
+    if (finite(value) && finite(earlier) && !finite(grid.at(i, j))) {
+      input_.fail("the sum of the entries at this place " + describe(Fault::too_large, type_));
+    }
+  }
+
+  void read_array(const Grid& grid) {
     const bool skew = banner_.symmetry == Symmetry::skew;
     for (Dim j = 0; j < n_; ++j) {
-      if (skew) grid(j, j) = 0;
+      if (skew) grid.set(j, j, 0);
       for (Dim i = !mirrored() ? 0 : skew ? j + 1 : j; i < m_; ++i) store(grid, i, j, next_entry());
     }
   }
 
-  template <class T>
-  void read_coordinates(const Matrix& A) {
-    const Grid<T> grid(A);
+  void read_coordinates(const Grid& grid) {
     std::vector<bool> given(m_ * n_);
     while (entries_read_ < entries_) {
-      std::complex<double> value = next_entry();
+      const std::complex<double> value = next_entry();
       const Dim i = index(words_[0], m_, "row");
       const Dim j = banner_.vector ? 0 : index(words_[1], n_, "column");
       if (mirrored() && i != j && given[j + i * m_]) {
@@ -214,14 +206,13 @@ class Reader {
       if (banner_.symmetry == Symmetry::skew && i == j && value != 0.0) {
         input_.fail("a skew-symmetric matrix has only zeros on its diagonal");
       }
-      if (given[i + j * m_]) value = sum(value, grid(i, j));
+      given[i + j * m_] ? accumulate(grid, i, j, value) : store(grid, i, j, value);
       given[i + j * m_] = true;
-      store(grid, i, j, value);
     }
     // Last, so that a bad file is refused before all this memory is touched.
     for (Dim j = 0; j < n_; ++j) {
       for (Dim i = 0; i < m_; ++i) {
-        if (!given[i + j * m_] && !(mirrored() && given[j + i * m_])) grid(i, j) = 0;
+        if (!given[i + j * m_] && !(mirrored() && given[j + i * m_])) grid.set(i, j, 0);
       }
     }
   }
@@ -248,15 +239,10 @@ void write_matrix_market(OutputFile& file, const View& A) {
   const bool complex = is_complex(A.type());
   const char* field = complex ? "complex" : A.type() == Type::int32 ? "integer" : "real";
   file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", field, A.length(), A.width()));
-  std::string text;
-  for_each_panel(A, [&](const auto& panel) {
-    text.clear();
-    for (const std::complex<double> value : panel) {
-      append_real(text, value.real());
-      if (complex) append_real(text += ' ', value.imag());
-      text += '\n';
-    }
-    file.write(text);
+  write_text(file, A, [&](std::string& text, std::complex<double> value) {
+    append_real(text, value.real());
+    if (complex) append_real(text += ' ', value.imag());
+    text += '\n';
   });
 }
 

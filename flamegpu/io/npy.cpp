@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <vector>
 
 #include "flamegpu/io/formats.hpp"
 #include "flamegpu/io/number.hpp"
@@ -77,21 +79,6 @@ void parse_shape(const Input& input, std::string_view text, Header& header) {
   header.n = sizes[1];
 }
 
-// The format allows whatever numpy.dtype() takes, though NumPy itself writes a letter and a number of bytes.
-std::string usual_spelling(std::string_view dtype) {
-  // The size of 'l' is the writer's secret.
-  constexpr std::string_view codes = "?bBhHiIqQefdFD";
-  constexpr std::array<const char*, codes.size()> spelled{"b1", "i1", "u1", "i2", "u2", "i4", "u4",
-                                                          "i8", "u8", "f2", "f4", "f8", "c8", "c16"};
-  if (dtype == "bool") return "b1";
-  if (const std::size_t at = codes.find(dtype); dtype.size() == 1 && at != std::string_view::npos) return spelled[at];
-  for (const std::string_view kind : {"int", "uint", "float", "complex"}) {
-    const auto bits = dtype.starts_with(kind) ? parse_count(dtype.substr(kind.size())) : std::nullopt;
-    if (bits && *bits % 8 == 0) return fmt::format("{}{}", kind[0], *bits / 8);
-  }
-  return std::string(dtype);
-}
-
 Header read_header(Input& input) {
   const std::string dictionary = read_dictionary(input);
   Header header;
@@ -103,7 +90,7 @@ Header read_header(Input& input) {
     header.swapped = (dtype[0] == '<' || dtype[0] == '>') && dtype[0] != native_order;
     dtype.remove_prefix(1);
   }
-  header.dtype = usual_spelling(dtype);
+  header.dtype = dtype;
 
   const std::string_view order = after_key(input, dictionary, "fortran_order");
   header.by_columns = order.starts_with("True");
@@ -120,83 +107,71 @@ float decoded(Half half) { return low_bit::from_half(static_cast<std::uint16_t>(
 int decoded(Boolean truth) { return truth != Boolean{}; }
 auto decoded(auto number) { return number; }
 
-// The elements in a stretch of the file. Each has one part of type Stored, or two if it is complex.
-struct Stretch {
-  std::string_view bytes;
-  bool swapped;
-  bool may_round_integers;
-
-  template <class Stored, class Real>
-  Fault read_part(Dim index, Real& result) const {
-    std::array<char, sizeof(Stored)> raw{};
-    std::memcpy(raw.data(), bytes.data() + index * sizeof(Stored), sizeof(Stored));
-    if (swapped) std::ranges::reverse(raw);
-    const auto value = decoded(std::bit_cast<Stored>(raw));
-    result = static_cast<Real>(value);
-    if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
-      // The conversion back is only defined below the type's maximum, which itself rounds up.
-      const bool exact =
-          result < static_cast<Real>(std::numeric_limits<Stored>::max()) && static_cast<Stored>(result) == value;
-      if (!exact && !may_round_integers) return Fault::inexact_integer;
-    }
-    return std::isinf(result) && !std::isinf(value) ? Fault::too_large : Fault::none;
+// Reads a real number, or one part of a complex one.
+template <class Stored, class Real>
+Fault read_part(const char* bytes, bool swapped, bool may_round_integers, Real& result) {
+  std::array<char, sizeof(Stored)> raw{};
+  std::memcpy(raw.data(), bytes, sizeof(Stored));
+  if (swapped) std::ranges::reverse(raw);
+  const auto value = decoded(std::bit_cast<Stored>(raw));
+  result = static_cast<Real>(value);
+  if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
+    // The conversion back is only defined below the type's maximum, which itself rounds up.
+    const bool exact =
+        result < static_cast<Real>(std::numeric_limits<Stored>::max()) && static_cast<Stored>(result) == value;
+    if (!exact && !may_round_integers) return Fault::inexact_integer;
   }
-};
-
-template <class Stored, int Parts, class T>
-Fault read_element(const Stretch& stretch, Dim index, T& result) {
-  std::array<decltype(std::abs(T{})), 2> parts{};
-  for (int k = 0; k < Parts; ++k) {
-    const Fault fault = stretch.read_part<Stored>(index * Parts + k, parts[k]);
-    if (fault != Fault::none) return fault;
-  }
-  if (!is_complex(type_of<T>) && parts[1] != 0) return Fault::not_real;
-  result = element_from<T>(std::complex(parts[0], parts[1]));
-  return Fault::none;
+  return std::isinf(result) && !std::isinf(value) ? Fault::too_large : Fault::none;
 }
 
-template <class T>
+template <class Real>
 struct Dtype {
-  std::string_view name;
+  // NumPy writes the first, but the format allows whatever numpy.dtype() takes. The size of 'l' depends on the writer.
+  std::array<std::string_view, 3> names;
   Dim size;
-  Type natural;
-  Fault (*read)(const Stretch&, Dim, T&);
+  Fault (*read)(const char*, bool, bool, Real&);
+  Type natural = Type::float64;
 };
 
-template <class T, class Stored, int Parts = 1>
-constexpr Dtype<T> dtype(std::string_view name, Type natural = Type::float64) {
-  return {name, sizeof(Stored) * Parts, natural, read_element<Stored, Parts, T>};
-}
-
-template <class T>
-const Dtype<T>& find_dtype(const Input& input, const std::string& name) {
-  static constexpr std::array known{
-      dtype<T, double>("f8"),
-      dtype<T, float>("f4", Type::float32),
-      dtype<T, Half>("f2", Type::float32),
-      dtype<T, double, 2>("c16", Type::complex128),
-      dtype<T, float, 2>("c8", Type::complex64),
-      dtype<T, std::int8_t>("i1"),
-      dtype<T, std::int16_t>("i2"),
-      dtype<T, std::int32_t>("i4"),
-      dtype<T, std::int64_t>("i8"),
-      dtype<T, std::uint8_t>("u1"),
-      dtype<T, std::uint16_t>("u2"),
-      dtype<T, std::uint32_t>("u4"),
-      dtype<T, std::uint64_t>("u8"),
-      dtype<T, Boolean>("b1"),
-  };
-  const auto found = std::ranges::find(known, name, &Dtype<T>::name);
-  if (found != known.end()) return *found;
+template <class Real>
+Dtype<Real> find_dtype(const Input& input, std::string_view name) {
+  static constexpr std::array<Dtype<Real>, 14> known{{
+      {{"f8", "d", "float64"}, 8, read_part<double, Real>},
+      {{"f4", "f", "float32"}, 4, read_part<float, Real>, Type::float32},
+      {{"f2", "e", "float16"}, 2, read_part<Half, Real>, Type::float32},
+      {{"c16", "D", "complex128"}, 16, read_part<double, Real>, Type::complex128},
+      {{"c8", "F", "complex64"}, 8, read_part<float, Real>, Type::complex64},
+      {{"i1", "b", "int8"}, 1, read_part<std::int8_t, Real>},
+      {{"i2", "h", "int16"}, 2, read_part<std::int16_t, Real>},
+      {{"i4", "i", "int32"}, 4, read_part<std::int32_t, Real>},
+      {{"i8", "q", "int64"}, 8, read_part<std::int64_t, Real>},
+      {{"u1", "B", "uint8"}, 1, read_part<std::uint8_t, Real>},
+      {{"u2", "H", "uint16"}, 2, read_part<std::uint16_t, Real>},
+      {{"u4", "I", "uint32"}, 4, read_part<std::uint32_t, Real>},
+      {{"u8", "Q", "uint64"}, 8, read_part<std::uint64_t, Real>},
+      {{"b1", "?", "bool"}, 1, read_part<Boolean, Real>},
+  }};
+  for (const Dtype<Real>& dtype : known) {
+    if (std::ranges::count(dtype.names, name) > 0) return dtype;
+  }
   input.fail(
       fmt::format("the dtype {} is not supported; convert it with astype(float) or astype(complex)", excerpt(name)));
 }
 
 // The file is a series of lines, which are rows or columns. A panel of them is read at a time.
-template <class T>
+template <class Real>
 void read_elements(Input& input, const Header& header, const ReadOptions& options, const Matrix& A) {
-  const Dtype<T>& stored = find_dtype<T>(input, header.dtype);
-  const Grid<T> grid(A);
+  const Dtype<Real> stored = find_dtype<Real>(input, header.dtype);
+  const bool complex = is_complex(A.type());
+  const auto read_entry = [stored, complex, swapped = header.swapped, may_round = options.type.has_value()](
+                              const char* bytes, Real* entry) {
+    Real imaginary = 0;
+    Fault fault = stored.read(bytes, swapped, may_round, entry[0]);
+    if (is_complex(stored.natural) && fault == Fault::none)
+      fault = stored.read(bytes + stored.size / 2, swapped, may_round, imaginary);
+    if (complex) entry[1] = imaginary;
+    return fault == Fault::none && !complex && imaginary != 0 ? Fault::not_real : fault;
+  };
   const Dim lines = header.by_columns ? header.n : header.m;
   const Dim length = header.by_columns ? header.m : header.n;
   in_panels(length, lines, [&](Dim start, Dim first, Dim piece, Dim count) {
@@ -206,16 +181,16 @@ void read_elements(Input& input, const Header& header, const ReadOptions& option
       input.fail(fmt::format("the file is truncated: it ends after {} of its {} x {} elements",
                              first * length + start + present, header.m, header.n));
     }
-    const Stretch stretch{bytes, header.swapped, options.type.has_value()};
-    const auto place = [&](Dim i, Dim j, Dim index) {
-      const Fault fault = stored.read(stretch, index, grid(i, j));
-      if (fault != Fault::none) input.fail(fmt::format("entry ({}, {}) {}", i + 1, j + 1, describe(fault, A.type())));
-    };
-    for (Dim j = 0; j < (header.by_columns ? count : piece); ++j) {
-      if (header.by_columns) {
-        for (Dim i = 0; i < piece; ++i) place(start + i, first + j, j * piece + i);
-      } else {
-        for (Dim i = 0; i < count; ++i) place(first + i, start + j, i * piece + j);
+    const auto [row, col, m, n, down, across] = header.by_columns
+                                                    ? std::array{start, first, piece, count, Dim{1}, piece}
+                                                    : std::array{first, start, count, piece, piece, Dim{1}};
+    const Dim parts = complex ? 2 : 1, ld = A.col_stride();
+    Real* const corner = static_cast<Real*>(A.block(row, col, m, n).data());
+    for (Dim j = 0; j < n; ++j) {
+      for (Dim i = 0; i < m; ++i) {
+        const Fault fault = read_entry(&bytes[(i * down + j * across) * stored.size], corner + (i + j * ld) * parts);
+        if (fault == Fault::none) continue;
+        input.fail(fmt::format("entry ({}, {}) {}", row + i + 1, col + j + 1, describe(fault, A.type())));
       }
     }
   });
@@ -225,9 +200,9 @@ void read_elements(Input& input, const Header& header, const ReadOptions& option
 
 MatrixFile read_npy(Input& input, const ReadOptions& options) {
   const Header header = read_header(input);
-  const Dtype<double>& stored = find_dtype<double>(input, header.dtype);
-  Matrix A = allocate(input, options.type.value_or(stored.natural), header.m, header.n, options);
-  if (!A.empty()) with_floating(A.type(), [&]<class T>(T) { read_elements<T>(input, header, options, A); });
+  const Type type = options.type.value_or(find_dtype<double>(input, header.dtype).natural);
+  Matrix A = allocate(input, type, header.m, header.n, options);
+  if (!A.empty()) (is_single(type) ? read_elements<float> : read_elements<double>)(input, header, options, A);
   if (!input.peek(1).empty()) {
     input.fail(fmt::format("more data follows the {} x {} array; save one array to a file", header.m, header.n));
   }
@@ -236,15 +211,13 @@ MatrixFile read_npy(Input& input, const ReadOptions& options) {
 
 void write_npy(OutputFile& file, const View& A) {
   const char kind = is_complex(A.type()) ? 'c' : A.type() == Type::int32 ? 'i' : 'f';
-  const std::size_t size = size_of(A.type());
   // The elements start at byte 128, after the signature, the version, this text's length and the text.
   constexpr int text_length = 118;
   const std::string dictionary = fmt::format("{{'descr': '{}{}{}', 'fortran_order': True, 'shape': ({}, {}), }}",
-                                             native_order, kind, size, A.length(), A.width());
+                                             native_order, kind, size_of(A.type()), A.length(), A.width());
   file.write(std::string(npy_magic) + std::string{1, 0, text_length, 0});
   file.write(fmt::format("{:<{}}\n", dictionary, text_length - 1));
-  for_each_panel(
-      A, [&](const auto& panel) { file.write({reinterpret_cast<const char*>(panel.data()), panel.size() * size}); });
+  for_each_panel(A, [&](std::span<char> panel) { file.write({panel.data(), panel.size()}); });
 }
 
 }  // namespace flag::io

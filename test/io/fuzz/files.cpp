@@ -1,10 +1,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <clocale>
 #include <cstring>
-#include <span>
 
 #include "flamegpu/io/formats.hpp"
 #include "fuzz.hpp"
@@ -30,16 +30,12 @@ void require_printable(std::string_view message) {
 
 void require_filled(const Matrix& A) {
   if (A.empty()) return;
-  io::with_floating(A.type(), [&]<class T>(T) {
-    const io::Grid<T> grid(A);
-    const std::string fresh(sizeof(T), '\xBE');
-    for (Dim j = 0; j < A.width(); ++j) {
-      for (Dim i = 0; i < A.length(); ++i) {
-        require(!std::ranges::equal(std::as_bytes(std::span(&grid(i, j), 1)), std::as_bytes(std::span(fresh))),
-                "every element is set");
-      }
+  const std::string fresh(size_of(A.type()), '\xBE');
+  for (Dim j = 0; j < A.width(); ++j) {
+    for (Dim i = 0; i < A.length(); ++i) {
+      require(std::memcmp(A.block(i, j, 1, 1).data(), fresh.data(), fresh.size()) != 0, "every element is set");
     }
-  });
+  }
 }
 
 io::ReadOptions options_from(std::size_t hash) {
