@@ -22,8 +22,50 @@ std::string in_units(double bytes) {
 
 }  // namespace
 
-Input::Input(const std::filesystem::path& path) : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
+// zlib's gzread is not used, because it silently drops whatever follows the compressed data.
+Input::Input(const std::filesystem::path& path) : path_(path), file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
   if (!file_) fail("cannot open: " + std::generic_category().message(errno));
+  if (peek(2) != "\x1F\x8B") return;
+  packed_.swap(buffer_);
+  stream_.avail_in = packed_.size();
+  packed_.resize(chunk);
+  stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+  constexpr int gzip_format = 16 + MAX_WBITS;
+  if (inflateInit2(&stream_, gzip_format) != Z_OK) fail("cannot get memory to read it", FLAG_ERROR_MEMORY);
+  gzip_.reset(&stream_);
+}
+
+std::size_t Input::read(void* to) {
+  const std::size_t count = std::fread(to, 1, chunk, file_.get());
+  if (std::ferror(file_.get())) fail("cannot read: " + std::generic_category().message(errno));
+  return count;
+}
+
+// A gzip file is a series of members. `total_in` counts the bytes of the current one, so it is 0 between two.
+std::size_t Input::unpack(void* to) {
+  stream_.next_out = static_cast<Bytef*>(to);
+  stream_.avail_out = chunk;
+  while (stream_.avail_out > 0) {
+    if (stream_.avail_in == 0) {
+      stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+      stream_.avail_in = read(packed_.data());
+      if (stream_.avail_in == 0 && stream_.total_in > 0) fail_at(0, "the gzip file is truncated");
+      if (stream_.avail_in == 0) break;
+    }
+    if (const Bytef next = *stream_.next_in; stream_.total_in == 0 && next != 0x1F) {
+      const bool is_padding = next == 0 || next == '\n' || next == '\r';
+      if (!is_padding)
+        fail_at(0, "uncompressed data follows the gzip data; compress what you append, as in 'gzip <more >>file'");
+      ++stream_.next_in;
+      --stream_.avail_in;
+      continue;
+    }
+    int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status == Z_STREAM_END) status = inflateReset(&stream_);
+    if (status == Z_MEM_ERROR) fail_at(0, "cannot get memory to read it", FLAG_ERROR_MEMORY);
+    if (status != Z_OK) fail_at(0, "the gzip file is corrupt");
+  }
+  return chunk - stream_.avail_out;
 }
 
 bool Input::refill() {
@@ -32,12 +74,7 @@ bool Input::refill() {
   const std::size_t kept = buffer_.size();
   if (kept > chunk && kept + chunk > buffer_.capacity()) require_memory(2.0 * static_cast<double>(kept), "one row");
   buffer_.resize(kept + chunk);
-  const std::size_t count = gzfread(&buffer_[kept], 1, chunk, file_.get());
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail("cannot read: " + std::generic_category().message(errno));
-  if (status == Z_MEM_ERROR) fail_at(0, "cannot get memory to read it", FLAG_ERROR_MEMORY);
-  if (status != Z_OK) fail_at(0, status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is corrupt");
+  const std::size_t count = gzip_ ? unpack(&buffer_[kept]) : read(&buffer_[kept]);
   buffer_.resize(kept + count);
   return count > 0;
 }

@@ -5,6 +5,7 @@
 
 #include <zlib.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -39,9 +40,15 @@ class Input {
  private:
   std::string_view buffered() const { return std::string_view(buffer_).substr(start_); }
   bool refill();
+  // Both fill up to a chunk of bytes and return their number, which is 0 only at the end of the file.
+  std::size_t read(void* to);
+  std::size_t unpack(void* to);
 
   std::filesystem::path path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  z_stream stream_{};
+  std::unique_ptr<z_stream, int (*)(z_stream*)> gzip_{nullptr, inflateEnd};  // `stream_`, if the file is a gzip file
+  std::string packed_;                                                       // what `stream_` reads
   std::string buffer_;
   std::size_t start_ = 0;
   Dim line_number_ = 0;

@@ -43,17 +43,24 @@ Test(formats, gzip_is_read_across_buffers) {
 Test(formats, damaged_gzip_never_gives_a_shorter_matrix) {
   const std::string first = gzip("1,2\n"), both = first + gzip("3,4\n");
   expect_matrix(".gz", both, {{1, 2}, {3, 4}});
-  // From release 1.3.2 on, zlib takes fewer than four bytes for text.
-  for (std::size_t size = 4; size < both.size(); ++size) {
-    // A member starts with a signature of two bytes, and gzip's rule is that the file ends where there is none.
-    if (size < first.size() || size >= first.size() + 2)
-      expect_refusal(".gz", both.substr(0, size), {"gzip", "truncated"});
+  for (std::size_t size = 2; size < both.size(); ++size) {
+    if (size != first.size()) expect_refusal(".gz", both.substr(0, size), {"gzip", "truncated"});
   }
   // The second member's data, checksum and length.
   for (const std::size_t at : {first.size() + 11, both.size() - 5, both.size() - 1}) {
     std::string damaged = both;
     ++damaged[at];
     expect_refusal(".gz", damaged, {"gzip"});
+  }
+}
+
+Test(formats, rows_appended_to_gzip_as_plain_text_are_refused) {
+  const std::string packed = gzip("1,2\n");
+  for (const std::string& more : {"3,4\n"s, "\n3,4"s, "3"s, "3,4\n" + packed}) {
+    expect_refusal(".csv.gz", packed + more, {"uncompressed data follows the gzip data"});
+  }
+  for (const std::string& padding : {std::string(1U << 19U, '\0'), "\r\n"s}) {
+    expect_matrix(".csv.gz", packed + padding, {{1, 2}});
   }
 }
 
