@@ -2,7 +2,6 @@
 #include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/backends.hpp>
-#include <flamegpu/device/modules.hpp>
 #include <flamegpu/platform/address_space.hpp>
 #include <flamegpu/platform/fork.hpp>
 
@@ -69,6 +68,11 @@ const std::filesystem::path module_folder = [] {
   return std::filesystem::canonical(library.dli_fname, ignored).parent_path() / "flamegpu";
 }();
 
+std::filesystem::path module_path(std::string_view name) {
+  if (name.find('/') != std::string_view::npos) return name;
+  return module_folder / fmt::format("{}.so", name);
+}
+
 bool has_module(std::string_view name) {
   std::error_code ignored;
   return std::filesystem::exists(module_path(name), ignored);
@@ -76,12 +80,10 @@ bool has_module(std::string_view name) {
 
 // Each step of starting returns why it failed, or nothing.
 std::string load(Entry& entry) {
-  const std::string path = module_path(entry.name);
-  if (!has_module(entry.name)) return fmt::format("it is not part of this build (there is no {})", path);
-  if (std::string reason = entry.name == "blas" ? platform::why_blas_cannot_load() : ""; !reason.empty()) return reason;
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* function = module ? dlsym(module, "flag_backend_v1") : nullptr;
-  if (!function) return dlerror();
+  const bool is_blas = entry.name == "blas" && has_module(entry.name);
+  if (std::string reason = is_blas ? platform::why_blas_cannot_load() : ""; !reason.empty()) return reason;
+  const auto [function, failure] = module_function(entry.name, "flag_backend_v1", "it is not part of this build");
+  if (!function) return failure;
   const FLAG_Backend* table = reinterpret_cast<decltype(&flag_backend_v1)>(function)();
   if (!table) return "its flag_backend_v1 gave no table";
   entry.table = widened(*table);
@@ -193,9 +195,12 @@ void Backend::fail(FLAG_Error code, const std::string& doing, const Site& site) 
              detail);
 }
 
-std::filesystem::path module_path(std::string_view name) {
-  if (name.find('/') != std::string_view::npos) return name;
-  return module_folder / fmt::format("{}.so", name);
+std::pair<void*, std::string> module_function(std::string_view name, const char* symbol, const char* if_absent) {
+  const std::string path = module_path(name);
+  if (!has_module(name)) return {nullptr, fmt::format("{} (there is no {})", if_absent, path)};
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* function = module ? dlsym(module, symbol) : nullptr;
+  return {function, function ? "" : dlerror()};
 }
 
 Device cpu_device() {

@@ -4,6 +4,7 @@
 #include <flamegpu/api/device.hpp>
 
 #include <string>
+#include <utility>
 
 namespace flag::core {
 
@@ -21,6 +22,10 @@ struct Backend {
   }
   [[noreturn]] void fail(FLAG_Error code, const std::string& doing, const Site& site) const;
 };
+
+// Loads a module that lies beside the library, and finds a function in it. A name with a slash is a path. On failure
+// the function is null and the string says why, starting with `if_absent` if there is no such file.
+std::pair<void*, std::string> module_function(std::string_view name, const char* symbol, const char* if_absent);
 
 Device cpu_device();
 // What set_threads was last given.

@@ -1,10 +1,9 @@
 #include <flamegpu/tasks/mpi/collective.hpp>
 
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/device/modules.hpp>
+#include <flamegpu/device/backends.hpp>
 #include <flamegpu/distributed/distributed.hpp>
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -136,13 +135,9 @@ std::vector<Report> leave(Report mine) {
 
 Runtime* start(const Site& site) {
   try {
-    const std::string path = core::module_path("starpu");
-    if (!std::filesystem::exists(path)) {
-      throw std::runtime_error(fmt::format("FLAG was built without StarPU-MPI (there is no {})", path));
-    }
-    void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* entry = module ? dlsym(module, "flag_distributed_v1") : nullptr;
-    if (!entry) throw std::runtime_error(dlerror());
+    const auto [entry, failure] =
+        core::module_function("starpu", "flag_distributed_v1", "FLAG was built without StarPU-MPI");
+    if (!entry) throw std::runtime_error(failure);
     return reinterpret_cast<decltype(&flag_distributed_v1)>(entry)(threads(), [] { leave({}); });
   } catch (const std::runtime_error& error) {
     core::fail(FLAG_ERROR_BACKEND, site, "cannot run on several ranks: {}", error.what());
