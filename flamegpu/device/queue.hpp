@@ -7,6 +7,8 @@
 #include <flamegpu/device/status.hpp>
 #include <flamegpu/platform/stack.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <exception>
 #include <memory>
 #include <vector>
@@ -21,11 +23,9 @@ namespace flag::core {
 class CapturedMemory;
 
 // One thread's queue on one device, with the staging area and status words that go with it.
-class Queue {
+class Queue : boost::noncopyable {
  public:
   Queue(Device device, int priority, const Site& site);
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   ~Queue();
 
   bool serves(Device device) const { return &backend_ == device.backend()->root && handle_->device == device.index(); }
@@ -98,11 +98,8 @@ inline StatusSlots& status_slots() {
 }
 
 // Guards code that starts or awaits downloads. After an error, none is left to write to memory that may be gone.
-class FlushOnError {
+class FlushOnError : boost::noncopyable {
  public:
-  FlushOnError() = default;
-  FlushOnError(const FlushOnError&) = delete;
-  FlushOnError& operator=(const FlushOnError&) = delete;
   ~FlushOnError();
 
  private:

@@ -2,6 +2,8 @@
 
 #include <flamegpu/device/backends.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <array>
 #include <cstddef>
 #include <vector>
@@ -10,11 +12,9 @@ namespace flag::core {
 
 // Carries copies between pageable memory and a device through a ring of pinned chunks, so that the host fills or
 // empties one while the device moves another. The host waits only when the ring is full.
-class Staging {
+class Staging : boost::noncopyable {
  public:
   Staging(const Backend& backend, FLAG_Queue* queue) : backend_(backend), queue_(queue) {}
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
   ~Staging();
 
   void copy(const FLAG_Copy_args& args, const Site& site);

@@ -6,14 +6,13 @@
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/memory/storage.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 namespace flag::core {
 
 // Its storage owns it.
-class Tiles {
+class Tiles : boost::noncopyable {
  public:
-  Tiles() = default;
-  Tiles(const Tiles&) = delete;
-  Tiles& operator=(const Tiles&) = delete;
   virtual ~Tiles() = default;
 
   // Between a column-major host array and a rectangle of the matrix. It is complete on return.
@@ -21,11 +20,8 @@ class Tiles {
 };
 
 // Tiles on several ranks also stand in for the routines that would bring all of a view A to one rank.
-class RemoteTiles {
+class RemoteTiles : boost::noncopyable {
  public:
-  RemoteTiles() = default;
-  RemoteTiles(const RemoteTiles&) = delete;
-  RemoteTiles& operator=(const RemoteTiles&) = delete;
   virtual ~RemoteTiles() = default;
 
   virtual Matrix create_like(const View& A, const Site& site) const = 0;

@@ -2,6 +2,8 @@
 // stack continues on a spare one.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
+
 #include <functional>
 
 namespace flag::platform {
@@ -9,11 +11,9 @@ namespace flag::platform {
 // Whether the thread's own stack has little more left than a leaf needs. False on any other stack.
 bool stack_is_low();
 
-class SpareStack {
+class SpareStack : boost::noncopyable {
  public:
   SpareStack();
-  SpareStack(const SpareStack&) = delete;
-  SpareStack& operator=(const SpareStack&) = delete;
   ~SpareStack();
 
   // Calls `work` on this stack, in the calling thread. Its exception passes through.

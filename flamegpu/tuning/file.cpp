@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <boost/core/noncopyable.hpp>
 
 #include <fstream>
 
@@ -38,7 +39,7 @@ std::string text_of(const fs::path& file) {
 }
 
 // Keeps other writers waiting. It is a file of its own, since each writer replaces the tuning file by another.
-class Lock {
+class Lock : boost::noncopyable {
  public:
   explicit Lock(const fs::path& file) {
     std::error_code error;
@@ -47,8 +48,6 @@ class Lock {
     if (error) reject_for(file, "write", error.value());
     while (!take(file)) ::close(descriptor_);
   }
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
   ~Lock() {
     ::unlink(path_.c_str());
     ::close(descriptor_);
