@@ -6,8 +6,8 @@
 #include <cmath>
 #include <deque>
 
+#include "flamegpu/io/delimited.hpp"
 #include "flamegpu/io/formats.hpp"
-#include "flamegpu/io/layout.hpp"
 #include "flamegpu/io/number.hpp"
 
 namespace flag::io {

@@ -1,4 +1,4 @@
-#include "flamegpu/io/layout.hpp"
+#include "flamegpu/io/delimited.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,10 @@
-// Delimited text as records and cells, before any meaning is given to them.
+// The first two steps in reading delimited text. records.cpp cuts the text into records and cells, and layout.cpp finds
+// where the numbers lie among them. The numbered rules are those of docs/reference/files.md.
 #pragma once
 
+#include <flamegpu/io/io.hpp>
+
+#include <span>
 #include <vector>
 
 #include "flamegpu/io/input.hpp"
@@ -48,5 +52,20 @@ class Records {
 bool is_error_cell(std::string_view text);
 // NA, #DIV/0! and the like.
 bool marks_missing_value(std::string_view text);
+
+struct Layout {
+  char delimiter = ',';
+  Dim top = 0;                   // the line of the last title or header
+  bool below_title = false;      // and not a header
+  std::size_t margin = 0;        // empty columns on the left
+  std::size_t width = 0;         // cells in a row after the margin, with its names
+  std::size_t names = 0;         // columns of row names
+  bool names_are_words = false;  // nothing else shows that they are names, so a number among them is an error
+};
+
+// Both warn of each line that they could have read another way. The first is given the start of the file, and the
+// second each record once it is split.
+Layout find_layout(Input& input, std::span<Record> records, const ReadOptions& options);
+bool is_row(Input& input, const Layout& layout, const Record& record, Dim rows_above);
 
 }  // namespace flag::io
