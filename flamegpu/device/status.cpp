@@ -37,14 +37,6 @@ void StatusSlots::erase(Range range) noexcept {
   }
 }
 
-std::vector<StatusSlot> StatusSlots::in_order() const {
-  std::vector<StatusSlot> list;
-  list.reserve(slots_.size());
-  for (const auto& [storage, slot] : slots_) list.push_back(slot);
-  std::ranges::sort(list, {}, &StatusSlot::order);
-  return list;
-}
-
 void StatusSlots::read(Range range, const Site& site) {
   constexpr std::size_t bytes = sizeof(std::int64_t);
   std::optional<FlushOnError> guard;
@@ -99,14 +91,18 @@ Dim StatusSlots::take_info(StorageId storage, const Site& site) { return take_in
 
 std::vector<StatusSlot> StatusSlots::take_all(const Site& site) {
   read({slots_.begin(), slots_.end()}, site);
-  std::vector<StatusSlot> taken = in_order();
-  for (StatusSlot& slot : taken) slot.queue = nullptr;
-  clear();
+  std::vector<StatusSlot> taken = release();
+  for (StatusSlot& slot : taken) {
+    if (slot.queue) std::exchange(slot.queue, nullptr)->return_status_word(slot.word);
+  }
   return taken;
 }
 
 std::vector<StatusSlot> StatusSlots::release() {
-  std::vector<StatusSlot> released = in_order();
+  std::vector<StatusSlot> released;
+  released.reserve(slots_.size());
+  for (const auto& [storage, slot] : slots_) released.push_back(slot);
+  std::ranges::sort(released, {}, &StatusSlot::order);
   slots_.clear();
   return released;
 }

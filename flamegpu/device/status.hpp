@@ -42,7 +42,7 @@ class StatusSlots {
   Dim take_info(StorageId storage, const Site& site);
   std::vector<StatusSlot> take_all(const Site& site);
 
-  // Removes the slots unread. The caller then owns their words.
+  // Removes the slots unread, and returns them in the order in which they were added. The caller then owns their words.
   std::vector<StatusSlot> release();
   void clear() noexcept { erase({slots_.begin(), slots_.end()}); }
 
@@ -53,7 +53,6 @@ class StatusSlots {
   StatusSlot& add(StatusSlot slot);
   StatusSlot* find(StorageId storage, const Queue* queue);
   void erase(Range range) noexcept;
-  std::vector<StatusSlot> in_order() const;
   static void read(Range range, const Site& site);
   Dim take_info(Range range, const Site& site);
 
