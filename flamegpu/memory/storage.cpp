@@ -96,15 +96,6 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
   return {slot, ++storage.generation, View::owner, 0, 0, 0, m, n};
 }
 
-// Columns start on cache lines, and are never a multiple of 512 bytes apart: those would share a few cache sets.
-// A GPU's lines are twice as long as the host's.
-Dim padded(Dim m, Dim n, Dim element_bytes, bool on_host) {
-  const Dim line = (on_host ? 64 : 128) / element_bytes;
-  if (m < line || n <= 1) return std::max<Dim>(m, 1);
-  const Dim lines = (m + line - 1) / line;
-  return (lines * line * element_bytes % 512 == 0 ? lines + 1 : lines) * line;
-}
-
 constexpr double max_bytes = 0x1p62;
 
 void allocate(Storage& storage, const Site& site, Queue* queue = nullptr) {
@@ -199,6 +190,18 @@ std::string shape_of(const View& view) {
   return fmt::format("{} x {}{}", view.length(), view.width(), transposed ? " after transposition" : "");
 }
 
+Dim padded_ld(Dim m, Dim n, Dim element_bytes, bool on_host) {
+  const Dim line = (on_host ? 64 : 128) / element_bytes;
+  if (m < line || n <= 1) return std::max<Dim>(m, 1);
+  const Dim lines = (m + line - 1) / line;
+  return (lines * line * element_bytes % 512 == 0 ? lines + 1 : lines) * line;
+}
+
+void require_host_array(const View& A, const void* host, Dim ld, const Site& site) {
+  if (!host) fail(FLAG_ERROR_ARGUMENT, site, "the host array for A ({}) is null", shape_of(A));
+  if (ld < A.length()) fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, shape_of(A));
+}
+
 void reject_dead(const View& view, std::string_view name, const Site& site) {
   const FLAG_Obj& object = view.object();
   const std::uint32_t chunk = object.slot / slots_per_chunk;
@@ -234,7 +237,7 @@ FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site, 
   try {
     // A size too large to pad is too large to allocate.
     if (static_cast<double>(m) < max_bytes && m > 0 && n > 0)
-      storage.ld = padded(m, n, storage.element_bytes, device.on_host());
+      storage.ld = padded_ld(m, n, storage.element_bytes, device.on_host());
     allocate(storage, site, queue);
   } catch (...) {
     free_storage(owner, site);

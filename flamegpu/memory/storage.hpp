@@ -109,6 +109,13 @@ inline View base_of(const View& view) {
 // "3 x 4", and whether that is after a transposition.
 std::string shape_of(const View& view);
 
+// The leading dimension for a new m x n matrix. Columns start on cache lines, and are never a multiple of 512 bytes
+// apart: those would share a few cache sets. A GPU's lines are twice as long as the host's.
+Dim padded_ld(Dim m, Dim n, Dim element_bytes, bool on_host);
+
+// Throws unless a column-major host array can hold A, which is not empty.
+void require_host_array(const View& A, const void* host, Dim ld, const Site& site);
+
 // Memory is allocated and released in the order of `queue`, or of queue_of(device) if that is null.
 FLAG_Obj create_owned(Type type, Dim m, Dim n, Device device, const Site& site, Queue* queue = nullptr);
 FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Site& site);

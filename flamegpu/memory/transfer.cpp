@@ -35,10 +35,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, const void* addr
   auto* host = static_cast<std::byte*>(const_cast<void*>(address));
   const core::Storage& storage = core::elements_of(A, "A", uploading, site);
   if (A.empty()) return nullptr;
-  if (!host) core::fail(FLAG_ERROR_ARGUMENT, site, "the host array for A ({}) is null", core::shape_of(A));
-  if (ld < A.length()) {
-    core::fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, core::shape_of(A));
-  }
+  core::require_host_array(A, host, ld, site);
 
   if (core::whole(A).is(View::structure)) {
     const Matrix array = Matrix::attach(storage.type, A.length(), A.width(), host, 1, ld, core::cpu_device(), site);

@@ -33,7 +33,6 @@ BlockCyclic::BlockCyclic(Type type, Dim m, Dim n, const Layout& layout, const Si
       m_(m),
       n_(n),
       layout_(layout),
-      grid_rows_(layout.grid_rows),
       grid_cols_(runtime_.facts().ranks / layout.grid_rows) {
   if (const std::string& obstacle = runtime_.facts().obstacle; !obstacle.empty()) {
     core::fail(FLAG_ERROR_BACKEND, site, "cannot run on several ranks: {}", obstacle);
@@ -43,7 +42,7 @@ BlockCyclic::BlockCyclic(Type type, Dim m, Dim n, const Layout& layout, const Si
   if (static_cast<double>(ld_of(0)) * static_cast<double>(width_of(0) * element_) > INT_MAX) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "tiles of {} are too large to send; each must stay under 2 GB", layout.tile);
   }
-  const Dim rows = tasks::local_size(m, layout.tile, rank_ / grid_cols_, grid_rows_);
+  const Dim rows = tasks::local_size(m, layout.tile, rank_ / grid_cols_, layout.grid_rows);
   const Dim whole = rows / layout.tile;
   const Dim ragged = rows % layout.tile > 0 ? ld_of(m / layout.tile) : 0;
   const Dim cols = tasks::local_size(n, layout.tile, rank_ % grid_cols_, grid_cols_);
@@ -61,16 +60,13 @@ void BlockCyclic::clear() const {
   if (data_) std::memset(data_, 0, own_bytes_);
 }
 
-// As in any matrix of ours, columns start on cache lines and are never a multiple of 512 bytes apart.
+// A tile with one column is padded too, so that all the tiles in a row have the same leading dimension.
 Dim BlockCyclic::ld_of(Dim i) const {
-  const Dim rows = std::min(layout_.tile, m_ - i * layout_.tile);
-  const Dim line = 64 / element_;
-  const Dim lines = (rows + line - 1) / line;
-  return rows < line ? rows : (lines % 8 == 0 ? lines + 1 : lines) * line;
+  return core::padded_ld(std::min(layout_.tile, m_ - i * layout_.tile), 2, element_, true);
 }
 
 Tile BlockCyclic::tile(Dim i, Dim j) const {
-  const Dim before = j / grid_cols_ * layout_.tile * own_rows_ + i / grid_rows_ * ld_of(0) * width_of(j);
+  const Dim before = j / grid_cols_ * layout_.tile * own_rows_ + i / layout_.grid_rows * ld_of(0) * width_of(j);
   return {owner(i, j) == rank_ ? data_ + before * element_ : nullptr,
           static_cast<std::size_t>(ld_of(i) * width_of(j) * element_), owner(i, j)};
 }

@@ -21,7 +21,7 @@ class BlockCyclic final : public tasks::TileMap, public core::RemoteTiles {
   void clear() const;
 
   // These take a tile's row and column.
-  int owner(Dim i, Dim j) const { return static_cast<int>(i % grid_rows_ * grid_cols_ + j % grid_cols_); }
+  int owner(Dim i, Dim j) const { return static_cast<int>(i % layout_.grid_rows * grid_cols_ + j % grid_cols_); }
   Tile tile(Dim i, Dim j) const;
   // Where a rectangle within one tile lies, given that tile's memory.
   core::Place place(const core::Rectangle& part, std::byte* tile_data) const;
@@ -51,7 +51,7 @@ class BlockCyclic final : public tasks::TileMap, public core::RemoteTiles {
   int rank_;
   Dim element_, m_, n_;
   Layout layout_;
-  Dim grid_rows_, grid_cols_;
+  Dim grid_cols_;
   Dim own_rows_ = 0;  // with their padding
   Dim own_bytes_ = 0;
   Matrix memory_;

@@ -315,7 +315,7 @@ class MpiExecutor final : public tasks::Executor {
 
   tasks::Grain grain(const Call& call) const override {
     tasks::for_each_access(call, [&](const View& A, Access) {
-      const Site site = call.site.in(call.operation->name.c_str());
+      const Site site = core::site_of(call);
       if (const BlockCyclic* tiles = block_cyclic_of(A); tiles && tiles->layout().tile != tile()) {
         core::fail(FLAG_ERROR_ARGUMENT, site, "distributed operands must have one tile size, and these have {} and {}",
                    tile(), tiles->layout().tile);

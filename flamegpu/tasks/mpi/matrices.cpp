@@ -3,7 +3,6 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/leaf.hpp>
-#include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
 #include <cmath>
@@ -14,17 +13,13 @@ namespace {
 
 constexpr Dim default_tile = 384;
 
-const BlockCyclic& require_distributed(const View& A, const Site& site) {
+Signature signature_for(std::string_view purpose, const View& A, const Site& site) {
   A.require_alive("A", site);
   const BlockCyclic* tiles = block_cyclic_of(A);
   if (!tiles) core::fail(FLAG_ERROR_OBJECT, site, "A ({}) is not a distributed matrix", core::shape_of(A));
-  return *tiles;
-}
-
-Signature signature_for(std::string_view purpose, const View& A, const Site& site) {
   const FLAG_Obj& a = A.object();
   Signature signature(purpose, a.flags & ~View::owner, a.row, a.col, a.m, a.n);
-  require_distributed(A, site).describe(signature);
+  tiles->describe(signature);
   core::drain_tasks();
   return signature;
 }
@@ -35,11 +30,7 @@ void move_with_rank_0(bool uploading, const View& A, std::byte* host, Dim ld, co
       core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) is a transposed, conjugated or reversed view; use a copy of it",
                  core::shape_of(A));
     }
-    if (rank() != 0 || A.empty()) return;
-    if (!host) core::fail(FLAG_ERROR_ARGUMENT, site, "the host array for A ({}) is null", core::shape_of(A));
-    if (ld < A.length()) {
-      core::fail(FLAG_ERROR_ARGUMENT, site, "ld is {}, less than the rows of A ({})", ld, core::shape_of(A));
-    }
+    if (rank() == 0 && !A.empty()) core::require_host_array(A, host, ld, site);
   });
   block_cyclic_of(A)->move(uploading, core::rectangle_of(A), host, ld, 0);
 }
