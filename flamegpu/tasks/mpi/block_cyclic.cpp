@@ -3,6 +3,7 @@
 #include <flamegpu/backends/common/arguments.hpp>
 
 #include <climits>
+#include <cmath>
 #include <cstring>
 
 namespace flag::distributed {
@@ -18,7 +19,7 @@ Matrix reserve(double bytes, std::string_view purpose, const Site& site) {
                            neighbours == 1 ? "one" : std::to_string(neighbours));
   }
   try {
-    if (shortage.empty()) return {Type::float32, static_cast<Dim>(bytes) / 4, 1, cpu, site};
+    if (shortage.empty()) return {Type::float32, static_cast<Dim>(std::ceil(bytes / 4)), 1, cpu, site};
   } catch (const Error& error) {
     if (error.code() != FLAG_ERROR_MEMORY) throw;
   }
@@ -51,13 +52,11 @@ BlockCyclic::BlockCyclic(Type type, Dim m, Dim n, const Layout& layout, const Si
                     fmt::format("its part of a {} x {} {} matrix", m, n, name_of(type)), site);
   // Matrix::data() would run the pending tasks, which all ranks must do together.
   data_ = core::checked_storage(memory_).data;
-  if (!data_) return;
-  own_rows_ = whole * ld_of(0) + ragged;
-  own_bytes_ = own_rows_ * cols * element_;
+  if (data_) own_rows_ = whole * ld_of(0) + ragged;
 }
 
 void BlockCyclic::clear() const {
-  if (data_) std::memset(data_, 0, own_bytes_);
+  if (data_) std::memset(data_, 0, memory_.length() * sizeof(float));
 }
 
 // A tile with one column is padded too, so that all the tiles in a row have the same leading dimension.

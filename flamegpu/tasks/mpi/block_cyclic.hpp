@@ -53,7 +53,6 @@ class BlockCyclic final : public tasks::TileMap, public core::RemoteTiles {
   Layout layout_;
   Dim grid_cols_;
   Dim own_rows_ = 0;  // with their padding
-  Dim own_bytes_ = 0;
   Matrix memory_;
   std::byte* data_ = nullptr;
 };

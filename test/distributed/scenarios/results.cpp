@@ -141,6 +141,15 @@ void tiles_are_dealt_cyclically() {
   }
 }
 
+void a_lone_16_bit_element_has_memory() {
+  const Matrix A = distributed::create(Type::float16, 1, 1, {}, Device("cpu"));
+  const std::uint16_t one = 0x3C00;
+  std::uint16_t gathered = 0;
+  distributed::scatter(&one, 1, A);
+  distributed::gather(A, &gathered, 1);
+  require(distributed::rank() != 0 || gathered == one, "a 16-bit element");
+}
+
 // Its panels and pivots fit no tile.
 void pivoted_lu() {
   const Twins A(Type::float64, 13, 13, layout_for(1, 5), Structure::general, 8);
@@ -162,6 +171,7 @@ void results() {
   bad_pivots();
   filling_and_measuring();
   tiles_are_dealt_cyclically();
+  a_lone_16_bit_element_has_memory();
   pivoted_lu();
 }
 
