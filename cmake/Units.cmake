@@ -1,19 +1,25 @@
-# Unity builds. The C++ files that a target has in one folder are compiled as one unit, so that the headers are parsed,
-# and their templates instantiated, once for all of them. File-local names must therefore differ within a folder.
+# Unity builds and precompiled headers, which spare the compiler from parsing the same headers and instantiating the same
+# templates for every file. Several files are compiled as one unit, so their file-local names must differ.
 # -DCMAKE_UNITY_BUILD=OFF compiles each file alone, which is quicker when only one file changes.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
 endif()
+# Clang refuses a precompiled header that ccache has kept from an earlier build.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
-# Sets `variable` to the name of the unit that a file belongs to, such as flamegpu_io.
+# Sets `variable` to the name of the unit that a file belongs to, such as flamegpu_io. The library has a unit for
+# each folder, so that every operation can use names such as `residual`. Any other target is one unit.
 function(flag_unit_of source variable)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  string(REGEX REPLACE "^(tools|cli|test)/.*" [[\1]] folder ${folder})
   string(MAKE_C_IDENTIFIER ${folder} unit)
   set(${variable} ${unit} PARENT_SCOPE)
 endfunction()
 
-# Groups a target's files into units. CMake itself leaves out a file that has options or definitions of its own.
+# Groups a target's files into units. A file with options of its own can share neither a unit nor a precompiled header.
 function(flag_group_sources target)
   get_target_property(home ${target} SOURCE_DIR)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
@@ -26,7 +32,10 @@ function(flag_group_sources target)
     endif()
     # Highway includes such a file again for each instruction set, which works only if the file is a whole unit.
     file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
-    if(NOT includes_itself)
+    get_source_file_property(own_options ${source} TARGET_DIRECTORY ${target} COMPILE_OPTIONS)
+    if(includes_itself OR own_options)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    else()
       flag_unit_of(${source} unit)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${unit})
     endif()

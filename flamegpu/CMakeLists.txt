@@ -13,6 +13,7 @@ target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # CMake refuses a C++ feature in a project that has only C.
 target_compile_features(flamegpu INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
+target_precompile_headers(flamegpu PRIVATE <flamegpu/flag.hpp> <fmt/format.h>)
 target_compile_options(flamegpu PRIVATE -ffp-contract=fast -fno-math-errno -fno-semantic-interposition)
 # GCC's default, `rep stos` to clear a Call, slows every call. Do not add -mtls-dialect=gnu2 for the thread's context:
 # before glibc 2.40 it overwrites vector registers on a new thread's first call, if the library was loaded by dlopen.

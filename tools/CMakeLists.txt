@@ -1,21 +1,23 @@
 # The tools: one library on FLAG's public API, which the command and the tests link.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-add_library(flag_tools STATIC ${sources})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+add_library(flag_tools STATIC)
 set_target_properties(flag_tools PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(flag_tools PUBLIC flamegpu fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Most of the tools' own work is slight, and takes far longer to optimize than to run.
 target_compile_options(flag_tools PRIVATE -O0)
 
-# flag_optimize_tools(LEVEL PATTERN...) compiles the current folder's matching files with -OLEVEL.
-function(flag_optimize_tools level)
-  if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-    file(GLOB matching ${ARGN})
-    set_source_files_properties(${matching} TARGET_DIRECTORY flag_tools PROPERTIES COMPILE_OPTIONS -O${level})
-  endif()
-endfunction()
-
-# The search for a fix runs a loop thousands of times, and spends its time in these files.
-flag_optimize_tools(1 derive/partitioning.cpp check/record.cpp check/trial.cpp)
+# The exceptions are the code that is timed, and that in which the search for a fix runs a loop thousands of times.
+if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(hot compare/runner.cpp compare/timing.cpp peers/lapack.cpp peers/peer.cpp trace/model.cpp
+          check/record.cpp check/trial.cpp derive/partitioning.cpp)
+  list(REMOVE_ITEM sources ${hot})
+  add_library(flag_tools_optimized OBJECT ${hot})
+  set_target_properties(flag_tools_optimized PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(flag_tools_optimized PRIVATE flamegpu fmt::fmt nlohmann_json::nlohmann_json)
+  target_compile_options(flag_tools_optimized PRIVATE -O2)
+  list(APPEND sources $<TARGET_OBJECTS:flag_tools_optimized>)
+endif()
+target_sources(flag_tools PRIVATE ${sources})
 
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part ${parts})

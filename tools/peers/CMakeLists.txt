@@ -1,6 +1,3 @@
-# These bindings are timed.
-flag_optimize_tools(3 lapack.cpp peer.cpp)
-
 # A peer that needs its library's headers is a module, built where the library is found.
 find_path(FLAME_INCLUDE_DIR FLAME.h)
 find_library(FLAME_LIBRARY flame)
