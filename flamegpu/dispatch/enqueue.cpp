@@ -33,13 +33,12 @@ bool split(Frame& frame, const Call& call, Tasks& tasks) {
   Tasks& tasks = *context.scope.tasks;
   unless_trivial(given, [&](const Call& call) {
     if (!tasks.admit(call)) [[unlikely]] {
-      const ContextGuard untiled(untiled_context());
+      Context untiled = untiled_context();
+      untiled.frame = frame.outer;  // execute() makes the call's frame anew
+      const ContextGuard guard(untiled);
       execute(call, plan, queue_of(checked_storage(call.operands[0]).device, call.site));
     } else if (!split(frame, call, tasks)) {
-      Call task = call;
-      task.plan = plan;
-      task.site = behalf_of(outermost_frame()->call);
-      tasks.add(task);
+      tasks.add(call, plan, behalf_of(outermost_frame()->call));
     }
   });
 }

@@ -55,8 +55,8 @@ class Tasks {
   // For an admitted and reduced call. With `look_ahead`, the first tiles across the output get tasks of their own,
   // since a loop's next step needs those first.
   virtual Split split(const Call& call, bool look_ahead) const = 0;
-  // An admitted call, as one task.
-  virtual void add(const Call& call) = 0;
+  // Adds an admitted call as one task, which runs under `plan` and reports errors at `site`.
+  virtual void add(const Call& call, const Plan& plan, const Site& site) = 0;
 
   // Runs all that is pending. Once a task has failed the rest are dropped, and drain() throws its error each time.
   virtual void flush() noexcept = 0;

@@ -67,11 +67,13 @@ class PendingTasks final : public core::Tasks {
     return split;
   }
 
-  void add(const Call& call) override {
+  void add(const Call& call, const Plan& plan, const Site& site) override {
     if (failure_) return;
     attempt([&] {
       graph_.add(call, executor_->tile());
       Task& task = graph_.tasks.back();
+      task.call.plan = plan;
+      task.call.site = site;
       task.factorization = factorization_number(task.output());
     });
     if (!graph_.full()) return;

@@ -74,6 +74,27 @@ Test(sequences, two_matrices_over_one_buffer_keep_their_order) {
   });
 }
 
+Test(sequences, a_call_that_cannot_be_a_task_is_observed_at_its_own_depth) {
+  struct Depths : flag::Observer {
+    bool entering(const flag::Call& /*call*/, int depth) override {
+      deepest = std::max(deepest, depth);
+      return true;
+    }
+    int deepest = 0;
+  };
+  Trials().on({device_or_skip("cpu")}).of_double().run([](Trial& t) {
+    // The columns of these two interleave in memory.
+    std::array<double, 8> memory{1, 1, 1, 1, 1, 1, 1, 1};
+    const Matrix A = Matrix::attach(t.type, 2, 2, &memory[0], 1, 4, t.device);
+    const Matrix C = Matrix::attach(t.type, 2, 2, &memory[2], 1, 4, t.device);
+    Depths depths;
+    flag::Scope scope({.tile = 2});
+    gemm(1, A, A, 1, C, "var1:1");
+    require(scope.end() == 0 && depths.deepest == 1);
+    require_equal(to_host(C), Dense(2, 2, 3));
+  });
+}
+
 Test(sequences, a_million_tasks_take_bounded_memory) {
 #ifdef __SANITIZE_ADDRESS__
   skip("the sanitizer's own memory would hide the library's");
