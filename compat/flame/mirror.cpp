@@ -19,9 +19,6 @@ struct Mirror {
 std::map<std::uint32_t, Mirror> mirrors;
 platform::Mutex mirrors_mutex;
 
-// While a call on mirrors runs, the device has the newest elements. So C calls that its variants make must not upload.
-constinit thread_local bool in_mirrored_call = false;
-
 const Mirror* mirror_of(const FLAG_Obj& A) {
   const core::Storage* storage = core::find_storage(A);
   if (!storage || !storage->data || storage->device.on_host()) return nullptr;
@@ -34,9 +31,11 @@ void add_mirror(const FLAG_Obj& A, Mirror mirror) {
   install_interceptor();
   const std::scoped_lock lock(mirrors_mutex);
   mirrors.insert_or_assign(A.slot, std::move(mirror));
+  core::find_storage(A)->mapped = mirror_of(A) != nullptr;  // an empty object has no memory to mirror
 }
 
 void copy_view(FLAG_Copy_kind direction, const View& A, std::byte* host, const Site& site) {
+  if (A.empty()) return;
   const core::Storage& storage = core::checked_storage(A);
   const core::Rectangle area = core::rectangle_of(A);
   std::byte* to = core::corner_of(A, storage);
@@ -50,13 +49,23 @@ void copy_view(FLAG_Copy_kind direction, const View& A, std::byte* host, const S
   queue.wait(site);
 }
 
-template <FLAG_Copy_kind Direction>
-void synchronize(const View& A, const Site& site) {
-  if (A.empty() || in_mirrored_call) return;
-  if (const Mirror* mirror = mirror_of(A)) copy_view(Direction, A, mirror->host, site);
+// A mirror is in use only while its storage is mapped. Otherwise the device has the newest elements.
+bool is_mapped(const FLAG_Obj& A) {
+  const core::Storage* storage = core::find_storage(A);
+  return storage && storage->mapped;
 }
 
-constexpr auto upload_mirror = synchronize<FLAG_HOST_TO_DEVICE>, download_mirror = synchronize<FLAG_DEVICE_TO_HOST>;
+void upload_mirror(const View& A, const Site& site) {
+  if (is_mapped(A)) copy_view(FLAG_HOST_TO_DEVICE, A, mirror_of(A)->host, site);
+}
+
+// Makes the view's part of the mirror current, if there is a mirror, and maps the storage.
+void download_mirror(const View& A, const Site& site) {
+  if (const Mirror* mirror = mirror_of(A)) {
+    copy_view(FLAG_DEVICE_TO_HOST, A, mirror->host, site);
+    core::find_storage(A)->mapped = true;
+  }
+}
 
 // A call with a mirrored operand. It runs at once, even in a tiled scope, since the program may read its outputs next.
 class MirroredCall : public Interception {
@@ -64,14 +73,12 @@ class MirroredCall : public Interception {
   MirroredCall(std::initializer_list<Operand> operands, const Site& site) : site_(site) {
     for (const auto& [object, is_written] : operands) {
       if (object) upload_mirror(*object, site);
-      if (is_written) outputs_.emplace_back(*object);
+      if (is_written && is_mapped(*object)) outputs_.emplace_back(*object);
     }
-    in_mirrored_call = true;
+    core::context.scope.allows_mapped = true;
   }
-  ~MirroredCall() override { in_mirrored_call = false; }
 
   void finish() override {
-    in_mirrored_call = false;
     for (const View& A : outputs_) download_mirror(A, site_);
   }
 
@@ -82,8 +89,10 @@ class MirroredCall : public Interception {
 };
 
 std::unique_ptr<Interception> mirrored_call(std::initializer_list<Operand> operands, const Site& site) {
-  const auto is_mirrored = [](const Operand& operand) { return operand.object && mirror_of(*operand.object); };
-  if (in_mirrored_call || std::ranges::none_of(operands, is_mirrored)) return nullptr;
+  const auto is_mirrored = [](const Operand& operand) { return operand.object && is_mapped(*operand.object); };
+  // Inside a call on mirrors, the device has the newest elements, so the C calls that its variants make must not
+  // upload.
+  if (core::context.scope.allows_mapped || std::ranges::none_of(operands, is_mirrored)) return nullptr;
   return std::make_unique<MirroredCall>(operands, site);
 }
 
@@ -104,8 +113,9 @@ void* host_address(const View& A, const Site& site) {
   auto* address = static_cast<std::byte*>(A.data(site));
   if (!address || storage.device.on_host()) return address;
   const std::scoped_lock lock(mirrors_mutex);
+  const View whole = core::base_of(A);
+  if (!storage.mapped) download_mirror(whole, site);
   if (!mirror_of(A)) {
-    const View whole = core::base_of(A);
     std::vector<std::byte> memory(storage.ld * core::rectangle_of(whole).n * storage.element_bytes);
     std::byte* host = memory.data();
     copy_view(FLAG_DEVICE_TO_HOST, whole, host, site);
@@ -172,12 +182,8 @@ FLAG_DEFINE(void*, FLAG_Obj_pointer) {
   return &storage.value;
 }
 
-FLAG_DEFINE(void, FLAG_Obj_upload_mirror) {
-  View(obj).require_alive("the object", site);
-  upload_mirror(obj, site);
-}
-
-FLAG_DEFINE(void, FLAG_Obj_download_mirror) {
-  View(obj).require_alive("the object", site);
-  download_mirror(obj, site);
+FLAG_DEFINE(void, FLAG_Obj_unmap) {
+  core::Storage& storage = core::storage_of(obj, "the object", site);
+  upload_mirror(core::base_of(obj), site);
+  storage.mapped = false;
 }

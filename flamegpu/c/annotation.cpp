@@ -19,13 +19,22 @@ Body body_of(void (*function)(), int block) {
 // The C function may use its operands through host pointers, and the C++ code around it knows nothing of those.
 Body intercepted(const Body& body) {
   const auto run = [body](const Call& call, const Cuts& cuts) {
+    const auto operands = std::span(call.operands).first(body.operands());
     const auto notify = [&](auto Interceptor::* event) {
-      const Interceptor* installed = interceptor;
-      for (std::size_t i = 0; installed && i < body.operands(); ++i) (installed->*event)(call.operands[i], call.site);
+      if (const Interceptor* installed = interceptor) {
+        for (const View& A : operands) (installed->*event)(A, call.site);
+      }
     };
+    std::vector<core::Storage*> unmapped;
+    for (const View& A : operands) {
+      if (core::Storage* storage = core::find_storage(A); !storage->mapped) unmapped.push_back(storage);
+    }
+    const core::ContextGuard guard;
+    core::context.scope.allows_mapped = false;
     notify(&Interceptor::lent);
     body(call, cuts);
     notify(&Interceptor::returned);
+    for (core::Storage* storage : unmapped) storage->mapped = false;
   };
   return {run, body.operands(), body.takes_alpha(), body.takes_block()};
 }

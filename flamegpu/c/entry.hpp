@@ -63,7 +63,7 @@ struct Interceptor {
   std::unique_ptr<Interception> (*begin)(std::initializer_list<Operand> operands, const Site& site);
   // Runs after an object's memory has been freed or replaced.
   void (*buffer_released)(const FLAG_Obj& owner);
-  // These run when the library calls a program's C function, and when that function returns, for each operand.
+  // These run for each operand when the library calls a program's C function, and when that function returns.
   void (*lent)(const View& A, const Site& site);
   void (*returned)(const View& A, const Site& site);
 };

@@ -17,6 +17,7 @@ class Tasks;
 struct ScopeState {
   int depth;
   bool in_task;         // so calls run at once, even in a tiled scope of their own
+  bool allows_mapped;   // whoever opened the scope has made the device's elements of mapped storages current
   Tasks* tasks;         // those of the open tiled scope, or null
   StatusSlots* status;  // where factorizations report; null means the thread's own
 };
@@ -50,7 +51,9 @@ class ContextGuard {
 };
 
 // The context of an executor and its tasks. Calls run at once and unobserved, and never wait for a status.
-inline Context task_context(StatusSlots* status) { return {nullptr, {1, true, nullptr, status}, nullptr, nullptr}; }
+inline Context task_context(StatusSlots* status) {
+  return {nullptr, {1, true, true, nullptr, status}, nullptr, nullptr};
+}
 
 // Marks a call as running. The calls that it makes take their plans and their queue from here.
 struct Frame {

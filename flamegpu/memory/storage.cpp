@@ -149,6 +149,7 @@ void release(Storage& storage, const Site& site, Queue* queue = nullptr) {
   }
   if (storage.kind != Storage::Kind::constant) storage.kind = Storage::Kind::without_buffer;
   storage.data = nullptr;
+  storage.mapped = false;
   delete std::exchange(storage.weights, nullptr);
   delete std::exchange(storage.tiles, nullptr);
 }
@@ -178,6 +179,7 @@ void lay_out(FLAG_Obj& owner, Storage& storage, Dim row_stride, Dim col_stride, 
   }
   storage.row_major = row_major;
   storage.ld = ld;
+  storage.mapped = false;
 }
 
 }  // namespace
@@ -218,6 +220,13 @@ void reject_bufferless(const View& view, std::string_view name, bool writing, co
   if (view.type() == Type::quantized) reject_low_bit(view, name, site);
   if (writing) fail(FLAG_ERROR_CONSTANT, site, "{} ({}) is a constant and cannot be written", name, shape_of(view));
   fail(FLAG_ERROR_TYPE, site, "{} ({}) is a constant, which serves only as a scalar", name, shape_of(view));
+}
+
+void check_mapped(const View& view, std::string_view name, const Site& site) {
+  if (context.scope.allows_mapped) return;
+  fail(FLAG_ERROR_STATE, site,
+       "{} ({}) is mapped to a host pointer, which only C calls keep current; call FLAG_Obj_unmap before C++ calls",
+       name, shape_of(view));
 }
 
 FLAG_Obj create_without_buffer(Type type, Dim m, Dim n, Device device, const Site& site) {

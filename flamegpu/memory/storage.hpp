@@ -24,6 +24,7 @@ struct Storage {
   Kind kind = Kind::constant;
   bool row_major = false;  // so its owner is a transposed view
   std::uint8_t element_bytes = 0;
+  std::atomic<bool> mapped = false;  // the program has a host pointer for it, so `data` may be out of date
   Device device{nullptr, 0};
   std::byte* data = nullptr;
   Dim ld = 1;
@@ -63,6 +64,8 @@ inline Storage* find_storage(const FLAG_Obj& view) {
 
 [[noreturn]] void reject_dead(const View& view, std::string_view name, const Site& site);
 [[noreturn]] void reject_bufferless(const View& view, std::string_view name, bool writing, const Site& site);
+// Throws, unless the running scope allows mapped storages.
+void check_mapped(const View& view, std::string_view name, const Site& site);
 
 inline Storage& storage_of(const View& view, std::string_view name, const Site& site) {
   Storage* storage = find_storage(view);
@@ -74,6 +77,7 @@ inline Storage& storage_of(const View& view, std::string_view name, const Site& 
 inline const Storage& elements_of(const View& view, std::string_view name, bool writing, const Site& site) {
   const Storage& storage = storage_of(view, name, site);
   if (storage.kind > Storage::Kind::attached) reject_bufferless(view, name, writing, site);
+  if (storage.mapped) check_mapped(view, name, site);
   return storage;
 }
 

@@ -57,15 +57,21 @@ Test(mirrors, of_inputs_are_never_written) {
   });
 }
 
-Test(mirrors, are_copied_by_hand_around_cpp_calls) {
+Test(mirrors, are_refused_by_cpp_calls_until_they_are_unmapped) {
   in_c([](Trial& t) {
-    const flag::Matrix A = zeros(t, 1, 1);
+    const flag::Matrix A = zeros(t, 1, 1), B = zeros(t, 1, 1);
     double* a = pointer_to(A);
     *a = 5;
-    FLAG_Obj_upload_mirror(A);
+    if (!t.device.on_host()) {
+      THROWN_BY(flag::scal(2, A)).is(FLAG_ERROR_STATE, "scal", {"B (1 x 1) is mapped", "FLAG_Obj_unmap"});
+      THROWN_BY(flag::scal(A, B)).is(FLAG_ERROR_STATE, "scal", {"alpha (1 x 1) is mapped"});
+      THROWN_BY(flag::value_of(A)).is(FLAG_ERROR_STATE, "value_of", {"is mapped"});
+      THROWN_BY(flag::copy_of(A)).is(FLAG_ERROR_STATE, "copy_of", {"is mapped"});
+    }
+    FLAG_Obj_unmap(A);
     flag::scal(2, A);
-    FLAG_Obj_download_mirror(A);
-    require(*a == 10);
+    FLAG_Scal(FLAG_TWO, A);
+    require(pointer_to(A) == a && *a == 20);
   });
 }
 
@@ -100,5 +106,12 @@ Test(mirrors, are_current_when_a_variant_in_c_starts_and_ends) {
       flag::chol(flag::lower(A), plan);
       require(flag::value_of(A) == root);
     }
+    // Under a blocked loop, the variant must see the updates that the device has made.
+    const flag::Matrix B = zeros(t, 2, 2);
+    double* b = pointer_to(B);
+    const flag::Dim last = 1 + B.col_stride();
+    b[0] = 4, b[1] = 6, b[last] = 25;
+    FLAG_Chol_with_plan(FLAG_LOWER_TRIANGULAR, B, ("var3:1/" + plan.text()).c_str());
+    require(b[0] == 2 && b[1] == 3 && b[last] == 4);
   });
 }

@@ -63,7 +63,6 @@ FLAG_API void* FLAG_Obj_mirror_at_view(FLAG_Obj obj);
 FLAG_API void* FLAG_Obj_pointer(FLAG_Datatype datatype, FLAG_Obj obj);
 /* Gives an object without a buffer new device memory, and makes the caller's array its mirror. */
 FLAG_API FLAG_Error FLAG_Obj_attach_mirror(void* buffer, FLAG_Dim rs, FLAG_Dim cs, FLAG_Obj* obj);
-/* C++ calls do not know about mirrors. This copies a view's mirror, if it has one, to the device before such calls. */
-FLAG_API FLAG_Error FLAG_Obj_upload_mirror(FLAG_Obj obj);
-/* Copies a view from the device to its mirror, if it has one, after C++ calls have written it. */
-FLAG_API FLAG_Error FLAG_Obj_download_mirror(FLAG_Obj obj);
+/* C++ calls refuse an object whose mirror is in use. This copies the whole mirror to the device and stops using it,
+ * until the program asks for the host address again. It does nothing if there is no mirror. */
+FLAG_API FLAG_Error FLAG_Obj_unmap(FLAG_Obj obj);
