@@ -55,9 +55,7 @@ class Sweep {
   Sweep(FLAG_Backend vendor, bool small) : vendor_(vendor), small_(small) {
     must(vendor_.runtime->queue_create(0, 0, &queue_));
     for (void*& memory : memory_) must(vendor_.runtime->allocate(queue_, elements() * sizeof(Z), &memory));
-    for (const auto family : {fermi_kernels(), tensor_kernels()})
-      kernels_.insert(kernels_.end(), family.begin(), family.end());
-    built_in_ = kernels_.size();
+    for (GemmKernel& kernel : kernels_) kernel.name += " (built in)";
     for (const GemmKernel& kernel : other_kernels()) kernels_.push_back(kernel);
   }
 
@@ -148,11 +146,10 @@ class Sweep {
     Product product = product_of(updating);
     product.slice = product.k;
     std::pair<double, std::string> best;
-    for (std::size_t i = 0; i < kernels_.size(); ++i) {
-      const GemmKernel& kernel = kernels_[i];
+    for (const GemmKernel& kernel : kernels_) {
       if (kernel.type != type || !can_run(queue_of(queue_), kernel)) continue;
-      const std::string name = kernel.name + (i < built_in_ ? " (built in)" : "");
-      best = std::max(best, {report(name, [&] { return kernel.launch(queue_of(queue_), product); }), name});
+      const double ratio = report(kernel.name, [&] { return kernel.launch(queue_of(queue_), product); });
+      best = std::max(best, {ratio, kernel.name});
     }
     std::printf("  best: %s, %.2f x the library's choice\n", best.second.c_str(), best.first / chosen);
     std::fflush(stdout);
@@ -163,8 +160,7 @@ class Sweep {
   bool small_;
   FLAG_Queue* queue_ = nullptr;
   void* memory_[3] = {};
-  std::vector<GemmKernel> kernels_;
-  std::size_t built_in_;
+  std::vector<GemmKernel> kernels_ = gemm_kernels();
 };
 
 }  // namespace

@@ -72,29 +72,21 @@ Choice estimate(const Queue& queue, const Product& product, const GemmKernel& ke
   return split.cost < whole.cost ? split : whole;
 }
 
-template <class Visit>
-void for_each_kernel(const Queue& queue, Visit visit) {
-  for (const auto family : {fermi_kernels(), tensor_kernels()}) {
-    for (const GemmKernel& kernel : family) {
-      if (can_run(queue, kernel)) visit(kernel);
-    }
-  }
-}
-
 Choice choose(const Queue& queue, const Product& product) {
   Choice best;
   int min_misses = std::numeric_limits<int>::max();
-  for_each_kernel(queue, [&](const GemmKernel& kernel) {
+  for (const GemmKernel& kernel : gemm_kernels()) {
+    if (kernel.type != product.type || !can_run(queue, kernel)) continue;
     const bool named = queue.tile && kernel.name == queue.tile;
-    if (kernel.type != product.type || (kernel.tensor && !queue.tensor_cores && !named)) return;
+    if (kernel.tensor && !queue.tensor_cores && !named) continue;
     Choice choice = estimate(queue, product, kernel);
     if (named) choice.cost = 0;
     const auto miss = [](int wanted, int side) { return wanted > 0 && wanted != side ? 1 : 0; };
     const int misses = named ? 0 : miss(product.wanted_rows, kernel.rows) + miss(product.wanted_cols, kernel.cols);
-    if (std::pair(misses, choice.cost) >= std::pair(min_misses, best.cost)) return;
+    if (std::pair(misses, choice.cost) >= std::pair(min_misses, best.cost)) continue;
     best = choice;
     min_misses = misses;
-  });
+  }
   return best;
 }
 
@@ -125,10 +117,11 @@ FLAG_Error find_named_tile(Queue& queue) {
   const char* wanted = std::getenv("FLAG_GEMM_TILE");
   if (!wanted || !*wanted) return FLAG_SUCCESS;
   std::string known;
-  for_each_kernel(queue, [&](const GemmKernel& kernel) {
+  for (const GemmKernel& kernel : gemm_kernels()) {
+    if (!can_run(queue, kernel)) continue;
     if (kernel.name == wanted) queue.tile = kernel.name.c_str();
     known += " " + std::string(1, "sdcz"[kernel.type - FLAG_FLOAT]) + ":" + kernel.name;
-  });
+  }
   if (queue.tile) return FLAG_SUCCESS;
   return fail(FLAG_ERROR_BACKEND, "FLAG_GEMM_TILE names no kernel of this device. By type, it has", known.c_str() + 1);
 }

@@ -3,7 +3,6 @@
 
 #include <flamegpu/backends/gpu/kernels/instructions.hpp>
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -69,8 +68,8 @@ inline bool can_run(const Queue& queue, const GemmKernel& kernel) {
 // Such as "fermi-128x64x8-8x4".
 std::string kernel_name(const char* family, std::initializer_list<int> tile, std::initializer_list<int> details);
 
-std::span<const GemmKernel> fermi_kernels();
-std::span<const GemmKernel> tensor_kernels();
+// Every kernel of this platform, whether or not the device can run it.
+const std::vector<GemmKernel>& gemm_kernels();
 
 // The blocks of a launch as a rectangle. A triangle of square tiles is folded into one, so that no block is idle.
 struct Tiling {
