@@ -143,8 +143,7 @@ class Sweep {
       return passed ? ratio : 0;
     };
     const double chosen = report("the library's choice", [&] { return gemm(queue_, &updating); });
-    Product product = product_of(updating);
-    product.slice = product.k;
+    const Product product = product_of(updating);
     std::pair<double, std::string> best;
     for (const GemmKernel& kernel : kernels_) {
       if (kernel.type != type || !can_run(queue_of(queue_), kernel)) continue;

@@ -126,13 +126,11 @@ FLAG_Error find_named_tile(Queue& queue) {
   return fail(FLAG_ERROR_BACKEND, "FLAG_GEMM_TILE names no kernel of this device. By type, it has", known.c_str() + 1);
 }
 
-FLAG_Error multiply(Queue& queue, const Product& given) {
-  if (given.k > max_k) return FLAG_DECLINED;
-  const Choice choice = choose(queue, given);
+FLAG_Error multiply(Queue& queue, const Product& product) {
+  if (product.k > max_k) return FLAG_DECLINED;
+  const Choice choice = choose(queue, product);
   if (!choice.kernel) return fail(FLAG_ERROR_BACKEND, "multiplying", "the device has too little shared memory");
-  Product product = given;
-  product.slice = given.k;
-  if (choice.slice == given.k) return choice.kernel->launch(queue, product);
+  if (choice.slice == product.k) return choice.kernel->launch(queue, product);
 
   if (const FLAG_Error error = launch_slices(queue, product, choice)) return error;
   return with_floating(product.type, [&](auto zero) {

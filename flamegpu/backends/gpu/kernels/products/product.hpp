@@ -34,7 +34,7 @@ struct Product {
   FLAG_Uplo uplo = FLAG_FULL_MATRIX;
   bool hermitian = false;
   Band band = Band::all;
-  FLAG_Dim slice = 0;  // blocks with index y take this much of k, and write to the y-th of several C side by side
+  FLAG_Dim slice = k;  // blocks with index y take this much of k, and write to the y-th of several C side by side
   int wanted_rows = 0, wanted_cols = 0;  // the tile that a plan asks for, where 0 leaves a side open
 };
 
