@@ -113,11 +113,11 @@ FLAG_Backend table() {
   backend.trsm = triangular<&FLAG_Backend::trsm>;
   backend.trmm = triangular<&FLAG_Backend::trmm>;
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) {
-    return kernels::chol(queue, args, {.rank_k = choose<&FLAG_Backend::rank_k>});
+    return kernels::chol(queue, args, choose<&FLAG_Backend::rank_k>);
   };
   backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
     if (args->k < min_extent) return ours().block_reflector(queue, args);
-    return kernels::block_reflector(queue, args, {.gemm = choose<&FLAG_Backend::gemm>});
+    return kernels::block_reflector(queue, args, choose<&FLAG_Backend::gemm>);
   };
   return backend;
 }

@@ -63,26 +63,30 @@ FLAG_Error read_through(FLAG_Queue* queue, const FLAG_Read_args* args);
 FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args);
 
-// The routines for the products between a factorization's own kernels. They must not decline.
-struct Products {
-  decltype(&kernels::gemm) gemm = kernels::gemm;
-  decltype(&kernels::rank_k) rank_k = kernels::rank_k;
+// In a factorization, a block reflector's B can be the panel's rows in all the columns. The product with the reflectors
+// to the panel's left is then T01, which joins their triangle to the panel's, and it comes with no launch of its own.
+struct Joining {
+  FLAG_Dim earlier = 0;        // the columns to the panel's left
+  FLAG_Dim first_updated = 0;  // the first column to its right
+  FLAG_Output t01{};
 };
 
-// These decline a large matrix, and block_reflector declines more than 256 reflectors.
-FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products);
-FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products);
-FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products);
-FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, Products products);
+// These decline a large matrix, and block_reflector declines more than 256 reflectors. Each is given the routine for
+// the products between its own kernels, which must not decline.
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) run_rank_k);
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, decltype(&gemm) run_gemm);
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, decltype(&gemm) run_gemm);
+FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, decltype(&gemm) run_gemm,
+                           const Joining& joining = {});
 
 // Puts the four routines above in a table.
 template <auto Gemm, auto RankK>
 void add_factorizations(FLAG_Backend& backend) {
-  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, {Gemm, RankK}); };
-  backend.lu = [](FLAG_Queue* queue, const FLAG_Lu_args* args) { return lu(queue, args, {Gemm, RankK}); };
-  backend.qr = [](FLAG_Queue* queue, const FLAG_Qr_args* args) { return qr(queue, args, {Gemm, RankK}); };
+  backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) { return chol(queue, args, RankK); };
+  backend.lu = [](FLAG_Queue* queue, const FLAG_Lu_args* args) { return lu(queue, args, Gemm); };
+  backend.qr = [](FLAG_Queue* queue, const FLAG_Qr_args* args) { return qr(queue, args, Gemm); };
   backend.block_reflector = [](FLAG_Queue* queue, const FLAG_Block_reflector_args* args) {
-    return block_reflector(queue, args, {Gemm, RankK});
+    return block_reflector(queue, args, Gemm);
   };
 }
 

@@ -3,8 +3,6 @@
 //   a product          W := U2ᴴ B2
 //   ReflectTop         W := T⁻¹ (U1ᴴ B1 + W), and B1 := B1 − U1 W
 //   a product          B2 := B2 − U2 W
-#include <flamegpu/backends/gpu/kernels/solvers/block_reflector.hpp>
-
 #include <flamegpu/backends/common/panel.hpp>
 #include <flamegpu/backends/gpu/kernels/products/product.hpp>
 #include <flamegpu/backends/gpu/kernels/solvers/substitution.hpp>
@@ -168,7 +166,7 @@ struct ReflectTop : Top {
 
 // Applies the reflectors to `count` columns, whose W must fit in the scratch memory.
 FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, const Joining& joining,
-                           Products products, FLAG_Dim first, FLAG_Dim count) {
+                           decltype(&gemm) run_gemm, FLAG_Dim first, FLAG_Dim count) {
   const FLAG_Datatype type = args.type;
   const FLAG_Dim k = args.k;
   const FLAG_Dim below = args.m - k;
@@ -183,11 +181,11 @@ FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, 
     const FLAG_Gemm_args product{type, k, count, below, by_value(1), by_value(0), adjoint, right, {queue.scratch, k},
                                  {}};
     // Our own GEMM can leave the sum of its slices to the next kernel.
-    if (products.gemm == gemm) {
+    if (run_gemm == gemm) {
       if (const FLAG_Error error = multiply_slices(queue, product_of(product), slices)) return error;
     }
     if (slices == 0) {
-      if (const FLAG_Error error = products.gemm(&queue, &product)) return error;
+      if (const FLAG_Error error = run_gemm(&queue, &product)) return error;
       sums = queue.scratch;
       slices = 1;
     }
@@ -212,23 +210,21 @@ FLAG_Error reflect_columns(Queue& queue, const FLAG_Block_reflector_args& args, 
   const FLAG_Input w{advanced(queue.scratch, skipped * k, type), k, FLAG_NO_TRANSPOSE};
   const FLAG_Output updated{b2(first + skipped), args.b.ld};
   const FLAG_Gemm_args update{type, below, count - skipped, k, by_value(-1), by_value(1), left, w, updated, {}};
-  return products.gemm(&queue, &update);
+  return run_gemm(&queue, &update);
 }
 
 }  // namespace
 
-FLAG_Error apply_block_reflector(Queue& queue, const FLAG_Block_reflector_args& args, const Joining& joining,
-                                 Products products) {
-  const FLAG_Dim room = static_cast<FLAG_Dim>(queue.scratch_bytes / bytes_of(args.type)) / args.k;
-  for (FLAG_Dim first = 0; first < args.n; first += room) {
-    const FLAG_Dim count = min_of(args.n - first, room);
-    if (const FLAG_Error error = reflect_columns(queue, args, joining, products, first, count)) return error;
+FLAG_Error block_reflector(FLAG_Queue* base, const FLAG_Block_reflector_args* args, decltype(&gemm) run_gemm,
+                           const Joining& joining) {
+  if (args->k > max_reflectors) return FLAG_DECLINED;
+  Queue& queue = queue_of(base);
+  const FLAG_Dim room = static_cast<FLAG_Dim>(queue.scratch_bytes / bytes_of(args->type)) / args->k;
+  for (FLAG_Dim first = 0; first < args->n; first += room) {
+    const FLAG_Dim count = min_of(args->n - first, room);
+    if (const FLAG_Error error = reflect_columns(queue, *args, joining, run_gemm, first, count)) return error;
   }
   return FLAG_SUCCESS;
-}
-
-FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args, Products products) {
-  return args->k > max_reflectors ? FLAG_DECLINED : apply_block_reflector(queue_of(queue), *args, {}, products);
 }
 
 }  // namespace flag::kernels

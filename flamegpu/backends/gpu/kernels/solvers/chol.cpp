@@ -383,7 +383,7 @@ struct CholPanel {
 }  // namespace
 
 // Two launches for each panel, as long as all of a panel's thread blocks can run at once.
-FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products) {
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, decltype(&rank_k) run_rank_k) {
   const int width = leaf_order(bytes_of(args->type));
   const int rows_per_block = with_floating(args->type, [](auto zero) { return rows_below<decltype(zero)>; });
   // Where FP64 is weak, arithmetic costs more than a launch, and the diagonal block is factored only once.
@@ -411,7 +411,7 @@ FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args, Products products
     const FLAG_Output trailing{advanced(a.data, width * (ld + 1), args->type), ld};
     const FLAG_Rank_k_args product{args->type,   complex,     args->uplo, m - width, width,
                                    by_value(-1), by_value(1), below,      trailing,  {}};
-    if (const FLAG_Error error = products.rank_k(queue, &product)) return error;
+    if (const FLAG_Error error = run_rank_k(queue, &product)) return error;
   }
 }
 

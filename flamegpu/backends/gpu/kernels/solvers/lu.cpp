@@ -143,7 +143,7 @@ struct SwapAndSolve {
 
 }  // namespace
 
-FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
+FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, decltype(&gemm) run_gemm) {
   const auto& [type, m, n, a, pivots, status, position] = *args;
   const int step = panel_width_for(queue_of(queue), type, m, n);
   if (step == 0) return FLAG_DECLINED;
@@ -165,7 +165,7 @@ FLAG_Error lu(FLAG_Queue* queue, const FLAG_Lu_args* args, Products products) {
     const FLAG_Input u12{at(j, next), a.ld, FLAG_NO_TRANSPOSE};
     const FLAG_Output a22{at(next, next), a.ld};
     const FLAG_Gemm_args update{type, m - next, n - next, width, by_value(-1), by_value(1), l21, u12, a22, {}};
-    if (const FLAG_Error error = products.gemm(queue, &update)) return error;
+    if (const FLAG_Error error = run_gemm(queue, &update)) return error;
   }
 }
 

@@ -1,5 +1,4 @@
 // Householder QR, in four launches for each panel: the panel, and its block reflector's three.
-#include <flamegpu/backends/gpu/kernels/solvers/block_reflector.hpp>
 #include <flamegpu/backends/gpu/kernels/solvers/panel.hpp>
 
 #include <bit>
@@ -154,7 +153,7 @@ struct QrPanel {
 
 }  // namespace
 
-FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products) {
+FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, decltype(&gemm) run_gemm) {
   const auto& [type, hermitian, m, n, a, t] = *args;
   const int step = panel_width_for(queue_of(queue), type, m, n);
   if (step == 0) return FLAG_DECLINED;
@@ -176,7 +175,7 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args, Products products) {
     const FLAG_Input adjoint{t11.data, t.ld, type >= FLAG_COMPLEX ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE};
     const FLAG_Block_reflector_args rest{type, m - j, n, width, u, adjoint, from(a, j, 0)};
     const Joining joining{j, j + width, from(t, 0, j)};
-    if (const FLAG_Error error = apply_block_reflector(queue_of(queue), rest, joining, products)) return error;
+    if (const FLAG_Error error = block_reflector(queue, &rest, run_gemm, joining)) return error;
   }
   return FLAG_SUCCESS;
 }
