@@ -62,6 +62,10 @@ Work work_of(const FLAG_Symv_args& args) { return {"symv", static_cast<double>(a
 Work work_of(const FLAG_Gemv_args& args) {
   return {"gemv", std::sqrt(static_cast<double>(args.m) * static_cast<double>(args.n))};
 }
+// The timing of a square B says nothing about a few right-hand sides.
+Work work_of(const FLAG_Triangular_args& args, bool solves) {
+  return {solves ? "trsm" : "trmm", static_cast<double>(std::min(args.m, args.n))};
+}
 
 // The timing at the nearest size decides, if it is near enough to say anything.
 bool cublas_is_faster(int device, FLAG_Datatype type, const Work& work) {
@@ -79,24 +83,13 @@ bool cublas_is_faster(int device, FLAG_Datatype type, const Work& work) {
 }
 
 // A scalar on the device might be zero, and cuBLAS does not promise to leave its operands unread then.
-template <auto Routine, class Arguments>
-FLAG_Error run(FLAG_Queue* queue, const Arguments* args, const Work& work) {
+template <auto Routine, bool... Solves, class Arguments>
+FLAG_Error choose(FLAG_Queue* queue, const Arguments* args) {
+  const Work work = work_of(*args, Solves...);
   bool by_value = !args->alpha.address;
   if constexpr (requires { args->beta; }) by_value = by_value && !args->beta.address;
   const FLAG_Backend& chosen = by_value && cublas_is_faster(queue->device, args->type, work) ? vendor() : ours();
   return (chosen.*Routine)(queue, args);
-}
-
-template <auto Routine, class Arguments>
-FLAG_Error choose(FLAG_Queue* queue, const Arguments* args) {
-  return run<Routine>(queue, args, work_of(*args));
-}
-
-// The timing of a square B says nothing about a few right-hand sides.
-template <auto Routine>
-FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args* args) {
-  const char* name = Routine == &FLAG_Backend::trsm ? "trsm" : "trmm";
-  return run<Routine>(queue, args, {name, static_cast<double>(std::min(args->m, args->n))});
 }
 
 FLAG_Backend table() {
@@ -110,8 +103,8 @@ FLAG_Backend table() {
   backend.rank_k = choose<&FLAG_Backend::rank_k>;
   backend.gemv = choose<&FLAG_Backend::gemv>;
   backend.symv = choose<&FLAG_Backend::symv>;
-  backend.trsm = triangular<&FLAG_Backend::trsm>;
-  backend.trmm = triangular<&FLAG_Backend::trmm>;
+  backend.trsm = choose<&FLAG_Backend::trsm, true>;
+  backend.trmm = choose<&FLAG_Backend::trmm, false>;
   backend.chol = [](FLAG_Queue* queue, const FLAG_Chol_args* args) {
     return kernels::chol(queue, args, choose<&FLAG_Backend::rank_k>);
   };
