@@ -20,21 +20,22 @@ inline void* follow(const void* address) {
   return reinterpret_cast<void*>(bits & ~device_bit);  // NOLINT(performance-no-int-to-ptr)
 }
 
-struct Block {
-  unsigned x, y, grid_x, grid_y;
-  int width;  // of a sub-group
-};
-
-struct Thread {
-  int index;
-  const Block* block;
-};
+struct Block;
 
 struct Launch {
   unsigned grid_x, grid_y;
   int threads;
   std::size_t shared_bytes;
-  void (*body)(const void* arguments, const Thread& thread, void* shared);
+  void (*body)(const Block& block, int thread);
+};
+
+// The thread block that is running.
+struct Block {
+  const Launch& kernel;
+  const void* arguments;
+  void* shared;
+  int width;  // of a sub-group
+  unsigned x = 0, y = 0;
 };
 
 // Queues a kernel, with a copy of its arguments.
@@ -42,7 +43,7 @@ FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* argum
 // Runs a kernel. The caller holds the device's lock.
 void run(const Launch& kernel, const void* arguments, int width);
 
-void barrier(const Thread& thread);
-std::uint64_t shuffle(const Thread& thread, std::uint64_t value, int lane);
+void barrier(int thread);
+std::uint64_t shuffle(int thread, std::uint64_t value, int lane);
 
 }  // namespace flag::sim

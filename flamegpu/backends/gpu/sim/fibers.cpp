@@ -17,18 +17,13 @@ using boost::context::fiber;
 
 enum class State { ready, at_barrier, finished };
 
-struct Job {
-  const Launch* kernel;
-  const void* arguments;
-  void* shared;
-};
-
 // A fiber that runs the thread with one index in every block of every kernel. It never ends.
-struct Worker : Thread {
+struct Worker {
   static constexpr std::size_t stack_bytes = 128 << 10U;
 
   State state = State::finished;
-  const Job* job = nullptr;
+  const Block* block = nullptr;
+  int index = 0;
   unsigned shuffles = 0;
   std::uint64_t offered[2]{};  // in turns, since a lane may be one shuffle ahead of another
   fiber scheduler;
@@ -36,8 +31,8 @@ struct Worker : Thread {
             [this](fiber&& caller) -> fiber {
               scheduler = std::move(caller);
               // AddressSanitizer warns of a call that plainly never returns, on a stack that it does not know.
-              while (job) {
-                job->kernel->body(job->arguments, *this, job->shared);
+              while (block) {
+                block->kernel.body(*block, index);
                 pause(State::finished);
               }
               return std::move(scheduler);
@@ -82,29 +77,28 @@ void run_block(Workers threads, std::size_t width) {
 
 }  // namespace
 
-void barrier(const Thread& thread) { workers[thread.index]->pause(State::at_barrier); }
+void barrier(int thread) { workers[thread]->pause(State::at_barrier); }
 
-std::uint64_t shuffle(const Thread& thread, std::uint64_t value, int lane) {
-  Worker& self = *workers[thread.index];
+std::uint64_t shuffle(int thread, std::uint64_t value, int lane) {
+  Worker& self = *workers[thread];
   const unsigned turn = self.shuffles++ % 2;
   self.offered[turn] = value;
   self.pause(State::ready);
-  return workers[thread.index - thread.index % thread.block->width + lane]->offered[turn];
+  return workers[thread - thread % self.block->width + lane]->offered[turn];
 }
 
 void run(const Launch& kernel, const void* arguments, int width) {
   while (std::ssize(workers) < kernel.threads) workers.push_back(std::make_unique<Worker>());
   const Workers threads = Workers(workers).first(kernel.threads);
   std::vector<unsigned char> shared(kernel.shared_bytes);
-  const Job job{&kernel, arguments, shared.data()};
-  Block block{0, 0, kernel.grid_x, kernel.grid_y, width};
+  Block block{kernel, arguments, shared.data(), width};
   for (block.y = 0; block.y < kernel.grid_y; ++block.y) {
     for (block.x = 0; block.x < kernel.grid_x; ++block.x) {
       std::ranges::fill(shared, 0xFF);  // NaN
       for (int index = 0; const auto& thread : threads) {
-        static_cast<Thread&>(*thread) = {index++, &block};
+        thread->block = &block;
+        thread->index = index++;
         thread->state = State::ready;
-        thread->job = &job;
         thread->shuffles = 0;
       }
       run_block(threads, width);

@@ -14,24 +14,24 @@ namespace flag::kernels {
 
 // One thread runs at a time, so atomics and fences are plain accesses. A word may hold a floating-point number's bits,
 // which is one reason why the module is compiled with -fno-strict-aliasing.
-class Context {
- public:
-  explicit Context(const sim::Thread& thread) : thread_(thread) {}
+struct Context {
+  const sim::Block& block;
+  int index;
 
-  int thread() const { return thread_.index; }
-  unsigned block_x() const { return thread_.block->x; }
-  unsigned block_y() const { return thread_.block->y; }
-  unsigned grid_x() const { return thread_.block->grid_x; }
-  unsigned grid_y() const { return thread_.block->grid_y; }
-  int width() const { return thread_.block->width; }
-  void barrier() const { sim::barrier(thread_); }
+  int thread() const { return index; }
+  unsigned block_x() const { return block.x; }
+  unsigned block_y() const { return block.y; }
+  unsigned grid_x() const { return block.kernel.grid_x; }
+  unsigned grid_y() const { return block.kernel.grid_y; }
+  int width() const { return block.width; }
+  void barrier() const { sim::barrier(index); }
   void fence() const {}
 
   template <class T>
   T shuffle(T value, int lane) const {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof value);
-    bits = sim::shuffle(thread_, bits, lane);
+    bits = sim::shuffle(index, bits, lane);
     std::memcpy(&value, &bits, sizeof value);
     return value;
   }
@@ -56,9 +56,6 @@ class Context {
   void atomic_max(T* word, std::type_identity_t<T> value) const {
     *word = std::max(*word, value);
   }
-
- private:
-  const sim::Thread& thread_;
 };
 
 template <class T>
@@ -74,8 +71,8 @@ Real reciprocal_root(Real x) {
 template <class Kernel>
 FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
   using Shared = Kernel::Shared;
-  const auto body = [](const void* arguments, const sim::Thread& thread, void* shared) {
-    (*static_cast<const Kernel*>(arguments))(Context(thread), *static_cast<Shared*>(shared));
+  const auto body = [](const sim::Block& block, int thread) {
+    (*static_cast<const Kernel*>(block.arguments))(Context{block, thread}, *static_cast<Shared*>(block.shared));
   };
   const int threads = grid.threads > 0 ? grid.threads : Kernel::threads;
   return sim::launch(queue, {grid.x, grid.y, threads, sizeof(Shared), body}, &kernel, sizeof kernel);
