@@ -23,12 +23,10 @@ namespace {
 
 using kernels::fail;
 
-using Counter = std::int64_t FLAG_Counters::*;
-
 // Captured work, in the order in which it was queued. That order respects every dependency.
 struct Recording {
   std::vector<std::function<void()>> work;
-  std::vector<std::pair<Counter, std::int64_t>> bytes_copied;  // counted at each launch of the graph
+  FLAG_Counters counters{};  // the bytes that each launch of the graph copies
 };
 
 // A queue's pending work. It outlives the queue if an event refers to it.
@@ -268,8 +266,11 @@ FLAG_Error capture_end(FLAG_Queue* queue, FLAG_Graph** graph) {
 
 FLAG_Error graph_launch(FLAG_Queue* queue, FLAG_Graph* graph) {
   ++machine.counters.launches;
-  for (const auto& [counter, bytes] : recording_of(graph).bytes_copied) machine.counters.*counter += bytes;
-  for (const auto& work : recording_of(graph).work) stream_of(queue).push(work);
+  const Recording& recording = recording_of(graph);
+  machine.counters.bytes_to_device += recording.counters.bytes_to_device;
+  machine.counters.bytes_to_host += recording.counters.bytes_to_host;
+  machine.counters.bytes_between_devices += recording.counters.bytes_between_devices;
+  for (const auto& work : recording.work) stream_of(queue).push(work);
   return FLAG_SUCCESS;
 }
 
@@ -290,16 +291,12 @@ void release_pinned(void* memory) {
 FLAG_Bool is_pinned(const void* memory) { return device_holding(memory) == host_memory; }
 
 void count_copy(const Stream& stream, const FLAG_Copy_args& args) {
-  if (args.kind == FLAG_DEVICE_TO_DEVICE && device_holding(args.to) == device_holding(args.from)) return;
-  const Counter counter = args.kind == FLAG_HOST_TO_DEVICE   ? &FLAG_Counters::bytes_to_device
-                          : args.kind == FLAG_DEVICE_TO_HOST ? &FLAG_Counters::bytes_to_host
-                                                             : &FLAG_Counters::bytes_between_devices;
+  FLAG_Counters& counters = stream.recording ? stream.recording->counters : machine.counters;
   const auto bytes = static_cast<std::int64_t>(args.runs * args.run_bytes);
-  if (stream.recording) {
-    stream.recording->bytes_copied.emplace_back(counter, bytes);
-  } else {
-    machine.counters.*counter += bytes;
-  }
+  const bool crosses = args.kind == FLAG_DEVICE_TO_DEVICE && device_holding(args.to) != device_holding(args.from);
+  if (args.kind == FLAG_HOST_TO_DEVICE) counters.bytes_to_device += bytes;
+  if (args.kind == FLAG_DEVICE_TO_HOST) counters.bytes_to_host += bytes;
+  if (crosses) counters.bytes_between_devices += bytes;
 }
 
 void read_counters(FLAG_Counters* counters) { *counters = machine.counters; }
