@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdlib>
-#include <memory>
 #include <string>
 #include <utility>
 
@@ -17,17 +15,8 @@ namespace flag::cpu {
 
 extern const FLAG_Runtime runtime;
 
-class Queue : public FLAG_Queue {
- public:
-  Queue() : FLAG_Queue{} {}
-
-  // Room for packed panels, kept from call to call. Null if memory has run out.
-  std::byte* workspace(std::size_t bytes);
-
- private:
-  std::unique_ptr<void, void (*)(void*)> workspace_{nullptr, std::free};
-  std::size_t workspace_bytes_ = 0;
-};
+// The queue's room for packed panels, which is kept from call to call. Null if memory has run out.
+std::byte* workspace(FLAG_Queue* queue, std::size_t bytes);
 
 // One thread's place among those that run a routine.
 struct TeamMember {

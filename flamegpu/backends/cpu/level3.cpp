@@ -3,8 +3,6 @@
 
 #include <flamegpu/backends/common/arguments.hpp>
 
-#include <unistd.h>
-
 namespace flag::cpu {
 namespace {
 
@@ -26,9 +24,11 @@ Block<T> block_of(const FLAG_Output& c, Dim rows, Dim cols) {
 // Calls work(team, zero of the type) for a job of about m n k multiplications.
 FLAG_Error with_team(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
   return with_floating(type, [&]<class T>(T zero) -> FLAG_Error {
-    const std::optional<ThreadTeam> team = ThreadTeam::reserve(*static_cast<Queue*>(queue), flops_of<T>(m, n, k));
-    if (!team) return FLAG_ERROR_MEMORY;
-    work(*team, zero);
+    const int threads = threads_for(flops_of<T>(m, n, k), ThreadTeam::flops_per_thread);
+    const Dim bytes_each = ThreadTeam::micro_panel_room * (threads <= 2 ? 4 : 2);
+    std::byte* memory = workspace(queue, threads * bytes_each);
+    if (!memory) return FLAG_ERROR_MEMORY;
+    work(ThreadTeam{memory, bytes_each, threads}, zero);
     return FLAG_SUCCESS;
   });
 }
@@ -47,20 +47,6 @@ FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args& args, bool 
 }
 
 }  // namespace
-
-std::optional<ThreadTeam> ThreadTeam::reserve(Queue& queue, double flops) {
-  const int threads = threads_for(flops, flops_per_thread);
-  const Dim bytes_each = micro_panel_room * (threads <= 2 ? 4 : 2);
-  std::byte* memory = queue.workspace(threads * bytes_each);
-  return memory ? std::optional(ThreadTeam(memory, bytes_each, threads)) : std::nullopt;
-}
-
-// B and C pass through the cache too, and the core's other hardware thread may share it.
-Dim ThreadTeam::micro_panel_bytes() {
-  constexpr Dim min_bytes = Dim{144} << 10U;
-  static const Dim cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return std::clamp(cache * 3 / 8, min_bytes, micro_panel_room / 2);
-}
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
   return with_team(queue, args->type, args->m, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {

@@ -9,44 +9,35 @@
 namespace flag::cpu {
 
 // The threads that an operation may use, and the workspace of each.
-class ThreadTeam {
- public:
-  // Chooses a thread count for that much work, and takes the workspace. The result is empty if memory has run out.
-  static std::optional<ThreadTeam> reserve(Queue& queue, double flops);
+struct ThreadTeam {
+  // A workspace starts with this much room for micro-panels. The rest is for a copy of the other factor's panels.
+  static constexpr Dim micro_panel_room = Dim{2} << 20U;
+  static constexpr double flops_per_thread = 5e5;
 
-  // Room for the micro-panels that stay in the second-level cache, and for a copy of the other factor.
-  static Dim micro_panel_bytes();
-  Dim panel_bytes() const { return bytes_each_ - micro_panel_room; }
+  std::byte* memory;
+  Dim bytes_each;
+  int size;
+
+  Dim panel_bytes() const { return bytes_each - micro_panel_room; }
   template <class T>
   T* micro_panels() const {
-    return reinterpret_cast<T*>(memory_);
+    return reinterpret_cast<T*>(memory);
   }
   template <class T>
   T* panels() const {
-    return reinterpret_cast<T*>(memory_ + micro_panel_room);
+    return reinterpret_cast<T*>(memory + micro_panel_room);
   }
 
   int threads_worth(double flops) const {
-    return threads_ == 1 ? 1 : static_cast<int>(std::clamp<double>(flops / flops_per_thread, 1, threads_));
+    return size == 1 ? 1 : static_cast<int>(std::clamp<double>(flops / flops_per_thread, 1, size));
   }
 
   // Runs work(member, alone) on each thread, where `alone` is a team of just that thread, with its workspace.
   void split(int threads, const auto& work) const {
     in_parallel(threads, [&](const TeamMember& member) {
-      work(member, ThreadTeam(memory_ + member.rank * bytes_each_, bytes_each_, 1));
+      work(member, ThreadTeam{memory + member.rank * bytes_each, bytes_each, 1});
     });
   }
-
- private:
-  static constexpr Dim micro_panel_room = Dim{2} << 20U;
-  static constexpr double flops_per_thread = 5e5;
-
-  ThreadTeam(std::byte* memory, Dim bytes_each, int threads)
-      : memory_(memory), bytes_each_(bytes_each), threads_(threads) {}
-
-  std::byte* memory_;
-  Dim bytes_each_;
-  int threads_;
 };
 
 template <class T>

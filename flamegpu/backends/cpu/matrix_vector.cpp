@@ -16,33 +16,28 @@ constexpr double bytes_for_a_thread = 128 << 10;
 template <class T>
 class VectorProduct {
  public:
-  template <class Arguments>
-  explicit VectorProduct(const Arguments& args)
+  // Makes x contiguous, and finds room for each thread's sums.
+  VectorProduct(FLAG_Queue* queue, const auto& args, Dim inputs, Dim sums, int threads)
       : alpha_(value_of<T>(args.alpha)),
         beta_(value_of<T>(args.beta)),
         conjugated_(is_conjugated(args.a)),
-        a_(static_cast<const T*>(args.a.data)),
-        given_x_(args.x),
-        y_(args.y) {}
-
-  // Makes x contiguous, and finds room for each thread's sums. False if memory has run out.
-  bool prepare(FLAG_Queue* queue, Dim inputs, Dim sums, int threads) {
-    const bool conjugates_x = conjugated_ != (given_x_.conjugated != 0);
-    const bool copies_x = given_x_.step != 1 || conjugates_x;
-    sums_step_ = padded<T>(sums + line);
+        x_(static_cast<const T*>(args.x.data)),
+        y_(args.y),
+        sums_step_(padded<T>(sums + line)) {
+    const bool conjugates_x = conjugated_ != (args.x.conjugated != 0);
+    const bool copies_x = args.x.step != 1 || conjugates_x;
     const Dim elements = threads * sums_step_ + (copies_x ? inputs : 0);
-    T* room = reinterpret_cast<T*>(static_cast<Queue*>(queue)->workspace(elements * sizeof(T)));
-    if (!room) return false;
+    T* room = reinterpret_cast<T*>(workspace(queue, elements * sizeof(T)));
+    if (!room) return;
     // The sums have the same offset within a cache line as A's columns.
-    sums_ = room + reinterpret_cast<std::uintptr_t>(a_) / sizeof(T) % line;
-    x_ = static_cast<const T*>(given_x_.data);
-    if (!copies_x) return true;
+    sums_ = room + reinterpret_cast<std::uintptr_t>(args.a.data) / sizeof(T) % line;
+    if (!copies_x) return;
     T* copy = room + threads * sums_step_;
-    for (Dim i = 0; i < inputs; ++i) copy[i] = conjugate_if(conjugates_x, x_[i * given_x_.step]);
+    for (Dim i = 0; i < inputs; ++i) copy[i] = conjugate_if(conjugates_x, x_[i * args.x.step]);
     x_ = copy;
-    return true;
   }
 
+  bool is_out_of_memory() const { return !sums_; }
   const T* x() const { return x_; }
 
   T* cleared_sums(const TeamMember& member, Dim count) const {
@@ -81,11 +76,10 @@ class VectorProduct {
  private:
   T alpha_, beta_;
   bool conjugated_;
-  const T* a_;
-  FLAG_Vector given_x_, y_;
-  const T* x_ = nullptr;
+  const T* x_;
+  FLAG_Vector y_;
+  Dim sums_step_;
   T* sums_ = nullptr;
-  Dim sums_step_ = 0;
 };
 
 template <class T>
@@ -108,8 +102,8 @@ FLAG_Error general(FLAG_Queue* queue, const FLAG_Gemv_args& args) {
     transposed ? kernel.add_dots(part.transposed(), x, sums) : kernel.add_columns(part, x, sums);
   };
   const int threads = threads_to_read<T>(m, n);
-  VectorProduct<T> product(args);
-  if (!product.prepare(queue, n, std::min(m, max_sums), threads)) return FLAG_ERROR_MEMORY;
+  const VectorProduct<T> product(queue, args, n, std::min(m, max_sums), threads);
+  if (product.is_out_of_memory()) return FLAG_ERROR_MEMORY;
 
   // Threads take whole stored columns if there are enough.
   const Dim enough = Dim{32} * threads;
@@ -137,8 +131,8 @@ FLAG_Error symmetric(FLAG_Queue* queue, const FLAG_Symv_args& args) {
   const bool lower = args.uplo == FLAG_LOWER_TRIANGULAR;
   const Block<const T> a{static_cast<const T*>(args.a.data), n, n, 1, args.a.ld};
   const int threads = threads_to_read<T>(n, n / 2);
-  VectorProduct<T> product(args);
-  if (!product.prepare(queue, n, n, threads)) return FLAG_ERROR_MEMORY;
+  const VectorProduct<T> product(queue, args, n, n, threads);
+  if (product.is_out_of_memory()) return FLAG_ERROR_MEMORY;
   in_parallel(threads, [&](const TeamMember& member) {
     const auto [first, last] = member.part_of_triangle(n, lower, VectorProduct<T>::line);
     const TrianglePart part{lower, args.hermitian != 0, first, last};

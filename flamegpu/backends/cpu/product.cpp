@@ -1,6 +1,8 @@
 // C := alpha A B + beta C, blocked for the caches and shared among threads.
 #include <flamegpu/backends/cpu/level3.hpp>
 
+#include <unistd.h>
+
 namespace flag::cpu {
 namespace {
 
@@ -111,6 +113,14 @@ void multiply_micro_panels(const Product<T>& p, const T* micro_panels, Panels<T>
   }
 }
 
+// How many bytes of micro-panels stay in the second-level cache. B and C pass through that cache too, and the core's
+// other hardware thread may share it.
+Dim micro_panel_bytes() {
+  constexpr Dim min_bytes = Dim{144} << 10U;
+  static const Dim cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return std::clamp(cache * 3 / 8, min_bytes, ThreadTeam::micro_panel_room / 2);
+}
+
 // The tiles take a real beta only.
 template <class T>
 void apply_beta(Product<T>& p) {
@@ -126,8 +136,7 @@ void multiply_matrices(const ThreadTeam& team, Product<T> whole) {
   if (imag_part(whole.beta) != 0) apply_beta(whole);
   const Dim depth = even_piece(whole.a.cols, kernel.depth, 8);
   const Dim column_bytes = depth * sizeof(T);
-  const Dim best_rows =
-      std::max<Dim>(ThreadTeam::micro_panel_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
+  const Dim best_rows = std::max<Dim>(micro_panel_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
   const Dim best_cols = team.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
   // Each column of a large B is on a page of its own, so a copy also pays if it will be read many times.
   const bool copies = whole.b.row_stride != 1 || whole.c.rows >= 8 * best_rows;

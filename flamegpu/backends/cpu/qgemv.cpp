@@ -96,12 +96,12 @@ class Product {
  public:
   static constexpr Dim in_word = 32 / Bits, in_half = in_word / 2, in_chunk = in_word * lanes;
 
-  static FLAG_Error run(Queue& queue, const FLAG_Qgemv_args& args) {
+  static FLAG_Error run(FLAG_Queue* queue, const FLAG_Qgemv_args& args) {
     const int threads = threads_for(static_cast<double>(args.m) * static_cast<double>(args.k), 2e5);
     const Dim length = round_up(args.k, in_chunk);
     const Dim room = round_up(ceil_div(length, args.group_size) + lanes + 1, cache_line);
     const Dim own = 2 * together * room;
-    auto* x = reinterpret_cast<float*>(queue.workspace((length + threads * own) * sizeof(float)));
+    auto* x = reinterpret_cast<float*>(workspace(queue, (length + threads * own) * sizeof(float)));
     if (!x) return FLAG_ERROR_MEMORY;
     std::fill_n(x + length, threads * own, 0.0F);
     rearrange(args, x);
@@ -255,7 +255,7 @@ class Product {
 };
 
 template <int Bits>
-FLAG_Error multiply_with(Queue& queue, const FLAG_Qgemv_args& args) {
+FLAG_Error multiply_with(FLAG_Queue* queue, const FLAG_Qgemv_args& args) {
   switch (args.zero_kind) {
     case FLAG_NO_ZERO_POINTS: return Product<Bits, FLAG_NO_ZERO_POINTS>::run(queue, args);
     case FLAG_PACKED_ZERO_POINTS: return Product<Bits, FLAG_PACKED_ZERO_POINTS>::run(queue, args);
@@ -263,7 +263,7 @@ FLAG_Error multiply_with(Queue& queue, const FLAG_Qgemv_args& args) {
   }
 }
 
-FLAG_Error multiply_quantized(Queue& queue, const FLAG_Qgemv_args& args) {
+FLAG_Error multiply_quantized(FLAG_Queue* queue, const FLAG_Qgemv_args& args) {
   return (args.bits == 4 ? multiply_with<4> : multiply_with<8>)(queue, args);
 }
 
@@ -281,7 +281,7 @@ HWY_EXPORT(multiply_quantized);
 
 FLAG_Error qgemv(FLAG_Queue* queue, const FLAG_Qgemv_args* args) {
   static const auto kernel = FLAG_CHOSEN_FORM(multiply_quantized);
-  return kernel(*static_cast<Queue*>(queue), *args);
+  return kernel(queue, *args);
 }
 
 }  // namespace flag::cpu

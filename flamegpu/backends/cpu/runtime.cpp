@@ -13,6 +13,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <new>
 #include <optional>
 
@@ -93,6 +94,11 @@ FLAG_Error copy(FLAG_Queue* /*queue*/, const FLAG_Copy_args* args) {
   return FLAG_SUCCESS;
 }
 
+struct Queue : FLAG_Queue {
+  std::unique_ptr<void, void (*)(void*)> room{nullptr, std::free};
+  std::size_t room_bytes = 0;
+};
+
 FLAG_Error queue_create(int /*device*/, int /*priority*/, FLAG_Queue** queue) {
   *queue = new (std::nothrow) Queue();
   return *queue ? FLAG_SUCCESS : FLAG_ERROR_MEMORY;
@@ -100,16 +106,17 @@ FLAG_Error queue_create(int /*device*/, int /*priority*/, FLAG_Queue** queue) {
 
 }  // namespace
 
-std::byte* Queue::workspace(std::size_t bytes) {
-  if (bytes > workspace_bytes_) {
-    workspace_.reset();
+std::byte* workspace(FLAG_Queue* queue, std::size_t bytes) {
+  Queue& own = *static_cast<Queue*>(queue);
+  if (bytes > own.room_bytes) {
+    own.room.reset();
     // Doubling, so that a run of growing problems allocates a few times only.
     const std::size_t wanted = std::bit_ceil(bytes);
     void* memory = nullptr;
-    workspace_bytes_ = allocate(this, wanted, &memory) == FLAG_SUCCESS ? wanted : 0;
-    workspace_.reset(memory);
+    own.room_bytes = allocate(queue, wanted, &memory) == FLAG_SUCCESS ? wanted : 0;
+    own.room.reset(memory);
   }
-  return static_cast<std::byte*>(workspace_.get());
+  return static_cast<std::byte*>(own.room.get());
 }
 
 constinit const FLAG_Runtime runtime = [] {
