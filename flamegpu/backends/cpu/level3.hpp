@@ -73,6 +73,10 @@ struct Triangular {
   Block<const T> a;
   bool upper, unit;
   Block<T> x;
+
+  // A solve needs the columns that a column depends on finished, and a product needs them untouched.
+  bool runs_forwards() const { return upper == solves; }
+  double flops() const { return flops_of<T>(x.rows, x.cols, x.cols) / 2; }
 };
 
 template <class T>

@@ -15,12 +15,6 @@ void for_pieces(Dim count, Dim piece, bool forwards, const auto& visit) {
   }
 }
 
-// A solve needs the columns that a column depends on finished, and a product needs them untouched.
-template <class T>
-bool runs_forwards(const Triangular<T>& t) {
-  return t.upper == t.solves;
-}
-
 template <class T>
 void fill_diagonal(const Triangular<T>& t, Dim first, Dim order, DiagonalBlock<T>& diagonal_block) {
   diagonal_block.order = order;
@@ -39,7 +33,7 @@ void run_on_micro_panels(const ThreadTeam& team, const Triangular<T>& t) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim order = t.a.rows;
   Stages<T> stages(team, order, t.upper, t.solves);
-  for_pieces(order, kernel.tile_cols, runs_forwards(t), [&](Dim j, Dim cols) {
+  for_pieces(order, kernel.tile_cols, t.runs_forwards(), [&](Dim j, Dim cols) {
     const Dim first_row = t.upper ? 0 : j + cols;
     fill_diagonal(t, j, cols,
                   stages.add(j, first_row, t.a.part(first_row, j, t.upper ? j : order, cols)).diagonal_block);
@@ -64,20 +58,16 @@ void split_rows(const ThreadTeam& team, int threads, const Triangular<T>& t, con
 }
 
 template <class T>
-int threads_worth(const ThreadTeam& team, const Triangular<T>& t) {
-  return team.threads_worth(flops_of<T>(t.x.rows, t.x.cols, t.x.cols) / 2);
-}
-
-template <class T>
 void run_blocked(const ThreadTeam& team, const Triangular<T>& t) {
   const Dim order = t.a.rows;
   // With one row, the matrix-vector products between small blocks are faster than micro-panels.
   const Dim block = t.x.rows == 1 ? 16 : even_piece(order, kernels<T>().depth, kernels<T>().tile_cols);
   T alpha = t.alpha;
-  for_pieces(order, block, runs_forwards(t), [&](Dim j, Dim size) {
+  for_pieces(order, block, t.runs_forwards(), [&](Dim j, Dim size) {
     const Triangular<T> diagonal{t.solves, alpha,  t.a.part(j, j, size, size),
                                  t.upper,  t.unit, t.x.part(0, j, t.x.rows, size)};
-    const auto do_diagonal = [&] { split_rows(team, threads_worth(team, diagonal), diagonal, run_on_micro_panels<T>); };
+    const int threads = team.threads_worth(diagonal.flops());
+    const auto do_diagonal = [&] { split_rows(team, threads, diagonal, run_on_micro_panels<T>); };
     const Dim first = t.upper ? j + size : 0;
     const Dim rest = t.upper ? order - first : j;
     if (rest == 0) return do_diagonal();
@@ -99,7 +89,7 @@ void run_blocked(const ThreadTeam& team, const Triangular<T>& t) {
 template <class T>
 void run(const ThreadTeam& team, const Triangular<T>& t) {
   // If every thread has enough rows, the threads never need to synchronise.
-  const int threads = threads_worth(team, t);
+  const int threads = team.threads_worth(t.flops());
   if (threads > 1 && t.x.rows >= 256 * Dim{threads}) return split_rows(team, threads, t, run_blocked<T>);
   run_blocked(team, t);
 }
