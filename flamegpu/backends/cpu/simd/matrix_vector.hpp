@@ -1,19 +1,14 @@
 // y := y + A x, by columns or by rows, whichever are contiguous.
 
-template <bool Whole, class R>
-HWY_INLINE Vector<R> load_up_to(const R* from, Dim count) {
-  return Whole ? load(from) : load_part(from, 0, count);
-}
-
 // One vector of y, from real number i on.
 template <class T, Dim Cols, bool Whole>
 HWY_INLINE void add_columns_at(const T* a, Dim ld, const std::array<T, Cols>& x, RealOf<T>* y, Dim i, Dim count) {
   using R = RealOf<T>;
-  Vector<R> sum = load_up_to<Whole>(y + i, count);
+  Vector<R> sum = load_lanes<Whole>(y + i, 0, count);
   Vector<R> by_imaginary = splat(R{0});
   FLAG_UNROLL
   for (Dim j = 0; j < Cols; ++j) {
-    const Vector<R> column = load_up_to<Whole>(reals(a + j * ld) + i, count);
+    const Vector<R> column = load_lanes<Whole>(reals(a + j * ld) + i, 0, count);
     sum = mul_add(column, splat(real_part(x[j])), sum);
     if constexpr (is_complex<T>) by_imaginary = mul_add(column, splat(x[j].im), by_imaginary);
   }
@@ -39,10 +34,10 @@ using Dots = std::array<std::array<Vector<RealOf<T>>, parts<T>>, Rows>;
 
 template <class T, Dim Rows, bool Whole>
 HWY_INLINE void add_dots_at(Dots<T, Rows>& dots, const T* a, Dim ld, const T* x, Dim j, Dim count) {
-  const auto factors = load_up_to<Whole>(reals(x) + j, count);
+  const auto factors = load_lanes<Whole>(reals(x) + j, 0, count);
   FLAG_UNROLL
   for (Dim i = 0; i < Rows; ++i) {
-    const auto row = load_up_to<Whole>(reals(a + i * ld) + j, count);
+    const auto row = load_lanes<Whole>(reals(a + i * ld) + j, 0, count);
     dots[i][0] = mul_add(row, factors, dots[i][0]);
     if constexpr (is_complex<T>) dots[i][1] = mul_add(row, swap_pairs(factors), dots[i][1]);
   }

@@ -76,11 +76,11 @@ class Panel {
     Vector<R> x = splat(R{0});
     Vector<R> sum = x;
     Vector<R> by_imaginary = x;
-    if constexpr (How != Use::plain) x = take<Whole>(reals(x_) + i, first, last);
-    if constexpr (How != Use::transposed) sum = take<Whole>(reals(y_) + i, first, last);
+    if constexpr (How != Use::plain) x = load_lanes<Whole>(reals(x_) + i, first, last);
+    if constexpr (How != Use::transposed) sum = load_lanes<Whole>(reals(y_) + i, first, last);
     FLAG_UNROLL
     for (Dim j = 0; j < Cols; ++j) {
-      const Vector<R> column = take<Whole>(reals(a_ + j * ld_) + i, first, last);
+      const Vector<R> column = load_lanes<Whole>(reals(a_ + j * ld_) + i, first, last);
       if constexpr (How != Use::transposed) {
         sum = mul_add(column, splat(real_part(factors_[j])), sum);
         if constexpr (is_complex<T>) by_imaginary = mul_add(column, splat(factors_[j].im), by_imaginary);
@@ -94,11 +94,6 @@ class Panel {
       if constexpr (is_complex<T>) sum = sum + turned<R>(by_imaginary, false);
       Whole ? store(sum, reals(y_) + i) : store_part(sum, reals(y_) + i, first, last);
     }
-  }
-
-  template <bool Whole>
-  static HWY_INLINE Vector<R> take(const R* from, Dim first, Dim last) {
-    return Whole ? load(from) : load_part(from, first, last);
   }
 
   const T* a_;

@@ -143,6 +143,12 @@ HWY_INLINE void store_part(Vector<R> v, R* to, Dim first, Dim last) {
 
 #endif
 
+// As load_part, but with a plain load if the caller knows that the vector is `Whole`.
+template <bool Whole, class R>
+HWY_INLINE Vector<R> load_lanes(const R* from, Dim first, Dim last) {
+  return Whole ? load(from) : load_part(from, first, last);
+}
+
 // Real numbers in an element.
 template <class T>
 constexpr Dim parts = is_complex<T> ? 2 : 1;
