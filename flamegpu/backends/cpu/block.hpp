@@ -41,6 +41,19 @@ struct Block {
   operator Block<const T>() const { return {data, rows, cols, row_stride, col_stride, conjugated}; }
 };
 
+// op(A) of a level-3 routine, which is rows x cols.
+template <class T>
+Block<const T> block_of(const FLAG_Input& a, Dim rows, Dim cols) {
+  const auto* data = static_cast<const T*>(a.data);
+  if (a.trans == FLAG_NO_TRANSPOSE) return {data, rows, cols, 1, a.ld};
+  return {data, rows, cols, a.ld, 1, a.trans == FLAG_CONJ_TRANSPOSE};
+}
+
+template <class T>
+Block<T> block_of(const FLAG_Output& c, Dim rows, Dim cols) {
+  return {static_cast<T*>(c.data), rows, cols, 1, c.ld};
+}
+
 // The elements (i, j) with lowest <= i - j <= highest.
 struct Band {
   static constexpr Dim unbounded = std::numeric_limits<Dim>::max() / 4;

@@ -1,6 +1,8 @@
 // Cholesky: right-looking between blocks, and micro-panel by micro-panel within a block, which is packed once.
 #include <flamegpu/backends/cpu/stages.hpp>
 
+#include <optional>
+
 namespace flag::cpu {
 namespace {
 
@@ -101,8 +103,7 @@ std::optional<Dim> factor_block(const ThreadTeam& team, const Block<T>& a) {
   return std::nullopt;
 }
 
-}  // namespace
-
+// Overwrites the lower triangle with its Cholesky factor. Gives the first pivot that is NaN or not positive, from 0.
 template <class T>
 std::optional<Dim> cholesky(const ThreadTeam& team, const Block<T>& a) {
   const Dim n = a.rows;
@@ -119,9 +120,15 @@ std::optional<Dim> cholesky(const ThreadTeam& team, const Block<T>& a) {
   return std::nullopt;
 }
 
-template std::optional<Dim> cholesky(const ThreadTeam&, const Block<float>&);
-template std::optional<Dim> cholesky(const ThreadTeam&, const Block<double>&);
-template std::optional<Dim> cholesky(const ThreadTeam&, const Block<Complex<float>>&);
-template std::optional<Dim> cholesky(const ThreadTeam&, const Block<Complex<double>>&);
+}  // namespace
+
+FLAG_Error chol(FLAG_Queue* queue, const FLAG_Chol_args* args) {
+  return with_team(queue, args->type, args->n, args->n, args->n / 6, [&]<class T>(const ThreadTeam& team, T) {
+    const Block<T> a = block_of<T>(args->a, args->n, args->n);
+    if (const auto failure = cholesky(team, args->uplo == FLAG_LOWER_TRIANGULAR ? a : a.transposed())) {
+      *args->status = std::min(*args->status, args->position + *failure);
+    }
+  });
+}
 
 }  // namespace flag::cpu

@@ -4,8 +4,6 @@
 #include <flamegpu/backends/cpu/cpu.hpp>
 #include <flamegpu/backends/cpu/kernels.hpp>
 
-#include <optional>
-
 namespace flag::cpu {
 
 // The threads that an operation may use, and the workspace of each.
@@ -43,6 +41,18 @@ struct ThreadTeam {
 template <class T>
 double flops_of(Dim m, Dim n, Dim k) {
   return (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+}
+
+// Calls work(team, zero of the type) for a job of about m n k multiplications.
+FLAG_Error with_team(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
+  return elementwise::with_floating(type, [&]<class T>(T zero) -> FLAG_Error {
+    const int threads = threads_for(flops_of<T>(m, n, k), ThreadTeam::flops_per_thread);
+    const Dim bytes_each = ThreadTeam::micro_panel_room * (threads <= 2 ? 4 : 2);
+    std::byte* memory = workspace(queue, threads * bytes_each);
+    if (!memory) return FLAG_ERROR_MEMORY;
+    work(ThreadTeam{memory, bytes_each, threads}, zero);
+    return FLAG_SUCCESS;
+  });
 }
 
 // Within the band, C := alpha A B + beta C.
@@ -83,9 +93,5 @@ template <class T>
 void run(const ThreadTeam& team, Product<T> product);
 template <class T>
 void run(const ThreadTeam& team, const Triangular<T>& triangular);
-
-// Overwrites the lower triangle with its Cholesky factor. Gives the first pivot that is NaN or not positive, from 0.
-template <class T>
-std::optional<Dim> cholesky(const ThreadTeam& team, const Block<T>& a);
 
 }  // namespace flag::cpu

@@ -16,7 +16,7 @@ constexpr double swaps_per_thread = 2e4;
 template <class T>
 void factor_lu_panel(const FLAG_Lu_args& args) {
   const Kernels<T>& kernel = kernels<T>();
-  const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
+  const Block<T> a = block_of<T>(args.a, args.m, args.n);
   for (Dim j = 0; j < a.cols; ++j) {
     std::array<T, max_lu_columns> negated;
     for (Dim i = 0; i < j; ++i) {

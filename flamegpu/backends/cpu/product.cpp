@@ -206,4 +206,30 @@ template void run(const ThreadTeam&, Product<double>);
 template void run(const ThreadTeam&, Product<Complex<float>>);
 template void run(const ThreadTeam&, Product<Complex<double>>);
 
+FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
+  return with_team(queue, args->type, args->m, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
+    // A small matrix times a vector is rounded as a column of a wider product is, so that LAPACK finds the same
+    // eigenvalues with and without eigenvectors. For dot products and larger matrices that would cost too much.
+    constexpr Dim small = 128;
+    const bool in_tiles = args->m * args->n > 1 && std::max({args->m, args->n, args->k}) <= small;
+    const Block<const T> a = block_of<T>(args->a, args->m, args->k), b = block_of<T>(args->b, args->k, args->n);
+    const Block<T> c = block_of<T>(args->c, args->m, args->n);
+    run(team, Product<T>{value_of<T>(args->alpha), a, b, value_of<T>(args->beta), c, {}, in_tiles});
+  });
+}
+
+FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
+  return with_team(queue, args->type, args->n, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
+    const auto scalar = [&](const FLAG_Scalar& given) {
+      return args->hermitian ? make<T>(given.re) : value_of<T>(given);
+    };
+    const Block<const T> a = block_of<T>(args->a, args->n, args->k);
+    const Block<T> c = block_of<T>(args->c, args->n, args->n);
+    run(team, Product<T>{scalar(args->alpha), a, args->hermitian ? a.adjoint() : a.transposed(), scalar(args->beta), c,
+                         args->uplo == FLAG_LOWER_TRIANGULAR ? Band::lower() : Band::upper()});
+    if (!args->hermitian) return;
+    for (Dim i = 0; i < c.rows; ++i) c(i, i) = make<T>(real_part(c(i, i)));
+  });
+}
+
 }  // namespace flag::cpu

@@ -41,8 +41,8 @@ T make_reflector(T* column, Dim below, bool hermitian) {
 template <class T>
 void factor_qr_panel(const FLAG_Qr_args& args) {
   const Kernels<T>& kernel = kernels<T>();
-  const Block<T> a{static_cast<T*>(args.a.data), args.m, args.n, 1, args.a.ld};
-  const Block<T> t{static_cast<T*>(args.t.data), args.n, args.n, 1, args.t.ld};
+  const Block<T> a = block_of<T>(args.a, args.m, args.n);
+  const Block<T> t = block_of<T>(args.t, args.n, args.n);
   for (Dim j = 0; j < a.cols; ++j) {
     // w := −T⁻ᴴ Uᴴ a, and a := a + U w. The rows above j hold U's triangle.
     std::array<T, max_qr_columns> w;

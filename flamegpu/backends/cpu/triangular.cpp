@@ -1,6 +1,8 @@
 // X := alpha X A^-1 and X := alpha X A. Rows of X do not affect each other, so the work runs on vectors of them.
 #include <flamegpu/backends/cpu/stages.hpp>
 
+#include <flamegpu/backends/common/arguments.hpp>
+
 namespace flag::cpu {
 namespace {
 
@@ -84,6 +86,19 @@ void run_blocked(const ThreadTeam& team, const Triangular<T>& t) {
   });
 }
 
+// A left-side equation, transposed, is a right-side one.
+FLAG_Error triangular(FLAG_Queue* queue, const FLAG_Triangular_args& args, bool solves) {
+  const bool left = args.side == FLAG_LEFT;
+  const Dim order = order_of(args);
+  return with_team(queue, args.type, args.m, args.n, order, [&]<class T>(const ThreadTeam& team, T) {
+    const Block<const T> a = block_of<T>(args.a, order, order);
+    const Block<T> b = block_of<T>(args.b, args.m, args.n);
+    const bool upper = (args.uplo == FLAG_UPPER_TRIANGULAR) == (args.a.trans == FLAG_NO_TRANSPOSE);
+    run(team, Triangular<T>{solves, value_of<T>(args.alpha), left ? a.transposed() : a, upper != left,
+                            args.diag == FLAG_UNIT_DIAG, left ? b.transposed() : b});
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -98,5 +113,8 @@ template void run(const ThreadTeam&, const Triangular<float>&);
 template void run(const ThreadTeam&, const Triangular<double>&);
 template void run(const ThreadTeam&, const Triangular<Complex<float>>&);
 template void run(const ThreadTeam&, const Triangular<Complex<double>>&);
+
+FLAG_Error trsm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return triangular(queue, *args, true); }
+FLAG_Error trmm(FLAG_Queue* queue, const FLAG_Triangular_args* args) { return triangular(queue, *args, false); }
 
 }  // namespace flag::cpu
