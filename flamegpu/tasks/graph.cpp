@@ -31,7 +31,7 @@ void Graph::touch(Users& users, Access access) {
 }
 
 void Graph::add(const Call& call, Dim tile) {
-  tasks.push_back({.call = call, .flops = call.operation->flops ? call.operation->flops(call) : 0});
+  tasks.emplace_back(call, call.operation->flops ? call.operation->flops(call) : 0);
   latest_successor_.push_back(none);
   for_each_access(call, [&](const View& A, Access access) {
     const TileRange range = tiles_of(A, tile);

@@ -6,6 +6,7 @@
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/floating_point.hpp>
 
+#include <deque>
 #include <memory_resource>
 #include <span>
 #include <unordered_map>
@@ -54,7 +55,7 @@ using core::for_each_access;
 
 class Graph {
  public:
-  std::vector<Task> tasks;
+  std::deque<Task> tasks;  // a growing vector would copy them, into pages that must first be faulted in
   bool timed = false;
 
   void add(const Call& call, Dim tile);
