@@ -4,21 +4,21 @@
 #include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <optional>
 
 namespace flag::algorithms {
 
 // A call's equation, reversed, conjugated and transposed as a whole until its output is plain.
 template <std::size_t Count>
-class Plain {
+class Plain : boost::noncopyable {
  public:
   explicit Plain(const Call& call) : call_(call), side_(call.side), views_(call.operands.data()) {
     bool reversed = false;
     for (std::size_t i = 0; i < Count; ++i) reversed |= views_[i].is(View::reversed);
     if (reversed || last().is(View::conjugated | View::transposed)) rewrite(reversed);
   }
-  Plain(const Plain&) = delete;
-  Plain& operator=(const Plain&) = delete;
 
   const View& operator[](std::size_t i) const { return views_[i]; }
   Side side() const { return side_; }
@@ -82,7 +82,7 @@ inline FLAG_Trans trans_of(bool transposed, bool conjugated) {
 }
 
 // An input as the BLAS can take it: as it is, or as a bounded copy. If it is too large for that, the call is halved.
-class Input {
+class Input : boost::noncopyable {
  public:
   Input(const View& view, const Call& call, FLAG_Trans unavailable = FLAG_CONJ_NO_TRANSPOSE) : view_(&view) {
     const FLAG_Trans wanted = trans();
@@ -92,9 +92,6 @@ class Input {
     usable_ = view.length() <= max_copied / view.width();
     if (usable_) replace_by_copy(core::behalf_of(call));
   }
-
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
 
   bool usable() const { return usable_; }
   FLAG_Uplo stored_uplo() const {

@@ -4,6 +4,7 @@
 #include <flamegpu/api/call.hpp>
 
 #include <fmt/format.h>
+#include <boost/core/noncopyable.hpp>
 
 namespace flag::core {
 
@@ -36,12 +37,10 @@ extern constinit thread_local Context context;
 [[gnu::const, gnu::noinline]] inline Context& this_thread() { return context; }
 
 // Restores the context as it was. Code that changes the context for a while makes one of these first.
-class ContextGuard {
+class ContextGuard : boost::noncopyable {
  public:
   ContextGuard() = default;
   explicit ContextGuard(const Context& replacement) { install(replacement); }
-  ContextGuard(const ContextGuard&) = delete;
-  ContextGuard& operator=(const ContextGuard&) = delete;
   ~ContextGuard() { install(saved_); }
 
  private:
@@ -56,12 +55,10 @@ inline Context task_context(StatusSlots* status) {
 }
 
 // Marks a call as running. The calls that it makes take their plans and their queue from here.
-struct Frame {
+struct Frame : boost::noncopyable {
   Frame(const Call& call, const Plan& plan, Queue* queue) : call(call), plan(plan), queue(queue), outer(thread.frame) {
     thread.frame = this;
   }
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
   ~Frame() { thread.frame = outer; }
 
   Context& thread = this_thread();

@@ -5,6 +5,8 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/memory/proxy_call.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 namespace flag::core {
 
 // ---- validate: the operands against the operation's parameters, and the plan against its variants ----
@@ -28,12 +30,10 @@ bool check_call(const Call& call);
 // ---- plan: the caller's, else the enclosing plan's, else the tuned one, else the default ----
 
 // How one call runs.
-class Strategy {
+class Strategy : boost::noncopyable {
  public:
   // Unless `forced` is null, it takes the place of the tuning file's choice.
   Strategy(const Validated& valid, const tuning::Runner* forced);
-  Strategy(const Strategy&) = delete;
-  Strategy& operator=(const Strategy&) = delete;
 
   // The call itself, unless tuning has sent it to another back end.
   const Call& call() const { return *call_; }

@@ -5,19 +5,19 @@
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/memory/storage.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 namespace flag {
 namespace core {
 namespace {
 
 // A Scope that costs a call only a counter, unless it is tiled or something was factored.
-class CallScope {
+class CallScope : boost::noncopyable {
  public:
   CallScope(Context& thread, const std::optional<Blocks>& blocks, const Call& call)
       : thread_(&thread), tiled_(blocks.has_value()) {
     blocks ? open_scope(*blocks, site_of(call)) : void(++thread.scope.depth);
   }
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
   ~CallScope() {
     if (thread_) abandon_scope();
   }

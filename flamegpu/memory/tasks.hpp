@@ -6,6 +6,8 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/memory/storage.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <memory>
 
 namespace flag::core {
@@ -38,11 +40,8 @@ struct Split {
 };
 
 // The calls that a thread's tiled scope has made and that have not run yet.
-class Tasks {
+class Tasks : boost::noncopyable {
  public:
-  Tasks() = default;
-  Tasks(const Tasks&) = delete;
-  Tasks& operator=(const Tasks&) = delete;
   virtual ~Tasks() = default;
 
   // The number of scopes that were open around this one.

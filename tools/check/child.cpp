@@ -3,6 +3,7 @@
 #include <flamegpu/io/interrupts.hpp>
 
 #include <fmt/format.h>
+#include <boost/core/noncopyable.hpp>
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -42,11 +43,9 @@ double processor_seconds(pid_t process) {
 }
 
 // A child that leads a process group. Nothing in the group outlives this.
-class Group {
+class Group : boost::noncopyable {
  public:
   explicit Group(pid_t leader) : leader_(leader) {}
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
   ~Group() {
     // The children of those that die come to this process, so that it can wait for them too.
     prctl(PR_SET_CHILD_SUBREAPER, 1);

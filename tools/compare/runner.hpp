@@ -1,6 +1,8 @@
 // Running one candidate on one problem, with everything made ready first, so that only the calls are timed.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
+
 #include <deque>
 
 #include "tools/compare/timing.hpp"
@@ -44,11 +46,9 @@ class PeerFailure : public Error {
 };
 
 // A candidate's calls on a workspace. Whatever runs a call may throw an Error, or a PeerFailure.
-class Runner {
+class Runner : boost::noncopyable {
  public:
   Runner(const Candidate& candidate, Workspace& workspace, peers::Setting setting = {});
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
 
   const Call& first_call() const { return calls_.front(); }
   // Runs the problem, and fills in the result's info, residual and counters. Gives the time of a call.

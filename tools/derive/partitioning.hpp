@@ -3,6 +3,8 @@
 
 #include <flamegpu/flag.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <map>
 
 #include "tools/reject.hpp"  // for all the tools that work on loops
@@ -110,11 +112,9 @@ class Sample {
 };
 
 // Sets the default device for as long as it lives, so that a loop's workspaces lie beside its operands.
-class DefaultDevice {
+class DefaultDevice : boost::noncopyable {
  public:
   explicit DefaultDevice(const Device& device = Device("cpu")) { set_default_device(device); }
-  DefaultDevice(const DefaultDevice&) = delete;
-  DefaultDevice& operator=(const DefaultDevice&) = delete;
   ~DefaultDevice() { set_default_device(earlier_); }
 
  private:

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <boost/core/noncopyable.hpp>
 
 #include <cstring>
 #include <memory>
@@ -15,7 +16,7 @@ namespace flag::peers {
 namespace {
 
 // The program's standard input and output are a socket, which unlike a pipe raises no signal if the program has died.
-class Server {
+class Server : boost::noncopyable {
  public:
   explicit Server(const char* program) {
     int ends[2];
@@ -32,8 +33,6 @@ class Server {
     close(socket_);
     throw std::runtime_error(fmt::format("cannot run {}: {}", program, std::strerror(error)));
   }
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
   ~Server() {
     close(socket_);
     waitpid(process_, nullptr, 0);
