@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <cfloat>
 #include <cmath>
 
 #include "cli/structure.hpp"
@@ -48,9 +47,8 @@ Matrix read_right_sides(const SolveArguments& arguments, Dim n) {
 // A subnormal element of A or X is rounded as much as the least normal number is, so the norms count that in.
 double residual_of(const View& A, const View& X, const View& B, const View& E) {
   const auto order = static_cast<double>(std::max(A.length(), A.width()));
-  const double least = order * (is_single(A.type()) ? FLT_MIN : DBL_MIN);
-  const double largest = is_single(A.type()) ? FLT_MAX : DBL_MAX;
-  const double norm = std::min(norm1(A), largest);
+  const double least = order * core::min_normal(A.type());
+  const double norm = std::min(norm1(A), core::max_finite(A.type()));
   const double product = (norm + least) * (norm1(X) + least) + least;
   if (A.length() <= A.width()) return scaled_norm(E, product * order);
   if (const double size = norm1(B) + product; size != 0) inv_scal(size, E);

@@ -16,7 +16,7 @@ double magnitude_of(const View& A, const Site& site) {
 }
 
 // Below this, elements that matter beside the largest ones are subnormal.
-constexpr double min_magnitude = std::numeric_limits<float>::min() / epsilon(Type::float32);
+constexpr double min_magnitude = core::min_normal(Type::float32) / epsilon(Type::float32);
 
 }  // namespace
 

@@ -39,8 +39,7 @@ inline Matrix magnitudes(const View& A, const Site& site) {
 
 // Keeps a quotient of zeros from being NaN.
 inline Matrix min_normal_numbers(Type type, Dim m, Dim n, Device device, const Site& site) {
-  const double min_normal = is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  return constant(min_normal, type, m, n, device, site);
+  return constant(core::min_normal(type), type, m, n, device, site);
 }
 
 // The column of alpha times each column sum of the real M. None of them is zero.

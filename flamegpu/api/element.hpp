@@ -4,6 +4,7 @@
 #include <flamegpu/api/types.h>
 
 #include <array>
+#include <cfloat>
 #include <complex>
 #include <concepts>
 #include <cstddef>
@@ -56,6 +57,10 @@ constexpr const TypeTraits& traits_of(Type type) {
   if (code >= FLAG_HALF && code <= FLAG_QUANTIZED) return type_table[code - FLAG_HALF + 5];
   return type_table.back();
 }
+
+// The least normal number and the largest finite one, of a type that has arithmetic.
+constexpr double min_normal(Type type) { return traits_of(type).real == Type::float32 ? FLT_MIN : DBL_MIN; }
+constexpr double max_finite(Type type) { return traits_of(type).real == Type::float32 ? FLT_MAX : DBL_MAX; }
 
 }  // namespace core
 

@@ -167,13 +167,9 @@ void register_variant(std::string_view operation_name, Variant variant, Site sit
 double scaled_norm(const View& error, double scale) {
   const double norm = norm1(error);
   // A scale that has overflowed would let any error pass.
-  if (std::isinf(scale)) {
-    scale = is_single(error.type()) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  }
+  if (std::isinf(scale)) scale = core::max_finite(error.type());
   // Below the least normal number, rounding errors no longer shrink with the numbers.
-  const double min_normal =
-      is_single(error.type()) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  scale = std::max(scale, min_normal * static_cast<double>(error.length()));
+  scale = std::max(scale, core::min_normal(error.type()) * static_cast<double>(error.length()));
   return norm == 0 ? 0 : norm / scale / epsilon(error.type());
 }
 
