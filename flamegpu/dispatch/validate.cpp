@@ -40,10 +40,7 @@ inline bool overlap(const View& A, const Storage& a, const View& B, const Storag
     const bool borrowed = a.kind == Storage::Kind::attached || b.kind == Storage::Kind::attached;
     return borrowed && !A.empty() && !B.empty() && share_memory(A, a, B, b);
   }
-  const Rectangle x = rectangle_of(A);
-  const Rectangle y = rectangle_of(B);
-  return std::max(x.row, y.row) < std::min(x.row + x.m, y.row + y.m) &&
-         std::max(x.col, y.col) < std::min(x.col + x.n, y.col + y.n);
+  return rectangle_of(A).overlaps(rectangle_of(B));
 }
 
 class Checker {

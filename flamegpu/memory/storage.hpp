@@ -89,6 +89,12 @@ inline const Storage& checked_storage(const FLAG_Obj& view) {
 // The rectangle that a view covers, in the storage's own orientation.
 struct Rectangle {
   Dim row, col, m, n;
+
+  bool operator==(const Rectangle&) const = default;
+  bool overlaps(const Rectangle& other) const {
+    return std::max(row, other.row) < std::min(row + m, other.row + other.m) &&
+           std::max(col, other.col) < std::min(col + n, other.col + other.n);
+  }
 };
 
 inline Rectangle rectangle_of(const View& view) {

@@ -28,7 +28,8 @@ std::optional<std::string> as_diagonal_scaling(std::span<const Step> loop, const
     return View(whole);
   };
   const auto is_same = [](const View& A, const View& B) {
-    return same_storage(A, B) && box_of(A) == box_of(B) && !A.is(View::transposed | View::conjugated | View::reversed);
+    return same_storage(A, B) && rectangle_of(A) == rectangle_of(B) &&
+           !A.is(View::transposed | View::conjugated | View::reversed);
   };
   const Dim n = std::ssize(loop);
   const View D = grown(first.alpha.view(), n, n), &x = output_of(first);

@@ -108,7 +108,7 @@ class Recorder : public Observer {
       if (is_repartitioning()) recording_.iterations.back().workspace = step;
       return;
     }
-    const bool whole = box_of(step.whole) == box_of(uncut_.whole.operands[*operand]) &&
+    const bool whole = rectangle_of(step.whole) == rectangle_of(uncut_.whole.operands[*operand]) &&
                        !step.whole.is(View::reversed) && (open_ || inner_loops_ == 0);
     if (whole && (!open_ || *operand == leader_)) require_progress(step, site);
     if (whole && !open_) {
@@ -121,7 +121,7 @@ class Recorder : public Observer {
     }
     if (whole && join(*operand, step)) return;
     if (inner_loops_++ > 0) return;
-    const std::pair which(site.line, box_of(step.whole));
+    const std::pair which(site.line, rectangle_of(step.whole));
     if (std::exchange(last_inner_, which) != which) ++inner_loop_;
   }
 
@@ -197,7 +197,7 @@ class Recorder : public Observer {
   // A function that calls itself on a matrix of one block repeats a step too, but not so often.
   void require_progress(const Exposure& step, const Site& site) {
     constexpr int max_repeats = 8;
-    const Box middle{step.i, step.j, step.m, step.n};
+    const Rectangle middle{step.i, step.j, step.m, step.n};
     if (std::exchange(last_middle_, middle) != middle) {
       repeats_ = 0;
       first_repeat_ = recording_.iterations.size() + (open_ ? 0 : 1);
@@ -286,8 +286,8 @@ class Recorder : public Observer {
   std::vector<std::size_t> exposed_;
   int inner_loops_ = 0;  // their open repartitions
   int inner_loop_ = 0;
-  std::pair<int, Box> last_inner_{};
-  Box last_middle_{-1, -1, 0, 0};
+  std::pair<int, Rectangle> last_inner_{};
+  Rectangle last_middle_{-1, -1, 0, 0};
   int repeats_ = 0;
   std::size_t first_repeat_ = 0;
 };
@@ -311,7 +311,7 @@ Snapshot::Snapshot(const Call& call) : output_(call.operation->output()) {
   }
 }
 
-bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Box& box) const {
+bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Rectangle& box) const {
   const Operand& expected = right.operands_[operand];
   for (Dim j = box.col; j < box.col + box.n; ++j) {
     for (Dim i = box.row; i < box.row + box.m; ++i) {

@@ -14,13 +14,13 @@ class Snapshot {
     return operands_[operand].values[i + j * operands_[operand].box.m];
   }
   // Whether a part of an operand differs from the right values by more than rounding explains, or holds a NaN.
-  bool differs(const Snapshot& right, std::size_t operand, const Box& box) const;
+  bool differs(const Snapshot& right, std::size_t operand, const Rectangle& box) const;
   // The same for all of every operand.
   bool differs(const Snapshot& right) const;
 
  private:
   struct Operand {
-    Box box;
+    Rectangle box;
     bool is_secondary;
     double epsilon;
     std::vector<std::complex<double>> values{};

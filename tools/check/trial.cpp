@@ -55,8 +55,8 @@ std::vector<Cell> Trial::differences(const Snapshot& found, const Partitioning& 
   const Snapshot right(copy.call());
   if (!found.differs(right)) return {};
   std::vector<Cell> cells = blocks.cells();
-  std::erase_if(cells,
-                [&](const Cell& cell) { return !found.differs(right, cell.operand, box_of(blocks.block(cell))); });
+  std::erase_if(
+      cells, [&](const Cell& cell) { return !found.differs(right, cell.operand, rectangle_of(blocks.block(cell))); });
   return cells;
 }
 

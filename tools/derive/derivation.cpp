@@ -78,8 +78,8 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
     }
     std::vector<Call> calls;
     for (const Call& step : steps_of(one_case, pme, sizes)) {
-      const bool is_same =
-          step.operation == &operation && std::ranges::equal(operands_of(step), operands_of(call), {}, box_of, box_of);
+      const bool is_same = step.operation == &operation &&
+                           std::ranges::equal(operands_of(step), operands_of(call), {}, rectangle_of, rectangle_of);
       if (is_same) throw NotDerivable(fmt::format("{} calls itself on all its operands", operation.name));
       std::ranges::move(on_single_blocks(step, grid), std::back_inserter(calls));
     }

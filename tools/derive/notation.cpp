@@ -80,14 +80,14 @@ std::string Notation::name(const View& A) {
   }
   if (const auto cell = blocks_.cell_of(A)) return name_of(*cell, blocks_);
 
-  const Box box = box_of(A);
+  const Rectangle box = rectangle_of(A);
   const char letter = letter_of(*blocks_.whole.operation, *operand);
-  if (box == box_of(blocks_.whole.operands[*operand])) return {letter};
+  if (box == rectangle_of(blocks_.whole.operands[*operand])) return {letter};
   std::string joined;
   Dim area = 0;
   std::size_t row = 0;
   for (const Cell& cell : blocks_.cells()) {
-    const Box part = box_of(blocks_.block(cell));
+    const Rectangle part = rectangle_of(blocks_.block(cell));
     if (!overlap(blocks_.block(cell), A)) continue;
     joined += (area == 0 ? "[" : cell.i == row ? " " : "; ") + name_of(cell, blocks_);
     area += part.m * part.n;

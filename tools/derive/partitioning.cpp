@@ -12,20 +12,11 @@ Edges edges_along(const Partitioning& blocks, char dimension, Dim size) {
 
 }  // namespace
 
-Box box_of(const View& A) {
-  const FLAG_Obj a = as_stored(A);
-  return {a.row, a.col, a.m, a.n};
-}
-
 bool same_storage(const View& A, const View& B) {
   return A.object().slot == B.object().slot && A.object().generation == B.object().generation;
 }
 
-bool overlap(const View& A, const View& B) {
-  const Box a = box_of(A), b = box_of(B);
-  return same_storage(A, B) && std::max(a.row, b.row) < std::min(a.row + a.m, b.row + b.m) &&
-         std::max(a.col, b.col) < std::min(a.col + a.n, b.col + b.n);
-}
+bool overlap(const View& A, const View& B) { return same_storage(A, B) && rectangle_of(A).overlaps(rectangle_of(B)); }
 
 View as_stored(const View& A) {
   const View upright = A.is(View::rows_reversed) && A.is(View::cols_reversed) ? reverse(A) : A;
@@ -123,7 +114,7 @@ std::optional<std::size_t> Partitioning::operand_of(const View& A) const {
 std::optional<Cell> Partitioning::cell_of(const View& A) const {
   const auto operand = operand_of(A);
   if (!operand) return {};
-  const Box box = box_of(A);
+  const Rectangle box = rectangle_of(A);
   const Edges rows = row_edges(*operand), cols = col_edges(*operand);
   const auto index_in = [](const Edges& edges, Dim first, Dim size) -> std::size_t {
     return std::ranges::search(edges, std::array{first, first + size}).begin() - edges.begin();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <flamegpu/flag.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <boost/core/noncopyable.hpp>
 
@@ -11,14 +12,8 @@
 
 namespace flag::tools::loops {
 
-// The rectangle that a view covers, as its storage holds it.
-struct Box {
-  Dim row, col, m, n;
+using core::Rectangle, core::rectangle_of;
 
-  bool operator==(const Box&) const = default;
-};
-
-Box box_of(const View& A);
 bool same_storage(const View& A, const View& B);
 // Whether two views have an element's place in common. Triangles count as their whole rectangles.
 bool overlap(const View& A, const View& B);

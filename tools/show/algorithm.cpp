@@ -24,7 +24,7 @@ Partitioning halves_in(const Recording& recording) {
       const auto operand = halves.operand_of(A);
       if (!operand) continue;
       const Parameter& parameter = recording.whole.operation->parameters[*operand];
-      const Box box = box_of(A);
+      const Rectangle box = rectangle_of(A);
       edges[parameter.rows].insert({0, box.row, box.row + box.m, recording.whole.operands[*operand].length()});
       edges[parameter.cols].insert({0, box.col, box.col + box.n, recording.whole.operands[*operand].width()});
     }
@@ -93,7 +93,8 @@ Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
   const View& W = exposed.whole;
   // The listing would call any other workspace W too.
   const auto is_another = [&](const View& A) { return !iteration.blocks.operand_of(A) && !same_storage(A, W); };
-  if (W.is(View::transposed | View::reversed) || box_of(W) != Box{0, 0, W.length(), W.width()} || is_used(is_another))
+  if (W.is(View::transposed | View::reversed) || rectangle_of(W) != Rectangle{0, 0, W.length(), W.width()} ||
+      is_used(is_another))
     return iteration;
 
   const auto [down, across] = directions_of(exposed.taken_from);

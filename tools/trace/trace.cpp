@@ -145,7 +145,7 @@ class RunSteps {
         for (const Cell& cell : steps.size() > 1 ? blocks.cells() : std::vector<Cell>(1)) {
           const View part = steps.size() > 1 ? blocks.block(cell) : A;
           if (!overlap(part, A)) continue;
-          const auto [row, col, m, n] = box_of(part);
+          const auto [row, col, m, n] = rectangle_of(part);
           const Json area{*operand, int{is_written(step.call, k)}, row, col, m, n, triangle_of(part)};
           if (std::find(areas.begin(), areas.end(), area) == areas.end()) areas.push_back(area);
         }
