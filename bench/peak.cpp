@@ -1,6 +1,7 @@
 // The processor's FMA peak.
+#include <flamegpu/platform/environment.hpp>
+
 #include <algorithm>
-#include <cstdlib>
 
 #include "bench/bench.hpp"
 
@@ -57,8 +58,7 @@ namespace {
 
 // The peak must be that of the instructions which the kernels are held to.
 void follow_kernels() {
-  const char* target = std::getenv("FLAG_CPU_TARGET");
-  if (target && std::string_view(target) == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
+  if (platform::variable("FLAG_CPU_TARGET") == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "compat/lapack/routine.hpp"
 
+#include <flamegpu/platform/environment.hpp>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -9,14 +11,10 @@ namespace {
 // Whether this thread is already in a routine. The blas back end calls a CBLAS, which may call these symbols in turn.
 constinit thread_local bool inside = false;
 
-std::string setting(const char* name) {
-  const char* text = std::getenv(name);
-  return text ? text : "";
-}
-
 // Transfers in every call would slow most programs down, so a GPU is used only if it is asked for.
 Device chosen_device() {
-  static const Device device = setting("FLAG_BACKEND").empty() ? Device("cpu") : default_device({nullptr, 0, nullptr});
+  static const Device device =
+      platform::variable("FLAG_BACKEND").empty() ? Device("cpu") : default_device({nullptr, 0, nullptr});
   return device;
 }
 
@@ -27,7 +25,7 @@ Device host_device() {
 
 // FLAG_PLAN lists a plan for each operation, in the syntax of the overrides between a plan's braces.
 Plan read_plans() {
-  const std::string text = setting("FLAG_PLAN");
+  const std::string text = platform::variable("FLAG_PLAN");
   if (text.empty()) return {};
   const Site site{nullptr, 0, "FLAG_PLAN"};
   if (text.find('=') == std::string::npos) {

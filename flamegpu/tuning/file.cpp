@@ -1,6 +1,7 @@
 // Finding the tuning file, reading it, and adding to it.
 #include <flamegpu/io/interrupts.hpp>
 #include <flamegpu/io/io.hpp>
+#include <flamegpu/platform/environment.hpp>
 #include <flamegpu/tuning/tuning.hpp>
 
 #include <fcntl.h>
@@ -72,19 +73,14 @@ class Lock : boost::noncopyable {
   int descriptor_ = -1;
 };
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 }  // namespace
 
 fs::path path() {
-  const std::string named = variable("FLAG_TUNING");
+  const std::string named = platform::variable("FLAG_TUNING");
   if (!named.empty()) return named == "off" || named == "/dev/null" ? "" : named;
   // The XDG specification says to ignore a relative path.
-  fs::path cache = variable("XDG_CACHE_HOME");
-  if (!cache.is_absolute()) cache = fs::path(variable("HOME")) / ".cache";
+  fs::path cache = platform::variable("XDG_CACHE_HOME");
+  if (!cache.is_absolute()) cache = fs::path(platform::variable("HOME")) / ".cache";
   return cache.is_absolute() ? cache / "flamegpu" / "tuning.json" : "";
 }
 

@@ -2,6 +2,7 @@
 
 #include <flamegpu/FLAG.h>
 #include <flamegpu/io/io.hpp>
+#include <flamegpu/platform/environment.hpp>
 
 #include <fmt/format.h>
 
@@ -49,8 +50,7 @@ bool defines(const std::string& text, const std::string& name) {
 }
 
 Words compiler(bool for_c) {
-  const char* chosen = std::getenv(for_c ? "CC" : "CXX");
-  std::istringstream text(chosen ? chosen : "");
+  std::istringstream text(platform::variable(for_c ? "CC" : "CXX"));
   const Words words(std::istream_iterator<std::string>(text), {});
   return words.empty() ? Words{for_c ? "cc" : "c++"} : words;
 }
@@ -86,8 +86,7 @@ Words compile_command(const std::string& source, Optimize optimize) {
 }
 
 std::shared_ptr<const std::string> temporary_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = fs::absolute(chosen && *chosen ? chosen : "/tmp");
+  const fs::path parent = fs::absolute(platform::variable("TMPDIR", "/tmp"));
   std::string path = parent / "flag-XXXXXX";
   if (!mkdtemp(path.data())) {
     throw std::system_error(errno, std::generic_category(),

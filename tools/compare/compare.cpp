@@ -1,10 +1,11 @@
 #include "tools/compare/compare.hpp"
 
+#include <flamegpu/platform/environment.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "tools/reject.hpp"
@@ -32,9 +33,9 @@ std::vector<Dim> ascending(const std::vector<Dim>& values, const char* option) {
 std::vector<Device> default_devices(const Operation& operation) {
   const Device usual = default_device();
   // Our general product has two kernels for NVIDIA's cards, and both are shown unless the user has named a back end.
-  const char* named = std::getenv("FLAG_BACKEND");
+  const bool named = !platform::variable("FLAG_BACKEND").empty();
   const bool is_general_product = peers::routine_of(operation, Type::float64) == peers::Routine::gemm;
-  if (!is_general_product || (named && *named) || !peers::is_nvidia(usual)) return {usual};
+  if (!is_general_product || named || !peers::is_nvidia(usual)) return {usual};
   return {Device("cuda"), Device("cuda-fermi")};
 }
 

@@ -12,9 +12,10 @@
 #define FLAG_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+#include <flamegpu/platform/environment.hpp>
+
 #include <hwy/targets.h>
 
-#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -24,8 +25,7 @@ namespace flag::cpu {
 // Picks among the compiled forms of a function. `avx2` is null if that form was not compiled.
 template <class Function>
 Function* chosen_form(Function* best, std::type_identity_t<Function>* avx2, Function* portable) {
-  const char* setting = std::getenv("FLAG_CPU_TARGET");
-  const std::string wanted = setting ? setting : "";
+  const std::string wanted = platform::variable("FLAG_CPU_TARGET");
   if (wanted.empty()) return best;
   if (wanted == "avx2") return avx2 && (hwy::SupportedTargets() & HWY_AVX2) != 0 ? avx2 : best;
   if (wanted == "portable") return portable;

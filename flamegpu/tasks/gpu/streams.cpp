@@ -1,7 +1,7 @@
+#include <flamegpu/platform/environment.hpp>
 #include <flamegpu/tasks/gpu/streams.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace flag::tasks {
 namespace {
@@ -11,10 +11,7 @@ int priority_of(StreamClass stream_class) {
   return stream_class == StreamClass::look_ahead ? 1 : 0;
 }
 
-bool peer_access_is_allowed() {
-  const char* setting = std::getenv("FLAG_PEER_ACCESS");
-  return !setting || std::string_view(setting) != "0";
-}
+bool peer_access_is_allowed() { return platform::variable("FLAG_PEER_ACCESS") != "0"; }
 
 }  // namespace
 

@@ -1,4 +1,5 @@
 // The runtime on StarPU-MPI, which finds the jobs' dependences, moves their tiles and schedules them.
+#include <flamegpu/platform/environment.hpp>
 #include <flamegpu/tasks/mpi/runtime.hpp>
 
 #include <mpi.h>
@@ -44,8 +45,7 @@ class ScratchForStarpu : boost::noncopyable {
  public:
   ScratchForStarpu() {
     if (std::getenv(variable)) return;
-    const char* named = std::getenv("TMPDIR");
-    const std::string parent = named && *named ? named : "/tmp";
+    const std::string parent = platform::variable("TMPDIR", "/tmp");
     if (std::string folder = parent + "/flag-starpu-XXXXXX"; mkdtemp(folder.data())) {
       folder_ = folder;
       setenv(variable, folder_.c_str(), 1);
