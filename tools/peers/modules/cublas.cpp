@@ -4,15 +4,7 @@
 namespace flag::peers {
 namespace {
 
-// Converts to whichever element pointer a routine takes.
-struct Pointer {
-  void* address;
-
-  template <class T>
-  operator T*() const {
-    return static_cast<T*>(address);
-  }
-};
+using cublas::Address;
 
 cublasOperation_t op(const Operand& A) {
   return A.trans == 'N' ? CUBLAS_OP_N : A.trans == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
@@ -23,13 +15,13 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
     return with_choice(call.type, routines, [&](auto routine) { return routine(handle, arguments...); });
   };
   const auto& [A, B, C, D] = call.operands;
-  const Pointer a{A.data};
-  const Pointer b{B.data};
-  const Pointer one{const_cast<void*>(call.one())};
+  const Address a{A.data};
+  const Address b{B.data};
+  const Address one{call.one()};
 
   if (call.routine == Routine::gemm) {
     return launch_one_of(std::tuple{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64}, op(A), op(B),
-                         C.m, C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Pointer{C.data}, C.ld);
+                         C.m, C.n, A.shown_width(), one, a, A.ld, b, B.ld, one, Address{C.data}, C.ld);
   }
   // cuBLAS has no GEMV in half, so a GEMM with sums in float takes its place, and overwrites y.
   if (call.type == Type::float16) {
@@ -39,11 +31,11 @@ cublasStatus_t launch(cublasHandle_t handle, const PeerCall& call) {
   }
   if (call.routine == Routine::gemv) {
     return launch_one_of(std::tuple{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64}, op(A), A.m,
-                         A.n, one, a, A.ld, b, 1, one, Pointer{C.data}, 1);
+                         A.n, one, a, A.ld, b, 1, one, Address{C.data}, 1);
   }
   const auto symmetric = [&](auto complex64, auto complex128) {
     return launch_one_of(std::tuple{&cublasSsymv_64, &cublasDsymv_64, complex64, complex128}, fill_mode(call), A.n, one,
-                         a, A.ld, b, 1, one, Pointer{C.data}, 1);
+                         a, A.ld, b, 1, one, Address{C.data}, 1);
   };
   if (call.routine == Routine::hemv) return symmetric(&cublasChemv_64, &cublasZhemv_64);
   if (call.routine == Routine::symv) return symmetric(&cublasCsymv_64, &cublasZsymv_64);
@@ -82,7 +74,7 @@ Outcome run(const PeerCall& call) { return on_device_of(call, run_with); }
 }  // namespace flag::peers
 
 const flag::peers::Module* flag_peer() {
-  static const std::string version = flag::peers::library_version(cublasGetProperty);
+  static const std::string version = flag::cublas::library_version(cublasGetProperty);
   static const flag::peers::Module module{version.c_str(), reinterpret_cast<const void*>(&cublasDgemm_64),
                                           flag::peers::run};
   return &module;

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -111,7 +112,7 @@ Outcome run(const PeerCall& call) { return on_device_of(call, run_with); }
 }  // namespace flag::peers
 
 const flag::peers::Module* flag_peer() {
-  static const std::string version = flag::peers::library_version(cusolverGetProperty);
+  static const std::string version = flag::cublas::library_version(cusolverGetProperty);
   static const flag::peers::Module module{version.c_str(), reinterpret_cast<const void*>(&cusolverDnXpotrf),
                                           flag::peers::run};
   return &module;

@@ -3,11 +3,12 @@
 
 #include "tools/peers/module.hpp"
 
+#include <flamegpu/backends/gpu/cublas/calling.hpp>
+
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
 #include <map>
-#include <string>
 
 namespace flag::peers {
 
@@ -23,18 +24,6 @@ Outcome on_device_of(const PeerCall& call, Outcome (*work)(State&, const PeerCal
   static std::map<int, State> states;
   const cudaError_t status = cudaSetDevice(call.device);
   return status == cudaSuccess ? work(states[call.device], call) : Outcome{.error = cudaGetErrorString(status)};
-}
-
-// "13.1.0", from cublasGetProperty or its like.
-template <class GetProperty>
-std::string library_version(GetProperty get_property) {
-  std::string text;
-  for (const libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
-    int number = 0;
-    get_property(part, &number);
-    text += (text.empty() ? "" : ".") + std::to_string(number);
-  }
-  return text;
 }
 
 }  // namespace flag::peers

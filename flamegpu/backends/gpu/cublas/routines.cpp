@@ -1,8 +1,7 @@
 // Products and solves from cuBLAS, on the shared CUDA runtime and kernels.
-#include <fmt/format.h>
-
 #include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/common/elementwise.hpp>
+#include <flamegpu/backends/gpu/cublas/calling.hpp>
 #include <flamegpu/backends/gpu/cublas/routines.hpp>
 #include <flamegpu/backends/gpu/cuda/runtime.hpp>
 
@@ -80,14 +79,7 @@ FLAG_Error check(cublasStatus_t status, const char* doing) {
 struct Queue : nvidia::Queue {
   cublasHandle_t handle = nullptr;
 
-  static std::string arithmetic() {
-    const auto version = [](libraryPropertyType part) {
-      int number = 0;
-      library().get_property(part, &number);
-      return number;
-    };
-    return fmt::format("cuBLAS {}.{}.{}", version(MAJOR_VERSION), version(MINOR_VERSION), version(PATCH_LEVEL));
-  }
+  static std::string arithmetic() { return "cuBLAS " + library_version(library().get_property); }
 
   FLAG_Error open(int priority) override {
     if (const FLAG_Error error = nvidia::Queue::open(priority)) return error;
@@ -102,16 +94,6 @@ struct Queue : nvidia::Queue {
   void close() override {
     if (handle) library().destroy(handle);
     nvidia::Queue::close();
-  }
-};
-
-// Converts to whichever pointer a routine's form takes. HERK's real scalars are the first halves of complex ones.
-struct Address {
-  const void* address;
-
-  template <class T>
-  operator T*() const {
-    return static_cast<T*>(const_cast<void*>(address));
   }
 };
 
