@@ -1,19 +1,8 @@
 #include "solver.hpp"
 
-#include <cfloat>
+#include <cmath>
 
 namespace flag::algorithms {
-namespace {
-
-// Numbers of the type lie between 2^(min − digits) and 2^max.
-struct Range {
-  int min, max, digits;
-};
-
-constexpr Range float_range{FLT_MIN_EXP, FLT_MAX_EXP, FLT_MANT_DIG};
-constexpr Range double_range{DBL_MIN_EXP, DBL_MAX_EXP, DBL_MANT_DIG};
-
-}  // namespace
 
 Solver::Solver(const View& A, SolveMethod method, Precision precision, const Site& site)
     : method_(method),
@@ -126,14 +115,17 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
   const auto inverse = [this](const View& R) { apply_inverse(R); };
   const Equations equations = square ? equations_of(S, inverse, site_) : augmented_equations();
 
+  // Numbers of the type lie between 2^(min_exponent − digits) and 2^max_exponent.
+  const int min_exponent = std::ilogb(core::min_normal(B.type())) + 1;
+  const int max_exponent = std::ilogb(core::max_finite(B.type())) + 1;
+  const int digits = -std::ilogb(epsilon(B.type()));
   // A small column of B is raised to 1. A large one is lowered no more than its solution needs, to keep its least
   // elements.
-  const Range range = is_single(B.type()) ? float_range : double_range;
   const Matrix R = constant(0, B.type(), S.length() + (square ? 0 : S.width()), B.width(), B.device(), site_);
   const View given = wide ? bottom_of(R, S.length()) : top_of(R, S.length());
   copy(B, given, site_);
   Exponents shifts = column_exponents(given, of_equations, site_);
-  for (int& shift : shifts) shift -= std::clamp(shift, 0, range.max - 3 * range.digits);
+  for (int& shift : shifts) shift -= std::clamp(shift, 0, max_exponent - 3 * digits);
   rescale(given, of_equations, shifts, site_);
 
   const Matrix Z = copy_of(R, site_);
@@ -144,9 +136,9 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
   const Exponents largest = column_exponents(X, of_unknowns, site_);
   for (Dim j = 0; j < X.width(); ++j) {
     const int exponent = largest[j] + shifts[j];
-    result.overflows = result.overflows || exponent >= range.max;
+    result.overflows = result.overflows || exponent >= max_exponent;
     // A subnormal solution has fewer digits.
-    const double spacing = std::ldexp(0.5, std::clamp(range.min - range.digits - exponent, -range.digits, 1));
+    const double spacing = std::ldexp(0.5, std::clamp(min_exponent - digits - exponent, -digits, 1));
     result.forward_error = std::max(result.forward_error, spacing);
     shifts[j] = -shifts[j];
   }
