@@ -1,6 +1,8 @@
 // libflame, through its own FLA_ calls, and its SuperMatrix through the FLASH_ ones.
 #include "tools/peers/module.hpp"
 
+#include <boost/core/noncopyable.hpp>
+
 #include <chrono>
 
 // FLAME.h has a type named `flag`.
@@ -12,7 +14,7 @@ namespace flag::peers {
 namespace {
 
 // An object over an operand's buffer.
-struct Attached {
+struct Attached : boost::noncopyable {
   Attached(Type type, const Operand& operand)
       : trans(operand.trans == 'N'   ? FLA_NO_TRANSPOSE
               : operand.trans == 'T' ? FLA_TRANSPOSE
@@ -20,8 +22,6 @@ struct Attached {
     FLA_Obj_create_without_buffer(static_cast<FLA_Datatype>(type), operand.m, operand.n, &object);
     FLA_Obj_attach_buffer(operand.data, 1, operand.ld, &object);
   }
-  Attached(const Attached&) = delete;
-  Attached& operator=(const Attached&) = delete;
   ~Attached() { FLA_Obj_free_without_buffer(&object); }
 
   FLA_Trans trans;
@@ -41,11 +41,9 @@ void factor_qr(FLA_Obj A, FLA_Obj tau) {
 }
 
 // A copy that is stored by tiles.
-struct Tiled {
+struct Tiled : boost::noncopyable {
   Tiled(FLA_Obj flat, dim_t block) { FLASH_Obj_create_hier_copy_of_flat(flat, 1, &block, &object); }
   Tiled(FLA_Datatype type, dim_t m, dim_t n, dim_t block) { FLASH_Obj_create(type, m, n, 1, &block, &object); }
-  Tiled(const Tiled&) = delete;
-  Tiled& operator=(const Tiled&) = delete;
   ~Tiled() { FLASH_Obj_free(&object); }
 
   FLA_Obj object{};
