@@ -17,8 +17,6 @@ const FLAG_Obj& live(const FLAG_Obj& obj, const Site& site) {
   return obj;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it within the same expression
 }
 
-Device device_of(const Storage& storage) { return storage.device.backend() ? storage.device : core::cpu_device(); }
-
 // A constant has every floating-point type, as in libflame.
 bool has_type(const Storage& storage, Type one, Type other) {
   return storage.type == one || storage.type == other || storage.type == Type::constant;
@@ -108,8 +106,8 @@ FLAG_DEFINE(Dim, FLAG_Obj_base_width) { return stored(obj, site).width; }
 FLAG_DEFINE(FLAG_Obj, FLAG_Obj_base) { return core::base_of(live(obj, site)); }
 FLAG_DEFINE(void*, FLAG_Obj_buffer_at_view) { return View(live(obj, site)).data(); }
 FLAG_DEFINE(void*, FLAG_Obj_base_buffer) { return stored(obj, site).data; }
-FLAG_DEFINE(const char*, FLAG_Obj_backend) { return device_of(stored(obj, site)).backend()->name.c_str(); }
-FLAG_DEFINE(bool, FLAG_Obj_is_on_host) { return device_of(stored(obj, site)).on_host(); }
+FLAG_DEFINE(const char*, FLAG_Obj_backend) { return View(obj).device(site).backend()->name.c_str(); }
+FLAG_DEFINE(bool, FLAG_Obj_is_on_host) { return View(obj).device(site).on_host(); }
 FLAG_DEFINE(bool, FLAG_Obj_is_int) { return stored(obj, site).type == Type::int32; }
 FLAG_DEFINE(bool, FLAG_Obj_is_floating_point) { return stored(obj, site).type < Type::int32; }
 FLAG_DEFINE(bool, FLAG_Obj_is_constant) { return stored(obj, site).type == Type::constant; }
