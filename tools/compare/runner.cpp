@@ -1,7 +1,8 @@
 #include "tools/compare/runner.hpp"
 
+#include <flamegpu/backends/common/arguments.hpp>
+
 #include <algorithm>
-#include <cstring>
 
 namespace flag::compare {
 namespace {
@@ -10,14 +11,10 @@ std::size_t bytes_of(const View& A) { return A.length() * A.width() * size_of(A.
 
 // flag::copy might wake OpenMP's threads, which would then spin beside a peer.
 void copy_on_this_thread(const View& from, const View& to) {
-  const auto element = static_cast<Dim>(size_of(from.type()));
-  const auto* source = static_cast<const char*>(from.data());
-  auto* target = static_cast<char*>(to.data());
-  const Dim source_step = from.col_stride() * element;
-  const Dim target_step = to.col_stride() * element;
-  for (Dim j = 0; j < from.width(); ++j) {
-    std::memcpy(target + j * target_step, source + j * source_step, from.length() * element);
-  }
+  const std::size_t element = size_of(from.type()), columns = from.width();
+  copy_runs({FLAG_DEVICE_TO_DEVICE, to.data(), to.col_stride() * element, from.data(), from.col_stride() * element,
+             from.length() * element, columns},
+            0, columns);
 }
 
 // On the host, the outputs of a batch stay in the first cache together. On a GPU, a call with a larger output than
