@@ -2,10 +2,9 @@
 #include <flamegpu/c/entry.hpp>
 
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/device/timer.hpp>
 
 #include <fmt/format.h>
-
-#include <chrono>
 
 using namespace flag;
 using namespace flag::c;
@@ -60,9 +59,7 @@ FLAG_DEFINE(bool, FLAG_Memory_leak_counter_set, .needs_init = false) {
   return was_on;
 }
 
-FLAG_DEFINE(double, FLAG_Clock, .needs_init = false) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+FLAG_DEFINE(double, FLAG_Clock, .needs_init = false) { return core::seconds_now(); }
 
 // These three may come before FLAG_Init, so that a program can choose before any back end has started.
 FLAG_DEFINE(void, FLAG_Set_backend, .needs_init = false) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <flamegpu/api/counters.hpp>
+#include <flamegpu/device/timer.hpp>
 
-#include <chrono>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -19,11 +19,10 @@ inline constexpr std::size_t max_gpu_batch = 16;
 // Runs from its construction.
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  double seconds() const { return core::seconds_now() - start_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
+  double start_ = core::seconds_now();
 };
 
 // The time of a call, until the devices have done the work that it gave them.
