@@ -26,12 +26,7 @@ Type common_type(Type a, Type b) {
   return is_complex(a) || is_complex(b) ? complex : real_type(complex);
 }
 
-Matrix widened(Matrix A, Type type) {
-  if (A.type() == type) return A;
-  Matrix wide(type, A.length(), A.width(), A.device());
-  convert(A, wide);
-  return wide;
-}
+Matrix widened(Matrix A, Type type) { return A.type() == type ? std::move(A) : core::converted(A, type); }
 
 Matrix read_right_sides(const SolveArguments& arguments, Dim n) {
   io::ReadOptions reading = arguments.reading;

@@ -221,10 +221,8 @@ bool equal(const View& A, const View& B, Site site) {
   if (A.length() != B.length() || A.width() != B.width()) return false;
   if (A.type() == Type::int32 && B.type() == Type::int32) {
     // Back ends do no arithmetic on ints, and doubles hold them exactly.
-    const Matrix a(Type::float64, A.length(), A.width(), A.device(), site);
-    const Matrix b(Type::float64, B.length(), B.width(), B.device(), site);
-    convert(general(A), a, site);
-    convert(general(B), b, site);
+    const Matrix a = core::converted(general(A), Type::float64, site);
+    const Matrix b = core::converted(general(B), Type::float64, site);
     return equal(a.with(A.object().flags & View::structure), b.with(B.object().flags & View::structure), site);
   }
   const Matrix differences = copy_of(B, site);

@@ -12,9 +12,7 @@ namespace {
 
 Matrix converted_on_host(const View& A, Type type) {
   const Device cpu("cpu");
-  Matrix result(type, A.length(), A.width(), cpu);
-  A.device() == cpu ? convert(A, result) : convert(copy_of(A, cpu), result);
-  return result;
+  return A.device() == cpu ? core::converted(A, type) : core::converted(copy_of(A, cpu), type);
 }
 
 // Shows a few rows of W at a time, in double. That saves memory, and keeps the work in the cache.

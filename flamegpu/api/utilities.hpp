@@ -1,7 +1,7 @@
 // The rest of FLAME/C's utilities and suffixed forms. Their operands and results stay on the device.
 #pragma once
 
-#include <flamegpu/api/view.hpp>
+#include <flamegpu/api/matrix.hpp>
 
 #include <cstdint>
 
@@ -83,5 +83,14 @@ FLAG_API void trsmsx(Side side, const Scalar& alpha, const View& A, const View& 
 // Reads the whole 64-byte lines of a contiguous column as fast as its device can, and does nothing else. With an empty
 // view, a GPU runs an empty kernel. Returns false if the back end has no such routine.
 FLAG_API bool read_through(const View& x, Site site = {});
+
+namespace core {
+// A new matrix on A's device, with A's elements converted to the type.
+inline Matrix converted(const View& A, Type type, Site site = {}) {
+  Matrix result(type, A.length(), A.width(), A.device(site), site);
+  convert(A, result, site);
+  return result;
+}
+}  // namespace core
 
 }  // namespace flag

@@ -96,11 +96,7 @@ FLAG_DEFINE(void, FLAG_Negate) { scal(-1, general(x), site.in(nullptr, "x")); }
 FLAG_DEFINE(void, FLAG_Mult_add) {
   if (View(gamma).type(site) != Type::int32) return axpy(scalar(alpha), like(beta, gamma, site), general(gamma), site);
   // Doubles hold the product exactly, wherever the result fits an int.
-  const auto widened = [&](const View& A) {
-    Matrix wide(Type::float64, A.length(), A.width(), A.device(), site);
-    convert(general(A), wide, site);
-    return wide;
-  };
+  const auto widened = [&](const View& A) { return core::converted(general(A), Type::float64, site); };
   const Matrix product = widened(like(alpha, gamma, site)), sum = widened(gamma);
   multiply_elements(widened(like(beta, gamma, site)), product, site);
   axpy(1, product, sum, site);
