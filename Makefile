@@ -141,8 +141,10 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1:allocator_may_return_null=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 # The large matrix collections would take minutes each.
 sanitize: export FLAG_MATRICES =
-# The quick run mutates the loops of two operations only, and leaves out the test of installing.
-sanitize: export CRITERION_TEST_PATTERN = $(or $(call quick,@(!(mutation)/*|mutation/@(chol|trmm))),*)
+# The quick run mutates the loops of two operations only. It leaves out the test of installing, and the cases that mostly
+# wait for a compiler or LaTeX.
+UNSANITIZED = mutation/!(chol|trmm)|derive/emitted_loops*|skeleton/compiles_cleanly*|show/the_worksheets_compile*
+sanitize: export CRITERION_TEST_PATTERN = $(or $(call quick,!($(UNSANITIZED))),*)
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)-sanitize CTEST_FLAGS="-E 'avx2|portable|subgroup$(call quick,|install)'" \
 	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined $(SANITIZED)"

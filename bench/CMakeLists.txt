@@ -8,7 +8,7 @@ set_target_properties(flag_bench PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}"
 install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} OPTIONAL)
 
 # Only two files hold code that is timed. The second measures the processor, so it is optimized in every kind of build.
-target_compile_options(flag_bench PRIVATE -O0)
+target_compile_options(flag_bench PRIVATE ${FLAG_UNOPTIMIZED})
 if(NOT FLAG_SANITIZE)
   set_source_files_properties(overhead.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()

@@ -1,12 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
 
-# Most of the command's own work is slight, and takes far longer to optimize than to run. The rest is timed, or loops over
-# a matrix's elements.
-add_compile_options(-O0)
+add_compile_options(${FLAG_UNOPTIMIZED})
+# These files are timed, or loop over a matrix's elements.
 if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-  set(optimized -O3)
+  set_source_files_properties(solve.cpp structure.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()
-set_source_files_properties(solve.cpp structure.cpp PROPERTIES COMPILE_OPTIONS "${optimized}")
 
 # The command line and standard output, for flag and flag_bench.
 add_library(flag_command STATIC options.cpp output.cpp ranks.cpp)

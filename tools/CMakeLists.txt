@@ -3,10 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp
 add_library(flag_tools STATIC)
 set_target_properties(flag_tools PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(flag_tools PUBLIC flamegpu fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-# Most of the tools' own work is slight, and takes far longer to optimize than to run.
-target_compile_options(flag_tools PRIVATE -O0)
+target_compile_options(flag_tools PRIVATE ${FLAG_UNOPTIMIZED})
 
-# The exceptions are the code that is timed, and that in which the search for a fix runs a loop thousands of times.
+# These files are timed, or are where the search for a fix spends its time as it runs a loop thousands of times.
 if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   set(hot compare/runner.cpp compare/timing.cpp peers/lapack.cpp peers/peer.cpp trace/model.cpp
           check/record.cpp check/trial.cpp derive/partitioning.cpp)

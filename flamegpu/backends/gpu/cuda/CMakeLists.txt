@@ -44,7 +44,7 @@ add_library(flag_cuda_kernels OBJECT ${kernel_units})
 set_target_properties(flag_cuda_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 
 add_library(flag_nvidia SHARED context.cpp device.cu graphs.cpp memory.cpp runtime.cpp ../cublas/routines.cpp)
-target_link_libraries(flag_nvidia PUBLIC CUDA::cudart PRIVATE flag_cuda_kernels fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(flag_nvidia PUBLIC CUDA::cudart PRIVATE flag_cuda_kernels ${CMAKE_DL_LIBS})
 target_link_options(flag_nvidia PRIVATE LINKER:-Bsymbolic)
 # cuBLAS is not linked. It is found at run time through this path, beside the CUDA runtime.
 set_target_properties(flag_nvidia PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu
