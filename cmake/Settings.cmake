@@ -32,10 +32,11 @@ endif()
 if(FLAG_WERROR)
   add_compile_options("$<${host_code}:-Werror>")
 endif()
-# The options for the tools and the command, most of whose own work takes far longer to optimize than to run. UBSan's
-# checks of pointers would add half to their compiling, and AddressSanitizer finds the accesses that follow.
-set(FLAG_UNOPTIMIZED -O0 "$<$<BOOL:${FLAG_SANITIZE}>:-fno-sanitize=alignment,null,pointer-overflow,vptr>")
+# The options for the tools and the command, most of whose own work takes far longer to optimize than to run.
+set(FLAG_UNOPTIMIZED -O0)
 if(FLAG_SANITIZE)
+  # UBSan's checks of pointers would add half to their compiling, and AddressSanitizer finds the accesses that follow.
+  list(APPEND FLAG_UNOPTIMIZED -fno-sanitize=alignment,null,pointer-overflow,vptr)
   add_compile_options("$<${host_code}:-fsanitize=${FLAG_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${FLAG_SANITIZE}>")
 endif()
