@@ -141,6 +141,8 @@ Test(factor, real_matrices_match_reference_lapack) {
     std::istringstream(line) >> name >> rows >> columns >> field >> symmetry >> info >> lu_info >> log_abs_det;
     if (rows != columns) continue;
     for (const std::string& backend : backends()) {
+      // A simulated device takes minutes over the large ones.
+      if (std::stoi(rows) > 1000 && !flag::Device(backend).on_host() && !full()) continue;
       Words arguments{"factor", "chol", outside_matrix(name), "--backend", backend};
       if (symmetry == "general") {
         session.expect_failure(arguments, 2, {"Hermitian", "entry ("});
