@@ -61,7 +61,8 @@ compare::Listener printing_listener(bool json) {
     if (core::seconds_now() < next || !is_first_rank()) return;
     next = core::seconds_now() + (on_terminal ? 0.1 : 5);
     clear_progress();
-    std::fputs((on_terminal ? doing : doing + "\n").c_str(), stderr);
+    // A line that wrapped could not be cleared, so the terminal is told not to wrap this one.
+    std::fputs((on_terminal ? "\x1b[?7l" + doing + "\x1b[?7h" : doing + "\n").c_str(), stderr);
     shows_progress = on_terminal;
   };
   return {show_progress, json ? compare::Listener::ignore : compare::Listener::Function(print), complain};
