@@ -36,6 +36,9 @@ Dim tile_of(const FLAG_Obj& H);
 void forget_blocks(std::uint32_t slot, const Site& site);
 // Points the blocks that were handed out into a buffer that has just been attached.
 void reattach_blocks(const FLAG_Obj& H, const Site& site);
+enum class Way { gather, scatter };
+// Copies between the whole matrix and the handed-out blocks that the view H overlaps. Returns false if there are none.
+bool exchange_blocks(const FLAG_Obj& H, Way way, const Site& site);
 // At the end of an operation, copies its outputs to the blocks that were handed out.
 void scatter_written(const Site& site);
 

@@ -132,6 +132,9 @@ void alias(FLAG_Obj& block, const View& memory, Dim rs, Dim cs, const Site& site
 void pack_blocks(const FLAG_Obj& H, View& room, const Site& site) {
   Level& outer = levels_of(H).back();
   outer.are_copies = true;
+  // H's own elements are now current only inside a C call, which gathers them first.
+  install_interceptor();
+  core::find_storage(H)->mapped = true;
   for (FLAG_Obj& block : outer.handed_out) {
     if (depth_of(block) > 0) {
       core::create_buffer(block, 0, 0, site);
@@ -141,26 +144,6 @@ void pack_blocks(const FLAG_Obj& H, View& room, const Site& site) {
       room = room.block(block.m * block.n, 0, room.length() - block.m * block.n, 1);
     }
   }
-}
-
-enum class Way { gather, scatter };
-
-// Copies between the whole matrix and the handed-out blocks that the view H overlaps. Returns false if there are none.
-bool exchange_blocks(const FLAG_Obj& H, Way way, const Site& site) {
-  const std::span<const Level> levels = levels_of(H);
-  if (levels.empty() || levels.back().handed_out.empty()) return false;
-  // The task graph does not know that a block and its matrix hold the same elements, so the copies run at once.
-  const core::ContextGuard untiled(core::untiled_context());
-  const Level& outer = levels.back();
-  const FLAG_Obj met = grid_of(H);
-  for (Dim k = 0; outer.are_copies && k < met.m * met.n; ++k) {
-    const Dim index = met.row + k % met.m + (met.col + k / met.m) * outer.grid.m;
-    const FLAG_Obj block = outer.handed_out[index], place = with_depth(outer.blocks[index], 0);
-    if (way == Way::scatter) transfer_mirrored(place, with_depth(block, 0), site);
-    exchange_blocks(block, way, site);
-    if (way == Way::gather) transfer_mirrored(with_depth(block, 0), place, site);
-  }
-  return true;
 }
 
 void hand_out_blocks(const FLAG_Obj& H, const Site& site) {
@@ -179,6 +162,23 @@ constinit thread_local std::array<FLAG_Obj, max_operands> written_views{};
 constinit thread_local std::size_t written_count = 0;
 
 }  // namespace
+
+bool flame::exchange_blocks(const FLAG_Obj& H, Way way, const Site& site) {
+  const std::span<const Level> levels = levels_of(H);
+  if (levels.empty() || levels.back().handed_out.empty()) return false;
+  // The task graph does not know that a block and its matrix hold the same elements, so the copies run at once.
+  const core::ContextGuard untiled(core::untiled_context());
+  const Level& outer = levels.back();
+  const FLAG_Obj met = grid_of(H);
+  for (Dim k = 0; outer.are_copies && k < met.m * met.n; ++k) {
+    const Dim index = met.row + k % met.m + (met.col + k / met.m) * outer.grid.m;
+    const FLAG_Obj block = outer.handed_out[index], place = with_depth(outer.blocks[index], 0);
+    if (way == Way::scatter) transfer_mirrored(place, with_depth(block, 0), site);
+    exchange_blocks(block, way, site);
+    if (way == Way::gather) transfer_mirrored(with_depth(block, 0), place, site);
+  }
+  return true;
+}
 
 void flame::forget_blocks(std::uint32_t slot, const Site& site) {
   const auto record = [&] {

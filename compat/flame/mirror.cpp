@@ -49,14 +49,15 @@ void copy_view(FLAG_Copy_kind direction, const View& A, std::byte* host, const S
   queue.wait(site);
 }
 
-// A mirror is in use only while its storage is mapped. Otherwise the device has the newest elements.
+// Whether the newest elements are in a mirror, or in a FLASH object's blocks. Otherwise the device has them.
 bool is_mapped(const FLAG_Obj& A) {
   const core::Storage* storage = core::find_storage(A);
   return storage && storage->mapped;
 }
 
 void upload_mirror(const View& A, const Site& site) {
-  if (is_mapped(A)) copy_view(FLAG_HOST_TO_DEVICE, A, mirror_of(A)->host, site);
+  if (const Mirror* mirror = mirror_of(A); mirror && is_mapped(A))
+    copy_view(FLAG_HOST_TO_DEVICE, A, mirror->host, site);
 }
 
 // Makes the view's part of the mirror current, if there is a mirror, and maps the storage.
@@ -67,23 +68,31 @@ void download_mirror(const View& A, const Site& site) {
   }
 }
 
-// A call with a mirrored operand. It runs at once, even in a tiled scope, since the program may read its outputs next.
+// A call with a mapped operand. If that has a mirror, the call runs at once even in a tiled scope, since the program
+// may read its outputs next.
 class MirroredCall : public Interception {
  public:
   MirroredCall(std::initializer_list<Operand> operands, const Site& site) : site_(site) {
     for (const auto& [object, is_written] : operands) {
-      if (object) upload_mirror(*object, site);
-      if (is_written && is_mapped(*object)) outputs_.emplace_back(*object);
+      if (!object || !is_mapped(*object)) continue;
+      if (mirror_of(*object)) core::context = core::untiled_context();
+      upload_mirror(*object, site);
+      exchange_blocks(*object, Way::gather, site);
+      if (is_written) outputs_.emplace_back(*object);
     }
     core::context.scope.allows_mapped = true;
   }
 
   void finish() override {
-    for (const View& A : outputs_) download_mirror(A, site_);
+    core::context.scope.allows_mapped = false;
+    for (const View& A : outputs_) {
+      download_mirror(A, site_);
+      exchange_blocks(A, Way::scatter, site_);
+    }
   }
 
  private:
-  core::ContextGuard untiled_{core::untiled_context()};
+  core::ContextGuard guard_;
   Site site_;
   std::vector<View> outputs_;
 };
@@ -184,6 +193,9 @@ FLAG_DEFINE(void*, FLAG_Obj_pointer) {
 
 FLAG_DEFINE(void, FLAG_Obj_unmap) {
   core::Storage& storage = core::storage_of(obj, "the object", site);
+  if (storage.mapped && !attached_array(obj) && exchange_blocks(obj, Way::gather, site)) {
+    core::fail(FLAG_ERROR_STATE, site, "this FLASH object's blocks hold its elements; copy it with FLASH_Obj_flatten");
+  }
   upload_mirror(core::base_of(obj), site);
   storage.mapped = false;
 }

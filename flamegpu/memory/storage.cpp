@@ -225,7 +225,8 @@ void reject_bufferless(const View& view, std::string_view name, bool writing, co
 void check_mapped(const View& view, std::string_view name, const Site& site) {
   if (context.scope.allows_mapped) return;
   fail(FLAG_ERROR_STATE, site,
-       "{} ({}) is mapped to a host pointer, which only C calls keep current; call FLAG_Obj_unmap before C++ calls",
+       "{} ({}) is mapped: the program holds a pointer to a copy of its elements, which only C calls keep current. "
+       "Call FLAG_Obj_unmap before C++ calls",
        name, shape_of(view));
 }
 

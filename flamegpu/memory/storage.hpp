@@ -24,7 +24,7 @@ struct Storage {
   Kind kind = Kind::constant;
   bool row_major = false;  // so its owner is a transposed view
   std::uint8_t element_bytes = 0;
-  std::atomic<bool> mapped = false;  // the program has a host pointer for it, so `data` may be out of date
+  std::atomic<bool> mapped = false;  // the program has a pointer to a copy, so `data` may be out of date
   Device device{nullptr, 0};
   std::byte* data = nullptr;
   Dim ld = 1;

@@ -3,6 +3,10 @@
 
 #include <flamegpu/api/annotation.hpp>
 
+extern "C" {
+#include <compat/flame/FLASH_functions.h>
+}
+
 #include <sys/mman.h>
 
 #include <array>
@@ -72,6 +76,22 @@ Test(mirrors, are_refused_by_cpp_calls_until_they_are_unmapped) {
     flag::scal(2, A);
     FLAG_Scal(FLAG_TWO, A);
     require(pointer_to(A) == a && *a == 20);
+  });
+}
+
+Test(mirrors, of_a_flash_objects_blocks_follow_c_calls_on_the_whole) {
+  in_c([](Trial& /*t*/) {
+    const std::size_t block = 2;
+    FLAG_Obj H;
+    FLAG_Hier_create(true, FLAG_DOUBLE, 4, 4, 1, &block, &block, &H);
+    flag::set(1, H);
+    double* last = pointer_to(FLAG_Hier_hand_out(H, true)[3]);
+    *last = 5;
+    FLAG_Scal(FLAG_TWO, H);
+    require(last[0] == 10 && last[3] == 2);
+    THROWN_BY(flag::scal(2, H)).is(FLAG_ERROR_STATE, "scal", {"is mapped"});
+    handled(FLAG_Obj_unmap(H)).is(FLAG_ERROR_STATE, "FLAG_Obj_unmap", {"FLASH_Obj_flatten"});
+    FLAG_Obj_free(FLAG_Hier_forget(&H));
   });
 }
 
