@@ -1,9 +1,9 @@
 // The launches, waits and copies of Cholesky by blocks. With --verbose, these print their figures.
+#include "counters.hpp"
+
 #include <criterion/logging.h>
 
 #include <cstdlib>
-
-#include "counters.hpp"
 
 namespace {
 
