@@ -1,11 +1,11 @@
 // Device memory, transfers and several devices, through the public API.
+#include "module.hpp"
+
 #include <criterion/hooks.h>
 #include <criterion/options.h>
 
 #include <numeric>
 #include <span>
-
-#include "module.hpp"
 
 using namespace flag;
 
