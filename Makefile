@@ -41,7 +41,8 @@ run:
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
 	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF,all flag_bench)
-	@scripts/with-openblas $(BUILD) scripts/with-onnxruntime $(BUILD) $(BUILD)/flag_bench $(BENCH)
+	@scripts/with-openblas $(BUILD) scripts/with-mkl-and-blasfeo $(BUILD) scripts/with-onnxruntime $(BUILD) \
+	  $(BUILD)/flag_bench $(BENCH)
 
 install: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench

@@ -8,9 +8,6 @@
 
 namespace flag::peers {
 
-// A routine with any arguments.
-using Fortran = void();
-
 // That one of the s, d, c and z forms which suits the type.
 inline Fortran* form_for(Type type, const std::array<Fortran*, 4>& forms) {
   return forms.at(static_cast<int>(type) - FLAG_FLOAT);

@@ -1,4 +1,4 @@
-// The Fortran BLAS and LAPACK: OpenBLAS where there is one, else the system's.
+// The Fortran BLAS and LAPACK: OpenBLAS where there is one, else the system's; and MKL and BLASFEO.
 #include "tools/peers/library.hpp"
 
 #include <flamegpu/platform/address_space.hpp>
@@ -31,6 +31,8 @@ constexpr Binding bindings[]{
     {Routine::herk, "herk", 2},   {Routine::symv, "symv", 3},   {Routine::hemv, "hemv", 3},
     {Routine::symm, "symm", 3},   {Routine::hemm, "hemm", 3},   {Routine::syr2k, "syr2k", 3},
     {Routine::her2k, "her2k", 3}};
+
+bool is_in_lapack(Routine routine) { return routine != Routine::getrfnp; }
 
 // The addresses of the s, d, c and z forms of each routine.
 using Addresses = std::map<Routine, std::array<Fortran*, 4>>;
@@ -91,7 +93,7 @@ Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
 Addresses find_addresses(const Library& library, const std::string& blas, const std::string& lapack) {
   Addresses addresses;
   for (const auto& [routine, name, operands] : bindings) {
-    if (routine == Routine::getrfnp) continue;
+    if (!is_in_lapack(routine)) continue;
     for (std::size_t type = name.starts_with("he") ? 2 : 0; type < 4; ++type) {
       Fortran* address =
           library.find<Fortran>(fmt::format("{}{}_", "sdcz"[type], routine == Routine::poinv ? "potri" : name));
@@ -102,6 +104,15 @@ Addresses find_addresses(const Library& library, const std::string& blas, const 
     }
   }
   return addresses;
+}
+
+// The arguments are as for find_addresses.
+Peer fortran_peer(const char* name, const Library& library, const std::string& blas, const std::string& lapack) {
+  Peer peer{.name = name, .has = is_in_lapack};
+  peer.run = std::bind_front(call_lapack, find_addresses(library, blas, lapack));
+  peer.fortran = [library](const std::string& routine) { return library.find<Fortran>(routine + "_"); };
+  peer.library = file_holding(library.find("dpotrf_"), lapack);
+  return peer;
 }
 
 // An OpenBLAS release that does not know the processor falls back on the kernels of an older one.
@@ -162,17 +173,14 @@ Routine routine_of(const Operation& operation, Type type) {
 }
 
 Peer lapack_peer(int threads) {
-  const auto has = [](Routine routine) { return routine != Routine::getrfnp; };
   // The BLAS needs buffers for its own threads, and for each of SuperMatrix's.
   std::string reasons = platform::why_blas_cannot_load(threads, threads);
-  if (!reasons.empty()) return {.name = "LAPACK", .has = has, .missing = reasons};
+  if (!reasons.empty()) return {.name = "LAPACK", .has = is_in_lapack, .missing = reasons};
   for (const auto& [file, blas, lapack] :
        {std::array{"libopenblas.so.0", "openblas", "openblas"}, {"liblapack.so.3", "blas", "lapack"}}) {
     try {
       const Library library(file);
-      Peer peer{.name = "LAPACK", .has = has};
-      peer.run = std::bind_front(call_lapack, find_addresses(library, blas, lapack));
-      peer.library = file_holding(library.find("dpotrf_"), lapack);
+      Peer peer = fortran_peer("LAPACK", library, blas, lapack);
       configure_openblas(library, threads, peer);
       reserve_buffers(library, threads);
       return peer;
@@ -180,7 +188,48 @@ Peer lapack_peer(int threads) {
       reasons += (reasons.empty() ? "" : "; ") + std::string(error.what());
     }
   }
-  return {.name = "LAPACK", .has = has, .missing = reasons};
+  return {.name = "LAPACK", .has = is_in_lapack, .missing = reasons};
+}
+
+// MKL's layers are loaded one by one, because libmkl_rt would put its dgemm_ in front of every library that is loaded
+// later. With the GNU threading layer, MKL shares our OpenMP threads and starts no second pool.
+std::optional<Peer> mkl_peer(int threads) {
+  for (const std::string suffix : {".so.3", ".so.2"}) {
+    try {
+      // These two need each other's symbols, and neither names the other.
+      for (const char* layer : {"libmkl_core", "libmkl_gnu_thread"}) Library(layer + suffix, RTLD_LAZY | RTLD_GLOBAL);
+      const Library library("libmkl_gf_lp64" + suffix);
+      Peer peer = fortran_peer("MKL", library, "mkl", "mkl");
+      std::array<char, 256> text{};
+      library.find<void(char*, int)>("MKL_Get_Version_String")(text.data(), text.size() - 1);
+      const std::string_view banner = text.data();
+      const std::size_t start = std::min(banner.find_first_of("123456789"), banner.size());
+      peer.version = banner.substr(start, banner.find_first_of("- ", start) - start);
+      library.find<void(int)>("MKL_Set_Num_Threads")(threads);
+      peer.threads = library.find<int()>("MKL_Get_Max_Threads")();
+      return peer;
+    } catch (const std::runtime_error&) {
+      continue;
+    }
+  }
+  return {};
+}
+
+std::optional<Peer> blasfeo_peer() try {
+  const Library library("libblasfeo.so.0");
+  Peer peer{.name = "BLASFEO", .has = [](Routine) { return false; }, .threads = 1};
+  peer.fortran = [library](const std::string& routine) -> Fortran* {
+    // Its spotrf gives wrong factors from order 13 on.
+    if (routine == "spotrf") return nullptr;
+    Fortran* in_blas = library.find<Fortran>("blasfeo_blas_" + routine);
+    return in_blas ? in_blas : library.find<Fortran>("blasfeo_lapack_" + routine);
+  };
+  peer.library = file_holding(library.find("blasfeo_blas_dgemm"), "blasfeo");
+  // Only the file's name has the version.
+  peer.version = peer.library.substr(peer.library.rfind(".so.") + 4);
+  return peer;
+} catch (const std::runtime_error&) {
+  return {};
 }
 
 }  // namespace flag::peers

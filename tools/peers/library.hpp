@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -22,7 +23,8 @@ inline constexpr int deep_binding = RTLD_DEEPBIND;
 class Library {
  public:
   // Throws with the loader's reason.
-  explicit Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | deep_binding)) {
+  explicit Library(const std::string& name, int mode = RTLD_NOW | RTLD_LOCAL | deep_binding)
+      : handle_(dlopen(name.c_str(), mode)) {
     if (!handle_) throw std::runtime_error(dlerror());
   }
 
@@ -49,5 +51,8 @@ inline std::filesystem::path file_holding(const void* address, const std::string
 
 // OpenBLAS where there is one, else the system's LAPACK, told to use that many threads.
 Peer lapack_peer(int threads);
+// Few machines have these two, so they are left out, and not reported as missing.
+std::optional<Peer> mkl_peer(int threads);
+std::optional<Peer> blasfeo_peer();
 
 }  // namespace flag::peers

@@ -21,6 +21,9 @@ enum class Routine {
 // Whether the routine is of LAPACK's kind, and not of the BLAS's.
 constexpr bool is_lapack(Routine routine) { return routine >= Routine::potrf && routine <= Routine::poinv; }
 
+// A Fortran routine with any arguments.
+using Fortran = void();
+
 // A column-major matrix, as it is stored.
 struct Operand {
   void* data = nullptr;

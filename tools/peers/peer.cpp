@@ -48,11 +48,19 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bo
   return peer;
 }
 
+// A small problem may be faster on fewer threads.
+std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
+  std::vector<Setting> settings;
+  for (; threads > 0; threads /= 2) settings.push_back({threads});
+  return settings;
+}
+
 // Runs each call with the BLAS on its setting's threads, or on one thread under SuperMatrix. The usual number is
 // restored afterwards, because the blas back end may share the library.
-void follow_settings(Peer& peer, const Peer& lapack) {
-  const auto set_threads = Library(lapack.library).find<void(int)>("openblas_set_num_threads");
-  peer.run = [run = peer.run, set_threads, usual = lapack.threads](const PeerCall& call) {
+void follow_settings(Peer& peer, const Peer& blas, const char* setter) {
+  const auto set_threads = Library(blas.library).find<void(int)>(setter);
+  peer.settings = std::bind_front(halvings, blas.threads);
+  peer.run = [run = peer.run, set_threads, usual = blas.threads](const PeerCall& call) {
     const auto [threads, block, grid_rows, atomics] = call.setting;
     set_threads(block > 0 ? 1 : threads > 0 ? threads : usual);
     const Outcome outcome = run(call);
@@ -63,13 +71,6 @@ void follow_settings(Peer& peer, const Peer& lapack) {
 
 // libflame and cuBLAS are bound for the routines that FLAG has kernels for.
 bool has_usual_routine(Routine routine) { return routine <= Routine::symv; }
-
-// A small problem may be faster on fewer threads.
-std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
-  std::vector<Setting> settings;
-  for (; threads > 0; threads /= 2) settings.push_back({threads});
-  return settings;
-}
 
 // From 3 to 24 tiles a side. SuperMatrix's QR aborts unless the tile size divides n.
 std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
@@ -95,18 +96,30 @@ std::vector<Peer> host_peers(int threads) {
   // LAPACK goes first: if it were loaded along with libflame, its inner calls would be bound to libflame's copies.
   Peer lapack = lapack_peer(threads);
   Peer flame = peer_over(lapack, "libflame", "flame", has_usual_routine);
-  if (threads < 2) return {lapack, flame};
-  for (Peer* peer : {&lapack, &flame}) {
-    if (peer->threads == 0) continue;
-    follow_settings(*peer, lapack);
-    peer->settings = std::bind_front(halvings, lapack.threads);
+  std::optional<Peer> mkl = mkl_peer(threads);
+  std::vector all{lapack, flame};
+  if (threads > 1) {
+    for (Peer& peer : all) {
+      if (peer.threads > 0) follow_settings(peer, lapack, "openblas_set_num_threads");
+    }
+    if (mkl) follow_settings(*mkl, *mkl, "MKL_Set_Num_Threads");
+    Peer& by_blocks = all.emplace_back(all.back());
+    by_blocks.name = "SuperMatrix";
+    by_blocks.has = is_lapack;
+    by_blocks.threads = threads;
+    by_blocks.settings = std::bind_front(tile_sizes, threads);
   }
-  Peer by_blocks = flame;
-  by_blocks.name = "SuperMatrix";
-  by_blocks.has = is_lapack;
-  by_blocks.threads = threads;
-  by_blocks.settings = std::bind_front(tile_sizes, threads);
-  return {lapack, flame, by_blocks};
+  if (mkl) all.push_back(*mkl);
+  return all;
+}
+
+std::vector<Peer> fortran_peers(int threads) {
+  std::vector<Peer> all;
+  for (const std::optional<Peer>& peer :
+       {std::optional(lapack_peer(threads)), mkl_peer(threads), threads == 1 ? blasfeo_peer() : std::nullopt}) {
+    if (peer && peer->missing.empty()) all.push_back(*peer);
+  }
+  return all;
 }
 
 std::vector<Peer> gpu_peers(Routine routine) {

@@ -27,6 +27,8 @@ struct Peer {
   std::function<std::vector<Setting>(const PeerCall&)> settings{};
   // For a peer that takes quantized weights as they are: hands it the inputs of a call, before `run`.
   std::function<void(const Call&)> load{};
+  // For a peer with Fortran's interface: the address of a routine such as "dgemm", or null if it lacks that one.
+  std::function<Fortran*(const std::string& routine)> fortran{};
 
   // Whether it has the call's routine, and that routine can express the call's transpositions.
   bool serves(const PeerCall& call) const;
@@ -36,7 +38,11 @@ struct Peer {
 Routine routine_of(const Operation& operation, Type type);
 
 // LAPACK and libflame, on one BLAS that is told to use `threads` threads. With two or more, also SuperMatrix.
+// MKL comes last, if the loader finds it.
 std::vector<Peer> host_peers(int threads);
+// Those of LAPACK, MKL and, for one thread, BLASFEO that can be loaded, in that order. Each has `fortran`, and is told
+// to use `threads` threads. BLASFEO has no `run`, and its dgetrf is wrong for a matrix that is wider than it is tall.
+std::vector<Peer> fortran_peers(int threads);
 // cuSOLVER for a factorization, else cuBLAS. For SYMV and HEMV, also cuBLAS with atomics allowed.
 std::vector<Peer> gpu_peers(Routine routine);
 // For a comparison on several ranks, each with that many threads. All ranks call it, and the peer is missing if any
