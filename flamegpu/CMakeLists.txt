@@ -15,20 +15,26 @@ target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_compile_features(flamegpu INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_precompile_headers(flamegpu PRIVATE <flamegpu/flag.hpp> <fmt/format.h>)
 target_compile_options(flamegpu PRIVATE -ffp-contract=fast -fno-math-errno -fno-semantic-interposition)
-# GCC's default, `rep stos` to clear a Call, slows every call. Do not add -mtls-dialect=gnu2 for the thread's context:
-# before glibc 2.40 it overwrites vector registers on a new thread's first call, if the library was loaded by dlopen.
+# Two of GCC's defaults slow every small call: it clears structures with `rep stos`, and it reads neighbouring members as
+# one vector, which stalls if they have just been written one by one. Do not add -mtls-dialect=gnu2 for the thread's
+# context: before glibc 2.40 it overwrites vector registers on a new thread's first call, if the library was loaded by
+# dlopen.
+add_library(flag_small_calls INTERFACE)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
-  target_compile_options(flamegpu PRIVATE -mmemset-strategy=vector_loop:1024:noalign,libcall:-1:noalign)
+  target_compile_options(flag_small_calls INTERFACE -mmemset-strategy=vector_loop:1024:noalign,libcall:-1:noalign
+                                                    -fno-tree-slp-vectorize)
 endif()
 # Optimizing it with a sanitizer's checks takes a minute.
 if(FLAG_SANITIZE)
   set_source_files_properties(backends/cpu/qgemv.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  # ThreadSanitizer cannot see how oneTBB's library hands a task from one thread to another.
+  set_source_files_properties(platform/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 # Its registries, threads and back ends last as long as the process, so it stays loaded after dlclose.
 target_link_options(flamegpu PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::HWY ZLIB::ZLIB
-                                       ${CMAKE_DL_LIBS} flag_static_guards)
+target_link_libraries(flamegpu PRIVATE fmt::fmt OpenMP::OpenMP_CXX TBB::tbb Threads::Threads PkgConfig::HWY
+                                       ZLIB::ZLIB ${CMAKE_DL_LIBS} flag_static_guards flag_small_calls)
 
 add_subdirectory(tasks/mpi/starpu)
 add_subdirectory(tuning)

@@ -31,7 +31,7 @@ target_precompile_headers(test_headers PRIVATE <flamegpu/flag.hpp> <fmt/format.h
 function(flag_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
-  # Cases run side by side, where OpenMP's spinning threads would starve each other. No tuning file has a say.
+  # Cases run side by side, where the peers' spinning OpenMP threads would starve each other. No tuning file has a say.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;FLAG_TUNING=off;${test_ENVIRONMENT}"
                        LABELS "${test_LABELS}" TIMEOUT 1800 SKIP_RETURN_CODE 77)
   # Criterion only warns of a crash as a case exits, which is how a leak shows.

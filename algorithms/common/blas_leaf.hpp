@@ -81,11 +81,25 @@ inline FLAG_Trans trans_of(bool transposed, bool conjugated) {
   return conjugated ? FLAG_CONJ_NO_TRANSPOSE : FLAG_NO_TRANSPOSE;
 }
 
+// How a view lies in its storage.
+inline FLAG_Trans trans_of(const View& A) {
+  return trans_of(A.is(View::transposed), A.is(View::conjugated) && is_complex(core::checked_storage(A).type));
+}
+
+inline FLAG_Input input_of(const View& A) {
+  const FLAG_Output stored = core::by_columns(A);
+  return {stored.data, stored.ld, trans_of(A)};
+}
+
+inline FLAG_Uplo stored_uplo(const View& A) {
+  return A.is(View::lower) != A.is(View::transposed) ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
+}
+
 // An input as the BLAS can take it: as it is, or as a bounded copy. If it is too large for that, the call is halved.
 class Input : boost::noncopyable {
  public:
   Input(const View& view, const Call& call, FLAG_Trans unavailable = FLAG_CONJ_NO_TRANSPOSE) : view_(&view) {
-    const FLAG_Trans wanted = trans();
+    const FLAG_Trans wanted = trans_of(view);
     const bool reversed =
         (view.is(View::rows_reversed) && view.length() > 1) || (view.is(View::cols_reversed) && view.width() > 1);
     if (wanted != unavailable && wanted != FLAG_CONJ_NO_TRANSPOSE && !reversed) return;
@@ -94,22 +108,11 @@ class Input : boost::noncopyable {
   }
 
   bool usable() const { return usable_; }
-  FLAG_Uplo stored_uplo() const {
-    return view_->is(View::lower) != view_->is(View::transposed) ? FLAG_LOWER_TRIANGULAR : FLAG_UPPER_TRIANGULAR;
-  }
-
-  operator FLAG_Input() const {
-    const core::Storage& storage = core::checked_storage(*view_);
-    return {core::corner_of(*view_, storage), storage.ld, trans()};
-  }
+  FLAG_Uplo stored_uplo() const { return algorithms::stored_uplo(*view_); }
+  operator FLAG_Input() const { return input_of(*view_); }
 
  private:
   static constexpr Dim max_copied = Dim{1} << 19U;
-
-  FLAG_Trans trans() const {
-    const bool conjugated = view_->is(View::conjugated) && is_complex(core::checked_storage(*view_).type);
-    return trans_of(view_->is(View::transposed), conjugated);
-  }
 
   void replace_by_copy(const Site& site) {
     const Matrix& copied = copy_.emplace(view_->type(), view_->length(), view_->width(), view_->device(), site);

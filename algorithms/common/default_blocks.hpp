@@ -2,15 +2,15 @@
 // measurements.
 #pragma once
 
+#include <flamegpu/dispatch/direct.hpp>
 #include <flamegpu/flag.hpp>
 
 namespace flag::algorithms {
 
 // Larger tiles make the updates faster and the panels longer. The best order grows as `factor` √n.
 inline std::optional<Blocks> on_cores(Dim n, double factor) {
-  constexpr Dim min_order = 300;
   constexpr Dim micro_panel = 24;
-  if (n < min_order) return std::nullopt;
+  if (n < core::smallest_tiled) return std::nullopt;
   const Dim cores = threads();
   if (cores == 1) return std::nullopt;
   const double order = std::min(factor * std::sqrt(n), static_cast<double>(n) / (2 * std::sqrt(cores)));
@@ -18,8 +18,8 @@ inline std::optional<Blocks> on_cores(Dim n, double factor) {
   const Dim tiles = parts(n, micro_panel * std::clamp<Dim>(std::lround(order / micro_panel), 2, 16));
   // As even as they can be, since a sliver at the end makes a row of slow tasks.
   const Dim tile = micro_panel * parts(n, tiles * micro_panel);
-  // Each task packs its inputs, so updates are merged as far as leaves two groups a side for each core.
-  return Blocks{.tile = tile, .merge = std::clamp<Dim>((n / tile + 1) / (2 * cores), 1, 5)};
+  // Each task packs its inputs, so updates are merged as far as leaves about two groups a side for each core.
+  return Blocks{.tile = tile, .merge = std::clamp<Dim>((tiles + 2) / (2 * cores), 1, 5)};
 }
 
 // An estimate, since no card has timed it. Below this order the updates are too short to hide a panel behind.

@@ -5,6 +5,9 @@
 
 namespace flag::algorithms {
 
+// False if the back end has no routine for the call as it lies, so that its GEMM should do the work.
+bool offer_rank_2k(const Call& call, bool conjugates);
+
 template <bool Hermitian>
 struct Rank2K {
   static constexpr auto update = Hermitian ? her2k : syr2k;
@@ -31,8 +34,9 @@ struct Rank2K {
     }
   }
 
-  // The second product is the flip of the first, so one square product has all the arithmetic.
   static bool leaf(const Call& call) {
+    if (offer_rank_2k(call, Hermitian)) return true;
+    // The second product is the flip of the first, so one square product has all the arithmetic.
     if (!fits_square_workspace(call.operands[2])) return false;
     const Call plain = reduced(call);
     const View& C = plain.operands[2];

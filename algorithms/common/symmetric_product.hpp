@@ -5,6 +5,9 @@
 
 namespace flag::algorithms {
 
+// False if the back end has no routine for the call as it lies, so that its GEMM should do the work.
+bool offer_symm(const Call& call, bool conjugates);
+
 template <bool Hermitian>
 struct SymmetricProduct {
   static constexpr auto multiply = Hermitian ? hemm : symm;
@@ -23,6 +26,7 @@ struct SymmetricProduct {
   }
 
   static bool leaf(const Call& call) {
+    if (offer_symm(call, Hermitian)) return true;
     if (!fits_square_workspace(call.operands[0])) return false;
     const Call plain = reduced(call);
     gemm(plain.alpha, filled(plain.operands[0], Hermitian), plain.operands[1], plain.beta, plain.operands[2]);

@@ -47,24 +47,9 @@ FLAG_Symv_args symv_args(const Call& call, const View& stored, bool conjugates) 
   return {type, hermitian, uplo, n, alpha, beta, a, x, y, settings};
 }
 
-// Unlike offer(), it stops at a back end that has a GEMM in the routine's place, so that the arithmetic stays there.
-template <auto Routine, class Arguments>
-bool offer_before_gemm(const Call& call, const Arguments& args) {
-  const Device device = core::checked_storage(call.operands[0]).device;
-  FLAG_Queue* queue = core::queue_of(device, call.site).handle();
-  for (const core::Backend* backend = device.backend(); backend; backend = backend->base) {
-    const auto routine = backend->table.*Routine;
-    if (!routine && backend->table.gemm) return false;
-    const FLAG_Error code = routine ? routine(queue, &args) : FLAG_Error{FLAG_DECLINED};
-    if (code == FLAG_SUCCESS) return true;
-    if (code != FLAG_DECLINED) backend->fail(code, "running " + call.operation->name, call.site);
-  }
-  return false;
-}
-
 bool symmetric(const Call& call, bool conjugates) {
   if (call.side == right) return symmetric(reduced(call), conjugates);
-  return offer_before_gemm<&FLAG_Backend::symv>(call, symv_args(call, call.operands[0], conjugates));
+  return core::offer_before_gemm<&FLAG_Backend::symv>(call, symv_args(call, call.operands[0], conjugates));
 }
 
 // Null if there is none, or if a plug-in has products of its own, which should do the arithmetic.
@@ -80,7 +65,7 @@ const core::Backend* backend_for_parts(const View& A) {
 
 bool backend::gemv(const Call& call) {
   if (call.side == right) return gemv(reduced(call));
-  return offer_before_gemm<&FLAG_Backend::gemv>(call, gemv_args(call, call.operands[0]));
+  return core::offer_before_gemm<&FLAG_Backend::gemv>(call, gemv_args(call, call.operands[0]));
 }
 
 bool backend::symv(const Call& call) { return symmetric(call, false); }

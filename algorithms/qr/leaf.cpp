@@ -31,7 +31,8 @@ bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind)
 bool backend::block_reflector(const Call& call, const View& panel, const View& T, const View& B) {
   const bool adjoint = T.is(View::transposed);
   const View stored = adjoint ? flag::adjoint(T) : T;
-  if (std::ranges::any_of(std::array{panel, stored, B}, algorithms::needs_copy)) return false;
+  // A T that lies by rows is stored as a lower triangle.
+  if (stored.is(View::lower) || std::ranges::any_of(std::array{panel, stored, B}, algorithms::needs_copy)) return false;
   const auto input = [&](const View& A, FLAG_Trans trans) {
     const FLAG_Output at = core::by_columns(A);
     return FLAG_Input{at.data, at.ld, trans};

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(flag_lapack SHARED ${sources})
-target_link_libraries(flag_lapack PRIVATE flamegpu flag_static_guards ${CMAKE_DL_LIBS})
+target_link_libraries(flag_lapack PRIVATE flamegpu flag_static_guards flag_small_calls ${CMAKE_DL_LIBS})
 target_link_options(flag_lapack PRIVATE LINKER:-z,nodelete)
 set_target_properties(flag_lapack PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS flag_lapack)

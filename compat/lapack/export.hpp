@@ -8,12 +8,13 @@
 
 namespace flag::fortran {
 
-template <class... Parameters>
-void call(void (*function)(const Routine&, Parameters...), const char* symbol, Type type,
+template <auto Function, class... Parameters>
+void call(void (*)(const Routine&, Parameters...), const char* symbol, Type type,
           std::initializer_list<void*> addresses) {
   Routine routine(symbol, type, addresses.begin());
   // The braces make the parameters take their arguments from left to right.
-  std::apply(function, std::tuple<const Routine&, Parameters...>{routine, routine.take<Parameters>()...});
+  const std::tuple<Parameters...> parameters{routine.take<Parameters>()...};
+  std::apply([&](const Parameters&... each) { Function(routine, each...); }, parameters);
 }
 
 }  // namespace flag::fortran
@@ -31,9 +32,10 @@ void call(void (*function)(const Routine&, Parameters...), const char* symbol, T
 #define FLAG_PARAMETER(name) void* name  // NOLINT(bugprone-macro-parentheses): it is a declaration
 #define FLAG_ARGUMENT(name) name
 
-#define FLAG_EXPORT(symbol, type, count, function)                                                \
-  extern "C" FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                         \
-    flag::fortran::call(function, #symbol, flag::Type::type, {FLAG_EACH_##count(FLAG_ARGUMENT)}); \
+// With everything inlined, a small call's arguments stay in registers on their way to the back end.
+#define FLAG_EXPORT(symbol, type, count, function)                                                          \
+  extern "C" [[gnu::flatten]] FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                  \
+    flag::fortran::call<function>(function, #symbol, flag::Type::type, {FLAG_EACH_##count(FLAG_ARGUMENT)}); \
   }
 #define FLAG_EXPORT_REAL(name, count, function) \
   FLAG_EXPORT(s##name, float32, count, function) FLAG_EXPORT(d##name, float64, count, function)

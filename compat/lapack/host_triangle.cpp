@@ -2,6 +2,8 @@
 
 #include <flamegpu/backends/common/panel.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <vector>
 
 namespace flag::fortran {
@@ -54,9 +56,9 @@ int Triangle::first_zero_on_diagonal() const {
   return with_floating(FLAG_Datatype(type), [&]<class T>(T) { return diagonal_of<T>(a, n).find(is_zero); });
 }
 
-void Triangle::solve_skipping_zeros(const Scalar& alpha, Out b, int columns) const {
+[[gnu::noinline]] void Triangle::solve_skipping_zeros(Number alpha, Out b, int columns) const {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
-    const T factor = make<T>(alpha.value().real(), alpha.value().imag());
+    const T factor = value_of<T>(alpha);
     for (Dim j = 0; j < columns; ++j) {
       const Elements<T> x{static_cast<T*>(b.data) + j * b.ld, n, 1};
       for (Dim i = 0; i < n; ++i) x[i] = scaled(factor, x[i]);
@@ -67,13 +69,13 @@ void Triangle::solve_skipping_zeros(const Scalar& alpha, Out b, int columns) con
 
 void Triangle::act_skipping_zeros(Action action, VectorOut x, const std::function<void()>& usual) const {
   with_floating(FLAG_Datatype(type), [&]<class T>(T) {
-    const Elements<T> v{static_cast<T*>(x.data) - std::min<Dim>(0, Dim{n - 1} * x.step), n, x.step};
+    const Elements<T> v{static_cast<T*>(x.first(n)), n, x.step};
     if (action == Action::solve && first_zero_on_diagonal()) return act_by_columns(*this, action, v);
     if (!v.find(is_zero)) return usual();
 
     // Searching the triangle for an Inf or NaN would cost as much as the call itself, so the result is searched
     // instead.
-    std::vector<T> given(n);
+    boost::container::small_vector<T, core::smallest_tiled> given(n, boost::container::default_init);
     for (Dim i = 0; i < n; ++i) given[i] = v[i];
     usual();
     if (!v.find(is_nan)) return;

@@ -11,13 +11,6 @@ namespace {
 // Whether this thread is already in a routine. The blas back end calls a CBLAS, which may call these symbols in turn.
 constinit thread_local bool inside = false;
 
-// Transfers in every call would slow most programs down, so a GPU is used only if it is asked for.
-Device chosen_device() {
-  static const Device device =
-      platform::variable("FLAG_BACKEND").empty() ? Device("cpu") : default_device({nullptr, 0, nullptr});
-  return device;
-}
-
 Device host_device() {
   static const Device device("cpu");
   return device;
@@ -36,10 +29,38 @@ Plan read_plans() {
   return plans;
 }
 
+// What the environment asks for.
+struct Settings {
+  // Transfers in every call would slow most programs down, so a GPU is used only if it is asked for.
+  Device device = platform::variable("FLAG_BACKEND").empty() ? host_device() : default_device({nullptr, 0, nullptr});
+  Plan plans = read_plans();
+  bool is_cpu = device == host_device();
+  bool has_plans = !plans.overrides().empty();
+};
+
+[[gnu::noinline]] const Settings* read_settings() { return new Settings; }
+
+const Settings& settings() {
+  // Never destroyed, since other threads may still be calling as the program ends.
+  static const Settings* const all = read_settings();
+  return *all;
+}
+
+[[gnu::noinline]] const Plan* find_plan(const Plan& plans, std::string_view operation) {
+  const auto found = std::ranges::find(plans.overrides(), operation, &Plan::Overrides::value_type::first);
+  return found == plans.overrides().end() ? nullptr : &found->second;
+}
+
 }  // namespace
 
-std::complex<double> value_at(const void* address, Type type) {
-  return with_element(type, [&]<class T>(T) { return std::complex<double>(*static_cast<const T*>(address)); });
+[[gnu::noinline]] void stop_program(const char* symbol, const char* reason) {
+  std::fprintf(stderr, "libflag_lapack: %s: %s\n", symbol, reason);
+  std::exit(EXIT_FAILURE);
+}
+
+Plan Arrays::plan(std::string_view operation) const {
+  const Plan* found = find_plan(plans_, operation);
+  return found ? *found : Plan();
 }
 
 View Arrays::attach(Type type, void* data, int m, int n, Dim row_stride, Dim col_stride) {
@@ -71,29 +92,20 @@ void Arrays::write_back() const {
   if (!device_.on_host()) sync();
 }
 
-Routine::Routine(const char* symbol, Type type, void* const* addresses)
-    : symbol_(symbol), type_(type), nested_(inside), addresses_(addresses) {}
-
-Plan Routine::plan(std::string_view operation) const {
-  // Never destroyed, since other threads may still be calling as the program ends.
-  static const Plan& plans = *new Plan(read_plans());
-  const auto found = std::ranges::find(plans.overrides(), operation, &Plan::Overrides::value_type::first);
-  return nested_ || found == plans.overrides().end() ? Plan() : found->second;
+Direct Routine::direct(int order, std::string_view operation) const try {
+  const Settings& all = settings();
+  const bool is_plain = order > 0 && all.is_cpu && !(all.has_plans && find_plan(all.plans, operation));
+  return {is_plain ? core::direct_route(order) : core::DirectRoute(), symbol_};
+} catch (const std::exception& error) {
+  stop_program(symbol_, error.what());
 }
 
-int Routine::rejects(std::initializer_list<Check> checks) const {
-  int first = first_bad_;
-  for (const auto& [position, valid] : checks) {
-    if (!valid && (first == 0 || position < first)) first = position;
-  }
-  if (first != 0) report_bad_argument(symbol_, first);
-  return first;
-}
-
-void Routine::run(const std::function<void(Arrays&)>& work) const try {
-  inside = true;
+[[gnu::noinline]] void Routine::run_on_arrays(const char* symbol, Type type,
+                                              const std::function<void(Arrays&)>& work) try {
+  const bool nested = std::exchange(inside, true);
+  const Plan none;
   const auto attempt = [&](Arrays::Inputs how) {
-    Arrays arrays(type_, nested_ ? host_device() : chosen_device(), how);
+    Arrays arrays(type, nested ? host_device() : settings().device, how, nested ? none : settings().plans);
     work(arrays);
     arrays.write_back();
   };
@@ -105,11 +117,9 @@ void Routine::run(const std::function<void(Arrays&)>& work) const try {
     if (error.code() != FLAG_ERROR_OVERLAP) throw;
     attempt(Arrays::Inputs::copied);
   }
-  inside = nested_;
+  inside = nested;
 } catch (const std::exception& error) {
-  // The Fortran interface has no way to report such an error to the caller.
-  std::fprintf(stderr, "libflag_lapack: %s: %s\n", symbol_, error.what());
-  std::exit(EXIT_FAILURE);
+  stop_program(symbol, error.what());
 }
 
 }  // namespace flag::fortran

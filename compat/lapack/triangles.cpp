@@ -7,12 +7,25 @@ namespace {
 
 void potrf(const Routine& r, Uplo uplo, Size n, Out a, int& info) {
   if (r.rejects(info, {a.holds(n)})) return;
-  r.run([&](Arrays& the) { info = static_cast<int>(chol(with_uplo(uplo, the.matrix(a, n, n)), r.plan("chol"))); });
+  if (const Direct cpu = r.direct(n, "chol")) {
+    Status status;
+    cpu(&FLAG_Backend::chol, {r.datatype(), uplo_of(uplo), n, a, &status.word, 0});
+    info = status.info();
+    return;
+  }
+  r.run([=, &info](Arrays& the) {
+    info = static_cast<int>(chol(with_uplo(uplo, the.matrix(a, n, n)), the.plan("chol")));
+  });
 }
 
 void potrs(const Routine& r, Uplo uplo, Size n, Size nrhs, In a, Out b, int& info) {
   if (r.rejects(info, {a.holds(n), b.holds(n)}) || nrhs == 0) return;
-  r.run([&](Arrays& the) { chol_solve(with_uplo(uplo, the.matrix(a, n, n)), the.matrix(b, n, nrhs)); });
+  if (const Direct cpu = r.direct(std::min(n, nrhs))) {
+    const Triangle factor{r.type(), uplo, 'N', n, a};
+    cpu(&FLAG_Backend::trsm, factor.acting_on('L', uplo == 'L' ? 'N' : 'C', n, nrhs, 1, b));
+    return cpu(&FLAG_Backend::trsm, factor.acting_on('L', uplo == 'L' ? 'C' : 'N', n, nrhs, 1, b));
+  }
+  r.run([=](Arrays& the) { chol_solve(with_uplo(uplo, the.matrix(a, n, n)), the.matrix(b, n, nrhs)); });
 }
 
 void posv(const Routine& r, Uplo uplo, Size n, Size nrhs, Out a, Out b, int& info) {
@@ -24,18 +37,26 @@ void posv(const Routine& r, Uplo uplo, Size n, Size nrhs, Out a, Out b, int& inf
 void trtri(const Routine& r, Uplo uplo, Diag diag, Size n, Out a, int& info) {
   if (r.rejects(info, {a.holds(n)})) return;
   // LAPACK leaves a singular triangle as it is.
-  info = Triangle{r.type(), uplo, diag, n, a}.first_zero_on_diagonal();
+  const Triangle triangle{r.type(), uplo, diag, n, a};
+  info = triangle.first_zero_on_diagonal();
   if (info != 0) return;
-  const auto invert = [&] {
-    r.run([&](Arrays& the) { trinv(with_diag(diag, with_uplo(uplo, the.matrix(a, n, n))), r.plan("trinv")); });
+  const auto invert = [=] {
+    if (const Direct cpu = r.direct(n, "trinv"))
+      return cpu(&FLAG_Backend::unblocked, triangle.in_place(FLAG_UNBLOCKED_INVERT));
+    r.run([=](Arrays& the) { trinv(with_diag(diag, with_uplo(uplo, the.matrix(a, n, n))), the.plan("trinv")); });
   };
-  diag == 'U' ? invert() : invert_with_rows_scaled(r.type(), uplo, n, a, invert);
+  diag == 'U' ? invert() : invert_with_rows_scaled(r.type(), uplo, n, a, std::cref(invert));
 }
 
 void lauum(const Routine& r, Uplo uplo, Size n, Out a, int& info) {
   if (r.rejects(info, {a.holds(n)})) return;
-  multiply_with_real_diagonal(
-      r.type(), n, a, [&] { r.run([&](Arrays& the) { ttmm(with_uplo(uplo, the.matrix(a, n, n)), r.plan("ttmm")); }); });
+  const auto multiply = [=] {
+    if (const Direct cpu = r.direct(n, "ttmm")) {
+      return cpu(&FLAG_Backend::unblocked, Triangle{r.type(), uplo, 'N', n, a}.in_place(FLAG_UNBLOCKED_TTMM));
+    }
+    r.run([=](Arrays& the) { ttmm(with_uplo(uplo, the.matrix(a, n, n)), the.plan("ttmm")); });
+  };
+  multiply_with_real_diagonal(r.type(), n, a, std::cref(multiply));
 }
 
 void potri(const Routine& r, Uplo uplo, Size n, Out a, int& info) {

@@ -83,6 +83,27 @@ typedef struct FLAG_Rank_k_args {
   FLAG_Tuning tuning;
 } FLAG_Rank_k_args;
 
+/* One triangle of C := alpha op(A) op(B)' + alpha' op(B) op(A)' + beta C. The rest is as in the rank-k update, except
+ * that alpha keeps its imaginary part. A and B have the same `trans`. */
+typedef struct FLAG_Rank_2k_args {
+  FLAG_Rank_k_args update;
+  FLAG_Input b;
+} FLAG_Rank_2k_args;
+
+/* C := alpha A B + beta C or C := alpha B A + beta C, where C is m x n, and A is the matrix that the triangle `uplo`
+ * stands for. Neither A nor B is transposed. With `hermitian` (complex types only), the diagonal's imaginary parts are
+ * ignored. */
+typedef struct FLAG_Symm_args {
+  FLAG_Datatype type;
+  FLAG_Bool hermitian;
+  FLAG_Side side;
+  FLAG_Uplo uplo;
+  FLAG_Dim m, n;
+  FLAG_Scalar alpha, beta;
+  FLAG_Input a, b;
+  FLAG_Output c;
+} FLAG_Symm_args;
+
 /* TRSM and TRMM as in the BLAS, in place on the m x n matrix B. `uplo` is the triangle that is stored. */
 typedef struct FLAG_Triangular_args {
   FLAG_Datatype type;
@@ -386,6 +407,10 @@ typedef struct FLAG_Backend {
 
   /* The element types that its devices can hold, as a sum of FLAG_TYPE_BITs. With 0 it takes its base's, or all. */
   uint32_t types;
+
+  /* Optional. Where a back end has a gemm and lacks these, their work goes to that gemm, not to the base. */
+  FLAG_Error (*symm)(FLAG_Queue* queue, const FLAG_Symm_args* args);
+  FLAG_Error (*rank_2k)(FLAG_Queue* queue, const FLAG_Rank_2k_args* args);
 } FLAG_Backend;
 
 /* All that a module exports. Back end NAME is the file flamegpu/NAME.so, beside the library. */

@@ -4,11 +4,11 @@
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/platform/address_space.hpp>
 #include <flamegpu/platform/fork.hpp>
+#include <flamegpu/platform/threads.hpp>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
@@ -308,9 +308,9 @@ void set_threads(int count, Site site) {
 int core::threads_asked_for() { return registry().threads; }
 
 int threads() {
-  if (!platform::may_use_openmp()) return 1;
+  if (!platform::may_use_threads()) return 1;
   const int count = core::threads_asked_for();
-  return count > 0 ? count : omp_get_max_threads();
+  return count > 0 ? count : platform::default_threads();
 }
 
 const char* version() { return FLAG_VERSION; }

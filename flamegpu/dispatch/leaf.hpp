@@ -66,4 +66,19 @@ template <auto Routine, class Arguments>
   return false;
 }
 
+// Unlike offer(), it stops at a back end that has a GEMM in the routine's place, so that the arithmetic stays there.
+template <auto Routine, class Arguments>
+bool offer_before_gemm(const Call& call, const Arguments& args) {
+  const Device device = checked_storage(call.operands[0]).device;
+  FLAG_Queue* queue = queue_of(device, call.site).handle();
+  for (const Backend* backend = device.backend(); backend; backend = backend->base) {
+    const auto routine = backend->table.*Routine;
+    if (!routine && backend->table.gemm) return false;
+    const FLAG_Error code = routine ? routine(queue, &args) : FLAG_Error{FLAG_DECLINED};
+    if (code == FLAG_SUCCESS) return true;
+    if (code != FLAG_DECLINED) backend->fail(code, "running " + call.operation->name, call.site);
+  }
+  return false;
+}
+
 }  // namespace flag::core

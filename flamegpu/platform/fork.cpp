@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <omp.h>
+#include <oneapi/tbb/version.h>
 #include <pthread.h>
 
 #include <fstream>
@@ -17,7 +18,7 @@ namespace {
 constinit std::atomic<Mutex*> first_mutex = nullptr;
 constinit std::atomic<Mutex*>* end_of_list = &first_mutex;
 
-constinit bool openmp_is_lost = false;
+constinit bool threads_are_lost = false;
 
 // Whether Linux marks this process as one that was forked and has not called exec since.
 bool was_forked() {
@@ -39,11 +40,10 @@ const link_map* library_with(auto* function) {
   return static_cast<const link_map*>(library);
 }
 
-// If OpenMP was loaded together with this library, it had no threads before the fork, and so is still usable.
-bool openmp_was_loaded_earlier() {
-  const link_map* openmp = library_with(&omp_get_level);
+// If a pool was loaded together with this library, it had no threads before the fork, and so is still usable.
+bool was_loaded_earlier(const link_map* pool) {
   const link_map* library = library_with(&was_forked);
-  while (library && library != openmp) library = library->l_prev;
+  while (library && library != pool) library = library->l_prev;
   return library != nullptr;
 }
 
@@ -69,14 +69,17 @@ struct ForkHandlers {
   // The child's thread has a new identity, so it cannot unlock what it holds.
   static void in_child() {
     for (Mutex* each = first_mutex; each; each = each->next_) std::construct_at(&each->mutex_);
-    openmp_is_lost = true;
+    threads_are_lost = true;
   }
 };
 
 namespace {
 
 [[gnu::constructor]] void watch_for_forks() {
-  openmp_is_lost = openmp_was_loaded_earlier() && was_forked();
+  // The BLAS that the blas back end calls may run on OpenMP's threads.
+  const bool had_pool =
+      was_loaded_earlier(library_with(&TBB_runtime_version)) || was_loaded_earlier(library_with(&omp_get_level));
+  threads_are_lost = had_pool && was_forked();
   pthread_atfork(ForkHandlers::before, ForkHandlers::in_parent, ForkHandlers::in_child);
 }
 
@@ -87,6 +90,6 @@ Mutex::Mutex() noexcept {
   end_of_list = &next_;
 }
 
-bool may_use_openmp() { return !openmp_is_lost; }
+bool may_use_threads() { return !threads_are_lost; }
 
 }  // namespace flag::platform

@@ -24,7 +24,7 @@ class FLAG_API Mutex {
   std::atomic<Mutex*> next_ = nullptr;
 };
 
-// False after a fork: OpenMP's threads do not survive it, and a child that asked for them would wait for ever.
-FLAG_API bool may_use_openmp();
+// False after a fork: no pool's threads survive it, and a child that asked for them could wait for ever.
+FLAG_API bool may_use_threads();
 
 }  // namespace flag::platform

@@ -188,6 +188,11 @@ const Runner* runner_for(const Call& call) {
   return stored && stored->runner ? &*stored->runner : nullptr;
 }
 
+bool may_serve(Dim order) {
+  users();
+  return order >= shortest_tuned.load(std::memory_order_relaxed);
+}
+
 std::optional<Choice> choice_for(const Call& call) {
   const Stored* stored = find(call);
   return stored ? std::optional(stored->entry.choice) : std::nullopt;

@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <csetjmp>
+#include <numeric>
 #include <thread>
 
 #include "lapack/fortran.hpp"
@@ -116,6 +117,57 @@ Test(calls, come_from_several_threads) {
     }
   }
   cr_expect(wrong == (std::array<int, 4>{}));
+}
+
+// Without a plan, these go straight to the back end, in forms that no other caller gives it.
+Test(linked, wide_and_tall_factorizations_agree_with_the_cpp_api) {
+  flag::set_threads(2);
+  for (const auto& [m, n] : {std::pair{3, 900}, {60, 400}, {900, 3}, {700, 90}, {150, 150}}) {
+    const int k = std::min(m, n);
+    const flag::Device cpu("cpu");
+    const auto attached = [&](Numbers& a, int rows, int cols) {
+      return flag::Matrix::attach(flag::Type::float64, rows, cols, a.data(), 1, rows, cpu);
+    };
+    const auto distance = [](const Numbers& x, const Numbers& y) {
+      return std::transform_reduce(x.begin(), x.end(), y.begin(), 0.0, std::plus(),
+                                   [](double a, double b) { return std::abs(a - b); });
+    };
+    Numbers given(static_cast<std::size_t>(m) * n), taus(k), inverse_taus(k), work(n);
+    randomize(attached(given, m, n), flag::Structure::general, 5);
+    Numbers direct = given, planned = given;
+    std::vector<int> pivots(k);
+    int info = -1;
+    dgetrf_(m, n, direct.data(), m, pivots.data(), info);
+    lu(attached(planned, m, n), flag::Matrix(flag::Type::int32, k, 1, cpu), "var5:16");
+    cr_expect(info == 0 && distance(direct, planned) < 1e-7, "LU of %d x %d", m, n);
+
+    direct = planned = given;
+    dgeqrf_(m, n, direct.data(), m, taus.data(), work.data(), n, info);
+    qr(attached(planned, m, n), attached(inverse_taus, 1, k), "unb_var1");
+    for (double& tau : inverse_taus) tau = tau == flag::identity_tau ? 0 : 1 / tau;
+    cr_expect(info == 0 && distance(direct, planned) + distance(taus, inverse_taus) < 1e-7, "QR of %d x %d", m, n);
+  }
+}
+
+Test(linked, long_vectors_take_any_increment_on_any_threads) {
+  constexpr int n = 1500, step = -2;
+  Numbers a(static_cast<std::size_t>(n) * n);
+  for (const int threads : {1, 3}) {
+    flag::set_threads(threads);
+    // Element i of x is i + 1, and those between must stay as they are.
+    Numbers x(2 * n - 1, -7);
+    const auto at = [&](int i) -> double& { return x[static_cast<std::size_t>(2) * (n - 1 - i)]; };
+    for (int i = 0; i < n; ++i) at(i) = i + 1;
+    const Numbers given = x, ones(n, 1);
+    std::ranges::fill(a, 0);
+    dger_(n, n, 1, x.data(), step, ones.data(), 1, a.data(), n);
+    cr_expect(a[0] == 1 && a[n - 1] == n && a.back() == n && a[n + 700] == 701);
+    dtrmv_("L", "N", "N", n, a.data(), n, x.data(), step);
+    bool right = x[1] == -7;
+    for (int i = 0; i < n; ++i) right &= at(i) == (i + 1.0) * (i + 1) * (i + 2) / 2;
+    dtrsv_("L", "N", "N", n, a.data(), n, x.data(), step);
+    cr_expect(right && x == given, "%d threads", threads);
+  }
 }
 
 Test(linked, a_failed_pivot_keeps_its_value_on_the_host) {

@@ -287,6 +287,22 @@ Test(level3, random_nested_plans) {
   });
 }
 
+// The cpu back end picks its kernel by the shape. Here each size is tiny, moderate or long, whatever the others are.
+Test(large, any_shape) {
+  Trials().on_host().rounds(6).run([](Trial& t) {
+    if (t.device.backend_name() != "cpu") return;
+    const std::array routines{gemm_routine, gemm_routine,  gemm_routine,  herk_routine, hemm_routine,
+                              symm_routine, her2k_routine, syr2k_routine, trsm_routine, trmm_routine};
+    const Level3Routine& routine = routines.at(t.each<int>("routine", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
+    const bool has_square = routine.name != "gemm";
+    std::array<Dim, 3> sizes{t.between("tiny", 2, t.any<Dim>("most", {4, 9, 26})), t.between("moderate", 5, 70),
+                             t.between("long", 100, has_square ? 290 : 1400)};
+    for (Dim turns = t.between("order", 0, 5); turns > 0; --turns) std::ranges::next_permutation(sizes);
+    flag::set_threads(t.any<int>("threads", {1, 3}));
+    routine.check(t, {t.noted("m", sizes[0]), t.noted("n", sizes[1]), t.noted("k", sizes[2]), "", false, false});
+  });
+}
+
 Test(large, gemm) {
   large(gemm_routine, {{70, 70, 600},
                        {301, 130, 70},

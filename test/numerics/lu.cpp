@@ -69,6 +69,20 @@ Test(lu, tall_and_large) {
   });
 }
 
+// Each thread searches its own rows, a block at a time. Among equals, the first must still win.
+Test(lu, a_very_tall_panel_takes_the_first_largest_pivot) {
+  Trials().on_host().of({flag::Type::float64, flag::Type::complex64}).run([](Trial& t) {
+    flag::set_threads(t.each<int>("threads", {1, 3}));
+    Dense a = t.matrix(40000, 3);
+    const Dim first = t.between("first", 1, 20000);
+    a(first, 0) = a(first + 700, 0) = a(39000, 0) = -3;
+    a(39999, 1) = 50;
+    const auto [info, factors, pivots] = factor_lu(t, a);
+    require(info == 0 && pivots(0, 0) == Number(first) && pivots(1, 0) == Number(39998));
+    require_factors(t, a, factors, pivots);
+  });
+}
+
 Test(lu, solves_on_either_side) {
   const CApi api;
   Trials().rounds(8).run([](Trial& t) {

@@ -6,9 +6,12 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cfenv>
+#include <csignal>
 #include <future>
+#include <set>
 #include <thread>
 
 #ifdef __x86_64__
@@ -191,4 +194,33 @@ Test(scopes, one_may_hold_very_many_factorizations) {
     if (taken && take_info(A) != 1) cr_assert_fail("matrix %d has the wrong info", i);
   }
   cr_expect(scope.end() == 2);
+}
+
+// On a busy machine, a thread may not run for a long time. Here the others do not run at all, for as long as it takes.
+Test(team, no_call_waits_for_a_helper_that_is_not_running, .timeout = 120) {
+  static std::atomic<int> stopped = 0;
+  static std::atomic<bool> released = false;
+  const auto threads_now = [] {
+    std::set<int> ids;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task"))
+      ids.insert(std::stoi(task.path().filename()));
+    return ids;
+  };
+  const std::set<int> earlier = threads_now();
+  with_each_product([](const auto&) {});
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  std::signal(SIGUSR1, [](int) {
+    for (++stopped; !released;) usleep(1000);
+  });
+  int helpers = 0;
+  for (const int id : threads_now()) helpers += !earlier.contains(id) && tgkill(getpid(), id, SIGUSR1) == 0;
+  cr_assert(helpers > 0);
+  while (stopped < helpers) usleep(1000);
+
+  with_each_product([](const auto& multiply) {
+    const Matrix C = filled(200, 200, 0);
+    multiply(filled(200, 200, 1), filled(200, 200, 2), C);
+    cr_expect(least_element(C) == 400);
+  });
+  released = true;
 }

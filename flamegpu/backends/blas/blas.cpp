@@ -172,7 +172,7 @@ const bool limited = platform::address_space_is_limited();
 std::atomic<int> callers = 0;  // counted only under a limit
 
 // A child cannot tell whether the library's threads and locks have survived the fork, so it leaves the library alone.
-bool is_child() { return !platform::may_use_openmp(); }
+bool is_child() { return !platform::may_use_threads(); }
 
 void before_fork() {
   if (!is_child()) pthread_rwlock_wrlock(&gate);

@@ -1,6 +1,7 @@
 // A strided view of host memory. The cpu back end reduces sides and transpositions to a few cases on these.
 #pragma once
 
+#include <flamegpu/backends/common/arguments.hpp>
 #include <flamegpu/backends/common/elementwise.hpp>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ constexpr Dim even_piece(Dim count, Dim best, Dim unit) {
   return pieces == 1 ? count : round_up(ceil_div(count, pieces), unit);
 }
 
-// A matrix in which one of the two strides is 1.
+// A matrix in which one of the two strides is 1, unless it has been reversed.
 template <class T>
 struct Block {
   T* data;
@@ -36,22 +37,32 @@ struct Block {
     return {&(*this)(i, j), std::min(m, rows - i), std::min(n, cols - j), row_stride, col_stride, conjugated};
   }
   Block transposed() const { return {data, cols, rows, col_stride, row_stride, conjugated}; }
-  Block adjoint() const { return {data, cols, rows, col_stride, row_stride, !conjugated}; }
+  Block adjoint() const {
+    return {data, cols, rows, col_stride, row_stride, is_complex<std::remove_const_t<T>> && !conjugated};
+  }
+  Block reversed() const { return {&(*this)(rows - 1, cols - 1), rows, cols, -row_stride, -col_stride, conjugated}; }
 
   operator Block<const T>() const { return {data, rows, cols, row_stride, col_stride, conjugated}; }
 };
 
-// op(A) of a level-3 routine, which is rows x cols.
+// op(A), which is rows x cols.
 template <class T>
 Block<const T> block_of(const FLAG_Input& a, Dim rows, Dim cols) {
   const auto* data = static_cast<const T*>(a.data);
-  if (a.trans == FLAG_NO_TRANSPOSE) return {data, rows, cols, 1, a.ld};
-  return {data, rows, cols, a.ld, 1, a.trans == FLAG_CONJ_TRANSPOSE};
+  const bool conjugated = is_complex<T> && is_conjugated(a);
+  const bool transposed = is_transposed(a);
+  return {data, rows, cols, transposed ? a.ld : 1, transposed ? 1 : a.ld, conjugated};
 }
 
 template <class T>
 Block<T> block_of(const FLAG_Output& c, Dim rows, Dim cols) {
   return {static_cast<T*>(c.data), rows, cols, 1, c.ld};
+}
+
+// A vector as one column.
+template <class T>
+Block<T> block_of(const FLAG_Vector& x, Dim length) {
+  return {static_cast<T*>(x.data), length, 1, x.step, 1, x.conjugated != 0};
 }
 
 // The elements (i, j) with lowest <= i - j <= highest.
@@ -61,10 +72,13 @@ struct Band {
 
   static Band lower() { return {.lowest = 0}; }
   static Band upper() { return {.highest = 0}; }
+  static Band of(FLAG_Uplo uplo) { return uplo == FLAG_LOWER_TRIANGULAR ? lower() : upper(); }
 
   Band from(Dim i, Dim j) const { return {lowest - i + j, highest - i + j}; }
   Band transposed() const { return {-highest, -lowest}; }
   bool covers(Dim rows, Dim cols) const { return lowest <= 1 - cols && highest >= rows - 1; }
+  // How many rows, from the first on and out of `rows`, lie wholly within the band.
+  Dim covered_rows(Dim rows, Dim cols) const { return lowest <= 1 - cols ? std::min(rows, highest + 1) : 0; }
 
   // The range of rows, out of `rows`, that the band has in columns [first, last).
   Dim first_row(Dim first) const { return std::max<Dim>(0, first + lowest); }

@@ -3,18 +3,15 @@
 
 #include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/cpu/table.hpp>
-#include <flamegpu/platform/fork.hpp>
 
-#include <atomic>
 #include <stdexcept>
+#include <string>
 
 namespace flag {
 namespace {
 
-std::atomic<int> thread_limit = 0;
-
 const char* start() try {
-  cpu::kernel_set();
+  cpu::choose_kernels();
   return nullptr;
 } catch (const std::invalid_argument& error) {
   static const std::string reason = error.what();
@@ -22,17 +19,11 @@ const char* start() try {
 }
 
 const char* describe() {
-  static const std::string text = std::string("FLAG's own kernels, ") + cpu::kernel_set().instruction_set;
+  static const std::string text = std::string("FLAG's own kernels, ") + cpu::kernel_set.instruction_set;
   return text.c_str();
 }
 
 }  // namespace
-
-int cpu::threads_for(double work, double grain) {
-  if (work < 2 * grain || omp_get_level() > 0 || !platform::may_use_openmp()) return 1;
-  const int limit = thread_limit.load(std::memory_order_relaxed);
-  return static_cast<int>(std::min<double>(limit > 0 ? limit : omp_get_max_threads(), work / grain));
-}
 
 const FLAG_Backend& cpu::table() {
   static const FLAG_Backend table{.size = sizeof(FLAG_Backend),
@@ -44,7 +35,7 @@ const FLAG_Backend& cpu::table() {
                                   .start = start,
                                   .describe = describe,
                                   .error_text = nullptr,
-                                  .set_threads = [](int threads) { thread_limit = threads; },
+                                  .set_threads = cpu::set_thread_limit,
                                   .gemm = cpu::gemm,
                                   .rank_k = cpu::rank_k,
                                   .trsm = cpu::trsm,
@@ -64,8 +55,10 @@ const FLAG_Backend& cpu::table() {
                                   .fill = cpu::fill,
                                   .qgemv = cpu::qgemv,
                                   .reserved = nullptr,
-                                  .block_reflector = nullptr,
-                                  .types = 0};
+                                  .block_reflector = cpu::block_reflector,
+                                  .types = 0,
+                                  .symm = cpu::symm,
+                                  .rank_2k = cpu::rank_2k};
   return table;
 }
 

@@ -44,8 +44,8 @@ FLAG_Error map_with(const FLAG_Map_args& args) {
   void (*columns)(const FLAG_Map_args&, Dim, Dim) = nullptr;
   ((columns = args.function == Functions ? map_columns<T, Functions> : columns), ...);
   if (!columns) return FLAG_DECLINED;
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
-    const auto [first, last] = member.part_of(args.n);
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Chunk& chunk) {
+    const auto [first, last] = chunk.of(args.n);
     columns(args, first, last);
   });
   return FLAG_SUCCESS;
@@ -54,9 +54,9 @@ FLAG_Error map_with(const FLAG_Map_args& args) {
 template <class T>
 void reduce_with(const FLAG_Reduce_args& args) {
   std::atomic<RealOf<T>> result = 0;
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Chunk& chunk) {
     RealOf<T> largest = 0;
-    const auto [first, last] = member.part_of(args.n);
+    const auto [first, last] = chunk.of(args.n);
     for (Dim j = first; j < last; ++j) {
       const T* column = static_cast<const T*>(args.a.data) + j * args.a.col_stride;
       double total = 0;  // a long sum in float would drift
@@ -96,10 +96,10 @@ template <class T>
 // Converts between single and double precision, down contiguous columns. Threads take groups of columns in turn, so
 // that they divide a triangle evenly.
 template <class From, class To>
-void convert_columns(const FLAG_Fill_args& args, const TeamMember& member) {
+void convert_columns(const FLAG_Fill_args& args, const Chunk& chunk) {
   constexpr Dim turn = 128;
   const Dim parts = args.b_type >= FLAG_COMPLEX ? 2 : 1;
-  for (Dim first = member.rank * turn; first < args.n; first += member.team_size * turn) {
+  for (Dim first = chunk.index * turn; first < args.n; first += chunk.count * turn) {
     for (Dim j = first; j < std::min(first + turn, args.n); ++j) {
       const auto [begin, end] = written_rows(args, j);
       const From* a = static_cast<const From*>(args.a.data) + parts * j * args.a.col_stride;
@@ -139,12 +139,11 @@ FLAG_Error fill(FLAG_Queue* /*queue*/, const FLAG_Fill_args* given) {
     return FLAG_SUCCESS;
   }
   const bool by_rows = std::abs(args.b.col_stride) < std::abs(args.b.row_stride);
-  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const TeamMember& member) {
+  in_parallel(threads_for(static_cast<double>(args.m * args.n), elements_per_thread), [&](const Chunk& chunk) {
     if (changes_only_precision(args)) {
-      return (args.a_type < args.b_type ? convert_columns<float, double> : convert_columns<double, float>)(args,
-                                                                                                           member);
+      return (args.a_type < args.b_type ? convert_columns<float, double> : convert_columns<double, float>)(args, chunk);
     }
-    const auto [first, last] = member.part_of(by_rows ? args.m : args.n);
+    const auto [first, last] = chunk.of(by_rows ? args.m : args.n);
     if (args.function == FLAG_FILL_RANDOM && !by_rows) {
       return with_floating(args.b_type,
                            [&, first = first, last = last]<class T>(T) { draw_columns<T>(args, first, last); });

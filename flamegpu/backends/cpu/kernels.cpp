@@ -3,9 +3,12 @@
 
 #include <flamegpu/backends/common/panel.hpp>
 #include <flamegpu/backends/cpu/targets.hpp>
+#include <flamegpu/backends/cpu/team.hpp>
 
 #include <bit>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "flamegpu/backends/cpu/kernels.cpp"
@@ -20,33 +23,45 @@ using namespace elementwise;
 
 // clang-format off: each needs those before it.
 #include <flamegpu/backends/cpu/simd/vector.hpp>
-#include <flamegpu/backends/cpu/simd/tile.hpp>
 #include <flamegpu/backends/cpu/simd/pack.hpp>
-#include <flamegpu/backends/cpu/simd/diagonal_block.hpp>
-#include <flamegpu/backends/cpu/simd/matrix_vector.hpp>
-#include <flamegpu/backends/cpu/simd/column.hpp>
+#include <flamegpu/backends/cpu/simd/tile.hpp>
+#include <flamegpu/backends/cpu/simd/unpacked.hpp>
+#include <flamegpu/backends/cpu/simd/packed.hpp>
+#include <flamegpu/backends/cpu/simd/outer.hpp>
+#include <flamegpu/backends/cpu/simd/dots.hpp>
 #include <flamegpu/backends/cpu/simd/panel_sweep.hpp>
+#include <flamegpu/backends/cpu/simd/triangle.hpp>
+#include <flamegpu/backends/cpu/simd/small_triangle.hpp>
+#include <flamegpu/backends/cpu/simd/column.hpp>
 // clang-format on
 
 template <class T>
 Kernels<T> kernels_for() {
   return {.vector_rows = vector_rows<T>,
           .tile_rows = tile_rows<T>,
-          .tile_cols = tile_cols,
-          .depth = (tile_cols == 8 ? 320 : 256) / parts<T>,
+          .tile_cols = tile_cols<T>,
+          .depth = tile_reals == 8 ? 320 : 256,
+          .small_order = small_order<T>,
           .pack = pack<T>,
-          .unpack = unpack<T>,
-          .copy_by_columns = copy_by_columns<T>,
-          .multiply = multiply<T>,
-          .solve_diagonal = apply_diagonal<T, true>,
-          .multiply_diagonal = apply_diagonal<T, false>,
-          .multiply_vector = multiply_vector<T>,
-          .adjoint_times_vector = adjoint_times_vector<T>,
-          .scale = scale<T>,
-          .largest_magnitude = largest_magnitude<T>,
-          .find_pivot = find_pivot<T>,
-          .add_columns = sweep_rectangle<T, Use::plain>,
-          .add_dots = sweep_rectangle<T, Use::transposed>,
+          .copy = copy<T>,
+          .copy_lower = copy_lower<T>,
+          .fill_symmetric = fill_symmetric<T>,
+          .multiply_packed = multiply_packed<T>,
+          .multiply_down = multiply_down<T>,
+          .multiply_across = multiply_across<T>,
+          .add_outer = add_outer<T>,
+          .multiply_column = multiply_column<T>,
+          .multiply_by_dots = multiply_by_dots<T>,
+          .solve_tile = apply_triangle<T, true>,
+          .multiply_tile = apply_triangle<T, false>,
+          .apply_to_vector = apply_to_vector<T>,
+          .factor_tile = factor_tile<T>,
+          .invert = invert<T>,
+          .square = square<T>,
+          .factor_lu_panel = factor_lu_panel<T>,
+          .make_reflector = make_reflector<T>,
+          .sweep_columns = sweep_rectangle<T, Use::plain>,
+          .sweep_rows = sweep_rectangle<T, Use::transposed>,
           .add_symmetric = sweep_triangle<T>};
 }
 
@@ -71,10 +86,9 @@ HWY_EXPORT(compiled_set);
 
 }  // namespace
 
-const KernelSet& kernel_set() {
-  static const KernelSet set = FLAG_CHOSEN_FORM(compiled_set)();
-  return set;
-}
+constinit KernelSet kernel_set{};
+
+void choose_kernels() { kernel_set = FLAG_CHOSEN_FORM(compiled_set)(); }
 
 }  // namespace flag::cpu
 #endif

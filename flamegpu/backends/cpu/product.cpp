@@ -1,234 +1,186 @@
-// C := alpha A B + beta C, blocked for the caches and shared among threads.
+// C := alpha A B + beta C: the routines that are such products, and sharing one among threads.
 #include <flamegpu/backends/cpu/level3.hpp>
-
-#include <unistd.h>
 
 namespace flag::cpu {
 namespace {
 
 using namespace elementwise;
 
+// Each thread packs its own operands, so its chunk of C should be as square as possible.
 template <class T>
-void multiply_vector(const ThreadTeam& team, const Product<T>& p) {
-  constexpr Dim piece = 2048;
-  T* x = team.micro_panels<T>();
-  T* y = x + piece;
-  for (Dim i = 0; i < p.c.rows; i += piece) {
-    const Dim rows = std::min(piece, p.c.rows - i);
-    std::fill_n(y, rows, T{});
-    for (Dim k = 0; k < p.a.cols; k += piece) {
-      const Block<const T> a = p.a.part(i, k, piece, piece);
-      for (Dim j = 0; j < a.cols; ++j) x[j] = conjugate_if(p.b.conjugated != a.conjugated, p.b(k + j, 0));
-      kernels<T>().multiply_vector(a, x, y);
-    }
-    for (Dim j = 0; j < rows; ++j) {
-      const T product = scaled(p.alpha, conjugate_if(p.a.conjugated, y[j]));
-      T& c = p.c(i + j, 0);
-      c = equals(p.beta, 0) ? product : product + scaled(p.beta, c);
-    }
-  }
-}
-
-// Gives the panels of B. They are read in place, or else each is copied when it is first needed. Unless the copies are
-// `kept` for more micro-panels, they all go to one buffer, which stays in the cache.
-template <class T>
-class Panels {
- public:
-  Panels(const Block<const T>& b, T* room, bool copied, bool kept)
-      : b_(b), room_(room), copied_(copied), kept_(kept || !copied) {}
-
-  Block<const T> reach(Dim j) {
-    if (!kept_) ready_ = j;
-    for (; ready_ <= j; ready_ += width_) copy(source(ready_), place(ready_));
-    return panel(j);
-  }
-
-  // What reach(j) will read, and what it will return, where these are not in the cache yet.
-  Block<const T> source(Dim j) const { return b_.part(0, j, j < ready_ ? 0 : b_.rows, width_); }
-  Block<const T> destination(Dim j) const { return panel(j).part(0, 0, kept_ ? b_.rows : 0, width_); }
-
- private:
-  void copy(const Block<const T>& from, T* to) const {
-    if (from.row_stride != 1) return kernels<T>().copy_by_columns(from, to, ld_);
-    for (Dim j = 0; j < from.cols; ++j) std::copy_n(&from(0, j), from.rows, to + j * ld_);
-  }
-  T* place(Dim j) const { return room_ + (kept_ ? j * ld_ : 0); }
-  Block<const T> panel(Dim j) const {
-    const Block<const T> given = b_.part(0, j, b_.rows, width_);
-    return copied_ ? Block<const T>{place(j), given.rows, given.cols, 1, ld_} : given;
-  }
-
-  Block<const T> b_;
-  T* room_;
-  bool copied_, kept_;
-  Dim width_ = kernels<T>().tile_cols;
-  Dim ld_ = padded<T>(b_.rows);
-  Dim ready_ = copied_ ? 0 : b_.cols;
-};
-
-// All of the product's A is in the micro-panels.
-template <class T>
-void multiply_micro_panels(const Product<T>& p, const T* micro_panels, Panels<T>& panels) {
+Product<T> chunk_of(const Product<T>& p, const Chunk& chunk) {
   const Kernels<T>& kernel = kernels<T>();
-  const Dim depth = p.a.cols;
-  const Dim width = kernel.tile_cols;
-  const Band across = p.band.transposed();
-  const Dim first_col = across.first_row(0) & -width;
-  const Dim end_col = across.end_row(p.c.rows, p.c.cols);
-  Tile<T> tile{.depth = depth, .b_ld = 0, .c_ld = p.c.col_stride, .alpha = 1, .beta = real_part(p.beta)};
-
-  for (Dim j = first_col; j < end_col; j += width) {
-    const Block<const T> panel = panels.reach(j);
-    tile.cols = std::min(width, end_col - j);
-    tile.b = panel.data;
-    tile.b_ld = panel.col_stride;
-    const Dim first_row = p.band.first_row(j) & -kernel.vector_rows;
-    const Dim end_row = p.band.end_row(j + tile.cols, p.c.rows);
-    // Each tile prefetches its own part of C, a piece of the next panel, and a piece of that panel's source.
-    const Dim next = j + width < end_col ? j + width : first_col;
-    const Dim piece = round_up(ceil_div(depth * kernel.tile_rows, std::max(end_row - first_row, kernel.tile_rows)),
-                               cache_line / sizeof(T));
-    const Block<const T> next_panel = panels.destination(next);
-    const Block<const T> next_source = panels.source(next);
-    auto& [own, panel_piece, source_piece] = tile.upcoming;
-    own = upcoming(p.c.part(first_row, j, kernel.tile_rows, width));
-    panel_piece = upcoming(next_panel.part(0, 0, piece, width));
-    source_piece = upcoming(next_source.part(0, 0, piece, width));
-    Dim fetched = 0;
-    const T* micro_panel = micro_panels;
-    for (Dim top = 0; top < end_row; top += kernel.tile_rows, micro_panel += kernel.step() * depth) {
-      const Dim i = std::max(top, first_row);
-      tile.rows = std::min(top + kernel.tile_rows, end_row) - i;
-      if (tile.rows <= 0) continue;
-      tile.a = micro_panel + (i - top);
-      tile.c = &p.c(i, j);
-      tile.band = p.band.from(i, j);
-      own.start = tile.c;
-      panel_piece.start = &next_panel(fetched, 0);
-      source_piece.start = &next_source(fetched, 0);
-      if (fetched >= depth) panel_piece = source_piece = {};
-      fetched += piece;
-      kernel.multiply(tile);
-    }
+  if (!p.band.covers(p.c.rows, p.c.cols)) {
+    const auto [first, last] = chunk.of_triangle(p.c.cols, p.band.lowest == 0, kernel.tile_cols);
+    return p.part(0, first, p.c.rows, last - first);
   }
-}
-
-// How many bytes of micro-panels stay in the second-level cache. B and C pass through that cache too, and the core's
-// other hardware thread may share it.
-Dim micro_panel_bytes() {
-  constexpr Dim min_bytes = Dim{144} << 10U;
-  static const Dim cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return std::clamp(cache * 3 / 8, min_bytes, ThreadTeam::micro_panel_room / 2);
-}
-
-// The tiles take a real beta only.
-template <class T>
-void apply_beta(Product<T>& p) {
-  for (Dim j = 0; j < p.c.cols; ++j) {
-    for (Dim i = p.band.first_row(j); i < p.band.end_row(j + 1, p.c.rows); ++i) p.c(i, j) = p.beta * p.c(i, j);
-  }
-  p.beta = make<T>(1);
-}
-
-template <class T>
-void multiply_matrices(const ThreadTeam& team, Product<T> whole) {
-  const Kernels<T>& kernel = kernels<T>();
-  if (imag_part(whole.beta) != 0) apply_beta(whole);
-  const Dim depth = even_piece(whole.a.cols, kernel.depth, 8);
-  const Dim column_bytes = depth * sizeof(T);
-  const Dim best_rows = std::max<Dim>(micro_panel_bytes() / (column_bytes * kernel.step()), 1) * kernel.tile_rows;
-  const Dim best_cols = team.panel_bytes() * 3 / 4 / (padded<T>(depth) * sizeof(T));
-  // Each column of a large B is on a page of its own, so a copy also pays if it will be read many times.
-  const bool copies = whole.b.row_stride != 1 || whole.c.rows >= 8 * best_rows;
-  const Dim cols = copies ? even_piece(whole.c.cols, best_cols, kernel.tile_cols) : whole.c.cols;
-
-  for (Dim j = 0; j < whole.c.cols; j += cols) {
-    const Dim first_row = whole.band.first_row(j) & -kernel.vector_rows;
-    const Dim end_row = whole.band.end_row(std::min(j + cols, whole.c.cols), whole.c.rows);
-    if (first_row >= end_row) continue;
-    const Dim rows = even_piece(end_row - first_row, best_rows, kernel.tile_rows);
-    for (Dim k = 0; k < whole.a.cols; k += depth) {
-      const Product<T> k_tile{whole.alpha,
-                              whole.a.part(0, k, end_row, depth),
-                              whole.b.part(k, j, depth, cols),
-                              k == 0 ? whole.beta : make<T>(1),
-                              whole.c.part(0, j, end_row, cols),
-                              whole.band.from(0, j)};
-      Panels<T> panels(k_tile.b, team.panels<T>(), copies, first_row + rows < end_row);
-      for (Dim i = first_row; i < end_row; i += rows) {
-        const Product<T> p = k_tile.part(i, 0, rows, cols);
-        kernel.pack(p.a, p.alpha, p.b.conjugated, team.micro_panels<T>());
-        multiply_micro_panels(p, team.micro_panels<T>(), panels);
-      }
-    }
-  }
-}
-
-// Each thread packs its own operands, so its part of C should be as square as possible.
-template <class T>
-Product<T> part_of_rectangle(const Product<T>& p, const TeamMember& member) {
   int down = 1;
-  const auto edges = [&](int count) { return p.c.rows / count + p.c.cols / (member.team_size / count); };
-  for (int count = 2; count <= member.team_size; ++count) {
-    if (member.team_size % count == 0 && edges(count) < edges(down)) down = count;
+  // A deep product packs A, and may read B in place.
+  const Dim weight = p.a.cols > ordered_depth && p.b.row_stride == 1 ? 3 : 1;
+  const auto edges = [&](int count) { return weight * p.c.rows / count + p.c.cols / (chunk.count / count); };
+  for (int count = 2; count <= chunk.count; ++count) {
+    if (chunk.count % count == 0 && edges(count) < edges(down)) down = count;
   }
-  const auto [top, bottom] = TeamMember{member.rank % down, down}.part_of(p.c.rows, kernels<T>().tile_rows);
-  const auto [left, right] =
-      TeamMember{member.rank / down, member.team_size / down}.part_of(p.c.cols, kernels<T>().tile_cols);
+  const auto [top, bottom] = Chunk{chunk.index % down, down}.of(p.c.rows, kernel.tile_rows);
+  const auto [left, right] = Chunk{chunk.index / down, chunk.count / down}.of(p.c.cols, kernel.tile_cols);
   return p.part(top, left, bottom - top, right - left);
 }
 
+// Whether threads should share the terms of the sums, and not C. For a vector they take whole stored columns if they
+// can.
 template <class T>
-Product<T> part_of_triangle(const Product<T>& p, const TeamMember& member) {
-  const auto [first, last] = member.part_of_triangle(p.c.cols, p.band.lowest == 0, kernels<T>().tile_cols);
-  return p.part(0, first, p.c.rows, last - first);
+bool shares_terms(const Product<T>& p, int threads) {
+  const Dim m = p.c.rows, n = p.c.cols, k = p.a.cols, enough = Dim{32} * threads;
+  if (k <= ordered_depth || k < enough || bytes_of<T>(padded<T>(m), n) > ThreadTeam::sums_room) return false;
+  return p.is_vector() ? p.a.row_stride == 1 || m < enough : k >= 16 * std::max(m, n);
+}
+
+// The chunks' sums are added in a fixed order, so the result does not depend on which thread took which.
+template <class T>
+void share_terms(const ThreadTeam& team, int threads, const Product<T>& p) {
+  const auto sums_of = [&](int index) { return block_in(team.member(index).sums<T>(), p.c.rows, p.c.cols); };
+  team.split(threads, threads, [&](const Chunk& chunk, const ThreadTeam& alone) {
+    const auto [first, last] = chunk.of(p.a.cols, cache_line / sizeof(T));
+    Product<T> own = p.terms(first, last - first);
+    if (chunk.index > 0) std::tie(own.beta, own.c) = std::pair(T{}, sums_of(chunk.index));
+    multiply_alone(alone, own);
+  });
+  for (int index = 1; index < threads; ++index) {
+    const Block<T> sums = sums_of(index);
+    for (Dim j = 0; j < p.c.cols; ++j) {
+      for (Dim i = p.band.first_row(j); i < p.band.end_row(j + 1, p.c.rows); ++i) p.c(i, j) = p.c(i, j) + sums(i, j);
+    }
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void multiply_on_threads(const ThreadTeam& team, int threads, const Product<T>& p,
+                                           const Product<T>* second) {
+  if (shares_terms(p, threads)) return share_terms(team, threads, p);
+  // With more chunks than threads, a slower thread takes fewer. A smaller chunk would spend too long on packing.
+  const Dim chunk_area = 400 * 400, max_chunks_each = 6;
+  const auto chunks =
+      static_cast<int>(threads * std::clamp<Dim>(p.c.rows * p.c.cols / (threads * chunk_area), 1, max_chunks_each));
+  team.split(threads, chunks, [&](const Chunk& chunk, const ThreadTeam& alone) {
+    const Product<T> own = chunk_of(p, chunk);
+    if (own.c.rows <= 0 || own.c.cols <= 0) return;
+    if (!second) return multiply_alone(alone, own);
+    const Product<T> other = chunk_of(*second, chunk);
+    add_outer(alone, own, &other);
+  });
+}
+
+template <class T>
+Product<T> rank_k_product(const FLAG_Rank_k_args& args, T alpha, const FLAG_Input& left, const FLAG_Input& right) {
+  const Block<const T> b = block_of<T>(right, args.n, args.k);
+  return {alpha,
+          block_of<T>(left, args.n, args.k),
+          args.hermitian ? b.adjoint() : b.transposed(),
+          args.hermitian ? make<T>(args.beta.re) : value_of<T>(args.beta),
+          block_of<T>(args.c, args.n, args.n),
+          Band::of(args.uplo)};
+}
+
+// The product's A is the matrix that its lower triangle stands for.
+template <class T>
+void multiply_symmetric(const ThreadTeam& team, Product<T> p, bool hermitian) {
+  const Dim n = p.a.rows;
+  if (n <= ordered_depth) {
+    // The whole matrix is written out, and lies as C does.
+    const Block<T> room = block_in(team.scratch<T>(), n, n), full = p.c.row_stride == 1 ? room : room.transposed();
+    kernels<T>().fill_symmetric(p.a, hermitian, full);
+    p.a = {full.data, n, n, full.row_stride, full.col_stride, p.a.conjugated};
+    return run(team, p);
+  }
+  const Dim k = first_half(n, 8), cols = p.c.cols;
+  const Block<const T> a21 = p.a.part(k, 0, n, k), b1 = p.b.part(0, 0, k, cols), b2 = p.b.part(k, 0, n, cols);
+  const Block<T> c1 = p.c.part(0, 0, k, cols), c2 = p.c.part(k, 0, n, cols);
+  multiply_symmetric<T>(team, {p.alpha, p.a.part(0, 0, k, k), b1, p.beta, c1}, hermitian);
+  run<T>(team, {p.alpha, hermitian ? a21.adjoint() : a21.transposed(), b2, make<T>(1), c1});
+  run<T>(team, {p.alpha, a21, b1, p.beta, c2});
+  multiply_symmetric<T>(team, {p.alpha, p.a.part(k, k, n, n), b2, make<T>(1), c2}, hermitian);
+}
+
+// Whether C's rows are contiguous, or C is one row that should be taken as a vector. A dot product takes as its matrix
+// a vector that is contiguous, if either is.
+template <class T>
+bool is_better_transposed(const Product<T>& p) {
+  if (p.c.rows > 1) return p.c.row_stride != 1 && !p.is_vector();
+  return !p.in_order && p.a.cols > 1 && (p.c.cols > 1 || p.a.col_stride != 1);
+}
+
+template <class T>
+void run_as_given(const ThreadTeam& team, const Product<T>& p, const Product<T>* second) {
+  if (team.size > 1) {
+    const int threads = team.threads_worth(work_of<T>(p.c.rows, p.c.cols, p.a.cols));
+    if (threads > 1) return multiply_on_threads(team, threads, p, second);
+  }
+  second ? add_outer(team, p, second) : multiply_alone(team, p);
 }
 
 }  // namespace
 
 template <class T>
-void run(const ThreadTeam& team, Product<T> p) {
-  const bool rectangle = p.band.covers(p.c.rows, p.c.cols);
-  const bool vector = rectangle && !p.in_tiles && std::min(p.c.rows, p.c.cols) == 1;
-  if (vector ? p.c.cols > 1 : p.c.row_stride != 1) p = p.transposed();
-  team.split(team.threads_worth(flops_of<T>(p.c.rows, p.c.cols, p.a.cols)),
-             [&](const TeamMember& member, const ThreadTeam& alone) {
-               const Product<T> part = member.team_size == 1 ? p
-                                       : rectangle           ? part_of_rectangle(p, member)
-                                                             : part_of_triangle(p, member);
-               if (part.c.rows > 0 && part.c.cols > 0)
-                 vector ? multiply_vector(alone, part) : multiply_matrices(alone, part);
-             });
+void run(const ThreadTeam& team, const Product<T>& p, const Product<T>* second) {
+  is_better_transposed(p) ? run_as_given<T>(team, p.transposed(), nullptr) : run_as_given(team, p, second);
 }
 
-template void run(const ThreadTeam&, Product<float>);
-template void run(const ThreadTeam&, Product<double>);
-template void run(const ThreadTeam&, Product<Complex<float>>);
-template void run(const ThreadTeam&, Product<Complex<double>>);
+#define FLAG_DECLARE(T) template void run(const ThreadTeam&, const Product<T>&, const Product<T>*);
+FLAG_FOR_EACH_TYPE(FLAG_DECLARE)
+#undef FLAG_DECLARE
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
   return with_team(queue, args->type, args->m, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
     // A small matrix times a vector is rounded as a column of a wider product is, so that LAPACK finds the same
     // eigenvalues with and without eigenvectors. For dot products and larger matrices that would cost too much.
-    constexpr Dim small = 128;
-    const bool in_tiles = args->m * args->n > 1 && std::max({args->m, args->n, args->k}) <= small;
-    const Block<const T> a = block_of<T>(args->a, args->m, args->k), b = block_of<T>(args->b, args->k, args->n);
-    const Block<T> c = block_of<T>(args->c, args->m, args->n);
-    run(team, Product<T>{value_of<T>(args->alpha), a, b, value_of<T>(args->beta), c, {}, in_tiles});
+    const bool in_order = args->m * args->n > 1 && std::max({args->m, args->n, args->k}) <= ordered_depth;
+    run(team, Product<T>{value_of<T>(args->alpha),
+                         block_of<T>(args->a, args->m, args->k),
+                         block_of<T>(args->b, args->k, args->n),
+                         value_of<T>(args->beta),
+                         block_of<T>(args->c, args->m, args->n),
+                         {},
+                         in_order});
   });
 }
 
 FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
   return with_team(queue, args->type, args->n, args->n, args->k, [&]<class T>(const ThreadTeam& team, T) {
-    const auto scalar = [&](const FLAG_Scalar& given) {
-      return args->hermitian ? make<T>(given.re) : value_of<T>(given);
-    };
-    const Block<const T> a = block_of<T>(args->a, args->n, args->k);
-    const Block<T> c = block_of<T>(args->c, args->n, args->n);
-    run(team, Product<T>{scalar(args->alpha), a, args->hermitian ? a.adjoint() : a.transposed(), scalar(args->beta), c,
-                         args->uplo == FLAG_LOWER_TRIANGULAR ? Band::lower() : Band::upper()});
-    if (!args->hermitian) return;
-    for (Dim i = 0; i < c.rows; ++i) c(i, i) = make<T>(real_part(c(i, i)));
+    const T alpha = args->hermitian ? make<T>(args->alpha.re) : value_of<T>(args->alpha);
+    const Product<T> p = rank_k_product(*args, alpha, args->a, args->a);
+    run(team, p);
+    if (args->hermitian) make_diagonal_real(p.c);
+  });
+}
+
+FLAG_Error rank_2k(FLAG_Queue* queue, const FLAG_Rank_2k_args* args) {
+  const FLAG_Rank_k_args& update = args->update;
+  return with_team(queue, update.type, update.n, update.n, update.k, [&]<class T>(const ThreadTeam& team, T) {
+    const T alpha = value_of<T>(update.alpha);
+    const Product<T> first = rank_k_product(update, alpha, update.a, args->b);
+    Product<T> second = rank_k_product(update, conjugate_if(update.hermitian, alpha), args->b, update.a);
+    second.beta = make<T>(1);
+    const bool together = update.k == 1 ? equals(first.beta, 1) : suits_outer(first, 2 * update.k);
+    run(team, first, together ? &second : nullptr);
+    if (!together) run(team, second);
+    if (update.hermitian) make_diagonal_real(first.c);
+  });
+}
+
+FLAG_Error symm(FLAG_Queue* queue, const FLAG_Symm_args* args) {
+  const bool left = args->side == FLAG_LEFT;
+  const Dim order = left ? args->m : args->n;
+  return with_team(queue, args->type, args->m, args->n, order, [&]<class T>(const ThreadTeam& team, T) {
+    // The transpose of a Hermitian matrix is its conjugate.
+    Block<const T> a = block_of<T>(args->a, order, order);
+    if (args->uplo == FLAG_UPPER_TRIANGULAR) a = a.transposed();
+    a.conjugated = args->hermitian && (args->uplo == FLAG_UPPER_TRIANGULAR) == left;
+    const Block<const T> b = block_of<T>(args->b, args->m, args->n);
+    const Block<T> c = block_of<T>(args->c, args->m, args->n);
+    multiply_symmetric<T>(
+        team,
+        {value_of<T>(args->alpha), a, left ? b : b.transposed(), value_of<T>(args->beta), left ? c : c.transposed()},
+        args->hermitian);
   });
 }
 

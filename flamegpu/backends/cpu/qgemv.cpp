@@ -105,9 +105,9 @@ class Product {
     if (!x) return FLAG_ERROR_MEMORY;
     std::fill_n(x + length, threads * own, 0.0F);
     rearrange(args, x);
-    in_parallel(threads, [&](const TeamMember& member) {
-      const auto [first, last] = member.part_of(args.m);
-      Product(args, x, x + length + member.rank * own, room).multiply(first, last);
+    in_parallel(threads, [&](const Chunk& chunk) {
+      const auto [first, last] = chunk.of(args.m);
+      Product(args, x, x + length + chunk.index * own, room).multiply(first, last);
     });
     return FLAG_SUCCESS;
   }

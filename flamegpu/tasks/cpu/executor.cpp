@@ -1,11 +1,12 @@
-// The executor on the host: OpenMP threads drain a ready queue.
+// The executor on the host: threads drain a ready queue.
 #include <flamegpu/tasks/executor.hpp>
 
-#include <flamegpu/backends/cpu/cpu.hpp>
+#include <flamegpu/backends/cpu/team.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/device/timer.hpp>
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/platform/fork.hpp>
+#include <flamegpu/platform/threads.hpp>
 
 #include <mutex>
 #include <queue>
@@ -96,14 +97,11 @@ class Window {
     changes_.notify_all();
   }
 
-  // Waking a thread takes about as long as a small task, so an idle thread polls for a millisecond before it sleeps.
   void idle(std::unique_lock<SpinLock>& lock) {
-    const unsigned seen = changes_;
+    const int seen = changes_;
     ++idle_;
     lock.unlock();
-    const double deadline = core::seconds_now() + 1e-3;
-    while (changes_ == seen && core::seconds_now() < deadline) std::this_thread::yield();
-    changes_.wait(seen);
+    cpu::wait_for_change(changes_, seen);
     lock.lock();
     --idle_;
   }
@@ -118,7 +116,7 @@ class Window {
   std::exception_ptr error_;
   Index failed_ = 0;
   std::vector<std::pair<Index, core::StatusSlot>> slots_;
-  std::atomic<unsigned> changes_ = 0;
+  std::atomic<int> changes_ = 0;
 };
 
 class CpuExecutor final : public Executor {
@@ -139,10 +137,10 @@ class CpuExecutor final : public Executor {
     Window window(graph);
     {
       const OneThreadEach serial(*device_.backend());
-      const std::size_t threads = platform::may_use_openmp() ? threads_ : 1;
-      // Even a single worker runs in a parallel region, so that the cpu back end starts no threads of its own.
-      cpu::run_team(static_cast<int>(std::min(threads, graph.tasks.size())),
-                    [&](const cpu::TeamMember& member) { window.work(member.rank); });
+      const bool is_alone = !platform::may_use_threads() || platform::is_in_openmp_region();
+      const int workers = is_alone ? 1 : static_cast<int>(std::min<std::size_t>(threads_, graph.tasks.size()));
+      // Even a single worker is a chunk, so that the cpu back end starts no threads of its own.
+      cpu::run_chunks(workers, workers, [&](const cpu::Chunk& chunk) { window.work(chunk.thread); });
     }
     window.finish();
   }

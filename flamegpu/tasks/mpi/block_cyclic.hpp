@@ -66,7 +66,4 @@ const BlockCyclic* block_cyclic_of(const View& A);
 // been read.
 std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host);
 
-// Lets a worker thread run on all of OpenMP's places. OMP_PROC_BIND would otherwise bind every worker to the first.
-void unbind_worker();
-
 }  // namespace flag::distributed

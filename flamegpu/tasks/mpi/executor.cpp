@@ -1,6 +1,7 @@
 // The executor on MPI ranks. Every rank has the whole graph, and cuts it into the same batches for StarPU.
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/device/timer.hpp>
+#include <flamegpu/platform/threads.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
 
 #include <cstring>
@@ -213,7 +214,7 @@ class Window {
     });
     const std::function on_host = [&](const View& A) { return block_cyclic_of(A) ? batch.place_of(A) : core::Place{}; };
     runtime_.run(batch.tiles, batch.jobs, [&](std::size_t job, int worker) {
-      unbind_worker();
+      platform::unbind_thread();
       run_task(batch.task_of_job[job], worker, on_host);
     });
   }

@@ -1,10 +1,8 @@
 // Running one task on this rank's back end.
+#include <flamegpu/backends/cpu/team.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/tasks/mpi/block_cyclic.hpp>
-
-#include <omp.h>
-#include <sched.h>
 
 namespace flag::distributed {
 namespace {
@@ -36,9 +34,8 @@ void execute_with_copies(const Call& call, const std::function<core::Place(const
 std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<core::Place(const View&)>& on_host) {
   std::vector<core::StatusSlot> slots;
   std::exception_ptr error;
-  // The cpu back end uses one thread inside a parallel region, so that results do not depend on the thread count.
-#pragma omp parallel num_threads(1)
-  {
+  // The cpu back end uses one thread inside a chunk, so that results do not depend on the thread count.
+  cpu::run_chunks(1, 1, [&](const cpu::Chunk&) {
     core::StatusSlots status;
     const core::ContextGuard executing(core::task_context(&status));
     try {
@@ -49,23 +46,9 @@ std::vector<core::StatusSlot> run_locally(const Call& call, const std::function<
       status.clear();
       error = std::current_exception();
     }
-  }
+  });
   if (error) std::rethrow_exception(error);
   return slots;
-}
-
-void unbind_worker() {
-  thread_local bool unbound = false;
-  if (std::exchange(unbound, true) || omp_get_num_places() == 0) return;
-  cpu_set_t allowed{};
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> processors(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, processors.data());
-    for (const int processor : processors) CPU_SET(processor, &allowed);
-  }
-  // OpenMP binds a thread of ours once, at its first region.
-#pragma omp parallel num_threads(1)
-  sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace flag::distributed

@@ -1,4 +1,4 @@
-// The executor on cores, for ThreadSanitizer, under which Criterion cannot start.
+// The executor on cores and the threads of the cpu back end, for ThreadSanitizer, under which Criterion cannot start.
 #include "../program.hpp"
 
 #include <cstdio>
@@ -69,7 +69,19 @@ void errors_in_tasks(unsigned seed) {
   }
 }
 
+// These are large enough for the cpu back end to share them among threads.
+void routines_on_threads(unsigned seed) {
+  constexpr Dim n = 130;
+  const Matrix A = random_matrix(n, Structure::general, seed), first = copy_of(A), second = copy_of(A);
+  for (const View& C : {View(first), View(second)}) {
+    gemm(1, A, A, 1, C);
+    trmm(left, 1, lower(A), C);
+  }
+  expect(equal(first, second), "a routine's bits", seed);
+}
+
 void run_from(unsigned first) {
+  routines_on_threads(first);
   for (unsigned seed = first; seed < first + 20; ++seed) {
     random_program(seed);
     factorizations(seed);
@@ -80,8 +92,7 @@ void run_from(unsigned first) {
 }  // namespace
 
 int main() {
-  // The routines' own threads synchronise through OpenMP alone, which the sanitizer cannot follow.
-  set_threads(1);
+  set_threads(3);
   {
     const std::jthread other(run_from, 100);
     run_from(1);

@@ -1,58 +1,202 @@
-// What the panels of LU and QR do to one column.
+// The panels of LU and QR, a column at a time.
 
-template <class T>
-void adjoint_times_vector(const Block<const T> a, const T* x, T* y) {
-  constexpr Dim together = 4;
-  std::fill_n(y, a.cols, T{});
-  Dim j = 0;
-  for (; j + together <= a.cols; j += together) add_dots<T, together, true>(&a(0, j), a.col_stride, a.rows, x, y + j);
-  for (; j < a.cols; ++j) add_dots<T, 1, true>(&a(0, j), a.col_stride, a.rows, x, y + j);
-}
-
-template <class T>
-void scale(T* x, Dim count, T factor) {
-  using R = RealOf<T>;
-  const Dim length = parts<T> * count;
-  Dim i = 0;
-  for (; i + lanes<R> <= length; i += lanes<R>) store(times(load(reals(x) + i), factor), reals(x) + i);
-  if (i < length) store_part(times(load_part(reals(x) + i, 0, length - i), factor), reals(x) + i, 0, length - i);
-}
-
-// Both lanes of a complex number get its magnitude.
+// Both lanes of a complex number get its magnitude, |re| + |im|.
 template <class T>
 HWY_INLINE Vector<RealOf<T>> magnitudes(Vector<RealOf<T>> x) {
   x = absolute(x);
   return is_complex<T> ? x + swap_pairs(x) : x;
 }
 
-// The largest |re| + |im|. A NaN is ignored.
-template <class T>
-RealOf<T> largest_magnitude(const T* x, Dim count) {
+// Adds A's other columns, times `factors`, to some rows of its last one. Gives the magnitudes, or `best` where larger.
+template <class T, Dim Vectors, bool Masked>
+HWY_INLINE Vector<RealOf<T>> update_last_column(const Block<T>& a, const T* factors, Dim top, Dim count,
+                                                Vector<RealOf<T>> best) {
   using R = RealOf<T>;
-  constexpr Dim step = vector_rows<T>;
-  const auto at = [&](Dim i) HWY_ATTR { return magnitudes<T>(load(reals(x + i))); };
-  Vector<R> best = splat(R{0});
-  Vector<R> second = best;
-  Dim i = 0;
-  for (; i + 2 * step <= count; i += 2 * step) {
-    best = larger(best, at(i));
-    second = larger(second, at(i + step));
-  }
-  for (; i < count; i += step) best = larger(best, magnitudes<T>(load_part(reals(x + i), 0, parts<T> * (count - i))));
-
-  std::array<R, lanes<R>> each;
-  store(larger(best, second), each.data());
-  return *std::max_element(each.begin(), each.end());
+  const TileRows<T, Vectors, Masked> rows(count);
+  const Dim last = a.cols - 1;
+  Products<T, Vectors, 1> products;
+  products.set_to_zero();
+  products.sums[0] = rows.read(reals(&a(top, last)));
+  const T* column = a.data + top;
+  for (Dim j = 0; j < last; ++j, column += a.col_stride) products.add(rows.read(reals(column)), factors + j, {0});
+  const auto updated = products.column(0, quarter_turn<R>());
+  if (last > 0) rows.write(updated, reals(&a(top, last)));
+  Vector<R> largest = splat(R{0});
+  FLAG_UNROLL
+  for (Dim v = 0; v < Vectors; ++v) largest = larger(largest, magnitudes<T>(updated[v]));
+  return larger(best, largest);
 }
 
-// One pass finds the largest magnitude, and another its first place.
 template <class T>
-Dim find_pivot(const T* x, Dim count) {
-  constexpr Dim step = vector_rows<T>;
-  if (count == 1 || std::isnan(magnitude(x[0]))) return 0;
-  const RealOf<T> largest = largest_magnitude(x, count);
+struct Candidate {
+  RealOf<T> magnitude;
+  Dim row;
+};
+
+// For the rows [top, bottom): multiplies the last column but one by `pending`, and updates the last. Finds the first
+// place of its largest magnitude, and ignores NaN. The rows go in blocks, of which only one is searched.
+template <class T>
+HWY_INLINE Candidate<T> update_and_find_pivot(const Block<T>& a, const T* factors, const std::optional<T>& pending,
+                                              Dim top, Dim bottom) {
+  using R = RealOf<T>;
+  constexpr Dim step = vector_rows<T>, block = 128 * step;
+  Candidate<T> found{0, top};
+  for (Dim first = top; first < bottom; first += block) {
+    const Dim end = std::min(first + block, bottom);
+    if (pending) scale(&a(first, a.cols - 2), end - first, *pending);
+    Vector<R> best = splat(R{0});
+    Dim i = first;
+    for (; i + 4 * step <= end; i += 4 * step) best = update_last_column<T, 4, false>(a, factors, i, 4 * step, best);
+    for (; i < end; i += 2 * step) {
+      const Dim count = std::min(end - i, 2 * step);
+      best = count > step ? update_last_column<T, 2, false>(a, factors, i, count, best)
+                          : update_last_column<T, 1, true>(a, factors, i, count, best);
+    }
+    if (const R largest = largest_lane(best); largest > found.magnitude) found = {largest, first};
+  }
+  if (found.magnitude == 0) return found;
+  const T* x = &a(0, a.cols - 1);
+  for (Dim i = found.row;; i += step) {
+    const Vector<R> some =
+        i + step <= bottom ? load(reals(x + i)) : load_part(reals(x + i), 0, parts<T> * (bottom - i));
+    const Dim lane = first_equal(magnitudes<T>(some), splat(found.magnitude));
+    if (lane >= 0) return {found.magnitude, i + lane / parts<T>};
+  }
+}
+
+template <class T>
+HWY_NOINLINE Dim update_and_find_pivot_on_threads(const Block<T>& a, const T* factors, const std::optional<T>& pending,
+                                                  int threads) {
+  std::array<Candidate<T>, 16> found;
+  const int chunks = std::min<int>(threads, found.size());
+  run_chunks(chunks, chunks, [&](const Chunk& chunk) HWY_ATTR {
+    const auto [top, bottom] = chunk.of(a.rows, cache_line);
+    found[chunk.index] = update_and_find_pivot(a, factors, pending, top, bottom);
+  });
+  return std::ranges::max(std::span(found).first(chunks), {}, &Candidate<T>::magnitude).row;
+}
+
+// With this few rows, the waits between vector and scalar steps cost more than the vectors gain.
+template <class T>
+constexpr Dim scalar_rows = 6 / parts<T>;
+
+template <class T>
+HWY_INLINE Dim update_and_find_pivot_among_few(const Block<T>& a, const T* factors) {
+  const Dim last = a.cols - 1;
+  Dim place = 0;
+  RealOf<T> largest = 0;
+  for (Dim i = 0; i < a.rows; ++i) {
+    T sum = a(i, last);
+#pragma GCC unroll 1
+    for (Dim j = 0; j < last; ++j) sum = sum + a(i, j) * factors[j];
+    a(i, last) = sum;
+    if (i == 0 || magnitude(sum) > largest) std::tie(place, largest) = std::pair(i, magnitude(sum));
+  }
+  return place;
+}
+
+// Left-looking, so that each column is written once while those before it are only read. A long column is
+// divided by its pivot on the next one's pass.
+template <class T>
+Dim factor_lu_panel(const Block<T>& given, int* pivots, int threads) {
+  const Block<T> a{given.data, given.rows, given.cols, 1, given.col_stride};
+  Dim first_zero = a.cols;
+  std::optional<T> pending;
+  for (Dim j = 0; j < a.cols; ++j) {
+    std::array<T, max_lu_columns> negated;
+    FLAG_UNROLL
+    for (Dim i = 0; i < max_lu_columns - 1; ++i) {
+      if (i == j) break;
+      T u = a(i, j);
+      FLAG_UNROLL
+      for (Dim k = 0; k < i; ++k) u = u + a(i, k) * negated[k];
+      a(i, j) = u;
+      negated[i] = T{} - u;
+    }
+    const Block<T> rest{&a(j, 0), a.rows - j, j + 1, 1, a.col_stride};
+    const bool few = rest.rows <= scalar_rows<T>;
+    Dim offset = few           ? update_and_find_pivot_among_few(rest, negated.data())
+                 : threads > 1 ? update_and_find_pivot_on_threads(rest, negated.data(), pending, threads)
+                               : update_and_find_pivot(rest, negated.data(), pending, 0, rest.rows).row;
+    pending.reset();
+    T* column = &a(j, j);
+    if (std::isnan(magnitude(*column))) offset = 0;
+    pivots[j] = static_cast<int>(offset);
+    const T pivot = column[offset];
+    for (Dim k = 0; k < a.cols; ++k) std::swap(a(j, k), a(j + offset, k));
+
+    if (equals(pivot, 0)) {
+      first_zero = std::min(first_zero, j);
+    } else if (!has_safe_reciprocal(pivot)) [[unlikely]] {
+      for (Dim i = 1; i < rest.rows; ++i) column[i] = quotient(column[i], pivot);
+    } else if (const T reciprocal = make<T>(1) / pivot; few) {
+      FLAG_UNROLL
+      for (Dim i = 1; i < scalar_rows<T>; ++i) {
+        if (i < rest.rows) column[i] = scaled(reciprocal, column[i]);
+      }
+    } else if (j + 1 < a.cols && rest.rows - 1 > scalar_rows<T>) {
+      pending = reciprocal;
+    } else {
+      scale(column + 1, rest.rows - 1, reciprocal);
+    }
+  }
+  return first_zero;
+}
+
+// Gives combine(… combine(0, x[0]) …, x[length - 1]) for each lane of four vectors, which take the numbers in turn.
+template <class R>
+HWY_INLINE std::array<Vector<R>, 4> fold(const R* x, Dim length, const auto& combine) {
+  Sums<R, 4, 1> folded;
+  clear<R, 4, 1>(folded);
   Dim i = 0;
-  while (i + step <= count && !any_equal(magnitudes<T>(load(reals(x + i))), splat(largest))) i += step;
-  while (magnitude(x[i]) != largest) ++i;
-  return i;
+  for (; i + 4 * lanes<R> <= length; i += 4 * lanes<R>) {
+    FLAG_UNROLL
+    for (Dim v = 0; v < 4; ++v) folded[0][v] = combine(folded[0][v], load(x + i + v * lanes<R>));
+  }
+  FLAG_UNROLL
+  for (Dim v = 0; v < 4; ++v, i += lanes<R>) {
+    if (i < length) folded[0][v] = combine(folded[0][v], load_part(x + i, 0, length - i));
+  }
+  return folded[0];
+}
+
+// A NaN is ignored.
+template <class R>
+HWY_INLINE R largest_absolute(const R* x, Dim length) {
+  const auto best = fold(x, length, [](auto most, auto v) HWY_ATTR { return larger(most, absolute(v)); });
+  return largest_lane(larger(larger(best[0], best[1]), larger(best[2], best[3])));
+}
+
+// Terms are added in runs, since one long sum in float would drift.
+template <class R>
+HWY_INLINE R sum_of_squares(const R* x, Dim length) {
+  constexpr Dim run = 4096 * lanes<R>;
+  R total = 0;
+  for (Dim i = 0; i < length; i += run) {
+    const auto sums =
+        fold(x + i, std::min(run, length - i), [](auto sum, auto v) HWY_ATTR { return mul_add(v, v, sum); });
+    total += lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  }
+  return total;
+}
+
+template <class T>
+T make_reflector(T* column, Dim below, bool hermitian) {
+  using R = RealOf<T>;
+  const R* x = reals(column + 1);
+  const Dim length = parts<T> * below;
+  // Sizes are found before anything is squared, since a program may trap an overflow.
+  const R rest = largest_absolute(x, length);
+  // The largest magnitude ignores NaN, so the sum of squares is checked too.
+  if (rest == 0 && is_reduced(*column, hermitian) && sum_of_squares(x, length) == 0) return make<T>(no_reflection);
+  const R largest = max_or_nan(rest, largest_part(*column));
+  R unscale = 1;
+  if (!is_moderate(largest)) [[unlikely]] {
+    unscale = 1 / unit_scale(largest);
+    scale(column, below + 1, make<T>(1 / unscale));
+  }
+  const auto [beta, tau, factor] = reflection_of(*column, sum_of_squares(x, length), hermitian);
+  *column = scaled(make<T>(unscale), beta);
+  scale(column + 1, below, factor);
+  return tau;
 }

@@ -1,108 +1,83 @@
-// Packing into micro-panels and panels, and unpacking.
+// Copying, transposing, and packing into micro-panels.
 
-// to := from', for a square of one vector's side.
-#if HWY_TARGET == HWY_AVX2
-
-// Shuffles across a vector's halves are slow here, so the loads do that part.
-template <class R>
+// to := from', for a square of `Side` real numbers, which may be fewer than a vector holds.
+template <class R, Dim Side>
 HWY_INLINE void transpose_square(const R* from, Dim from_ld, R* to, Dim to_ld) {
-  constexpr Dim half = lanes<R> / 2;
-  const hn::ScalableTag<R> tag;
-  const hn::Half<decltype(tag)> half_tag;
+#if HWY_TARGET == HWY_SCALAR
+  for (Dim i = 0; i < Side * Side; ++i)
+    std::memcpy(to + i % Side + i / Side * to_ld, from + i / Side + i % Side * from_ld, sizeof(R));
+#else
+  const hn::FixedTag<R, Side> tag;
+  // In vectors of 32 bytes, shuffles across the halves are slow, so the loads do that part.
+  constexpr Dim count = Side * sizeof(R) == 32 ? Side / 2 : Side;
+  constexpr Dim rounds = std::countr_zero<std::size_t>(count);
   FLAG_UNROLL
-  for (Dim top = 0; top < lanes<R>; top += half) {
-    std::array<Vector<R>, half> rows;
+  for (Dim top = 0; top < Side; top += count) {
+    std::array<hn::Vec<decltype(tag)>, count> rows;
     FLAG_UNROLL
-    for (Dim j = 0; j < half; ++j) {
+    for (Dim j = 0; j < count; ++j) {
       const R* column = from + top + j * from_ld;
-      rows[j] = hn::Combine(tag, hn::LoadU(half_tag, column + half * from_ld), hn::LoadU(half_tag, column));
+      if constexpr (count == Side) {
+        rows[j] = hn::LoadU(tag, column);
+      } else {
+        const hn::Half<decltype(tag)> half;
+        rows[j] = hn::Combine(tag, hn::LoadU(half, column + count * from_ld), hn::LoadU(half, column));
+      }
     }
+    // Each round moves one bit of an element's row number into its column number.
     FLAG_UNROLL
-    for (Dim round = 0; round < half / 2; ++round) {
+    for (Dim round = 0; round < rounds; ++round) {
       const auto before = rows;
       FLAG_UNROLL
-      for (Dim j = 0; j < half / 2; ++j) {
-        rows[2 * j] = hn::InterleaveLower(tag, before[j], before[j + half / 2]);
-        rows[2 * j + 1] = hn::InterleaveUpper(tag, before[j], before[j + half / 2]);
+      for (Dim j = 0; j < count / 2; ++j) {
+        if constexpr (Side * sizeof(R) > 32) {
+          rows[j] = hn::ConcatEven(tag, before[2 * j + 1], before[2 * j]);
+          rows[j + count / 2] = hn::ConcatOdd(tag, before[2 * j + 1], before[2 * j]);
+        } else {
+          rows[2 * j] = hn::InterleaveLower(tag, before[j], before[j + count / 2]);
+          rows[2 * j + 1] = hn::InterleaveUpper(tag, before[j], before[j + count / 2]);
+        }
       }
     }
     FLAG_UNROLL
-    for (Dim i = 0; i < half; ++i) store(rows[i], to + (top + i) * to_ld);
+    for (Dim i = 0; i < count; ++i) hn::StoreU(rows[i], tag, to + (top + i) * to_ld);
   }
-}
-
-#else
-
-template <class R>
-HWY_INLINE void transpose_square(const R* from, Dim from_ld, R* to, Dim to_ld) {
-  constexpr Dim side = lanes<R>;
-  constexpr Dim rounds = std::countr_zero<std::size_t>(side);
-  std::array<Vector<R>, side> square;
-  FLAG_UNROLL
-  for (Dim j = 0; j < side; ++j) square[j] = load(from + j * from_ld);
-  // Each round moves one bit of an element's row number into its column number.
-  FLAG_UNROLL
-  for (Dim round = 0; round < rounds; ++round) {
-    const auto before = square;
-    FLAG_UNROLL
-    for (Dim j = 0; j < side / 2; ++j) {
-      const auto halves = evens_and_odds(before[2 * j], before[2 * j + 1]);
-      square[j] = halves[0];
-      square[j + side / 2] = halves[1];
-    }
-  }
-  FLAG_UNROLL
-  for (Dim j = 0; j < side; ++j) store(square[j], to + j * to_ld);
-}
-
 #endif
+}
 
-// to := from', where `from` is rows x cols.
-template <class T>
-HWY_INLINE void transpose(const T* from, Dim from_ld, Dim rows, Dim cols, T* to, Dim to_ld) {
+// to := from', where `from` is rows x cols, by the largest squares that fit. The last ones overlap those before them.
+template <class T, Dim Side = sizeof(T) <= sizeof(double) ? vector_rows<T> : cache_line / sizeof(T)>
+HWY_NOINLINE void transpose(const T* from, Dim from_ld, Dim rows, Dim cols, T* to, Dim to_ld) {
+  if constexpr (Side > 1) {
+    if (rows < Side || cols < Side) return transpose<T, Side / 2>(from, from_ld, rows, cols, to, to_ld);
+  }
   // A single-precision complex number moves as one double.
   using Lane = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
-  constexpr bool fits_a_lane = sizeof(T) == sizeof(Lane);
-  constexpr Dim side = fits_a_lane ? lanes<Lane> : cache_line / sizeof(T);
-  const auto one_by_one = [&](Dim i, Dim j, Dim m, Dim n) {
-    for (Dim p = i; p < i + m; ++p) {
-      for (Dim q = j; q < j + n; ++q) std::memcpy(to + q + p * to_ld, from + p + q * from_ld, sizeof(T));
-    }
-  };
-  const Dim whole_rows = rows / side * side;
-  const Dim whole_cols = cols / side * side;
-  for (Dim i = 0; i < whole_rows; i += side) {
-    for (Dim j = 0; j < whole_cols; j += side) {
-      if constexpr (fits_a_lane) {
-        transpose_square(reinterpret_cast<const Lane*>(from + i + j * from_ld), from_ld,
-                         reinterpret_cast<Lane*>(to + j + i * to_ld), to_ld);
+  for (Dim top = 0; top < rows; top += Side) {
+    for (Dim left = 0; left < cols; left += Side) {
+      const Dim i = std::min(top, rows - Side), j = std::min(left, cols - Side);
+      const T* source = from + i + j * from_ld;
+      T* target = to + j + i * to_ld;
+      if constexpr (sizeof(T) == sizeof(Lane) && Side * sizeof(T) >= 16) {
+        transpose_square<Lane, Side>(reinterpret_cast<const Lane*>(source), from_ld, reinterpret_cast<Lane*>(target),
+                                     to_ld);
       } else {
-        one_by_one(i, j, side, side);
+        FLAG_UNROLL
+        for (Dim k = 0; k < Side * Side; ++k)
+          target[k % Side + k / Side * to_ld] = source[k / Side + k % Side * from_ld];
       }
     }
-    one_by_one(i, whole_cols, side, cols - whole_cols);
   }
-  one_by_one(whole_rows, 0, rows - whole_rows, cols);
 }
-
-// What packing does to the elements on their way.
-template <class T>
-struct Treatment {
-  T factor;
-  bool conjugated, other_conjugated;
-};
 
 // One column of a micro-panel. Rows past the last are zeros, which cost nothing to multiply.
 template <class T>
-HWY_INLINE void pack_column(const T* from, Dim rows, const Treatment<T> treatment, T* to) {
+HWY_INLINE void pack_column(const T* from, Dim rows, T* to) {
   using R = RealOf<T>;
   FLAG_UNROLL
   for (Dim i = 0; i < tile_vectors * lanes<R>; i += lanes<R>) {
-    Vector<R> x = rows >= tile_rows<T> ? load(reals(from) + i) : load_part(reals(from) + i, 0, parts<T> * rows - i);
-    if constexpr (is_complex<T>) x = x * pairs<R>(1, treatment.conjugated ? -1 : 1);
-    x = times(x, treatment.factor);
-    store(x, reals(to) + i);
-    if constexpr (is_complex<T>) store(turned<R>(x, treatment.other_conjugated), reals(to + tile_rows<T>) + i);
+    store(rows >= tile_rows<T> ? load(reals(from) + i) : load_part(reals(from) + i, 0, parts<T> * rows - i),
+          reals(to) + i);
   }
 }
 
@@ -110,16 +85,16 @@ HWY_INLINE void pack_column(const T* from, Dim rows, const Treatment<T> treatmen
 constexpr Dim columns_together = 8;
 
 template <class T>
-void pack(const Block<const T> a, T factor, bool other_conjugated, T* micro_panels) {
-  const Treatment<T> treatment{factor, a.conjugated, other_conjugated};
-  constexpr Dim step = micro_panel_step<T>;
+void pack(const Block<const T>& given, T* micro_panels) {
+  const Block<const T> a = given;
+  constexpr Dim step = tile_rows<T>;
   if (a.row_stride == 1) {
     for (Dim first = 0; first < a.cols; first += columns_together) {
       const Dim last = std::min(first + columns_together, a.cols);
       T* micro_panel = micro_panels;
       for (Dim i = 0; i < a.rows; i += tile_rows<T>, micro_panel += step * a.cols) {
         for (Dim j = first; j < last; ++j) {
-          pack_column(&a(i, j), a.rows - i, treatment, micro_panel + j * step);
+          pack_column(&a(i, j), a.rows - i, micro_panel + j * step);
         }
       }
     }
@@ -128,33 +103,75 @@ void pack(const Block<const T> a, T factor, bool other_conjugated, T* micro_pane
   for (Dim i = 0; i < a.rows; i += tile_rows<T>, micro_panels += step * a.cols) {
     const Dim rows = std::min(tile_rows<T>, a.rows - i);
     transpose(&a(i, 0), a.row_stride, a.cols, rows, micro_panels, step);
-    if (!is_complex<T> && equals(factor, 1) && rows % vector_rows<T> == 0) continue;
-    for (Dim j = 0; j < a.cols; ++j) pack_column(micro_panels + j * step, rows, treatment, micro_panels + j * step);
+    if (rows % vector_rows<T> == 0) continue;
+    for (T* column = micro_panels; column < micro_panels + a.cols * step; column += step) {
+      pack_column(column, rows, column);
+    }
   }
 }
 
 template <class T>
 HWY_INLINE void copy_run(const T* from, Dim count, T* to) {
   using R = RealOf<T>;
-  const Dim length = parts<T> * count;
-  Dim i = 0;
-  for (; i + lanes<R> <= length; i += lanes<R>) store(load(reals(from) + i), reals(to) + i);
-  if (i < length) store_part(load_part(reals(from) + i, 0, length - i), reals(to) + i, 0, length - i);
+  const Dim length = parts<T> * count, last = length - lanes<R>;
+  if (last < 0) return store_first(load_part(reals(from), 0, length), reals(to), length);
+  for (Dim i = 0; i < last; i += lanes<R>) {
+    store(load(reals(from) + i), reals(to) + i);
+    // The compiler would otherwise call memmove, which is slow for so little.
+    asm("");
+  }
+  store(load(reals(from) + last), reals(to) + last);
 }
 
 template <class T>
-void unpack(const T* micro_panel, const Block<T> a) {
-  if (a.row_stride != 1) return transpose(micro_panel, micro_panel_step<T>, a.rows, a.cols, a.data, a.row_stride);
-  for (Dim j = 0; j < a.cols; ++j, micro_panel += micro_panel_step<T>) {
-    if (a.rows == tile_rows<T>) {
-      copy_run(micro_panel, tile_rows<T>, a.data + j * a.col_stride);
-    } else {
-      copy_run(micro_panel, a.rows, a.data + j * a.col_stride);
+void copy(const Block<const T>& from, const Block<T>& to) {
+  const bool by_columns = from.row_stride == 1;
+  const Dim length = by_columns ? from.rows : from.cols, runs = by_columns ? from.cols : from.rows;
+  const Dim from_ld = by_columns ? from.col_stride : from.row_stride;
+  const Dim along = by_columns ? to.row_stride : to.col_stride, across = by_columns ? to.col_stride : to.row_stride;
+  if (along != 1) return transpose(from.data, from_ld, length, runs, to.data, along);
+  const T* source = from.data;
+  T* target = to.data;
+  for (Dim j = 0; j < runs; ++j) copy_run(source + j * from_ld, length, target + j * across);
+}
+
+template <class T>
+void copy_lower(const Block<const T>& from, const Block<T>& to) {
+  const Dim n = from.rows;
+  const bool by_columns = from.row_stride == 1;
+  if (by_columns == (to.row_stride == 1)) {
+    for (Dim j = 0; j < n; ++j) {
+      const Dim first = by_columns ? j : 0;
+      copy_run(&from(j, first), by_columns ? n - j : j + 1, &to(j, first));
     }
+    return;
+  }
+  constexpr Dim width = std::max<Dim>(vector_rows<T>, 4);
+  for (Dim j = 0; j < n; j += width) {
+    const Dim end = std::min(j + width, n);
+    for (Dim q = j; q < end; ++q) {
+      FLAG_UNROLL
+      for (Dim i = 0; i < width; ++i) {
+        if (q + i < end) to(q + i, q) = from(q + i, q);
+      }
+    }
+    if (end < n) copy(from.part(end, j, n, width), to.part(end, j, n, width));
   }
 }
 
 template <class T>
-void copy_by_columns(const Block<const T> b, T* to, Dim ld) {
-  transpose(b.data, b.row_stride, b.cols, b.rows, to, ld);
+void fill_symmetric(const Block<const T>& lower, bool hermitian, const Block<T>& to) {
+  copy_lower(lower, to);
+  copy_lower(lower, to.transposed());
+  if constexpr (is_complex<T>) {
+    using R = RealOf<T>;
+    const bool by_columns = to.row_stride == 1;
+    for (Dim j = 0; hermitian && j < to.cols; ++j) {
+      R* run = reals(by_columns ? &to(0, j) : &to(j, 0));
+      update_range<T>(run, by_columns ? 0 : 2 * j + 2, 2 * (by_columns ? j : to.cols),
+                      [&](auto whole, Dim i, Dim count)
+                          HWY_ATTR { return load_lanes<whole>(run + i, 0, count) * pairs<R>(1, -1); });
+      to(j, j).im = 0;
+    }
+  }
 }

@@ -6,6 +6,13 @@ enum class Use { plain, transposed, both };
 template <class T>
 constexpr Dim panel_cols = 8 / parts<T>;
 
+// Using each element twice takes two registers for each column.
+template <class T>
+constexpr Dim symmetric_cols = tile_reals == 8 ? panel_cols<T> : 6 / parts<T>;
+
+// A sweep of a smaller matrix gives no prefetch hints. On Zen 3 they cost a fifth while the matrix is in a cache.
+constexpr Dim large_bytes = HWY_TARGET <= HWY_AVX3 ? 0 : 12 << 20;
+
 // The halves are added first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no
 // order.
 template <class V>
@@ -29,20 +36,23 @@ class Panel {
 
  public:
   // x and y are indexed like A's rows, and `factors` like its columns.
-  HWY_INLINE Panel(const T* a, Dim ld, const T* x, T* y, const T* factors) : a_(a), ld_(ld), x_(x), y_(y) {
-    if constexpr (How != Use::transposed) std::copy_n(factors, Cols, factors_.begin());
+  HWY_INLINE Panel(const T* a, Dim ld, const T* x, T* y, const T* factors, T alpha) : a_(a), ld_(ld), x_(x), y_(y) {
+    if constexpr (How != Use::transposed) {
+      FLAG_UNROLL
+      for (Dim j = 0; j < Cols; ++j) factors_[j] = scaled(alpha, factors[j]);
+    }
   }
 
-  HWY_INLINE void run(Dim rows) {
+  HWY_INLINE void run(Dim rows, bool is_large) {
     constexpr Dim worth_aligning = 8 * lanes<R>;
     const Dim length = parts<T> * rows;
     Dim i = 0;
-    const auto lead = static_cast<Dim>(reinterpret_cast<std::uintptr_t>(a_) / sizeof(T) % vector_rows<T>) * parts<T>;
+    const Dim lead = misalignment<T>(a_);
     if (lead > 0 && length >= worth_aligning) {
       step<false>(-lead, lead, lanes<R>);
       i = lanes<R> - lead;
     }
-    if constexpr (hints) {
+    if (hints && is_large) {
       for (; i + ahead + line <= length; i += line) {
         FLAG_UNROLL
         for (Dim j = 0; j < Cols; ++j) __builtin_prefetch(reals(a_ + j * ld_) + i + ahead);
@@ -68,7 +78,12 @@ class Panel {
   static constexpr Dim ahead = 48 / Cols * line;
   // With more than one multiply-add for a line, the processor does not look far enough ahead by itself. With just one,
   // hints gain nothing on Skylake and lose on Ice Lake.
-  static constexpr bool hints = Cols == panel_cols<T> && (How == Use::both || is_complex<T> || lanes<R> < line);
+  static constexpr bool hints = Cols >= symmetric_cols<T> && (How == Use::both || is_complex<T> || lanes<R> < line);
+
+  // If a vector of A is used twice, GCC would also load it twice.
+  HWY_INLINE static Vector<R> add(Vector<R> sum, Vector<R> a, Vector<R> b) {
+    return How == Use::both || is_complex<T> ? accumulate<R>(sum, a, b) : mul_add(a, b, sum);
+  }
 
   // Lanes [first, last) of the vector at real number i.
   template <bool Whole>
@@ -82,16 +97,16 @@ class Panel {
     for (Dim j = 0; j < Cols; ++j) {
       const Vector<R> column = load_lanes<Whole>(reals(a_ + j * ld_) + i, first, last);
       if constexpr (How != Use::transposed) {
-        sum = mul_add(column, splat(real_part(factors_[j])), sum);
-        if constexpr (is_complex<T>) by_imaginary = mul_add(column, splat(factors_[j].im), by_imaginary);
+        sum = add(sum, column, splat(real_part(factors_[j])));
+        if constexpr (is_complex<T>) by_imaginary = add(by_imaginary, column, splat(factors_[j].im));
       }
       if constexpr (How != Use::plain) {
-        dots_[j][0] = mul_add(column, x, dots_[j][0]);
-        if constexpr (is_complex<T>) dots_[j][1] = mul_add(column, swap_pairs(x), dots_[j][1]);
+        dots_[j][0] = add(dots_[j][0], column, x);
+        if constexpr (is_complex<T>) dots_[j][1] = add(dots_[j][1], column, swap_pairs(x));
       }
     }
     if constexpr (How != Use::transposed) {
-      if constexpr (is_complex<T>) sum = sum + turned<R>(by_imaginary, false);
+      if constexpr (is_complex<T>) sum = add_turned(sum, by_imaginary, quarter_turn<R>());
       Whole ? store(sum, reals(y_) + i) : store_part(sum, reals(y_) + i, first, last);
     }
   }
@@ -105,27 +120,42 @@ class Panel {
   std::array<std::array<Vector<R>, parts<T>>, Cols> dots_{};
 };
 
-// The rows [top, bottom) of the `Cols` columns from j on. With `hermitian`, the transposed use is conjugated.
+// The rows [top, bottom) of the `Cols` columns from j on, times alpha. Only the transposed use can be `conjugated`.
 template <class T, Use How, Dim Cols>
-HWY_NOINLINE void sweep_panel(const Block<const T>& a, Dim top, Dim bottom, Dim j, bool hermitian, const T* x, T* y) {
+HWY_INLINE void sweep_panel(const Block<const T>& a, Dim top, Dim bottom, Dim j, bool conjugated, T alpha, const T* x,
+                            T* y) {
   if (top == bottom) return;
-  Panel<T, How, Cols> panel(&a(top, j), a.col_stride, x + top, y + top, How == Use::transposed ? nullptr : x + j);
-  panel.run(bottom - top);
+  Panel<T, How, Cols> panel(a.data + top + j * a.col_stride, a.col_stride, x + top, y + top,
+                            How == Use::transposed ? nullptr : x + j, alpha);
+  panel.run(bottom - top, a.rows * a.cols * Dim{sizeof(T)} >= large_bytes);
   if constexpr (How != Use::plain) {
     FLAG_UNROLL
-    for (Dim k = 0; k < Cols; ++k) y[j + k] = y[j + k] + panel.dot(k, hermitian);
+    for (Dim k = 0; k < Cols; ++k) y[j + k] = y[j + k] + scaled(alpha, panel.dot(k, conjugated));
   }
 }
 
+// The same for `count` panels, side by side.
+template <class T, Use How, Dim Cols>
+HWY_NOINLINE void sweep_panels(const Block<const T>& a, Dim top, Dim bottom, Dim j, Dim count, T alpha, const T* x,
+                               T* y) {
+  for (; count > 0; --count, j += Cols) sweep_panel<T, How, Cols>(a, top, bottom, j, a.conjugated, alpha, x, y);
+}
+
 template <class T, Use How, Dim Cols = panel_cols<T>>
-void sweep_columns(const Block<const T>& a, Dim j, const T* x, T* y) {
-  for (; j + Cols <= a.cols; j += Cols) sweep_panel<T, How, Cols>(a, 0, a.rows, j, false, x, y);
-  if constexpr (Cols > 1) sweep_columns<T, How, Cols / 2>(a, j, x, y);
+HWY_INLINE void sweep_columns(const Block<const T>& a, Dim j, T alpha, const T* x, T* y) {
+  const Dim count = (a.cols - j) / Cols;
+  if (count > 0) sweep_panels<T, How, Cols>(a, 0, a.rows, j, count, alpha, x, y);
+  if constexpr (Cols > 1) sweep_columns<T, How, Cols / 2>(a, j + count * Cols, alpha, x, y);
 }
 
 template <class T, Use How>
-void sweep_rectangle(Block<const T> a, const T* x, T* y) {
-  sweep_columns<T, How>(a, 0, x, y);
+void sweep_rectangle(const Product<T>& p) {
+  if (equals(p.beta, 0)) {
+    std::fill_n(p.c.data, p.c.rows, T{});
+  } else if (!equals(p.beta, 1)) {
+    scale(p.c.data, p.c.rows, p.beta);
+  }
+  sweep_columns<T, How>(How == Use::plain ? p.a : p.a.transposed(), 0, p.alpha, p.b.data, p.c.data);
 }
 
 // The triangle of order `Order` on the diagonal, whose element (i, j) below it is at a[i * down + j * across].
@@ -150,13 +180,13 @@ HWY_INLINE void add_diagonal(const T* a, Dim down, Dim across, bool conjugated, 
   for (Dim j = 0; j < Order; ++j) y[j] = y[j] + sums[j];
 }
 
-template <class T, Dim Cols = panel_cols<T>>
-void sweep_triangle(Block<const T> a, TrianglePart part, const T* x, T* y) {
+template <class T, Dim Cols = symmetric_cols<T>>
+void sweep_triangle(const Block<const T>& a, TrianglePart part, const T* x, T* y) {
   const auto [lower, hermitian, first, last] = part;
   const Dim ld = a.col_stride;
   Dim j = first;
   for (; j + Cols <= last; j += Cols) {
-    sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, x, y);
+    sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, make<T>(1), x, y);
     add_diagonal<T, Cols>(&a(j, j), lower ? 1 : ld, lower ? ld : 1, hermitian && !lower, hermitian, x + j, y + j);
   }
   if constexpr (Cols > 1) sweep_triangle<T, 1>(a, {lower, hermitian, j, last}, x, y);

@@ -1,7 +1,16 @@
-// The product of a micro-panel and a panel, where nearly all arithmetic is done.
+// A tile of C in the registers: adding products to it, and storing it.
 
 template <class R, Dim Vectors, Dim Cols>
 using Sums = std::array<std::array<Vector<R>, Vectors>, Cols>;
+
+template <class R, Dim Vectors, Dim Cols>
+HWY_INLINE void clear(Sums<R, Vectors, Cols>& sums) {
+  FLAG_UNROLL
+  for (Dim j = 0; j < Cols; ++j) {
+    FLAG_UNROLL
+    for (Dim v = 0; v < Vectors; ++v) sums[j][v] = splat(R{0});
+  }
+}
 
 // sum + a b. In an unrolled loop GCC picks the forms that overwrite a factor, and then copies and spills registers.
 template <class R>
@@ -19,122 +28,206 @@ HWY_INLINE Vector<R> accumulate(Vector<R> sum, Vector<R> a, Vector<R> b) {
 #endif
 }
 
-// Adds the product of A's next column and B's next row.
-template <class T, Dim Vectors, Dim Cols>
-HWY_INLINE void advance(Sums<RealOf<T>, Vectors, Cols>& sums, const RealOf<T>*& a, const RealOf<T>*& b,
-                        const std::array<Dim, Cols>& b_offsets) {
+// The rows of a tile, in any of its columns. If they do not fill the vectors, the last vector overlaps the one before
+// it, and computes some rows again. That costs less than a mask, which only a single vector needs.
+template <class T, Dim Vectors, bool Masked = Vectors == 1>
+class TileRows {
   using R = RealOf<T>;
+
+ public:
+  using Column = std::array<Vector<R>, Vectors>;
+
+  HWY_INLINE explicit TileRows(Dim rows) : length_(parts<T> * rows) {}
+
+  HWY_INLINE Dim count() const { return length_ / parts<T>; }
+
+  HWY_INLINE Column read(const R* from) const {
+    Column column;
+    FLAG_UNROLL
+    for (Dim v = 0; v < Vectors; ++v) column[v] = load_lanes<!Masked>(from + offset(v), 0, length_);
+    return column;
+  }
+
+  HWY_INLINE void write(const Column& column, R* to) const {
+    FLAG_UNROLL
+    for (Dim v = 0; v < Vectors; ++v) Masked ? store_first(column[v], to, length_) : store(column[v], to + offset(v));
+  }
+
+ private:
+  HWY_INLINE Dim offset(Dim v) const { return v > 0 && v == Vectors - 1 ? length_ - lanes<R> : v * lanes<R>; }
+
+  Dim length_;
+};
+
+// Where the columns start, in real numbers. Those past the first `cols` repeat the last.
+template <class T, Dim Cols>
+HWY_INLINE std::array<Dim, Cols> column_offsets(Dim cols, Dim ld) {
+  std::array<Dim, Cols> offsets;
   FLAG_UNROLL
-  for (Dim part = 0; part < parts<T>; ++part, a += tile_vectors * lanes<R>, ++b) {
-    std::array<Vector<R>, Vectors> column;
+  for (Dim j = 0; j < Cols; ++j) offsets[j] = parts<T> * std::min(j, cols - 1) * ld;
+  return offsets;
+}
+
+// The sums of a product with `Cols` columns. If it is complex, B's real and imaginary parts each have a column of them.
+template <class T, Dim Vectors, Dim Cols>
+struct Products {
+  using R = RealOf<T>;
+  using Column = std::array<Vector<R>, Vectors>;
+
+  Sums<R, Vectors, Cols * parts<T>> sums;
+
+  HWY_INLINE void set_to_zero() { clear<R, Vectors, Cols * parts<T>>(sums); }
+
+  // Adds the product of a column of A and a row of B, to the sums from column `first` on.
+  HWY_INLINE void add(const Column& column, const T* row, const std::array<Dim, Cols>& offsets, Dim first = 0) {
     FLAG_UNROLL
-    for (Dim v = 0; v < Vectors; ++v) column[v] = load(a + v * lanes<R>);
-    FLAG_UNROLL
-    for (Dim j = 0; j < Cols; ++j) {
-      const Vector<R> factor = splat(b[b_offsets[j]]);
+    for (Dim j = 0; j < Cols * parts<T>; ++j) {
+      if (j < first * parts<T>) continue;
+      const Vector<R> factor = splat(reals(row)[offsets[j / parts<T>] + j % parts<T>]);
       FLAG_UNROLL
       for (Dim v = 0; v < Vectors; ++v) sums[j][v] = accumulate<R>(sums[j][v], column[v], factor);
     }
   }
-}
 
-// For a tile at an edge of C or on its diagonal. The products are a tile high.
-template <class T>
-HWY_NOINLINE void store_within_band(const Tile<T>& tile, const RealOf<T>* products) {
-  using R = RealOf<T>;
-  const Vector<R> beta = splat(tile.beta);
-  const bool reads = tile.beta != 0;
-  for (Dim j = 0; j < tile.cols; ++j, products += tile_vectors * lanes<R>) {
-    R* c = reals(tile.c + j * tile.c_ld);
-    const Dim first = parts<T> * tile.band.first_row(j);
-    const Dim last = parts<T> * tile.band.end_row(j + 1, tile.rows);
-    for (Dim i = first / lanes<R> * lanes<R>; i < last; i += lanes<R>) {
-      const Vector<R> product = load(products + i);
-      if (i >= first && i + lanes<R> <= last) {
-        store(reads ? mul_add(beta, load(c + i), product) : product, c + i);
-      } else {
-        store_part(reads ? mul_add(beta, load_part(c + i, first - i, last - i), product) : product, c + i, first - i,
-                   last - i);
-      }
-    }
-  }
-}
-
-template <class T, Dim Vectors, Dim Cols>
-HWY_INLINE void store_sums(const Sums<RealOf<T>, Vectors, Cols>& sums, const Tile<T>& tile) {
-  using R = RealOf<T>;
-  const bool whole = tile.rows == Vectors * vector_rows<T> && tile.cols == Cols && tile.band.covers(tile.rows, Cols);
-  HWY_ALIGN std::array<R, tile_vectors * lanes<R> * Cols> products;
-  R* c = whole ? reals(tile.c) : products.data();
-  const Dim ld = whole ? parts<T> * tile.c_ld : tile_vectors * lanes<R>;
-  const Vector<R> alpha = splat(tile.alpha);
-  const Vector<R> beta = splat(tile.beta);
-  const bool reads = whole && tile.beta != 0;
-  FLAG_UNROLL
-  for (Dim j = 0; j < Cols; ++j, c += ld) {
-    std::array<Vector<R>, Vectors> column;
-    FLAG_UNROLL
-    for (Dim v = 0; v < Vectors; ++v) column[v] = alpha * sums[j][v];
-    if (reads) {
+  // Column j of A B, or of A conj(B) if the quarter turn goes backwards.
+  HWY_INLINE Column column(Dim j, Vector<R> turn) const {
+    Column total = sums[j * parts<T>];
+    if constexpr (is_complex<T>) {
       FLAG_UNROLL
-      for (Dim v = 0; v < Vectors; ++v) column[v] = mul_add(beta, load(c + v * lanes<R>), column[v]);
+      for (Dim v = 0; v < Vectors; ++v) total[v] = add_turned(total[v], sums[2 * j + 1][v], turn);
     }
-    FLAG_UNROLL
-    for (Dim v = 0; v < Vectors; ++v) store(column[v], c + v * lanes<R>);
+    return total;
   }
-  if (!whole) store_within_band(tile, products.data());
-}
+};
 
-template <class T, Dim Vectors, Dim Cols>
-HWY_NOINLINE void multiply_in_registers(const Tile<T>& tile) {
-  using R = RealOf<T>;
-  Sums<R, Vectors, Cols> sums;
-  std::array<Dim, Cols> b_offsets;
-  FLAG_UNROLL
-  for (Dim j = 0; j < Cols; ++j) {
-    // Columns that B lacks repeat its last one.
-    b_offsets[j] = parts<T> * std::min(j, tile.cols - 1) * tile.b_ld;
-    FLAG_UNROLL
-    for (Dim v = 0; v < Vectors; ++v) sums[j][v] = splat(R{0});
-  }
-  const R* a = reals(tile.a);
-  const R* b = reals(tile.b);
-  constexpr Dim a_step = parts<T> * micro_panel_step<T>;
+// One line is fetched every few steps: many at once would take the buffers that A arrives through.
+constexpr Dim prefetch_gap = 4;
 
-  // One line is fetched every few steps: many at once would take the buffers that A arrives through.
-  constexpr Dim gap = 4 / parts<T>;
-  Dim groups_left = tile.depth / gap;
-  const Upcoming* upcoming = tile.upcoming.begin();
-  for (Dim done = 0; groups_left > 0; done += cache_line) {
-    for (; upcoming != tile.upcoming.end() && done >= upcoming->run_bytes; done = 0) ++upcoming;
-    const bool idle = upcoming == tile.upcoming.end();
-    const auto* line =
-        idle ? reinterpret_cast<const std::byte*>(a) : static_cast<const std::byte*>(upcoming->start) + done;
-    const Dim stride = idle ? 0 : upcoming->stride_bytes;
-    const Dim groups = idle ? groups_left : std::min(upcoming->runs, groups_left);
-    const R* const stop = a + groups * gap * a_step;
-    groups_left -= groups;
-    do {
-      __builtin_prefetch(line, 0, 2);
-      line += stride;
-      FLAG_UNROLL
-      for (Dim i = 0; i < gap; ++i) advance<T, Vectors, Cols>(sums, a, b, b_offsets);
-    } while (a != stop);
-  }
+// Adds the products of `count` columns of A, where they lie, and as many rows of B. Moves on past them.
+template <class T, Dim Vectors, Dim Cols, bool Masked>
+HWY_INLINE void add_unpacked(Products<T, Vectors, Cols>& products, const Tile<T>& tile, const T*& a, const T*& b,
+                             Dim count, const TileRows<T, Vectors, Masked>& rows,
+                             const std::array<Dim, Cols>& offsets) {
+  const Dim a_ld = tile.a_ld, b_step = tile.b_step;
 #pragma GCC unroll 1
-  for (Dim i = 0; i < tile.depth % gap; ++i) advance<T, Vectors, Cols>(sums, a, b, b_offsets);
-  store_sums<T, Vectors, Cols>(sums, tile);
+  for (; count > 0; --count, a += a_ld, b += b_step) {
+    products.add(rows.read(reals(a)), b, offsets);
+  }
 }
+
+// Stores the tiles of a run: C := alpha sums + beta C.
+template <class T>
+class TileWriter {
+  using R = RealOf<T>;
+
+ public:
+  // Unless the tiles' rows are `exactly` those in the registers, those have some more.
+  HWY_INLINE explicit TileWriter(const Tile<T>& tile, bool exactly = true)
+      : tile_(tile),
+        ld_(parts<T> * tile.c_ld),
+        whole_(exactly && imag_part(tile.beta) == 0 && tile.band.covers(tile.rows, tile.cols)),
+        scales_(!equals(tile.beta, 1)),
+        reads_(!equals(tile.beta, 0)) {
+    // conj(A) B is formed as conj(A conj(B)).
+    const R alpha = imag_part(tile.alpha) == 0 ? real_part(tile.alpha) : 1;
+    alpha_ = is_complex<T> ? pairs(alpha, tile.a_conjugated ? -alpha : alpha) : splat(alpha);
+    if constexpr (is_complex<T>) turn_ = quarter_turn<R>(tile.a_conjugated != tile.b_conjugated);
+  }
+
+  // Nearly all tiles are of this kind, and writing them takes fewer decisions.
+  HWY_INLINE bool is_usual() const {
+    return whole_ && (!scales_ || !reads_) && imag_part(tile_.alpha) == 0 && tile_.cols == tile_cols<T>;
+  }
+
+  template <bool Usual = false, Dim Vectors, Dim Cols, bool Masked>
+  HWY_INLINE void write(const Products<T, Vectors, Cols>& products, const TileRows<T, Vectors, Masked>& rows,
+                        T* to) const {
+    // This keeps the members in memory. The compiler might otherwise give them registers that the sums need.
+    asm volatile("" : : "r"(this) : "memory");
+    Sums<R, Vectors, Cols> sums;
+    FLAG_UNROLL
+    for (Dim j = 0; j < Cols; ++j) sums[j] = products.column(j, turn_);
+    if (!Usual && imag_part(tile_.alpha) != 0) [[unlikely]] {
+      const T alpha = conjugate_if(tile_.a_conjugated, tile_.alpha);
+      FLAG_UNROLL
+      for (Dim j = 0; j < Cols; ++j) scale_vectors(sums[j], alpha);
+    }
+    if (!Usual && !whole_) {
+      HWY_ALIGN std::array<R, height * Cols> kept;
+      FLAG_UNROLL
+      for (Dim j = 0; j < Cols; ++j)
+        TileRows<T, Vectors, false>(Masked ? vector_rows<T> : rows.count()).write(sums[j], &kept[j * height]);
+      return write_within_band(tile_.beta, tile_.band, tile_.rows, tile_.cols, kept.data(), alpha_, reals(to), ld_);
+    }
+    const Dim cols = Usual ? Cols : tile_.cols;
+    R* c = reals(to);
+    // All loads come first, since one that follows a masked store to a neighbouring column has to wait for it.
+    if (reads_) {
+      FLAG_UNROLL
+      for (Dim j = 0; j < Cols; ++j) {
+        if (j > 0 && j == cols) break;
+        const auto old = rows.read(c + j * ld_);
+        FLAG_UNROLL
+        for (Dim v = 0; v < Vectors; ++v) {
+          sums[j][v] = mul_add(alpha_, sums[j][v], !Usual && scales_ ? splat(real_part(tile_.beta)) * old[v] : old[v]);
+        }
+      }
+    } else {
+      FLAG_UNROLL
+      for (Dim k = 0; k < Cols * Vectors; ++k) sums[k / Vectors][k % Vectors] *= alpha_;
+    }
+    FLAG_UNROLL
+    for (Dim j = 0; j < Cols; ++j, c += ld_) {
+      if (j > 0 && j == cols) break;
+      rows.write(sums[j], c);
+    }
+  }
+
+ private:
+  static constexpr Dim height = tile_vectors * lanes<R>;
+
+  HWY_NOINLINE static void write_within_band(T beta, Band band, Dim rows, Dim cols, const R* sums, Vector<R> alpha,
+                                             R* c, Dim ld) {
+    const bool reads = !equals(beta, 0);
+    for (Dim j = 0; j < cols; ++j, sums += height, c += ld) {
+      const auto updated = [&](auto whole, Dim i, Dim count) HWY_ATTR {
+        const Vector<R> sum = load_lanes<whole>(sums + i, 0, count);
+        return reads ? mul_add(alpha, sum, times(load_lanes<whole>(c + i, 0, count), beta)) : alpha * sum;
+      };
+      update_range<T>(c, parts<T> * band.first_row(j), parts<T> * band.end_row(j + 1, rows), updated);
+    }
+  }
+
+  const Tile<T>& tile_;
+  Dim ld_;
+  bool whole_, scales_, reads_;
+  Vector<R> alpha_;  // 1 in place of an alpha that is not real, which is applied before
+  Vector<R> turn_{};
+};
 
 template <class T, Dim Cols>
-HWY_INLINE void multiply_with_cols(const Tile<T>& tile) {
-  if (tile.rows > 2 * vector_rows<T>) return multiply_in_registers<T, 3, Cols>(tile);
-  if (tile.rows > vector_rows<T>) return multiply_in_registers<T, 2, Cols>(tile);
-  multiply_in_registers<T, 1, Cols>(tile);
+HWY_INLINE void prefetch_tile(const T* tile, Dim ld) {
+  FLAG_UNROLL
+  for (Dim j = 0; j < Cols; ++j) {
+    FLAG_UNROLL
+    for (Dim i = 0; i < tile_rows<T>; i += cache_line / sizeof(T)) __builtin_prefetch(tile + i + j * ld, 0, 2);
+  }
 }
 
+// Calls `function` with the number of vectors that hold the rows, as a constant.
 template <class T>
-void multiply(const Tile<T>& tile) {
-  if (tile.cols > tile_cols / 2) return multiply_with_cols<T, tile_cols>(tile);
-  multiply_with_cols<T, tile_cols / 2>(tile);
+HWY_INLINE void with_vectors(Dim rows, const auto& function) {
+  if (rows > 2 * vector_rows<T>) return function(std::integral_constant<Dim, 3>());
+  if (rows > vector_rows<T>) return function(std::integral_constant<Dim, 2>());
+  function(std::integral_constant<Dim, 1>());
+}
+
+// The same for the columns, which are rounded up to one of at most `Forms` widths.
+template <class T, Dim Forms, Dim Cols = tile_cols<T>>
+HWY_INLINE void with_columns(Dim cols, const auto& function) {
+  constexpr Dim fewer = Cols - std::max<Dim>(tile_cols<T> / Forms, 1);
+  if constexpr (fewer > 0) {
+    if (cols <= fewer) return with_columns<T, Forms, fewer>(cols, function);
+  }
+  function(std::integral_constant<Dim, Cols>());
 }

@@ -1,0 +1,24 @@
+// The back end's routine for SYR2K and HER2K.
+#include "../common/blas_leaf.hpp"
+#include "../common/rank_2k.hpp"
+
+namespace flag {
+
+bool algorithms::offer_rank_2k(const Call& call, bool conjugates) {
+  const Plain<3> plain(call);
+  const bool hermitian = conjugates && is_complex(plain.type());
+  // Transposing the equation flips each factor, and exchanges their places.
+  const auto factor = [&](std::size_t i) {
+    return plain.side() == left ? plain[i] : hermitian ? adjoint(plain[1 - i]) : transpose(plain[1 - i]);
+  };
+  const View A = factor(0), B = factor(1);
+  const FLAG_Trans trans = trans_of(A);
+  const bool is_blas_form = trans == FLAG_NO_TRANSPOSE || trans == trans_of(true, hermitian);
+  if (A.is(View::reversed) || B.is(View::reversed) || trans != trans_of(B) || !is_blas_form) return false;
+  const FLAG_Rank_k_args update{
+      plain.datatype(), hermitian,   core::uplo_of(plain[2]), A.length(), A.width(), plain.alpha(),
+      plain.beta(),     input_of(A), plain.output(),          {}};
+  return core::offer_before_gemm<&FLAG_Backend::rank_2k>(call, FLAG_Rank_2k_args{update, input_of(B)});
+}
+
+}  // namespace flag

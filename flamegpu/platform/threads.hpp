@@ -1,0 +1,30 @@
+// The host's threads. OpenMP's settings say how many to use, and oneTBB's pool provides them.
+#pragma once
+
+namespace flag::platform {
+
+// OpenMP's count. Unless the program has set that, it is no more than the CPU quota, rounded up.
+int default_threads();
+
+// Whether the program is calling from an OpenMP region of its own.
+bool is_in_openmp_region();
+
+// Has a thread of the pool call work(data), whenever one is free, or never if the system refuses to create one. The
+// pool grows to at least `helpers` threads.
+void run_in_pool(int helpers, void (*work)(void*), void* data);
+
+// Lets the calling thread run on all of OpenMP's places. With OMP_PROC_BIND, a thread that the program's first one
+// starts would otherwise share that one's processor.
+void unbind_thread();
+
+// For a loop that waits: leaves the core to its other hardware thread for a moment.
+inline void relax() {
+#if defined(__x86_64__)
+  for (int i = 0; i < 4; ++i) __builtin_ia32_pause();
+#endif
+}
+
+// How often the system has taken the processor from the calling thread, to give it to another.
+long preemptions();
+
+}  // namespace flag::platform
