@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+# The scripts/with-* that fetch peers for `make bench`.
+BENCH_PEERS ?= openblas mkl-and-blasfeo onnxruntime
 FUZZ ?= matrix_market npy delimited plan tuning
 FUZZ_SECONDS ?= 60
 # Optional: the program that runs a command under the softcuda emulator, and the GPU bundle's calibration source.
@@ -35,14 +37,13 @@ all:
 
 run:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF,flag flag_lapack flag_runnable)
-	$(BUILD)/flag compare chol --html $(BUILD)/chol.html
+	scripts/with-openblas $(BUILD) $(BUILD)/flag compare chol --html $(BUILD)/chol.html
 	@echo "The plot is in $(abspath $(BUILD))/chol.html"
 
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
 	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF,all flag_bench)
-	@scripts/with-openblas $(BUILD) scripts/with-mkl-and-blasfeo $(BUILD) scripts/with-onnxruntime $(BUILD) \
-	  $(BUILD)/flag_bench $(BENCH)
+	@$(foreach peer,$(BENCH_PEERS),scripts/with-$(peer) $(BUILD)) $(BUILD)/flag_bench $(BENCH)
 
 install: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target flag_bench

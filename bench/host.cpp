@@ -43,7 +43,7 @@ class HostTable {
     print_peers(peers_);
     if (std::cmp_less(std::thread::hardware_concurrency(), threads_))
       print("  This machine has fewer cores than that.\n");
-    for (const peers::Peer& peer : peers_) columns_.push_back({peer.name, threads_ > 1 ? 14U : 0U});
+    for (const peers::Peer& peer : peers_) columns_.push_back({peer.name, threads_ > 1 ? 14U : 6U});
     columns_.insert(columns_.end(), {{"ratio", 6}, {"target"}, {"peak", 5}, {"share"}, {"or share"}, {"", 0, true}});
     print("\n" + heading_line(columns_));
   }
@@ -71,14 +71,15 @@ class HostTable {
 
   Cells cells(const Case& setting, Dim n, std::span<const Result> results, double peak) {
     const double ours = named(results, "FLAG").gflops();
-    const double over_peer = ours / fastest(results, &Candidate::is_peer).gflops();
+    const Result best_peer = fastest(results, &Candidate::is_peer);
+    const double over_peer = ours / best_peer.gflops();
     const std::optional<Target> target = target_for(setting, n);
     Cells list{setting.operation->name, setting.text(), name_of(setting.type), std::to_string(n), figure(ours)};
     for (const peers::Peer& peer : peers_) list.push_back(speed_and_setting(named(results, peer.name)));
-    return joined(list,
-                  {ratio(over_peer), target ? ratio(target->ratio) : "-", figure(peak), figure(100 * ours / peak, "%"),
-                   target && target->share ? figure(100 * *target->share, "%") : "-",
-                   target ? tally_.verdict(target->is_met(over_peer, ours / peak)) : ""});
+    return joined(list, {ratio(over_peer) + compare::mark(best_peer.candidate.is_unfair()),
+                         target ? ratio(target->ratio) : "-", figure(peak), figure(100 * ours / peak, "%"),
+                         target && target->share ? figure(100 * *target->share, "%") : "-",
+                         target ? tally_.verdict(target->is_met(over_peer, ours / peak)) : ""});
   }
 
   const Selection& selection_;

@@ -54,14 +54,17 @@ void ranks_table(const Selection& selection, Tally& tally) {
       print(fmt::format("  ScaLAPACK  {}\n", description));
       if (!description.ends_with("OpenBLAS 0.3.34"))
         print("  NOT THE FAIR PEER: that is ScaLAPACK on OpenBLAS 0.3.34.\n");
+      if (!peer["warning"].is_null()) print(fmt::format("  {}\n", compare::mark_legend));
       print(fmt::format("\n{}", heading_line(columns)));
     }
     if (report.contains("error")) ++tally.wrong_results;
     const Json& ours = report["rows"][0];
     const Json theirs = report["rows"].size() > 1 ? report["rows"][1] : Json::object();
     const auto target = n == two_rank_size ? std::optional(over_scalapack) : std::nullopt;
-    print(line(columns, joined({std::to_string(n), speed_and_grid(ours, "tile"), speed_and_grid(theirs, "block")},
-                               tally.judge(gflops_of(ours) / gflops_of(theirs), target))));
+    Cells judged = tally.judge(gflops_of(ours) / gflops_of(theirs), target);
+    judged.front() += compare::mark(ours["unfair_peer"]);
+    print(line(columns,
+               joined({std::to_string(n), speed_and_grid(ours, "tile"), speed_and_grid(theirs, "block")}, judged)));
   }
 }
 

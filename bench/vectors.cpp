@@ -18,8 +18,8 @@ void add_ratio_columns(std::vector<Column>& columns, std::initializer_list<const
   for (const char* heading : headings) columns.insert(columns.end(), {{heading, 6}, {"target", 12, true}});
 }
 
-void add_ratio(Cells& cells, const Cells& judged) {
-  cells.insert(cells.end(), {judged[0], judged[1] + " " + judged[2]});
+void add_ratio(Cells& cells, const Cells& judged, bool unfair = false) {
+  cells.insert(cells.end(), {judged[0] + compare::mark(unfair), judged[1] + " " + judged[2]});
 }
 
 std::vector<Candidate> aligned_and_not(const Device& device) {
@@ -40,7 +40,7 @@ std::vector<Case> dense_cases(const Selection& selection, const std::vector<Type
   return cases;
 }
 
-// The ratio is to the first peer.
+// The ratio is to the fastest peer on the host, and to the first on a GPU.
 void dense_table(const Device& device, std::span<const peers::Peer> peers, const Selection& selection, Tally& tally) {
   std::vector<Candidate> ours = aligned_and_not(device);
   std::vector<std::string> shown{"FLAG"};
@@ -60,8 +60,9 @@ void dense_table(const Device& device, std::span<const peers::Peer> peers, const
       const Result& own = results.front();
       Cells cells = problem_cells(setting, n);
       for (const std::string& name : shown) cells.push_back(figure(named(results, name).bandwidth()));
-      add_ratio(cells,
-                tally.judge(named(results, peers.front().name).seconds / own.seconds, targets.over_peer, own.passed()));
+      const Result peer = device.on_host() ? fastest(results, &Candidate::is_peer) : named(results, peers.front().name);
+      add_ratio(cells, tally.judge(peer.seconds / own.seconds, targets.over_peer, own.passed()),
+                peer.candidate.is_unfair());
       add_ratio(cells, tally.judge(own.share_of_streaming(), targets.of_streaming, own.passed()));
       add_ratio(cells, tally.judge(own.seconds / results[1].seconds, odd_offset_target, own.passed()));
       print(line(columns, cells));
@@ -96,12 +97,14 @@ void low_bit_table(const Device& device, const Selection& selection, Tally& tall
       const Result dense = fastest(results, [](const Candidate& each) { return each.peer && !each.peer->load; });
       Cells cells = joined(problem_cells(setting, n), {figure(1e3 * own.seconds), figure(own.bandwidth()),
                                                        figure(100 * own.share_of_streaming(), "%")});
-      for (const auto& [measured, target] :
-           {std::pair(dense.seconds / own.seconds, device.on_host() ? over_float : over_half),
-            {named(results, "ONNX Runtime").seconds / own.seconds, over_onnx},
-            {own.seconds / results[1].seconds, odd_offset_target}}) {
+      for (const auto& [measured, target, unfair] :
+           {std::tuple(dense.seconds / own.seconds, device.on_host() ? over_float : over_half,
+                       dense.candidate.is_unfair()),
+            {named(results, "ONNX Runtime").seconds / own.seconds, over_onnx, false},
+            {own.seconds / results[1].seconds, odd_offset_target, false}}) {
         const bool has_target = !options.contains("bits") && n == low_bit_size;
-        add_ratio(cells, tally.judge(measured, has_target ? std::optional(target) : std::nullopt, own.passed()));
+        add_ratio(cells, tally.judge(measured, has_target ? std::optional(target) : std::nullopt, own.passed()),
+                  unfair);
       }
       print(line(columns, cells));
     }
@@ -131,7 +134,10 @@ std::vector<Candidate> settings_to_sweep(Type type, const Device& gpu, bool few)
 void vectors_table(const Selection& selection, Tally& tally) {
   for (const int threads : selection.threads > 0 ? std::vector{selection.threads} : std::vector{1, 2}) {
     set_threads(threads);
-    const std::vector peers{peers::host_peers(threads).front()};
+    std::vector<peers::Peer> peers = peers::host_peers(threads);
+    // libflame would only call the same BLAS.
+    peers.erase(std::remove_if(peers.begin() + 1, peers.end(), [](const peers::Peer& each) { return !each.fortran; }),
+                peers.end());
     print(fmt::format("\nMatrix times vector on cpu, {}, in GB/s\n", threads_text(threads)));
     print_peers(peers);
     dense_table(Device("cpu"), peers, selection, tally);

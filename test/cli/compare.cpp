@@ -28,6 +28,11 @@ std::ptrdiff_t count(const json& list, const char* key, const json& value) {
   return std::ranges::count_if(list, [&](const json& each) { return each.at(key) == value; });
 }
 
+// Other tests may take the cores, and then a row has no speed-up.
+json speedup(const json& row, double peer_seconds, const char* key) {
+  return row["disturbed"] == true ? json() : json(peer_seconds / row[key].get<double>());
+}
+
 void expect_all_passed(const json& report, double flops) {
   for (const json& row : report["rows"]) {
     cr_assert(row["ok"] == true && row["residual"].get<double>() < 30, "%s in %s of %s", row.dump().c_str(),
@@ -60,13 +65,15 @@ Test(compare, names_its_peers_and_measures_against_the_fastest) {
   if (count(report["peers"], "available", true) < 2) skip("OpenBLAS or libflame is missing");
   for (const json& peer : report["peers"]) {
     cr_expect(std::filesystem::exists(peer["library"].get<std::string>()));
-    cr_expect(peer["version"].is_string() && peer["kernels"].is_string() && peer["threads"] == 1, "%s",
-              peer.dump().c_str());
+    cr_expect(
+        peer["version"].is_string() && peer["kernels"].is_null() == (peer["name"] == "MKL") && peer["threads"] == 1,
+        "%s", peer.dump().c_str());
   }
   const json& rows = report["rows"];
-  cr_assert(rows.size() == 3 && rows[1]["name"] == "OpenBLAS" && rows[2]["name"] == "libflame");
-  const double fastest = std::min(rows[1]["seconds"].get<double>(), rows[2]["seconds"].get<double>());
-  cr_expect_float_eq(rows[0]["speedup_over_peer"].get<double>(), fastest / rows[0]["seconds"].get<double>(), 1e-9);
+  cr_assert(rows.size() == 1 + report["peers"].size() && rows[1]["name"] == "OpenBLAS" &&
+            rows[2]["name"] == "libflame");
+  const double fastest = std::min<double>({rows[1]["seconds"], rows[2]["seconds"], rows.back()["seconds"]});
+  cr_expect(rows[0]["speedup_over_peer"] == speedup(rows[0], fastest, "seconds"));
 }
 
 // A peer that was handed the wrong case would fail its residual.
@@ -117,8 +124,7 @@ Test(compare, a_gpu_is_timed_with_and_without_transfers) {
   for (const json& row : report["rows"]) {
     cr_assert_eq(row["seconds_with_transfers"].is_null(), row["backend"] == "host");
     if (row["backend"] == "host") continue;
-    cr_expect_float_eq(row["speedup_over_cpu"].get<double>(), lapack / row["seconds_with_transfers"].get<double>(),
-                       1e-9);
+    cr_expect(row["speedup_over_cpu"] == speedup(row, lapack, "seconds_with_transfers"));
   }
 }
 

@@ -240,9 +240,3 @@ Test(check, names_a_file_that_gives_no_variant_or_does_not_compile) {
   cr_expect(student.json({"check", "right.c", "unmarked.c"})["unchecked"] == json::array({"unmarked.c"}));
   expect_parts(student.json({"check", "right.c", "broken.c"}, 2)["message"], {"does not compile: broken.c"});
 }
-
-Test(check, the_comparison_names_its_fastest_plan) {
-  expect_parts(Student().output({"compare", "chol", "--n", "300", "--plan", "recursive:1", "--plan", "leaf", "--rounds",
-                                 "1", "--threads", "1"}),
-               {"Fastest plan at n = 300: "});
-}

@@ -99,6 +99,7 @@ class Reader:
                             if not name.startswith(("FLAG_", "XDG_", "MAKE", "MFLAGS", "BUILD", "CTEST"))}
         self.environment |= {
             "HOME": str(home), "PATH": f"{folder}/build:{os.environ['PATH']}", "OMP_WAIT_POLICY": "passive",
+            "BENCH_PEERS": "openblas onnxruntime",  # MKL is too large a download for a test.
             "PKG_CONFIG_PATH": f"{machine.prefix}/lib/pkgconfig:{machine.prefix}/lib64/pkgconfig",
             "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",

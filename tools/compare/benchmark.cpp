@@ -23,13 +23,6 @@ int running_threads() {
   return count;
 }
 
-// After a call, OpenBLAS's and OpenMP's threads spin for a while, on the cores that the next library needs.
-void let_other_threads_sleep() {
-  constexpr double longest_wait = 0.3;
-  const Stopwatch waited;
-  while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
-}
-
 Schedule with_waits(Schedule schedule) {
   schedule.before_turn = [given = schedule.before_turn, previous = std::pair(0, std::string())](
                              const Candidate& next, int round, int rounds) mutable {
@@ -82,6 +75,12 @@ Timed timed_streaming(const Device& device, double bytes) {
 }
 
 }  // namespace
+
+void let_other_threads_sleep() {
+  constexpr double longest_wait = 0.3;
+  const Stopwatch waited;
+  while (running_threads() > 1 && waited.seconds() < longest_wait) std::this_thread::yield();
+}
 
 std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate> candidates, const Schedule& schedule) {
   std::deque<Problem> dense;

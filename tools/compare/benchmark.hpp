@@ -32,4 +32,7 @@ inline std::string description_of(const Device& device) { return status_of(devic
 std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
                                        int grid_rows, std::span<const Candidate> candidates, Schedule schedule);
 
+// After a call, a library's threads spin for a while, on the cores that the next library needs.
+void let_other_threads_sleep();
+
 }  // namespace flag::compare

@@ -32,6 +32,7 @@ struct Candidate {
 
   bool is_peer() const { return peer.has_value(); }
   bool is_ours() const { return !peer; }
+  bool is_unfair() const { return peer && !peer->warning.empty(); }
   bool is_unblocked() const { return plan.variant().starts_with("unb_"); }
 };
 

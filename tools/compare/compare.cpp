@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <set>
 
+#include "tools/compare/disturbance.hpp"
 #include "tools/reject.hpp"
 
 namespace flag::compare {
@@ -149,7 +150,7 @@ void note_method(Report& report) {
   std::vector<std::string>& notes = report.notes;
   const Case& setting = report.setting;
   for (const peers::Peer& peer : report.peers) {
-    if (!peer.warning.empty()) notes.push_back(peer.warning);
+    if (!peer.warning.empty() && std::ranges::count(notes, peer.warning) == 0) notes.push_back(peer.warning);
   }
   const auto serves = [&](const peers::Peer& peer) { return peer.serves(setting.peer_call()); };
   if (std::ranges::none_of(report.peers, serves))
@@ -212,23 +213,25 @@ std::vector<Result> measure_here(Request& request, Dim n, std::vector<Candidate>
   return benchmark(problem, candidates, schedule);
 }
 
-void add_rows(Report& report, std::span<const Result> results) {
+}  // namespace
+
+void add_rows(Report& report, std::span<const Result> results, bool disturbed) {
   const auto is_lapack = [&](const Candidate& each) { return each.peer && each.name == report.peers.front().name; };
+  const std::span<const Result> trusted = results.first(disturbed ? 0 : results.size());
+  const Result lapack = fastest(trusted, is_lapack);
   for (const Result& result : results) {
     const Device& device = result.candidate.device;
-    const Result peer = fastest(results, [&](const Candidate& each) {
+    const Result peer = fastest(trusted, [&](const Candidate& each) {
       return each.peer && (each.peer->on_host ? device.on_host() : peers::is_nvidia(device));
     });
     const double cards = result.candidate.peer ? 1 : std::max(1.0, static_cast<double>(report.tiling.devices.size()));
     const double peak =
         device.on_host() || !report.times_transfers() ? 0 : device.peak_flops(report.setting.type) * cards;
-    report.rows.push_back({result, peer.seconds / result.seconds,
-                           fastest(results, is_lapack).seconds / result.seconds_with_transfers,
-                           peak > 0 ? 1e9 * result.gflops() / peak : not_measured});
+    report.rows.push_back({result, peer.seconds / result.seconds, lapack.seconds / result.seconds_with_transfers,
+                           peak > 0 ? 1e9 * result.gflops() / peak : not_measured, peer.candidate.is_unfair(),
+                           lapack.candidate.is_unfair() && !std::isnan(result.seconds_with_transfers), disturbed});
   }
 }
-
-}  // namespace
 
 const Operation& comparable(const std::string& name) {
   std::vector<std::string> names;
@@ -274,11 +277,21 @@ Report run(Request request, const Listener& listener) {
     };
     const Schedule schedule{.rounds = request.rounds, .before_turn = announce};
     const std::size_t earlier = report.rows.size();
-    add_rows(report, on_ranks ? benchmark_on_ranks(setting, n, shared, report.grid_rows, candidates, schedule)
-                              : measure_here(request, n, candidates, schedule, report));
+    const Usage before = usage_now();
+    const std::vector<Result> results =
+        on_ranks ? benchmark_on_ranks(setting, n, shared, report.grid_rows, candidates, schedule)
+                 : measure_here(request, n, candidates, schedule, report);
+    // The other ranks would count as other programs.
+    add_rows(report, results, !on_ranks && is_disturbed(before, usage_now()));
     listener.text(table_text(report, std::span(report.rows).subspan(earlier)));
   }
   if (is_single_kernel(*setting.operation)) note_launches(report);
+  if (report.disturbed()) {
+    report.notes.emplace_back(
+        "Other programs took the cores while the rows marked DISTURBED were timed, so those rows do not show what is "
+        "fastest. Stop those programs or wait for them, or give no more --threads than there are idle cores, and run "
+        "again.");
+  }
   for (const std::string& note : report.notes) listener.text("\nNote: " + note + "\n");
   return report;
 }

@@ -31,9 +31,11 @@ struct Request {
 
 // A result, beside the others of its size.
 struct Row : Result {
-  double over_peer = not_measured;  // the speed-up over the fastest peer on the same hardware
-  double over_cpu = not_measured;   // on a GPU, with transfers, over the host's LAPACK
-  double of_peak = not_measured;    // the share of the card's nominal peak
+  double over_peer = not_measured;               // the speed-up over the fastest peer on the same hardware
+  double over_cpu = not_measured;                // on a GPU, with transfers, over the host's LAPACK
+  double of_peak = not_measured;                 // the share of the card's nominal peak
+  bool unfair_peer = false, unfair_cpu = false;  // whether the peer of each speed-up has a warning
+  bool disturbed = false;                        // whether other programs took the cores; if so, there are no speed-ups
 };
 
 // What an operation that makes its own operands has found about them at one size.
@@ -58,6 +60,7 @@ struct Report {
   std::vector<std::string> notes{};
   std::string failure{};  // a sentence on the rows that failed, which the caller may add for JSON and the page
 
+  bool disturbed() const { return std::ranges::any_of(rows, &Row::disturbed); }
   bool uses_gpu() const { return !std::ranges::all_of(devices, &Device::on_host); }
   bool times_transfers() const { return uses_gpu() && grid_rows == 0 && !setting.quantization(); }
 };
@@ -68,6 +71,9 @@ const Operation& comparable(const std::string& name);
 // Runs the comparison. A bad request throws before anything is timed, but a wrong result is only a row that has not
 // passed. If the tiling is distributed, all ranks call this alike.
 Report run(Request request, const Listener& listener = {});
+
+// Adds a row for each result of one size.
+void add_rows(Report& report, std::span<const Result> results, bool disturbed);
 
 // ---- The forms of a report ----
 

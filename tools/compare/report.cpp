@@ -48,7 +48,7 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
   if (report.threads > 1) add({"threads"}, count_or_dash(threads_of(report, row)));
   add({"ms", 9}, figure(1e3 * row.seconds));
   add({"GFLOP/s"}, figure(row.gflops()));
-  add({"vs peer", 8}, ratio(row.over_peer));
+  add({"vs peer", 8}, ratio(row.over_peer) + mark(row.unfair_peer));
   if (report.setting.operation->bytes) {
     add({"GB/s", 6}, figure(row.bandwidth()));
     add({"of streaming"}, figure(100 * row.share_of_streaming(), "%"));
@@ -57,16 +57,21 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
     add({"of peak"}, figure(100 * row.of_peak, "%"));
     add({"ms+transfers"}, figure(1e3 * row.seconds_with_transfers));
     add({"GFLOP/s+transfers"}, figure(row.gflops_with_transfers()));
-    add({"vs CPU", 8}, ratio(row.over_cpu));
+    add({"vs CPU", 8}, ratio(row.over_cpu) + mark(row.unfair_cpu));
   }
   if (std::ranges::any_of(report.devices, [](const Device& device) { return counters_of(device).has_value(); })) {
     for (const auto& [key, heading, count] : shown_counters)
       add({heading}, row.counters ? std::to_string(*row.counters.*count) : "-");
   }
   add({"residual"}, row.info != 0 ? "-" : fmt::format("{:.2g}", row.residual));
-  add({"", 0, true}, row.info != 0 ? fmt::format("FAILED at pivot {}", row.info) : row.passed() ? "" : "FAILED");
+  add({"", 0, true}, row.info != 0   ? fmt::format("FAILED at pivot {}", row.info)
+                     : !row.passed() ? "FAILED"
+                     : row.disturbed ? "DISTURBED"
+                                     : "");
   return cells;
 }
+
+bool has_mark(const Row& row) { return row.unfair_peer || row.unfair_cpu; }
 
 // Such as "chol (lower) in double".
 std::string title_of(const Report& report) {
@@ -123,6 +128,9 @@ Json record(const Row& result) {
   return object;
 }
 
+// In CSV these come last, so that the other columns keep their places.
+Json caveats(const Row& row) { return {{"unfair_peer", has_mark(row)}, {"disturbed", row.disturbed}}; }
+
 Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json record(const peers::Peer& peer) {
@@ -132,7 +140,8 @@ Json record(const peers::Peer& peer) {
           {"library", known(peer.library)},
           {"version", known(peer.version)},
           {"kernels", known(peer.kernels)},
-          {"threads", peer.threads > 0 ? Json(peer.threads) : Json()}};
+          {"threads", peer.threads > 0 ? Json(peer.threads) : Json()},
+          {"warning", known(peer.warning)}};
 }
 
 Json problem_record(const Report& report) {
@@ -169,7 +178,8 @@ std::string element(std::string_view tag, const std::string& text, std::string_v
 std::string html_table(const Report& report) {
   std::string headings, body;
   for (const Row& row : report.rows) {
-    body += fmt::format("<tr class='{} {}'>", row.candidate.peer ? "peer" : "", row.passed() ? "" : "failed");
+    body += fmt::format("<tr class='{} {}'>", row.candidate.peer ? "peer" : "",
+                        row.passed() && !row.disturbed ? "" : "failed");
     for (const auto& [column, cell] : cells_of(report, row)) {
       const char* style = column.is_text ? " class=text" : "";
       if (&row == &report.rows.front()) headings += element("th", column.heading, style);
@@ -201,10 +211,13 @@ std::string table_text(const Report& report, std::span<const Row> rows) {
   }
   std::string text = "\n" + heading_line(columns);
   for (const Cells& cells : lines) text += line(columns, cells);
+  if (std::ranges::any_of(rows, has_mark)) text += fmt::format("{}\n", mark_legend);
   const Result best = fastest(std::vector<Result>(rows.begin(), rows.end()), &Candidate::is_ours);
   if (!best.passed() || rows.size() == 1) return text;
   if (best.counters)
     return text + "The times of a simulated device say nothing about a real one. Compare the counts.\n";
+  if (rows.front().disturbed)
+    return text + fmt::format("No winner at n = {}: other programs took the cores during the timing.\n", best.n);
   return text +
          fmt::format("Fastest plan at n = {}: {} on {}\n", best.n, best.candidate.label(), best.candidate.backend());
 }
@@ -222,7 +235,8 @@ Json as_json(const Report& report) {
   }
   for (const auto& [topic, n, figures] : report.findings) object[topic].emplace_back(Json{{"n", n}}).update(figures);
   for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
-  for (const Row& result : report.rows) object["rows"].push_back(record(result));
+  for (const Row& result : report.rows) object["rows"].emplace_back(record(result)).update(caveats(result));
+  object["disturbed"] = report.disturbed();
   object["notes"] = report.notes;
   if (!report.failure.empty()) object["error"] = report.failure;
   return object;
@@ -233,6 +247,7 @@ std::string as_csv(const Report& report) {
   for (const Row& result : report.rows) {
     Json row = record(result);
     row.update(problem_record(report));
+    row.update(caveats(result));
     Cells keys, cells;
     for (const auto& item : row.items()) {
       keys.push_back(item.key());
@@ -250,6 +265,10 @@ std::string as_html(const Report& report) {
     participants += element("dt", name) + element("dd", description);
   }
   std::string notes = report.failure.empty() ? "" : element("li", report.failure, " class=failed");
+  if (report.disturbed())
+    notes +=
+        element("li", "DISTURBED: some timings cannot be trusted, and are left out of the plots.", " class=failed");
+  if (std::ranges::any_of(report.rows, has_mark)) notes += element("li", mark_legend, " class=failed");
   for (const std::string& note : report.notes) notes += element("li", note);
   const std::string data = as_json(report).dump(-1, ' ', false, Json::error_handler_t::replace);
 

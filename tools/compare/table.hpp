@@ -34,6 +34,11 @@ std::string line(const std::vector<Column>& columns, const Cells& cells);
 std::string figure(double value, const char* unit = "");  // three digits or more, and no exponent
 std::string ratio(double value);
 
+// What follows a ratio if it is against an unfair peer, and the line that explains it.
+inline const char* mark(bool unfair) { return unfair ? "*" : ""; }
+inline constexpr const char* mark_legend =
+    "* UNFAIR: this ratio is against a peer that may be well below its best speed.";
+
 // Such as "1 thread" or "2 threads".
 std::string threads_text(int count);
 

@@ -2,7 +2,9 @@
 // Turns the report's rows into plots, one set for each back end, with the peers in every set.
 
 const report = JSON.parse(byId("report").textContent);
-const rows = report.rows.filter((row) => row.ok);
+const unfair = report.peers?.filter((peer) => peer.warning).map((peer) => peer.name) ?? [];
+const rows = report.rows.filter((row) => row.ok && !row.disturbed)
+  .map((row) => (row.peer && unfair.includes(row.name) ? { ...row, name: `${row.name}*` } : row));
 const distinct = (values) => [...new Set(values)];
 const sizes = distinct(rows.map((row) => row.n));
 const backends = distinct(rows.filter((row) => !row.peer).map((row) => row.backend));

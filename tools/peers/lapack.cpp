@@ -130,7 +130,8 @@ std::string kernel_warning([[maybe_unused]] const Peer& peer) {
   if (unused) {
     return fmt::format(
         "OpenBLAS {} runs its {} kernels, which leave this processor's {} unused, so it and libflame may be well below "
-        "their best. For a fair comparison, put a newer OpenBLAS on LD_LIBRARY_PATH and leave OPENBLAS_CORETYPE unset.",
+        "their best. For a fair comparison, put a newer OpenBLAS on LD_LIBRARY_PATH and leave OPENBLAS_CORETYPE unset. "
+        "`make run` does that if micromamba, mamba or conda is installed.",
         peer.version, peer.kernels, unused);
   }
 #endif

@@ -42,6 +42,7 @@ Peer peer_over(const Peer& lapack, const char* name, const char* module_name, bo
     const auto blas = file_holding(global ? global : module.find("dgemm_"), "blas");
     peer.kernels = blas == lapack.library ? lapack.name + "'s " + lapack.kernels : blas.string() + "'s";
     peer.threads = blas == lapack.library ? lapack.threads : 0;
+    if (blas == lapack.library) peer.warning = lapack.warning;
   } catch (const std::runtime_error& error) {
     peer.missing = error.what();
   }

@@ -51,15 +51,6 @@ void screen(Trial& trial, Ranking& ranking, const std::vector<Stage>& stages, co
   }
 }
 
-// Takes the times of the test, and goes back to the defaults unless the verdict's choice has won it.
-void abide_by(const PairedTest& test, Verdict& verdict) {
-  verdict.default_seconds = test.default_seconds;
-  verdict.seconds = test.won ? test.seconds : test.default_seconds;
-  if (test.won) return;
-  verdict.choice = {};
-  verdict.residual.reset();
-}
-
 Dim scaled(Dim n, double factor) {
   return std::max<Dim>(std::lround(static_cast<double>(n) * factor), tuning::smallest_size);
 }
@@ -83,6 +74,14 @@ Dim reach(const Choice& choice, Dim n, std::initializer_list<double> factors, co
 }
 
 }  // namespace
+
+void abide_by(const PairedTest& test, Verdict& verdict) {
+  verdict.default_seconds = test.default_seconds;
+  verdict.seconds = test.won ? test.seconds : test.default_seconds;
+  if (test.won) return;
+  verdict.choice = {};
+  verdict.residual.reset();
+}
 
 std::optional<PairedTest> paired_test(Trial& trial, const Choice& choice, const Budget& budget) {
   PairedTest result;

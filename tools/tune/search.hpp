@@ -115,4 +115,7 @@ struct Range {
 // Time allowing, it must also win again on new operands, or the verdict goes back to the defaults.
 Range range_for(Verdict& verdict, Dim n, const MakeTrial& make, const Budget& budget);
 
+// Takes the times of the test, and goes back to the defaults unless the verdict's choice has won it.
+void abide_by(const PairedTest& test, Verdict& verdict);
+
 }  // namespace flag::tune

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "tools/compare/disturbance.hpp"
 #include "tools/compare/timing.hpp"
 #include "tools/reject.hpp"
 #include "tools/tune/trial.hpp"
@@ -204,9 +205,17 @@ class SizeSweep {
     space_.n = n;
     // A third of the time is kept for the ends of the range, and for the other forms.
     const double seconds = std::max(budget.left() * 2 / 3, (min_turns + 2) * trial->turn());
+    const compare::Usage before = compare::usage_now();
     std::optional<Verdict> verdict =
         search(*trial, stages_for(space_), budget.part(seconds), [&](const Choice& choice) { show(n, choice); });
     if (!verdict) return std::nullopt;
+    // What wins on a busy machine may lose on an idle one.
+    if (is_disturbed(before, compare::usage_now())) {
+      run_.listener.warning(
+          fmt::format("other programs took the cores, so {} at n = {} gets the defaults; tune again when they are done",
+                      operation().name, n));
+      abide_by({verdict->default_seconds}, *verdict);
+    }
     const tuning::Key key = trial->key();
     trial.reset();
     const auto make = [&](Dim size, double turns) {
