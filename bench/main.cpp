@@ -17,8 +17,10 @@ void print_peers(std::span<const peers::Peer> peers) {
     if (peer.name == "LAPACK" || (peer.name == "OpenBLAS" && peer.version != "0.3.34")) {
       print("  NOT THE FAIR PEER: the targets are set against OpenBLAS 0.3.34, so these ratios may flatter FLAG.\n");
     }
-    if (!peer.warning.empty()) print(fmt::format("  {}\n", peer.warning));
   }
+  // The peers that share a BLAS share its warning.
+  const auto unfair = std::ranges::find_if(peers, [](const peers::Peer& peer) { return !peer.warning.empty(); });
+  if (unfair != peers.end()) print(fmt::format("  {}\n  {}\n", compare::mark_legend, unfair->warning));
 }
 
 namespace {
@@ -37,9 +39,10 @@ std::size_t choice(const std::string& name, const Names& choices, const char* wh
 
 using Tables = std::vector<std::pair<std::string, Table*>>;
 
-const Tables host_tables{{"speed", speed_table}, {"cases", cases_table}, {"cores", cores_table},
-                         {"model", model_table}, {"ranks", ranks_table}, {"vectors", vectors_table},
-                         {"qgemv", qgemv_table}, {"mixed", mixed_table}, {"overhead", overhead_table}};
+const Tables host_tables{{"speed", speed_table}, {"cases", cases_table},   {"cores", cores_table},
+                         {"small", small_table}, {"shapes", shapes_table}, {"busy", busy_table},
+                         {"model", model_table}, {"ranks", ranks_table},   {"vectors", vectors_table},
+                         {"qgemv", qgemv_table}, {"mixed", mixed_table},   {"overhead", overhead_table}};
 const Tables gpu_tables{{"gpu", gpu_table},
                         {"gpu-tiles", gpu_tiles_table},
                         {"kernels", kernels_table},
@@ -103,8 +106,9 @@ cli::Action declare(cli::Options& options) {
                  fmt::format("Only these of {}", fmt::join(operation_names, ", ")));
   options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
   options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");
-  options.option("--threads", "T", selection.threads,
-                 "Host threads (default: 1, 2 in `cores` and `model`, both in `vectors`, and all cores beside a GPU)");
+  options.option(
+      "--threads", "T", selection.threads,
+      "Host threads (default: 1, 2 in `cores` and `model`, both in `vectors` and `small`, and all cores beside a GPU)");
   options.option("--rounds", "R", selection.rounds, "Rounds after the warm-up (default: 2 to 12, by their length)");
   options.flag("--every-case", selection.every_case,
                "In `cases` and `vectors`, try every side and triangle in every type; in `qgemv`, more formats");

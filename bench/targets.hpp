@@ -51,6 +51,16 @@ constexpr std::optional<Target> two_core_target(std::string_view operation, Dim 
   return std::nullopt;
 }
 
+// Through the BLAS and LAPACK symbols, against OpenBLAS. Calls up to this order have lower targets, or none.
+inline constexpr int tiny_order = 24;
+inline constexpr double tiny_product_target = 0.7, tall_target = 1.2, symv_target = 1.1;
+// For the sweep over shapes: the geometric mean, and the worst call that is not tiny.
+inline constexpr double mean_target = 1.3, worst_target = 0.9;
+// Double Cholesky's order, its threads, and its share of their FMA peak.
+inline constexpr std::tuple<int, int, double> cholesky_shares[] = {{250, 1, 0.65}, {1000, 1, 0.78}, {1000, 2, 0.70}};
+// With another program on each core: several threads against one.
+inline constexpr double busy_target = 0.8;
+
 // Double Cholesky on two ranks, against ScaLAPACK at its best block size and grid.
 inline constexpr Dim two_rank_size = 8000;
 inline constexpr double over_scalapack = 0.9;

@@ -102,6 +102,21 @@ Test(bench, sets_products_with_vectors_against_a_peer_streaming_and_an_odd_offse
   cr_expect(contains(outcome.out, " of 36 targets met"), "%s", outcome.out.c_str());
 }
 
+// These also fail if FLAG and the peer disagree on a result.
+Test(bench, sets_small_calls_and_random_shapes_against_the_peers) {
+  const Outcome outcome = bench({"small", "shapes", "--quick"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  const std::size_t sweep = outcome.out.find("Random shapes");
+  cr_expect(lines_starting(outcome.out.substr(0, sweep), "dgetrf") == 4 &&
+                contains(outcome.out, "geometric mean of 36 calls") && contains(outcome.out, " of 42 targets met"),
+            "%s", outcome.out.c_str());
+  const Outcome picked = bench({"small", "busy", "--quick", "--op", "chol", "--n", "9", "--threads", "2"});
+  cr_expect(
+      picked.status == 0 && lines_starting(picked.out, "dpotrf") == 2 && contains(picked.out, " of 2 targets met"),
+      "%s", picked.out.c_str());
+  cr_expect_eq(bench({"busy", "--n", "100000"}).status, 2);
+}
+
 Test(bench, times_and_sweeps_the_gpus_products_with_vectors) {
   device_or_skip("cuda");
   const Outcome outcome = bench({"gpu-vectors", "vector-sweep", "--quick", "--n", "24", "--type", "z", "--op", "hemv"});
