@@ -32,7 +32,7 @@ Dim factor_by_tiles(const Block<T>& a) {
 
 template <class T>
 Dim factor_block(const ThreadTeam& team, const Block<T>& a) {
-  if (a.row_stride == 1 && bytes_of<T>(a.col_stride, a.cols) <= 128 * kib) return factor_by_tiles(a);
+  if (a.row_stride == 1 && bytes_of<T>(a.col_stride, a.cols) <= 512 * kib) return factor_by_tiles(a);
   // The copy ends on a cache line, and so do its tiles.
   constexpr Dim line = cache_line / sizeof(T);
   const Block<T> copied = block_in(team.panels<T>() + (-a.rows & (line - 1)), a.rows, a.cols);
@@ -45,7 +45,7 @@ Dim factor_block(const ThreadTeam& team, const Block<T>& a) {
 template <class T>
 Dim cholesky(const ThreadTeam& team, const Block<T>& a) {
   const Dim n = a.rows;
-  const Dim block = even_piece(n, diagonal_order<T>(), kernels<T>().tile_rows);
+  const Dim block = even_piece(n, std::min(diagonal_order<T>(), 16 * kernels<T>().tile_rows), kernels<T>().tile_rows);
   for (Dim j = 0; j < n; j += block) {
     const Block<T> a11 = a.part(j, j, block, block);
     if (const Dim good = factor_block(team, a11); good < a11.rows) return j + good;

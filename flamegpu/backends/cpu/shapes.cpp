@@ -52,9 +52,9 @@ template <class T>
 [[gnu::noinline]] void multiply_in_pieces(const ThreadTeam& alone, const Product<T>& p) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim m = p.c.rows, n = p.c.cols, k = p.a.cols, long_run = 8 * kernel.tile_rows;
-  const bool packs = k > max_streams && n > max_streams && !is_short(p);
+  const bool packs = k > max_streams && n > max_streams && m > (k > ordered_depth ? 2 : 6) * kernel.tile_rows;
   const bool streams = (p.a.row_stride == 1 && m > long_run) || (p.b.row_stride != 1 && n > long_run);
-  const Dim depth = k <= ordered_depth ? k : even_piece(k, streams ? 2 * max_streams : ordered_depth, 8);
+  const Dim depth = k <= ordered_depth ? k : even_piece(k, streams && !packs ? 2 * max_streams : ordered_depth, 8);
   // With few columns, A passes through the cache about as quickly as C does.
   const Dim bytes = std::min(micro_panel_bytes() / (n <= 32 ? 2 : 1), ThreadTeam::micro_panel_room / 2);
   const Dim length = std::max(bytes / bytes_of<T>(1, depth), kernel.tile_rows);
@@ -88,9 +88,11 @@ void multiply_alone(const ThreadTeam& alone, const Product<T>& p) {
   if (k <= ordered_depth && bytes_of<T>(m, std::max(n, k)) <= 64 * kib) return multiply_unpacked(alone, p);
   const bool has_few_sums = p.a.row_stride != 1 ? std::min(m, n) <= 24 : 2 * m <= kernel.vector_rows;
   if (k > ordered_depth && p.b.row_stride == 1 && has_few_sums) return multiply_by_dots(alone, p);
-  const bool is_shallow = k <= (bytes_of<T>(m, n) <= 1024 * kib ? ordered_depth : ordered_depth / 2);
-  is_shallow || n <= max_streams || m <= 2 * kernel.tile_rows ? multiply_in_pieces(alone, p)
-                                                              : multiply_packed(alone, p);
+  // The packed product takes longer over each column of tiles, to keep a large C and B from stalling it.
+  const Dim c_bytes = bytes_of<T>(m, n);
+  const bool is_shallow = k <= (c_bytes <= 1024 * kib ? ordered_depth : ordered_depth / 2);
+  const bool is_thin = c_bytes <= 256 * kib || n <= max_streams || m <= 2 * kernel.tile_rows;
+  is_shallow || is_thin ? multiply_in_pieces(alone, p) : multiply_packed(alone, p);
 }
 
 #define FLAG_DECLARE(T) template void multiply_alone(const ThreadTeam&, const Product<T>&);

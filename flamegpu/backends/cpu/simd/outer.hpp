@@ -15,29 +15,32 @@ HWY_NOINLINE void add_outer_terms(const Product<T>& p, const Product<T>* second)
     rows[t] = product->b.part(k, 0, 1, p.c.cols);
     alphas[t] = product->alpha;
   }
+  constexpr bool has_two_sums = is_complex<T> && Terms > 1;
   const T beta = p.beta;
   const Band band = p.band;
   const bool reads = Adds || !equals(beta, 0);
   const Dim m = p.c.rows, n = p.c.cols, ld = parts<T> * p.c.col_stride;
+  const bool is_large = m * n * Dim{sizeof(T)} >= uncached_bytes;
   R* c = reals(p.c.data);
   for (Dim j = 0; j < n; ++j, c += ld) {
     std::array<T, Terms> factors;
     FLAG_UNROLL
     for (Dim t = 0; t < Terms; ++t) factors[t] = scaled(alphas[t], conjugate_if(rows[t].conjugated, rows[t](0, j)));
     const auto updated = [&](auto whole, Dim i, Dim count) HWY_ATTR {
+      if (is_large) __builtin_prefetch(c + ld + i, 0, 2);
       Vector<R> sum = reads ? load_lanes<whole>(c + i, 0, count) : splat(R{0}), by_imaginary{};
       if (!Adds && reads) sum = times(sum, beta);
       FLAG_UNROLL
       for (Dim t = 0; t < Terms; ++t) {
         const Vector<R> x = load_lanes<whole>(columns[t] + i, 0, count);
-        if constexpr (is_complex<T>) {
+        if constexpr (has_two_sums) {
           sum = accumulate<R>(sum, x, splat(factors[t].re));
           by_imaginary = t == 0 ? x * splat(factors[t].im) : mul_add(x, splat(factors[t].im), by_imaginary);
         } else {
-          sum = mul_add(x, splat(factors[t]), sum);
+          sum = add_times(sum, x, factors[t]);
         }
       }
-      return is_complex<T> ? add_turned(sum, by_imaginary, quarter_turn<R>()) : sum;
+      return has_two_sums ? add_turned(sum, by_imaginary, quarter_turn<R>()) : sum;
     };
     update_range<T>(c, parts<T> * band.first_row(j), parts<T> * band.end_row(j + 1, m), updated);
   }

@@ -10,8 +10,8 @@ constexpr Dim panel_cols = 8 / parts<T>;
 template <class T>
 constexpr Dim symmetric_cols = tile_reals == 8 ? panel_cols<T> : 6 / parts<T>;
 
-// A sweep of a smaller matrix gives no prefetch hints. On Zen 3 they cost a fifth while the matrix is in a cache.
-constexpr Dim large_bytes = HWY_TARGET <= HWY_AVX3 ? 0 : 12 << 20;
+// A sweep gives prefetch hints from this size on. The processors that have AVX-512 gain even in their last cache.
+constexpr Dim large_bytes = HWY_TARGET <= HWY_AVX3 ? 0 : uncached_bytes;
 
 // The halves are added first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no
 // order.
@@ -90,15 +90,17 @@ class Panel {
   HWY_INLINE void step(Dim i, Dim first, Dim last) {
     Vector<R> x = splat(R{0});
     Vector<R> sum = x;
-    Vector<R> by_imaginary = x;
+    Vector<R> second = x;  // for the imaginary parts of the factors, or else for every other column
+    constexpr bool has_two_chains = !is_complex<T> && How == Use::both && Cols > 1;
     if constexpr (How != Use::plain) x = load_lanes<Whole>(reals(x_) + i, first, last);
     if constexpr (How != Use::transposed) sum = load_lanes<Whole>(reals(y_) + i, first, last);
     FLAG_UNROLL
     for (Dim j = 0; j < Cols; ++j) {
       const Vector<R> column = load_lanes<Whole>(reals(a_ + j * ld_) + i, first, last);
       if constexpr (How != Use::transposed) {
-        sum = add(sum, column, splat(real_part(factors_[j])));
-        if constexpr (is_complex<T>) by_imaginary = add(by_imaginary, column, splat(factors_[j].im));
+        Vector<R>& chain = has_two_chains && j % 2 == 1 ? second : sum;
+        chain = add(chain, column, splat(real_part(factors_[j])));
+        if constexpr (is_complex<T>) second = add(second, column, splat(factors_[j].im));
       }
       if constexpr (How != Use::plain) {
         dots_[j][0] = add(dots_[j][0], column, x);
@@ -106,8 +108,10 @@ class Panel {
       }
     }
     if constexpr (How != Use::transposed) {
-      if constexpr (is_complex<T>) sum = add_turned(sum, by_imaginary, quarter_turn<R>());
-      Whole ? store(sum, reals(y_) + i) : store_part(sum, reals(y_) + i, first, last);
+      if constexpr (is_complex<T>) sum = add_turned(sum, second, quarter_turn<R>());
+      if constexpr (has_two_chains) sum = sum + second;
+      R* y = reals(y_) + i;
+      Whole ? store(sum, y) : first == 0 ? store_first(sum, y, last) : store_part(sum, y, first, last);
     }
   }
 

@@ -240,6 +240,13 @@ HWY_INLINE void scale_vectors(std::array<Vector<RealOf<T>>, Count>& x, T factor)
   for (std::size_t v = 0; v < Count; ++v) x[v] = times(x[v], factor);
 }
 
+// sum + factor x.
+template <class T>
+HWY_INLINE Vector<RealOf<T>> add_times(Vector<RealOf<T>> sum, Vector<RealOf<T>> x, T factor) {
+  sum = mul_add(x, splat(real_part(factor)), sum);
+  return is_complex<T> ? add_turned(sum, x, splat(imag_part(factor)) * quarter_turn<RealOf<T>>()) : sum;
+}
+
 // How many real numbers, in whole elements, an address lies past the start of an aligned vector.
 template <class T>
 HWY_INLINE Dim misalignment(const void* address) {
@@ -301,6 +308,9 @@ HWY_INLINE Vector<R> lane_sums(const Vector<R>* vectors) {
   }
   return v[0];
 }
+
+// A smaller matrix is likely to be in a cache, and prefetch hints then cost up to a fifth on Zen 3.
+constexpr Dim uncached_bytes = 12 << 20;
 
 // A tile is three vectors high. Its sums, one column of A and one number of B then fill the registers. The real and the
 // imaginary parts of B have sums of their own, so a complex tile is half as wide.
