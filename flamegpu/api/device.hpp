@@ -64,10 +64,10 @@ FLAG_API std::vector<BackendStatus> backends();
 // Adds a plug-in (see backends/backend.h). The table is copied. Throws if its name is taken or it cannot start.
 FLAG_API void register_backend(const FLAG_Backend& table, Site site = {});
 
-// OpenMP ends the program if it cannot start a thread, so a count beyond any machine's cores is refused.
+// A count beyond any machine's cores is a mistake, and could use up the threads that the system allows.
 inline constexpr int most_threads = 4096;
 
-// Host threads that one routine may use. 0 restores the default, which is OpenMP's.
+// Host threads that one routine may use. 0 restores the default, which is OpenMP's count within the CPU quota.
 FLAG_API void set_threads(int count, Site site = {});
 // The number of host threads that a routine would use now.
 FLAG_API int threads();

@@ -9,7 +9,7 @@ namespace {
 
 std::size_t bytes_of(const View& A) { return A.length() * A.width() * size_of(A.type()); }
 
-// flag::copy might wake OpenMP's threads, which would then spin beside a peer.
+// flag::copy might wake FLAG's threads, which would then spin beside a peer.
 void copy_on_this_thread(const View& from, const View& to) {
   const std::size_t element = size_of(from.type()), columns = from.width();
   copy_runs({FLAG_DEVICE_TO_DEVICE, to.data(), to.col_stride() * element, from.data(), from.col_stride() * element,

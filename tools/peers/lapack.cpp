@@ -193,7 +193,7 @@ Peer lapack_peer(int threads) {
 }
 
 // MKL's layers are loaded one by one, because libmkl_rt would put its dgemm_ in front of every library that is loaded
-// later. With the GNU threading layer, MKL shares our OpenMP threads and starts no second pool.
+// later. The GNU threading layer uses the OpenMP runtime that is loaded already.
 std::optional<Peer> mkl_peer(int threads) {
   for (const std::string suffix : {".so.3", ".so.2"}) {
     try {
