@@ -75,7 +75,7 @@ const std::vector<Signature>& signatures() {
 std::vector<Shape> random_shapes(int count) {
   constexpr double max_order = 1500, max_work = 1.5e9;
   // The standard fixes this engine's numbers, but not those of its distributions.
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs should repeat
   const auto pick = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
   const auto between = [&](double low, double high) {
     return static_cast<int>(low * std::pow(high / low, static_cast<double>(random()) / std::mt19937::max()));
@@ -258,8 +258,8 @@ std::vector<double> FortranCall::result_of(Routine* routine) {
   restore(1);
   time_batch(routine, 1);
   const auto as = [&]<class Real>(Real) {
-    const auto* first = reinterpret_cast<const Real*>(outputs_.data());
-    return std::vector<double>(first, first + original_->size() / sizeof(Real));
+    const std::span numbers(reinterpret_cast<const Real*>(outputs_.data()), original_->size() / sizeof(Real));
+    return std::vector<double>(numbers.begin(), numbers.end());
   };
   return single_ ? as(0.0F) : as(0.0);
 }

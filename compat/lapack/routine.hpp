@@ -164,7 +164,8 @@ struct VectorIn {
   void* data;
   int step;
   Dim element_bytes;
-  explicit VectorIn(Routine& r) : data(r.take<void*>()), step(r.take<int&>()), element_bytes(size_of(r.type())) {
+  explicit VectorIn(Routine& r)
+      : data(r.take<void*>()), step(r.take<int&>()), element_bytes(static_cast<Dim>(size_of(r.type()))) {
     r.check(step != 0);
   }
 

@@ -78,7 +78,7 @@ Test(lu, a_very_tall_panel_takes_the_first_largest_pivot) {
     a(first, 0) = a(first + 700, 0) = a(39000, 0) = -3;
     a(39999, 1) = 50;
     const auto [info, factors, pivots] = factor_lu(t, a);
-    require(info == 0 && pivots(0, 0) == Number(first) && pivots(1, 0) == Number(39998));
+    require(info == 0 && pivots(0, 0) == Number(static_cast<double>(first)) && pivots(1, 0) == Number(39998));
     require_factors(t, a, factors, pivots);
   });
 }

@@ -58,7 +58,7 @@ template <class T>
                                            const Product<T>* second) {
   if (shares_terms(p, threads)) return share_terms(team, threads, p);
   // With more chunks than threads, a slower thread takes fewer. A smaller chunk would spend too long on packing.
-  const Dim chunk_area = 400 * 400, max_chunks_each = 6;
+  constexpr Dim chunk_area = Dim{400} * 400, max_chunks_each = 6;
   const auto chunks =
       static_cast<int>(threads * std::clamp<Dim>(p.c.rows * p.c.cols / (threads * chunk_area), 1, max_chunks_each));
   team.split(threads, chunks, [&](const Chunk& chunk, const ThreadTeam& alone) {

@@ -54,7 +54,7 @@ class TileRows {
   }
 
  private:
-  HWY_INLINE Dim offset(Dim v) const { return v > 0 && v == Vectors - 1 ? length_ - lanes<R> : v * lanes<R>; }
+  HWY_INLINE Dim offset(Dim v) const { return v == std::max<Dim>(Vectors - 1, 1) ? length_ - lanes<R> : v * lanes<R>; }
 
   Dim length_;
 };
@@ -159,13 +159,13 @@ class TileWriter {
         TileRows<T, Vectors, false>(Masked ? vector_rows<T> : rows.count()).write(sums[j], &kept[j * height]);
       return write_within_band(tile_.beta, tile_.band, tile_.rows, tile_.cols, kept.data(), alpha_, reals(to), ld_);
     }
-    const Dim cols = Usual ? Cols : tile_.cols;
+    const Dim cols = Usual || Cols == 1 ? Cols : std::max<Dim>(tile_.cols, 1);
     R* c = reals(to);
     // All loads come first, since one that follows a masked store to a neighbouring column has to wait for it.
     if (reads_) {
       FLAG_UNROLL
       for (Dim j = 0; j < Cols; ++j) {
-        if (j > 0 && j == cols) break;
+        if (j == cols) break;
         const auto old = rows.read(c + j * ld_);
         FLAG_UNROLL
         for (Dim v = 0; v < Vectors; ++v) {
@@ -178,7 +178,7 @@ class TileWriter {
     }
     FLAG_UNROLL
     for (Dim j = 0; j < Cols; ++j, c += ld_) {
-      if (j > 0 && j == cols) break;
+      if (j == cols) break;
       rows.write(sums[j], c);
     }
   }

@@ -52,7 +52,7 @@ HWY_INLINE Run run_across(Dim left) {
   constexpr Dim width = tile_cols<T>;
   if (left <= width * 5 / 4) return {left <= width ? left : width * 3 / 4, 1};
   const Dim count = static_cast<std::size_t>(left) / width, rest = left - count * width;
-  return {width, rest > 0 && rest <= width / 4 ? count - 1 : count};
+  return {width, rest > 0 && 4 * rest <= width ? count - 1 : count};
 }
 
 template <class T>
