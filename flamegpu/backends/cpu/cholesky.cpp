@@ -45,7 +45,9 @@ Dim factor_block(const ThreadTeam& team, const Block<T>& a) {
 template <class T>
 Dim cholesky(const ThreadTeam& team, const Block<T>& a) {
   const Dim n = a.rows;
-  const Dim block = even_piece(n, std::min(diagonal_order<T>(), 16 * kernels<T>().tile_rows), kernels<T>().tile_rows);
+  // Larger blocks make the updates faster, but leave more of the work to the solves.
+  const Dim best = std::clamp(n / 5, std::min(diagonal_order<T>(), 16 * kernels<T>().tile_rows), diagonal_order<T>());
+  const Dim block = even_piece(n, best, kernels<T>().tile_rows);
   for (Dim j = 0; j < n; j += block) {
     const Block<T> a11 = a.part(j, j, block, block);
     if (const Dim good = factor_block(team, a11); good < a11.rows) return j + good;

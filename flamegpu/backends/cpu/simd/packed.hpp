@@ -9,7 +9,11 @@ HWY_INLINE void advance(Products<T, Vectors, Cols>& products, const T*& a, const
   for (Dim k = 0; k < Count; ++k, a += tile_rows<T>, ++b) products.add(rows.read(reals(a)), b, offsets);
 }
 
+// With AVX2 the loop needs every register. If GCC allocates them loop by loop, it moves and reloads some in each pass.
 template <class T, Dim Vectors, Dim Cols>
+#if HWY_TARGET == HWY_AVX2 && !defined(__clang__)
+[[gnu::optimize("ira-region=one")]]
+#endif
 HWY_NOINLINE void multiply_packed_tile(const Tile<T>& tile) {
   const std::array<Dim, Cols> offsets = column_offsets<T, Cols>(tile.cols, tile.b_ld);
   Products<T, Vectors, Cols> products;
