@@ -3,6 +3,7 @@
 #include <flamegpu/api/tuning.hpp>
 
 #include "cli/flag.hpp"
+#include "tools/tune/tuner.hpp"
 
 using namespace test;
 namespace tuning = flag::tuning;
@@ -54,6 +55,16 @@ Test(command, stores_what_it_reports) {
   cr_expect(row["gain"] == row["default_seconds"].get<double>() / row["seconds"].get<double>());
   cr_expect(choice.is_default() ? gain == 1 : gain >= 1.03 && row["residual"] < flag::residual_limit);
   session.expect_others_kept();
+}
+
+Test(command, a_disturbed_search_replaces_no_plan) {
+  const tuning::Key key("cpu", "a processor", 2, "chol", "double", "A lower");
+  const auto may_store = [&](bool disturbed, const tuning::Entry& earlier) {
+    return flag::tune::may_store({{key, 100, 200, {}, 150, 1}, {}, disturbed}, {&earlier, 1});
+  };
+  const tuning::Entry found{key, 180, 400, {"var3:48"}, 250, 1.2};
+  cr_expect(may_store(false, found) && !may_store(true, found));
+  cr_expect(may_store(true, {key, 201, 400, {"var3:48"}, 250, 1.2}) && may_store(true, {key, 100, 200, {}, 150, 1}));
 }
 
 Test(command, makes_the_usual_file_and_prints_the_gain) {

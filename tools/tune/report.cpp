@@ -59,13 +59,13 @@ std::string plans_heading_text(const Report& report) {
 }
 
 std::string latest_row_text(const Report& report) {
-  const auto& [entry, verdict] = report.rows.back();
+  const auto& [entry, verdict, disturbed] = report.rows.back();
   const auto& [key, from, to, choice, n, gain] = entry;
   const std::string form = key.form == "plain" ? "" : fmt::format("  ({})", key.form);
   const std::string type = key.type == name_of(report.type) ? "" : " in " + key.type;
-  return line(plan_columns,
-              {key.operation, std::to_string(n), fmt::format("{}-{}", from, to), milliseconds(verdict.default_seconds),
-               milliseconds(verdict.seconds), compare::ratio(gain), choice.text() + form + type});
+  return line(plan_columns, {key.operation, std::to_string(n), fmt::format("{}-{}", from, to),
+                             milliseconds(verdict.default_seconds), milliseconds(verdict.seconds), compare::ratio(gain),
+                             (disturbed ? "DISTURBED" : choice.text()) + form + type});
 }
 
 std::string summary_text(const Report& report) {
@@ -78,6 +78,12 @@ std::string summary_text(const Report& report) {
   if (report.rows.empty() && report.timings.empty()) {
     return text +
            fmt::format("Nothing was measured, and {} is as it was. Give more --seconds.\n", report.file.string());
+  }
+  if (const auto count = std::ranges::count_if(report.rows, &Row::disturbed); count > 0) {
+    text += fmt::format(
+        "Other programs took the cores in {} of {} searches, which therefore changed no plan. Tune again when they are "
+        "done.\n",
+        count, report.rows.size());
   }
   double best = 1;
   for (const Row& row : report.rows) best = std::max(best, row.entry.gain);
@@ -94,7 +100,7 @@ Json as_json(const Report& report) {
               {"budget", report.budget},        {"seconds", report.seconds},
               {"rows", Json::array()},          {"routines", Json::array()},
               {"skipped", Json::array()}};
-  for (const Row& row : report.rows) object["rows"].push_back(json_of(row));
+  for (const Row& row : report.rows) object["rows"].emplace_back(json_of(row))["disturbed"] = row.disturbed;
   for (const tuning::Timing& timing : report.timings) {
     object["routines"].push_back({{"routine", timing.routine},
                                   {"type", timing.type},

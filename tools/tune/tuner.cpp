@@ -210,12 +210,8 @@ class SizeSweep {
         search(*trial, stages_for(space_), budget.part(seconds), [&](const Choice& choice) { show(n, choice); });
     if (!verdict) return std::nullopt;
     // What wins on a busy machine may lose on an idle one.
-    if (is_disturbed(before, compare::usage_now())) {
-      run_.listener.warning(
-          fmt::format("other programs took the cores, so {} at n = {} gets the defaults; tune again when they are done",
-                      operation().name, n));
-      abide_by({verdict->default_seconds}, *verdict);
-    }
+    const bool disturbed = is_disturbed(before, compare::usage_now());
+    if (disturbed) abide_by({verdict->default_seconds}, *verdict);
     const tuning::Key key = trial->key();
     trial.reset();
     const auto make = [&](Dim size, double turns) {
@@ -223,7 +219,7 @@ class SizeSweep {
       return trials_.make(form, size, turns, budget);
     };
     const auto [from, to] = range_for(*verdict, n, make, budget);
-    return Row{{key, from, to, verdict->choice, n, verdict->default_seconds / verdict->seconds}, *verdict};
+    return Row{{key, from, to, verdict->choice, n, verdict->default_seconds / verdict->seconds}, *verdict, disturbed};
   }
 
   // The winner of the usual form, if it wins in this one too.
@@ -244,7 +240,8 @@ class SizeSweep {
 
   void store(const Row& row, std::vector<Entry> others) {
     others.push_back(row.entry);
-    tuning::add(run_.report.file, {.plans = std::move(others)});
+    if (may_store(row, tuning::read(run_.report.file).plans))
+      tuning::add(run_.report.file, {.plans = std::move(others)});
     for (const Choice& wrong : row.verdict.wrong) run_.leave_out(operation().name, row.entry.n, wrong.text());
     run_.report.rows.push_back(row);
     run_.listener.text(latest_row_text(run_.report));
@@ -297,6 +294,14 @@ void tune_plans(std::span<const Operation* const> operations, const std::vector<
 }
 
 }  // namespace
+
+bool may_store(const Row& row, std::span<const Entry> earlier) {
+  return !row.disturbed || std::ranges::none_of(earlier, [&](const Entry& old) {
+    tuning::Key key = row.entry.key;
+    key.form = old.key.form;
+    return old.key == key && !old.choice.is_default() && old.from <= row.entry.to && row.entry.from <= old.to;
+  });
+}
 
 Report time_routines(const Request& request, const compare::Listener& listener) {
   Run run{listener, {}, {file_for_results(), Device("cuda"), request.type, HUGE_VAL}};

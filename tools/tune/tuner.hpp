@@ -23,7 +23,11 @@ struct Request {
 struct Row {
   tuning::Entry entry;
   Verdict verdict;
+  bool disturbed = false;  // by other programs, so the entry is for the defaults
 };
+
+// A disturbed search says nothing against a plan that was found earlier, and so must not take its place.
+bool may_store(const Row& row, std::span<const tuning::Entry> earlier);
 
 // All that a run of the tuner found.
 struct Report {
