@@ -13,6 +13,9 @@
 namespace flag::bench {
 namespace {
 
+constexpr std::string_view prefixes = "sdcz";
+constexpr std::array prefixed_types{Type::float32, Type::float64, Type::complex64, Type::complex128};
+
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 template <class Real>
@@ -38,12 +41,18 @@ double Shape::order() const {
   return std::sqrt(sorted[0] * sorted[sorted.size() > 1 ? 1 : 0]);
 }
 
-std::string Shape::text() const { return fmt::format("{:<6} {:<4} {}", routine, letters, fmt::join(sizes, " x ")); }
-
-Type Shape::type() const {
-  constexpr std::array types{Type::float32, Type::float64, Type::complex64, Type::complex128};
-  return types.at(std::string_view("sdcz").find(routine[0]));
+std::string Shape::text() const {
+  std::string shown = letters;
+  if (!is_complex(type())) std::ranges::replace(shown, 'C', 'T');
+  return fmt::format("{:<6} {:<4} {}", routine, shown, fmt::join(sizes, " x "));
 }
+
+Shape Shape::in_type(Type other) const {
+  const char prefix = prefixes.at(std::ranges::find(prefixed_types, other) - prefixed_types.begin());
+  return {prefix + (is_complex(other) ? signature().complex_name : signature().real_name), letters, sizes};
+}
+
+Type Shape::type() const { return prefixed_types.at(prefixes.find(routine[0])); }
 
 const Signature& Shape::signature() const {
   return *std::ranges::find(signatures(), routine.substr(1),
@@ -83,8 +92,7 @@ std::vector<Shape> random_shapes(int count) {
   std::vector<Shape> shapes;
   while (std::ssize(shapes) < count) {
     const Signature& signature = signatures()[shapes.size() % signatures().size()];
-    const char type = pick(std::string_view("sdcz"));
-    Shape shape{type + (type == 's' || type == 'd' ? signature.real_name : signature.complex_name), "", {}};
+    Shape shape = Shape{"d" + signature.real_name}.in_type(pick(prefixed_types));
     for (const std::string& choices : signature.letters) shape.letters += pick(choices);
     // Half of the later sizes are near the first, and the others have nothing to do with it.
     const int first = between(4, max_order);
@@ -248,6 +256,7 @@ std::vector<double> FortranCall::best_times(std::span<Routine* const> routines, 
 
 double FortranCall::mean_time(Routine* routine, double seconds) {
   restore(1);
+  time_batch(routine, 1);
   double total = 0;
   int calls = 0;
   for (const double end = now() + seconds; calls == 0 || now() < end; ++calls) total += time_batch(routine, 1);

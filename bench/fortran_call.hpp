@@ -32,6 +32,7 @@ struct Shape {
   double order() const;
   std::string text() const;
   Type type() const;
+  Shape in_type(Type other) const;
   const Signature& signature() const;
 };
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "bench/bench.hpp"
+#include "tools/compare/disturbance.hpp"
 
 namespace flag::bench {
 
@@ -86,7 +87,13 @@ cli::Status print_tables(Arguments arguments) {
   for (const auto& [name, table] : tables) {
     // The host's tables choose their own threads.
     if (std::ranges::count(names_in(host_tables), name) == 0) set_threads(selection.threads);
+    const compare::Usage before = compare::usage_now();
     table(selection, tally);
+    // The other ranks would count as other programs.
+    if (std::ranges::count(names_in(host_tables), name) > 0 && table != ranks_table &&
+        is_disturbed(before, compare::usage_now())) {
+      print("  DISTURBED: other programs took the cores, so these figures cannot be trusted.\n");
+    }
   }
   if (skips_gpu)
     print(
@@ -112,7 +119,7 @@ cli::Action declare(cli::Options& options) {
   options.option("--rounds", "R", selection.rounds, "Rounds after the warm-up (default: 2 to 12, by their length)");
   options.flag("--every-case", selection.every_case,
                "In `cases` and `vectors`, try every side and triangle in every type; in `qgemv`, more formats");
-  options.flag("--quick", selection.quick, "One small size and one round, to see that everything runs");
+  options.flag("--quick", selection.quick, "Few sizes and one round, to see that everything runs");
   options.footer(
       "A missed target is reported, and is no failure. Exits with 1 if a residual fails.\n"
       "For your GPU beside NVIDIA's libraries: flag_bench gpu\n"

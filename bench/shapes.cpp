@@ -12,15 +12,32 @@
 namespace flag::bench {
 namespace {
 
+using Sizes = std::vector<std::vector<int>>;
+
+constexpr const char* no_such_calls = "  This table has no such calls.\n";
+
 FortranCall::Routine* own_routine(const Shape& shape) {
   // Without deep binding it shares this program's FLAG, and being local it takes no calls from the peers.
-  static const peers::Library library("libflag_lapack.so", RTLD_NOW | RTLD_LOCAL);
+  static const peers::Library library(
+      peers::file_holding(reinterpret_cast<const void*>(&version), "flamegpu").replace_filename("libflag_lapack.so"),
+      RTLD_NOW | RTLD_LOCAL);
   return library.find<FortranCall::Routine>(shape.routine + "_");
 }
 
-bool is_selected(const Shape& shape, const Selection& selection) {
-  return selection.has(shape.signature().operation) &&
-         std::ranges::count(selection.types_or({shape.type()}), shape.type()) > 0;
+// The forms' operations that are selected, in each type and at each of the sizes. A single size stands for a square.
+std::vector<Shape> selected(const std::vector<Shape>& forms, const Sizes& all_sizes, const Selection& selection) {
+  std::vector<Shape> shapes;
+  for (const Type type : selection.types_or({Type::float64})) {
+    for (Shape shape : forms) {
+      if (!selection.has(shape.signature().operation)) continue;
+      for (const std::vector<int>& sizes : all_sizes) {
+        shape.sizes = sizes;
+        shape.sizes.resize(shape.signature().sizes, sizes.front());
+        shapes.push_back(shape.in_type(type));
+      }
+    }
+  }
+  return shapes;
 }
 
 // A call's best time in FLAG, and each peer's time over that. A ratio is NaN if the peer has no right result.
@@ -105,8 +122,6 @@ int checked_order(Dim n) {
   return static_cast<int>(n);
 }
 
-using Sizes = std::vector<std::vector<int>>;
-
 struct Family {
   std::vector<Shape> forms;
   Sizes sizes;
@@ -185,19 +200,18 @@ std::vector<std::jthread> occupy_cores() {
 void small_table(const Selection& selection, Tally& tally) {
   for (const int threads : selection.threads > 0 ? std::vector{selection.threads} : std::vector{1, 2}) {
     ShapeTimer timer("Small and thin calls", threads, tally);
-    timer.print_heading();
+    int count = 0;
     for (const auto& [forms, all_sizes, target] : families(selection, threads)) {
-      for (Shape shape : forms) {
-        if (!is_selected(shape, selection)) continue;
-        for (const std::vector<int>& sizes : all_sizes) {
-          shape.sizes = sizes;
-          shape.sizes.resize(shape.signature().sizes, sizes.front());
-          const Measured measured = timer.measure(shape, selection.quick ? 0 : shape.order() > 128 ? 0.6 : 0.2);
-          const bool has_rival = shape.routine == "dpotrf" && shape.order() > tiny_order;
-          timer.print_line(shape.text(), measured.seconds, measured.ratios, target, has_rival ? "BLASFEO" : "");
-        }
+      for (const Shape& shape : selected(forms, all_sizes, selection)) {
+        if (count++ == 0) timer.print_heading();
+        const Measured measured = timer.measure(shape, selection.quick ? 0 : shape.order() > 128 ? 0.6 : 0.2);
+        const bool has_rival = shape.routine == "dpotrf" && shape.order() > tiny_order;
+        timer.print_line(shape.text(), measured.seconds, measured.ratios,
+                         shape.type() == Type::float64 ? std::optional(target) : std::nullopt,
+                         has_rival ? "BLASFEO" : "");
       }
     }
+    if (count == 0) print(no_such_calls);
   }
   if (selection.has("chol") && selection.sizes.empty()) print_cholesky_shares(selection, tally);
 }
@@ -207,9 +221,11 @@ void shapes_table(const Selection& selection, Tally& tally) {
   ShapeTimer timer("Random shapes", std::max(selection.threads, 1), tally);
   std::vector<Measured> all;
   for (const Shape& shape : random_shapes(selection.quick ? 36 : 900)) {
-    if (is_selected(shape, selection)) all.push_back(timer.measure(shape, selection.quick ? 0 : 0.015));
+    const bool has_type = std::ranges::count(selection.types_or({shape.type()}), shape.type()) > 0;
+    if (has_type && selection.has(shape.signature().operation))
+      all.push_back(timer.measure(shape, selection.quick ? 0 : 0.015));
   }
-  if (all.empty()) return print("  The sweep has no such calls.\n");
+  if (all.empty()) return print(no_such_calls);
 
   // The worst of many short timings are partly those that were disturbed, so they are timed again for longer.
   const auto first_ratio = [](const Measured& each) {
@@ -232,7 +248,7 @@ void shapes_table(const Selection& selection, Tally& tally) {
   timer.print_heading();
   timer.print_line(fmt::format("geometric mean of {} calls", all.size()), compare::not_measured, means, mean_target);
   print(
-      fmt::format("The worst above order {}, of which {} are under their target:\n", tiny_order,
+      fmt::format("The worst calls above order {} (under their target: {})\n", tiny_order,
                   std::ranges::count_if(all, [&](const Measured& each) { return first_ratio(each) < worst_target; })));
   for (const Measured& each : std::span(all).first(std::min(shown, all.size()))) {
     if (first_ratio(each) < HUGE_VAL) timer.print_line(each.shape.text(), each.seconds, each.ratios, worst_target);
@@ -245,23 +261,24 @@ void busy_table(const Selection& selection, Tally& tally) {
   print("\nA busy machine: mean times in microseconds, while another thread spins on each core\n\n");
   const std::vector<Column> columns =
       joined<Column>({{"call", 32, true}, {threads_text(1), 9}, {threads_text(several), 9}}, verdict_columns);
+  Sizes sizes;
+  for (const Dim n : selection.sizes_or({150, 500, 1000})) sizes.push_back({checked_order(n)});
+  const std::vector<Shape> shapes = selected(
+      {{"dgemm", "NN"}, {"dtrsm", "LLNN"}, {"dgemv", "N"}, {"dpotrf", "L"}, {"dgetrf"}, {"dgeqrf"}}, sizes, selection);
+  if (several == 1) return print("  This table needs two or more threads.\n");
+  if (shapes.empty()) return print(no_such_calls);
   print(heading_line(columns));
   const std::vector<std::jthread> spinners = occupy_cores();
-  for (Shape shape :
-       {Shape{"dgemm", "NN"}, {"dtrsm", "LLNN"}, {"dgemv", "N"}, {"dpotrf", "L"}, {"dgetrf"}, {"dgeqrf"}}) {
-    if (!is_selected(shape, selection)) continue;
-    for (const Dim n : selection.sizes_or({150, 500, 1000})) {
-      shape.sizes.assign(shape.signature().sizes, checked_order(n));
-      FortranCall call(shape);
-      const int rounds = selection.rounds_or(3);
-      std::array<double, 2> means{};
-      for (int turn = 0; turn < 2 * rounds; ++turn) {
-        set_threads(turn % 2 == 0 ? 1 : several);
-        means.at(turn % 2) += call.mean_time(own_routine(shape), selection.quick ? 0 : 0.4) / rounds;
-      }
-      print(line(columns, joined({shape.text(), figure(1e6 * means[0]), figure(1e6 * means[1])},
-                                 tally.judge(means[0] / means[1], busy_target))));
+  for (const Shape& shape : shapes) {
+    FortranCall call(shape);
+    const int rounds = selection.rounds_or(3);
+    std::array<double, 2> means{};
+    for (int turn = 0; turn < 2 * rounds; ++turn) {
+      set_threads(turn % 2 == 0 ? 1 : several);
+      means.at(turn % 2) += call.mean_time(own_routine(shape), selection.quick ? 0.02 : 0.4) / rounds;
     }
+    print(line(columns, joined({shape.text(), figure(1e6 * means[0]), figure(1e6 * means[1])},
+                               tally.judge(means[0] / means[1], busy_target))));
   }
 }
 

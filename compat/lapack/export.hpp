@@ -32,9 +32,16 @@ void call(void (*)(const Routine&, Parameters...), const char* symbol, Type type
 #define FLAG_PARAMETER(name) void* name  // NOLINT(bugprone-macro-parentheses): it is a declaration
 #define FLAG_ARGUMENT(name) name
 
-// With everything inlined, a small call's arguments stay in registers on their way to the back end.
+// With everything inlined, a small call's arguments stay in registers on their way to the back end. With a sanitizer's
+// checks in every copy, that would take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define FLAG_FLATTEN
+#else
+#define FLAG_FLATTEN [[gnu::flatten]]
+#endif
+
 #define FLAG_EXPORT(symbol, type, count, function)                                                          \
-  extern "C" [[gnu::flatten]] FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                  \
+  extern "C" FLAG_FLATTEN FLAG_API void symbol##_(FLAG_EACH_##count(FLAG_PARAMETER)) {                      \
     flag::fortran::call<function>(function, #symbol, flag::Type::type, {FLAG_EACH_##count(FLAG_ARGUMENT)}); \
   }
 #define FLAG_EXPORT_REAL(name, count, function) \

@@ -114,6 +114,9 @@ Test(bench, sets_small_calls_and_random_shapes_against_the_peers) {
   cr_expect(
       picked.status == 0 && lines_starting(picked.out, "dpotrf") == 2 && contains(picked.out, " of 2 targets met"),
       "%s", picked.out.c_str());
+  const Outcome other = bench({"small", "busy", "--quick", "--op", "lu", "--type", "z", "--n", "9", "--threads", "1"});
+  cr_expect(lines_starting(other.out, "zgetrf") == 1 && contains(other.out, "two or more threads"), "%s",
+            other.out.c_str());
   cr_expect_eq(bench({"busy", "--n", "100000"}).status, 2);
 }
 
