@@ -51,6 +51,19 @@ Test(matrix_vector, is_exact_for_long_and_thin_matrices) {
   });
 }
 
+// One vector register then holds several columns.
+Test(matrix_vector, is_exact_for_short_columns_with_no_gaps) {
+  Trials().on({flag::Device("cpu")}).rounds(3).run([](Trial& t) {
+    const Dim m = t.each<Dim>("m", {2, 3, 4, 5, 8, 9}), n = t.between("n", 129, 300);
+    const Dense a = integers(t, m, n), x = integers(t, n, 1), y = integers(t, m, 1);
+    std::vector<std::byte> elements(m * n * flag::size_of(t.type));
+    const flag::Matrix A = flag::Matrix::attach(t.type, m, n, elements.data(), 1, m, t.device), Y = to_device(t, y);
+    flag::copy(to_device(t, a), A);
+    flag::gemv(1, A, to_device(t, x), 1, Y);
+    require_equal(to_host(Y), a * x + y);
+  });
+}
+
 Test(matrix_vector, reads_only_its_view_at_every_offset_in_a_line) {
   Trials().run([](Trial& t) {
     const Routine routine = each_routine(t);

@@ -46,7 +46,8 @@ template <class T>
 Dim cholesky(const ThreadTeam& team, const Block<T>& a) {
   const Dim n = a.rows;
   // Larger blocks make the updates faster, but leave more of the work to the solves.
-  const Dim best = std::clamp(n / 5, std::min(diagonal_order<T>(), 16 * kernels<T>().tile_rows), diagonal_order<T>());
+  const Dim whole = std::min(diagonal_order<T>(), 16 * kernels<T>().tile_rows);
+  const Dim best = n <= whole ? n : std::clamp(n / 5, std::min<Dim>(whole, 192), diagonal_order<T>());
   const Dim block = even_piece(n, best, kernels<T>().tile_rows);
   for (Dim j = 0; j < n; j += block) {
     const Block<T> a11 = a.part(j, j, block, block);

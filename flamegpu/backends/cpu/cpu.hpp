@@ -13,7 +13,8 @@ namespace flag::cpu {
 extern const FLAG_Runtime runtime;
 
 struct Queue : FLAG_Queue {
-  std::unique_ptr<void, void (*)(void*)> room{nullptr, std::free};
+  std::unique_ptr<void, void (*)(void*)> allocation{nullptr, std::free};
+  std::byte* room = nullptr;
   std::size_t room_bytes = 0;
 
   void grow(std::size_t bytes);
@@ -23,7 +24,7 @@ struct Queue : FLAG_Queue {
 inline std::byte* workspace(FLAG_Queue* queue, std::size_t bytes) {
   Queue& own = *static_cast<Queue*>(queue);
   if (bytes > own.room_bytes) own.grow(bytes);
-  return static_cast<std::byte*>(own.room.get());
+  return own.room;
 }
 
 FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);

@@ -26,6 +26,7 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/pack.hpp>
 #include <flamegpu/backends/cpu/simd/tile.hpp>
 #include <flamegpu/backends/cpu/simd/unpacked.hpp>
+#include <flamegpu/backends/cpu/simd/short_columns.hpp>
 #include <flamegpu/backends/cpu/simd/packed.hpp>
 #include <flamegpu/backends/cpu/simd/outer.hpp>
 #include <flamegpu/backends/cpu/simd/dots.hpp>
@@ -42,6 +43,7 @@ Kernels<T> kernels_for() {
           .tile_cols = tile_cols<T>,
           .depth = tile_reals == 8 ? 320 : 256,
           .small_order = small_order<T>,
+          .crossovers = tile_reals == 8 ? Crossovers{32, 64, 128 << 10, 32} : Crossovers{8, 128, 256 << 10, 16},
           .pack = pack<T>,
           .copy = copy<T>,
           .copy_lower = copy_lower<T>,

@@ -94,7 +94,7 @@ struct Tile {
   Band band = {};
   // A run of tiles lies wholly within the band. The steps lead from one of them to the next.
   Dim count = 1, a_next = 0, b_next = 0, c_next = 0;
-  bool prefetches = false;  // whether each tile of a run should fetch the one on its right
+  Dim c_ahead = 0;  // unless this is 0, each tile of a run fetches the part of C that lies so far on
   std::span<const Upcoming> upcoming = {};
 };
 
@@ -125,11 +125,20 @@ struct TrianglePart {
   Dim first, last;
 };
 
+// Where one way of computing a product overtakes another.
+struct Crossovers {
+  Dim narrow;       // a tall A is read in place if neither it nor C has more columns
+  Dim shallow;      // with more terms, a product gains from the packed kernel even if C is in the second-level cache
+  Dim small_bytes;  // a C of this size never gains from it
+  Dim dot_vectors;  // longer rows of A are multiplied with a vector by a sweep
+};
+
 template <class T>
 struct Kernels {
   Dim vector_rows, tile_rows, tile_cols;
   Dim depth;        // the best number of columns for a micro-panel
   Dim small_order;  // the largest triangle for `invert` and `square`
+  Crossovers crossovers;
 
   // Packs A as micro-panels, one after another. Nothing is conjugated.
   void (*pack)(const Block<const T>& a, T* micro_panels);

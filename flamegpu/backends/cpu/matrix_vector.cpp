@@ -83,7 +83,8 @@ void multiply_vector(const ThreadTeam& alone, const Product<T>& whole) {
   const Dim m = whole.a.rows, n = whole.a.cols;
   const bool by_columns = m > 1 ? whole.a.row_stride == 1 : whole.a.col_stride != 1;
   // The sweeps need long runs of elements to repay their start.
-  const bool in_registers = by_columns ? m <= 2 * kernel.tile_rows : n <= 16 * kernel.vector_rows;
+  const bool in_registers =
+      by_columns ? m <= 2 * kernel.tile_rows : n <= kernel.crossovers.dot_vectors * kernel.vector_rows;
   const auto multiply = in_registers ? (by_columns ? kernel.multiply_column : kernel.multiply_by_dots)
                                      : (by_columns ? kernel.sweep_columns : kernel.sweep_rows);
   const bool suits_sweep = whole.b.row_stride == 1 && !whole.b.conjugated &&

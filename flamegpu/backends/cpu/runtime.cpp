@@ -57,12 +57,16 @@ FLAG_Error queue_create(int /*device*/, int /*priority*/, FLAG_Queue** queue) {
 }  // namespace
 
 void Queue::grow(std::size_t bytes) {
-  room.reset();
+  allocation.reset();
   // Doubling, so that a run of growing problems allocates a few times only.
   const std::size_t wanted = std::bit_ceil(bytes);
+  // A masked vector may begin before the room. If that is in another page, Intel's processors take hundreds of cycles.
+  constexpr std::size_t margin = 64;
   void* memory = nullptr;
-  room_bytes = allocate(this, wanted, &memory) == FLAG_SUCCESS ? wanted : 0;
-  room.reset(memory);
+  const bool granted = allocate(this, margin + wanted, &memory) == FLAG_SUCCESS;
+  allocation.reset(memory);
+  room = granted ? static_cast<std::byte*>(memory) + margin : nullptr;
+  room_bytes = granted ? wanted : 0;
 }
 
 constinit const FLAG_Runtime runtime = [] {

@@ -17,7 +17,8 @@ Block<const T> turned_over(const ThreadTeam& alone, const Block<const T>& a, boo
 template <class T>
 [[gnu::noinline]] void multiply_by_dots(const ThreadTeam& alone, const Product<T>& whole) {
   const Kernels<T>& kernel = kernels<T>();
-  const Dim depth = even_piece(whole.a.cols, 64 * kernel.vector_rows, kernel.vector_rows);
+  const bool reads_once = whole.a.col_stride == 1 && std::max(whole.c.rows, whole.c.cols) <= 3;
+  const Dim depth = even_piece(whole.a.cols, (reads_once ? 512 : 64) * kernel.vector_rows, kernel.vector_rows);
   for (Dim k = 0; k < whole.a.cols; k += depth) {
     Product<T> p = whole.terms(k, depth);
     if (p.a.col_stride != 1) p.a = turned_over(alone, p.a, true);
@@ -34,7 +35,8 @@ bool is_short(const Product<T>& p) {
 template <class T>
 void multiply_in_place(const Product<T>& p, bool prefetches) {
   const Kernels<T>& kernel = kernels<T>();
-  const bool goes_across = is_short(p) && p.c.cols > kernel.tile_cols && p.band.covers(p.c.rows, p.c.cols);
+  const bool goes_across =
+      is_short(p) && (p.c.cols > kernel.tile_cols || p.c.rows <= kernel.tile_rows) && p.band.covers(p.c.rows, p.c.cols);
   goes_across ? kernel.multiply_across(p) : kernel.multiply_down(p, nullptr, prefetches);
 }
 
@@ -52,7 +54,8 @@ template <class T>
 [[gnu::noinline]] void multiply_in_pieces(const ThreadTeam& alone, const Product<T>& p) {
   const Kernels<T>& kernel = kernels<T>();
   const Dim m = p.c.rows, n = p.c.cols, k = p.a.cols, long_run = 8 * kernel.tile_rows;
-  const bool packs = k > max_streams && n > max_streams && m > (k > ordered_depth ? 2 : 6) * kernel.tile_rows;
+  const bool packs = std::min(k, n) > max_streams && std::max(k, n) > kernel.crossovers.narrow &&
+                     m > (k > ordered_depth ? 2 : 6) * kernel.tile_rows;
   const bool streams = (p.a.row_stride == 1 && m > long_run) || (p.b.row_stride != 1 && n > long_run);
   const Dim depth = k <= ordered_depth ? k : even_piece(k, streams && !packs ? 2 * max_streams : ordered_depth, 8);
   // With few columns, A passes through the cache about as quickly as C does.
@@ -90,8 +93,8 @@ void multiply_alone(const ThreadTeam& alone, const Product<T>& p) {
   if (k > ordered_depth && p.b.row_stride == 1 && has_few_sums) return multiply_by_dots(alone, p);
   // The packed product takes longer over each column of tiles, to keep a large C and B from stalling it.
   const Dim c_bytes = bytes_of<T>(m, n);
-  const bool is_shallow = k <= (c_bytes <= 1024 * kib ? ordered_depth : ordered_depth / 2);
-  const bool is_thin = c_bytes <= 256 * kib || n <= max_streams || m <= 2 * kernel.tile_rows;
+  const bool is_shallow = k <= (c_bytes <= 1024 * kib ? kernel.crossovers.shallow : ordered_depth / 2);
+  const bool is_thin = c_bytes <= kernel.crossovers.small_bytes || n <= max_streams || m <= 2 * kernel.tile_rows;
   is_shallow || is_thin ? multiply_in_pieces(alone, p) : multiply_packed(alone, p);
 }
 

@@ -9,7 +9,8 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define FLAG_UNROLL
 #else
-#define FLAG_UNROLL _Pragma("GCC unroll 16")
+// A loop over all the sums of a tile has 24 passes. Unless it is unrolled whole, they have to lie in memory.
+#define FLAG_UNROLL _Pragma("GCC unroll 24")
 #endif
 
 #include <flamegpu/platform/environment.hpp>

@@ -14,7 +14,7 @@ HWY_INLINE void add_to_dots(Dots<T, Rows, Cols>& dots, const RealOf<T>* a, const
   using R = RealOf<T>;
   std::array<Vector<R>, Cols> columns;
   FLAG_UNROLL
-  for (Dim j = 0; j < Cols; ++j) columns[j] = load_lanes<Whole>(b + j * b_ld, 0, count);
+  for (Dim j = 0; j < Cols; ++j) columns[j] = in_register(load_lanes<Whole>(b + j * b_ld, 0, count));
   FLAG_UNROLL
   for (Dim i = 0; i < Rows; ++i) {
     Vector<R> row = load_lanes<Whole>(a + a_offsets[i], 0, count);
@@ -139,5 +139,6 @@ void multiply_by_dots(const Product<T>& p) {
     i += rows;
   }
   for (; m - i > half; i += dot_rows<T>) multiply_dot_rows<T, dot_rows<T>>(p, i, std::min(i + dot_rows<T>, m));
-  if (i < m) multiply_dot_rows<T, half>(p, i, m);
+  constexpr Dim least = std::min<Dim>(half, 2);
+  if (i < m) m - i > least ? multiply_dot_rows<T, half>(p, i, m) : multiply_dot_rows<T, least>(p, i, m);
 }

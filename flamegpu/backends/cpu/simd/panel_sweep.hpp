@@ -193,7 +193,7 @@ void sweep_triangle(const Block<const T>& a, TrianglePart part, const T* x, T* y
     sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, make<T>(1), x, y);
     add_diagonal<T, Cols>(&a(j, j), lower ? 1 : ld, lower ? ld : 1, hermitian && !lower, hermitian, x + j, y + j);
   }
-  if constexpr (Cols > 1) sweep_triangle<T, 1>(a, {lower, hermitian, j, last}, x, y);
+  if constexpr (Cols > 1) sweep_triangle<T, Cols == 8 ? 4 : 1>(a, {lower, hermitian, j, last}, x, y);
 }
 
 // Reads in as many streams as a panel has columns, since a single stream leaves the memory idle.

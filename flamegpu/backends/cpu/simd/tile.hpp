@@ -28,6 +28,17 @@ HWY_INLINE Vector<R> accumulate(Vector<R> sum, Vector<R> a, Vector<R> b) {
 #endif
 }
 
+// GCC may otherwise load a vector again for its second use.
+template <class V>
+HWY_INLINE V in_register(V v) {
+#if HWY_TARGET <= HWY_AVX2
+  auto raw = v.raw;
+  asm("" : "+v"(raw));
+  v.raw = raw;
+#endif
+  return v;
+}
+
 // The rows of a tile, in any of its columns. If they do not fill the vectors, the last vector overlaps the one before
 // it, and computes some rows again. That costs less than a mask, which only a single vector needs.
 template <class T, Dim Vectors, bool Masked = Vectors == 1>
@@ -63,8 +74,9 @@ class TileRows {
 template <class T, Dim Cols>
 HWY_INLINE std::array<Dim, Cols> column_offsets(Dim cols, Dim ld) {
   std::array<Dim, Cols> offsets;
+  offsets[0] = 0;
   FLAG_UNROLL
-  for (Dim j = 0; j < Cols; ++j) offsets[j] = parts<T> * std::min(j, cols - 1) * ld;
+  for (Dim j = 1; j < Cols; ++j) offsets[j] = offsets[j - 1] + (j < cols ? parts<T> * ld : 0);
   return offsets;
 }
 
@@ -111,6 +123,8 @@ HWY_INLINE void add_unpacked(Products<T, Vectors, Cols>& products, const Tile<T>
   const Dim a_ld = tile.a_ld, b_step = tile.b_step;
 #pragma GCC unroll 1
   for (; count > 0; --count, a += a_ld, b += b_step) {
+    // GCC would otherwise work out a second address from this one in each pass.
+    asm("" : "+r"(b));
     products.add(rows.read(reals(a)), b, offsets);
   }
 }
@@ -135,8 +149,9 @@ class TileWriter {
   }
 
   // Nearly all tiles are of this kind, and writing them takes fewer decisions.
-  HWY_INLINE bool is_usual() const {
-    return whole_ && (!scales_ || !reads_) && imag_part(tile_.alpha) == 0 && tile_.cols == tile_cols<T>;
+  HWY_INLINE static bool is_usual(const Tile<T>& tile) {
+    return (equals(tile.beta, 1) || equals(tile.beta, 0)) && imag_part(tile.alpha) == 0 &&
+           tile.band.covers(tile.rows, tile.cols);
   }
 
   template <bool Usual = false, Dim Vectors, Dim Cols, bool Masked>
@@ -161,7 +176,7 @@ class TileWriter {
     }
     const Dim cols = Usual || Cols == 1 ? Cols : std::max<Dim>(tile_.cols, 1);
     R* c = reals(to);
-    // All loads come first, since one that follows a masked store to a neighbouring column has to wait for it.
+    // All loads come first, since one that overlaps a store to a neighbouring column has to wait for it.
     if (reads_) {
       FLAG_UNROLL
       for (Dim j = 0; j < Cols; ++j) {
@@ -184,7 +199,7 @@ class TileWriter {
   }
 
  private:
-  static constexpr Dim height = tile_vectors * lanes<R>;
+  static constexpr Dim height = tall_vectors * lanes<R>;
 
   HWY_NOINLINE static void write_within_band(T beta, Band band, Dim rows, Dim cols, const R* sums, Vector<R> alpha,
                                              R* c, Dim ld) {

@@ -138,9 +138,17 @@ HWY_INLINE void store_part(Vector<R> v, R* to, Dim first, Dim last) {
 
 template <class R>
 HWY_INLINE auto mask_of(Dim first, Dim last) {
-  const hn::ScalableTag<R> tag;
-  return hn::AndNot(hn::FirstN(tag, std::clamp<Dim>(first, 0, lanes<R>)),
-                    hn::FirstN(tag, std::clamp<Dim>(last, 0, lanes<R>)));
+  using Tag = hn::ScalableTag<R>;
+  first = std::clamp<Dim>(first, 0, lanes<R>);
+  last = std::clamp<Dim>(last, 0, lanes<R>);
+#if HWY_TARGET == HWY_AVX2
+  return hn::AndNot(hn::FirstN(Tag(), first), hn::FirstN(Tag(), last));
+#else
+  // In a general register, this takes fewer instructions and no branch.
+  hn::Mask<Tag> mask;
+  mask.raw = (~0U << first) & ~(~0U << last);
+  return mask;
+#endif
 }
 template <class R>
 HWY_INLINE Vector<R> load_part(const R* from, Dim first, Dim last) {
@@ -163,7 +171,7 @@ HWY_INLINE void store_part(Vector<R> v, R* to, Dim first, Dim last) {
 
 #endif
 
-#if HWY_TARGET == HWY_AVX2 && !HWY_IS_ASAN
+#if HWY_TARGET <= HWY_AVX2 && !HWY_IS_ASAN
 
 template <class V, class R>
 HWY_INLINE void store_pieces(V v, R* to, Dim count) {
@@ -181,7 +189,8 @@ HWY_INLINE void store_pieces(V v, R* to, Dim count) {
   }
 }
 
-// Stores the first lanes. On AMD's processors a masked store takes many times as long as these branches.
+// Stores the first lanes. A masked store is slow on AMD's processors, and on Intel's it holds up a load of the numbers
+// beside them.
 template <class R>
 HWY_INLINE void store_first(Vector<R> v, R* to, Dim count) {
   count == lanes<R> ? store(v, to) : store_pieces(v, to, count);
@@ -323,3 +332,8 @@ template <class T>
 constexpr Dim tile_rows = tile_vectors * vector_rows<T>;
 template <class T>
 constexpr Dim tile_cols = tile_reals / parts<T>;
+
+// With 32 registers, the same sums also make a tall tile, which loads less for each product.
+constexpr Dim tall_vectors = tile_reals == 8 ? 4 : tile_vectors;
+template <class T>
+constexpr Dim tall_cols = tile_cols<T> * tile_vectors / tall_vectors;
