@@ -32,6 +32,8 @@ WATCHED int pthread_mutex_lock(pthread_mutex_t* mutex) {
   return NEXT(pthread_mutex_lock)(mutex);
 }
 
+/* Which of these the C++ library calls depends on its version. */
+WATCHED FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
 WATCHED FILE* fopen64(const char* path, const char* mode) {
   return NEXT(fopen64)(strstr(path, "cgroup") ? path + 1 : path, mode);
 }
