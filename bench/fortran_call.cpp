@@ -1,10 +1,11 @@
 #include "bench/fortran_call.hpp"
 
+#include <flamegpu/device/timer.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -15,8 +16,6 @@ namespace {
 
 constexpr std::string_view prefixes = "sdcz";
 constexpr std::array prefixed_types{Type::float32, Type::float64, Type::complex64, Type::complex128};
-
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 template <class Real>
 void draw(std::span<std::byte> bytes, std::size_t seed, int rows, int parts, bool triangle) {
@@ -226,12 +225,12 @@ double FortranCall::time_batch(Routine* routine, int calls) {
   if (!accumulates_) restore(calls);
   const std::size_t step = accumulates_ ? 0 : original_->size();
   P* a = arguments_.data();
-  const double start = now();
+  const double start = core::seconds_now();
   for (int i = 0; i < calls; ++i) {
     a[output_argument_] = &outputs_[i * step];
     run(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14]);
   }
-  return (now() - start) / calls;
+  return (core::seconds_now() - start) / calls;
 }
 
 std::vector<double> FortranCall::best_times(std::span<Routine* const> routines, double seconds) {
@@ -242,13 +241,13 @@ std::vector<double> FortranCall::best_times(std::span<Routine* const> routines, 
   const int calls = static_cast<int>(std::clamp<std::size_t>(16384 / original_->size(), 1, 64));
   std::vector<double> best(routines.size(), HUGE_VAL);
   restore(1);
-  const double end = now() + seconds;
-  for (int round = 0; round < min_rounds || now() < end; ++round) {
+  const double end = core::seconds_now() + seconds;
+  for (int round = 0; round < min_rounds || core::seconds_now() < end; ++round) {
     for (std::size_t i = 0; i < routines.size(); ++i) {
-      const double end_of_turn = now() + turn;
+      const double end_of_turn = core::seconds_now() + turn;
       do {
         best[i] = std::min(best[i], time_batch(routines[i], best[i] < 1e-5 ? calls : 1));
-      } while (now() < end_of_turn);
+      } while (core::seconds_now() < end_of_turn);
     }
   }
   return best;
@@ -259,7 +258,8 @@ double FortranCall::mean_time(Routine* routine, double seconds) {
   time_batch(routine, 1);
   double total = 0;
   int calls = 0;
-  for (const double end = now() + seconds; calls == 0 || now() < end; ++calls) total += time_batch(routine, 1);
+  for (const double end = core::seconds_now() + seconds; calls == 0 || core::seconds_now() < end; ++calls)
+    total += time_batch(routine, 1);
   return total / calls;
 }
 

@@ -14,6 +14,8 @@ using elementwise::ceil_div;
 using elementwise::is_complex;
 using elementwise::RealOf;
 
+constexpr Dim cache_line = 64;
+
 constexpr Dim round_up(Dim count, Dim unit) { return ceil_div(count, unit) * unit; }
 
 // The size of equal pieces that cover `count`. It is a multiple of `unit`, and near `best`.

@@ -13,7 +13,6 @@
 
 namespace flag::cpu {
 
-constexpr Dim cache_line = 64;
 constexpr Dim max_lu_columns = 8;
 constexpr Dim max_outer_terms = 4;
 

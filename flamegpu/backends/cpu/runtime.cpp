@@ -35,7 +35,7 @@ FLAG_Error allocate(FLAG_Queue* /*queue*/, std::size_t bytes, void** memory) {
   // Linux grants memory that it does not have, and kills the process when that is touched.
   if (bytes >= worth_asking && bytes > available_bytes()) return FLAG_ERROR_MEMORY;
   const bool large = bytes >= huge_page;
-  if (posix_memalign(memory, large ? huge_page : 64, bytes) != 0) return FLAG_ERROR_MEMORY;
+  if (posix_memalign(memory, large ? huge_page : cache_line, bytes) != 0) return FLAG_ERROR_MEMORY;
   // Without huge pages, a row of a large matrix would touch a different page for each element.
   if (large) madvise(*memory, bytes, MADV_HUGEPAGE);
   return FLAG_SUCCESS;
@@ -61,7 +61,7 @@ void Queue::grow(std::size_t bytes) {
   // Doubling, so that a run of growing problems allocates a few times only.
   const std::size_t wanted = std::bit_ceil(bytes);
   // A masked vector may begin before the room. If that is in another page, Intel's processors take hundreds of cycles.
-  constexpr std::size_t margin = 64;
+  constexpr std::size_t margin = cache_line;
   void* memory = nullptr;
   const bool granted = allocate(this, margin + wanted, &memory) == FLAG_SUCCESS;
   allocation.reset(memory);
