@@ -65,6 +65,7 @@ Test(command, a_disturbed_search_replaces_no_plan) {
   const tuning::Entry found{key, 180, 400, {"var3:48"}, 250, 1.2};
   cr_expect(may_store(false, found) && !may_store(true, found));
   cr_expect(may_store(true, {key, 201, 400, {"var3:48"}, 250, 1.2}) && may_store(true, {key, 100, 200, {}, 150, 1}));
+  cr_expect(may_store(true, {key, 50, 100, {"var3:48"}, 70, 1.2}), "the plan of the size before is only a neighbour");
 }
 
 Test(command, makes_the_usual_file_and_prints_the_gain) {

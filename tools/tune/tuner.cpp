@@ -299,7 +299,8 @@ bool may_store(const Row& row, std::span<const Entry> earlier) {
   return !row.disturbed || std::ranges::none_of(earlier, [&](const Entry& old) {
     tuning::Key key = row.entry.key;
     key.form = old.key.form;
-    return old.key == key && !old.choice.is_default() && old.from <= row.entry.to && row.entry.from <= old.to;
+    // The ranges of neighbouring sizes share an end.
+    return old.key == key && !old.choice.is_default() && old.from < row.entry.to && row.entry.from < old.to;
   });
 }
 
