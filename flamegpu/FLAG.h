@@ -21,16 +21,21 @@ extern "C" {
 typedef FLAG_Obj FLAG_In;
 typedef FLAG_Obj FLAG_Out;
 
+#include <flamegpu/api/c/batch.h>
 #include <flamegpu/api/c/blas.h>
 #include <flamegpu/api/c/blocks.h>
 #include <flamegpu/api/c/devices.h>
 #include <flamegpu/api/c/elementwise.h>
 #include <flamegpu/api/c/factorizations.h>
+#include <flamegpu/api/c/gram_schmidt.h>
 #include <flamegpu/api/c/objects.h>
 #include <flamegpu/api/c/partition.h>
+#include <flamegpu/api/c/pivoting.h>
 #include <flamegpu/api/c/plans.h>
 #include <flamegpu/api/c/quantized.h>
+#include <flamegpu/api/c/rank_revealing.h>
 #include <flamegpu/api/c/solve.h>
+#include <flamegpu/api/c/two_sided.h>
 
 /* ---- Starting and stopping ---- */
 

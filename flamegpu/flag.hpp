@@ -7,14 +7,18 @@
 #pragma once
 
 #include <flamegpu/api/annotation.hpp>
+#include <flamegpu/api/batch.hpp>
 #include <flamegpu/api/blocks.hpp>
 #include <flamegpu/api/call.hpp>
 #include <flamegpu/api/device.hpp>
 #include <flamegpu/api/factorizations.hpp>
+#include <flamegpu/api/gram_schmidt.hpp>
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/operation.hpp>
+#include <flamegpu/api/pivoting.hpp>
 #include <flamegpu/api/plan.hpp>
 #include <flamegpu/api/quantized.hpp>
+#include <flamegpu/api/rank_revealing.hpp>
 #include <flamegpu/api/refinement.hpp>
 #include <flamegpu/api/replay.hpp>
 #include <flamegpu/api/routines.hpp>
@@ -22,5 +26,6 @@
 #include <flamegpu/api/solve.hpp>
 #include <flamegpu/api/spread.hpp>
 #include <flamegpu/api/sweep.hpp>
+#include <flamegpu/api/two_sided.hpp>
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/api/view.hpp>

@@ -5,11 +5,24 @@
 #include <flamegpu/api/sweep.hpp>
 
 #include <array>
+#include <functional>
 #include <variant>
 
 namespace flag {
 
 struct Operation;
+
+namespace core {
+
+// A function that an operation supplies. It may capture state, and it may be given as an overloaded name.
+template <class Signature>
+struct Hook : std::function<Signature> {
+  using std::function<Signature>::function;
+  Hook() = default;
+  Hook(Signature* plain) : std::function<Signature>(plain) {}
+};
+
+}  // namespace core
 
 // The limits of one call.
 inline constexpr int max_operands = 8;

@@ -6,6 +6,7 @@
 #include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/api/leaves.hpp>
 #include <flamegpu/api/matrix.hpp>
+#include <flamegpu/api/peer.hpp>
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
@@ -16,24 +17,12 @@
 
 namespace flag {
 
-namespace core {
-
-// A function that an operation supplies. It may capture state, and it may be given as an overloaded name.
-template <class Signature>
-struct Hook : std::function<Signature> {
-  using std::function<Signature>::function;
-  Hook() = default;
-  Hook(Signature* plain) : std::function<Signature>(plain) {}
-};
-
-}  // namespace core
-
 // What a call does with an operand: reads it, overwrites it without reading, or both reads and writes it.
 enum class Access { read, write, update };
 
 // Which element types a parameter takes: the call's floating-point one, the same or int, its real counterpart, int,
-// or any at all. `stored` is `any` with the 16-bit types too.
-enum class Elements { floating, any, real, pivots, unrelated, stored };
+// or any at all. `stored` is `any` with the 16-bit types too, and `real_valued` is the call's type or its real one.
+enum class Elements { floating, any, real, pivots, unrelated, stored, real_valued };
 
 // An operand: its one-letter name and the letters of its two dimensions, where '1' is a dimension of size one.
 struct Parameter {
@@ -225,12 +214,7 @@ struct Operation {
     AttributeValue default_value;
   };
 
-  // What it is compared with.
-  struct Peer {
-    std::string routine{};  // of the BLAS or LAPACK, without the type's letter, such as "potrf"
-    // Converts the outputs from the form in which that routine leaves them, such as LAPACK's pivots, to FLAG's.
-    core::Hook<void(const Call& call)> convert{};
-  };
+  using Peer = flag::Peer;
 
   std::string name;
   std::string summary{};
@@ -293,6 +277,14 @@ struct Operation {
   // For an operation whose test operands are not random matrices of one type. Throws if an option has a bad value.
   core::Hook<TestCase(const TestCase::Request& request)> test_case{};
   std::vector<TestCase::Option> test_options{};
+
+  // Relations that its dimensions must keep, such as "m >= n". Other calls are refused, and the tools make none.
+  std::vector<std::string> constraints{};
+  // The types that it takes, if not all four.
+  std::vector<Type> types{};
+  // Further errors of a result by their names, such as "loss of orthogonality". Unlike the residual, they are not scaled
+  // by ε, and no check judges them, since a right loop may be unstable.
+  core::Hook<std::map<std::string, double>(const Call& before, const Call& after)> errors{};
 
   // The index of the main output, which tasks and invariants follow: the last written operand with no shape rule, or
   // the last written one if all have a rule.

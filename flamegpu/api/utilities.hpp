@@ -15,6 +15,12 @@ FLAG_API void invert_elements(const View& B, Site site = {});                   
 FLAG_API void conjugate_elements(const View& B, Site site = {});                // b := conj(b)
 FLAG_API void absolute_value(const View& B, Site site = {});                    // b := |b|
 FLAG_API void absolute_square(const View& B, Site site = {});                   // b := |b|²
+FLAG_API void sqrt_elements(const View& B, Site site = {});                     // b := √re(b)
+// In these two, each input is a number, a 1 x 1 view or a view of B's size, and may be B itself.
+// b := the larger of re(a) and re(b), or NaN if either is.
+FLAG_API void max_elements(const Scalar& A, const View& B, Site site = {});
+// b stays where re(x) > re(y), and b := a elsewhere.
+FLAG_API void select_elements(const Scalar& X, const Scalar& Y, const Scalar& A, const View& B, Site site = {});
 // B := A, between any two types. A real B gets the real parts, and an int B their whole parts, as far as they fit.
 // Half and bfloat16 go to and from real types only, by way of the host.
 FLAG_API void convert(const View& A, const View& B, Site site = {});
@@ -54,11 +60,20 @@ FLAG_API void apply_diagonal(Side side, const View& x, const View& A, Site site 
 // overflows or underflows.
 FLAG_API void norm_frobenius(const View& A, const View& result, Site site = {});
 FLAG_API void nrm2(const View& x, const View& result, Site site = {});
+// d[j] := the 2-norm of column j of A. These three norms may also go into a view of A's own type.
+FLAG_API void column_norms(const View& A, const View& d, Site site = {});
 // The sum of |re| + |im|.
 FLAG_API void asum(const View& x, const View& result, Site site = {});
 
 // The int 1 x 1 `index` := the place, from 0, of the first largest |re| + |im|. NaN counts only at place 0.
 FLAG_API void amax(const View& x, const View& index, Site site = {});
+
+// ---- Givens rotations, G = [c s; −conj(s) c]. The 1 x 1 views c and s have the type of the others, and c is real. ----
+
+// Finds the G with G [chi; psi] = [r; 0], as LAPACK's LARTG does. Then chi := r and psi := 0.
+FLAG_API void givens(const View& chi, const View& psi, const View& c, const View& s, Site site = {});
+// [xᵀ; yᵀ] := G [xᵀ; yᵀ], for two vectors of one length.
+FLAG_API void rotate(const Scalar& c, const Scalar& s, const View& x, const View& y, Site site = {});
 
 // ---- Products and solves that add to a separate output ----
 

@@ -21,6 +21,7 @@ class FLAG_API View {
     unit = 1U << 5U,
     rows_reversed = 1U << 6U,
     cols_reversed = 1U << 7U,
+    along_diagonal = 1U << 8U,  // each column of the storage counts as starting one row lower than the last
     triangle = lower | upper,
     structure = triangle | unit,
     reversed = rows_reversed | cols_reversed,
@@ -116,6 +117,9 @@ constexpr View reverse(const View& A) {
 }
 // A with its last row first. The result names no triangle.
 constexpr View reverse_rows(const View& A) { return general(A).toggled(View::rows_reversed); }
+
+// The diagonal of A, as a column that any routine can read or write. Throws if it is a unit diagonal.
+FLAG_API View diagonal_of(const View& A, Site site = {});
 
 namespace core {
 

@@ -352,6 +352,8 @@ typedef struct FLAG_Fill_args {
   FLAG_Random random;
 } FLAG_Fill_args;
 
+#include <flamegpu/backends/steps.h>
+
 /* ---- A back end ---- */
 
 #define FLAG_TYPE_BIT(type) (UINT32_C(1) << ((type) - FLAG_FLOAT))
@@ -411,6 +413,10 @@ typedef struct FLAG_Backend {
   /* Optional. Where a back end has a gemm and lacks these, their work goes to that gemm, not to the base. */
   FLAG_Error (*symm)(FLAG_Queue* queue, const FLAG_Symm_args* args);
   FLAG_Error (*rank_2k)(FLAG_Queue* queue, const FLAG_Rank_2k_args* args);
+
+  /* Optional, and it never declines. Without it, no calls are fused, and work that only a step can do goes by way of
+   * the host. */
+  FLAG_Error (*steps)(FLAG_Queue* queue, const FLAG_Steps_args* args);
 } FLAG_Backend;
 
 /* All that a module exports. Back end NAME is the file flamegpu/NAME.so, beside the library. */

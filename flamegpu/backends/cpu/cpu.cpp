@@ -58,7 +58,8 @@ const FLAG_Backend& cpu::table() {
                                   .block_reflector = cpu::block_reflector,
                                   .types = 0,
                                   .symm = cpu::symm,
-                                  .rank_2k = cpu::rank_2k};
+                                  .rank_2k = cpu::rank_2k,
+                                  .steps = nullptr};
   return table;
 }
 

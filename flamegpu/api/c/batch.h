@@ -1,0 +1,2 @@
+/* One loop on many small matrices at once. Part of FLAG.h. */
+#pragma once

@@ -1,0 +1,2 @@
+/* Thin QR with an explicit Q. Part of FLAG.h. */
+#pragma once

@@ -1,0 +1,2 @@
+/* Factorizations whose pivots reveal the rank. Part of FLAG.h. */
+#pragma once

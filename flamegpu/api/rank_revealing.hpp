@@ -1,0 +1,2 @@
+// Factorizations whose pivots reveal the rank.
+#pragma once
