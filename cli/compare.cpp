@@ -62,7 +62,7 @@ compare::Input read_first_operand(CompareArguments& arguments, const Operation& 
 // What is wrong with a triangular input, if anything, to explain a residual that fails.
 std::string singularity(const Operation& operation, const Matrix& A) {
   if (!compare::Case{&operation}.has_side_and_diagonal()) return "";
-  const auto diagonal = diagonal_of(A);
+  const auto diagonal = diagonal_values(A);
   const auto zero = std::ranges::find(diagonal, 0.0);
   if (zero == diagonal.end()) return "";
   return fmt::format("; diagonal entry {} of the triangle is zero", zero - diagonal.begin() + 1);

@@ -104,7 +104,7 @@ Result run(const Call& before, const Call& after, const std::optional<Blocks>& b
   result.residual = definition.residual(before, after);
   if (const View& F = after.operands[0]; F.length() == F.width()) {
     result.log_abs_det = 0;
-    for (const std::complex<double> pivot : diagonal_of(F)) result.log_abs_det += std::log(std::abs(pivot));
+    for (const std::complex<double> pivot : diagonal_values(F)) result.log_abs_det += std::log(std::abs(pivot));
     if (needs_positive_definite(definition)) result.log_abs_det *= 2;
   }
   return result;

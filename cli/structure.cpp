@@ -35,7 +35,7 @@ bool is_zero_in(const Matrix& A, bool above) {
 
 }  // namespace
 
-std::vector<Complex> diagonal_of(const View& A) {
+std::vector<Complex> diagonal_values(const View& A) {
   // Block by block, so that neither the host nor any rank holds much of A.
   constexpr Dim step = 256;
   const Dim count = std::min(A.length(), A.width());

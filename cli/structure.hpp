@@ -20,7 +20,7 @@ inline auto entries_of(const Matrix& A) {
 }
 
 // From any device.
-std::vector<std::complex<double>> diagonal_of(const View& A);
+std::vector<std::complex<double>> diagonal_values(const View& A);
 
 // With no copy if it is there already.
 inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? std::move(A) : copy_of(A, device); }

@@ -40,7 +40,7 @@ Exponents scale_rows(const View& S, const Matrix& sizes, int root, const Site& s
   return exponents;
 }
 
-Matrix diagonal_of(const View& A, const Site& site) {
+Matrix copied_diagonal(const View& A, const Site& site) {
   Matrix d(A.type(), min_dim(A), 1, A.device(), site);
   copy_diagonal(A, d, site);
   return d;
@@ -60,7 +60,7 @@ bool is_positive(const View& x, const Site& site) {
 // of a least-squares problem would change its solution.
 Equilibrated equilibrate(const View& A, SolveMethod method, const Site& site) {
   const auto scale = [&](const View& M) {
-    if (method == SolveMethod::cholesky) return scale_rows(M, magnitudes(diagonal_of(A, site), site), 2, site);
+    if (method == SolveMethod::cholesky) return scale_rows(M, magnitudes(copied_diagonal(A, site), site), 2, site);
     return scale_rows(M, absolute_product(M, ones(A, M.width(), site), site), 1, site);
   };
   Equilibrated result{copy_of(A, site), Exponents(A.length()), {}};
@@ -97,7 +97,7 @@ bool is_upper_triangular(const View& A, const Site& site) {
 
 bool may_be_positive_definite(const View& A, const Site& site) {
   const Matrix diagonal = ones(A, A.length(), site);
-  real_part(diagonal_of(A, site), diagonal, site);
+  real_part(copied_diagonal(A, site), diagonal, site);
   if (!is_positive(diagonal, site)) return false;
 
   const Matrix skew = copy_of(A, site), x = ones(A, A.length(), site);
@@ -109,7 +109,7 @@ bool may_be_positive_definite(const View& A, const Site& site) {
 }
 
 Dim first_zero_on_diagonal(const View& A, const Site& site) {
-  return with_elements(magnitudes(diagonal_of(A, site), site), site, [](const auto& elements) -> Dim {
+  return with_elements(magnitudes(copied_diagonal(A, site), site), site, [](const auto& elements) -> Dim {
     const auto zero = std::ranges::find(elements, 0);
     return zero == elements.end() ? 0 : zero - elements.begin() + 1;
   });
