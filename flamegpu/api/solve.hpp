@@ -10,7 +10,16 @@
 namespace flag {
 
 // The method that gave the answer.
-enum class SolveMethod { lower_triangular, upper_triangular, cholesky, lu, qr, least_squares, minimum_norm };
+enum class SolveMethod {
+  lower_triangular,
+  upper_triangular,
+  cholesky,
+  lu,
+  qr,
+  least_squares,
+  minimum_norm,
+  pivoted_qr
+};
 
 // X is written only for the first two.
 enum class SolveStatus {
@@ -30,6 +39,7 @@ struct SolveDiagnosis : SolveReport {
   double rcond = 0;                       // an estimate of 1 / (‖S‖₁ ‖S⁻¹‖₁), where S is A equilibrated
   double backward_error = 0;              // as in Refinement
   double forward_error = 0;               // an estimate of the largest relative error of a column of X
+  Dim rank = 0;                           // that A was taken to have, if X was written
 };
 
 // X := A⁻¹ B. For a tall A it gives the least-squares solution, and for a wide one the solution of least norm. If A
@@ -38,7 +48,13 @@ struct SolveDiagnosis : SolveReport {
 [[nodiscard]] FLAG_API SolveDiagnosis solve(const View& A, const View& B, const View& X,
                                             std::optional<Precision> precision = {}, Site site = {});
 
-// "lower triangular", "upper triangular", "cholesky", "lu", "qr", "least squares" or "minimum norm".
+// The same, but it also answers a singular or rank-deficient system, with the least-squares solution of least norm.
+// Singular values below about `tolerance` times the largest count as zero. With a negative tolerance, a matrix that
+// solve finds to have full rank keeps it, and for any other the tolerance is 2 max(m, n) ε.
+[[nodiscard]] FLAG_API SolveDiagnosis solve_min_norm(const View& A, const View& B, const View& X, double tolerance = -1,
+                                                     std::optional<Precision> precision = {}, Site site = {});
+
+// "lower triangular", "upper triangular", "cholesky", "lu", "qr", "least squares", "minimum norm" or "pivoted qr".
 FLAG_API const char* name_of(SolveMethod method);
 
 }  // namespace flag

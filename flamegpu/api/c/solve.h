@@ -10,7 +10,8 @@ enum {
   FLAG_BY_LU,
   FLAG_BY_QR,
   FLAG_BY_LEAST_SQUARES,
-  FLAG_BY_MINIMUM_NORM
+  FLAG_BY_MINIMUM_NORM,
+  FLAG_BY_PIVOTED_QR
 };
 
 /* How a solve ended. X is written only in the first two cases. A doubtful X may have fewer than two correct digits. */
@@ -32,6 +33,11 @@ typedef struct FLAG_Solve_diagnosis {
  * Returns 0 if X was written, and otherwise the first zero pivot or, if there is none, min(m, n) + 1. It waits for that
  * result even inside a scope. */
 FLAG_API FLAG_Error FLAG_Solve(FLAG_Uplo uplo, FLAG_In A, FLAG_In B, FLAG_Out X, FLAG_Solve_diagnosis* diagnosis);
+/* The same, but it also answers a singular or rank-deficient system, with the least-squares solution of least norm.
+ * Singular values below about `tolerance` times the largest count as zero, and a negative tolerance stands for the
+ * default one. Either pointer may be null. */
+FLAG_API FLAG_Error FLAG_Solve_min_norm(FLAG_Uplo uplo, FLAG_In A, FLAG_In B, FLAG_Out X, double tolerance,
+                                        FLAG_Dim* rank, FLAG_Solve_diagnosis* diagnosis);
 
 /* The reason why a mixed-precision solve factored in double precision after all. */
 typedef int FLAG_Fallback;
