@@ -52,7 +52,7 @@ typedef FLAG_Obj FLA_Obj;
 typedef FLAG_Complex scomplex;
 typedef FLAG_Double_complex dcomplex;
 typedef int FLA_Error, FLA_Bool, FLA_Datatype, FLA_Elemtype, FLA_Quadrant, FLA_Side, FLA_Uplo, FLA_Trans, FLA_Conj,
-    FLA_Diag, FLA_Pivot_type, FLA_Direct, FLA_Store;
+    FLA_Diag, FLA_Pivot_type, FLA_Direct, FLA_Store, FLA_Machval;
 
 #ifndef TRUE
 #define TRUE 1
@@ -72,6 +72,21 @@ typedef int FLA_Error, FLA_Bool, FLA_Datatype, FLA_Elemtype, FLA_Quadrant, FLA_S
 
 #define FLA_SUCCESS (-1)
 #define FLA_FAILURE (-2)
+
+/* The machine parameters, in the order of LAPACK's DLAMCH. The last is the square of the first. */
+#define FLA_MACH_START 1600
+#define FLA_MACH_EPS 1600
+#define FLA_MACH_SFMIN 1601
+#define FLA_MACH_BASE 1602
+#define FLA_MACH_PREC 1603
+#define FLA_MACH_NDIGMANT 1604
+#define FLA_MACH_RND 1605
+#define FLA_MACH_EMIN 1606
+#define FLA_MACH_RMIN 1607
+#define FLA_MACH_EMAX 1608
+#define FLA_MACH_RMAX 1609
+#define FLA_MACH_EPS2 1610
+#define FLA_MACH_N_VALS 11
 
 /* Converts FLAG's result to libflame's. A failed factorization gives the index of its pivot, from 0. */
 static inline FLA_Error flame_result(FLAG_Error code) { return code >= 0 ? code - 1 : FLA_FAILURE; }

@@ -57,10 +57,31 @@ FLAG_API FLAG_Error FLAG_Flame_Sqrt(FLAG_Out alpha);
 /* A := A / alpha. At FLA_FULL_ERROR_CHECKING, outside a scope, an alpha of 0 is an error. */
 FLAG_API FLAG_Error FLAG_Flame_Inv_scalc(FLAG_Conj conj, FLAG_In alpha, FLAG_Out A);
 
+/* ---- LAPACK's machine parameters, which the FLA_MACH_ constants name. ---- */
+
+/* Sets the real 1 x 1 val to the parameter of its precision. */
+FLAG_API FLAG_Error FLAG_Flame_Mach_params(int machval, FLAG_Out val);
+/* These give it for float and for double. */
+FLAG_API float FLAG_Flame_Mach_params_ops(int machval);
+FLAG_API double FLAG_Flame_Mach_params_opd(int machval);
+
 /* ---- QR. The reflectors are Hermitian, and even a column that is already reduced is reflected. ---- */
 
 /* Finds one such reflector, as FLAG_Househ2_UT does. */
 FLAG_API FLAG_Error FLAG_Flame_Househ2_UT(FLAG_Side side, FLAG_Out chi_1, FLAG_Out x2, FLAG_Out tau);
+/* The same from the left and from the right, in the host's arrays. x2 has m_x2 elements, which are inc_x2 apart. */
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_l_ops(int m_x2, float* chi_1, float* x2, int inc_x2, float* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_l_opd(int m_x2, double* chi_1, double* x2, int inc_x2, double* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_l_opc(int m_x2, FLAG_Complex* chi_1, FLAG_Complex* x2, int inc_x2,
+                                                FLAG_Complex* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_l_opz(int m_x2, FLAG_Double_complex* chi_1, FLAG_Double_complex* x2,
+                                                int inc_x2, FLAG_Double_complex* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_r_ops(int m_x2, float* chi_1, float* x2, int inc_x2, float* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_r_opd(int m_x2, double* chi_1, double* x2, int inc_x2, double* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_r_opc(int m_x2, FLAG_Complex* chi_1, FLAG_Complex* x2, int inc_x2,
+                                                FLAG_Complex* tau);
+FLAG_API FLAG_Error FLAG_Flame_Househ2_UT_r_opz(int m_x2, FLAG_Double_complex* chi_1, FLAG_Double_complex* x2,
+                                                int inc_x2, FLAG_Double_complex* tau);
 /* A = Q R with such reflectors, as FLAG_QR_UT does. */
 FLAG_API FLAG_Error FLAG_Flame_QR_UT(FLAG_Out A, FLAG_Out T);
 /* Creates a T with libflame's height and with A's layout. */

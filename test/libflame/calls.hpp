@@ -117,6 +117,26 @@ class Calls : public Operands {
     return type == FLA_COMPLEX ? FLA_COMPLEX_PTR(x)->real : FLA_DOUBLE_COMPLEX_PTR(x)->real;
   }
 
+  int machine_parameter() {
+    return option("machval", {FLA_MACH_EPS, FLA_MACH_SFMIN, FLA_MACH_BASE, FLA_MACH_PREC, FLA_MACH_NDIGMANT,
+                              FLA_MACH_RND, FLA_MACH_EMIN, FLA_MACH_RMIN, FLA_MACH_EMAX, FLA_MACH_RMAX, FLA_MACH_EPS2});
+  }
+  // On this scale, the tiny parameters differ too.
+  static double exponent_of(double x) { return std::copysign(std::log2(std::abs(x)) + 2000, x); }
+
+  // The reflector of the first `count` elements of x, by the function for pointers of its type.
+  int reflector_at_pointers(Dim count) {
+    const FLA_Obj chi = alpha(), x2 = x(), tau = rho();
+    const int m = int(count), step = int(FLA_Obj_length(x2) == 1 ? FLA_Obj_col_stride(x2) : FLA_Obj_row_stride(x2));
+#define REFLECTOR(letter, PTR)                                                            \
+  (side() == FLA_LEFT ? FLA_Househ2_UT_l_op##letter(m, PTR(chi), PTR(x2), step, PTR(tau)) \
+                      : FLA_Househ2_UT_r_op##letter(m, PTR(chi), PTR(x2), step, PTR(tau)))
+    if (type == FLA_FLOAT) return REFLECTOR(s, FLA_FLOAT_PTR);
+    if (type == FLA_DOUBLE) return REFLECTOR(d, FLA_DOUBLE_PTR);
+    return type == FLA_COMPLEX ? REFLECTOR(c, FLA_COMPLEX_PTR) : REFLECTOR(z, FLA_DOUBLE_COMPLEX_PTR);
+#undef REFLECTOR
+  }
+
   FLA_Error initialized_{};
   FLA_Obj made_{}, workspace_{};
   dcomplex number_{};
@@ -371,6 +391,13 @@ double Calls::visit(std::size_t wanted) {
   ROW(FLA_QR_UT_recover_tau(T(), matrix('t', n(), 1)))
   ROW(FLA_Househ2_UT(side(), alpha(), x(), rho()))
   ROW(FLA_Set(FLA_ZERO, x()), FLA_Househ2_UT(side(), alpha(), x(), rho()))
+  ROW(reflector_at_pointers(n()))
+  ROW(reflector_at_pointers(0))
+  ROW(FLA_Set(FLA_ZERO, option("zero", {0, 1}) ? x() : alpha()), reflector_at_pointers(n()))
+  ROW(FLA_Set(FLA_ZERO, x()), FLA_Set(FLA_ZERO, alpha()), reflector_at_pointers(n()))
+  ROW(FLA_Mach_params(machine_parameter(), real('r')))
+  ROW(exponent_of(FLA_Mach_params_ops(machine_parameter())))
+  ROW(exponent_of(FLA_Mach_params_opd(machine_parameter())))
   ROW(FLA_Apply_H2_UT(FLA_LEFT, alpha(), matrix('u', m(), 1), matrix('y', 1, n()), A()))
   ROW(FLA_Apply_H2_UT(FLA_RIGHT, alpha(), matrix('u', 1, n()), matrix('y', m(), 1), A()))
   ROW(FLA_Accum_T_UT(FLA_FORWARD, FLA_COLUMNWISE, tall(), matrix('t', n(), 1), T()))

@@ -32,7 +32,7 @@ bool is_for_the_host(const std::string& row) {
   return std::ranges::any_of(
       std::array{"FLA_Finalize()", "FLA_Clock", "_buffer_to_object", "_object_to_buffer", "FLA_Obj_buffer_at_view",
                  "_PTR", "pointed_at", "FLA_Obj_equals", "_real_scalar", "_complex_scalar", "FLA_Max_elemwise_diff",
-                 "shown", "FLA_Random"},
+                 "shown", "FLA_Random", "at_pointers"},
       [&](const char* name) { return contains(row, name); });
 }
 
