@@ -4,6 +4,7 @@
 
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/plan.hpp>
+#include <flamegpu/api/sweep.hpp>
 
 namespace flag {
 
@@ -22,12 +23,6 @@ FLAG_API Dim spdinv(const View& A, const Plan& plan = {}, Site site = {});
 FLAG_API void chol_solve(const View& A, const View& B, Site site = {});
 // A holds L\U, as lu_nopiv leaves it.
 FLAG_API void lu_nopiv_solve(const View& A, const View& B, Site site = {});
-
-// One view of blocks that lie directly below one another, such as the panel [A11; A21]. Throws if they do not.
-FLAG_API View stacked(const View& top, const View& bottom, Site site = {});
-inline View stacked(const View& top, const View& middle, const View& bottom, Site site = {}) {
-  return stacked(stacked(top, middle, site), bottom, site);
-}
 
 // ---- LU with partial pivoting. Pivots are a vector of ints: row i is swapped with row i + p[i], from the top. ----
 

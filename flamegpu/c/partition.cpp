@@ -13,6 +13,8 @@ class Partition {
   using Given = std::array<const FLAG_Obj*, count(Parts)>;
   template <int Parts>
   using Wanted = std::array<FLAG_Obj*, count(Parts)>;
+  template <int Parts>
+  using Sizes = std::array<Dim, Parts - 2>;
 
  public:
   // The piece named by `where` gets the size, or as much as there is.
@@ -28,45 +30,57 @@ class Partition {
     cut(A, is_top(where) ? m : A.length() - m, is_left(where) ? n : A.width() - n, parts);
   }
 
-  // The middle block is taken from the piece named by `where`.
-  static void repart(const Given<2>& parts, const Wanted<3>& blocks, Dim mb, Dim nb, int where, const Site& site) {
+  // Blocks of these sizes are taken from the piece named by `where`. Those that the loop moves past are marked.
+  template <int Parts = 3>
+  static void repart(const Given<2>& parts, const Wanted<Parts>& blocks, const Sizes<Parts>& mb, const Sizes<Parts>& nb,
+                     int passed, int where, const Site& site) {
     const View whole = joined<2>(parts, site);
     check_option(where, site);
     const int index = (CutRows && !is_top(where) ? across<2> : 0) + (CutCols && !is_left(where) ? 1 : 0);
     const FLAG_Obj& source = *parts[index];
-    if ((CutRows && mb < 1) || (CutCols && nb < 1)) {
+    if ((CutRows && mb[0] < 1) || (CutCols && nb[0] < 1)) {
       core::fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end",
-                 size_text(mb, nb), name<2>(index), core::shape_of(source));
+                 size_text(mb[0], nb[0]), name<2>(index), core::shape_of(source));
     }
-    if (mb > source.m || nb > source.n) {
+    if (mb[0] > source.m || nb[0] > source.n) {
       core::fail(FLAG_ERROR_PARTITION, site,
                  "a block of size {} cannot be taken from {} ({}), which {} names. Name the part that is still to be "
                  "done, and take no more than it has",
-                 size_text(mb, nb), name<2>(index), core::shape_of(source), option_name(where));
+                 size_text(mb[0], nb[0]), name<2>(index), core::shape_of(source), option_name(where));
     }
-    const Exposure step{whole,
-                        CutRows ? parts[0]->m - (is_top(where) ? mb : 0) : 0,
-                        CutCols ? parts[0]->n - (is_left(where) ? nb : 0) : 0,
-                        CutRows ? mb : whole.length(),
-                        CutCols ? nb : whole.width(),
-                        where};
-    cut<3>(whole, {0, step.i, step.i + step.m, whole.length()}, {0, step.j, step.j + step.n, whole.width()}, blocks);
-    blocks[middle]->taken_from = where;
-    core::note_repartition(step, site);
+    if constexpr (Parts > 3) core::check_step(whole, mb, passed, site);
+    const auto edges = [](Dim length, Dim rest, bool from_start, const Sizes<Parts>& exposed) {
+      std::array<Dim, Parts - 1> sizes{length - rest};
+      std::ranges::copy(exposed, sizes.begin() + 1);
+      return core::edges_of(length, from_start ? backward : forward, sizes);
+    };
+    cut<Parts>(whole, edges(whole.length(), source.m, is_top(where), mb),
+               edges(whole.width(), source.n, is_left(where), nb), blocks);
+    for (int k = 1; k <= passed; ++k) blocks[exposed_at<Parts>(k, where)]->taken_from = where;
+    core::note_repartition(exposure<Parts>(whole, blocks, passed, where), site);
   }
 
-  // The middle block joins the piece named by `where`.
-  static void cont_with(const Wanted<2>& parts, const Given<3>& blocks, int where, const Site& site) {
-    const View whole = joined<3>(blocks, site);
+  // The first exposed block, and any marked ones after it, join the piece named by `where`.
+  template <int Parts = 3>
+  static void cont_with(const Wanted<2>& parts, const Given<Parts>& blocks, int where, const Site& site) {
+    const View whole = joined<Parts>(blocks, site);
     check_option(where, site);
-    const FLAG_Obj& moved = *blocks[middle];
-    if (const int from = static_cast<int>(moved.taken_from); is_option(from) && from != opposite(where)) {
-      core::fail(FLAG_ERROR_PARTITION, site,
-                 "{} ({}) was taken from {}, so it must join {}, not {}, or the loop would never end", name<3>(middle),
-                 core::shape_of(moved), option_name(from), option_name(opposite(from)), option_name(where));
+    int passed = 1;
+    for (int k = 1; k < Parts - 1; ++k) {
+      // The named quadrant may be wrong, so look at the blocks that each of the options would have marked.
+      for (const int from : options) {
+        const int index = exposed_at<Parts>(k, from);
+        if (static_cast<int>(blocks[index]->taken_from) != from) continue;
+        if (from != opposite(where)) {
+          core::fail(FLAG_ERROR_PARTITION, site,
+                     "{} ({}) was taken from {}, so it must join {}, not {}, or the loop would never end",
+                     name<Parts>(index), core::shape_of(*blocks[index]), option_name(from), option_name(opposite(from)),
+                     option_name(where));
+        }
+        passed = k;
+      }
     }
-    const Exposure step{whole,          CutRows ? blocks[0]->m : 0, CutCols ? blocks[0]->n : 0, moved.m, moved.n,
-                        opposite(where)};
+    const Exposure step = exposure<Parts>(whole, blocks, passed, opposite(where));
     cut(whole, step.i + (is_top(where) ? step.m : 0), step.j + (is_left(where) ? step.n : 0), parts);
     core::note_continue(step, site);
   }
@@ -76,7 +90,6 @@ class Partition {
  private:
   template <int Parts>
   static constexpr int across = CutCols ? Parts : 1;
-  static constexpr int middle = count(3) / 2;
 
   static constexpr auto options = [] {
     if constexpr (CutRows && CutCols) {
@@ -85,6 +98,28 @@ class Partition {
       return CutRows ? std::array<int, 2>{FLAG_TOP, FLAG_BOTTOM} : std::array<int, 2>{FLAG_LEFT, FLAG_RIGHT};
     }
   }();
+
+  // The index of the k-th diagonal block, where block 0 is the part that is done.
+  template <int Parts>
+  static int exposed_at(int k, int from) {
+    const int i = is_top(from) ? Parts - 1 - k : k;
+    const int j = is_left(from) ? Parts - 1 - k : k;
+    return (CutRows ? i * across<Parts> : 0) + (CutCols ? j : 0);
+  }
+
+  // The rectangle of the blocks that the loop moves past.
+  template <int Parts>
+  static Exposure exposure(const View& whole, const auto& blocks, int passed, int from) {
+    const FLAG_Obj& done = *blocks[exposed_at<Parts>(0, from)];
+    Dim m = 0, n = 0;
+    for (int k = 1; k <= passed; ++k) {
+      m += blocks[exposed_at<Parts>(k, from)]->m;
+      n += blocks[exposed_at<Parts>(k, from)]->n;
+    }
+    const Dim i = is_top(from) ? whole.length() - done.m - m : done.m;
+    const Dim j = is_left(from) ? whole.width() - done.n - n : done.n;
+    return {whole, CutRows ? i : 0, CutCols ? j : 0, m, n, from};
+  }
 
   static bool is_option(int where) { return std::ranges::find(options, where) != options.end(); }
   static int opposite(int where) { return options.front() + options.back() - where; }
@@ -98,14 +133,23 @@ class Partition {
 
   template <int Parts>
   static const char* name(int index) {
-    if constexpr (CutRows && CutCols) {
-      static constexpr std::array thirds{"A00", "A01", "A02", "A10", "A11", "A12", "A20", "A21", "A22"};
-      static constexpr std::array halves{"ATL", "ATR", "ABL", "ABR"};
-      return Parts == 3 ? thirds[index] : halves[index];
+    if constexpr (Parts > 2) {
+      static constexpr auto names = [] {
+        std::array<std::array<char, 4>, count(Parts)> all{};
+        for (int k = 0; k < count(Parts); ++k) {
+          const auto digit = [](int value) { return static_cast<char>('0' + value); };
+          all[k] = CutRows && CutCols ? std::array{'A', digit(k / Parts), digit(k % Parts), '\0'}
+                                      : std::array{'A', digit(k), '\0', '\0'};
+        }
+        return all;
+      }();
+      return names[index].data();
+    } else if constexpr (CutRows && CutCols) {
+      static constexpr std::array quadrants{"ATL", "ATR", "ABL", "ABR"};
+      return quadrants[index];
     } else {
-      static constexpr std::array thirds{"A0", "A1", "A2"};
       static constexpr std::array halves{CutRows ? "AT" : "AL", CutRows ? "AB" : "AR"};
-      return Parts == 3 ? thirds[index] : halves[index];
+      return halves[index];
     }
   }
 
@@ -192,12 +236,12 @@ FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {&AT, &AB}, mb, 0, side, site
 FLAG_DEFINE(void, FLAG_Part_1x2) { ByColumns::part(A, {&AL, &AR}, 0, nb, side, site); }
 
 FLAG_DEFINE(void, FLAG_Repart_2x2_to_3x3) {
-  Both::repart({&ATL, &ATR, &ABL, &ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, mb, nb, quadrant,
-               site);
+  Both::repart({&ATL, &ATR, &ABL, &ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, {mb}, {nb}, 1,
+               quadrant, site);
 }
 
-FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {&A0, &A1, &A2}, mb, 0, side, site); }
-FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {&A0, &A1, &A2}, 0, nb, side, site); }
+FLAG_DEFINE(void, FLAG_Repart_2x1_to_3x1) { ByRows::repart({&AT, &AB}, {&A0, &A1, &A2}, {mb}, {0}, 1, side, site); }
+FLAG_DEFINE(void, FLAG_Repart_1x2_to_1x3) { ByColumns::repart({&AL, &AR}, {&A0, &A1, &A2}, {0}, {nb}, 1, side, site); }
 
 FLAG_DEFINE(void, FLAG_Cont_with_3x3_to_2x2) {
   Both::cont_with({&ATL, &ATR, &ABL, &ABR}, {&A00, &A01, &A02, &A10, &A11, &A12, &A20, &A21, &A22}, quadrant, site);
@@ -208,3 +252,29 @@ FLAG_DEFINE(void, FLAG_Cont_with_1x3_to_1x2) { ByColumns::cont_with({&AL, &AR}, 
 FLAG_DEFINE(void, FLAG_Merge_2x2) { A = Both::merged({&ATL, &ATR, &ABL, &ABR}, site); }
 FLAG_DEFINE(void, FLAG_Merge_2x1) { A = ByRows::merged({&AT, &AB}, site); }
 FLAG_DEFINE(void, FLAG_Merge_1x2) { A = ByColumns::merged({&AL, &AR}, site); }
+
+FLAG_DEFINE(void, FLAG_Repart_2x2_to_4x4) {
+  Both::repart<4>({&ATL, &ATR, &ABL, &ABR},
+                  {&A00, &A01, &A02, &A03, &A10, &A11, &A12, &A13, &A20, &A21, &A22, &A23, &A30, &A31, &A32, &A33},
+                  {b1, b2}, {b1, b2}, passed, quadrant, site);
+}
+
+FLAG_DEFINE(void, FLAG_Cont_with_4x4_to_2x2) {
+  Both::cont_with<4>({&ATL, &ATR, &ABL, &ABR},
+                     {&A00, &A01, &A02, &A03, &A10, &A11, &A12, &A13, &A20, &A21, &A22, &A23, &A30, &A31, &A32, &A33},
+                     quadrant, site);
+}
+
+FLAG_DEFINE(void, FLAG_Repart_2x2_to_5x5) {
+  Both::repart<5>({&ATL, &ATR, &ABL, &ABR},
+                  {&A00, &A01, &A02, &A03, &A04, &A10, &A11, &A12, &A13, &A14, &A20, &A21, &A22,
+                   &A23, &A24, &A30, &A31, &A32, &A33, &A34, &A40, &A41, &A42, &A43, &A44},
+                  {b1, b2, b3}, {b1, b2, b3}, passed, quadrant, site);
+}
+
+FLAG_DEFINE(void, FLAG_Cont_with_5x5_to_2x2) {
+  Both::cont_with<5>({&ATL, &ATR, &ABL, &ABR},
+                     {&A00, &A01, &A02, &A03, &A04, &A10, &A11, &A12, &A13, &A14, &A20, &A21, &A22,
+                      &A23, &A24, &A30, &A31, &A32, &A33, &A34, &A40, &A41, &A42, &A43, &A44},
+                     quadrant, site);
+}

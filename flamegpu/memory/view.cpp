@@ -1,7 +1,6 @@
-// The parts of View, Matrix and sweep that look at the storage.
+// The parts of View and Matrix that look at the storage.
 #include <flamegpu/api/matrix.hpp>
 
-#include <flamegpu/api/factorizations.hpp>
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/memory/storage.hpp>
@@ -77,37 +76,5 @@ Matrix::~Matrix() {
 }
 
 FLAG_Obj Matrix::release() noexcept { return std::exchange(static_cast<View&>(*this), View()); }
-
-View stacked(const View& top, const View& bottom, Site site) {
-  const auto fields = [](const View& view) {
-    const FLAG_Obj a = general(view);
-    return std::tuple(a.slot, a.generation, a.flags, a.row, a.col, a.m, a.n);
-  };
-  FLAG_Obj whole = general(top.is(View::rows_reversed) ? bottom : top);
-  whole.m = top.length() + bottom.length();
-  const View both = whole;
-  if (fields(both.unchecked_block(0, 0, top.length(), whole.n)) != fields(top) ||
-      fields(both.unchecked_block(top.length(), 0, bottom.length(), whole.n)) != fields(bottom)) {
-    core::fail(FLAG_ERROR_PARTITION, site.in("stacked"),
-               "the second block ({}) does not lie directly below the first ({})", core::shape_of(bottom),
-               core::shape_of(top));
-  }
-  return both;
-}
-
-void core::check_sweep(std::span<const View> operands, std::span<const Dim> extents, Dim block, const Site& site) {
-  static constexpr std::array names{"the first operand", "the second operand", "the third operand"};
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    storage_of(operands[i], names.at(i), site);
-    if (extents[i] != extents[0]) {
-      fail(FLAG_ERROR_SIZE, site, "sizes do not conform: {} ({}) has {} to sweep, but {} ({}) has {}", names[0],
-           shape_of(operands[0]), extents[0], names.at(i), shape_of(operands[i]), extents[i]);
-    }
-  }
-  if (block < 1) {
-    fail(FLAG_ERROR_ARGUMENT, site, "the block size is {}, so the loop over {} ({}) would never end", block, names[0],
-         shape_of(operands[0]));
-  }
-}
 
 }  // namespace flag

@@ -37,6 +37,20 @@ Edges thirds(Dim size, bool from_start, Dim done, Dim step) {
 
 std::vector<View> listed(const auto& blocks) { return {blocks.begin(), blocks.end()}; }
 
+flag::Direction direction_of(bool ahead) { return ahead ? flag::forward : flag::backward; }
+
+// Notes where each exposure that it is shown begins and ends.
+struct Passes : flag::Observer {
+  void repartitioned(const flag::Exposure& step, const flag::Site& /*site*/) override {
+    edges.insert(edges.end(), {step.i, step.i + step.m});
+  }
+  void continued(const flag::Exposure& step, const flag::Site& /*site*/) override {
+    edges.insert(edges.end(), {step.j, step.j + step.n});
+  }
+
+  Edges edges;
+};
+
 Trials seeded() { return Trials().of_double().rounds(8); }
 
 }  // namespace
@@ -156,6 +170,135 @@ Test(sweep, exposes_the_blocks_of_any_views_in_step) {
       done += step;
     }
     require(done == n);
+  };
+  in_cpp(body, seeded());
+}
+
+Test(sweep, takes_any_number_of_operands_and_ends_with_a_shorter_one) {
+  const auto body = [](Trial& t) {
+    const bool ahead = t.both("forward");
+    const Dim n = t.between("n", 0, 8), block = t.between("block", 1, 4), fewer = t.between("fewer", 0, n);
+    const Subject A(t, n, n), x(t, fewer, 1), B(t, n, 2), C(t, 3, n);
+    Dim done = 0;
+    for (auto [a, xs, b, c] : sweep(diagonal(A.operand.view()), shorter(rows(x.operand.view())), rows(B.operand.view()),
+                                    columns(C.operand.view()), direction_of(ahead), block)) {
+      const Dim step = std::min(block, fewer - done);
+      A.require_grid(listed(a), thirds(n, ahead, done, step), thirds(n, ahead, done, step));
+      x.require_grid(listed(xs), thirds(fewer, ahead, done, step), {0, 1});
+      B.require_grid(listed(b), thirds(n, ahead, done, step), {0, 2});
+      C.require_grid(listed(c), {0, 3}, thirds(n, ahead, done, step));
+      done += step;
+    }
+    require(done == fewer);
+  };
+  in_cpp(body, seeded());
+}
+
+Test(sweep, asks_a_function_for_each_step_and_shows_it_what_is_left) {
+  const auto body = [](Trial& t) {
+    const bool ahead = t.both("forward");
+    const Dim n = t.between("n", 0, 9);
+    const Subject A(t, n, n), B(t, n, 2);
+    Dim done = 0, step = 0, asked = 0, iterations = 0;
+    const auto choose = [&](const View& rest_of_A, const View& rest_of_B) {
+      const Dim first = ahead ? done : 0;
+      require_equal(to_host(rest_of_A), A.values.block(first, first, n - done, n - done));
+      require_equal(to_host(rest_of_B), B.values.block(first, 0, n - done, 2));
+      ++asked;
+      return step = t.between("step", 1, 3);
+    };
+    for (auto [a, b] : sweep(diagonal(A.operand.view()), rows(B.operand.view()), direction_of(ahead), choose)) {
+      step = std::min(step, n - done);
+      A.require_grid(listed(a), thirds(n, ahead, done, step), thirds(n, ahead, done, step));
+      done += step;
+      ++iterations;
+    }
+    require(done == n && asked == iterations);
+  };
+  in_cpp(body, seeded());
+}
+
+Test(sweep, exposes_several_blocks_alike_in_c_and_cpp_and_reports_those_that_it_passes) {
+  const auto body = [](Trial& t) {
+    const bool ahead = t.both("forward");
+    const int passed = static_cast<int>(t.between("passed", 1, 3));
+    const Dim n = t.between("n", 0, 10), b1 = t.between("b1", 1, 3), b2 = t.between("b2", 0, 2);
+    const Subject A(t, n, n);
+    const auto require_fifths = [&](const std::vector<View>& blocks, Dim done) {
+      Edges edges{0, done, done + b1, done + b1 + b2, done + b1 + b2 + 1, n};
+      for (Dim& edge : edges) edge = ahead ? std::min(edge, n) : n - std::min(edge, n);
+      std::ranges::sort(edges);
+      A.require_grid(blocks, edges, edges);
+    };
+    const Dim distance = b1 + (passed > 1 ? b2 : 0) + (passed > 2 ? 1 : 0);
+    Edges expected;
+    for (Dim done = 0; done < n; done += distance) {
+      const Edges edges = thirds(n, ahead, done, std::min(distance, n - done));
+      expected.insert(expected.end(), {edges[1], edges[2], edges[1], edges[2]});
+    }
+
+    Passes cpp;
+    Dim done = 0;
+    for (auto a : sweep(diagonal(A.operand.view()), direction_of(ahead), flag::exposing(b1, b2, 1).advancing(passed))) {
+      require_fifths(listed(a), std::exchange(done, done + distance));
+    }
+    require(cpp.edges == expected);
+
+    Passes c;
+    FLAG_Obj TL, TR, BL, BR;
+    std::array<FLAG_Obj, 25> a{};
+    FLAG_Part_2x2(A.operand.object(), &TL, &TR, &BL, &BR, 0, 0, ahead ? FLAG_TL : FLAG_BR);
+    for (done = 0; done < n; done += distance) {
+      std::apply(
+          [&](auto&... blocks) {
+            (FLAG_Repart_2x2_to_5x5)(TL, TR, BL, BR, &blocks..., std::min(b1, n - done), b2, 1, passed,
+                                     ahead ? FLAG_BR : FLAG_TL);
+            require_fifths(listed(a), done);
+            (FLAG_Cont_with_5x5_to_2x2)(&TL, &TR, &BL, &BR, blocks..., ahead ? FLAG_TL : FLAG_BR);
+          },
+          a);
+    }
+    require(c.edges == expected && (ahead ? TL : BR).m == n);
+  };
+  in_c(body, seeded());
+}
+
+Test(sweep, names_its_line_and_the_cause_of_a_bad_step_or_operand) {
+  in_cpp([](Trial& t) {
+    using flag::exposing, flag::forward;
+    const flag::Matrix A = zeros(t, 4, 4), x = zeros(t, 3, 1);
+    THROWN_BY(sweep(diagonal(A), rows(A), columns(A), rows(x), forward, 1))
+        .is(FLAG_ERROR_SIZE, "sweep", {"the fourth operand (3 x 1) has 3"});
+    THROWN_BY(sweep(shorter(rows(A)), rows(x), forward, 1)).is(FLAG_ERROR_SIZE, "sweep", {"marked as shorter"});
+    THROWN_BY(sweep(diagonal(A), forward, [](const View&) { return 0; }).begin())
+        .is(FLAG_ERROR_ARGUMENT, "sweep", {"block size is 0"});
+    THROWN_BY(sweep(diagonal(A), forward, exposing(1, -1))).is(FLAG_ERROR_ARGUMENT, "sweep", {"-1", "negative"});
+    THROWN_BY(sweep(diagonal(A), forward, exposing(1, 1).advancing(3)))
+        .is(FLAG_ERROR_ARGUMENT, "sweep", {"exposes 2 blocks"});
+    THROWN_BY(partition(rows(A), -2)).is(FLAG_ERROR_ARGUMENT, "partition", {"-2", "negative"});
+    THROWN_BY(split_first(A)).is(FLAG_ERROR_SIZE, "split_first", {"(4 x 4)"});
+    THROWN_BY(side_by_side(A, A)).is(FLAG_ERROR_PARTITION, "side_by_side", {"directly to the right"});
+    const auto [TL, TR, BL, BR] = partition(diagonal(A), 1);
+    THROWN_BY(merged(TL, BL, TR, BR)).is(FLAG_ERROR_PARTITION, "merged", {"directly below"});
+  });
+}
+
+Test(views, parts_that_were_cut_once_join_again) {
+  const auto body = [](Trial& t) {
+    const bool ahead = t.both("forward");
+    const Dim n = t.between("n", 1, 6), size = t.between("size", 0, 7);
+    const Subject A(t, n, n, Form{t.any("trans", transpositions), whole, t.either("reversed")});
+    const auto parts = partition(diagonal(lower(A.operand.view())), size, direction_of(ahead));
+    const auto [TL, TR, BL, BR] = parts;
+    const Edges edges = halves(n, ahead, std::min(size, n));
+    A.require_grid({general(TL), general(TR), general(BL), general(BR)}, edges, edges);
+    require(merged(TL, TR, BL, BR).is(View::lower));
+    require_equal(to_host(general(merged(TL, TR, BL, BR))), A.values);
+    require_equal(to_host(side_by_side(BL, BR)), A.values.block(edges[1], 0, n - edges[1], n));
+    const auto [first, others] = split_first(A.operand.view().block(0, 0, 1, n));
+    require_equal(to_host(first), A.values.block(0, 0, 1, 1));
+    require(others.length() * others.width() == n - 1);
+    if (n > 1) require_equal(to_host(others), A.values.block(0, 1, 1, n - 1));
   };
   in_cpp(body, seeded());
 }
