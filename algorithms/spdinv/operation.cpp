@@ -39,7 +39,8 @@ Operation define_spdinv() {
           .by_blocks = [](const Call& call, Dim) { return three_sweeps(call); },
           .default_blocks = default_blocks<6>,
           .kind = Operation::Kind::inversion,
-          .peer = {"poinv"}};
+          .peer = {"poinv"},
+          .default_plan = [](const Call&) { return Plan(); }};
 }
 
 }  // namespace algorithms

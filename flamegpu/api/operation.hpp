@@ -10,6 +10,7 @@
 #include <flamegpu/api/routines.hpp>
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,8 +28,8 @@ enum class Elements { floating, any, real, pivots, unrelated, stored, real_value
 // An operand: its one-letter name and the letters of its two dimensions, where '1' is a dimension of size one.
 struct Parameter {
   struct Shape {
-    static constexpr Dim any = -1;  // the caller chooses this size
-    Dim rows, cols;
+    static constexpr Dim any = std::numeric_limits<Dim>::min();  // the caller chooses this size
+    Dim rows, cols;                                              // a negative size, as n − 1 may be, counts as 0
   };
 
   char name;
@@ -41,6 +42,9 @@ struct Parameter {
   // The shape rule of an output whose size follows from the other operands, as the number of LU's pivots does. Calls
   // are checked against it, and the tools make the operand from it.
   core::Hook<Shape(const Call& call)> shape{};
+
+  // A matrix as this operand: with the triangle that the PMEs and variants are written for, if it must name one.
+  View view_of(const View& A) const { return structure == Structure::general ? A : upper ? flag::upper(A) : lower(A); }
 };
 
 // A square input of which only the upper triangle is read.
@@ -203,7 +207,7 @@ struct TestCase {
   std::function<TestOperands(const View& A)> make;
 };
 
-// All that the engine and the tools know of a routine. Only the name, the parameters and the leaf are required.
+// All that the engine and the tools know of a routine. It needs a name, the parameters, and a leaf or a variant.
 struct Operation {
   // The family that the tools treat it as a member of.
   enum class Kind { other, elementwise, matrix_vector, matrix_matrix, factorization, inversion };
@@ -214,6 +218,15 @@ struct Operation {
     AttributeValue default_value;
   };
 
+  // One factor that a factorization has found, as a matrix of its own with its zeros and ones filled in.
+  struct Factor {
+    char name;
+    core::Hook<Matrix(const Call& factored)> form;
+    bool is_triangular = false;  // so its diagonal gives the determinant
+  };
+
+  // The sizes of its dimensions, by their letters.
+  using Sizes = std::map<char, Dim>;
   using Peer = flag::Peer;
 
   std::string name;
@@ -225,7 +238,8 @@ struct Operation {
   core::Hook<void(const Call& call)> check{};
   // Rewrites a left-side call into the one case that the PMEs and variants are written for.
   core::Hook<void(Call& call)> reduce{};
-  // Computes the call without cutting it, or returns false. It must take calls whose dimensions are all 1.
+  // Computes the call without cutting it, or returns false. It must take the calls that no PME or variant makes
+  // smaller.
   core::Hook<bool(const Call& call)> leaf{};
 
   std::vector<Pme> pmes{};
@@ -278,26 +292,43 @@ struct Operation {
   core::Hook<TestCase(const TestCase::Request& request)> test_case{};
   std::vector<TestCase::Option> test_options{};
 
-  // Relations that its dimensions must keep, such as "m >= n". Other calls are refused, and the tools make none.
+  // Relations that its dimensions must keep, such as "m >= n" or "n > 0". Other calls are refused, and the tools make
+  // none. Each compares two letters, or a letter and a number, with <, <=, ==, >= or >.
   std::vector<std::string> constraints{};
   // The types that it takes, if not all four.
   std::vector<Type> types{};
-  // Further errors of a result by their names, such as "loss of orthogonality". Unlike the residual, they are not scaled
-  // by ε, and no check judges them, since a right loop may be unstable.
+  // Further errors of a result by their names, such as "loss of orthogonality". Unlike the residual, they are not
+  // scaled by ε, and no check judges them, since a right loop may be unstable.
   core::Hook<std::map<std::string, double>(const Call& before, const Call& after)> errors{};
 
-  // The index of the main output, which tasks and invariants follow: the last written operand with no shape rule, or
-  // the last written one if all have a rule.
+  // The plan of a call that has none, unless a call of this same operation makes it. With no PME, it starts as the
+  // first blocked variant, or else the first variant. With one, it is the leaf.
+  core::Hook<Plan(const Call& call)> default_plan{};
+  // What `flag factor` writes, if not just the outputs as they are. The first is the main one.
+  std::vector<Factor> factors{};
+
+  bool takes(Type type) const { return types.empty() || std::ranges::count(types, type) > 0; }
+
+  // The index of the main output, which tasks and invariants follow: the last operand that is updated, or else the last
+  // that is written. One with a shape rule counts only if all have one.
   std::size_t output() const {
     std::size_t found = parameters.size();
-    for (std::size_t index = parameters.size(); index-- > 0;) {
-      if (parameters[index].access == Access::read) continue;
-      if (!parameters[index].shape) return index;
-      if (found == parameters.size()) found = index;
+    int best = 1;
+    for (std::size_t index = 0; const Parameter& parameter : parameters) {
+      const int rank = parameter.access == Access::read ? 0
+                       : parameter.shape                ? 1
+                                                        : 1 + static_cast<int>(parameter.access);
+      if (rank >= best) std::tie(found, best) = std::pair(index, rank);
+      ++index;
     }
     return found;
   }
 };
+
+// The first of the operation's constraints that these sizes break, or an empty text. Letters left out break none.
+FLAG_API std::string broken_constraint(const Operation& operation, const Operation::Sizes& sizes);
+// The same sizes, changed just enough to keep the constraints: for "m >= n", m grows to n.
+FLAG_API Operation::Sizes allowed_sizes(const Operation& operation, Operation::Sizes sizes);
 
 // Makes the call's output `index`, filled with zeros, by its shape rule or else to fit the operands before it. Its
 // device and type follow those of the first other operand that has no shape rule.
@@ -322,7 +353,7 @@ FLAG_API void expand(const Call& call, const Pme& pme, std::span<const Dim> size
 FLAG_API std::vector<const Operation*> operations();
 // The operation of that name. Throws, listing the names, if there is none.
 FLAG_API const Operation& operation(std::string_view name, Site site = {});
-// Adds an operation. Throws if its name is taken, or if its PMEs or variants do not fit its parameters.
+// Adds an operation. Throws if its name is taken, or if its PMEs, variants or constraints do not fit its parameters.
 FLAG_API const Operation& register_operation(Operation definition, Site site = {});
 // Adds a variant to an operation. Throws if its name is taken, or if its function takes the wrong operands.
 FLAG_API void register_variant(std::string_view operation_name, Variant variant, Site site = {});

@@ -79,6 +79,35 @@ const Pme& pme_for_declined(const Call& call) {
        name_of(A.type()), label(A.device()));
 }
 
+// With no PME, a variant takes the place of the leaf: a blocked one, or inside the operation's own calls an unblocked.
+Plan variant_for_declined(const Call& call) {
+  const auto has_same_sizes = [&](const Call& other) {
+    return std::ranges::equal(call.operands, other.operands, [](const View& A, const View& B) {
+      return A.length() == B.length() && A.width() == B.width();
+    });
+  };
+  int enclosing = 0, repeats = 0;
+  for (const Frame* frame = context.frame->outer; frame; frame = frame->outer) {
+    if (frame->call.operation != call.operation) continue;
+    ++enclosing;
+    repeats += names_leaf(frame->plan) && has_same_sizes(frame->call) ? 1 : 0;
+  }
+  const Variant& variant = *first_variant(*call.operation, enclosing == 0);
+  if (repeats > 1) {
+    fail(FLAG_ERROR_PLAN, site_of(call), "{} calls {} again on a {} operand, so {} needs a leaf that takes it",
+         variant.name, call.operation->name, shape_of(call.operands[0]), call.operation->name);
+  }
+  return enclosing > 0 && variant.body.takes_block() ? variant.name + ":1" : variant.name;
+}
+
+void run_variant(const Call& call, const Plan& plan) {
+  const Body& body = find_variant(*call.operation, plan.variant())->body;
+  run_body(call, body, [&](Call& plain) {
+    plain.plan = plan.with_default_block(table_of(call).block_size);
+    body(plain);
+  });
+}
+
 }  // namespace
 
 [[gnu::noinline]] const Pme* recursive_step(const Call& call, const Plan& plan) {
@@ -93,13 +122,10 @@ void expand_at(const Call& call, const Pme& pme, std::span<const Dim> sizes) {
 }
 
 [[gnu::noinline]] void expand_by_plan(const Call& call, const Plan& plan) {
-  if (names_leaf(plan)) return expand_halves(call, pme_for_declined(call));
   if (plan.variant() == "recursive") return expand_halves(call, *recursive_step(call, plan));
-  const Body& body = find_variant(*call.operation, plan.variant())->body;
-  run_body(call, body, [&](Call& plain) {
-    plain.plan = plan.with_default_block(table_of(call).block_size);
-    body(plain);
-  });
+  if (!names_leaf(plan)) return run_variant(call, plan);
+  const bool has_only_variants = call.operation->pmes.empty() && !call.operation->variants.empty();
+  has_only_variants ? run_variant(call, variant_for_declined(call)) : expand_halves(call, pme_for_declined(call));
 }
 
 }  // namespace core

@@ -41,9 +41,12 @@ Matrix output_for(const Call& call, std::size_t index) {
   while (model < parameters.size() && (model == index || parameters[model].shape)) ++model;
   if (model == parameters.size()) core::fail(FLAG_ERROR_ARGUMENT, site, "no other operand gives the output its type");
   const View& first = call.operands[model];
-  if (index == 1 && call.operation->companion) return call.operation->companion(first);
-
   const Parameter& parameter = parameters[index];
+  if (index == 1 && call.operation->companion) {
+    Matrix companion = call.operation->companion(first);
+    if (parameter.access == Access::write) set(0, companion, site);
+    return companion;
+  }
   const auto size_of = [&](char letter) -> Dim {
     const auto has_letter = [&](const Parameter& other) { return other.rows == letter || other.cols == letter; };
     if (letter == '1') return 1;

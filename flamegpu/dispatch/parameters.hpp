@@ -12,7 +12,8 @@ inline std::pair<char, char> dimensions_of(const Parameter& parameter, Side side
 
 // A parameter's shape rule, as it applies to the operand that the caller gave.
 inline Parameter::Shape shape_for(const Parameter& parameter, const Call& call) {
-  const auto [rows, cols] = parameter.shape(call);
+  auto [rows, cols] = parameter.shape(call);
+  for (Dim* size : {&rows, &cols}) *size = *size == Parameter::Shape::any ? *size : std::max<Dim>(*size, 0);
   return call.side == left ? Parameter::Shape{rows, cols} : Parameter::Shape{cols, rows};
 }
 
@@ -20,6 +21,11 @@ inline bool has_beta(const Operation& operation) { return operation.scalars >= S
 inline bool names_leaf(const Plan& plan) { return plan.is_default() || plan.variant() == "leaf"; }
 
 const Variant* find_variant(const Operation& operation, std::string_view name);
+// The first variant that takes a block size, or the first that takes none. Failing that, the first of all, or null.
+const Variant* first_variant(const Operation& operation, bool blocked);
+
+// Makes the operation's `check` enforce its types and constraints too. Throws if those make no sense.
+void add_domain_check(Operation& operation, const Site& site);
 
 // The numbers that a plan's settings stand for. Throws if the operation lacks a setting or a value.
 FLAG_Tuning tuning_of(const Operation& operation, const Plan& plan, const Site& site);

@@ -18,6 +18,16 @@ const Plan& inherited_plan(const Call& call, const Frame& outer) {
   return call.plan;
 }
 
+// The operation's own default, except inside its own variants, where that would never end.
+[[gnu::noinline]] Plan default_plan_for(const Call& call, const Frame* frame) {
+  for (; frame; frame = frame->outer) {
+    if (frame->call.operation == call.operation) return call.plan;
+  }
+  Plan plan = call.operation->default_plan(call);
+  check_plan(*call.operation, plan, site_of(call));
+  return plan;
+}
+
 }  // namespace
 
 Strategy::Strategy(const Validated& valid, const tuning::Runner* forced) : call_(valid.call), plan_(&call_->plan) {
@@ -36,6 +46,9 @@ Strategy::Strategy(const Validated& valid, const tuning::Runner* forced) : call_
     }
   }
   if (valid.is_spread && may_tile && !blocks_) blocks_.emplace();
+  if (call_->operation->default_plan && plan_->is_default()) [[unlikely]] {
+    plan_ = &*(inner_ = default_plan_for(*call_, thread.frame));
+  }
   while (!plan_->is_default() && plan_->variant() == "recursive" && !recursive_step(*call_, *plan_)) {
     plan_ = &*(inner_ = plan_->inner());
   }

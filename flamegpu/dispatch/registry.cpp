@@ -22,15 +22,37 @@ const Variant* find_variant(const Operation& operation, std::string_view name) {
   return found == operation.variants.end() ? nullptr : &*found;
 }
 
+const Variant* first_variant(const Operation& operation, bool blocked) {
+  const auto found = std::ranges::find_if(operation.variants, [&](const Variant& variant) {
+    return (variant.body.takes_block() && !variant.name.starts_with("unb_")) == blocked;
+  });
+  return operation.variants.empty() ? nullptr : found == operation.variants.end() ? operation.variants.data() : &*found;
+}
+
 }  // namespace core
 
 namespace {
 
 platform::Mutex registry_mutex;
 
+// Fills in what follows from the rest of a definition.
+void complete(Operation& operation, const Site& site) {
+  core::add_domain_check(operation, site);
+  if (operation.companion && operation.parameters.size() > 1 && !operation.parameters[1].shape) {
+    operation.parameters[1].shape = [](const Call&) {
+      return Parameter::Shape{Parameter::Shape::any, Parameter::Shape::any};
+    };
+  }
+  if (const Variant* variant = core::first_variant(operation, true);
+      variant && operation.pmes.empty() && !operation.default_plan) {
+    operation.default_plan = [plan = Plan(variant->name)](const Call&) { return plan; };
+  }
+}
+
 std::deque<Operation>& registry() {
   static auto& all = *[] {
-    const std::vector<Operation> built_in = core::built_in_operations();
+    std::vector<Operation> built_in = core::built_in_operations();
+    for (Operation& operation : built_in) complete(operation, {});
     return new std::deque(built_in.begin(), built_in.end());
   }();
   return all;
@@ -128,12 +150,8 @@ const Operation& register_operation(Operation definition, Site site) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is an operation '{}' already", definition.name);
   }
   check_signature(definition, site);
-  if (definition.companion && definition.parameters.size() > 1 && !definition.parameters[1].shape) {
-    definition.parameters[1].shape = [](const Call&) {
-      return Parameter::Shape{Parameter::Shape::any, Parameter::Shape::any};
-    };
-  }
   for (Variant& variant : std::exchange(definition.variants, {})) add_variant(definition, std::move(variant), site);
+  complete(definition, site);
   return registry().emplace_back(std::move(definition));
 }
 
