@@ -8,6 +8,7 @@
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/peer.hpp>
 #include <flamegpu/api/routines.hpp>
+#include <flamegpu/api/test_matrices.hpp>
 
 #include <functional>
 #include <limits>
@@ -300,6 +301,8 @@ struct Operation {
   // Further errors of a result by their names, such as "loss of orthogonality". Unlike the residual, they are not
   // scaled by ε, and no check judges them, since a right loop may be unstable.
   core::Hook<std::map<std::string, double>(const Call& before, const Call& after)> errors{};
+  // Matrices that are hard for the operation. `flag check` tries each, and the tools take its name for --matrix.
+  std::vector<TestMatrix> test_matrices{};
 
   // The plan of a call that has none, unless a call of this same operation makes it. With no PME, it starts as the
   // first blocked variant, or else the first variant. With one, it is the leaf.
