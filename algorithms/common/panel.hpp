@@ -45,6 +45,19 @@ inline const Operation& made_of_calls(Operation& operation) {
 // diagonal.
 inline Parameter::Shape along_diagonal(const Call& call) { return {min_dim(call.operands[0]), 1}; }
 
+// Converts a peer's τ, in the call's second operand. LAPACK multiplies by its τ, where the UT form divides by ours.
+inline void invert_taus(const Call& call) {
+  const Matrix taus = copy_of(call.operands[1], Device("cpu"));
+  with_element(taus.type(), [&]<class T>(T zero) {
+    if constexpr (!std::is_integral_v<T>) {
+      for (T& tau : std::span(static_cast<T*>(taus.data()), taus.length() * taus.width())) {
+        tau = tau == zero ? T(identity_tau) : T(1) / tau;
+      }
+    }
+  });
+  transfer(taus, call.operands[1]);
+}
+
 // m n k − (m + n) k² / 2 + k³ / 3 multiply-adds, which is LU's count and half of QR's.
 inline double elimination_flops(const Call& call) {
   const auto size = [&](char dimension) { return static_cast<double>(extent(call, dimension)); };
