@@ -12,10 +12,12 @@ void reduce(Call& call) {
 
 Parameter::Shape one_fewer(const Call& call) { return {extent(call, 'n') - 1, 1}; }
 
-// Half of the work is in products with a vector, whatever the block size. Wider panels only add to those.
-Plan default_plan(const Call& /*call*/) {
-  static const Plan blocked = "var1:32";
-  return blocked;
+// Half of the work is in products with a vector, whatever the block size. A wider panel only adds to those, and on a
+// CPU it drives the matrix out of the cache. For a small matrix, the loop with the fewest calls is the fastest.
+Plan default_plan(const Call& call) {
+  static const Plan unblocked = "unb_var1", narrow = "var1:16", wide = "var1:32";
+  const View& A = call.operands[0];
+  return !A.device().on_host() ? wide : A.length() <= 200 ? unblocked : narrow;
 }
 
 Matrix form_t(const Call& factored) {

@@ -35,6 +35,27 @@ Test(gemmt, a_triangle_too_large_for_one_square) {
   Trials().on_host().rounds(2).run([](Trial& t) { check_gemmt(t, false, 301, t.any<Dim>("k", {1, 2, 21}), ""); });
 }
 
+// On one thread, the cpu back end joins the two products of a large, thin update, in pieces of some hundred rows.
+Test(gemmt, two_of_them_make_a_rank_2k_update) {
+  Trials().on_host().rounds(2).run([](Trial& t) {
+    const Dim n = flag::size_of(t.type) == 4 || t.type == flag::Type::complex64 ? 1801 : 903;
+    const Dim k = flag::is_complex(t.type) ? 8 : 16;
+    const bool by_rows = t.either("by_rows");
+    const flag::Matrix factors(t.type, by_rows ? 2 * k : n, by_rows ? n : 2 * k), C(t.type, n, n);
+    flag::randomize(factors, flag::Structure::general, 1);
+    flag::randomize(C, flag::Structure::hermitian, 2);
+    const auto [A, B] = partition(columns(by_rows ? adjoint(factors) : flag::View(factors)), k);
+    const flag::Matrix expected = copy_of(C);
+    const auto triangle = t.either("lower") ? flag::lower : flag::upper;
+    flag::set_threads(1);
+    her2k(-2, A, B, 0.5, triangle(C));
+    gemmt(-2, A, adjoint(B), 0.5, triangle(expected));
+    gemmt(-2, B, adjoint(A), 1, triangle(expected));
+    axpy(-1, expected, C);
+    t.require_close(Dense(1, 1, max_abs(C)), Dense(1, 1), 4.0 * static_cast<double>(k));
+  });
+}
+
 Test(skew_update, changes_only_the_strict_triangle) {
   from_both_apis(Trials(), [](Trial& t, bool from_c) {
     const bool vectors = t.either("vectors");

@@ -71,8 +71,18 @@ Test(tridiag, every_case_and_variant) {
   });
 }
 
-Test(tridiag, several_panels_of_the_default_plan) {
-  Trials().on_host().rounds(2).run([](Trial& t) { Reduction(t, false, nearly_hermitian(t, 101), ""); });
+// At this order the cpu back end takes the two products of each update as one, and prefetches across panels.
+Test(tridiag, an_order_beyond_the_cache) {
+  Trials().on_host().run([](Trial& t) {
+    const Dim n = flag::size_of(t.type) == 4 ? 931 : flag::size_of(t.type) == 8 ? 661 : 471;
+    const flag::Operation& operation = flag::operation("tridiag");
+    const flag::Matrix A = to_device(t, t.matrix(n, n)), B = copy_of(A), taus = taus_for(A);
+    const auto triangle = t.either("lower") ? flag::lower : flag::upper;
+    flag::set_threads(1);
+    tridiag(triangle(B), taus, flag::is_complex(t.type) ? "var1:8" : "");
+    require(operation.residual({&operation, {triangle(A), taus}}, {&operation, {triangle(B), taus}}) <
+            flag::residual_limit);
+  });
 }
 
 Test(tridiag, columns_that_need_no_reflection_and_extreme_scales) {

@@ -43,7 +43,8 @@ class Panel {
     }
   }
 
-  HWY_INLINE void run(Dim rows, bool is_large) {
+  // Unless `next` is null, the last hints are for the panel that starts there.
+  HWY_INLINE void run(Dim rows, bool is_large, const T* next) {
     constexpr Dim worth_aligning = 8 * lanes<R>;
     const Dim length = parts<T> * rows;
     Dim i = 0;
@@ -53,11 +54,9 @@ class Panel {
       i = lanes<R> - lead;
     }
     if (hints && is_large) {
-      for (; i + ahead + line <= length; i += line) {
-        FLAG_UNROLL
-        for (Dim j = 0; j < Cols; ++j) __builtin_prefetch(reals(a_ + j * ld_) + i + ahead);
-        for (Dim k = 0; k < line; k += lanes<R>) step<true>(i + k, 0, lanes<R>);
-      }
+      const Dim distance = next ? far_ahead : ahead;
+      for (; i + distance + line <= length; i += line) step_with_hints(i, reals(a_) + i + distance);
+      for (Dim k = 0; next && i + line <= length; i += line, k += line) step_with_hints(i, reals(next) + k);
     }
     for (; i + lanes<R> <= length; i += lanes<R>) step<true>(i, 0, lanes<R>);
     if (i < length) step<false>(i, 0, length - i);
@@ -76,6 +75,7 @@ class Panel {
  private:
   static constexpr Dim line = cache_line / sizeof(R);
   static constexpr Dim ahead = 48 / Cols * line;
+  static constexpr Dim far_ahead = 128 / Cols * line;
   // With more than one multiply-add for a line, the processor does not look far enough ahead by itself. With just one,
   // hints gain nothing on Skylake and lose on Ice Lake.
   static constexpr bool hints = Cols >= symmetric_cols<T> && (How == Use::both || is_complex<T> || lanes<R> < line);
@@ -83,6 +83,12 @@ class Panel {
   // If a vector of A is used twice, GCC would also load it twice.
   HWY_INLINE static Vector<R> add(Vector<R> sum, Vector<R> a, Vector<R> b) {
     return How == Use::both || is_complex<T> ? accumulate<R>(sum, a, b) : mul_add(a, b, sum);
+  }
+
+  HWY_INLINE void step_with_hints(Dim i, const R* hinted) {
+    FLAG_UNROLL
+    for (Dim j = 0; j < Cols; ++j) __builtin_prefetch(hinted + j * parts<T> * ld_);
+    for (Dim k = 0; k < line; k += lanes<R>) step<true>(i + k, 0, lanes<R>);
   }
 
   // Lanes [first, last) of the vector at real number i.
@@ -127,11 +133,11 @@ class Panel {
 // The rows [top, bottom) of the `Cols` columns from j on, times alpha. Only the transposed use can be `conjugated`.
 template <class T, Use How, Dim Cols>
 HWY_INLINE void sweep_panel(const Block<const T>& a, Dim top, Dim bottom, Dim j, bool conjugated, T alpha, const T* x,
-                            T* y) {
+                            T* y, const T* next = nullptr) {
   if (top == bottom) return;
   Panel<T, How, Cols> panel(a.data + top + j * a.col_stride, a.col_stride, x + top, y + top,
                             How == Use::transposed ? nullptr : x + j, alpha);
-  panel.run(bottom - top, a.rows * a.cols * Dim{sizeof(T)} >= large_bytes);
+  panel.run(bottom - top, a.rows * a.cols * Dim{sizeof(T)} >= large_bytes, next);
   if constexpr (How != Use::plain) {
     FLAG_UNROLL
     for (Dim k = 0; k < Cols; ++k) y[j + k] = y[j + k] + scaled(alpha, panel.dot(k, conjugated));
@@ -184,16 +190,23 @@ HWY_INLINE void add_diagonal(const T* a, Dim down, Dim across, bool conjugated, 
   for (Dim j = 0; j < Order; ++j) y[j] = y[j] + sums[j];
 }
 
+// A triangle of odd order goes from its last panel to its first. A reduction multiplies by one order after another, so
+// each of its products then starts with what the one before has left in the cache.
 template <class T, Dim Cols = symmetric_cols<T>>
 void sweep_triangle(const Block<const T>& a, TrianglePart part, const T* x, T* y) {
   const auto [lower, hermitian, first, last] = part;
-  const Dim ld = a.col_stride;
-  Dim j = first;
-  for (; j + Cols <= last; j += Cols) {
-    sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, make<T>(1), x, y);
+  const Dim ld = a.col_stride, count = (last - first) / Cols;
+  const bool backwards = a.rows % 2 == 1;
+  const auto column_of = [&](Dim k) { return first + Cols * (backwards ? count - 1 - k : k); };
+  // Beyond the second-level cache, a panel would start with a wait if the one before gave no hints for it.
+  const bool streams = a.rows * a.rows * Dim{sizeof(T)} >= Dim{3} << 20U;
+  for (Dim k = 0; k < count; ++k) {
+    const Dim j = column_of(k), next = column_of(std::min(k + 1, count - 1));
+    sweep_panel<T, Use::both, Cols>(a, lower ? j + Cols : 0, lower ? a.rows : j, j, hermitian, make<T>(1), x, y,
+                                    streams ? &a(lower ? next : 0, next) : nullptr);
     add_diagonal<T, Cols>(&a(j, j), lower ? 1 : ld, lower ? ld : 1, hermitian && !lower, hermitian, x + j, y + j);
   }
-  if constexpr (Cols > 1) sweep_triangle<T, Cols == 8 ? 4 : 1>(a, {lower, hermitian, j, last}, x, y);
+  if constexpr (Cols > 1) sweep_triangle<T, Cols == 8 ? 4 : 1>(a, {lower, hermitian, first + count * Cols, last}, x, y);
 }
 
 // Reads in as many streams as a panel has columns, since a single stream leaves the memory idle.
