@@ -35,6 +35,7 @@ typedef FLAG_Obj FLAG_Out;
 #include <flamegpu/api/c/quantized.h>
 #include <flamegpu/api/c/rank_revealing.h>
 #include <flamegpu/api/c/solve.h>
+#include <flamegpu/api/c/test_matrices.h>
 #include <flamegpu/api/c/two_sided.h>
 
 /* ---- Starting and stopping ---- */

@@ -26,6 +26,7 @@
 #include <flamegpu/api/solve.hpp>
 #include <flamegpu/api/spread.hpp>
 #include <flamegpu/api/sweep.hpp>
+#include <flamegpu/api/test_matrices.hpp>
 #include <flamegpu/api/two_sided.hpp>
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/api/view.hpp>

@@ -5,6 +5,10 @@
 namespace flag {
 
 bool backend::chol(const Call& call) {
+  if (const View& given = call.operands[0]; core::may_fuse(call)) {
+    if (algorithms::fuse_factorization(call, FLAG_STEP_CHOL, given.is(View::lower) ? given : transpose(given)))
+      return true;
+  }
   const algorithms::Plain<1> plain(call);
   const View& A = plain[0];
   const auto [status, position] = core::status_word(A, call.site);

@@ -4,6 +4,8 @@
 #include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
 
+#include "fused.hpp"
+
 #include <boost/core/noncopyable.hpp>
 
 #include <optional>

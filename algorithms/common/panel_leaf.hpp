@@ -1,7 +1,7 @@
 // What the leaves of LU and QR share. Their routines take a panel by contiguous columns.
 #pragma once
 
-#include <flamegpu/dispatch/leaf.hpp>
+#include "fused.hpp"
 
 namespace flag::algorithms {
 

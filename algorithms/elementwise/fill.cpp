@@ -25,20 +25,19 @@ namespace {
 
 using core::fill_args, core::primitive;
 
-// For a back end with no fill, the call runs on copies on the host.
 bool fill(const Call& call, const FLAG_Fill_args& args) {
-  if (core::offer<&FLAG_Backend::fill>(call, args)) return true;
-  const Site site = core::behalf_of(call);
-  const std::size_t output = call.operation->output();
-  std::array<Matrix, max_operands> copies;
-  Call on_host = call;
-  for (std::size_t i = 0; i <= output; ++i) {
-    copies[i] = copy_of(general(call.operands[i]), core::cpu_device(), site);
-    on_host.operands[i] = copies[i].with(call.operands[i].object().flags & View::structure);
+  return core::offer<&FLAG_Backend::fill>(call, args) || core::run_on_host(call);
+}
+
+bool convert_leaf(const Call& call) {
+  const View &A = call.operands[0], &B = call.operands[1];
+  if (core::may_fuse(call) && algorithms::is_small(A.length() * A.width(), Dim{1} << 16U) && A.device() == B.device()) {
+    FLAG_Step step = core::step_of(FLAG_STEP_CONVERT, call, B);
+    step.option = std::exchange(step.type, FLAG_Datatype(B.type()));
+    step.a = core::strided(A);
+    if (algorithms::run_on_elements(call, step)) return true;
   }
-  submit(on_host);
-  transfer(copies[output], general(call.operands[output]), site);
-  return true;
+  return fill(call, fill_args(FLAG_FILL_CONVERT, &A, B));
 }
 
 // For the panel from `first_column` on, of a matrix whose larger dimension is `order`.
@@ -64,13 +63,11 @@ bool fill_randomly(const Call& call) {
 }  // namespace
 
 void convert(const View& A, const View& B, Site site) {
-  static const Operation* const operation = primitive(
-      "convert",
-      {{'A', Access::read, 'm', 'n', Structure::general, Elements::unrelated},
-       {'B', Access::write, 'm', 'n', Structure::general, Elements::unrelated, true}},
-      Scalars::none,
-      [](const Call& call) { return fill(call, fill_args(FLAG_FILL_CONVERT, call.operands.data(), call.operands[1])); },
-      nullptr, core::element_pmes(2, core::Reach::every_element));
+  static const Operation* const operation =
+      primitive("convert",
+                {{'A', Access::read, 'm', 'n', Structure::general, Elements::unrelated},
+                 {'B', Access::write, 'm', 'n', Structure::general, Elements::unrelated, true}},
+                Scalars::none, convert_leaf, nullptr, core::element_pmes(2, core::Reach::every_element));
   site = site.in("convert");
   const Type from = core::storage_of(A, "A", site).type, to = core::storage_of(B, "B", site).type;
   if (from == to) return copy(A, B, site);

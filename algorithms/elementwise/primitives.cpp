@@ -1,10 +1,8 @@
-// The element-wise operations and norms. They are operations like any other, whose leaves are map and reduce.
+// The element-wise operations. They are operations like any other, whose leaf is a back end's map.
 #include "primitives.hpp"
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/dispatch/stages.hpp>
-#include <flamegpu/memory/tiles.hpp>
 
 namespace flag {
 
@@ -64,17 +62,6 @@ void mirror_quadrants(Quadrants A) {
   fill(A.TL, {});
   copy(Conjugated ? adjoint(from) : transpose(from), to);
   fill(A.BR, {});
-}
-
-template <FLAG_Reduce_function Function>
-bool reduce(const Call& call) {
-  const View& A = call.operands[0];
-  if (A.empty()) {
-    set(0, call.operands[1], core::behalf_of(call));
-    return true;
-  }
-  return core::offer<&FLAG_Backend::reduce>(call, FLAG_Reduce_args{FLAG_Datatype(A.type()), Function, A.length(),
-                                                                   A.width(), strided(A), call.operands[1].data()});
 }
 
 void check_triangles(const Call& call) {
@@ -143,29 +130,6 @@ void fill_from_triangle(const char* name, const View& A, const Site& site) {
   submit({.operation = operation, .operands = {A}, .site = site.in(name)});
 }
 
-template <FLAG_Reduce_function Function>
-void measure(const char* name, const View& A, const View& result, const Site& site) {
-  static const Operation* const operation = primitive(
-      name, {{'A', Access::read, 'm', 'n'}, {'r', Access::write, '1', '1', Structure::general, Elements::real}},
-      Scalars::none, reduce<Function>);
-  core::with_dense(A, site.in(name), [&](const View& dense) {
-    const Call call{.operation = operation, .operands = {dense, core::whole(result)}, .site = site.in(name)};
-    if (const core::RemoteTiles* remote = core::remote_tiles_of(dense)) {
-      core::check_call(call);
-      set(remote->measure(Function, dense, call.site), general(result), call.site);
-    } else {
-      submit(call);
-    }
-  });
-}
-
-double on_host(void (*norm)(const View&, const View&, Site), const View& A, const Site& site) {
-  const core::Storage& storage = core::elements_of(A, "A", false, site);
-  const Matrix result(real_type(storage.type), 1, 1, storage.device, site);
-  norm(A, result, site);
-  return value_of(result, site).real();
-}
-
 }  // namespace
 
 void set(const Scalar& alpha, const View& B, Site site) {
@@ -181,7 +145,7 @@ void set_diagonal(const Scalar& alpha, const View& B, Site site) {
 }
 
 void shift_diagonal(const Scalar& alpha, const View& B, Site site) {
-  update<FLAG_MAP_SHIFT, Reach::diagonal>("shift_diagonal", alpha, B, site);
+  update<FLAG_MAP_SHIFT, Reach::diagonal>("shift_diagonal", alpha, B, site, Access::update, Elements::any);
 }
 
 void make_diagonal_real(const View& A, Site site) {
@@ -208,6 +172,7 @@ void invert_elements(const View& B, Site site) { update<FLAG_MAP_INVERT>("invert
 void conjugate_elements(const View& B, Site site) { update<FLAG_MAP_CONJUGATE>("conjugate_elements", 1, B, site); }
 
 void absolute_value(const View& B, Site site) { update<FLAG_MAP_MODULUS>("absolute_value", 1, B, site); }
+void sqrt_elements(const View& B, Site site) { update<FLAG_MAP_ROOT>("sqrt_elements", 1, B, site); }
 void absolute_square(const View& B, Site site) { update<FLAG_MAP_SQUARE>("absolute_square", 1, B, site); }
 
 void scale_diagonal(const Scalar& alpha, const View& B, Site site) {
@@ -243,23 +208,5 @@ void triangularize(const View& A, Site site) {
 
 void symmetrize(const View& A, Site site) { fill_from_triangle<false>("symmetrize", A, site); }
 void hermitianize(const View& A, Site site) { fill_from_triangle<true>("hermitianize", A, site); }
-
-void norm1(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_NORM1>("norm1", A, result, site); }
-void max_abs(const View& A, const View& result, Site site) { measure<FLAG_REDUCE_MAX_ABS>("max_abs", A, result, site); }
-
-void amax(const View& x, const View& index, Site site) {
-  static const Operation* const operation = primitive(
-      "amax", {{'x', Access::read, 'm', '1'}, {'i', Access::write, '1', '1', Structure::general, Elements::pivots}},
-      Scalars::none, reduce<FLAG_REDUCE_AMAX>);
-  site = site.in("amax");
-  const View column = core::column_of(x);
-  if (column.length() > std::numeric_limits<int>::max()) {
-    core::fail(FLAG_ERROR_SIZE, site, "x ({}) is too long for an int index", core::shape_of(x));
-  }
-  submit({.operation = operation, .operands = {column, core::whole(index)}, .site = site});
-}
-
-double norm1(const View& A, Site site) { return on_host(norm1, A, site.in("norm1")); }
-double max_abs(const View& A, Site site) { return on_host(max_abs, A, site.in("max_abs")); }
 
 }  // namespace flag

@@ -5,6 +5,8 @@
 #include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/memory/low_bit.hpp>
 
+#include "../common/fused.hpp"
+
 namespace flag::core {
 
 // The arguments that write B, from the input if there is one.
@@ -14,7 +16,8 @@ FLAG_Fill_args fill_args(FLAG_Fill_function function, const View* input, const V
 FLAG_Map_args map_args(const Call& call, FLAG_Map_function function, const View* input, View B);
 
 inline bool map(const Call& call, const FLAG_Map_args& args) {
-  return is_narrow(Type(args.type)) ? copy_narrow(call, args) : offer<&FLAG_Backend::map>(call, args);
+  if (is_narrow(Type(args.type))) return skips_routine(call) || copy_narrow(call, args);
+  return (may_fuse(call) && algorithms::fuse_map(call, args)) || offer<&FLAG_Backend::map>(call, args);
 }
 
 template <FLAG_Map_function Function>

@@ -1,5 +1,4 @@
 // Maps over what a view cannot show but strides can: a diagonal, a repeated vector, and the parts of complex numbers.
-// The measures that are built on them follow.
 #include "../common/definitions.hpp"
 #include "primitives.hpp"
 
@@ -98,25 +97,6 @@ bool scale_rows(const Call& call) {
   return map(call, args);
 }
 
-// Lays the parts of A / alpha end to end in a real vector.
-bool flatten_normalized(const Call& call) {
-  const View& A = call.operands[0];
-  return map(call, {FLAG_Datatype(A.type()),
-                    FLAG_MAP_NORMALIZE,
-                    FLAG_FULL_MATRIX,
-                    false,
-                    A.length(),
-                    A.width(),
-                    core::backend_scalar(call.alpha, false),
-                    strided(A),
-                    {call.operands[1].data(), 1, A.length(), false}});
-}
-
-void require_vector(const View& x, const Site& site) {
-  x.require_alive("x", site);
-  if (std::min(x.length(), x.width()) > 1) algorithms::reject_shape("x", x, "be a row or a column", site);
-}
-
 }  // namespace
 
 void real_part(const View& A, const View& R, Site site) { exchange_part<re, true>("real_part", A, R, site); }
@@ -143,49 +123,6 @@ void apply_diagonal(Side side, const View& x, const View& A, Site site) {
   with_promoted(x, A, site, [&](const View& column) {
     submit({.operation = operation, .operands = {column, side == left ? A : transpose(A)}, .site = site});
   });
-}
-
-// With s the largest modulus, the norm is s ‖A / s‖, whose squares are all in range.
-void norm_frobenius(const View& A, const View& result, Site site) {
-  static const Operation* const flatten = primitive(
-      "flatten", {{'A', Access::read, 'm', 'n'}, {'w', Access::write, 'k', '1', Structure::general, Elements::real}},
-      Scalars::any_alpha, flatten_normalized);
-  static const Operation* const root =
-      primitive("root", {{'r', Access::update, '1', '1'}}, Scalars::none, core::in_place<FLAG_MAP_ROOT>);
-  site = site.in("norm_frobenius");
-  if (core::whole(A).is(View::structure)) return norm_frobenius(copy_of(A, site), result, site);
-  max_abs(A, result, site);
-  if (A.empty()) return;
-  site.operands = nullptr;
-  const Dim m = A.length(), step = std::clamp<Dim>((Dim{1} << 20U) / m, 1, A.width());
-  const Dim parts = is_complex(A.type()) ? 2 : 1;
-  const Matrix work(result.type(), parts * m * step, 1, A.device(), site), sum(result.type(), 1, 1, A.device(), site);
-  for (Dim j = 0; j < A.width(); j += step) {
-    const Dim n = std::min(step, A.width() - j);
-    const View w = work.block(0, 0, parts * m * n, 1);
-    submit({.operation = flatten, .operands = {general(A).block(0, j, m, n), w}, .alpha = result, .site = site});
-    dots(1, w, w, j == 0 ? 0 : 1, sum, site);
-  }
-  submit({.operation = root, .operands = {sum}, .site = site});
-  scal(sum, result, site);
-}
-
-void nrm2(const View& x, const View& result, Site site) {
-  site = site.in("nrm2", "xr");
-  require_vector(x, site);
-  norm_frobenius(x, result, site);
-}
-
-void asum(const View& x, const View& result, Site site) {
-  site = site.in("asum", "xr");
-  require_vector(x, site);
-  const View column = column_of(x);
-  if (!is_complex(x.type()) || x.empty()) return norm1(column, result, site);
-  const Dim n = column.length();
-  const Matrix parts(real_type(x.type()), 2 * n, 1, x.device(), site);
-  real_part(column, parts.block(0, 0, n, 1), site);
-  imag_part(column, parts.block(n, 0, n, 1), site);
-  norm1(parts, result, site);
 }
 
 }  // namespace flag

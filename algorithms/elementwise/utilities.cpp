@@ -46,29 +46,6 @@ void axpby(const Scalar& alpha, const View& A, const Scalar& beta, const View& B
   add_to(W, beta, B, naming("BA", site));
 }
 
-void swap_elements(const View& A, const View& B, Site site) {
-  site = site.in("swap_elements");
-  const bool crosswise = A.length() != B.length() && std::min(A.length(), A.width()) <= 1;
-  const View first = core::whole(crosswise ? transpose(A) : A), second = core::whole(B);
-  // As an operation, it has its whole operands checked before any panel moves.
-  static const Operation* const swap =
-      new Operation{.name = "swap_elements",
-                    .parameters = {{'A', Access::update, 'm', 'n', Structure::general, Elements::any},
-                                   {'B', Access::update, 'm', 'n', Structure::general, Elements::any}},
-                    .leaf = [](const Call& call) {
-                      const View &X = call.operands[0], &Y = call.operands[1];
-                      const Dim m = X.length(), step = std::max<Dim>(max_workspace / m, 1);
-                      for (Dim j = 0; j < X.width(); j += step) {
-                        const Dim n = std::min(step, X.width() - j);
-                        const Matrix kept = copy_of(X.block(0, j, m, n));
-                        copy(Y.block(0, j, m, n), X.block(0, j, m, n));
-                        copy(kept, Y.block(0, j, m, n));
-                      }
-                      return true;
-                    }};
-  submit({.operation = swap, .operands = {first, second}, .site = site});
-}
-
 void transpose_in_place(const View& A, Site site) {
   site = site.in("transpose_in_place");
   A.require_alive("A", site);

@@ -15,6 +15,8 @@ bool algorithms::offer_gemm(const Call& call, bool with_settings) {
                                                 with_settings ? core::settings_of(call) : FLAG_Tuning{}});
 }
 
-bool backend::gemm(const Call& call) { return algorithms::offer_gemm(call, true); }
+bool backend::gemm(const Call& call) {
+  return (core::may_fuse(call) && algorithms::fuse_product(call)) || algorithms::offer_gemm(call, true);
+}
 
 }  // namespace flag

@@ -20,7 +20,7 @@ FLAG_Gemv_args gemv_args(const Call& call, const View& stored) {
   const auto vector = [&](const View& v, View::Flag reversal_of_a) -> FLAG_Vector {
     const core::Storage& own = core::checked_storage(v);
     std::byte* first = core::corner_of(v, own);
-    const Dim step = v.is(View::transposed) && v.length() > 1 ? own.ld : 1;
+    const Dim step = v.is(View::transposed) && v.length() > 1 ? core::ld_of(v, own) : 1;
     if (v.is(View::rows_reversed) == A.is(reversal_of_a)) return {first, step, conjugated(v)};
     return {first + (v.length() - 1) * step * own.element_bytes, -step, conjugated(v)};
   };
@@ -29,7 +29,8 @@ FLAG_Gemv_args gemv_args(const Call& call, const View& stored) {
           A.width(),
           core::backend_scalar(call.alpha, conjugates),
           core::backend_scalar(call.beta, conjugates),
-          {core::corner_of(stored, storage), storage.ld, algorithms::trans_of(A.is(View::transposed), conjugated(A))},
+          {core::corner_of(stored, storage), core::ld_of(stored, storage),
+           algorithms::trans_of(A.is(View::transposed), conjugated(A))},
           vector(call.operands[1], View::cols_reversed),
           vector(call.operands[2], View::rows_reversed),
           core::settings_of(call)};
@@ -48,6 +49,7 @@ FLAG_Symv_args symv_args(const Call& call, const View& stored, bool conjugates) 
 }
 
 bool symmetric(const Call& call, bool conjugates) {
+  if (core::may_fuse(call) && algorithms::fuse_symmetric_product(call, conjugates)) return true;
   if (call.side == right) return symmetric(reduced(call), conjugates);
   return core::offer_before_gemm<&FLAG_Backend::symv>(call, symv_args(call, call.operands[0], conjugates));
 }
@@ -64,6 +66,7 @@ const core::Backend* backend_for_parts(const View& A) {
 }  // namespace
 
 bool backend::gemv(const Call& call) {
+  if (core::may_fuse(call) && algorithms::fuse_product(call)) return true;
   if (call.side == right) return gemv(reduced(call));
   return core::offer_before_gemm<&FLAG_Backend::gemv>(call, gemv_args(call, call.operands[0]));
 }

@@ -5,6 +5,7 @@ namespace flag {
 namespace {
 
 bool offer_rank_k(const Call& call, bool conjugates) {
+  if (core::may_fuse(call) && algorithms::fuse_rank_k(call, conjugates)) return true;
   const algorithms::Plain<2> plain(call);
   const bool hermitian = conjugates && is_complex(plain.type());
   const View factor = plain.side() == left ? plain[0] : hermitian ? adjoint(plain[0]) : transpose(plain[0]);

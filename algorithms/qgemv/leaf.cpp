@@ -4,7 +4,7 @@
 namespace flag {
 namespace {
 
-FLAG_Vector vector_of(const View& x) { return {x.empty() ? nullptr : x.data(), x.row_stride(), false}; }
+FLAG_Vector vector_of(const View& x) { return {x.empty() ? nullptr : core::strided(x).data, x.row_stride(), false}; }
 
 }  // namespace
 

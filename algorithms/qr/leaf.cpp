@@ -1,8 +1,9 @@
-// The leaves of QR: a panel, and a block reflector.
+// The leaves of QR: a panel, a reflector and a block reflector.
 #include <flamegpu/backends/common/panel.hpp>
 
 #include "../common/panel_leaf.hpp"
 #include "../elementwise/primitives.hpp"
+#include "qr.hpp"
 
 namespace flag {
 namespace {
@@ -10,6 +11,16 @@ namespace {
 static_assert(elementwise::no_reflection == identity_tau);
 
 bool clear_identities(const Call& call) {
+  const View& W = call.operands[1];
+  if (core::may_fuse(call) && algorithms::is_small(W.length() * W.width(), Dim{1} << 14U)) {
+    FLAG_Step step = core::step_of(FLAG_STEP_SELECT, call, W);
+    step.option = FLAG_KEEP_IF_BELOW;
+    step.alpha = core::backend_scalar(0, false);
+    step.beta = core::backend_scalar(identity_tau, false);
+    step.a = core::strided(call.operands[0]);
+    step.a.row_stride += std::exchange(step.a.col_stride, 0);
+    if (algorithms::run_on_elements(call, step)) return true;
+  }
   FLAG_Fill_args args = core::fill_args(FLAG_FILL_CLEAR, call.operands.data(), call.operands[1]);
   args.a.row_stride += std::exchange(args.a.col_stride, 0);
   args.alpha = identity_tau;
@@ -20,7 +31,36 @@ bool clear_identities(const Call& call) {
 
 }  // namespace
 
+bool algorithms::householder_step(const Call& call, const View& chi, const View& x, const View& tau, Reflector kind) {
+  FLAG_Step step = core::step_of(FLAG_STEP_HOUSEHOLDER, call, x);
+  step.hermitian = kind == Reflector::hermitian;
+  step.a = core::strided(chi);
+  step.d = core::strided(tau);
+  // An empty view's address may lie outside its matrix.
+  if (x.empty()) step.c = step.a;
+  return core::run_step(call, step);
+}
+
+bool algorithms::householder_leaf(const Call& call, Reflector kind) {
+  return householder_step(call, call.operands[0], call.operands[1], call.operands[2], kind) || core::run_on_host(call);
+}
+
+bool algorithms::reflect_leaf(const Call& call) {
+  const auto& [tau, u2, A, a] = call.operands;
+  FLAG_Step step = core::step_of(FLAG_STEP_REFLECT, call, A);
+  step.alpha = core::backend_scalar(tau, false);
+  step.d = core::strided(a);
+  step.a = u2.empty() ? step.d : core::strided(u2);
+  if (A.empty()) step.c = step.d;
+  return core::run_step(call, step) || core::run_on_host(call);
+}
+
 bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind) {
+  if (core::may_fuse(call) && A.width() == 1 && algorithms::is_small(A.length(), Dim{1} << 14U) &&
+      algorithms::householder_step(call, algorithms::top_of(A, 1), algorithms::bottom_of(A, 1), T, kind)) {
+    return true;
+  }
+  if (core::in_batch()) return false;
   return algorithms::with_panel(call, A, T, [&](FLAG_Output panel, FLAG_Output triangle) {
     const bool hermitian = kind == Reflector::hermitian;
     const FLAG_Qr_args args{FLAG_Datatype(A.type()), hermitian, A.length(), A.width(), panel, triangle};
@@ -29,6 +69,7 @@ bool backend::qr(const Call& call, const View& A, const View& T, Reflector kind)
 }
 
 bool backend::block_reflector(const Call& call, const View& panel, const View& T, const View& B) {
+  if (core::in_batch()) return false;
   const bool adjoint = T.is(View::transposed);
   const View stored = adjoint ? flag::adjoint(T) : T;
   // A T that lies by rows is stored as a lower triangle.

@@ -16,6 +16,10 @@ void regroup(const View& A, const View& from, const View& T);
 // T01 := [U10; U20]ᴴ [U11; U21], which joins the triangles of two panels. Both start at the second one's first row.
 void join_panels(const View& earlier, const View& panel, const View& T01);
 
+bool householder_step(const Call& call, const View& chi, const View& x, const View& tau, Reflector kind);
+bool householder_leaf(const Call& call, Reflector kind);
+bool reflect_leaf(const Call& call);
+
 // The operation that makes one reflector from chi and x, and stores its τ.
 inline const Operation& householder_with(bool (*leaf)(const Call&)) {
   return helper("householder",

@@ -108,28 +108,9 @@ bool join(const Call& call) {
   return true;
 }
 
-// The back end takes one column, and chi and x may lie anywhere.
 template <Reflector Kind>
 bool make_reflector(const Call& call) {
-  const auto& [chi, x, tau] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
-  const Matrix column(x.type(), 1 + x.length(), 1, x.device());
-  copy(chi, top_of(column, 1));
-  copy(x, bottom_of(column, 1));
-  if (!backend::qr(call, column, tau, Kind)) return false;
-  copy(top_of(column, 1), chi);
-  copy(bottom_of(column, 1), x);
-  return true;
-}
-
-bool apply_reflector(const Call& call) {
-  const auto& [tau, u2, A, a] = call.operands;
-  const Matrix w = copy_of(a);
-  gemm(1, adjoint(u2), A, 1, w);
-  backend::skip_identities(tau, w);
-  inv_scal(tau, w);
-  axpy(-1, w, a);
-  gemm(-1, u2, w, 1, A);
-  return true;
+  return householder_leaf(call, Kind);
 }
 
 void check_layout(const Site& site, const View& T) {
@@ -251,7 +232,7 @@ void reflect(const View& tau, const View& u2, const View& a, const View& A, Site
                                          {'u', Access::read, 'm', '1'},
                                          {'A', Access::update, 'm', 'n'},
                                          {'a', Access::update, '1', 'n'}},
-                                        apply_reflector, nullptr, [](const Call& call) {
+                                        reflect_leaf, nullptr, [](const Call& call) {
                                           return multiply_adds(call, 2 * size(call, 'm') * size(call, 'n'));
                                         });
   run(self, {core::whole(tau), core::column_of(u2), A, transpose(core::column_of(a))}, site);

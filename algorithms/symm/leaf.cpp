@@ -5,6 +5,7 @@
 namespace flag {
 
 bool algorithms::offer_symm(const Call& call, bool conjugates) {
+  if (core::may_fuse(call) && fuse_symmetric_product(call, conjugates)) return true;
   const Plain<3> plain(call);
   const bool hermitian = conjugates && is_complex(plain.type());
   // The matrix equals its own transpose or adjoint.

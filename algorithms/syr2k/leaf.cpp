@@ -5,6 +5,8 @@
 namespace flag {
 
 bool algorithms::offer_rank_2k(const Call& call, bool conjugates) {
+  const bool on_host = core::checked_storage(call.operands[0]).device.backend()->runtime.on_host;
+  if ((!on_host || core::in_batch()) && fuse_rank_2k(call, conjugates)) return true;
   const Plain<3> plain(call);
   const bool hermitian = conjugates && is_complex(plain.type());
   // Transposing the equation flips each factor, and exchanges their places.

@@ -4,8 +4,9 @@
 namespace flag {
 namespace {
 
-template <auto Routine>
+template <auto Routine, FLAG_Step_function Step>
 bool offer_triangular(const Call& call) {
+  if (core::may_fuse(call) && algorithms::fuse_triangular(call, Step)) return true;
   const algorithms::Plain<2> plain(call);
   const algorithms::Input A(plain[0], call);
   if (!A.usable()) return false;
@@ -18,7 +19,7 @@ bool offer_triangular(const Call& call) {
 
 }  // namespace
 
-bool backend::trsm(const Call& call) { return offer_triangular<&FLAG_Backend::trsm>(call); }
-bool backend::trmm(const Call& call) { return offer_triangular<&FLAG_Backend::trmm>(call); }
+bool backend::trsm(const Call& call) { return offer_triangular<&FLAG_Backend::trsm, FLAG_STEP_SOLVE>(call); }
+bool backend::trmm(const Call& call) { return offer_triangular<&FLAG_Backend::trmm, FLAG_STEP_MULTIPLY>(call); }
 
 }  // namespace flag

@@ -41,7 +41,7 @@ void copy_view(FLAG_Copy_kind direction, const View& A, std::byte* host, const S
   std::byte* to = core::corner_of(A, storage);
   std::byte* from = host + (to - storage.data);
   if (direction == FLAG_DEVICE_TO_HOST) std::swap(to, from);
-  const std::size_t bytes = storage.element_bytes, pitch = storage.ld * bytes;
+  const std::size_t bytes = storage.element_bytes, pitch = core::ld_of(A, storage) * bytes;
   core::drain_tasks();
   const core::FlushOnError guard;
   core::Queue& queue = core::queue_of(storage.device, site);

@@ -35,18 +35,15 @@ class FLAG_API Stop {
   // Stops unless the real part of the 1 x 1 alpha exceeds that of the bound, as NaN never does. Returns true once the
   // host knows of a stop. A GPU's loop may make more calls until then.
   bool unless_above(const View& alpha, const Scalar& bound, Site site = {});
-
- private:
-  View count_;
 };
 
 // Runs the calls, waits for them, and returns their info, which no enclosing call or scope sees.
 FLAG_API Dim attempt(const std::function<void()>& calls, Site site = {});
 
-// Fails the running factorization of the matrix that the 1 x 1 `pivot` lies in, with the info of that pivot's column,
-// unless the real part of the 1 x 1 alpha exceeds that of the bound. The test is made on the device.
-FLAG_API void fail_unless_above(const View& alpha, const Scalar& bound, const View& pivot, Site site = {});
+// Fails the running factorization at `pivot`, an element on its matrix's diagonal, unless the real part of the 1 x 1
+// alpha exceeds that of the bound. The test is made on the device. It returns the info, or 0 inside a scope.
+FLAG_API Dim fail_unless_above(const View& alpha, const Scalar& bound, const View& pivot, Site site = {});
 // The same, whatever the elements are.
-FLAG_API void fail_at(const View& pivot, Site site = {});
+FLAG_API Dim fail_at(const View& pivot, Site site = {});
 
 }  // namespace flag

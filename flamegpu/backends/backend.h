@@ -265,7 +265,7 @@ typedef enum FLAG_Map_function {
   FLAG_MAP_SCALE,     /* b := alpha b, and 0 whatever b was if alpha is 0 */
   FLAG_MAP_DIVIDE,    /* b := b / alpha, with no reciprocal that could overflow */
   FLAG_MAP_AXPY,      /* b := b + alpha a, and b whatever a is if alpha is 0 */
-  FLAG_MAP_SHIFT,     /* b := b + alpha */
+  FLAG_MAP_SHIFT,     /* b := b + alpha; also for FLAG_INT */
   FLAG_MAP_REAL,      /* b := re(b) */
   FLAG_MAP_NONZERO,   /* b := 0 if a is 0, else 1 */
   FLAG_MAP_MULTIPLY,  /* b := a b */
@@ -415,7 +415,7 @@ typedef struct FLAG_Backend {
   FLAG_Error (*rank_2k)(FLAG_Queue* queue, const FLAG_Rank_2k_args* args);
 
   /* Optional, and it never declines. Without it, no calls are fused, and work that only a step can do goes by way of
-   * the host. */
+   * the host. So does a step outside the host's memory whose sizes or strides would not fit an int. */
   FLAG_Error (*steps)(FLAG_Queue* queue, const FLAG_Steps_args* args);
 } FLAG_Backend;
 

@@ -3,13 +3,17 @@
 #define FLAMEGPU_BACKENDS_STEPS_H
 
 /* What a step does to its operands a, b, c and d. C is m x n, unless something else is said. ' is the adjoint if the
- * step is `hermitian`, and else the transpose. To report i is to record a failure at `position` + i, as Cholesky does. */
+ * step is `hermitian`, and else the transpose. To report i is to record a failure at `position` + i, as Cholesky does.
+ */
 typedef enum FLAG_Step_function {
   /* The map `option` on C's part `uplo`, with the input A. Only SET, COPY and SHIFT take FLAG_INT. */
   FLAG_STEP_MAP,
   /* Exchanges C and A. The type may be FLAG_INT. */
   FLAG_STEP_SWAP,
-  /* c := alpha, or d if that is set, unless re(a) > re(b). If b is not set, re(beta) takes its place. */
+  /* C's part `uplo` := A, whose type is `option`. C's type may be FLAG_INT. */
+  FLAG_STEP_CONVERT,
+  /* c := alpha, or d if that is set, unless the FLAG_Select `option` keeps it. If b is not set, beta takes its place.
+   */
   FLAG_STEP_SELECT,
   /* C's part `uplo` := alpha A B + beta C, where A is m x k. If `hermitian`, C's diagonal becomes real. */
   FLAG_STEP_PRODUCT,
@@ -44,13 +48,19 @@ typedef enum FLAG_Step_function {
   FLAG_STEP_GIVENS,
   /* [c; d] := [re(alpha) c + beta d; re(alpha) d - conj(beta) c], element by element. */
   FLAG_STEP_ROTATE,
+  /* Reports the first zero in the vector a of length m. */
+  FLAG_STEP_FIND_ZERO,
   /* Reports 0 unless re(a) > re(alpha). */
   FLAG_STEP_REQUIRE,
-  /* If re(a) > re(alpha), adds 1 to the int d. Otherwise it sets the list's stop word to `option`, which is not 0. */
-  FLAG_STEP_TEST,
-  /* Clears the stop word if it holds `option`. No other step runs while that word is set. */
-  FLAG_STEP_RESUME
+  /* If re(a) > re(alpha), adds 1 to the int d. Otherwise it sets the int c, if there is one, to 1. */
+  FLAG_STEP_TEST
 } FLAG_Step_function;
+
+typedef enum FLAG_Select {
+  FLAG_KEEP_IF_ABOVE, /* re(a) > re(b) */
+  FLAG_KEEP_IF_BELOW, /* re(a) < re(b) */
+  FLAG_KEEP_LARGER    /* c becomes real, and the larger of the two or NaN; there is no a or b */
+} FLAG_Select;
 
 typedef enum FLAG_Search {
   FLAG_SEARCH_AMAX,  /* as FLAG_REDUCE_AMAX */
@@ -71,10 +81,11 @@ typedef struct FLAG_Step {
   FLAG_Strided a, b, c, d;
   int64_t* status;
   int64_t position;
+  const int* guard; /* unless it is null, the step is skipped if the int there is not 0 */
 } FLAG_Step;
 
-/* A column-major rectangle of memory that the steps of a batch use. Member i has its own, i * stride elements further on.
- * No operand reaches from one region into another, and an operand that lies in none is only read. */
+/* A column-major rectangle of memory that the steps of a batch use. Member i has its own, i * stride elements further
+ * on. No operand reaches from one region into another, and an operand that lies in none is only read. */
 typedef struct FLAG_Region {
   void* data;
   FLAG_Datatype type;
@@ -83,15 +94,17 @@ typedef struct FLAG_Region {
   FLAG_Bool workspace; /* what it holds before and after the list is of no account */
 } FLAG_Region;
 
-/* Runs the steps in order. Their floating-point types may differ. */
+/* Only a batch has more. */
+enum { FLAG_MOST_STEPS = 254 };
+
+/* Runs the steps in order. Their types may differ. */
 typedef struct FLAG_Steps_args {
   const FLAG_Step* steps; /* in the host's memory, like the regions */
   FLAG_Dim count;
-  int* stop; /* the stop word, or null if the list has no test */
 
   /* The rest is 0 except in a batch, whose steps name the first member's elements, and ignore their status words. The
    * first failure that member i reports at position p sets info[i * info_stride] to p + 1, or to -(p + 1) if it is a
-   * pivot out of range. That is 0 otherwise. The stop word lies in a region. */
+   * pivot out of range. That is 0 otherwise. */
   FLAG_Dim members;
   const FLAG_Region* regions;
   int region_count;

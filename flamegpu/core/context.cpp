@@ -9,6 +9,11 @@ namespace core {
 
 constinit thread_local Context context{};
 
+void reject_in_batch() {
+  fail(FLAG_ERROR_STATE, context.frame ? behalf_of(context.frame->call) : Site{nullptr, 0, "for_each_member"},
+       "a batch's loop runs once for all members, so it cannot wait, or reach elements by other means than a call");
+}
+
 Site site_of(const Call& call) { return call.site.in(call.operation->name.c_str()); }
 
 void raise(FLAG_Error code, const Site& site, fmt::string_view format, fmt::format_args values) {

@@ -8,10 +8,12 @@
 
 namespace flag::core {
 
+class Batch;
 struct Frame;
 class Queue;
 struct Resources;
 class StatusSlots;
+struct StopState;
 class Tasks;
 
 // The scopes that are open on a thread. Each running call counts as one.
@@ -21,6 +23,8 @@ struct ScopeState {
   bool allows_mapped;   // whoever opened the scope has made the device's elements of mapped storages current
   Tasks* tasks;         // those of the open tiled scope, or null
   StatusSlots* status;  // where factorizations report; null means the thread's own
+  StopState* stop;      // the innermost Stop, or null
+  Batch* batch;         // the one whose loop is being recorded, or null
 };
 
 // The engine's only thread-local state. It is trivial, so that reaching it costs no check for construction.
@@ -51,7 +55,7 @@ class ContextGuard : boost::noncopyable {
 
 // The context of an executor and its tasks. Calls run at once and unobserved, and never wait for a status.
 inline Context task_context(StatusSlots* status) {
-  return {nullptr, {1, true, true, nullptr, status}, nullptr, nullptr};
+  return {nullptr, {1, true, true, nullptr, status, nullptr, nullptr}, nullptr, nullptr};
 }
 
 // Marks a call as running. The calls that it makes take their plans and their queue from here.
@@ -88,11 +92,16 @@ inline Site behalf_of(const Call& call) { return {call.site.file, call.site.line
 // Later layers define these. The first runs the pending tasks, and the second closes a scope and drops its result.
 void run_pending_tasks();
 void abandon_scope() noexcept;
+void abandon_stops() noexcept;
+
+[[noreturn]] void reject_in_batch();
 
 // Runs the tasks that are pending, before elements are reached by other means than a call.
 inline void drain_tasks() {
   if (context.scope.tasks) [[unlikely]]
     run_pending_tasks();
+  if (context.scope.batch) [[unlikely]]
+    reject_in_batch();
 }
 
 // The context in which calls run at once, once all the tasks that were pending have run.

@@ -144,6 +144,9 @@ std::string start(Entry& entry, const FLAG_Backend& table) {
   if (table.set_threads && registry().threads > 0) table.set_threads(registry().threads);
   Backend& started = entry.started.emplace(std::move(backend));
   started.root = started.base ? started.base->root : &started;
+  started.stepper = table.steps ? &started : started.base ? started.base->stepper : nullptr;
+  // A plug-in that leaves the steps to its base still wants its own routines called.
+  started.fuses = table.steps && !started.runtime.on_host;
   return {};
 }
 

@@ -14,7 +14,9 @@ struct Backend {
   FLAG_Backend table{};  // with the sizes filled in from the base
   FLAG_Runtime runtime{};
   const Backend* base = nullptr;
-  const Backend* root = nullptr;  // the one whose runtime this is
+  const Backend* root = nullptr;     // the one whose runtime this is
+  const Backend* stepper = nullptr;  // the first of this one and its bases that runs steps
+  bool fuses = false;                // whether its small calls become steps
 
   // Throws unless `code` is a success. `doing` finishes "while ...".
   void require(FLAG_Error code, const char* doing, const Site& site) const {

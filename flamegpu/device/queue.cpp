@@ -26,11 +26,39 @@ Queue::~Queue() {
 }
 
 FLAG_Error Queue::allocate(std::size_t bytes, void** memory) {
-  return captured_ ? captured_->allocate(*this, bytes, memory) : backend_.runtime.allocate(handle_, bytes, memory);
+  const FLAG_Error code =
+      captured_ ? captured_->allocate(*this, bytes, memory) : backend_.runtime.allocate(handle_, bytes, memory);
+  if (code != FLAG_ERROR_MEMORY || released_.empty()) return code;
+  launch_steps();
+  return allocate(bytes, memory);
 }
 
 void Queue::release(void* memory) {
+  if (!steps_.empty()) return released_.push_back(memory);
   captured_ ? captured_->release(*this, memory) : backend_.runtime.release(handle_, memory);
+}
+
+void Queue::add_step(const Backend& stepper, const FLAG_Step& step, const Site& site) {
+  if (backend_.runtime.on_host) {
+    const FLAG_Steps_args args{&step, 1, 0, nullptr, 0, nullptr, 0};
+    return stepper.require(stepper.table.steps(handle_, &args), "running a small call", site);
+  }
+  if (stepper_ != &stepper) launch_steps();
+  if (steps_.empty()) first_step_ = {site.file, site.line, site.routine};
+  stepper_ = &stepper;
+  steps_.push_back(step);
+  Resources& own = resources();
+  own.has_steps = true;
+  if (steps_.size() == FLAG_MOST_STEPS || (shared_ && own.exposed)) launch_steps();
+}
+
+void Queue::launch_steps() {
+  if (steps_.empty()) return;
+  const FLAG_Steps_args args{steps_.data(), std::ssize(steps_), 0, nullptr, 0, nullptr, 0};
+  const FLAG_Error code = stepper_->table.steps(handle_, &args);
+  steps_.clear();
+  for (void* memory : std::exchange(released_, {})) release(memory);
+  stepper_->require(code, "launching this call and the small ones after it", first_step_);
 }
 
 void Queue::require_uncaptured(const Site& site) const {
@@ -41,6 +69,7 @@ void Queue::require_uncaptured(const Site& site) const {
 
 void Queue::copy(const FLAG_Copy_args& args, const Site& site) {
   require_uncaptured(site);
+  launch_steps();
   const FLAG_Runtime& runtime = backend_.runtime;
   if (runtime.on_host || runtime.is_pinned(args.kind == FLAG_HOST_TO_DEVICE ? args.from : args.to)) {
     backend_.require(runtime.copy(handle_, &args), "copying", site);
@@ -60,7 +89,7 @@ void Queue::wait(const Site& site) {
     return_status_word(swaps_words_.back());
     swaps_words_.pop_back();
   }
-  backend_.require(backend_.runtime.queue_wait(handle_), "waiting for the device", site);
+  backend_.require(backend_.runtime.queue_wait(handle()), "waiting for the device", site);
   if (staging_) staging_->deliver_all();
   // Tasks swap rows on other queues than the one that the program waits for.
   for (const auto& other : resources().queues) {
@@ -84,6 +113,7 @@ void Queue::adopt_swap_status(const std::int64_t* word, const Site& site) {
 }
 
 void Queue::flush() noexcept {
+  launch_steps_quietly();
   if (captured_) return;
   if (backend_.runtime.queue_wait(handle_) == FLAG_SUCCESS) {
     if (staging_) staging_->deliver_all();
@@ -115,7 +145,7 @@ std::int64_t* Queue::take_status_word(const Site& site, const std::int64_t* orig
     }
     const FLAG_Copy_kind kind = original ? FLAG_DEVICE_TO_DEVICE : FLAG_HOST_TO_DEVICE;
     const FLAG_Copy_args args{kind, word, bytes, original ? original : pinned_no_failure_, bytes, bytes, 1};
-    backend_.require(runtime.copy(handle_, &args), "copying", site);
+    backend_.require(runtime.copy(original ? handle() : handle_, &args), "copying", site);
   }
   spare_words_.pop_back();
   return word;
@@ -140,6 +170,7 @@ Resources& resources() {
 
 void release_resources() {
   if (context.resources) context.resources->capture.reset();
+  abandon_stops();
   while (context.scope.depth > 0) abandon_scope();
   delete std::exchange(context.resources, nullptr);
 }
@@ -148,11 +179,33 @@ Queue& add_queue(Device device, const Site& site, int priority) {
   return *resources().queues.emplace_back(std::make_unique<Queue>(device, priority, site));
 }
 
+void launch_steps() {
+  if (!context.resources || !context.resources->has_steps) return;
+  for (const auto& queue : context.resources->queues) queue->launch_steps();
+  context.resources->has_steps = false;
+}
+
+void launch_steps_quietly() noexcept {
+  try {
+    launch_steps();
+  } catch (const Error&) {
+    launch_steps_quietly();  // the queue that failed has dropped its steps
+  }
+}
+
+void expose_device() {
+  drain_tasks();
+  launch_steps();
+  if (context.scope.depth > 0) resources().exposed = true;
+}
+
 }  // namespace core
 
 void* Device::stream() const {
-  core::drain_tasks();
-  return core::queue_of(*this, {}).handle()->stream;
+  core::expose_device();
+  core::Queue& queue = core::queue_of(*this, {});
+  queue.share();
+  return queue.handle()->stream;
 }
 
 void sync(Site site) {

@@ -30,7 +30,19 @@ class Queue : boost::noncopyable {
 
   bool serves(Device device) const { return &backend_ == device.backend()->root && handle_->device == device.index(); }
   const Backend& backend() const { return backend_; }
-  FLAG_Queue* handle() const { return handle_; }
+  // For work that must follow all that the queue has been given, so it launches the steps first.
+  FLAG_Queue* handle() {
+    if (!steps_.empty()) [[unlikely]]
+      launch_steps();
+    return handle_;
+  }
+
+  // Runs a step, which on a GPU waits in a list for those that follow it.
+  void add_step(const Backend& stepper, const FLAG_Step& step, const Site& site);
+  void launch_steps();
+  // The program has the stream, and may queue work of its own between two calls.
+  void share() { shared_ = true; }
+  bool is_shared() const { return shared_; }
 
   FLAG_Error allocate(std::size_t bytes, void** memory);
   void release(void* memory);
@@ -52,6 +64,7 @@ class Queue : boost::noncopyable {
 
   // Unless it is null, the queue's work is being captured, and its memory comes from there.
   void capture_with(CapturedMemory* memory) { captured_ = memory; }
+  bool is_captured() const { return captured_ != nullptr; }
   void require_uncaptured(const Site& site) const;
 
  private:
@@ -62,6 +75,12 @@ class Queue : boost::noncopyable {
   std::int64_t* pinned_no_failure_ = nullptr;
   std::vector<std::int64_t*> swaps_words_;
   CapturedMemory* captured_ = nullptr;
+
+  std::vector<FLAG_Step> steps_;
+  const Backend* stepper_ = nullptr;
+  Site first_step_;
+  std::vector<void*> released_;  // memory that the steps may still use
+  bool shared_ = false;
 };
 
 // What a thread holds, until it ends or calls release_resources().
@@ -71,11 +90,19 @@ struct Resources {
   std::unique_ptr<platform::SpareStack> spare_stack;
   std::shared_ptr<tasks::StreamPool> streams;
   std::shared_ptr<tasks::Capture> capture;  // the one that C code has begun
+  bool has_steps = false;                   // a queue may hold some
+  bool exposed = false;  // the program has asked for an address or a stream since the outermost scope began
 };
 
 Resources& resources();
 void release_resources();
 Queue& add_queue(Device device, const Site& site, int priority = 0);
+
+// These launch the steps of all the thread's queues. The second is for a scope that ends in an error.
+void launch_steps();
+void launch_steps_quietly() noexcept;
+// For a program that gets an address or a stream: its own work must follow the calls so far.
+void expose_device();
 
 // The queue that the innermost running call on the device was given, or else the thread's own.
 inline Queue& queue_of(Device device, const Site& site) {

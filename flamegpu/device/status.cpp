@@ -67,6 +67,13 @@ void StatusSlots::adopt(const StatusSlot& slot) {
   earlier ? merge(*earlier, slot) : void(add(slot));
 }
 
+Dim StatusSlots::origin_of(const std::int64_t* word) const {
+  const auto own = std::ranges::find(slots_, word, [](const auto& entry) { return entry.second.word; });
+  Dim origin = own->second.origin;
+  for (auto [at, end] = slots_.equal_range(own->first); at != end; ++at) origin = std::min(origin, at->second.origin);
+  return origin;
+}
+
 // The info is that of the first storage to be factored, among those that have failed.
 Dim StatusSlots::take_info(Range range, const Site& site) {
   try {

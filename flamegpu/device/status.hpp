@@ -37,6 +37,9 @@ class StatusSlots {
   // Adds a slot that was made elsewhere.
   void adopt(const StatusSlot& slot);
 
+  // The position of the first pivot in the storage that this word is for.
+  Dim origin_of(const std::int64_t* word) const;
+
   // These wait for the devices, and remove the slots that they read.
   Dim take_info(const Site& site);
   Dim take_info(StorageId storage, const Site& site);

@@ -4,6 +4,7 @@
 #include <flamegpu/api/operation.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
+#include <flamegpu/dispatch/steps.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 namespace flag::core {
@@ -13,23 +14,30 @@ inline FLAG_Uplo uplo_of(const View& A) {
 }
 
 inline FLAG_Strided strided(const View& A) {
-  return {A.data(), A.row_stride(), A.col_stride(), A.is(View::conjugated)};
+  const Storage& storage = checked_storage(A);
+  const Dim ld = ld_of(A, storage), down = A.is(View::transposed) ? ld : 1, across = A.is(View::transposed) ? 1 : ld;
+  return {storage.data ? corner_of(A.empty() ? A : A.unchecked_block(0, 0, 1, 1), storage) : nullptr,
+          A.is(View::rows_reversed) ? -down : down, A.is(View::cols_reversed) ? -across : across,
+          A.is(View::conjugated)};
 }
 
 // For a view that lies by contiguous columns.
 inline FLAG_Output by_columns(const View& A) {
   const Storage& storage = checked_storage(A);
-  return {corner_of(A, storage), storage.ld};
+  return {corner_of(A, storage), ld_of(A, storage)};
+}
+
+// The storage that A lies in, or that A's stands for.
+inline StorageId original_of(const View& A) {
+  const Storage::Original& original = checked_storage(A).proxy_of;
+  return original.slot != 0 ? StorageId(original.slot, original.generation) : id_of(A);
 }
 
 // The word in which a factorization of A records its failure, and the position to record for A's first pivot.
 inline std::pair<std::int64_t*, Dim> status_word(const View& A, const Site& site) {
   const Storage& storage = checked_storage(A);
-  const Storage::Original& original = storage.proxy_of;
-  const bool is_proxy = original.slot != 0;
-  const Dim position = original.col + rectangle_of(A).col;
-  const StorageId id = is_proxy ? StorageId(original.slot, original.generation) : id_of(A);
-  return {status_slots().word_for(id, position, queue_of(storage.device, site), site), position};
+  const Dim position = storage.proxy_of.col + rectangle_of(A).col;
+  return {status_slots().word_for(original_of(A), position, queue_of(storage.device, site), site), position};
 }
 
 inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {
@@ -40,6 +48,34 @@ inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {
   const View& view = scalar.view();
   const Storage& storage = checked_storage(view);
   return {0, 0, corner_of(view, storage), FLAG_Datatype(storage.type), view.is(View::conjugated) != conjugated};
+}
+
+// A step with the call's type and scalars, and no operands yet.
+inline FLAG_Step step_of(FLAG_Step_function function, const Call& call) {
+  FLAG_Step step{};
+  step.function = function;
+  step.type = FLAG_Datatype(checked_storage(call.operands[0]).type);
+  step.uplo = FLAG_FULL_MATRIX;
+  step.alpha = backend_scalar(call.alpha, false);
+  step.beta = backend_scalar(call.beta, false);
+  return step;
+}
+
+// The same, with its output.
+inline FLAG_Step step_of(FLAG_Step_function function, const Call& call, const View& C) {
+  FLAG_Step step = step_of(function, call);
+  step.uplo = uplo_of(C);
+  step.skip_diagonal = C.is(View::unit);
+  step.m = C.length();
+  step.n = C.width();
+  step.c = strided(C);
+  return step;
+}
+
+// Whether the call is one that a Stop skips. It throws in a batch, which takes only steps.
+inline bool skips_routine(const Call& call) {
+  const ScopeState& scope = this_thread().scope;
+  return (scope.stop || scope.batch) && is_held_back(call);
 }
 
 // The kernel settings of the plan that the call runs under. That may be an enclosing plan's override, which the call
@@ -53,6 +89,8 @@ inline FLAG_Tuning settings_of(const Call& call) {
 // Offers the arguments to the back end, and then to its bases if `order` is that of a leaf. False if all decline.
 template <auto Routine, class Arguments>
 [[gnu::always_inline]] inline bool offer(const Call& call, const Arguments& args, Dim order = 0) {
+  if (skips_routine(call)) [[unlikely]]
+    return true;
   const Device device = checked_storage(call.operands[0]).device;
   const Backend& own = *device.backend();
   FLAG_Queue* queue = queue_of(device, call.site).handle();
@@ -69,6 +107,8 @@ template <auto Routine, class Arguments>
 // Unlike offer(), it stops at a back end that has a GEMM in the routine's place, so that the arithmetic stays there.
 template <auto Routine, class Arguments>
 bool offer_before_gemm(const Call& call, const Arguments& args) {
+  if (skips_routine(call)) [[unlikely]]
+    return true;
   const Device device = checked_storage(call.operands[0]).device;
   FLAG_Queue* queue = queue_of(device, call.site).handle();
   for (const Backend* backend = device.backend(); backend; backend = backend->base) {

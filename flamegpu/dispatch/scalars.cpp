@@ -6,12 +6,12 @@
 namespace flag::core {
 namespace {
 
-// Only a scalar in a device's memory stays a view, or one that a pending task may write.
+// Only a scalar in a device's memory stays a view, or one that a pending task or a batch may write.
 Scalar resolved(const Scalar& scalar) {
   if (!scalar.is_view()) return scalar;
   const Storage& storage = checked_storage(scalar.view());
   const bool known = storage.type == Type::constant || scalar.view().is(View::unit) ||
-                     (storage.device.on_host() && !context.scope.tasks);
+                     (storage.device.on_host() && !context.scope.tasks && !context.scope.batch);
   return known ? Scalar(value_of(scalar.view())) : scalar;
 }
 

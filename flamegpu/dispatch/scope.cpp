@@ -17,6 +17,18 @@ std::unique_ptr<Tasks> end_tiles() noexcept {
   return std::unique_ptr<Tasks>(std::exchange(scope.tasks, nullptr));
 }
 
+// Steps wait for more only inside a scope. Nor do they wait for a program that may use the stream next.
+void after_call(bool is_outermost) {
+  Resources& own = *context.resources;
+  if (is_outermost) own.exposed = false;
+  if (!own.has_steps) return;
+  if (is_outermost) return launch_steps();
+  if (context.frame || context.scope.in_task) return;
+  for (const auto& queue : own.queues) {
+    if (queue->is_shared()) queue->launch_steps();
+  }
+}
+
 }  // namespace
 
 void open_scope() { ++context.scope.depth; }
@@ -32,13 +44,12 @@ void open_scope() { ++context.scope.depth; }
 [[gnu::noinline]] Dim close_scope(const Site& site) {
   ScopeState& scope = context.scope;
   if (scope.depth == 0) return 0;
-  if (scope.tasks) [[unlikely]] {
-    try {
-      if (const auto ended = end_tiles()) ended->drain();
-    } catch (...) {
-      abandon_scope();
-      throw;
-    }
+  try {
+    if (const auto ended = end_tiles()) ended->drain();
+    if (context.resources) after_call(scope.depth == 1);
+  } catch (...) {
+    abandon_scope();
+    throw;
   }
   return --scope.depth == 0 && context.resources ? status_slots().take_info(site) : 0;
 }
@@ -46,7 +57,10 @@ void open_scope() { ++context.scope.depth; }
 [[gnu::noinline]] void abandon_scope() noexcept {
   if (context.scope.depth == 0) return;
   end_tiles();
-  if (--context.scope.depth == 0 && context.resources) status_slots().clear();
+  if (--context.scope.depth > 0 || !context.resources) return;
+  launch_steps_quietly();
+  context.resources->exposed = false;
+  status_slots().clear();
 }
 
 void run_pending_tasks() { context.scope.tasks->drain(); }

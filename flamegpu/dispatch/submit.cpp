@@ -3,6 +3,7 @@
 #include <flamegpu/dispatch/early_exit.hpp>
 #include <flamegpu/dispatch/scope.hpp>
 #include <flamegpu/dispatch/stages.hpp>
+#include <flamegpu/dispatch/stop.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <boost/core/noncopyable.hpp>
@@ -11,7 +12,7 @@ namespace flag {
 namespace core {
 namespace {
 
-// A Scope that costs a call only a counter, unless it is tiled or something was factored.
+// A Scope that costs a call only a counter, unless it is tiled, something was factored or steps are waiting.
 class CallScope : boost::noncopyable {
  public:
   CallScope(Context& thread, const std::optional<Blocks>& blocks, const Call& call)
@@ -24,8 +25,9 @@ class CallScope : boost::noncopyable {
 
   Dim end(const Site& site) {
     Context& thread = *std::exchange(thread_, nullptr);
-    const bool has_info = thread.scope.depth == 1 && thread.resources && !thread.resources->status.empty();
-    if (tiled_ || has_info) return close_scope(site);
+    const Resources* own = thread.resources;
+    const bool has_info = thread.scope.depth == 1 && own && (!own->status.empty() || own->exposed);
+    if (tiled_ || has_info || (own && own->has_steps && !thread.frame)) return close_scope(site);
     --thread.scope.depth;
     return 0;
   }
@@ -36,6 +38,9 @@ class CallScope : boost::noncopyable {
 };
 
 bool has_work(const Context& thread, const Call& call) {
+  // A task has no guard, so in a tiled scope the host must know.
+  if (thread.scope.stop && (thread.scope.tasks ? has_stopped(call.site) : thread.scope.stop->stopped)) [[unlikely]]
+    return false;
   bool writes = false;
   for (std::size_t i = 0; const Parameter& parameter : call.operation->parameters) {
     const View& operand = call.operands[i++];

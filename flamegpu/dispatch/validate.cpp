@@ -12,37 +12,6 @@
 namespace flag::core {
 namespace {
 
-// Whether two views in different storages share memory, which an attached buffer makes possible.
-[[gnu::noinline]] bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b) {
-  struct Runs {
-    std::intptr_t first;
-    Dim bytes, pitch, count;
-    Dim end() const { return first + (count - 1) * pitch + bytes; }
-  };
-  const auto runs_of = [](const View& view, const Storage& storage) {
-    const Rectangle area = rectangle_of(view);
-    return Runs{reinterpret_cast<std::intptr_t>(corner_of(view, storage)), area.m * storage.element_bytes,
-                storage.ld * storage.element_bytes, area.n};
-  };
-  const Runs x = runs_of(A, a);
-  const Runs y = runs_of(B, b);
-  if (x.end() <= y.first || y.end() <= x.first) return false;
-  for (Dim run = 0; run < x.count; ++run) {
-    const Dim begin = x.first + run * x.pitch - y.first;
-    const Dim first_to_end_later = begin < y.bytes ? 0 : (begin - y.bytes) / y.pitch + 1;
-    if (first_to_end_later < y.count && first_to_end_later * y.pitch < begin + x.bytes) return true;
-  }
-  return false;
-}
-
-inline bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
-  if (&a != &b) {
-    const bool borrowed = a.kind == Storage::Kind::attached || b.kind == Storage::Kind::attached;
-    return borrowed && !A.empty() && !B.empty() && share_memory(A, a, B, b);
-  }
-  return rectangle_of(A).overlaps(rectangle_of(B));
-}
-
 class Checker {
  public:
   explicit Checker(const Call& call) : call_(call), parameters_(call.operation->parameters) {}
@@ -114,7 +83,8 @@ class Checker {
                (wanted != Elements::any || is_narrow(storage.type))) {
       if (is_narrow(storage.type)) reject_low_bit(call_.operands[i], name(i), site());
       fail(FLAG_ERROR_TYPE, site(), "{} is int, and must be floating-point", named(i));
-    } else if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type; storage.type != type) {
+    } else if (const Type type = wanted == Elements::real ? real_type(first.type) : first.type;
+               storage.type != type && (wanted != Elements::real_valued || storage.type != real_type(type))) {
       fail(FLAG_ERROR_TYPE, site(), "mixed types: {} is {}, so {} must be {}, not {}", named(0), name_of(first.type),
            named(i), name_of(type), name_of(storage.type));
     }

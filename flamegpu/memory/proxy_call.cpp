@@ -9,8 +9,10 @@ ProxyCall::ProxyCall(const Call& original, Device device, const std::function<Pl
     : call_(original) {
   std::size_t count = 0;
   const auto proxy = [&](const View& A, Access access) -> View {
-    const auto [row, col, m, n] = rectangle_of(A);
-    const auto [corner, ld] = A.empty() ? Place{nullptr, m} : place_of(A, access);
+    const bool diagonal = A.is(View::along_diagonal);
+    const auto [row, col, m, n] = footprint_of(A);
+    if (diagonal && access == Access::write) access = Access::update;
+    const auto [corner, ld] = A.empty() ? Place{nullptr, m} : place_of(around_diagonal(A), access);
     Matrix& owner = owners_.at(count++);
     owner = Matrix::attach(checked_storage(A).type, m, n, corner, 1, ld, device, call_.site);
     find_storage(owner)->proxy_of = {A.object().slot, A.object().generation, col};

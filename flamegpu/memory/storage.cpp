@@ -64,6 +64,7 @@ platform::Mutex slots_mutex;
 struct Slots {
   std::uint32_t next = first_free_slot;
   std::vector<std::uint32_t> vacant;
+  std::uint64_t made = 0;
 };
 
 // Never destroyed, since a user's static matrices may outlive any static of ours.
@@ -93,6 +94,7 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
   storage.length = m;
   storage.width = n;
   storage.proxy_of = {};
+  storage.serial = ++all.made;
   return {slot, ++storage.generation, View::owner, 0, 0, 0, m, n};
 }
 
@@ -190,6 +192,29 @@ std::string shape_of(const View& view) {
   const Storage* storage = find_storage(view);
   const bool transposed = view.is(View::transposed) != (storage && storage->row_major);
   return fmt::format("{} x {}{}", view.length(), view.width(), transposed ? " after transposition" : "");
+}
+
+bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b) {
+  if (A.empty() || B.empty()) return false;
+  struct Runs {
+    std::intptr_t first;
+    Dim bytes, pitch, count;
+    Dim end() const { return first + (count - 1) * pitch + bytes; }
+  };
+  const auto runs_of = [](const View& view, const Storage& storage) {
+    const Rectangle area = rectangle_of(view);
+    return Runs{reinterpret_cast<std::intptr_t>(corner_of(view, storage)), area.m * storage.element_bytes,
+                ld_of(view, storage) * storage.element_bytes, area.n};
+  };
+  const Runs x = runs_of(A, a);
+  const Runs y = runs_of(B, b);
+  if (x.end() <= y.first || y.end() <= x.first) return false;
+  for (Dim run = 0; run < x.count; ++run) {
+    const Dim begin = x.first + run * x.pitch - y.first;
+    const Dim first_to_end_later = begin < y.bytes ? 0 : (begin - y.bytes) / y.pitch + 1;
+    if (first_to_end_later < y.count && first_to_end_later * y.pitch < begin + x.bytes) return true;
+  }
+  return false;
 }
 
 Dim padded_ld(Dim m, Dim n, Dim element_bytes, bool on_host) {
@@ -321,6 +346,11 @@ void free_storage(const FLAG_Obj& owner, const Site& site, Queue* queue) {
 Dim storages_in_use() {
   const std::scoped_lock lock(slots_mutex);
   return slots().next - first_free_slot - std::ssize(slots().vacant);
+}
+
+std::uint64_t storages_made() {
+  const std::scoped_lock lock(slots_mutex);
+  return slots().made;
 }
 
 }  // namespace flag::core

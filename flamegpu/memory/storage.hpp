@@ -43,6 +43,7 @@ struct Storage {
   bool by_precision = false;
   bool is_part = false;              // of a matrix that is spread over GPUs
   const Weights* weights = nullptr;  // a quantized matrix's, in place of `data`
+  std::uint64_t serial = 0;          // its place in the order in which storages were made
 };
 
 inline std::complex<double> constant_as(const Storage& constant, Type type) {
@@ -86,7 +87,8 @@ inline const Storage& checked_storage(const FLAG_Obj& view) {
   return storage_chunks[view.slot / slots_per_chunk].load(std::memory_order_relaxed)[view.slot % slots_per_chunk];
 }
 
-// The rectangle that a view covers, in the storage's own orientation.
+// The rectangle that a view covers, in the storage's own orientation. A diagonal is one row of a storage in which each
+// column starts one element later, so its element (i, j) has the row i − j.
 struct Rectangle {
   Dim row, col, m, n;
 
@@ -102,10 +104,42 @@ inline Rectangle rectangle_of(const View& view) {
   return view.is(View::transposed) ? Rectangle{a.col, a.row, a.n, a.m} : Rectangle{a.row, a.col, a.m, a.n};
 }
 
+// The smallest rectangle of the storage itself that holds the view.
+inline Rectangle footprint_of(const View& view) {
+  const Rectangle area = rectangle_of(view);
+  if (!view.is(View::along_diagonal)) return area;
+  return {area.row + area.col, area.col, area.m * area.n, area.m * area.n};
+}
+
+// A plain view of that rectangle if the view is a diagonal, and otherwise the view itself.
+inline View around_diagonal(const View& view) {
+  if (!view.is(View::along_diagonal)) return view;
+  const auto [row, col, m, n] = footprint_of(view);
+  return FLAG_Obj{view.object().slot, view.object().generation, 0, 0, row, col, m, n};
+}
+
+// The distance between the columns of rectangle_of(view).
+inline Dim ld_of(const View& view, const Storage& storage) {
+  return storage.ld + (view.is(View::along_diagonal) ? 1 : 0);
+}
+
 // The lowest address in the view.
 inline std::byte* corner_of(const View& view, const Storage& storage) {
   const Rectangle area = rectangle_of(view);
-  return storage.data + (area.row + area.col * storage.ld) * storage.element_bytes;
+  return storage.data + (area.row + area.col * ld_of(view, storage)) * storage.element_bytes;
+}
+
+// Whether the views' addresses have an element in common, which an attached buffer makes possible across storages.
+bool share_memory(const View& A, const Storage& a, const View& B, const Storage& b);
+
+inline bool overlap(const View& A, const Storage& a, const View& B, const Storage& b) {
+  if (&a != &b) {
+    const bool borrowed = a.kind == Storage::Kind::attached || b.kind == Storage::Kind::attached;
+    return borrowed && share_memory(A, a, B, b);
+  }
+  if (A.is(View::along_diagonal) == B.is(View::along_diagonal)) [[likely]]
+    return rectangle_of(A).overlaps(rectangle_of(B));
+  return share_memory(A, a, B, b);
 }
 
 // All of a checked view's storage, as its owner shows it.
@@ -138,6 +172,7 @@ void create_buffer(FLAG_Obj& owner, Dim row_stride, Dim col_stride, const Site& 
 void free_buffer(const FLAG_Obj& owner, const Site& site);
 void free_storage(const FLAG_Obj& owner, const Site& site, Queue* queue = nullptr);
 Dim storages_in_use();
+std::uint64_t storages_made();
 // Undoes the step in the generation with which a tiled scope hid a storage that its tasks still need.
 void revive(const FLAG_Obj& owner);
 

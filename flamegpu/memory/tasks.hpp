@@ -12,15 +12,18 @@
 
 namespace flag::core {
 
-// Calls visit(view, access) for each operand and scalar that has elements.
-template <class Calls>
-void for_each_access(Calls& call, const auto& visit) {
+// Calls visit(view, access) for each operand and scalar that has elements. A diagonal counts as the square around it.
+inline void for_each_access(const Call& call, const auto& visit) {
+  const auto one = [&](const View& A, Access access) {
+    if (!A.is(View::along_diagonal)) return void(visit(A, access));
+    visit(around_diagonal(A), access == Access::read ? access : Access::update);
+  };
   const auto& parameters = call.operation->parameters;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (!call.operands[i].empty()) visit(call.operands[i], parameters[i].access);
+    if (!call.operands[i].empty()) one(call.operands[i], parameters[i].access);
   }
-  if (call.alpha.is_view()) visit(call.alpha.view(), Access::read);
-  if (call.beta.is_view()) visit(call.beta.view(), Access::read);
+  if (call.alpha.is_view()) one(call.alpha.view(), Access::read);
+  if (call.beta.is_view()) one(call.beta.view(), Access::read);
 }
 
 // Those of a checked call's first operand that is spread in tiles, or null.

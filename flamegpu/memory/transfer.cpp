@@ -15,7 +15,9 @@
 namespace flag {
 namespace {
 
-bool is_laid_out_plainly(const View& A) { return !A.is(View::transposed | View::conjugated | View::reversed); }
+bool is_laid_out_plainly(const View& A) {
+  return !A.is(View::transposed | View::conjugated | View::reversed | View::along_diagonal);
+}
 
 // Visits tiles of bounded size, so that a detour through a buffer never costs a copy of the matrix.
 void for_each_tile(const View& A, const auto& visit) {
@@ -103,14 +105,15 @@ void transfer(const View& from, const View& to, Site site) {
                core::shape_of(to), name_of(target.type));
   }
   if (from.empty()) return;
+  if (source.device != target.device) core::drain_tasks();
   if (source.device == target.device && !core::remote_tiles_of(from) == !core::remote_tiles_of(to)) {
     copy(core::whole(from), core::whole(to), site);
   } else if (core::whole(from).is(View::structure) || core::whole(to).is(View::structure)) {
     copy(copy_of(general(from), target.device, site).with(from.object().flags & View::structure), to, site);
   } else if (source.device.on_host() && source.data && is_laid_out_plainly(from)) {
-    upload(from.data(), source.ld, to, site);
+    upload(core::corner_of(from, source), source.ld, to, site);
   } else if (target.device.on_host() && target.data && is_laid_out_plainly(to)) {
-    download(from, to.data(), target.ld, site);
+    download(from, core::corner_of(to, target), target.ld, site);
   } else {
     for_each_tile(from, [&](Dim i, Dim j, Dim m, Dim n) {
       const Matrix between(source.type, m, n, core::cpu_device(), site);
@@ -168,7 +171,7 @@ std::complex<double> value_of(const View& alpha, Site site) {
       core::drain_tasks();
       element = *reinterpret_cast<const decltype(element)*>(core::corner_of(alpha, storage));
     } else {
-      const View plain = alpha.is(View::transposed) ? transpose(alpha) : alpha;
+      const View plain = core::around_diagonal(alpha.is(View::transposed) ? transpose(alpha) : alpha);
       download(plain.with(0, View::conjugated | View::reversed), &element, 1, site);
     }
     return element;

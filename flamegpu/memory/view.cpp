@@ -2,7 +2,7 @@
 #include <flamegpu/api/matrix.hpp>
 
 #include <flamegpu/core/context.hpp>
-#include <flamegpu/device/backends.hpp>
+#include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/storage.hpp>
 
 #include <fmt/format.h>
@@ -27,17 +27,35 @@ void* View::data(Site site) const {
                core::shape_of(*this));
   }
   if (!storage.data) return nullptr;
-  core::drain_tasks();
+  core::expose_device();
   return core::corner_of(empty() ? *this : unchecked_block(0, 0, 1, 1), storage);
 }
 
 Dim View::row_stride(Site site) const {
-  const Dim ld = core::storage_of(*this, "the object", site.in("row_stride")).ld;
+  const Dim ld = core::ld_of(*this, core::storage_of(*this, "the object", site.in("row_stride")));
   const Dim stride = is(transposed) ? ld : 1;
   return is(rows_reversed) ? -stride : stride;
 }
 
 Dim View::col_stride(Site site) const { return transpose(*this).row_stride(site.in("col_stride")); }
+
+View diagonal_of(const View& A, Site site) {
+  site = site.in("diagonal_of");
+  A.require_alive("A", site);
+  const Dim k = std::min(A.length(), A.width());
+  const View square = general(A).unchecked_block(0, 0, k, k);
+  if (A.is(View::unit) && k > 0) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) has a unit diagonal, which is not stored", core::shape_of(A));
+  }
+  if (k <= 1) return k == 1 ? square : general(A).unchecked_block(0, 0, 0, 1);
+  if (A.is(View::rows_reversed) != A.is(View::cols_reversed)) {
+    core::fail(FLAG_ERROR_ARGUMENT, site, "A ({}) is reversed in only one dimension", core::shape_of(A));
+  }
+  const core::Rectangle area = core::rectangle_of(square);
+  const std::uint32_t kept = square.object().flags & (View::conjugated | View::cols_reversed);
+  return transpose(FLAG_Obj{A.object().slot, A.object().generation, kept | View::along_diagonal, 0, area.row - area.col,
+                            area.col, 1, k});
+}
 
 void View::reject_block(Dim i, Dim j, Dim m, Dim n, const Site& site) const {
   core::fail(FLAG_ERROR_SIZE, site.in("block"), "a {} x {} block at ({}, {}) does not lie in a {} x {} view", m, n, i,

@@ -59,7 +59,7 @@ const FLAG_Backend& cpu::table() {
                                   .types = 0,
                                   .symm = cpu::symm,
                                   .rank_2k = cpu::rank_2k,
-                                  .steps = nullptr};
+                                  .steps = cpu::run_steps};
   return table;
 }
 

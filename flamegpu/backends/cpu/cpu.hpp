@@ -45,6 +45,7 @@ FLAG_Error qr(FLAG_Queue* queue, const FLAG_Qr_args* args);
 FLAG_Error block_reflector(FLAG_Queue* queue, const FLAG_Block_reflector_args* args);
 FLAG_Error gemv(FLAG_Queue* queue, const FLAG_Gemv_args* args);
 FLAG_Error symv(FLAG_Queue* queue, const FLAG_Symv_args* args);
+FLAG_Error run_steps(FLAG_Queue* queue, const FLAG_Steps_args* args);
 FLAG_Error read_through(FLAG_Queue* queue, const FLAG_Read_args* args);
 FLAG_Error qgemv(FLAG_Queue* queue, const FLAG_Qgemv_args* args);
 

@@ -56,6 +56,7 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.unblocked = unblocked;
   backend.fill = fill;
   backend.qgemv = qgemv;
+  backend.steps = run_steps;
   return backend;
 }
 

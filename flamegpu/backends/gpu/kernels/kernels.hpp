@@ -90,6 +90,7 @@ void add_factorizations(FLAG_Backend& backend) {
   };
 }
 
+FLAG_Error run_steps(FLAG_Queue* queue, const FLAG_Steps_args* args);
 FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
 FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
 

@@ -1,0 +1,142 @@
+// Runs one of the steps of steps.h, in host and device code alike. steps/team.hpp says what a step and a team are.
+#pragma once
+
+#include <flamegpu/backends/common/fill.hpp>
+#include <flamegpu/backends/common/steps/factorizations.hpp>
+
+namespace flag::steps {
+
+// With a constant function, the loop holds only that function's code.
+template <class Team, class Step, class Function>
+FLAG_HOST_DEVICE void map(const Team& team, const Step& step, Function function) {
+  using Index = Step::Index;
+  using T = Step::Element;
+  const auto a = step.a(), c = step.c();
+  const T alpha = step.alpha();
+  team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
+    T value = function == FLAG_MAP_SET || function == FLAG_MAP_COPY ? T{} : c(i, j);
+    const T input = a ? a(i, j) : T{};
+    apply(static_cast<FLAG_Map_function>(function), alpha, &input, false, value);
+    c.set(i, j, value);
+  });
+}
+
+template <FLAG_Map_function Function>
+struct Known {
+  FLAG_HOST_DEVICE constexpr operator FLAG_Map_function() const { return Function; }
+};
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void map(const Team& team, const Step& step) {
+  switch (step.option()) {
+    case FLAG_MAP_COPY: return map(team, step, Known<FLAG_MAP_COPY>{});
+    case FLAG_MAP_DIVIDE: return map(team, step, Known<FLAG_MAP_DIVIDE>{});
+    case FLAG_MAP_AXPY: return map(team, step, Known<FLAG_MAP_AXPY>{});
+    default: return map(team, step, step.option());
+  }
+}
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void swap(const Team& team, const Step& step) {
+  using Index = Step::Index;
+  struct Pair {
+    Step::Element from_a, from_c;
+  };
+  const auto a = step.a(), c = step.c();
+  team.update(
+      step.m(), step.n(), {}, [&](Index i, Index j) { return Pair{a(i, j), c(i, j)}; },
+      [&](Index i, Index j, Pair pair) { a.set(i, j, pair.from_c), c.set(i, j, pair.from_a); });
+}
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void convert(const Team& team, const Step& step) {
+  using Index = Step::Index;
+  using T = Step::Element;
+  const auto a = step.a(), c = step.c();
+  const FLAG_Strided from{a.data, a.row_stride, a.col_stride, a.conjugated};
+  team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
+    const Widest x = read_any(step.option(), from, i, j);
+    c.set(i, j, std::is_integral_v<T> ? make<T>(whole_part(x.re)) : make<T>(x.re, x.im));
+  });
+}
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void select(const Team& team, const Step& step) {
+  using Index = Step::Index;
+  using T = Step::Element;
+  const auto a = step.a(), b = step.b(), c = step.c(), d = step.d();
+  const T alpha = step.alpha(), beta = step.beta();
+  team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
+    const T other = d ? d(i, j) : alpha;
+    if (step.option() == FLAG_KEEP_LARGER)
+      return c.set(i, j, make<T>(max_or_nan(real_part(c(i, j)), real_part(other))));
+    const RealOf<T> x = real_part(a(i, j)), y = real_part(b ? b(i, j) : beta);
+    if (!(step.option() == FLAG_KEEP_IF_ABOVE ? x > y : x < y)) c.set(i, j, other);
+  });
+}
+
+template <class Step>
+FLAG_HOST_DEVICE void check(const Step& step) {
+  const auto a = step.a();
+  if (step.function() == FLAG_STEP_FIND_ZERO) {
+    for (typename Step::Index i = 0; i < step.m(); ++i) {
+      if (equals(a(i), 0)) return step.report(i);
+    }
+    return;
+  }
+  const bool passes = real_part(a()) > real_part(step.alpha());
+  if (step.function() == FLAG_STEP_TEST) {
+    if (passes) step.int_d().set(step.int_d()() + 1);
+    if (!passes && step.int_c()) step.int_c().set(1);
+  } else if (!passes) {
+    step.report(0);
+  }
+}
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void compute(const Team& team, const Step& step) {
+  switch (step.function()) {
+    case FLAG_STEP_SELECT: return select(team, step);
+    case FLAG_STEP_PRODUCT:
+      return product(team, step.m(), step.n(), step.k(), step.alpha(), step.a(), step.b(), step.beta(), step.c(),
+                     step.part(), step.hermitian());
+    case FLAG_STEP_SYMMETRIC_PRODUCT: return symmetric_product(team, step);
+    case FLAG_STEP_RANK_2K: return rank_2k(team, step);
+    case FLAG_STEP_SOLVE:
+    case FLAG_STEP_MULTIPLY: return triangular(team, step);
+    case FLAG_STEP_CHOL: return chol(team, step);
+    case FLAG_STEP_LU: return lu(team, step);
+    case FLAG_STEP_SWAP_SYMMETRIC: return swap_symmetric(team, step);
+    case FLAG_STEP_SEARCH:
+      if (const auto place = search(team, step.option(), step.m(), step.a()); team.leads()) {
+        step.int_d().set(static_cast<int>(place));
+      }
+      return;
+    case FLAG_STEP_COLUMN_NORMS: return column_norms(team, step);
+    case FLAG_STEP_NORM:
+    case FLAG_STEP_MAX_ABS: return measure(team, step);
+    case FLAG_STEP_HOUSEHOLDER: return householder(team, step);
+    case FLAG_STEP_REFLECT: return reflect(team, step);
+    case FLAG_STEP_ROTATE: return rotate(team, step);
+    case FLAG_STEP_GIVENS: return team.leads() ? givens(step) : void();
+    default:
+      // A test may set its own guard, which the other threads must have read by then.
+      team.sync();
+      if (team.leads()) check(step);
+  }
+}
+
+// The team must sync before the next step.
+template <class Team, class Step>
+FLAG_HOST_DEVICE void run(const Team& team, const Step& step) {
+  switch (step.function()) {
+    case FLAG_STEP_MAP: return map(team, step);
+    case FLAG_STEP_SWAP: return swap(team, step);
+    case FLAG_STEP_CONVERT: return convert(team, step);
+    case FLAG_STEP_SWAP_ROWS: return swap_rows(team, step);
+    default:
+      if constexpr (!std::is_integral_v<typename Step::Element>) compute(team, step);
+  }
+}
+
+}  // namespace flag::steps
