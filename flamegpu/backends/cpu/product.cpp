@@ -81,6 +81,28 @@ Product<T> rank_k_product(const FLAG_Rank_k_args& args, T alpha, const FLAG_Inpu
           Band::of(args.uplo)};
 }
 
+// Two thin products with one alpha would each wait for a large C, so their factors are joined, piece by piece.
+template <class T>
+void run_as_one(const ThreadTeam& team, const Product<T>& first, const Product<T>& second) {
+  const Dim n = first.c.rows, k = first.a.cols;
+  const Dim piece = even_piece(n, ThreadTeam::scratch_room / bytes_of<T>(6, k), kernels<T>().tile_rows);
+  const auto joined = [&](const Block<const T>& left, const Block<const T>& right, Dim top, T* room) {
+    const Block<T> both = block_in(room, std::min(piece, n - top), 2 * k);
+    kernels<T>().copy(left.part(top, 0, piece, k), both.part(0, 0, piece, k));
+    kernels<T>().copy(right.part(top, 0, piece, k), both.part(0, k, piece, k));
+    return Block<const T>{room, both.rows, both.cols, 1, both.col_stride, left.conjugated};
+  };
+  for (Dim j = 0; j < n; j += piece) {
+    const Block<const T> b = joined(first.b.transposed(), second.b.transposed(), j, team.scratch<T>());
+    for (Dim i = first.band.first_row(j); i < first.band.end_row(j + b.rows, n); i += piece) {
+      Product<T> p = first.part(i, j, piece, piece);
+      p.a = joined(first.a, second.a, i, team.scratch<T>() + b.col_stride * b.cols);
+      p.b = b.transposed();
+      run(team, p);
+    }
+  }
+}
+
 // The product's A is the matrix that its lower triangle stands for.
 template <class T>
 void multiply_symmetric(const ThreadTeam& team, Product<T> p, bool hermitian) {
@@ -161,8 +183,13 @@ FLAG_Error rank_2k(FLAG_Queue* queue, const FLAG_Rank_2k_args* args) {
     Product<T> second = rank_k_product(update, conjugate_if(update.hermitian, alpha), args->b, update.a);
     second.beta = make<T>(1);
     const bool together = update.k == 1 ? equals(first.beta, 1) : suits_outer(first, 2 * update.k);
-    run(team, first, together ? &second : nullptr);
-    if (!together) run(team, second);
+    const bool is_thin = update.k <= (is_complex<T> ? 8 : 16) && bytes_of<T>(update.n, update.n) > 2048 * kib;
+    if (!together && is_thin && team.size == 1 && (!update.hermitian || update.alpha.im == 0)) {
+      run_as_one(team, first, second);
+    } else {
+      run(team, first, together ? &second : nullptr);
+      if (!together) run(team, second);
+    }
     if (update.hermitian) make_diagonal_real(first.c);
   });
 }
