@@ -3,7 +3,7 @@ add_library(flag_static_guards OBJECT platform/static_guards.cpp)
 set_target_properties(flag_static_guards PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp device/*.cpp memory/*.cpp dispatch/*.cpp tasks/*.cpp tasks/*/*.cpp c/*.cpp io/*.cpp
-     backends/cpu/*.cpp)
+     backends/cpu/*.cpp backends/cpu/batch/*.cpp)
 file(GLOB platform_sources CONFIGURE_DEPENDS platform/*.cpp)
 list(FILTER platform_sources EXCLUDE REGEX /static_guards.cpp$)
 add_library(flamegpu SHARED ${sources} ${platform_sources})
@@ -26,7 +26,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
 endif()
 # Optimizing it with a sanitizer's checks takes a minute.
 if(FLAG_SANITIZE)
-  set_source_files_properties(backends/cpu/qgemv.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(backends/cpu/qgemv.cpp backends/cpu/batch/lanes.cpp PROPERTIES COMPILE_OPTIONS -O0)
   # ThreadSanitizer cannot see how oneTBB's library hands a task from one thread to another.
   set_source_files_properties(platform/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()

@@ -3,6 +3,7 @@
 
 #include <flamegpu/backends/cpu/kernels.hpp>
 #include <flamegpu/backends/cpu/table.hpp>
+#include <flamegpu/backends/cpu/vectors.hpp>
 
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,7 @@ namespace {
 
 const char* start() try {
   cpu::choose_kernels();
+  cpu::choose_vector_kernels();
   return nullptr;
 } catch (const std::invalid_argument& error) {
   static const std::string reason = error.what();

@@ -33,6 +33,7 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/panel_sweep.hpp>
 #include <flamegpu/backends/cpu/simd/triangle.hpp>
 #include <flamegpu/backends/cpu/simd/small_triangle.hpp>
+#include <flamegpu/backends/cpu/simd/norms.hpp>
 #include <flamegpu/backends/cpu/simd/column.hpp>
 // clang-format on
 

@@ -13,6 +13,7 @@ struct ThreadTeam {
   static constexpr Dim sums_room = Dim{128} << 10U;     // for a chunk's part of sums that several chunks share
   static constexpr Dim scratch_room = Dim{512} << 10U;  // for the callers of `run`, which leaves it alone
   static constexpr Dim fixed_rooms = micro_panel_room + sums_room + scratch_room;
+  static constexpr Dim max_bytes_each = 4 * fixed_rooms;
 
   std::byte* memory;
   Dim bytes_each;
@@ -68,16 +69,22 @@ double work_of(Dim m, Dim n, Dim k) {
          std::max(flops_per_byte * sizeof(T), (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(std::min({m, n, k})));
 }
 
-// Calls work(team, zero of the type) for a job about as large as an m x n x k product.
+// Calls work(team) for a job about as large as an m x n x k product.
+template <class T>
+FLAG_Error with_team(FLAG_Queue* queue, Dim m, Dim n, Dim k, const auto& work) {
+  constexpr Dim tiny = 24;
+  const int threads = std::max({m, n, k}) <= tiny ? 1 : threads_for(work_of<T>(m, n, k), flops_per_thread);
+  const Dim bytes_each = threads <= 2 ? ThreadTeam::max_bytes_each : ThreadTeam::max_bytes_each / 2;
+  std::byte* memory = workspace(queue, threads * bytes_each);
+  if (!memory) return FLAG_ERROR_MEMORY;
+  work(ThreadTeam{memory, bytes_each, threads});
+  return FLAG_SUCCESS;
+}
+
+// The same for work(team, zero of the type).
 FLAG_Error with_team(FLAG_Queue* queue, FLAG_Datatype type, Dim m, Dim n, Dim k, const auto& work) {
-  return elementwise::with_floating(type, [&]<class T>(T zero) -> FLAG_Error {
-    constexpr Dim tiny = 24;
-    const int threads = std::max({m, n, k}) <= tiny ? 1 : threads_for(work_of<T>(m, n, k), flops_per_thread);
-    const Dim bytes_each = ThreadTeam::fixed_rooms * (threads <= 2 ? 4 : 2);
-    std::byte* memory = workspace(queue, threads * bytes_each);
-    if (!memory) return FLAG_ERROR_MEMORY;
-    work(ThreadTeam{memory, bytes_each, threads}, zero);
-    return FLAG_SUCCESS;
+  return elementwise::with_floating(type, [&]<class T>(T zero) {
+    return with_team<T>(queue, m, n, k, [&](const ThreadTeam& team) { work(team, zero); });
   });
 }
 

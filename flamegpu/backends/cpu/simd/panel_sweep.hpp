@@ -13,22 +13,6 @@ constexpr Dim symmetric_cols = tile_reals == 8 ? panel_cols<T> : 6 / parts<T>;
 // A sweep gives prefetch hints from this size on. The processors that have AVX-512 gain even in their last cache.
 constexpr Dim large_bytes = HWY_TARGET <= HWY_AVX3 ? 0 : uncached_bytes;
 
-// The halves are added first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no
-// order.
-template <class V>
-HWY_INLINE auto lane_sum(V v) {
-#if HWY_TARGET == HWY_SCALAR
-  return v[0] + v[1];
-#else
-  using Tag = hn::DFromV<V>;
-  if constexpr (hn::MaxLanes(Tag()) == 1) {
-    return hn::GetLane(v);
-  } else {
-    return lane_sum(hn::LowerHalf(hn::Half<Tag>(), v) + hn::UpperHalf(hn::Half<Tag>(), v));
-  }
-#endif
-}
-
 // Goes down `Cols` columns, a vector of rows at a time.
 template <class T, Use How, Dim Cols>
 class Panel {

@@ -287,6 +287,22 @@ HWY_INLINE void scale(T* x, Dim count, T factor) {
   });
 }
 
+// The halves are added first, so that the sum is the same if the lanes are rotated. Highway's own sum promises no
+// order.
+template <class V>
+HWY_INLINE auto lane_sum(V v) {
+#if HWY_TARGET == HWY_SCALAR
+  return v[0] + v[1];
+#else
+  using Tag = hn::DFromV<V>;
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    return hn::GetLane(v);
+  } else {
+    return lane_sum(hn::LowerHalf(hn::Half<Tag>(), v) + hn::UpperHalf(hn::Half<Tag>(), v));
+  }
+#endif
+}
+
 // The sum of each of `Count` vectors' lanes, in the first `Count` lanes.
 template <class R, Dim Count>
 HWY_INLINE Vector<R> lane_sums(const Vector<R>* vectors) {
