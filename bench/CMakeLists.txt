@@ -7,9 +7,9 @@ file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_L
 set_target_properties(flag_bench PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")
 install(TARGETS flag_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} OPTIONAL)
 
-# Only three files hold code that is timed. The last measures the processor, so it is optimized in every kind of build.
+# Only four files hold code that is timed. The last measures the processor, so it is optimized in every kind of build.
 target_compile_options(flag_bench PRIVATE ${FLAG_UNOPTIMIZED})
 if(NOT FLAG_SANITIZE)
-  set_source_files_properties(overhead.cpp fortran_call.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(overhead.cpp fortran_call.cpp primitives.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
