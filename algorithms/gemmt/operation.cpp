@@ -21,18 +21,6 @@ void reduce(Call& call) {
   if (C.is(View::upper)) std::tie(A, B, C) = std::tuple(transpose(B), transpose(A), transpose(C));
 }
 
-// A small triangle is computed as a square. A large one is halved, so that GEMM does nearly all the work in place.
-bool leaf(const Call& call) {
-  const auto [A, B, C, none] = reduced(call).operands;
-  if (!fits_square_workspace(C)) return false;
-  const Matrix room(C.type(), C.length(), C.width(), C.device());
-  const View W = C.is(View::transposed) ? transpose(room) : View(room);
-  gemm(call.alpha, A, B, 0, W);
-  if (!call.beta.is(1)) scal(call.beta, C);
-  axpy(1, W, C);
-  return true;
-}
-
 double residual(const Call& before, const Call& after) {
   const auto [A, B, C, none] = reduced(before).operands;
   return product_residual(before.alpha, A, B, before.beta, C, reduced(after).operands[2]);
@@ -46,6 +34,7 @@ Dim with_blas(const Call& call, Lapack& lapack) {
 
 }  // namespace
 
+bool gemmt_leaf(const Call& call);
 std::vector<Variant> gemmt_variants();
 
 Operation define_gemmt() {
@@ -56,7 +45,7 @@ Operation define_gemmt() {
                          {'C', Access::update, 'n', 'n', Structure::symmetric}},
           .scalars = Scalars::alpha_beta,
           .reduce = reduce,
-          .leaf = leaf,
+          .leaf = gemmt_leaf,
           .pmes = {{"n", by_triangle}, {"k", by_inner_dimension}},
           .variants = gemmt_variants(),
           .flops = flops_of("nnk", 2),

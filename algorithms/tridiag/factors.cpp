@@ -40,11 +40,8 @@ bool form_from_reflectors(const Call& call) {
 bool copy_diagonals(const Call& call) {
   const auto& [A, d, e, none] = call.operands;
   const View L = A.is(View::upper) ? transpose(A) : A;
-  for (const auto& [from, to] : {std::pair(general(L), d), {below_first_row(L), e}}) {
-    const Matrix elements(A.type(), to.length(), 1, A.device());
-    copy_diagonal(from, elements);
-    convert(elements, to);
-  }
+  convert(diagonal_of(general(L)), d);
+  convert(diagonal_of(below_first_row(L)), e);
   return true;
 }
 

@@ -1,1 +1,2 @@
 add_dependencies(test_examples cholesky_c cholesky_cpp libflame_interop plugin_gemm quantize)
+target_link_libraries(test_examples PRIVATE example_operations)

@@ -127,6 +127,20 @@ Test(tridiag, gives_its_diagonals_and_forms_and_applies_q) {
   });
 }
 
+// At this order the first columns' products with the trailing matrix are too large to be fused.
+Test(tridiag, takes_at_most_three_launches_for_each_column_and_never_waits) {
+  Trials().on({device_or_skip("sim")}).of_double().run([](Trial& t) {
+    constexpr Dim n = 330;
+    const flag::Matrix A = to_device(t, t.matrix(n, n)), taus = taus_for(A);
+    const flag::Counters before = *counters_of(t.device);
+    tridiag(t.both("lower") ? lower(A) : upper(A), taus);
+    const flag::Counters used = *counters_of(t.device) - before;
+    // The last 256 columns share a few launches.
+    require(used.launches <= 3 * (n - 256) + 64, std::to_string(used.launches) + " launches");
+    require(used.host_waits == 0 && used.bytes_moved == 0, "the host took part");
+  });
+}
+
 Test(tridiag, rejects_a_wrong_shape_before_it_writes) {
   Trials().on_host().of_double().run([](Trial& t) {
     const Dense a = t.matrix(4, 4);
