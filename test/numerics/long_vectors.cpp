@@ -1,5 +1,6 @@
 // The host's vector loops have a head, a middle and a tail, so these try every length and offset around a few vectors.
 #include "numerics/both_apis.hpp"
+#include "support/rejection.hpp"
 
 using namespace test;
 
@@ -63,6 +64,50 @@ Test(long_vectors, swaps_and_rotations) {
     flag::rotate(0.75, s, X, Y);
     t.require_close(X.result(), 0.75 * x + s * y, 1);
     t.require_close(Y.result(), 0.75 * y - std::conj(s) * x, 1);
+  });
+}
+
+Test(long_vectors, rank_2_updates_with_vectors_that_lie_in_any_way) {
+  for_each_length([](Trial& t, Dim n) {
+    if (n > 200) return;
+    const bool hermitian = t.either("hermitian");
+    const auto flipped = [&](const Dense& v) { return hermitian ? adjoint(v) : transpose(v); };
+    const Dense x = t.matrix(n, 1), y = t.matrix(n, 1), a = with_real_diagonal(t.matrix(n, n));
+    const Number alpha = t.number();
+    const Part part = either_triangle(t);
+    const Operand X(t, Operand::input, x, {t.any("x", transpositions), whole, t.either("reversed")});
+    const Operand A(t, Operand::output, a, {t.any("A", transpositions), part});
+    (hermitian ? flag::her2 : flag::syr2)(alpha, X, Operand(t, Operand::input, y, any_form(t)), A, {});
+    const Dense half = alpha * x * flipped(y);
+    t.require_close(A.result(), merge(part, a + half + flipped(half), 0), 2);
+  });
+}
+
+// Plain columns on cpu skip the stages of a call, unless one of those stages has something to do.
+Test(long_vectors, plain_columns_are_still_checked_observed_and_ordered) {
+  Trials().on_host().run([](Trial& t) {
+    const flag::Matrix A = to_device(t, Dense(16, 2, 1)), norm(flag::real_type(t.type), 1, 1);
+    const flag::Matrix other(flag::is_single(t.type) ? flag::Type::float64 : flag::Type::float32, 16, 1);
+    const flag::View x = A.block(0, 0, 16, 1), y = A.block(0, 1, 16, 1);
+    THROWN_BY(swap_elements(x.block(0, 0, 9, 1), x.block(7, 0, 9, 1))).is(FLAG_ERROR_OVERLAP, "swap_elements", {});
+    THROWN_BY(swap_elements(x, y.block(0, 0, 9, 1))).is(FLAG_ERROR_SIZE, "swap_elements", {});
+    THROWN_BY(swap_elements(x, other)).is(FLAG_ERROR_TYPE, "swap_elements", {});
+    THROWN_BY(nrm2(x, other.block(0, 0, 1, 1))).is(FLAG_ERROR_TYPE, "nrm2", {});
+
+    flag::Scope tiled({.tile = 4});
+    set(2, y);
+    swap_elements(x, y);
+    nrm2(x, norm);
+    tiled.end();
+    require(value_of(norm) == 8.0);
+
+    struct Counter : flag::Observer {
+      int calls = 0;
+      void finished(const flag::Call& /*call*/, int /*depth*/) override { ++calls; }
+    } counter;
+    swap_elements(x, y);
+    nrm2(x, norm);
+    require(counter.calls == 2 && value_of(norm) == 4.0);
   });
 }
 

@@ -54,6 +54,7 @@ class TunedStep {
       case FLAG_STEP_HOUSEHOLDER: return householder();
       case FLAG_STEP_REFLECT: return reflect();
       case FLAG_STEP_PRODUCT: return product();
+      case FLAG_STEP_RANK_2K: return rank_2();
       case FLAG_STEP_SOLVE:
       case FLAG_STEP_MULTIPLY: return triangular();
       case FLAG_STEP_CHOL:
@@ -76,13 +77,27 @@ class TunedStep {
   // Calls kernel(x, y, count) for the contiguous runs of two m x n matrices, if they have any.
   static FLAG_Error for_runs(Operand x, Operand y, Dim m, Dim n, const auto& kernel) {
     if (m == 1 || x.row_stride != 1) std::tie(x, y, m, n) = std::tuple(x.transposed(), y.transposed(), n, m);
-    if (x.row_stride != 1 || y.row_stride != 1 || x.conjugated != y.conjugated) return FLAG_DECLINED;
+    if (m == 1 || x.row_stride != 1 || y.row_stride != 1 || x.conjugated != y.conjugated) return FLAG_DECLINED;
     for (Dim j = 0; j < n; ++j) kernel(x.address(0, j), y.address(0, j), m);
     return FLAG_SUCCESS;
   }
 
   static FLAG_Error swap(const Operand& x, const Operand& y, Dim m, Dim n) {
-    return for_runs(x, y, m, n, vector_kernels<T>().swap);
+    if (for_runs(x, y, m, n, vector_kernels<T>().swap) == FLAG_SUCCESS) return FLAG_SUCCESS;
+    const bool conjugates = is_complex<T> && x.conjugated != y.conjugated;
+    const Dim x_step = x.row_stride, y_step = y.row_stride;
+    for (Dim j = 0; j < n; ++j) {
+      T *first = x.address(0, j), *second = y.address(0, j);
+      if (conjugates) {
+        for (Dim i = 0; i < m; ++i)
+          first[i * x_step] =
+              conjugate_if(true, std::exchange(second[i * y_step], conjugate_if(true, first[i * x_step])));
+      } else {
+#pragma GCC unroll 4
+        for (Dim i = 0; i < m; ++i) std::swap(first[i * x_step], second[i * y_step]);
+      }
+    }
+    return FLAG_SUCCESS;
   }
 
   FLAG_Error rotate() const {
@@ -94,12 +109,7 @@ class TunedStep {
 
   // Exchanges the elements [first, end) of two columns.
   static void swap_part(const Operand& x, const Operand& y, Dim first, Dim end) {
-    if (first == end || swap(x.from(first, 0), y.from(first, 0), end - first, 1) == FLAG_SUCCESS) return;
-    for (Dim i = first; i < end; ++i) {
-      const T kept = x(i);
-      x.set(i, 0, y(i));
-      y.set(i, 0, kept);
-    }
+    if (first < end) swap(x.from(first, 0), y.from(first, 0), end - first, 1);
   }
 
   FLAG_Error swap_symmetric() const {
@@ -229,6 +239,28 @@ class TunedStep {
     return with_team<T>(queue_, m_, n, k, [&](const ThreadTeam& team) {
       cpu::run(team, p);
       if (step_.hermitian) make_diagonal_real(z->part(0, 0, n, m_));
+    });
+  }
+
+  // One pass over C, for vectors that lie in any way.
+  FLAG_Error rank_2() const {
+    // If C is conjugated, so is the whole equation.
+    const bool hermitian = is_complex<T> && step_.hermitian, flips = c().conjugated;
+    const std::optional z = as_block(c().transposed(flips).transposed(), m_, m_);
+    const T alpha = conjugate_if(flips, value_of<T>(step_.alpha)), one = make<T>(1);
+    if (!z || z->row_stride != 1 || step_.k != 1 || m_ * m_ < min_multiply_adds || equals(alpha, 0) ||
+        !equals(value_of<T>(step_.beta), 1)) {
+      return FLAG_DECLINED;
+    }
+    const auto column = [&](const Operand& x) {
+      return Block<const T>{x.data, m_, 1, x.row_stride, 1, x.conjugated != flips};
+    };
+    const auto row = [&](const Operand& x) { return hermitian ? column(x).adjoint() : column(x).transposed(); };
+    const Product<T> first{alpha, column(a()), row(b()), one, *z, Band::of(step_.uplo)};
+    const Product<T> second{conjugate_if(hermitian, alpha), column(b()), row(a()), one, *z, first.band};
+    return with_team<T>(queue_, m_, m_, 1, [&](const ThreadTeam& team) {
+      cpu::run(team, first, &second);
+      if (hermitian) make_diagonal_real(*z);
     });
   }
 

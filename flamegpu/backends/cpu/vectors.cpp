@@ -23,21 +23,42 @@ using namespace elementwise;
 #include <flamegpu/backends/cpu/simd/norms.hpp>
 // clang-format on
 
-// Sizes are found before anything is squared, since a program may trap an overflow.
+// −|v|
+template <class V>
+HWY_INLINE V negative(V v) {
+#if HWY_TARGET == HWY_SCALAR
+  return -absolute(v);
+#else
+  return hn::Or(v, hn::SignBit(hn::DFromV<V>()));
+#endif
+}
+
+// Of the elements of A, as `changed` leaves them.
+template <class T>
+HWY_INLINE double sum_of_squares(const Block<const T>& a, const auto& changed) {
+  double total = 0;
+  for (Dim j = 0; j < a.cols; ++j)
+    total += sum_of_squares(reals(a.data + j * a.col_stride), parts<T> * a.rows, changed);
+  return total;
+}
+
+template <class T>
+HWY_NOINLINE RealOf<T> scaled_norm(const Block<const T>& a) {
+  using R = RealOf<T>;
+  R largest = 0;
+  for (Dim j = 0; j < a.cols; ++j) largest = std::max(largest, largest_absolute(reals(&a(0, j)), parts<T> * a.rows));
+  const R scale = unit_scale(largest);
+  return static_cast<R>(std::sqrt(sum_of_squares(a, [&](auto v) HWY_ATTR { return v * splat(scale); })) / scale);
+}
+
+// Huge numbers are clipped before they are squared, since a program may trap an overflow. The sum then tells of them.
 template <class T>
 RealOf<T> norm(const Block<const T>& a) {
   using R = RealOf<T>;
-  const Dim length = parts<T> * a.rows;
-  R largest = 0;
-  for (Dim j = 0; j < a.cols; ++j) largest = std::max(largest, largest_absolute(reals(&a(0, j)), length));
-  double total = 0;  // a long sum in float would drift
-  if (is_moderate(largest)) [[likely]] {
-    for (Dim j = 0; j < a.cols; ++j) total += sum_of_squares(reals(&a(0, j)), length);
-    return static_cast<R>(std::sqrt(total));
-  }
-  const R scale = unit_scale(largest);
-  for (Dim j = 0; j < a.cols; ++j) total += sum_of_squares(reals(&a(0, j)), length, scale);
-  return static_cast<R>(std::sqrt(total) / scale);
+  constexpr R huge = sizeof(R) == sizeof(float) ? 0x1p40 : 0x1p400;
+  const auto clipped = [](auto v) HWY_ATTR { return larger(negative(v), splat(-huge)); };
+  const double total = sum_of_squares(a, clipped);
+  return total > 1 / (huge * huge) && total < huge * huge ? static_cast<R>(std::sqrt(total)) : scaled_norm(a);
 }
 
 template <class R>

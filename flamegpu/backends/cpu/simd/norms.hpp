@@ -23,16 +23,17 @@ HWY_INLINE R largest_absolute(const R* x, Dim length) {
   return largest_lane(larger(larger(best[0], best[1]), larger(best[2], best[3])));
 }
 
-// Of x, times the scale if there is one. Terms are added in runs, since one long sum in float would drift.
-template <class R>
-HWY_INLINE R sum_of_squares(const R* x, Dim length, std::same_as<R> auto... scale) {
+// Of the vectors of x, as `changed` leaves them. Terms are added in runs, since one long sum in float would drift.
+template <class R, class Change = std::identity>
+HWY_INLINE R sum_of_squares(const R* x, Dim length, const Change& changed = {}) {
   constexpr Dim run = 4096 * lanes<R>;
+  const auto add = [&](auto sum, auto v) HWY_ATTR {
+    if constexpr (!std::same_as<Change, std::identity>) v = changed(v);
+    return mul_add(v, v, sum);
+  };
   R total = 0;
   for (Dim i = 0; i < length; i += run) {
-    const auto sums = fold(x + i, std::min(run, length - i), [&](auto sum, auto v) HWY_ATTR {
-      ((v *= splat(scale)), ...);
-      return mul_add(v, v, sum);
-    });
+    const auto sums = fold(x + i, std::min(run, length - i), add);
     total += lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
   }
   return total;
