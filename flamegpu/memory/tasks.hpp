@@ -57,8 +57,13 @@ class Tasks : boost::noncopyable {
   // For an admitted and reduced call. With `look_ahead`, the first tiles across the output get tasks of their own,
   // since a loop's next step needs those first.
   virtual Split split(const Call& call, bool look_ahead) const = 0;
+  // Whether a call is too large to be one task, even though no PME splits it.
+  virtual bool spans_tiles(const Call& call) const = 0;
   // Adds an admitted call as one task, which runs under `plan` and reports errors at `site`.
   virtual void add(const Call& call, const Plan& plan, const Site& site) = 0;
+  // Adds a call on vectors to the panel that the latest calls have made, or starts a panel with it. Returns false if
+  // the call is of another kind, or if it is `splittable` and better split.
+  virtual bool add_to_panel(const Call& call, const Plan& plan, const Site& site, bool splittable) = 0;
 
   // Runs all that is pending. Once a task has failed the rest are dropped, and drain() throws its error each time.
   virtual void flush() noexcept = 0;

@@ -44,6 +44,9 @@ class Executor : boost::noncopyable {
   // on timing or on the number of workers.
   virtual Grain grain(const Call& call) const = 0;
 
+  // Whether it can run a task of several calls.
+  virtual bool takes_panels() const { return false; }
+
   // Runs or starts a window of tasks, after those of all earlier windows. Later work on the thread's own queue sees the
   // results, and bad pivots go to the scope's status slots. If a task fails, its error is thrown.
   virtual void run(Graph& graph) = 0;

@@ -4,6 +4,45 @@
 #include <random>
 
 namespace flag::tasks {
+namespace {
+
+double flops_in(const Call& call) { return call.operation->flops ? call.operation->flops(call) : 0; }
+
+// The least rectangle around two views of one storage, or else the view of the larger storage.
+View larger_output(const View& A, const View& B) {
+  const auto elements = [](const View& view) { return core::base_of(view).length() * core::base_of(view).width(); };
+  if (A.object().slot != B.object().slot) return elements(B) > elements(A) ? B : A;
+  const core::Rectangle a = core::rectangle_of(A), b = core::rectangle_of(B);
+  const Dim row = std::min(a.row, b.row), col = std::min(a.col, b.col);
+  return FLAG_Obj{A.object().slot,
+                  A.object().generation,
+                  0,
+                  0,
+                  row,
+                  col,
+                  std::max(a.row + a.m, b.row + b.m) - row,
+                  std::max(a.col + a.n, b.col + b.n) - col};
+}
+
+void add_member(Panel& panel, const Call& call, bool factors) {
+  panel.members.push_back({call, factors});
+  for_each_access(call, [&](const View& A, Access access) {
+    if (access == Access::read) return;
+    panel.output = panel.written.empty() ? A : larger_output(panel.output, A);
+    if (std::ranges::count(panel.written, A.object().slot) == 0) panel.written.push_back(A.object().slot);
+  });
+}
+
+}  // namespace
+
+bool Task::writes(const View& A) const {
+  if (panel) return std::ranges::count(panel->written, A.object().slot) > 0;
+  bool found = false;
+  for_each_access(call, [&](const View& B, Access access) {
+    found |= access != Access::read && A.object().slot == B.object().slot;
+  });
+  return found;
+}
 
 double Task::work() const {
   // Moving an element takes about as long as this many flops.
@@ -20,6 +59,9 @@ void Graph::wait_for(Index earlier) {
 
 void Graph::touch(Users& users, Access access) {
   const auto newest = static_cast<Index>(tasks.size() - 1);
+  if (users.writer == newest) return;
+  if (access == Access::read && users.readers != none && readers_[users.readers].task == newest) return;
+  ++touches_;
   wait_for(users.writer);
   if (access == Access::read) {
     readers_.push_back({newest, users.readers});
@@ -30,14 +72,33 @@ void Graph::touch(Users& users, Access access) {
   }
 }
 
-void Graph::add(const Call& call, Dim tile) {
-  tasks.emplace_back(call, call.operation->flops ? call.operation->flops(call) : 0);
+void Graph::add(const Call& call, std::uint64_t factorization, Dim tile) {
+  tasks.emplace_back(call, flops_in(call)).factorization = factorization;
   latest_successor_.push_back(none);
+  before_.starts.emplace_back();
+  link(call, tile);
+}
+
+void Graph::extend(const Call& call, std::uint64_t factorization, Dim tile) {
+  Task& task = tasks.back();
+  if (!task.panel) {
+    task.panel = std::make_unique<Panel>();
+    add_member(*task.panel, task.call, task.factorization != 0);
+  }
+  add_member(*task.panel, call, factorization != 0);
+  task.flops += flops_in(call);
+  task.factorization = std::max(task.factorization, factorization);
+  link(call, tile);
+}
+
+// Makes the newest task wait for whatever the call must.
+void Graph::link(const Call& call, Dim tile) {
+  ++calls_;
   for_each_access(call, [&](const View& A, Access access) {
     const TileRange range = tiles_of(A, tile);
-    touches_ += range.count();
     if (range.count() >= max_touches) {
       // There are too many tiles to track. The task waits for all earlier ones, and the window now counts as full.
+      touches_ = max_touches;
       for (Index earlier = 0; earlier < tasks.size(); ++earlier) wait_for(earlier);
       return;
     }
@@ -49,7 +110,7 @@ void Graph::add(const Call& call, Dim tile) {
       }
     }
   });
-  before_.starts.push_back(static_cast<Index>(before_.items.size()));
+  before_.starts.back() = static_cast<Index>(before_.items.size());
 }
 
 void Graph::close(std::uint64_t shuffle) {
@@ -78,6 +139,7 @@ void Graph::clear() {
   users_.clear();
   readers_.clear();
   latest_successor_.clear();
+  calls_ = 0;
   touches_ = 0;
 }
 

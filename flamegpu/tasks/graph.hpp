@@ -7,6 +7,7 @@
 #include <flamegpu/platform/floating_point.hpp>
 
 #include <deque>
+#include <memory>
 #include <memory_resource>
 #include <span>
 #include <unordered_map>
@@ -17,8 +18,20 @@ using Index = std::uint32_t;
 
 inline const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
 
+// A panel is a run of calls on vectors that make one task, since each is too little work for a task of its own.
+struct Panel {
+  struct Member {
+    Call call;
+    bool factors;  // whether it is part of the task's factorization
+  };
+
+  std::vector<Member> members;
+  View output;                         // all that they write in the largest matrix
+  std::vector<std::uint32_t> written;  // the slots of their outputs' storages
+};
+
 struct Task {
-  Call call;
+  Call call;  // the first, if it is a panel
   double flops = 0;
   double priority = 0;                                // the work on the longest chain that starts here
   femode_t modes = platform::floating_point_modes();  // the caller's, at the time of the call
@@ -32,9 +45,19 @@ struct Task {
   int device = 0, worker = 0;
   double start = 0, end = 0;
 
-  const View& output() const { return output_of(call); }
+  std::unique_ptr<Panel> panel{};  // null unless it has several calls
+
+  const View& output() const { return panel ? panel->output : output_of(call); }
   // The task's cost in flops, with an allowance for moving the output.
   double work() const;
+  // Whether it writes in A's storage.
+  bool writes(const View& A) const;
+
+  // Calls visit(call, factors) for each of its calls in order.
+  void for_each_call(const auto& visit) const {
+    if (!panel) return visit(call, factorization != 0);
+    for (const Panel::Member& member : panel->members) visit(member.call, member.factors);
+  }
 };
 
 // The tiles that a view touches, in its storage's own orientation.
@@ -53,13 +76,20 @@ inline TileRange tiles_of(const View& A, Dim tile) { return tiles_of(core::recta
 
 using core::for_each_access;
 
+void for_each_access(const Task& task, const auto& visit) {
+  task.for_each_call([&](const Call& call, bool) { for_each_access(call, visit); });
+}
+
 class Graph {
  public:
   std::deque<Task> tasks;  // a growing vector would copy them, into pages that must first be faulted in
   bool timed = false;
 
-  void add(const Call& call, Dim tile);
-  bool full() const { return tasks.size() >= max_tasks || touches_ >= max_touches; }
+  // Adds a call as a new task. `factorization` is as in a Task.
+  void add(const Call& call, std::uint64_t factorization, Dim tile);
+  // Adds it to the newest task instead, which thus becomes a panel.
+  void extend(const Call& call, std::uint64_t factorization, Dim tile);
+  bool full() const { return calls_ >= max_calls || touches_ >= max_touches; }
   // Call it after the last add(). It finds the successors and priorities. A nonzero seed makes the priorities random.
   void close(std::uint64_t shuffle);
   void clear();
@@ -68,7 +98,7 @@ class Graph {
   std::span<const Index> successors(Index task) const { return after_.of(task); }
 
  private:
-  static constexpr std::size_t max_tasks = 16384;
+  static constexpr std::size_t max_calls = 16384;
   static constexpr Dim max_touches = Dim{1} << 19U;
   static constexpr Index none = UINT32_MAX;
 
@@ -102,6 +132,7 @@ class Graph {
     Index task, next;
   };
 
+  void link(const Call& call, Dim tile);
   void touch(Users& users, Access access);
   void wait_for(Index earlier);
 
@@ -110,6 +141,7 @@ class Graph {
   std::pmr::unordered_map<Run, std::array<Users, Run::length>, Hash> users_{&pool_};
   std::vector<Reader> readers_;
   std::vector<Index> latest_successor_;
+  std::size_t calls_ = 0;
   Dim touches_ = 0;
 };
 

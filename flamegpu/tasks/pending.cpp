@@ -5,6 +5,7 @@
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/early_exit.hpp>
 
+#include <cstring>
 #include <exception>
 #include <map>
 #include <set>
@@ -20,10 +21,30 @@ std::uint64_t factorization_number(const View& A) {
   return frame ? frame->number : 0;
 }
 
+// The same for the call that is being added. One that is a whole factorization has no other tasks to stop.
+std::uint64_t factorization_around(const Call& call) {
+  return core::factorization_of(output_of(call)) == core::context.frame ? 0 : factorization_number(output_of(call));
+}
+
 std::size_t bytes_spanned(const View& A) {
   const core::Storage& storage = core::checked_storage(A);
   const core::Rectangle whole = core::rectangle_of(core::base_of(A));
   return ((whole.n - 1) * storage.ld + whole.m) * storage.element_bytes;
+}
+
+// Whether the call is of level 1 or 2: it has a scalar or a vector, and does a few flops for each element. Several
+// pivots are no such vector, since they come from a whole panel.
+bool works_on_vectors(const Call& call) {
+  constexpr double multiply_adds_each = 4;
+  bool has_vector = false;
+  double elements = 0;
+  for (const View& A : std::span(call.operands).first(call.operation->parameters.size())) {
+    const bool are_pivots = core::checked_storage(A).type == Type::int32 && A.length() * A.width() > 1;
+    has_vector |= std::min(A.length(), A.width()) == 1 && !are_pivots;
+    elements += static_cast<double>(A.length() * A.width());
+  }
+  const auto& flops = call.operation->flops;
+  return has_vector && (!flops || flops(call) <= multiply_adds(call, multiply_adds_each * elements));
 }
 
 class PendingTasks final : public core::Tasks {
@@ -67,21 +88,23 @@ class PendingTasks final : public core::Tasks {
     return split;
   }
 
+  bool spans_tiles(const Call& call) const override {
+    const View& A = output_of(call);
+    return executor_->takes_panels() && std::max(A.length(), A.width()) > std::max(tile(), options_.uncut);
+  }
+
   void add(const Call& call, const Plan& plan, const Site& site) override {
-    if (failure_) return;
-    attempt([&] {
-      graph_.add(call, executor_->tile());
-      Task& task = graph_.tasks.back();
-      task.call.plan = plan;
-      task.call.site = site;
-      task.factorization = factorization_number(task.output());
-    });
-    if (!graph_.full()) return;
-    if (retired_.empty()) {
-      run_window();
-    } else {
-      flush();
-    }
+    panel_is_open_ = false;
+    append(&Graph::add, call, plan, site);
+  }
+
+  bool add_to_panel(const Call& call, const Plan& plan, const Site& site, bool splittable) override {
+    if (!executor_->takes_panels() || (splittable && !panel_is_open_) || !works_on_vectors(call)) return false;
+    const bool joins = panel_is_open_ && belongs_in(graph_.tasks.back(), call, splittable);
+    if (splittable && !joins) return false;
+    panel_is_open_ = !failure_;
+    append(joins ? &Graph::extend : &Graph::add, call, plan, site);
+    return true;
   }
 
   void flush() noexcept override {
@@ -118,6 +141,37 @@ class PendingTasks final : public core::Tasks {
   }
 
  private:
+  void append(decltype(&Graph::add) how, Call call, const Plan& plan, const Site& site) {
+    if (failure_) return;
+    call.plan = plan;
+    call.site = site;
+    attempt([&] { (graph_.*how)(call, factorization_around(call), tile()); });
+    panel_is_open_ &= !failure_;
+    if (!graph_.full()) return;
+    if (retired_.empty()) {
+      run_window();
+    } else {
+      flush();
+    }
+  }
+
+  // A call stays out if it could run beside the panel, or be split, and is large enough to gain by that. So an
+  // iteration on vectors still has its products with a fixed matrix split.
+  bool belongs_in(const Task& panel, const Call& call, bool splittable) const {
+    const std::uint64_t number = factorization_around(call);
+    if (number != 0 && panel.factorization != 0 && number != panel.factorization) return false;
+    const femode_t modes = platform::floating_point_modes();
+    if (std::memcmp(&modes, &panel.modes, sizeof modes) != 0) return false;
+    bool depends = false, is_small = true, has_other_matrix = false;
+    for_each_access(call, [&](const View& A, Access) {
+      const bool is_written = panel.writes(A), is_matrix = std::min(A.length(), A.width()) > 1;
+      depends |= is_written;
+      is_small &= !is_matrix && A.length() * A.width() / tile() <= tile();
+      has_other_matrix |= is_matrix && !is_written && A.object().slot != output_of(call).object().slot;
+    });
+    return is_small || (depends && !(splittable && has_other_matrix));
+  }
+
   void attempt(const auto& step) noexcept {
     try {
       try {
@@ -155,8 +209,8 @@ class PendingTasks final : public core::Tasks {
       const Task& task = graph_.tasks[index];
       std::vector<std::size_t> after;
       for (const Index earlier : graph_.predecessors(index)) after.push_back(first + earlier);
-      records.push_back({task.call.operation->name, task.output(), task.flops, std::move(after), window, task.device,
-                         task.worker, task.start, task.end});
+      records.push_back({task.panel ? "panel" : task.call.operation->name, task.output(), task.flops, std::move(after),
+                         window, task.device, task.worker, task.start, task.end});
     }
   }
 
@@ -171,10 +225,13 @@ class PendingTasks final : public core::Tasks {
     }
     // If a factorization has failed before submitting all its tasks, the rest need not be submitted.
     for (const Task& task : graph_.tasks) {
-      if (task.stopped && task.factorization == factorization_number(task.output())) {
-        core::stop_factorization(task.output());
-      }
+      if (!task.stopped) continue;
+      task.for_each_call([&](const Call& call, bool factors) {
+        const View& A = output_of(call);
+        if (factors && task.factorization == factorization_number(A)) core::stop_factorization(A);
+      });
     }
+    panel_is_open_ = false;
     graph_.clear();
   }
 
@@ -183,6 +240,7 @@ class PendingTasks final : public core::Tasks {
   Site site_;
   std::unique_ptr<Executor> executor_;
   Graph graph_;
+  bool panel_is_open_ = false;  // whether the newest task is of calls on vectors, and may take more
   std::exception_ptr failure_;
 
   // The storages that tasks have used since the last flush, and the start and end of the memory of each.

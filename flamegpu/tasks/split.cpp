@@ -69,6 +69,8 @@ bool is_update(const Operation& operation) {
 }
 
 Split split_of(const Call& call, Dim tile, const Grain& grain, bool look_ahead) {
+  // A diagonal follows no boundary between tiles.
+  if (std::ranges::any_of(call.operands, [](const View& A) { return A.is(View::along_diagonal); })) return {};
   const std::size_t index = call.operation->output();
   const Parameter& output = call.operation->parameters[index];
   const Grain groups = is_update(*call.operation) ? grain : Grain{};

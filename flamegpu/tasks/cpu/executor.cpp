@@ -72,15 +72,18 @@ class Window {
       Task& task = graph_.tasks[index];
       const double start = now();
       fesetmode(&task.modes);
-      const Call& call = task.call;
-      if (!task.stopped) core::execute(call, call.plan, core::queue_of(call.operands[0].device(), call.site));
+      std::vector<core::StatusSlot> slots;
+      task.for_each_call([&](const Call& call, bool factors) {
+        if (task.stopped && factors) return;
+        core::execute(call, call.plan, core::queue_of(call.operands[0].device(), call.site));
+        for (const core::StatusSlot& slot : core::status_slots().take_all(call.site)) {
+          slots.push_back(slot);
+          task.stopped |= factors && slot.failure != core::no_failure;
+        }
+      });
       if (graph_.timed) std::tie(task.worker, task.start, task.end) = std::tuple(worker, start, now());
-      const std::vector<core::StatusSlot> slots = core::status_slots().take_all(call.site);
       lock.lock();
-      for (const core::StatusSlot& slot : slots) {
-        slots_.emplace_back(index, slot);
-        task.stopped |= task.factorization != 0 && slot.failure != core::no_failure;
-      }
+      for (const core::StatusSlot& slot : slots) slots_.emplace_back(index, slot);
       for (const Index later : graph_.successors(index)) {
         // Only tasks that depend on a bad pivot are skipped, so what the matrix then holds does not depend on timing.
         if (task.stopped && graph_.tasks[later].factorization == task.factorization) graph_.tasks[later].stopped = true;
@@ -132,6 +135,8 @@ class CpuExecutor final : public Executor {
   }
 
   Grain grain(const Call& /*call*/) const override { return {merge_, merge_, merge_}; }
+
+  bool takes_panels() const override { return true; }
 
   void run(Graph& graph) override {
     Window window(graph);

@@ -107,6 +107,9 @@ class GpuExecutor final : public Executor {
     return grain;
   }
 
+  // A panel runs where its operands are stored, which for a spread matrix is not one place.
+  bool takes_panels() const override { return !for_spread_; }
+
   void run(Graph& graph) override {
     const std::vector<Device> devices = place(graph);
     const bool needs_transfers = for_spread_ || std::ranges::count(devices, home_) < std::ssize(devices);
@@ -124,8 +127,12 @@ class GpuExecutor final : public Executor {
       for (const Index earlier : graph.predecessors(task)) after.push_back(step_of[earlier]);
       Stream& stream = stream_of(devices[task], classes[task], here);
       return step_of[task] = steps.add(stream, std::move(after), [&, task, make_proxy = std::move(make_proxy)] {
-        const Call& call = graph.tasks[task].call;
-        const auto issue = [&] { core::execute(make_proxy ? make_proxy().call() : call, call.plan, stream.queue()); };
+        const auto issue = [&] {
+          graph.tasks[task].for_each_call([&](const Call& call, bool) {
+            const bool is_proxied = make_proxy && !graph.tasks[task].panel;
+            core::execute(is_proxied ? make_proxy().call() : call, call.plan, stream.queue());
+          });
+        };
         timeline ? timeline->time(graph.tasks[task], stream, issue) : issue();
       });
     };
@@ -181,7 +188,7 @@ class GpuExecutor final : public Executor {
   // A task runs on the device that owns the first tile of its anchor. An ordinary matrix is distributed
   // block-cyclically in the direction in which most of its updates were cut, which for an upper triangle is by rows.
   std::vector<Device> place(const Graph& graph) const {
-    if (!for_spread_ && devices_.size() == 1) return std::vector(graph.tasks.size(), devices_[0]);
+    if (!for_spread_ && devices_ == std::vector{home_}) return std::vector(graph.tasks.size(), home_);
     std::map<std::uint32_t, double> favour_rows;
     for (const Task& task : graph.tasks) {
       const View output = output_of(reduced(task.call));
@@ -194,8 +201,9 @@ class GpuExecutor final : public Executor {
       const TileRange tiles = tiles_of(anchor, tile());
       const Dim position = favour_rows[anchor.object().slot] > 0 ? tiles.first_row : tiles.first_col;
       const Spread* layout = layout_of(anchor);
-      devices.push_back(layout ? layout->column(tiles.first_col).device()
-                               : devices_[position / group_of(anchor) % devices_.size()]);
+      devices.push_back(task.panel ? home_
+                        : layout   ? layout->column(tiles.first_col).device()
+                                   : devices_[position / group_of(anchor) % devices_.size()]);
     }
     return devices;
   }

@@ -7,7 +7,7 @@
 namespace flag::tasks {
 namespace {
 
-bool is_panel(const Task& task) { return !is_update(*task.call.operation); }
+bool is_panel(const Task& task) { return task.panel || !is_update(*task.call.operation); }
 
 constexpr Index never = UINT32_MAX;
 

@@ -50,9 +50,9 @@ struct Replica {
 class Replicas {
  public:
   Replicas(const Graph& graph, std::span<const Device> devices, Dim tile) : tile_(tile) {
-    for (const Task& task : graph.tasks) for_each_access(task.call, [&](const View& A, Access) { add_operand(A); });
+    for (const Task& task : graph.tasks) for_each_access(task, [&](const View& A, Access) { add_operand(A); });
     for (std::size_t i = 0; i < graph.tasks.size(); ++i) {
-      for_each_access(graph.tasks[i].call, [&](const View& A, Access) {
+      for_each_access(graph.tasks[i], [&](const View& A, Access) {
         if (at_home(graph.tasks[i].call, A, devices[i])) return;
         add_merging(storages_.at(A.object().slot).wanted[devices[i].index()], tiles_of(A, tile));
       });
@@ -171,7 +171,7 @@ class TransferPlanner {
   TransferPlanner(const Graph& graph, std::span<const Device> devices, Dim tile, Steps& steps)
       : graph_(graph), devices_(devices), tile_(tile), steps_(steps), replicas_(graph, devices, tile) {
     for (Index i = 0; i < graph.tasks.size(); ++i) {
-      for_each_access(graph.tasks[i].call, [&](const View& A, Access) { ++replica_of(i, A).uses_left; });
+      for_each_access(graph.tasks[i], [&](const View& A, Access) { ++replica_of(i, A).uses_left; });
     }
   }
 
@@ -243,7 +243,7 @@ class TransferPlanner {
   // Plans the copies of a task's operands, and returns the steps that the task must wait for.
   std::vector<Index> fetch_for(Index task) {
     std::vector<Index> after;
-    for_each_access(graph_.tasks[task].call, [&](const View& A, Access access) {
+    for_each_access(graph_.tasks[task], [&](const View& A, Access access) {
       const std::uint32_t slot = A.object().slot;
       const TileRange tiles = tiles_of(A, tile_);
       Replica& replica = replica_of(task, A);
@@ -267,14 +267,13 @@ class TransferPlanner {
 
   // Notes which replicas the task's own step uses and writes.
   void record_step(Index task, Index step) {
-    const Call& call = graph_.tasks[task].call;
-    for_each_access(call, [&](const View& A, Access access) {
+    for_each_access(graph_.tasks[task], [&](const View& A, Access access) {
       Replica& replica = replica_of(task, A);
       replica.users.push_back(step);
       if (access == Access::read) return;
       for_each_tile(tiles_of(A, tile_), [&](Dim i, Dim j) { holders_of(A.object().slot, i, j) = {{&replica, step}}; });
     });
-    for_each_access(call, [&](const View& A, Access) {
+    for_each_access(graph_.tasks[task], [&](const View& A, Access) {
       Replica& replica = replica_of(task, A);
       if (--replica.uses_left == 0 && !replica.is_home) retire(A.object().slot, replica);
     });
