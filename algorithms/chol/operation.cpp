@@ -53,7 +53,7 @@ Operation define_chol() {
 }  // namespace algorithms
 
 Dim chol(const View& A, const Plan& plan, Site site) {
-  static const Operation& self = operation("chol");
+  static const Operation& self = library_operation("chol");
   return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("chol")});
 }
 

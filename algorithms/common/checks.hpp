@@ -3,6 +3,13 @@
 
 #include <flamegpu/flag.hpp>
 
+namespace flag {
+
+// The library's operation of that name, even if a program has hidden it with one of its own.
+const Operation& library_operation(std::string_view name);
+
+}  // namespace flag
+
 namespace flag::algorithms {
 
 inline std::string shape(const View& A) { return std::to_string(A.length()) + " x " + std::to_string(A.width()); }

@@ -49,7 +49,7 @@ Operation define_gemm() {
 
 void gemm(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C, const Plan& plan,
           Site site) {
-  static const Operation& self = operation("gemm");
+  static const Operation& self = library_operation("gemm");
   submit(
       {.operation = &self, .operands = {A, B, C}, .alpha = alpha, .beta = beta, .plan = plan, .site = site.in("gemm")});
 }

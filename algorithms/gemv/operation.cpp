@@ -43,7 +43,7 @@ Operation define_gemv() {
 
 void gemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
           Site site) {
-  static const Operation& self = operation("gemv");
+  static const Operation& self = library_operation("gemv");
   algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 

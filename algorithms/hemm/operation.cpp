@@ -9,7 +9,7 @@ Operation define_hemm() { return SymmetricProduct<true>::define("hemm", "Hermiti
 
 void hemm(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
           const Plan& plan, Site site) {
-  static const Operation& self = operation("hemm");
+  static const Operation& self = library_operation("hemm");
   submit({&self, {A, B, C}, alpha, beta, side, plan, site.in("hemm")});
 }
 

@@ -11,7 +11,7 @@ Operation define_hemv() {
 
 void hemv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
           Site site) {
-  static const Operation& self = operation("hemv");
+  static const Operation& self = library_operation("hemv");
   algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 

@@ -11,7 +11,7 @@ Operation define_her2k() {
 
 void her2k(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C, const Plan& plan,
            Site site) {
-  static const Operation& self = operation("her2k");
+  static const Operation& self = library_operation("her2k");
   submit({&self, {A, B, C}, alpha, beta, left, plan, site.in("her2k")});
 }
 

@@ -8,7 +8,7 @@ Operation define_herk() { return RankK<true>::define("herk", "Hermitian rank-k u
 }  // namespace algorithms
 
 void herk(const Scalar& alpha, const View& A, const Scalar& beta, const View& C, const Plan& plan, Site site) {
-  static const Operation& self = operation("herk");
+  static const Operation& self = library_operation("herk");
   submit({.operation = &self, .operands = {A, C}, .alpha = alpha, .beta = beta, .plan = plan, .site = site.in("herk")});
 }
 

@@ -53,7 +53,7 @@ Operation define_lu_nopiv() {
 
 // A rectangle is its leading square, and one solve for the rest.
 Dim lu_nopiv(const View& A, const Plan& plan, Site site) {
-  static const Operation& self = operation("lu_nopiv");
+  static const Operation& self = library_operation("lu_nopiv");
   site = site.in("lu_nopiv");
   if (A.length() == A.width()) return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site});
   A.require_alive("A", site);

@@ -1,4 +1,6 @@
 // y := W x + b, where W is quantized. It is one kernel, and so has no PME and no variants.
+#include "../common/checks.hpp"
+
 #include <flamegpu/flag.hpp>
 
 namespace flag {
@@ -24,7 +26,7 @@ Parameter operand(char name, Access access, char rows, char cols) {
 View column(const View& x) { return x.width() != 1 && x.length() == 1 ? transpose(x) : x; }
 
 void multiply(const View& W, const View& x, const View& bias, const View& y, const Plan& plan, const Site& site) {
-  static const Operation& definition = operation("qgemv");
+  static const Operation& definition = library_operation("qgemv");
   submit({.operation = &definition, .operands = {W, x, bias, y}, .plan = plan, .site = site.in("qgemv")});
 }
 

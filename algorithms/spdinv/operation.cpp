@@ -46,7 +46,7 @@ Operation define_spdinv() {
 }  // namespace algorithms
 
 Dim spdinv(const View& A, const Plan& plan, Site site) {
-  static const Operation& self = operation("spdinv");
+  static const Operation& self = library_operation("spdinv");
   return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("spdinv")});
 }
 

@@ -9,7 +9,7 @@ Operation define_symm() { return SymmetricProduct<false>::define("symm", "symmet
 
 void symm(Side side, const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C,
           const Plan& plan, Site site) {
-  static const Operation& self = operation("symm");
+  static const Operation& self = library_operation("symm");
   submit({&self, {A, B, C}, alpha, beta, side, plan, site.in("symm")});
 }
 

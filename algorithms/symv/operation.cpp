@@ -11,7 +11,7 @@ Operation define_symv() {
 
 void symv(const Scalar& alpha, const View& A, const View& x, const Scalar& beta, const View& y, const Plan& plan,
           Site site) {
-  static const Operation& self = operation("symv");
+  static const Operation& self = library_operation("symv");
   algorithms::submit_product(self, alpha, A, x, beta, y, plan, site);
 }
 

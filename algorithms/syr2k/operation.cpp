@@ -11,7 +11,7 @@ Operation define_syr2k() {
 
 void syr2k(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C, const Plan& plan,
            Site site) {
-  static const Operation& self = operation("syr2k");
+  static const Operation& self = library_operation("syr2k");
   submit({&self, {A, B, C}, alpha, beta, left, plan, site.in("syr2k")});
 }
 

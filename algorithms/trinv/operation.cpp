@@ -48,7 +48,7 @@ Operation define_trinv() {
 }  // namespace algorithms
 
 Dim trinv(const View& A, const Plan& plan, Site site) {
-  static const Operation& self = operation("trinv");
+  static const Operation& self = library_operation("trinv");
   return submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("trinv")});
 }
 

@@ -46,7 +46,7 @@ Operation define_trmm() {
 }  // namespace algorithms
 
 void trmm(Side side, const Scalar& alpha, const View& A, const View& B, const Plan& plan, Site site) {
-  static const Operation& self = operation("trmm");
+  static const Operation& self = library_operation("trmm");
   submit({.operation = &self, .operands = {A, B}, .alpha = alpha, .side = side, .plan = plan, .site = site.in("trmm")});
 }
 

@@ -52,7 +52,7 @@ Operation define_trsm() {
 }  // namespace algorithms
 
 void trsm(Side side, const Scalar& alpha, const View& A, const View& B, const Plan& plan, Site site) {
-  static const Operation& self = operation("trsm");
+  static const Operation& self = library_operation("trsm");
   submit({.operation = &self, .operands = {A, B}, .alpha = alpha, .side = side, .plan = plan, .site = site.in("trsm")});
 }
 

@@ -52,7 +52,7 @@ Operation define_ttmm() {
 }  // namespace algorithms
 
 void ttmm(const View& A, const Plan& plan, Site site) {
-  static const Operation& self = operation("ttmm");
+  static const Operation& self = library_operation("ttmm");
   submit({.operation = &self, .operands = {A}, .plan = plan, .site = site.in("ttmm")});
 }
 

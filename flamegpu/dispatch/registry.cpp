@@ -11,6 +11,7 @@
 
 #include <cmath>
 #include <deque>
+#include <ranges>
 
 namespace flag {
 namespace core {
@@ -49,21 +50,30 @@ void complete(Operation& operation, const Site& site) {
   }
 }
 
+// The library's operations come first, and then the program's.
+std::size_t built_in_count = 0;
+
 std::deque<Operation>& registry() {
   static auto& all = *[] {
     std::vector<Operation> built_in = core::built_in_operations();
     for (Operation& operation : built_in) complete(operation, {});
+    built_in_count = built_in.size();
     return new std::deque(built_in.begin(), built_in.end());
   }();
   return all;
 }
 
+// A program's operation hides the library's of that name, so that a new one in the library breaks no program.
+Operation* latest_named(std::string_view name) {
+  const auto found = std::ranges::find(registry().rbegin(), registry().rend(), name, &Operation::name);
+  return found == registry().rend() ? nullptr : &*found;
+}
+
 Operation& find_operation(std::string_view name, FLAG_Error code, const Site& site) {
   const std::scoped_lock lock(registry_mutex);
-  const auto found = std::ranges::find(registry(), name, &Operation::name);
-  if (found != registry().end()) return *found;
+  if (Operation* found = latest_named(name)) return *found;
   std::vector<std::string_view> known;
-  for (const Operation& other : registry()) known.emplace_back(other.name);
+  for (const Operation* other : operations()) known.emplace_back(other->name);
   core::fail(code, site, "there is no operation '{}'; there are {}", name, fmt::join(known, ", "));
 }
 
@@ -135,7 +145,9 @@ void check_signature(const Operation& operation, const Site& site) {
 std::vector<const Operation*> operations() {
   const std::scoped_lock lock(registry_mutex);
   std::vector<const Operation*> result;
-  for (const Operation& operation : registry()) result.push_back(&operation);
+  for (const Operation& operation : registry()) {
+    if (latest_named(operation.name) == &operation) result.push_back(&operation);
+  }
   return result;
 }
 
@@ -143,10 +155,17 @@ const Operation& operation(std::string_view name, Site site) {
   return find_operation(name, FLAG_ERROR_ARGUMENT, site.in("operation"));
 }
 
+const Operation& library_operation(std::string_view name) {
+  const std::scoped_lock lock(registry_mutex);
+  const auto found = std::ranges::find(registry(), name, &Operation::name);
+  return found != registry().end() ? *found : operation(name);
+}
+
 const Operation& register_operation(Operation definition, Site site) {
   site = site.in("register_operation");
   const std::scoped_lock lock(registry_mutex);
-  if (std::ranges::count(registry(), definition.name, &Operation::name) > 0) {
+  const std::deque<Operation>& all = registry();
+  if (std::ranges::count(all | std::views::drop(built_in_count), definition.name, &Operation::name) > 0) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is an operation '{}' already", definition.name);
   }
   check_signature(definition, site);

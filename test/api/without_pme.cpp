@@ -103,3 +103,14 @@ Test(without_pme, a_constraint_that_makes_no_sense_is_refused) {
   THROWN_BY(flag::register_operation(limited("bad", {"m > n", "n >= m"})))
       .is(FLAG_ERROR_ARGUMENT, "register_operation", {"no sizes keep the constraints"});
 }
+
+Test(without_pme, a_programs_operation_hides_the_librarys_of_that_name) {
+  cr_expect(run_twice({.name = "trinv", .parameters = {}, .variants = {{"unb_var1", twice_unblocked}}}) == "U");
+  cr_expect(flag::operation("trinv").pmes.empty());
+  cr_expect_eq(std::ranges::count(flag::operations(), "trinv", &Operation::name), 1);
+  const Matrix A(flag::Type::float64, 1, 1);
+  flag::set(4, A);
+  flag::trinv(flag::lower(A));
+  cr_expect(flag::value_of(A) == 0.25);
+  cr_expect(THROWN_BY(flag::register_operation(limited("trinv", {}))).message.ends_with("'trinv' already"));
+}
