@@ -14,63 +14,11 @@ namespace {
 // Processor time for the search for a fix, which a loop of some dozen statements finishes well within.
 constexpr std::clock_t search_time = 3 * CLOCKS_PER_SEC / 2;
 
+constexpr const char* only_real =
+    "\nIt is right for real matrices. If it is meant only for those, check it with --type d.";
+
 void require_residual(const Operation& operation) {
   if (!operation.residual) reject("{} has no residual, so nothing says what its result should be", operation.name);
-}
-
-// Sizes that the block size does and does not divide, smaller than a block, 1 and 0. They are in the type that is
-// given, or else in all four, with double first.
-std::vector<Problem> problems_for(std::optional<Type> type) {
-  std::vector<Problem> problems;
-  for (const Type each : {Type::float64, Type::complex128, Type::float32, Type::complex64}) {
-    if (type && each != *type) continue;
-    // The first gives unlike sizes to the blocks of its second iteration, so that few wrong calls conform by chance.
-    problems.insert(problems.end(), {{each, {10, 11, 13}, 3},
-                                     {each, {8, 4, 12}, 4},
-                                     {each, {6}, 1},
-                                     {each, {7, 13, 5}, 2},
-                                     {each, {4, 3, 2}, 5},
-                                     {each, {1}, 3},
-                                     {each, {1, 5, 2}, 1},
-                                     {each, {0}, 3},
-                                     {each, {3, 0, 2}, 2},
-                                     {each, {3, 2, 0}, 2}});
-  }
-  return problems;
-}
-
-// What a loop did on a list of problems.
-struct Outcome {
-  const Problem* failed = nullptr;  // the first with a wrong result
-  const Invariant* kept = nullptr;
-  std::size_t iterations = 0;  // the maximum on any problem
-};
-
-Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* where = nullptr) {
-  std::vector<const Invariant*> kept;
-  for (const Invariant& invariant : derivation_of(*loop.operation).invariants) kept.push_back(&invariant);
-  std::size_t iterations = 0;
-  for (const Problem& problem : problems) {
-    const Trial trial(loop, problem, where);
-    if (!trial.passed()) return {.failed = &problem};
-    iterations = std::max(iterations, trial.recording().iterations.size());
-    std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
-  }
-  // A single iteration keeps every invariant.
-  return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr, .iterations = iterations};
-}
-
-// A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
-Outcome run_until_it_loops(const Loop& loop, std::vector<Problem>& problems, const CheckOptions& options) {
-  constexpr Dim largest = 800;
-  Outcome outcome = run_all(loop, problems, options.where);
-  for (const Dim n : {Dim{50}, Dim{200}, largest}) {
-    if (outcome.failed || outcome.iterations >= 3 || (n == largest && outcome.iterations == 0)) break;
-    problems.push_back({options.type.value_or(Type::float64), {n}, n / 4 + 1});
-    if (!options.type) problems.push_back({Type::complex128, {n}, n / 4 + 1});
-    outcome = run_all(loop, problems, options.where);
-  }
-  return outcome;
 }
 
 // The invariant that a variant states, or else the one with the number in its name.
@@ -80,6 +28,43 @@ const Invariant* intended(const Loop& loop) {
   if (found == invariants.end())
     found = std::ranges::find(invariants, variant_number_in(loop.variant.name), &Invariant::name);
   return found != invariants.end() ? &*found : nullptr;
+}
+
+// What a loop did on a list of problems.
+struct Outcome {
+  const Problem* failed = nullptr;  // the first with a wrong result
+  const Invariant* kept = nullptr;
+  std::size_t iterations = 0;  // the maximum on any problem on which invariants are judged
+};
+
+Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* where = nullptr) {
+  std::vector<const Invariant*> kept;
+  for (const Invariant& invariant : derivation_of(*loop.operation).invariants) kept.push_back(&invariant);
+  std::size_t iterations = 0;
+  for (const Problem& problem : problems) {
+    const Trial trial(loop, problem, where);
+    if (!trial.passed()) return {.failed = &problem};
+    if (problem.looks == Looks::at_the_end) continue;
+    iterations = std::max(iterations, trial.recording().iterations.size());
+    std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
+  }
+  // A stated invariant may be a derived one in other words.
+  if (std::ranges::count(kept, intended(loop)) > 0) kept = {intended(loop)};
+  // A single iteration keeps every invariant.
+  return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr, .iterations = iterations};
+}
+
+// A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
+Outcome run_until_it_loops(const Loop& loop, std::vector<Problem>& problems, const CheckOptions& options) {
+  constexpr Dim largest = 800;
+  Outcome outcome = run_all(loop, problems, options.where);
+  for (const Dim n : {Dim{50}, Dim{200}, largest}) {
+    if (outcome.failed || outcome.iterations >= 3 || !options.given.empty()) break;
+    if (n == largest && outcome.iterations == 0) break;
+    std::ranges::move(larger_problems(*loop.operation, options, n), std::back_inserter(problems));
+    outcome = run_all(loop, problems, options.where);
+  }
+  return outcome;
 }
 
 // The invariant to hold a wrong loop to if no fix shows which was meant: the intended one, else the one that holds for
@@ -156,12 +141,18 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
     return verdict;
   }
 
-  std::string message = fmt::format("It passes on its result alone, on {} problems: {}.", problems.size(),
-                                    outcome.iterations > 1    ? "its loop keeps none of the known invariants"
+  const std::size_t count = problems.size();
+  std::erase_if(problems, [](const Problem& problem) { return problem.looks == Looks::at_the_end; });
+  const std::size_t by_result = count - problems.size();
+  const bool has_invariants = !derivation_of(*loop.operation).invariants.empty();
+  std::string message = fmt::format("It passes on its result alone, on {} problems: {}.", count,
+                                    !has_invariants          ? "no invariant of " + loop.operation->name + " is known"
+                                    : problems.empty()       ? "a given matrix or a large one is judged by its residual"
+                                    : outcome.iterations > 1 ? "its loop keeps none of the known invariants"
                                     : outcome.iterations == 1 ? "its loop never ran more than once"
                                                               : "it has no loop that partitions the operands");
   // A complex result may be unique only up to phases, and a loop may pick other phases than its invariant does.
-  const bool real_only = !outcome.kept && outcome.iterations > 1 &&
+  const bool real_only = has_invariants && !outcome.kept && outcome.iterations > 1 &&
                          std::erase_if(problems, [](const Problem& problem) { return is_complex(problem.type); }) > 0;
   const Invariant* kept = real_only ? run_all(loop, problems).kept : outcome.kept;
   if (kept) {
@@ -170,6 +161,7 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
     if (named && named != kept)
       message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, named->text);
     if (real_only) message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
+    if (by_result > 0) message += fmt::format("\nOn {} more problems it passes on its result alone.", by_result);
   }
   return completed({.ok = true, .message = message}, loop, kept);
 }
@@ -179,6 +171,7 @@ std::string fault_in(const Operation& operation, const Problem& problem, const B
   const Trial trial({&operation, {"default", {compute, operation.parameters.size(), true, false}}}, problem);
   if (const auto& fault = trial.recording().fault) return fault->message;
   if (trial.passed()) return "";
+  if (!trial.refusal().empty()) return "the residual ends with an error: " + trial.refusal();
   return fmt::format(
       "it does not give the operation's result. For {} matrices the scaled residual is {:.2g}, and must be under {}",
       name_of(problem.type), trial.residual(), residual_limit);
@@ -189,7 +182,7 @@ std::string fault_in(const Operation& operation, const Problem& problem, const B
 Verdict check(const Loop& loop, const CheckOptions& options) {
   require_residual(*loop.operation);
   const DefaultDevice on_cpu;
-  std::vector<Problem> problems = problems_for(options.type);
+  std::vector<Problem> problems = problems_for(*loop.operation, options);
   const Outcome outcome = run_until_it_loops(loop, problems, options);
   if (!outcome.failed) return judge_invariant(loop, outcome, problems);
 
@@ -199,9 +192,7 @@ Verdict check(const Loop& loop, const CheckOptions& options) {
     Verdict verdict = completed(explain(trial, fix.kept), loop, fix.kept);
     verdict.fix = fix.words;
     if (!fix.words.empty()) verdict.message += "\nOne edit fixes it: " + fix.words;
-    if (!options.type && problem.type == Type::complex128) {
-      verdict.message += "\nIt is right for real matrices. If it is meant only for those, check it with --type d.";
-    }
+    if (problem.type == Type::complex128 && problems.front().type != problem.type) verdict.message += only_real;
     return verdict;
   };
   Verdict unfixed = explained({.kept = likeliest(loop, trial)});
@@ -210,26 +201,40 @@ Verdict check(const Loop& loop, const CheckOptions& options) {
   return fix.words.empty() ? unfixed : explained(fix);
 }
 
-void check_definition(const Operation& operation) {
+void check_definition(const Operation& operation, std::optional<Device> device, std::optional<Type> type) {
   require_residual(operation);
   const DefaultDevice on_cpu;
   const auto by_default = [](const Call& call, const Cuts&) { submit(call); };
-  for (const Type type : {Type::float64, Type::complex128}) {
-    if (const std::string fault = fault_in(operation, {type, {1}, 128}, by_default); !fault.empty()) {
-      throw Failure(fmt::format("the leaf of {} is wrong for 1 x 1 operands: {}", operation.name, fault));
+  // Where a variant takes over from the leaf, the fault may be the variant's, which has a check of its own.
+  const bool has_only_variants = operation.pmes.empty() && (!operation.variants.empty() || !operation.leaf);
+  bool leaf_declined = false;
+  const auto by_leaf = [&](const Call& call, const Cuts&) { leaf_declined = !operation.leaf || !operation.leaf(call); };
+  const std::vector<Type> types = main_types(operation, type);
+  for (const Type each : types) {
+    const char* hint = each != types.front() && is_complex(each) ? only_real : "";
+    const auto problem_of = [&](std::vector<Dim> sizes) {
+      return suited(operation,
+                    {.type = each, .sizes = std::move(sizes), .block = 128, .device = device.value_or(Device("cpu"))});
+    };
+    if (const auto smallest = problem_of({1})) {
+      const std::string fault =
+          fault_in(operation, *smallest, has_only_variants ? Body::Function(by_leaf) : by_default);
+      if (!fault.empty() && !leaf_declined) {
+        throw Failure(fmt::format("the leaf of {} is wrong for 1 x 1 operands: {}{}", operation.name, fault, hint));
+      }
     }
-    const Problem problem{type, {7, 8, 9, 10, 11, 12}, 128};
-    for (const Pme& pme : operation.pmes) {
+    const auto problem = problem_of({7, 8, 9, 10, 11, 12});
+    for (const Pme& pme : problem ? std::span(operation.pmes) : std::span<const Pme>()) {
       for (const Dim first : {2, 1, 4}) {
         std::vector<Dim> cuts(pme.dimensions.size());
         std::iota(cuts.begin(), cuts.end(), first);
         const auto fault =
-            fault_in(operation, problem, [&](const Call& call, const Cuts&) { expand(call, pme, cuts); });
+            fault_in(operation, *problem, [&](const Call& call, const Cuts&) { expand(call, pme, cuts); });
         if (fault.empty()) continue;
         const char* or_else =
-            fault_in(operation, problem, by_default).empty() ? "" : ", or else the leaf or the residual is";
-        throw Failure(fmt::format("the PME of {} that cuts {} is wrong{}: {}", operation.name,
-                                  fmt::join(pme.dimensions, " and "), or_else, fault));
+            fault_in(operation, *problem, by_default).empty() ? "" : ", or else the leaf or the residual is";
+        throw Failure(fmt::format("the PME of {} that cuts {} is wrong{}: {}{}", operation.name,
+                                  fmt::join(pme.dimensions, " and "), or_else, fault, hint));
       }
     }
   }

@@ -33,22 +33,32 @@ struct Verdict {
   std::string fix{};     // one edit with which the loop passes
 };
 
+// A problem of the user's choice. If it has a `fill`, it is judged by its residual alone, since it may be too
+// ill-conditioned for an invariant's tolerance.
+struct GivenProblem {
+  std::string name;                           // for messages, such as "a.mtx" or "condition number 1e+08"; may be empty
+  std::vector<Dim> sizes;                     // as for a Sample
+  std::function<void(const View& A)> fill{};  // overwrites all of the first operand, on the host
+};
+
 // How check() runs.
 struct CheckOptions {
-  std::optional<Type> type{};  // all four types if none is given
+  std::optional<Type> type{};  // all that the operation takes, if none is given
   bool find_fix = true;
   Progress* where = nullptr;
   // Gets a failure before the search for a fix, which runs the loop in ways that it may not survive.
   std::function<void(const Verdict&)> provisional{};
+  std::optional<Device> device{};     // where the loop runs, if not on cpu
+  std::vector<GivenProblem> given{};  // these replace the usual problems
 };
 
-// Runs a loop on small problems on the cpu device, in this process. A wrong loop gives a verdict, and is not thrown.
-// Throws std::invalid_argument if the operation has no residual.
+// Runs a loop on small problems, in this process. A wrong loop gives a verdict, and is not thrown.
+// Throws std::invalid_argument if the operation has no residual, or refuses the type or a given problem.
 Verdict check(const Loop& loop, const CheckOptions& options = {});
 
 // Runs an operation's leaf and PMEs on small problems. Throws Failure if one of them does not give the result that
 // the residual asks for, and std::invalid_argument if there is no residual.
-void check_definition(const Operation& operation);
+void check_definition(const Operation& operation, std::optional<Device> device = {}, std::optional<Type> type = {});
 
 // The verdict with the keys of `flag check --json`.
 Json as_json(const Verdict& verdict);

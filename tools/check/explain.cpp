@@ -61,6 +61,24 @@ std::string as_inner_loop(std::span<const Step> loop, const Partitioning& blocks
   return fmt::format("{} := inner loop of {}", fmt::join(targets, ", "), fmt::join(routines, ", "));
 }
 
+// The steps from the first on that a loop has made with no sweep, such as one over an index: its statements come again
+// and again. Empty if the first step is in no such loop.
+std::span<const Step> repeated_steps(std::span<const Step> steps) {
+  constexpr std::ptrdiff_t least_repeats = 4;
+  const auto is_like = [](const Step& step) {
+    return [&step](const Step& other) { return same_statement(step.call, other.call); };
+  };
+  if (std::ranges::count_if(steps, is_like(steps[0])) < least_repeats) return {};
+  std::vector<const Step*> statements;
+  auto end = steps.begin() + 1;
+  for (auto step = steps.begin(); step != end; ++step) {
+    if (std::ranges::any_of(statements, [&](const Step* known) { return is_like(*known)(*step); })) continue;
+    statements.push_back(&*step);
+    end = std::max(end, std::find_if(steps.rbegin(), steps.rend(), is_like(*step)).base());
+  }
+  return {steps.begin(), end};
+}
+
 class Explanation {
  public:
   Explanation(const Trial& trial, const Invariant* invariant) : trial_(trial), invariant_(invariant) {}
@@ -214,23 +232,30 @@ class Explanation {
       verdict_.source = place_of(outside.empty() ? recording_.iterations.back().site : outside.front().call.site);
     }
     heading("result", "the result is wrong" + (verdict_.block.empty() ? "" : " in " + verdict_.block));
-    row("Scaled residual", fmt::format("{:.2g}, which must be under {}", trial_.residual(), residual_limit));
+    row("Scaled residual", trial_.refusal().empty()
+                               ? fmt::format("{:.2g}, which must be under {}", trial_.residual(), residual_limit)
+                               : "none, since it ends with an error: " + trial_.refusal());
     if (looped) {
       how_it_ended(recording_.iterations.back());
-    } else {
+    } else if (!operation_.pmes.empty() || outside.empty()) {
       row("The loop", "ran no iteration on the operands. Check its guard, and where it first partitions them");
     }
     code_rows(outside, {recording_.whole});
   }
 
   void how_it_ended(const Iteration& last) {
+    // With no PME to go by, a loop may end with the shortest of its operands.
+    const auto rest_of = [&](const Axis& axis) {
+      const Edges& edges = last.blocks.cuts.at(axis.dimension);
+      return axis.direction == forward ? edges[3] - edges[2] : edges[1];
+    };
+    if (operation_.pmes.empty() && !invariant_ && std::ranges::count(last.axes, 0, rest_of) > 0) return;
     const std::optional<Axis> diagonal = diagonal_axis(last);
-    for (const auto& [dimension, direction] : diagonal ? std::vector{*diagonal} : last.axes) {
-      const Edges& edges = last.blocks.cuts.at(dimension);
-      const Dim left_over = direction == forward ? edges[3] - edges[2] : edges[1];
-      if (left_over == 0) continue;
-      row("The loop", fmt::format("stopped after iteration {}, with {} of {} = {} still to do. Check its guard",
-                                  verdict_.iteration, left_over, dimension, edges[3]));
+    for (const Axis& axis : diagonal ? std::vector{*diagonal} : last.axes) {
+      if (rest_of(axis) == 0) continue;
+      row("The loop",
+          fmt::format("stopped after iteration {}, with {} of {} = {} still to do. Check its guard", verdict_.iteration,
+                      rest_of(axis), axis.dimension, last.blocks.cuts.at(axis.dimension)[3]));
       return;
     }
     const auto& known = derivation_of(operation_).invariants;
@@ -267,7 +292,14 @@ std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& bloc
     } else if (inner > 0 && !std::ranges::all_of(run, is_whole)) {
       lines.push_back({as_inner_loop(run, blocks, notation), run});
     } else {
-      for (const Step& each : run) {
+      for (std::span<const Step> rest = run; !rest.empty();) {
+        const Step& each = rest.front();
+        const std::span loop = inner == 0 ? repeated_steps(rest) : std::span<const Step>();
+        rest = rest.subspan(std::max<std::size_t>(loop.size(), 1));
+        if (!loop.empty()) {
+          lines.push_back({as_inner_loop(loop, blocks, notation), loop});
+          continue;
+        }
         // An inner loop's calls that have nothing to do join the line before them.
         if (inner > 0 && is_idle(each.call) && &each != run.data()) {
           lines.back().steps = {lines.back().steps.data(), &each + 1};

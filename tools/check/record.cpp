@@ -5,21 +5,39 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "tools/compare/timing.hpp"
 
 namespace flag::tools::loops {
 namespace {
 
+// All of an untransposed operand's rectangle, column by column.
+std::vector<std::complex<double>> values_of(const View& A) {
+  const Matrix copy = A.device().on_host() ? Matrix() : copy_of(general(A), Device("cpu"));
+  const View on_host = A.device().on_host() ? A : copy;
+  std::vector<std::complex<double>> values(A.length() * A.width());
+  with_element(A.type(), [&]<class T>(T) {
+    const T* data = static_cast<const T*>(on_host.data());
+    const Dim stride = on_host.col_stride();
+    for (Dim j = 0; j < A.width(); ++j) std::copy_n(data + j * stride, A.length(), values.data() + j * A.length());
+  });
+  return values;
+}
+
 // An element that the operation may not change, and that has changed.
 std::optional<View> forbidden_change(const Call& whole, const Snapshot& original) {
-  const Snapshot now(whole);
   for (std::size_t k = 0; k < operands_of(whole).size(); ++k) {
     const View& A = whole.operands[k];
     const bool input = !is_written(whole, k);
+    if (!input && !A.is(View::triangle)) continue;
+    const std::vector<std::complex<double>> now = values_of(A);
     for (Dim j = 0; j < A.width(); ++j) {
       for (Dim i = 0; i < A.length(); ++i) {
         const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
-        if (forbidden && now.at(k, i, j) != original.at(k, i, j)) return A.block(i, j, 1, 1);
+        const std::complex<double> value = now[i + j * A.length()], before = original.at(k, i, j);
+        // NaN equals nothing, so it is the bits that count.
+        if (forbidden && value != before && std::memcmp(&value, &before, sizeof value) != 0) return A.block(i, j, 1, 1);
       }
     }
   }
@@ -33,6 +51,11 @@ double flops_of(const Call& call) {
   const View& output = output_of(call);
   const bool moves = call.operation->parameters[call.operation->output()].access == Access::write;
   return moves ? 0 : (is_complex(output.type()) ? 4.0 : 1.0) * static_cast<double>(output.length() * output.width());
+}
+
+bool is_same_line(const Site& a, const Site& b) {
+  const auto file = [](const Site& site) { return std::string_view(site.file ? site.file : ""); };
+  return a.line == b.line && file(a) == file(b);
 }
 
 // Whether the caller chooses this dimension, and no shape rule fixes it.
@@ -71,10 +94,10 @@ Sink with_edit(const Edit& edit, const Sink& next) {
 
 class Recorder : public Observer {
  public:
-  // With `watching` the loop's code is called directly, and otherwise it runs under one submitted call.
-  Recorder(const Call& whole, bool watching, std::span<const Edit> edits, Progress* where)
-      : recording_{whole}, uncut_{whole}, where_(where) {
-    if (watching) original_.emplace(whole);
+  // With `looks` the loop's code is called directly, and otherwise it runs under one submitted call.
+  Recorder(const Call& whole, std::optional<Looks> looks, std::span<const Edit> edits, Progress* where)
+      : recording_{whole}, uncut_{whole}, where_(where), looks_throughout_(looks == Looks::throughout) {
+    if (looks) unrecorded([&] { original_.emplace(whole); });
     for (std::size_t k = edits.size(); k-- > 0;) sink_ = with_edit(edits[k], sink_);
   }
 
@@ -103,13 +126,12 @@ class Recorder : public Observer {
   void repartitioned(const Exposure& step, const Site& site) override {
     if (running_) return;
     reach(site);
-    const auto operand = uncut_.operand_of(step.whole);
+    const auto operand = swept_operand(step);
     if (!operand) {
-      if (is_repartitioning()) recording_.iterations.back().workspace = step;
+      if (is_repartitioning()) recording_.iterations.back().blocks.workspaces.push_back(step);
       return;
     }
-    const bool whole = rectangle_of(step.whole) == rectangle_of(uncut_.whole.operands[*operand]) &&
-                       !step.whole.is(View::reversed) && (open_ || inner_loops_ == 0);
+    const bool whole = is_whole(step, *operand) && (open_ || inner_.empty());
     if (whole && (!open_ || *operand == leader_)) require_progress(step, site);
     if (whole && !open_) {
       open_ = true;
@@ -120,30 +142,58 @@ class Recorder : public Observer {
       if (where_) ++where_->iteration;
     }
     if (whole && join(*operand, step)) return;
-    if (inner_loops_++ > 0) return;
+    // A sweep may take a part of one operand along with the whole of another.
+    if (is_repartitioning() && is_same_line(site, recording_.iterations.back().site)) return;
+    inner_.push_back(step.whole);
+    if (inner_.size() > 1) return;
     const std::pair which(site.line, rectangle_of(step.whole));
     if (std::exchange(last_inner_, which) != which) ++inner_loop_;
   }
 
   void continued(const Exposure& step, const Site& site) override {
-    if (running_ || !uncut_.operand_of(step.whole)) return;
+    const auto operand = running_ ? std::nullopt : swept_operand(step);
+    if (!operand) return;
     reach(site);
-    if (inner_loops_ > 0) {
-      --inner_loops_;
+    const auto is_continued = [&](const View& A) {
+      return same_storage(A, step.whole) && area_of(A) == area_of(step.whole);
+    };
+    if (const auto found = std::ranges::find_if(inner_, is_continued); found != inner_.end()) {
+      inner_.erase(found);
       return;
     }
+    // An inner loop that was left by a break ends here, with the iteration around it.
+    if (!inner_.empty() && !is_whole(step, *operand)) return inner_.pop_back();
+    inner_.clear();
     if (!open_) return;
     Iteration& iteration = recording_.iterations.back();
     sink_({}, iteration.blocks);
-    guard({});
-    if (original_) iteration.after.emplace(uncut_.whole);
+    if (looks_throughout_) {
+      guard({});
+      unrecorded([&] { iteration.after.emplace(uncut_.whole); });
+    }
     open_ = false;
   }
 
  private:
+  // A diagonal is a vector that follows the loop, as a workspace may, and gives its matrix no blocks.
+  std::optional<std::size_t> swept_operand(const Exposure& step) const {
+    return step.whole.is(View::along_diagonal) ? std::nullopt : uncut_.operand_of(step.whole);
+  }
+
+  bool is_whole(const Exposure& step, std::size_t operand) const {
+    return rectangle_of(step.whole) == rectangle_of(uncut_.whole.operands[operand]) && !step.whole.is(View::reversed);
+  }
+
+  // Reading the elements on a device may make calls.
+  void unrecorded(const auto& work) {
+    running_ = true;
+    work();
+    running_ = false;
+  }
+
   // Whether an iteration is open, and has yet to make a call or start an inner loop.
   bool is_repartitioning() const {
-    return open_ && inner_loops_ == 0 && recording_.iterations.back().steps.size() == first_step_;
+    return open_ && inner_.empty() && recording_.iterations.back().steps.size() == first_step_;
   }
 
   // Makes an exposure part of the open iteration, unless it starts an inner loop.
@@ -184,8 +234,8 @@ class Recorder : public Observer {
       return std::ranges::all_of(
           joined.axes, [&](const Axis& axis) { return pme.dimensions.find(axis.dimension) != std::string::npos; });
     };
-    if (!exposed_.empty() && !diagonal_axis(joined) && joined.axes.size() > iteration.axes.size() &&
-        std::ranges::none_of(operation.pmes, cuts_all)) {
+    if (!exposed_.empty() && !operation.pmes.empty() && !diagonal_axis(joined) &&
+        joined.axes.size() > iteration.axes.size() && std::ranges::none_of(operation.pmes, cuts_all)) {
       return false;
     }
     if (recording_.mismatch.empty() && operand != leader_) recording_.mismatch = mismatch;
@@ -222,7 +272,7 @@ class Recorder : public Observer {
     std::vector<Step>& steps = open_                           ? recording_.iterations.back().steps
                                : recording_.iterations.empty() ? recording_.before
                                                                : recording_.after;
-    Step& step = steps.emplace_back(Step{call, inner_loops_ > 0 ? inner_loop_ : 0});
+    Step& step = steps.emplace_back(Step{call, inner_.empty() ? 0 : inner_loop_});
     running_ = true;
     std::string rejection;
     try {
@@ -236,7 +286,7 @@ class Recorder : public Observer {
     running_ = false;
     replace_constants(step.call);
     if (!rejection.empty()) stop({Fault::Kind::misuse, rejection, step.call});
-    guard(step.call);
+    if (looks_throughout_) guard(step.call);
   }
 
   // Constants become numbers, so that they can be written down.
@@ -250,9 +300,9 @@ class Recorder : public Observer {
   }
 
   void guard(const std::optional<Call>& call) {
-    if (const auto element = original_ ? forbidden_change(uncut_.whole, *original_) : std::nullopt) {
-      stop({Fault::Kind::forbidden_write, "a write that the operation does not allow", call, element});
-    }
+    std::optional<View> element;
+    if (original_) unrecorded([&] { element = forbidden_change(uncut_.whole, *original_); });
+    if (element) stop({Fault::Kind::forbidden_write, "a write that the operation does not allow", call, element});
   }
 
   // The first fault stands, even if the loop catches the exception.
@@ -277,6 +327,7 @@ class Recorder : public Observer {
   std::optional<Snapshot> original_;  // only while watching
   Sink sink_ = [this](const Call& call, const Partitioning&) { run(call); };
   Progress* where_;
+  bool looks_throughout_;
 
   bool running_ = false;  // one of the loop's calls, whose own calls and loops are not recorded
   bool open_ = false;     // whether the last iteration has yet to end
@@ -284,7 +335,7 @@ class Recorder : public Observer {
   std::size_t leader_ = 0;  // the first operand that the open iteration cut
   std::size_t first_step_ = 0;
   std::vector<std::size_t> exposed_;
-  int inner_loops_ = 0;  // their open repartitions
+  std::vector<View> inner_;  // what inner loops have repartitioned and not continued
   int inner_loop_ = 0;
   std::pair<int, Rectangle> last_inner_{};
   Rectangle last_middle_{-1, -1, 0, 0};
@@ -297,17 +348,11 @@ class Recorder : public Observer {
 Snapshot::Snapshot(const Call& call) : output_(call.operation->output()) {
   for (const View& A : operands_of(call)) {
     const bool is_secondary = operands_.size() != output_ && call.operation->parameters[operands_.size()].shape;
-    Operand& operand = operands_.emplace_back(Operand{{0, 0, A.length(), A.width()}, is_secondary, epsilon(A.type())});
-    with_element(A.type(), [&]<class T>(T) {
-      const T* data = static_cast<const T*>(A.data());
-      const Dim stride = A.col_stride();
-      for (Dim j = 0; j < A.width(); ++j) {
-        for (Dim i = 0; i < A.length(); ++i) {
-          const std::complex<double> value = operand.values.emplace_back(data[i + j * stride]);
-          operand.largest = std::max({operand.largest, std::abs(value.real()), std::abs(value.imag())});
-        }
-      }
-    });
+    Operand& operand =
+        operands_.emplace_back(Operand{{0, 0, A.length(), A.width()}, is_secondary, epsilon(A.type()), values_of(A)});
+    for (const std::complex<double> value : operand.values) {
+      operand.largest = std::max({operand.largest, std::abs(value.real()), std::abs(value.imag())});
+    }
   }
 }
 
@@ -337,8 +382,7 @@ bool Snapshot::differs(const Snapshot& right) const {
 }
 
 bool same_statement(const Call& a, const Call& b) {
-  const auto file = [](const Call& call) { return std::string_view(call.site.file ? call.site.file : ""); };
-  return a.operation == b.operation && (!a.operation || (a.site.line == b.site.line && file(a) == file(b)));
+  return a.operation == b.operation && (!a.operation || is_same_line(a.site, b.site));
 }
 
 std::optional<Axis> diagonal_axis(const Iteration& iteration) {
@@ -348,13 +392,13 @@ std::optional<Axis> diagonal_axis(const Iteration& iteration) {
   return {};
 }
 
-Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Progress* where) {
+Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Progress* where, Looks looks) {
   if (where) where->iteration = where->line = 0;
-  return Recorder(call, true, edits, where).record([&] { variant.body(call); });
+  return Recorder(call, looks, edits, where).record([&] { variant.body(call); });
 }
 
 Recording time_calls(const Call& call) {
-  return Recorder(call, false, {}, nullptr).record([&] { submit(call); });
+  return Recorder(call, std::nullopt, {}, nullptr).record([&] { submit(call); });
 }
 
 }  // namespace flag::tools::loops

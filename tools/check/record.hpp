@@ -5,7 +5,7 @@
 
 namespace flag::tools::loops {
 
-// The elements of a call's operands at one moment, both triangles included. The operands must be on the host.
+// The elements of a call's operands at one moment, both triangles included.
 class Snapshot {
  public:
   explicit Snapshot(const Call& call);
@@ -44,8 +44,7 @@ struct Iteration {
   std::vector<Axis> axes;
   Site site;
   std::vector<Step> steps{};
-  std::optional<Snapshot> after{};      // if it was watched to its end
-  std::optional<Exposure> workspace{};  // one that it cut along with the operands
+  std::optional<Snapshot> after{};  // if it was watched to its end
 };
 
 // What stopped a run early.
@@ -94,9 +93,13 @@ struct Progress {
   int line, iteration;
 };
 
+// When a watched loop's operands are looked at.
+enum class Looks : bool { at_the_end, throughout };
+
 // Runs a variant's own code, even on empty operands. It takes a snapshot after each iteration, and stops at a write to
 // an input or to the other triangle. An error in the loop is recorded as a fault, and is not thrown.
-Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits = {}, Progress* where = nullptr);
+Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits = {}, Progress* where = nullptr,
+                Looks looks = Looks::throughout);
 // Submits a call with its plan, and times the calls that the plan's first level makes.
 Recording time_calls(const Call& call);
 

@@ -3,12 +3,20 @@
 #include <fmt/format.h>
 
 namespace flag::tools::loops {
+namespace {
+
+const Call& filled(const Call& call, const Problem& problem) {
+  if (problem.fill) problem.fill(general(call.operands[0]));
+  return call;
+}
+
+}  // namespace
 
 Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
     : original_(*loop.operation, problem.type, problem.sizes),
-      operands_(original_.call()),
+      operands_(filled(original_.call(), problem), problem.device),
       given_(original_.call()),
-      problem_(name_of(problem.type)) {
+      problem_((problem.name.empty() ? "" : problem.name + ", ") + name_of(problem.type)) {
   for (const char letter : dimensions_of(*loop.operation))
     problem_ += fmt::format(", {} = {}", letter, extent(given_, letter));
   if (loop.variant.body.takes_block()) problem_ += fmt::format(", block size {}", problem.block);
@@ -16,8 +24,17 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
   Call call = operands_.call();
   if (!loop.takes_alpha) call.alpha = given_.alpha = 1;
   call.plan = Plan(loop.variant.name).with_default_block(problem.block);
-  recording_ = watch(loop.variant, call, loop.edits, where);
-  if (!recording_.fault) residual_ = loop.operation->residual(given_, call);
+  {
+    const DefaultDevice beside_operands(problem.device);
+    recording_ = watch(loop.variant, call, loop.edits, where, problem.looks);
+  }
+  if (recording_.fault) return;
+  // A wrong loop may leave what the residual's own calls refuse, such as a pivot that is out of range.
+  try {
+    residual_ = loop.operation->residual(given_, problem.device.on_host() ? call : Sample(call).call());
+  } catch (const Error& error) {
+    refusal_ = error.what();
+  }
 }
 
 bool Trial::moves_like(const Invariant& invariant) const {
@@ -45,7 +62,9 @@ std::vector<Cell> Trial::wrong_blocks(const Invariant& invariant, const Iteratio
 }
 
 std::vector<Cell> Trial::wrong_in_result(const Partitioning& blocks) const {
-  return differences(Snapshot(operands_.call()), blocks, submit);
+  // The default plan would be just another variant, whose result may be wrong, or right in another way.
+  if (given_.operation->pmes.empty() && (given_.operation->default_plan || !given_.operation->leaf)) return {};
+  return differences(Snapshot(operands_.call()), blocks, [](const Call& call) { submit(call); });
 }
 
 std::vector<Cell> Trial::differences(const Snapshot& found, const Partitioning& blocks,

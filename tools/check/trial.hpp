@@ -1,16 +1,9 @@
 // One run of a variant on one small problem, held against the result and the invariants, and put into words.
 #pragma once
 
-#include "tools/check/check.hpp"
+#include "tools/check/problems.hpp"
 
 namespace flag::tools::loops {
-
-// One small input for a loop.
-struct Problem {
-  Type type;
-  std::vector<Dim> sizes;  // as for a Sample
-  Dim block;
-};
 
 // Runs a loop, and judges it by the states of its operands alone. explain() looks at the calls that it made.
 class Trial {
@@ -21,6 +14,8 @@ class Trial {
   const std::string& problem() const { return problem_; }
   const Recording& recording() const { return recording_; }
   double residual() const { return residual_; }
+  // The error with which the residual ended, if it did.
+  const std::string& refusal() const { return refusal_; }
   bool passed() const { return !recording_.fault && residual_ < residual_limit; }
 
   // Whether the loop moves as the invariant needs.
@@ -29,7 +24,7 @@ class Trial {
   std::optional<std::size_t> first_break(const Invariant& invariant) const;
   // The blocks that do not hold what the invariant asks for after an iteration.
   std::vector<Cell> wrong_blocks(const Invariant& invariant, const Iteration& iteration) const;
-  // The blocks in which the loop's result differs from that of the operation's default plan.
+  // The blocks in which the loop's result differs from that of the operation's PME or leaf, if it has one.
   std::vector<Cell> wrong_in_result(const Partitioning& blocks) const;
 
  private:
@@ -37,9 +32,9 @@ class Trial {
   std::vector<Cell> differences(const Snapshot& found, const Partitioning& blocks,
                                 const std::function<void(const Call&)>& compute) const;
 
-  Sample original_, operands_;
-  Call given_;  // on the original operands
-  std::string problem_;
+  Sample original_, operands_;  // on the host, and on the problem's device
+  Call given_;                  // on the original operands
+  std::string problem_, refusal_;
   Recording recording_;
   double residual_ = NAN;
 };

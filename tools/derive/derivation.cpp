@@ -73,11 +73,19 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
       cuts |= sizes.back() < extent(one_case, dimension);
     }
     if (!cuts) continue;
-    if (!call.beta.is(1) || (!call.alpha.is(1) && !pme.body.takes_alpha())) {
+    std::vector<Call> steps = steps_of(one_case, pme, sizes);
+    // If each part of the output is written by just one call, then that call can apply beta.
+    const auto can_scale = [&](const Call& step) {
+      const auto writes_it = [&](const Call& other) { return writes(other, output_of(step)); };
+      return step.operation->scalars >= Scalars::alpha_beta && std::ranges::count_if(steps, writes_it) == 1;
+    };
+    if ((!call.beta.is(1) && !std::ranges::all_of(steps, can_scale)) ||
+        (!call.alpha.is(1) && !pme.body.takes_alpha())) {
       throw NotDerivable(fmt::format("its {} scales a block, which a loop could not do part by part", operation.name));
     }
     std::vector<Call> calls;
-    for (const Call& step : steps_of(one_case, pme, sizes)) {
+    for (Call& step : steps) {
+      if (!call.beta.is(1)) step.beta = call.beta;
       const bool is_same = step.operation == &operation &&
                            std::ranges::equal(operands_of(step), operands_of(call), {}, rectangle_of, rectangle_of);
       if (is_same) throw NotDerivable(fmt::format("{} calls itself on all its operands", operation.name));
@@ -120,7 +128,6 @@ void require_derivable(const Call& step, const Partitioning& halves) {
   for (const View& A : operands_of(step))
     reject_if(!halves.cell_of(A), step, "works on a part of a quadrant, or on several");
   reject_if(step.alpha.is_view() || step.beta.is_view(), step, "takes a scalar from a matrix");
-  reject_if(has_several_outputs(*step.operation), step, "has several outputs");
   reject_if(!step.operation->attributes.empty(), step, "takes an attribute");
 }
 
@@ -203,21 +210,36 @@ class Deriver {
     return calls;
   }
 
-  // The calls of `after` that `before` lacks, or none if work that is done would have to be undone or to wait for them.
-  // Calls count as equal if their formulas are, so it does not matter which routine computes a product.
+  // The calls of `after` that `before` lacks, or none if work that is done would have to be undone. Calls count as
+  // equal if their formulas are, so it does not matter which routine computes a product.
   std::vector<Call> difference(std::span<const Call> after, std::span<const Call> before) const {
     Notation notation(thirds_);
     std::multiset<std::string> done;
     for (const Call& call : before) done.insert(notation.statement(call));
     std::vector<Call> updates;
+    bool is_reordered = false;
     for (const Call& call : after) {
       if (!done.extract(notation.statement(call))) {
         updates.push_back(call);
-      } else if (std::ranges::any_of(updates, [&](const Call& update) { return depends(call, update); })) {
-        return {};
+      } else {
+        is_reordered |= std::ranges::any_of(updates, [&](const Call& update) { return depends(call, update); });
       }
     }
-    return done.empty() ? updates : std::vector<Call>();
+    if (!done.empty()) return {};
+    // Work that is done should have waited for an update. That does no harm if an identity says so, as Q1ᴴ Q0 = 0 does
+    // in modified Gram-Schmidt. Only a run on random operands can tell.
+    std::vector<Call> in_turn(before.begin(), before.end());
+    in_turn.insert(in_turn.end(), updates.begin(), updates.end());
+    return !is_reordered || give_the_same(in_turn, after) ? updates : std::vector<Call>();
+  }
+
+  bool give_the_same(std::span<const Call> these, std::span<const Call> those) const try {
+    const Sample one(thirds_.whole), other(thirds_.whole);
+    for (const Call& call : these) submit(Partitioning{one.call(), thirds_.cuts}.place(call, thirds_));
+    for (const Call& call : those) submit(Partitioning{other.call(), thirds_.cuts}.place(call, thirds_));
+    return one.is_near(other);
+  } catch (const Error&) {
+    return false;
   }
 
   Invariant invariant(Subset subset, const std::vector<Axis>& axes) const {
@@ -264,11 +286,23 @@ void number_invariants(std::vector<Invariant>& invariants, const Operation& oper
   std::ranges::sort(invariants, {}, [](const Invariant& each) { return std::pair(each.name.size(), each.name); });
 }
 
+// Pivots would make the blocks depend on the elements, and an output with sizes of its own has no known blocks.
+void require_plain_outputs(const Operation& operation) {
+  const std::string letters = dimensions_of(operation) + '1';
+  for (const Parameter& parameter : operation.parameters) {
+    if (parameter.access == Access::read) continue;
+    if (parameter.elements == Elements::pivots)
+      throw NotDerivable(fmt::format("its output {} holds indices", parameter.name));
+    if (std::string{parameter.rows, parameter.cols}.find_first_not_of(letters) == std::string::npos) continue;
+    throw NotDerivable(fmt::format("its output {} has a dimension that only its shape rule gives", parameter.name));
+  }
+}
+
 Derivation find_invariants(const Operation& operation) {
   Derivation result{.obstacle = operation.pmes.empty() ? operation.name + " has no PME" : ""};
   for (const Pme& pme : operation.pmes) {
     try {
-      if (has_several_outputs(operation)) throw NotDerivable("the operation has several outputs");
+      require_plain_outputs(operation);
       const Sample model(operation, Type::complex128, std::array{model_size});
       std::ranges::move(Deriver(model.call(), pme).invariants(), std::back_inserter(result.invariants));
     } catch (const NotDerivable& reason) {

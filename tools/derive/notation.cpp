@@ -15,6 +15,38 @@ std::string subscript(const Cell& cell, const Partitioning& blocks) {
          index_text(cell.j, blocks.col_edges(cell.operand).size(), "LR");
 }
 
+// "3", "2:5" or "2:end", counted from 1 along a side of that size.
+std::string range_text(Dim first, Dim count, Dim size) {
+  if (count == 1) return std::to_string(first + 1);
+  return count == size ? ":"
+                       : fmt::format("{}:{}", first + 1, first + count == size ? "end" : std::to_string(first + count));
+}
+
+// What follows a block's name to give a part of it: "(2:end)" for a vector, or "" for all. None if it is no part of it.
+std::optional<std::string> part_text(const Rectangle& part, const Rectangle& block) {
+  const Dim i = part.row - block.row, j = part.col - block.col;
+  if (part == block) return "";
+  if (i < 0 || j < 0 || i + part.m > block.m || j + part.n > block.n || part.m * part.n == 0) return {};
+  const std::string down = range_text(i, part.m, block.m), across = range_text(j, part.n, block.n);
+  return "(" + (block.n == 1 ? down : block.m == 1 ? across : down + ", " + across) + ")";
+}
+
+// The subscript of the block of a swept workspace that holds A, such as "21". Empty if there is no one block.
+std::string subscript_in(const Exposure& step, const View& A) {
+  const auto [down, across] = directions_of(step.taken_from);
+  const Edges rows = down ? row_edges_of(step) : Edges{0, step.whole.length()};
+  const Edges cols = across ? col_edges_of(step) : Edges{0, step.whole.width()};
+  for (std::size_t i = 0; i + 1 < rows.size(); ++i) {
+    for (std::size_t j = 0; j + 1 < cols.size(); ++j) {
+      const View block = step.whole.block(rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j]);
+      if (const auto part = same_storage(A, block) ? part_text(area_of(A), area_of(block)) : std::nullopt) {
+        return index_text(i, rows.size(), "") + index_text(j, cols.size(), "") + *part;
+      }
+    }
+  }
+  return "";
+}
+
 std::string in_triangle(const View& A, const std::string& text) {
   if (!A.is(View::triangle)) return text;
   return fmt::format("{}{}({})", A.is(View::unit) ? "unit_" : "", A.is(View::lower) ? "tril" : "triu", text);
@@ -71,14 +103,30 @@ std::string describe(std::span<const Axis> axes) {
   return text;
 }
 
+std::string Notation::workspace_name(const View& A) {
+  auto found = std::ranges::find_if(workspaces_, [&](const View& W) { return same_storage(A, W); });
+  if (found == workspaces_.end()) found = workspaces_.insert(found, A);
+  const auto number = static_cast<std::size_t>(found - workspaces_.begin());
+  // Where numbers name blocks, letters tell the workspaces apart.
+  std::string letters = "WVUYZXSMN";
+  for (std::size_t k = 0; k < operands_of(blocks_.whole).size(); ++k)
+    std::erase(letters, letter_of(*blocks_.whole.operation, k));
+  if (blocks_.workspaces.empty()) return number == 0 ? "W" : fmt::format("W{}", number + 1);
+  std::string name = letters[number % letters.size()] + std::string(number / letters.size(), '\'');
+  for (const Exposure& step : blocks_.workspaces) {
+    if (const std::string place = subscript_in(step, A); !place.empty()) return name + place;
+  }
+  return name;
+}
+
 std::string Notation::name(const View& A) {
   const auto operand = blocks_.operand_of(A);
-  if (!operand) {
-    auto found = std::ranges::find_if(workspaces_, [&](const View& W) { return same_storage(A, W); });
-    if (found == workspaces_.end()) found = workspaces_.insert(found, A);
-    return found == workspaces_.begin() ? "W" : fmt::format("W{}", found - workspaces_.begin() + 1);
-  }
+  if (!operand) return workspace_name(A);
   if (const auto cell = blocks_.cell_of(A)) return name_of(*cell, blocks_);
+  if (A.is(View::along_diagonal)) {
+    const auto [row, col, m, n] = area_of(A);
+    return "diag(" + name(FLAG_Obj{A.object().slot, A.object().generation, 0, 0, row, col, m, n}) + ")";
+  }
 
   const Rectangle box = rectangle_of(A);
   const char letter = letter_of(*blocks_.whole.operation, *operand);
@@ -89,6 +137,8 @@ std::string Notation::name(const View& A) {
   for (const Cell& cell : blocks_.cells()) {
     const Rectangle part = rectangle_of(blocks_.block(cell));
     if (!overlap(blocks_.block(cell), A)) continue;
+    if (const auto text = part_text(box, part); text && !subscript(cell, blocks_).empty())
+      return name_of(cell, blocks_) + *text;
     joined += (area == 0 ? "[" : cell.i == row ? " " : "; ") + name_of(cell, blocks_);
     area += part.m * part.n;
     row = cell.i;
@@ -125,20 +175,43 @@ std::string Notation::statement(const Call& call) {
 
 Contents::Contents(Partitioning blocks, std::span<const Call> all, std::span<const Call> done)
     : blocks_(std::move(blocks)) {
-  const auto target = [&](const Call& step) { return blocks_.cell_of(output_of(step)).value_or(Cell{}); };
-  for (const Call& step : all) ++steps_left_[target(step)];
-  for (const Call& step : done) {
-    const Cell cell = target(step);
-    const std::string value = formula(step, [&](const View& A) { return text(A); }, of(cell));
-    formulas_[cell] = value;
-    --steps_left_[cell];
+  const auto cell_of = [&](const View& A) { return blocks_.cell_of(A).value_or(Cell{}); };
+  const auto targets = [&](const Call& step) {
+    std::vector<Cell> cells;
+    for (std::size_t k = 0; k < operands_of(step).size(); ++k) {
+      if (is_written(step, k)) cells.push_back(cell_of(step.operands[k]));
+    }
+    return cells;
+  };
+  for (const Call& step : all) {
+    for (const Cell& cell : targets(step)) ++steps_left_[cell];
   }
+  for (const Call& step : done) {
+    const std::string value = formula(step, [&](const View& A) { return text(A); }, of(cell_of(output_of(step))));
+    const std::vector<Cell> cells = targets(step);
+    for (const Cell& cell : cells) {
+      formulas_[cell] = value;
+      together_[cell] = cells;
+      --steps_left_[cell];
+    }
+  }
+}
+
+// Among several outputs the first has the result's name, if there is one. A finished block of another goes by its own.
+std::string Contents::result_in(const Cell& cell) const {
+  const Operation& operation = *blocks_.whole.operation;
+  if (!has_several_outputs(operation)) return operation.result;
+  std::size_t first = 0;
+  while (!is_written(blocks_.whole, first) || (operation.parameters[first].shape && first != operation.output()))
+    ++first;
+  return cell.operand == first && !operation.result.empty() ? operation.result
+                                                            : std::string{letter_of(operation, cell.operand)};
 }
 
 std::string Contents::text(const View& A) const {
   const Operation& operation = *blocks_.whole.operation;
   const Cell cell = blocks_.cell_of(A).value_or(Cell{});
-  const std::string& result = operation.result;
+  const std::string result = result_in(cell);
   const bool as_usual = structure_of(A) == structure_of(blocks_.block(cell));
   if (result.empty() || !formulas_.contains(cell) || steps_left_.at(cell) > 0) {
     return as_usual ? in_full(cell) : in_triangle(A, in_full(cell));
@@ -160,8 +233,17 @@ std::string Contents::in_full(const Cell& cell) const {
 
 std::vector<std::string> Contents::equations() const {
   std::vector<std::string> lines;
-  lines.reserve(formulas_.size());
-  for (const auto& entry : formulas_) lines.push_back(name_of(entry.first, blocks_) + " = " + of(entry.first));
+  for (const auto& [cell, value] : formulas_) {
+    const std::string name = name_of(cell, blocks_);
+    if (of(cell) != name) {
+      lines.push_back(name + " = " + of(cell));
+      continue;
+    }
+    std::vector<std::string> names;
+    for (const Cell& each : together_.at(cell)) names.push_back(steps_left_.at(each) == 0 ? of(each) : "·");
+    add_once(lines, fmt::format(fmt::runtime(names.size() > 1 ? "[{}] = {}" : "{} = {}"),
+                                fmt::to_string(fmt::join(names, ", ")), value));
+  }
   return lines;
 }
 

@@ -56,18 +56,20 @@ std::string factor_text(const View& A, const Naming& name, bool inverse = false)
 // The new value of the call's main output, which held `old`. Without a notation it is such as "chol(A11)".
 std::string formula(const Call& call, const Naming& name, const std::string& old);
 
-// Writes calls on the blocks of one partitioning. Workspaces are W, W2 ... in the order of their first use.
+// Writes calls on the blocks of one partitioning. Workspaces are W, W2 ... in the order of their first use, or W, V ...
+// if the loop sweeps any.
 class Notation {
  public:
   explicit Notation(Partitioning blocks) : blocks_(std::move(blocks)) {}
 
-  // A block's name; else those of the blocks that it joins, or its ranges, counted from 1.
+  // A block's name; else those of the blocks that it joins, or its ranges in a block or an operand, counted from 1.
   std::string name(const View& A);
   // "A21 := A21 L11⁻ᴴ"
   std::string statement(const Call& call);
 
  private:
   std::string operand(const View& A);
+  std::string workspace_name(const View& A);
 
   Partitioning blocks_;
   std::vector<View> workspaces_;
@@ -83,14 +85,16 @@ class Contents {
   std::string of(const Cell& cell) const { return text(blocks_.block(cell)); }
   // The same, but with a part of the result written out.
   std::string in_full(const Cell& cell) const;
-  // "ATL = LTL" for each block that has changed.
+  // "ATL = LTL" for each block that has changed, or "[AL, RTL] = gs(ÂL)" for those that one step has made.
   std::vector<std::string> equations() const;
 
  private:
   std::string text(const View& A) const;
+  std::string result_in(const Cell& cell) const;
 
   Partitioning blocks_;
   std::map<Cell, std::string> formulas_;
+  std::map<Cell, std::vector<Cell>> together_;  // all that the latest step on a block wrote
   std::map<Cell, int> steps_left_;
 };
 

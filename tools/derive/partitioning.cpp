@@ -12,11 +12,18 @@ Edges edges_along(const Partitioning& blocks, char dimension, Dim size) {
 
 }  // namespace
 
+Rectangle area_of(const View& A) {
+  Rectangle area = rectangle_of(A);
+  if (A.is(View::along_diagonal) && !A.empty())
+    std::tie(area.row, area.m) = std::pair(area.row + area.col, area.m + area.n - 1);
+  return area;
+}
+
 bool same_storage(const View& A, const View& B) {
   return A.object().slot == B.object().slot && A.object().generation == B.object().generation;
 }
 
-bool overlap(const View& A, const View& B) { return same_storage(A, B) && rectangle_of(A).overlaps(rectangle_of(B)); }
+bool overlap(const View& A, const View& B) { return same_storage(A, B) && area_of(A).overlaps(area_of(B)); }
 
 View as_stored(const View& A) {
   const View upright = A.is(View::rows_reversed) && A.is(View::cols_reversed) ? reverse(A) : A;
@@ -53,6 +60,12 @@ std::string dimensions_of(const Operation& operation) {
     }
   }
   return letters;
+}
+
+Operation::Sizes by_letter(const Operation& operation, std::span<const Dim> sizes) {
+  Operation::Sizes named{{'1', 1}};
+  for (std::size_t k = 0; const char letter : dimensions_of(operation)) named[letter] = sizes[k++ % sizes.size()];
+  return named;
 }
 
 std::string place_of(const Site& site) {
@@ -113,8 +126,8 @@ std::optional<std::size_t> Partitioning::operand_of(const View& A) const {
 
 std::optional<Cell> Partitioning::cell_of(const View& A) const {
   const auto operand = operand_of(A);
-  if (!operand) return {};
-  const Rectangle box = rectangle_of(A);
+  if (!operand || (A.is(View::along_diagonal) && A.length() * A.width() != 1)) return {};
+  const Rectangle box = area_of(A);
   const Edges rows = row_edges(*operand), cols = col_edges(*operand);
   const auto index_in = [](const Edges& edges, Dim first, Dim size) -> std::size_t {
     return std::ranges::search(edges, std::array{first, first + size}).begin() - edges.begin();
@@ -147,21 +160,21 @@ Call Partitioning::place(Call step, const Partitioning& model) const {
 
 Sample::Sample(const Operation& operation, Type type, std::span<const Dim> sizes)
     : call_{.operation = &operation, .site = {nullptr, 0, nullptr}} {
-  const std::string letters = dimensions_of(operation);
-  const auto size = [&](char letter) { return letter == '1' ? 1 : sizes[letters.find(letter) % sizes.size()]; };
+  const Operation::Sizes size = allowed_sizes(operation, by_letter(operation, sizes));
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
     const Parameter& parameter = operation.parameters[k];
     if (parameter.shape) continue;
     const bool ints = parameter.elements == Elements::pivots;
     const Type own = ints ? Type::int32 : parameter.elements == Elements::real ? real_type(type) : type;
-    const View A = matrices_.emplace_back(own, size(parameter.rows), size(parameter.cols), Device("cpu"));
+    const View A = matrices_.emplace_back(own, size.at(parameter.rows), size.at(parameter.cols), Device("cpu"));
     ints ? set(0, A) : randomize(A, parameter.structure, k + 1);
-    call_.operands[k] = parameter.structure == Structure::general ? A : parameter.upper ? upper(A) : lower(A);
+    call_.operands[k] = parameter.view_of(A);
     if (parameter.structure >= Structure::symmetric) scal(-0.5, unit(parameter.upper ? lower(A) : upper(A)));
   }
   // A shape rule may read any of the other operands.
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
-    if (operation.parameters[k].shape) call_.operands[k] = matrices_.emplace_back(output_for(call_, k));
+    const Parameter& parameter = operation.parameters[k];
+    if (parameter.shape) call_.operands[k] = parameter.view_of(matrices_.emplace_back(output_for(call_, k)));
   }
   const double imaginary = is_complex(type) && operation.scalars == Scalars::alpha_beta ? 0.25 : 0;
   if (takes_alpha(operation)) call_.alpha = std::complex(sample_alpha, imaginary);
@@ -178,6 +191,15 @@ Sample::Sample(const Call& original, const Device& device) : call_(original) {
   for (View& A : std::span(call_.operands).first(operands_of(call_).size())) {
     A = matrices_.emplace_back(copy_of(general(A), device)).with(structure_of(A));
   }
+}
+
+bool Sample::is_near(const Sample& other) const {
+  return std::ranges::equal(operands_of(call_), operands_of(other.call_), [](const View& A, const View& B) {
+    if (A.type() == Type::int32) return true;
+    const Matrix error = copy_of(general(A));
+    axpy(-1, general(B), error);
+    return max_abs(error) <= std::sqrt(epsilon(A.type())) * max_abs(general(B));
+  });
 }
 
 }  // namespace flag::tools::loops

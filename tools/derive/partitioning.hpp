@@ -14,6 +14,8 @@ namespace flag::tools::loops {
 
 using core::Rectangle, core::rectangle_of;
 
+// The least rectangle of its storage that holds all of a view, which may be a diagonal.
+Rectangle area_of(const View& A);
 bool same_storage(const View& A, const View& B);
 // Whether two views have an element's place in common. Triangles count as their whole rectangles.
 bool overlap(const View& A, const View& B);
@@ -38,6 +40,8 @@ bool is_idle(const Call& call);
 // The letters of the dimensions that a caller chooses, in the order in which they first appear. A dimension that only
 // operands with a shape rule have, such as the number of pivots, is left out.
 std::string dimensions_of(const Operation& operation);
+// Gives those dimensions the sizes in turn, which repeat if there are too few.
+Operation::Sizes by_letter(const Operation& operation, std::span<const Dim> sizes);
 // "chol.c:12"
 std::string place_of(const Site& site);
 
@@ -72,7 +76,8 @@ struct Cell {
 // The operands of a call, each cut along the dimensions that it has.
 struct Partitioning {
   Call whole;
-  std::map<char, Edges> cuts{};  // a dimension that is not here is one block
+  std::map<char, Edges> cuts{};        // a dimension that is not here is one block
+  std::vector<Exposure> workspaces{};  // those that a loop has cut along with the operands
 
   Edges row_edges(std::size_t operand) const;
   Edges col_edges(std::size_t operand) const;
@@ -94,12 +99,14 @@ struct Partitioning {
 // a Hermitian operand leaves out is not its mirror image, so a loop that reads it gets a wrong result.
 class Sample {
  public:
-  // The dimensions of dimensions_of(operation) take the sizes in turn, which repeat if there are too few.
+  // The sizes are as for by_letter(), but any that break a constraint are changed to keep it.
   Sample(const Operation& operation, Type type, std::span<const Dim> sizes);
   // A copy of a call's operands.
   explicit Sample(const Call& original, const Device& device = Device("cpu"));
 
   const Call& call() const { return call_; }
+  // Whether the floating-point operands of two copies agree to half their digits.
+  bool is_near(const Sample& other) const;
 
  private:
   Call call_;

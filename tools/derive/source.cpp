@@ -193,10 +193,6 @@ std::string in_cpp(const SourceFile& file) {
 
   if (file.scaffold) code += file.scaffold->cpp_before;
   const std::vector<Cutting> cuts = cuttings(file);
-  if (cuts.size() > 3) {
-    reject("{} of {} partitions {} operands, and sweep takes at most three, so its loop cannot be written as C++",
-           file.invariant.name, file.operation.name, cuts.size());
-  }
   const bool crossed = is_crossed(file.invariant);
   const std::string declare = file.filled ? "auto " : "[[maybe_unused]] auto ";
   std::vector<std::string> arguments;

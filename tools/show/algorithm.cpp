@@ -88,8 +88,8 @@ Iteration with_workspace_named(Iteration iteration, Operation& renamed) {
   std::size_t k = 0;
   const auto is_operand = [&](const View& A) { return same_storage(A, whole.operands[k]); };
   while (k < operands_of(whole).size() && (!whole.operation->parameters[k].shape || is_used(is_operand))) ++k;
-  if (!iteration.workspace || k == operands_of(whole).size()) return iteration;
-  const Exposure exposed = *iteration.workspace;
+  if (iteration.blocks.workspaces.size() != 1 || k == operands_of(whole).size()) return iteration;
+  const Exposure exposed = iteration.blocks.workspaces[0];
   const View& W = exposed.whole;
   // The listing would call any other workspace W too.
   const auto is_another = [&](const View& A) { return !iteration.blocks.operand_of(A) && !same_storage(A, W); };
@@ -138,7 +138,8 @@ Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) 
   const std::string name(plan.variant());
   const bool blocked = !name.starts_with("unb_");
   // Both outer blocks of the middle iteration are several blocks long, and no two dimensions are alike.
-  const Sample sample(operation, type, std::array<Dim, 6>{26, 28, 30, 32, 34, 36});
+  const Problem wanted{type, {26, 28, 30, 32, 34, 36}, 5};
+  const Sample sample(operation, type, suited(operation, wanted).value_or(wanted).sizes);
   Call call = sample.call();
   call.plan = blocked ? name + ":5" : name;
   if (loop && !loop->takes_alpha) call.alpha = 1;
@@ -164,8 +165,14 @@ Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) 
 
   const Verdict verdict = verdict_on(selection, plan, type);
   algorithm.invariant = verdict.invariant;
-  if (!verdict.name.empty() && verdict.invariant.empty())
-    algorithm.remark = "Its result is right, but it keeps no known invariant.";
+  if (!verdict.name.empty() && verdict.invariant.empty()) {
+    if (!derivation_of(operation).invariants.empty()) {
+      algorithm.remark = "Its result is right, but it keeps no known invariant.";
+    } else if (const auto own = std::ranges::find(operation.variants, name, &Variant::name); !own->invariant.empty()) {
+      algorithm.invariant = own->invariant;
+      algorithm.remark = "The variant states this invariant only as text, so it is not checked.";
+    }
+  }
   if (!verdict.ok) algorithm.remark = "This loop is wrong; flag check says where.";
   for (const Invariant& invariant : derivation_of(operation).invariants) {
     if (invariant.name != verdict.invariant_name || !invariant.iterate) continue;
@@ -193,8 +200,9 @@ std::vector<Plan> plans_for(const Selection& selection, const std::vector<std::s
   if (!plans.empty()) return plans;
   for (const Loop& loop : selection.loops) plans.emplace_back(loop.variant.name);
   if (!plans.empty()) return plans;
+  // With no PME, an unblocked variant may be an algorithm of its own.
   for (const Variant& variant : selection.operation->variants) {
-    if (variant.body.takes_block()) plans.emplace_back(variant.name);
+    if (variant.body.takes_block() || selection.operation->pmes.empty()) plans.emplace_back(variant.name);
   }
   return plans.empty() ? std::vector<Plan>{"recursive"} : plans;
 }
