@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/factor_files.hpp"
 #include "cli/structure.hpp"
+#include "cli/target.hpp"
 #include "cli/tiling.hpp"
 #include "tools/compare/timing.hpp"
 
@@ -17,7 +19,8 @@ namespace flag::cli {
 namespace {
 
 struct Arguments {
-  std::string operation, input, output, pivots, q, plan, backend;
+  std::string operation, chosen, input, output, pivots, q, plan, backend;
+  std::vector<std::string> writes;
   bool lower = false, upper = false;
   io::ReadOptions reading;
   Tiling tiling;
@@ -26,11 +29,19 @@ struct Arguments {
 struct Result {
   Dim info = 0;
   double residual = NAN, log_abs_det = NAN, seconds = 0;
+  std::optional<Dim> rank;
   std::optional<tuning::Choice> tuned;
 };
 
-// Whether the factors have the form of LAPACK's QR, from which form_q makes Q.
-bool has_reflectors(const Operation& definition) { return definition.peer.routine == "geqrf"; }
+bool has_q(const Operation& definition) {
+  return std::ranges::count(definition.factors, 'Q', &Operation::Factor::name) > 0;
+}
+
+bool has_pivots_to_write(const Operation& definition) { return pivots_of(definition).has_value(); }
+
+bool takes_hermitian(const Operation& definition) {
+  return definition.parameters.front().structure == Structure::hermitian || needs_positive_definite(definition);
+}
 
 bool is_factorization(const Operation& definition) { return definition.kind == Operation::Kind::factorization; }
 
@@ -62,33 +73,71 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
   return upper_only && !lower_only ? upper(A) : lower(A);
 }
 
-// Throws unless the operation is a factorization that the options suit.
-const Operation& checked_operation(const Arguments& arguments) {
+// One of the library's factorizations, or the operation that a source file defines.
+const Operation& operation_to_run(const Arguments& arguments, const Common& common) {
   const std::string& name = arguments.operation;
-  const std::vector<const Operation*> all = operations();
-  if (std::ranges::none_of(all, [&](const Operation* each) { return each->name == name && is_factorization(*each); })) {
-    reject("'{}' is not a factorization that FLAG has; use {}", name, factorizations_where(is_factorization));
+  const Target target{{name}, {.operation = arguments.chosen}};
+  if (!target.has_sources()) {
+    for (const Operation* each : operations()) {
+      if (each->name == name && is_factorization(*each)) return *each;
+    }
+    reject("'{}' is not a factorization that FLAG has; use {}, or name a C++ file that defines one", name,
+           factorizations_where(is_factorization));
   }
-  const Operation& definition = operation(name);
-  for (const auto& [option, given, suits] : {std::tuple{"--lower", arguments.lower, &needs_positive_definite},
-                                             {"--upper", arguments.upper, &needs_positive_definite},
-                                             {"--pivots", !arguments.pivots.empty(), &has_pivots},
-                                             {"--q", !arguments.q.empty(), &has_reflectors}}) {
-    if (given && !suits(definition)) reject("{} is for {}, and not {}", option, factorizations_where(suits), name);
-  }
-  const std::string& second = arguments.pivots.empty() ? arguments.q : arguments.pivots;
-  for (const std::string& path : {arguments.output, second}) {
-    if (!path.empty() && is_first_rank()) io::check_matrix_path(path);
-  }
-  const auto resolved = [](const std::filesystem::path& path) {
-    std::error_code nameless;  // as a pipe is
-    const auto found = weakly_canonical(absolute(path), nameless);
-    return nameless ? path : found;
-  };
-  if (!second.empty() && !arguments.output.empty() && resolved(second) == resolved(arguments.output)) {
-    reject("{} is named for two outputs", second);
+  const Operation& definition = *load(target, common.type, Optimize::yes).operation;
+  // An output that is updated starts as zeros, as a full matrix may.
+  for (const Parameter& each : definition.parameters) {
+    const bool is_input =
+        each.access == Access::read || (each.access == Access::update && each.structure != Structure::general);
+    if (&each == definition.parameters.data() ? each.access == Access::update : !is_input) continue;
+    reject("{} is no factorization, since it must update its first operand, and read no other", definition.name);
   }
   return definition;
+}
+
+// Throws unless the options suit the operation.
+std::vector<WantedResult> wanted_results(const Arguments& arguments, const Operation& definition) {
+  for (const auto& [option, given, suits] : {std::tuple{"--lower", arguments.lower, &takes_hermitian},
+                                             {"--upper", arguments.upper, &takes_hermitian},
+                                             {"--pivots", !arguments.pivots.empty(), &has_pivots_to_write},
+                                             {"--q", !arguments.q.empty(), &has_q}}) {
+    if (!given || suits(definition)) continue;
+    reject("{} is for {}, and not {}", option, factorizations_where(suits), definition.name);
+  }
+  const std::string letters = result_letters(definition);
+  std::vector<WantedResult> wanted;
+  if (!arguments.output.empty()) wanted.push_back({letters.front(), arguments.output});
+  if (!arguments.q.empty()) wanted.push_back({'Q', arguments.q});
+  if (const auto index = pivots_of(definition); index && !arguments.pivots.empty()) {
+    wanted.push_back({definition.parameters[*index].name, arguments.pivots});
+  }
+  for (const std::string& text : arguments.writes) {
+    if (text.size() < 3 || text[1] != '=' || letters.find(text[0]) == std::string::npos) {
+      reject("--write takes X=FILE, where for {} X is one of {}, and not '{}'", definition.name,
+             fmt::join(letters, ", "), text);
+    }
+    wanted.push_back({text[0], text.substr(2)});
+  }
+  check_paths(wanted);
+  return wanted;
+}
+
+// NaN unless the matrix is square and the operation has a triangular factor, whose diagonal gives the determinant.
+double log_abs_det(const Call& factored) {
+  const Operation& definition = *factored.operation;
+  const View& F = factored.operands[0];
+  // A result such as L\U has its pivots on the diagonal, where that of L Lᴴ has their square roots.
+  const bool holds_pivots = definition.result.find('\\') != std::string::npos;
+  const bool holds_roots = needs_positive_definite(definition) && !holds_pivots;
+  const auto& factors = definition.factors;
+  const bool is_known =
+      factors.empty() ? holds_pivots || (holds_roots && is_factorization(definition)) : factors[0].is_triangular;
+  if (!is_known || F.length() != F.width()) return NAN;
+  double sum = 0;
+  for (const auto pivot : factors.empty() ? diagonal_values(F) : diagonal_values(factors[0].form(factored))) {
+    sum += std::log(std::abs(pivot));
+  }
+  return holds_roots ? 2 * sum : sum;
 }
 
 // `after` holds the same as `before`, and is factored.
@@ -102,66 +151,25 @@ Result run(const Call& before, const Call& after, const std::optional<Blocks>& b
   if (result.info != 0 && !has_pivots(definition)) return result;
 
   result.residual = definition.residual(before, after);
-  if (const View& F = after.operands[0]; F.length() == F.width()) {
-    result.log_abs_det = 0;
-    for (const std::complex<double> pivot : diagonal_values(F)) result.log_abs_det += std::log(std::abs(pivot));
-    if (needs_positive_definite(definition)) result.log_abs_det *= 2;
-  }
+  result.log_abs_det = log_abs_det(after);
+  if (const auto index = rank_of(definition)) result.rank = std::lround(value_of(after.operands.at(*index)).real());
   return result;
 }
 
-std::vector<int> lapack_pivots(const Call& call) {
-  const auto& parameters = call.operation->parameters;
-  const View& p =
-      call.operands[std::ranges::find(parameters, Elements::pivots, &Parameter::elements) - parameters.begin()];
-  const Matrix shifted = copy_of(p);
-  pivots_to_lapack(shifted);
-  std::vector<int> rows(p.length());
-  download(shifted, rows.data(), std::max<Dim>(p.length(), 1));
-  return rows;
-}
-
-// All ranks call it. Rank 0 gathers A if it is distributed, and adds it to the files.
-void add_output(io::OutputFiles& files, const std::string& path, const View& A) {
-  Matrix whole;
-  if (distributed::is_distributed(A)) {
-    if (is_first_rank()) whole = Matrix(A.type(), A.length(), A.width(), Device("cpu"));
-    distributed::gather(A, is_first_rank() ? whole.data() : nullptr, is_first_rank() ? whole.col_stride() : 0);
-  }
-  if (is_first_rank()) files.add_matrix(path, distributed::is_distributed(A) ? whole : A);
-}
-
-// It may clear what the factors do not use.
-void write_factors(const Arguments& arguments, const Call& factored) {
-  View F = factored.operands[0];
-  const Dim k = std::min(F.length(), F.width());
-  io::OutputFiles files;
-  if (!arguments.pivots.empty()) {
-    const Matrix rows(Type::float64, k, 1, Device("cpu"));
-    std::ranges::copy(lapack_pivots(factored), static_cast<double*>(rows.data()));
-    add_output(files, arguments.pivots, rows);
-  }
-  if (!arguments.q.empty()) {
-    const Matrix Q(F.type(), F.length(), k, F.device());
-    form_q(F, factored.operands[1], Q);
-    add_output(files, arguments.q, Q);
-  }
-  if (arguments.output.empty()) return files.commit();
-  if (F.is(View::triangle)) triangularize(F);
-  if (has_reflectors(*factored.operation)) {
-    triangularize(upper(F.block(0, 0, k, k)));
-    F = F.block(0, 0, k, F.width());
-  }
-  add_output(files, arguments.output, general(F));
-  files.commit();
-}
-
-// The summary of a factorization ends in its equation.
+// The summary of a factorization has its equation between commas.
 std::string equation(const Call& call) {
+  const Operation& definition = *call.operation;
   const View& A = call.operands[0];
-  if (A.is(View::triangle)) return A.is(View::upper) ? "upper, A = U^H U" : "lower, A = L L^H";
-  const std::string& summary = call.operation->summary;
-  return summary.substr(summary.rfind(", ") + 2);
+  const std::string triangle = !A.is(View::triangle) ? "" : A.is(View::upper) ? "upper, " : "lower, ";
+  const std::string& summary = definition.summary.empty() ? definition.name : definition.summary;
+  const std::size_t sign = summary.find(" = ");
+  if (sign == std::string::npos) return triangle + summary;
+  const std::size_t comma = summary.rfind(", ", sign), first = comma == std::string::npos ? 0 : comma + 2;
+  std::string text = summary.substr(first, summary.find(", ", sign) - first);
+  if (const std::string_view factors = "L Lᴴ"; text.ends_with(factors)) {
+    text.replace(text.size() - factors.size(), factors.size(), A.is(View::upper) ? "U^H U" : "L L^H");
+  }
+  return triangle + text;
 }
 
 void report(const Arguments& arguments, const Call& call, const Result& result) {
@@ -175,7 +183,8 @@ void report(const Arguments& arguments, const Call& call, const Result& result) 
   print(fmt::format("seconds      {:.3g}\ninfo         {}\n", result.seconds, result.info));
   if (result.info != 0) return;
   print(fmt::format("residual     {:.3g}\n", result.residual));
-  if (A.length() == A.width()) print(fmt::format("log_abs_det  {}\n", result.log_abs_det));
+  if (result.rank) print(fmt::format("rank         {}\n", *result.rank));
+  if (!std::isnan(result.log_abs_det)) print(fmt::format("log_abs_det  {}\n", result.log_abs_det));
 }
 
 Json json_of(const Call& call, const Result& result) {
@@ -190,22 +199,26 @@ Json json_of(const Call& call, const Result& result) {
               {"m", A.length()},
               {"n", A.width()},
               {"type", name_of(A.type())}};
-  if (has_pivots(*call.operation)) object["pivots"] = lapack_pivots(call);
+  if (pivots_of(*call.operation)) object["pivots"] = lapack_pivots(call);
+  if (rank_of(*call.operation)) object["rank"] = result.rank ? Json(*result.rank) : Json();
   return object;
 }
 
 Status factor(Arguments arguments, const Common& common) {
+  const Operation& definition = operation_to_run(arguments, common);
   arguments.tiling.start();
-  const Operation& definition = checked_operation(arguments);
+  const std::vector<WantedResult> wanted = wanted_results(arguments, definition);
   const Plan plan(arguments.plan);
   check_plan(definition, plan);
   const std::optional<Blocks> blocks = arguments.tiling.only();
   const Device device = arguments.tiling.home(arguments.backend.empty() ? default_device() : Device(arguments.backend));
 
-  const bool hermitian = needs_positive_definite(definition);
+  const bool hermitian = takes_hermitian(definition);
   arguments.reading.type = common.type;
   // The matrix, its factors, and what the residual needs.
-  arguments.reading.copies = !device.on_host() || arguments.tiling.distributed ? 1 : hermitian ? 3 : 5;
+  arguments.reading.copies = !device.on_host() || arguments.tiling.distributed ? 1
+                             : hermitian && definition.factors.empty()         ? 3
+                                                                               : 5;
   const auto read = [&] {
     io::MatrixFile file = read_input(arguments.input, arguments.reading);
     check_shape(file.matrix, arguments.input, definition);
@@ -216,17 +229,22 @@ Status factor(Arguments arguments, const Common& common) {
   const Matrix A = blocks && grid_rows > 0 ? compare::FromFirstRank(read).scattered({blocks->tile, grid_rows}, device)
                                            : moved_to(device, read());
   const Matrix F = copy_of(A);
-  const auto part = !hermitian ? general : arguments.upper ? upper : lower;
+  // An operation with no `reduce` has only the one triangle.
+  const auto part = [&](const View& X) {
+    return arguments.upper && definition.reduce ? upper(X) : definition.parameters[0].view_of(X);
+  };
   Call call{.operation = &definition, .operands = {part(F)}, .plan = plan};
   std::array<Matrix, max_operands> outputs;
-  for (std::size_t i = 1; i < definition.parameters.size(); ++i) call.operands[i] = outputs[i] = output_for(call, i);
+  for (std::size_t i = 1; i < definition.parameters.size(); ++i) {
+    call.operands[i] = definition.parameters[i].view_of(outputs[i] = output_for(call, i));
+  }
   Call before = call;
   before.operands[0] = part(A);
   const Result result = run(before, call, blocks);
 
   const auto failure =
       result.info != 0 ? failed_pivot(arguments.input, definition, result.info) : failed_residual(result.residual);
-  if (!failure) write_factors(arguments, call);
+  if (!failure) write_results(wanted, call);
   if (common.json) {
     Json object = json_of(call, result);
     add_keys(object, blocks);
@@ -244,13 +262,16 @@ Status factor(Arguments arguments, const Common& common) {
 
 Action declare_factor(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
-  options.positional("OP", arguments->operation, "The factorization: chol, lu, lu_nopiv or qr");
+  options.positional("OP", arguments->operation, "A factorization (see flag list), or a C++ file that defines one");
   options.positional("MATRIX", arguments->input, "Matrix Market, .npy or delimited text");
   options.option("-o,--output", "FILE", arguments->output,
-                 "Write L, L and U in one matrix, or R, as .mtx, .npy, .csv, .tsv or .txt");
+                 "Write the main factor, such as L or R, as .mtx, .npy, .csv, .tsv or .txt");
   options.option("--pivots", "FILE", arguments->pivots,
-                 "For lu, write LAPACK's pivots: row i was swapped with row p(i)");
-  options.option("--q", "FILE", arguments->q, "For qr, write the first min(m, n) columns of Q");
+                 "Write the pivots: row or column i was swapped with number p(i)");
+  options.option("--q", "FILE", arguments->q, "Write the first min(m, n) columns of Q");
+  options.repeated("--write", "X=FILE", arguments->writes,
+                   "Write the factor or the output with the letter X; may be repeated");
+  options.option("--op", "OP", arguments->chosen, "Which operation, if the C++ file defines several");
   options.option("--plan", "P", arguments->plan, "Variants and block sizes, such as var3:256/var2:32 (see flag list)");
   options.option("--backend", "B", arguments->backend, "The back end (see flag info)");
   arguments->tiling.declare(options);
@@ -260,7 +281,7 @@ Action declare_factor(Options& options) {
   options.exclusive("--lower", "--upper");
   options.text_layout(arguments->reading);
   options.footer(
-      "For chol without --lower or --upper, the file must be Hermitian or hold one triangle, and the factor is L.\n"
+      "For a Hermitian operand, the file must be Hermitian or hold one triangle, unless there is --lower or --upper.\n"
       "Exits with 1 if the matrix is not positive definite for chol, or a pivot is zero for lu.\n"
       "Example: flag factor chol stiffness.mtx --plan var3:128 -o L.npy");
   return [arguments](const Common& common) { return factor(*arguments, common); };

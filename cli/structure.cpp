@@ -57,8 +57,11 @@ io::MatrixFile read_input(const std::string& path, const io::ReadOptions& option
 
 void check_shape(const Matrix& A, const std::string& path, const Operation& definition) {
   const Parameter& first = definition.parameters.front();
-  if (first.rows != first.cols || A.length() == A.width()) return;
-  reject("{}: the matrix is {} x {}, but {} needs a square one", path, A.length(), A.width(), definition.name);
+  const std::string need = first.rows == first.cols && A.length() != A.width()
+                               ? "a square one"
+                               : broken_constraint(definition, {{first.rows, A.length()}, {first.cols, A.width()}});
+  if (!need.empty())
+    reject("{}: the matrix is {} x {}, but {} needs {}", path, A.length(), A.width(), definition.name, need);
 }
 
 bool is_zero_above_diagonal(const Matrix& A) { return is_zero_in(A, true); }
@@ -111,8 +114,13 @@ std::string failed_pivot(const std::string& path, const Operation& definition, D
   if (needs_positive_definite(definition)) {
     return fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", path, info);
   }
-  if (definition.kind == Operation::Kind::factorization && !has_pivots(definition))
-    return fmt::format("{}: pivot {} is zero, so the matrix needs pivoting; use lu", path, info);
+  if (definition.kind == Operation::Kind::factorization && !has_pivots(definition)) {
+    // A result such as L\U comes from elimination.
+    return definition.result.find('\\') != std::string::npos
+               ? fmt::format("{}: pivot {} is zero, so the matrix needs pivoting; use lu", path, info)
+               : fmt::format("{}: {} broke down at column {}, where the matrix is too near to one of lower rank", path,
+                             definition.name, info);
+  }
   return fmt::format("{}: the matrix is singular: pivot {} is zero", path, info);
 }
 

@@ -28,7 +28,7 @@ inline Matrix moved_to(Device device, Matrix A) { return A.device() == device ? 
 // Shows the reader's warning, if it has one.
 io::MatrixFile read_input(const std::string& path, const io::ReadOptions& options);
 
-// Throws, naming the file, if the operation's first operand must be square and A is not.
+// Throws, naming the file, if A has a shape that the operation's first operand must not have.
 void check_shape(const Matrix& A, const std::string& path, const Operation& definition);
 
 bool is_zero_above_diagonal(const Matrix& A);

@@ -66,39 +66,43 @@ std::optional<Blocks> blocks_for(const Call& call) {
   return blocks;
 }
 
-// The larger of ‖A − Q R‖ / (m ‖A‖ ε) and ‖I − Qᴴ Q‖ / (m ε).
-double residual(const Call& before, const Call& after) {
-  const auto& [factors, T] = std::tie(after.operands[0], after.operands[1]);
-  const Matrix Q(T.type(), factors.length(), T.width(), T.device());
+Matrix explicit_q(const Call& factored) {
+  const auto& [factors, T] = std::tie(factored.operands[0], factored.operands[1]);
+  Matrix Q(T.type(), factors.length(), T.width(), T.device());
   form_q(factors, T, Q);
-  const Matrix A = copy_of(before.operands[0]);
-  const double norm = norm1(A);
-  gemm(-1, Q, upper_trapezoid(factors), 1, A);
-  const double of_product = scaled_norm(A, norm);
+  return Q;
+}
 
-  const View gram = A.block(0, 0, T.width(), T.width());
+Matrix explicit_r(const Call& factored) { return upper_trapezoid(factored.operands[0]); }
+
+// gram := Qᴴ Q − I
+void departure_from_unitary(const View& Q, const View& gram) {
   herk(1, adjoint(Q), 0, lower(gram));
   hermitianize(lower(gram));
   shift_diagonal(-1, gram);
+}
+
+// The larger of ‖A − Q R‖ / (m ‖A‖ ε) and ‖I − Qᴴ Q‖ / (m ε).
+double residual(const Call& before, const Call& after) {
+  const Matrix Q = explicit_q(after), A = copy_of(before.operands[0]);
+  const double norm = norm1(A);
+  gemm(-1, Q, explicit_r(after), 1, A);
+  const double of_product = scaled_norm(A, norm);
+
+  const View gram = A.block(0, 0, Q.width(), Q.width());
+  departure_from_unitary(Q, gram);
   const double of_q = scaled_norm(gram, 1);
   return (std::isnan(of_q) ? of_q : std::max(of_product, of_q)) / static_cast<double>(std::max<Dim>(A.length(), 1));
 }
 
+std::map<std::string, double> errors(const Call& /*before*/, const Call& after) {
+  const Matrix Q = explicit_q(after), gram(Q.type(), Q.width(), Q.width(), Q.device());
+  departure_from_unitary(Q, gram);
+  return {{"loss of orthogonality", norm1(gram)}};
+}
+
 // With one row, T holds just the τ, as LAPACK gives them, and every variant is free to keep triangles in its own way.
 Parameter::Shape shape_of_t(const Call& call) { return {Parameter::Shape::any, min_dim(call.operands[0])}; }
-
-// LAPACK multiplies by its τ, where the UT form divides by ours.
-void taus_from_lapack(const Call& call) {
-  const Matrix taus = copy_of(call.operands[1], Device("cpu"));
-  with_element(taus.type(), [&]<class T>(T zero) {
-    if constexpr (!std::is_integral_v<T>) {
-      for (T& tau : std::span(static_cast<T*>(taus.data()), taus.width())) {
-        tau = tau == zero ? T(identity_tau) : T(1) / tau;
-      }
-    }
-  });
-  transfer(taus, call.operands[1]);
-}
 
 }  // namespace
 
@@ -125,7 +129,9 @@ Operation define_qr() {
           .by_blocks = by_blocks,
           .default_blocks = blocks_for,
           .kind = Operation::Kind::factorization,
-          .peer = {"geqrf", taus_from_lapack}};
+          .peer = {"geqrf", invert_taus},
+          .errors = errors,
+          .factors = {{'R', explicit_r, true}, {'Q', explicit_q}}};
 }
 
 }  // namespace algorithms
@@ -139,7 +145,7 @@ Matrix triangles_for(const View& A, Site site) {
 }
 
 void qr(const View& A, const View& T, const Plan& plan, Site site) {
-  static const Operation& self = operation("qr");
+  static const Operation& self = library_operation("qr");
   submit({.operation = &self, .operands = {A, trimmed(T, A)}, .plan = plan, .site = site.in("qr")});
 }
 
