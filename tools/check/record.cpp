@@ -155,7 +155,7 @@ class Recorder : public Observer {
     if (!operand) return;
     reach(site);
     const auto is_continued = [&](const View& A) {
-      return same_storage(A, step.whole) && area_of(A) == area_of(step.whole);
+      return same_storage(A, step.whole) && footprint_of(A) == footprint_of(step.whole);
     };
     if (const auto found = std::ranges::find_if(inner_, is_continued); found != inner_.end()) {
       inner_.erase(found);

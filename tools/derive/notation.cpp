@@ -39,7 +39,7 @@ std::string subscript_in(const Exposure& step, const View& A) {
   for (std::size_t i = 0; i + 1 < rows.size(); ++i) {
     for (std::size_t j = 0; j + 1 < cols.size(); ++j) {
       const View block = step.whole.block(rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j]);
-      if (const auto part = same_storage(A, block) ? part_text(area_of(A), area_of(block)) : std::nullopt) {
+      if (const auto part = same_storage(A, block) ? part_text(footprint_of(A), footprint_of(block)) : std::nullopt) {
         return index_text(i, rows.size(), "") + index_text(j, cols.size(), "") + *part;
       }
     }
@@ -123,10 +123,7 @@ std::string Notation::name(const View& A) {
   const auto operand = blocks_.operand_of(A);
   if (!operand) return workspace_name(A);
   if (const auto cell = blocks_.cell_of(A)) return name_of(*cell, blocks_);
-  if (A.is(View::along_diagonal)) {
-    const auto [row, col, m, n] = area_of(A);
-    return "diag(" + name(FLAG_Obj{A.object().slot, A.object().generation, 0, 0, row, col, m, n}) + ")";
-  }
+  if (A.is(View::along_diagonal)) return "diag(" + name(core::around_diagonal(A)) + ")";
 
   const Rectangle box = rectangle_of(A);
   const char letter = letter_of(*blocks_.whole.operation, *operand);

@@ -12,18 +12,11 @@ Edges edges_along(const Partitioning& blocks, char dimension, Dim size) {
 
 }  // namespace
 
-Rectangle area_of(const View& A) {
-  Rectangle area = rectangle_of(A);
-  if (A.is(View::along_diagonal) && !A.empty())
-    std::tie(area.row, area.m) = std::pair(area.row + area.col, area.m + area.n - 1);
-  return area;
-}
-
 bool same_storage(const View& A, const View& B) {
   return A.object().slot == B.object().slot && A.object().generation == B.object().generation;
 }
 
-bool overlap(const View& A, const View& B) { return same_storage(A, B) && area_of(A).overlaps(area_of(B)); }
+bool overlap(const View& A, const View& B) { return same_storage(A, B) && footprint_of(A).overlaps(footprint_of(B)); }
 
 View as_stored(const View& A) {
   const View upright = A.is(View::rows_reversed) && A.is(View::cols_reversed) ? reverse(A) : A;
@@ -127,7 +120,7 @@ std::optional<std::size_t> Partitioning::operand_of(const View& A) const {
 std::optional<Cell> Partitioning::cell_of(const View& A) const {
   const auto operand = operand_of(A);
   if (!operand || (A.is(View::along_diagonal) && A.length() * A.width() != 1)) return {};
-  const Rectangle box = area_of(A);
+  const Rectangle box = footprint_of(A);
   const Edges rows = row_edges(*operand), cols = col_edges(*operand);
   const auto index_in = [](const Edges& edges, Dim first, Dim size) -> std::size_t {
     return std::ranges::search(edges, std::array{first, first + size}).begin() - edges.begin();

@@ -12,10 +12,8 @@
 
 namespace flag::tools::loops {
 
-using core::Rectangle, core::rectangle_of;
+using core::footprint_of, core::Rectangle, core::rectangle_of;
 
-// The least rectangle of its storage that holds all of a view, which may be a diagonal.
-Rectangle area_of(const View& A);
 bool same_storage(const View& A, const View& B);
 // Whether two views have an element's place in common. Triangles count as their whole rectangles.
 bool overlap(const View& A, const View& B);

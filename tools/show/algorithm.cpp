@@ -24,7 +24,7 @@ Partitioning halves_in(const Recording& recording) {
       const auto operand = halves.operand_of(A);
       if (!operand) continue;
       const Parameter& parameter = recording.whole.operation->parameters[*operand];
-      const Rectangle box = rectangle_of(A);
+      const Rectangle box = footprint_of(A);
       edges[parameter.rows].insert({0, box.row, box.row + box.m, recording.whole.operands[*operand].length()});
       edges[parameter.cols].insert({0, box.col, box.col + box.n, recording.whole.operands[*operand].width()});
     }

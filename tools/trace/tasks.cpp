@@ -34,7 +34,7 @@ Json drawing_of(const Profile& profile, const Device& device, const std::vector<
   }
   Json tasks = Json::array();
   for (const TaskRecord& task : graph.tasks) {
-    const auto [row, col, m, n] = rectangle_of(task.output);
+    const auto [row, col, m, n] = footprint_of(task.output);
     const std::size_t kind = add_once(kinds, task.operation);
     const auto whole = profile.operands.operand_of(task.output);
     const Dim operand = whole ? static_cast<Dim>(*whole) : -1;
