@@ -47,9 +47,9 @@ std::vector<std::string> factor_texts(const Term& term, const Call& given, const
   std::vector<std::string> texts;
   for (const Factor& factor : term.factors) {
     View A = factor.turned(given.operands[factor.operand]);
-    A = (output.is(View::transposed) ? transpose(A) : A).toggled(output.object().flags & View::conjugated);
+    A = (is_transposed(output) ? transpose(A) : A).toggled(output.object().flags & View::conjugated);
     const Structure structure = given.operation->parameters[factor.operand].structure;
-    if (structure >= Structure::symmetric && A.is(View::transposed)) {
+    if (structure >= Structure::symmetric && is_transposed(A)) {
       A = structure == Structure::symmetric ? transpose(A) : adjoint(A);
     }
     const auto applied = [&](const View& x) { return factor.function + "(" + name(x) + ")"; };
@@ -58,7 +58,7 @@ std::vector<std::string> factor_texts(const Term& term, const Call& given, const
                                                                         : name;
     texts.push_back(factor_text(A, naming, factor.power == "⁻¹"));
   }
-  if (output.is(View::transposed)) std::ranges::reverse(texts);
+  if (is_transposed(output)) std::ranges::reverse(texts);
   return texts;
 }
 
@@ -118,7 +118,7 @@ std::vector<std::string> arguments_of(const Operation& operation) {
 }
 
 Call plain(Call call) {
-  const bool transposed = output_of(call).is(View::transposed);
+  const bool transposed = is_transposed(output_of(call));
   const bool conjugated = output_of(call).is(View::conjugated);
   for (View& A : call.operands) {
     if (A.is(View::rows_reversed) && A.is(View::cols_reversed)) A = reverse(A);
@@ -140,7 +140,7 @@ Call plain(Call call) {
 
 std::string factor_text(const View& A, const Naming& name, bool inverse) {
   std::string text = name(as_stored(A));
-  const bool transposed = A.is(View::transposed);
+  const bool transposed = is_transposed(A);
   const bool conjugated = A.is(View::conjugated);
   if (conjugated && !transposed) {
     text = "conj(" + text + ")";

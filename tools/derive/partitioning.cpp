@@ -20,12 +20,12 @@ bool overlap(const View& A, const View& B) { return same_storage(A, B) && footpr
 
 View as_stored(const View& A) {
   const View upright = A.is(View::rows_reversed) && A.is(View::cols_reversed) ? reverse(A) : A;
-  return (A.is(View::transposed) ? transpose(upright) : upright).with(0, View::conjugated | View::reversed);
+  return (is_transposed(A) ? transpose(upright) : upright).with(0, View::conjugated | View::reversed);
 }
 
 View viewed_like(const View& block, const View& model) {
   const View stored = general(block).with(structure_of(as_stored(model)));
-  return (model.is(View::transposed) ? transpose(stored) : stored).toggled(model.object().flags & View::conjugated);
+  return (is_transposed(model) ? transpose(stored) : stored).toggled(model.object().flags & View::conjugated);
 }
 
 bool has_several_outputs(const Operation& operation) {

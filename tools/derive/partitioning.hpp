@@ -17,6 +17,8 @@ using core::footprint_of, core::Rectangle, core::rectangle_of;
 bool same_storage(const View& A, const View& B);
 // Whether two views have an element's place in common. Triangles count as their whole rectangles.
 bool overlap(const View& A, const View& B);
+// Whether a view shows its elements transposed. A diagonal is a column, though its view is that of a transposed row.
+inline bool is_transposed(const View& A) { return A.is(View::transposed) != A.is(View::along_diagonal); }
 // The same elements and triangle, neither transposed, conjugated nor reversed.
 View as_stored(const View& A);
 // A stored block, with the triangle, transposition and conjugation of `model`.
