@@ -55,9 +55,16 @@ Test(operations, give_the_same_bits_on_any_threads_and_in_any_order) {
   Trials().on_host().of({flag::Type::float64, flag::Type::complex64}).run([](Trial& t) {
     const RandomCall problem(t, each_operation(t, has_residual), 40, 90);
     const flag::Blocks alone{.tile = t.between("tile", 9, 19), .threads = 1, .merge = t.between("merge", 0, 2)};
+    // The default plan of an operation that chooses for itself may be a single panel at these sizes.
+    const flag::Operation& operation = *problem.call().operation;
+    const auto blocked =
+        std::ranges::find(operation.variants, true, [](auto& each) { return each.body.takes_block(); });
+    const bool is_whole =
+        tasks_of(alone, [&] { problem.run(""); }).size() == 1 && (operation.default_plan || operation.by_blocks);
+    const std::string plan = is_whole ? blocked->name + ":8" : "";
     const auto result_with = [&](const flag::Blocks& blocks) {
       problem.restore();
-      require(tasks_of(blocks, [&] { problem.run(""); }).size() > 1, "the call was not split");
+      require(tasks_of(blocks, [&] { problem.run(plan); }).size() > 1, "the call was not split");
       return to_host(problem.output());
     };
     const Dense expected = result_with(alone);

@@ -16,17 +16,21 @@ class RandomCall {
     call_.operation = &operation;
     const bool real = operation.scalars == flag::Scalars::real_alpha_beta;
     if (operation.scalars != flag::Scalars::none) call_.alpha = (real ? t.number().real() : t.number()) + 2.0;
-    std::map<char, Dim> sizes{{'1', 1}};
+    flag::Operation::Sizes sizes{{'1', 1}};
     for (const flag::Parameter& parameter : operation.parameters) {
       for (const char name : {parameter.rows, parameter.cols}) {
         if (!sizes.contains(name)) sizes[name] = t.between("size", least, most);
       }
+    }
+    sizes = flag::allowed_sizes(operation, sizes);
+    for (const flag::Parameter& parameter : operation.parameters) {
       const Dim m = sizes[parameter.rows], n = sizes[parameter.cols];
       const bool general = parameter.structure == flag::Structure::general;
       const bool triangular = parameter.structure == flag::Structure::triangular;
+      const bool is_made = parameter.shape || parameter.elements != flag::Elements::floating;
       const Dense values = general ? t.matrix(m, n) : triangular ? t.well_conditioned(m) : t.positive_definite(m);
       const flag::Matrix& original =
-          originals_.emplace_back(parameter.shape ? flag::output_for(call_, originals_.size()) : to_device(t, values));
+          originals_.emplace_back(is_made ? flag::output_for(call_, originals_.size()) : to_device(t, values));
       const flag::Matrix& A = operands_.emplace_back(flag::copy_of(original));
       call_.operands.at(operands_.size() - 1) = general             ? flag::View(A)
                                                 : t.either("upper") ? flag::upper(A)
@@ -66,7 +70,7 @@ class RandomCall {
 inline const flag::Operation& each_operation(Trial& t, bool (*wanted)(const flag::Operation&)) {
   std::vector<std::string> names;
   for (const flag::Operation* operation : flag::operations()) {
-    if (wanted(*operation)) names.push_back(operation->name);
+    if (wanted(*operation) && operation->takes(t.type)) names.push_back(operation->name);
   }
   return flag::operation(t.each("operation", names));
 }
