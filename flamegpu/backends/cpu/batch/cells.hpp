@@ -113,15 +113,19 @@ HWY_INLINE Members<R> members_of(const Footprint& footprint, Dim first, Dim coun
   return members;
 }
 
-// Calls move(lane's int in the arena, member's int) for the lanes whose bits are set.
+// Transposing a piece of so few elements takes longer than moving them one by one, as ints always are.
 template <class R>
-HWY_INLINE void move_ints(const Footprint& footprint, const Members<R>& members, unsigned wanted, R* arena,
-                          const auto& move) {
-  for (const auto [offset, cell, first, end] : footprint.pieces) {
-    for (unsigned left = wanted; left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
-      for (Dim i = first; i < end; ++i)
-        move(arena + (cell + i) * lanes<R> + lane, members[lane] + offset + i * sizeof(int));
+constexpr Dim few_elements = lanes<R> / 4;
+
+// Moves a piece's elements to the arena, or back for the lanes whose bits are set in `wanted`.
+template <class Element, bool Back, class R>
+HWY_INLINE void move_singly(const Members<R>& members, unsigned wanted, Piece piece, R* arena) {
+  for (Dim i = piece.first; i < piece.end; ++i) {
+    FLAG_UNROLL
+    for (Dim lane = 0; lane < lanes<R>; ++lane) {
+      void *in_arena = arena + (piece.cell + i) * lanes<R> + lane,
+           *own = members[lane] + piece.offset + i * sizeof(Element);
+      if ((wanted >> lane & 1U) != 0) std::memcpy(Back ? own : in_arena, Back ? in_arena : own, sizeof(Element));
     }
   }
 }
@@ -186,14 +190,17 @@ HWY_INLINE void store_piece(const Members<R>& members, unsigned wanted, Piece pi
 
 template <class R>
 HWY_NOINLINE void load_members(Group<R>& group, const Footprint& footprint, const Members<R>& members, R* arena) {
-  if (footprint.is_int) {
-    return move_ints(footprint, members, all_lanes<R>, arena,
-                     [](R* lane, std::byte* own) { std::memcpy(lane, own, sizeof(int)); });
-  }
   for (const Piece& piece : footprint.pieces) {
     group.template fetch<2>();
-    piece.end - piece.first == lanes<R> ? load_piece<true>(members, piece, arena)
-                                        : load_piece<false>(members, piece, arena);
+    if (footprint.is_int) {
+      move_singly<int, false>(members, all_lanes<R>, piece, arena);
+    } else if (piece.end - piece.first == lanes<R>) {
+      load_piece<true>(members, piece, arena);
+    } else if (piece.end - piece.first > few_elements<R>) {
+      load_piece<false>(members, piece, arena);
+    } else {
+      move_singly<R, false>(members, all_lanes<R>, piece, arena);
+    }
   }
 }
 
@@ -201,23 +208,25 @@ HWY_NOINLINE void load_members(Group<R>& group, const Footprint& footprint, cons
 template <class R>
 HWY_NOINLINE void store_members(Group<R>& group, const Footprint& footprint, const Members<R>& members, unsigned wanted,
                                 R* arena) {
-  if (footprint.is_int) {
-    return move_ints(footprint, members, wanted, arena,
-                     [](R* lane, std::byte* own) { std::memcpy(own, lane, sizeof(int)); });
-  }
-  for (const Piece& piece : footprint.pieces) {
+  // The lines that were read last are the most likely to be in the cache still.
+  for (const Piece& piece : std::views::reverse(footprint.pieces)) {
     group.template fetch<2>();
     // Stores would wait one after another for the lines that the arena has pushed out.
-    if (&piece != &footprint.pieces.back()) {
+    if (&piece != &footprint.pieces.front()) {
+      const Dim next = (&piece)[-1].offset;
       FLAG_UNROLL
-      for (Dim lane = 0; lane < lanes<R>; ++lane) __builtin_prefetch(members[lane] + (&piece)[1].offset, 1, 3);
+      for (Dim lane = 0; lane < lanes<R>; ++lane) __builtin_prefetch(members[lane] + next, 1, 3);
     }
-    if (wanted != all_lanes<R>) {
+    if (footprint.is_int) {
+      move_singly<int, true>(members, wanted, piece, arena);
+    } else if (wanted != all_lanes<R>) {
       store_piece<false>(members, wanted, piece, arena);
     } else if (piece.end - piece.first == lanes<R>) {
       store_piece<true>(members, all_lanes<R>, piece, arena);
-    } else {
+    } else if (piece.end - piece.first > few_elements<R>) {
       store_piece<false>(members, all_lanes<R>, piece, arena);
+    } else {
+      move_singly<R, true>(members, all_lanes<R>, piece, arena);
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
