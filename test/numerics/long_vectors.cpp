@@ -12,7 +12,7 @@ void for_each_length(const std::function<void(Trial&, Dim)>& body) {
   Trials().on_host().run([&](Trial& t) { body(t, t.each("n", lengths)); });
 }
 
-Form any_form(Trial& t) { return {t.either("plain") ? FLAG_NO_TRANSPOSE : t.any("trans", transpositions)}; }
+Form often_plain(Trial& t) { return {t.either("plain") ? FLAG_NO_TRANSPOSE : t.any("trans", transpositions)}; }
 
 double two_norm(const Dense& x) { return std::sqrt((adjoint(x) * x)(0, 0).real()); }
 
@@ -24,7 +24,7 @@ Test(long_vectors, norms_at_any_scale) {
     Dense a = t.matrix(n, 3);
     a.set_block(0, 1, Dense(n, 1));
     const Dense expected = generate(3, 1, [&](Dim j, Dim) { return two_norm(a.block(0, j, n, 1)); });
-    const Form form = any_form(t);
+    const Form form = often_plain(t);
     const Operand A(t, Operand::input, scale * a, form);
     const flag::Matrix norms(flag::real_type(t.type), 3, 1), one(t.type, 1, 1);
     flag::column_norms(A, norms);
@@ -47,7 +47,7 @@ Test(long_vectors, argmax_finds_the_first_nan_or_the_first_largest) {
     if (std::isnan(winner)) x(0, 0) = HUGE_VAL;
     x(first, 0) = x(second, 0) = winner;
     const flag::Matrix index(flag::Type::int32, 1, 1);
-    flag::argmax(Operand(t, Operand::input, x, any_form(t)), index);
+    flag::argmax(Operand(t, Operand::input, x, often_plain(t)), index);
     require_equal(to_host(index), {{static_cast<double>(first)}});
   });
 }
@@ -55,8 +55,8 @@ Test(long_vectors, argmax_finds_the_first_nan_or_the_first_largest) {
 Test(long_vectors, swaps_and_rotations) {
   for_each_length([](Trial& t, Dim n) {
     const Dense x = t.matrix(n, 1), y = t.matrix(n, 1);
-    const Form form = any_form(t);
-    const Operand X(t, Operand::output, y, form), Y(t, Operand::output, x, t.either("alike") ? form : any_form(t));
+    const Form form = often_plain(t);
+    const Operand X(t, Operand::output, y, form), Y(t, Operand::output, x, t.either("alike") ? form : often_plain(t));
     flag::swap_elements(X, Y);
     require_equal(X.result(), x);
     require_equal(Y.result(), y);
@@ -77,7 +77,7 @@ Test(long_vectors, rank_2_updates_with_vectors_that_lie_in_any_way) {
     const Part part = either_triangle(t);
     const Operand X(t, Operand::input, x, {t.any("x", transpositions), whole, t.either("reversed")});
     const Operand A(t, Operand::output, a, {t.any("A", transpositions), part});
-    (hermitian ? flag::her2 : flag::syr2)(alpha, X, Operand(t, Operand::input, y, any_form(t)), A, {});
+    (hermitian ? flag::her2 : flag::syr2)(alpha, X, Operand(t, Operand::input, y, often_plain(t)), A, {});
     const Dense half = alpha * x * flipped(y);
     t.require_close(A.result(), merge(part, a + half + flipped(half), 0), 2);
   });
@@ -133,7 +133,7 @@ Test(long_vectors, a_reflector_clears_its_column_and_keeps_the_products_of_the_o
   for_each_length([](Trial& t, Dim n) {
     const Dim width = n == 1000 ? 45 : 5;
     const Dense a = t.matrix(n + 1, width);
-    const Operand A(t, Operand::output, a, any_form(t));
+    const Operand A(t, Operand::output, a, often_plain(t));
     const flag::View whole = A.view(), u = whole.block(1, 0, n, 1);
     const flag::Matrix tau(t.type, 1, 1);
     flag::householder(whole.block(0, 0, 1, 1), u, tau);
