@@ -16,7 +16,9 @@ bool algorithms::offer_rank_2k(const Call& call, bool conjugates) {
   const View A = factor(0), B = factor(1);
   const FLAG_Trans trans = trans_of(A);
   const bool is_blas_form = trans == FLAG_NO_TRANSPOSE || trans == trans_of(true, hermitian);
-  if (A.is(View::reversed) || B.is(View::reversed) || trans != trans_of(B) || !is_blas_form) return false;
+  if (A.is(View::reversed) || B.is(View::reversed) || trans != trans_of(B) || !is_blas_form) {
+    return on_host && A.width() == 1 && fuse_rank_2k(call, conjugates);
+  }
   const FLAG_Rank_k_args update{
       plain.datatype(), hermitian,   core::uplo_of(plain[2]), A.length(), A.width(), plain.alpha(),
       plain.beta(),     input_of(A), plain.output(),          {}};
