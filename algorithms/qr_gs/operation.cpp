@@ -89,7 +89,7 @@ Operation define_qr_gs() {
 }  // namespace algorithms
 
 Dim qr_gs(const View& A, const View& R, const Plan& plan, Site site) {
-  static const Operation& self = operation("qr_gs");
+  static const Operation& self = library_operation("qr_gs");
   return submit({.operation = &self, .operands = {A, R}, .plan = plan, .site = site.in("qr_gs")});
 }
 

@@ -1,6 +1,7 @@
 // Â = Q R, with Q over A. A part that an invariant does not mention is as it was.
 //
-// For a matrix of condition κ, classical Gram-Schmidt loses orthogonality as κ² ε, and the modified form as κ ε.
+// For a matrix of condition κ, classical Gram-Schmidt (CGS) loses orthogonality as κ² ε, and the modified form (MGS)
+// as κ ε.
 #include "qr_gs.hpp"
 
 namespace flag::algorithms {
@@ -13,7 +14,7 @@ void normalize(View a1, View rho11) {
 }
 
 // clang-format off
-void qr_gs_var1(View A, View R, Plan plan) {
+void qr_gs_cgs(View A, View R, Plan plan) {
   for (auto [a, r] : sweep(columns(A), diagonal(R), forward, plan.block())) {
     auto [A0, A1, A2] = a;
     auto [R00, R01, R02, R10, R11, R12, R20, R21, R22] = r;
@@ -24,7 +25,7 @@ void qr_gs_var1(View A, View R, Plan plan) {
   }
 }
 
-void qr_gs_var2(View A, View R, Plan plan) {
+void qr_gs_mgs(View A, View R, Plan plan) {
   for (auto [a, r] : sweep(columns(A), diagonal(R), forward, plan.block())) {
     auto [A0, A1, A2] = a;
     auto [R00, R01, R02, R10, R11, R12, R20, R21, R22] = r;
@@ -35,7 +36,7 @@ void qr_gs_var2(View A, View R, Plan plan) {
   }
 }
 
-void qr_gs_unb_var1(View A, View R) {
+void qr_gs_unb_cgs(View A, View R) {
   for (auto [a, r] : sweep(columns(A), diagonal(R), forward, 1)) {
     auto [A0, a1, A2] = a;
     auto [R00, r01, R02, r10t, rho11, r12t, R20, r21, R22] = r;
@@ -46,7 +47,7 @@ void qr_gs_unb_var1(View A, View R) {
   }
 }
 
-void qr_gs_unb_var2(View A, View R) {
+void qr_gs_unb_mgs(View A, View R) {
   for (auto [a, r] : sweep(columns(A), diagonal(R), forward, 1)) {
     auto [A0, a1, A2] = a;
     auto [R00, r01, R02, r10t, rho11, r12t, R20, r21, R22] = r;
@@ -75,10 +76,10 @@ void right_updated(Columns A, Quadrants R) {
 std::vector<Variant> qr_gs_variants() {
   const char* classical = "AL = QL, RTL = QLᴴ ÂL, RBL = 0";
   const char* modified = "AL = QL, RTL = QLᴴ ÂL, RBL = 0, RTR = QLᴴ ÂR, AR = ÂR − QL RTR";
-  return {{"var1", qr_gs_var1, classical, Pme{"n", left_done}},
-          {"var2", qr_gs_var2, modified, Pme{"n", right_updated}},
-          {"unb_var1", qr_gs_unb_var1, classical, Pme{"n", left_done}},
-          {"unb_var2", qr_gs_unb_var2, modified, Pme{"n", right_updated}},
+  return {{"cgs", qr_gs_cgs, classical, Pme{"n", left_done}},
+          {"mgs", qr_gs_mgs, modified, Pme{"n", right_updated}},
+          {"unb_cgs", qr_gs_unb_cgs, classical, Pme{"n", left_done}},
+          {"unb_mgs", qr_gs_unb_mgs, modified, Pme{"n", right_updated}},
           {"unb_cholqr2", cholesky_qr2},
           {"unb_householder", householder_qr}};
 }

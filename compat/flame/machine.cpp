@@ -1,4 +1,5 @@
 // The machine parameters, which are those of LAPACK's DLAMCH.
+#include "algorithms/common/checks.hpp"
 #include "compat/flame/flame.hpp"
 
 using namespace flag;
@@ -32,6 +33,7 @@ double machine_parameter(int machval, const Site& site) {
 FLAG_DEFINE(void, FLAG_Flame_Mach_params) {
   const Type type = core::elements_of(val, "val", true, site).type;
   c::require_option("val's datatype", FLAG_Datatype(type), {FLAG_FLOAT, FLAG_DOUBLE}, site, FLAG_ERROR_TYPE);
+  if (val.m != 1 || val.n != 1) algorithms::reject_shape("val", val, "be 1 x 1", site);
   const auto parameter = is_single(type) ? machine_parameter<float> : machine_parameter<double>;
   set(parameter(machval, site), general(val), site);
 }

@@ -95,7 +95,7 @@ const Operation& define_qr() {
   self.by_blocks = [](const Call& call, Dim) { return factor(call); };
   // The tiles are those of FLAG's own QR, which is given just a row for the τ.
   self.default_blocks = [](const Call& call) {
-    static const Operation& own = operation("qr");
+    static const Operation& own = library_operation("qr");
     const View& T = call.operands[1];
     const View t = T.block(0, 0, std::min<Dim>(T.length(), 1), T.width());
     return own.default_blocks({.operation = &own, .operands = {call.operands[0], t}});

@@ -393,7 +393,9 @@ double Calls::visit(std::size_t wanted) {
   ROW(FLA_Set(FLA_ZERO, x()), FLA_Househ2_UT(side(), alpha(), x(), rho()))
   ROW(reflector_at_pointers(n()))
   ROW(reflector_at_pointers(0))
-  ROW(FLA_Set(FLA_ZERO, option("zero", {0, 1}) ? x() : alpha()), reflector_at_pointers(n()))
+  ROW(FLA_Set(FLA_ZERO, x()), reflector_at_pointers(n()))
+  // libflame takes the sign of a complex zero to be 1 + i.
+  ROW(flag::is_complex(t.type) || FLA_Set(FLA_ZERO, alpha()), reflector_at_pointers(n()))
   ROW(FLA_Set(FLA_ZERO, x()), FLA_Set(FLA_ZERO, alpha()), reflector_at_pointers(n()))
   ROW(FLA_Mach_params(machine_parameter(), real('r')))
   ROW(exponent_of(FLA_Mach_params_ops(machine_parameter())))

@@ -18,11 +18,13 @@ std::vector<std::string> all_rows() {
   return rows;
 }
 
-// The mock has no fill, for which the library would go to the host. No value matters here, so this one does nothing.
+// The mock has no fill or steps, for which the library would go to the host. No value matters here, so these do
+// nothing.
 flag::Device mock_with_fill() {
   static FLAG_Backend table = mock::table();
   table.name = "mock-with-fill";
   table.fill = [](FLAG_Queue*, const FLAG_Fill_args*) -> FLAG_Error { return FLAG_SUCCESS; };
+  table.steps = [](FLAG_Queue*, const FLAG_Steps_args*) -> FLAG_Error { return FLAG_SUCCESS; };
   flag::register_backend(table);
   return flag::Device(table.name);
 }

@@ -23,7 +23,7 @@ const std::map<std::string, MemberLoop> member_loops{
     {"lu loop", [](View, View G, View B, View p, View) { lu(G, p, "unb_var3"), undo_pivots(p, B); }},
     {"lu with no pivots", [](View A, View, View, View, View) { lu_nopiv(A); }},
     {"qr", [](View A, View, View, View, View) { qr(A, Matrix(A.type(), 1, A.width()), "unb_var1"); }},
-    {"gram-schmidt", [](View A, View G, View, View, View) { qr_gs(A, G, "unb_var2"); }},
+    {"gram-schmidt", [](View A, View G, View, View, View) { qr_gs(A, G, "unb_mgs"); }},
     {"products",
      [](View A, View G, View B, View, View shared) {
        gemm(0.5, adjoint(G), shared, -1, B);

@@ -113,7 +113,7 @@ Test(qr_gs, every_plan_reports_a_column_of_zeros_or_nan) {
 Test(qr_gs, each_loop_loses_the_orthogonality_that_theory_says) {
   Trials().on_host().of_double().run([](Trial& t) {
     const Dense a = with_condition(t, 100, 20, 1e6);
-    const double classical = thin_qr(t, a, "unb_var1").loss(), modified = thin_qr(t, a, "unb_var2").loss();
+    const double classical = thin_qr(t, a, "unb_cgs").loss(), modified = thin_qr(t, a, "unb_mgs").loss();
     require(classical > 1e-8 && classical < 1e-2, "the classical loop loses " + std::to_string(std::log10(classical)));
     require(modified > 1e-13 && modified < 1e-9, "the modified loop loses " + std::to_string(std::log10(modified)));
     require(thin_qr(t, a, "unb_cholqr2").loss() < 1e-14);
