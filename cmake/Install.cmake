@@ -5,10 +5,16 @@ include(CMakePackageConfigHelpers)
 install(TARGETS flamegpu EXPORT flamegpu)
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/flamegpu)
-install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/libflame.h DESTINATION ${headers})
+install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/kernel.hpp flamegpu/libflame.h DESTINATION ${headers})
 install(DIRECTORY flamegpu/api ${FLAG_GENERATED_DIR}/flamegpu/api DESTINATION ${headers})
 install(FILES flamegpu/backends/backend.h flamegpu/backends/runtime.h flamegpu/backends/steps.h
         DESTINATION ${headers}/backends)
+# What kernel.hpp includes, and the warps that a user's kernel may want.
+foreach(header common/elementwise gpu/kernels/context gpu/kernels/kernels gpu/kernels/instructions gpu/kernels/warp
+        gpu/cuda/platform gpu/cuda/runtime gpu/sim/platform gpu/sim/device)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES flamegpu/backends/${header}.hpp DESTINATION ${headers}/backends/${folder})
+endforeach()
 install(FILES flamegpu/io/io.hpp DESTINATION ${headers}/io)
 install(FILES flamegpu/distributed/distributed.hpp DESTINATION ${headers}/distributed)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)

@@ -11,7 +11,8 @@ namespace flag::sim {
 // A device address is a host one with this bit set, so a host that follows it gets a segmentation fault.
 inline constexpr std::uintptr_t device_bit = std::uintptr_t{1} << 54U;
 
-// What went wrong in the work that is running, if anything. The device's lock guards it.
+// What went wrong in the work that is running, if anything. The device's lock guards it. A user's program has a copy
+// of its own, from which its kernels pass a fault on.
 inline const char* fault = nullptr;
 
 inline void* follow(const void* address) {
@@ -27,14 +28,18 @@ struct Launch {
   int threads;
   std::size_t shared_bytes;
   void (*body)(const Block& block, int thread);
+  bool on_host = false;  // its addresses are the host's, and it runs at once
 };
 
-// The thread block that is running.
+// The thread block that is running. A user's kernel is not linked to this module, and reaches it only through here.
 struct Block {
   const Launch& kernel;
   const void* arguments;
   void* shared;
   int width;  // of a sub-group
+  void (*barrier)(int thread);
+  std::uint64_t (*shuffle)(int thread, std::uint64_t value, int lane);
+  const char*& fault;
   unsigned x = 0, y = 0;
 };
 
@@ -43,7 +48,10 @@ FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* argum
 // Runs a kernel. The caller holds the device's lock.
 void run(const Launch& kernel, const void* arguments, int width);
 
-void barrier(int thread);
-std::uint64_t shuffle(int thread, std::uint64_t value, int lane);
+// A queue's stream, as Device::stream gives it.
+struct Port {
+  // Launches a user's kernel. Returns null, or what went wrong.
+  const char* (*launch)(Port& port, const Launch& kernel, const void* arguments, std::size_t bytes);
+};
 
 }  // namespace flag::sim

@@ -75,8 +75,6 @@ void run_block(Workers threads, std::size_t width) {
   }
 }
 
-}  // namespace
-
 void barrier(int thread) { workers[thread]->pause(State::at_barrier); }
 
 std::uint64_t shuffle(int thread, std::uint64_t value, int lane) {
@@ -87,11 +85,13 @@ std::uint64_t shuffle(int thread, std::uint64_t value, int lane) {
   return workers[thread - thread % self.block->width + lane]->offered[turn];
 }
 
+}  // namespace
+
 void run(const Launch& kernel, const void* arguments, int width) {
   while (std::ssize(workers) < kernel.threads) workers.push_back(std::make_unique<Worker>());
   const Workers threads = Workers(workers).first(kernel.threads);
   std::vector<unsigned char> shared(kernel.shared_bytes);
-  Block block{kernel, arguments, shared.data(), width};
+  Block block{kernel, arguments, shared.data(), width, barrier, shuffle, fault};
   for (block.y = 0; block.y < kernel.grid_y; ++block.y) {
     for (block.x = 0; block.x < kernel.grid_x; ++block.x) {
       std::ranges::fill(shared, 0xFF);  // NaN

@@ -24,14 +24,14 @@ struct Context {
   unsigned grid_x() const { return block.kernel.grid_x; }
   unsigned grid_y() const { return block.kernel.grid_y; }
   int width() const { return block.width; }
-  void barrier() const { sim::barrier(index); }
+  void barrier() const { block.barrier(index); }
   void fence() const {}
 
   template <class T>
   T shuffle(T value, int lane) const {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof value);
-    bits = sim::shuffle(index, bits, lane);
+    bits = block.shuffle(index, bits, lane);
     std::memcpy(&value, &bits, sizeof value);
     return value;
   }
@@ -69,13 +69,17 @@ Real reciprocal_root(Real x) {
 }
 
 template <class Kernel>
-FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
+void run_thread(const sim::Block& block, int thread) {
   using Shared = Kernel::Shared;
-  const auto body = [](const sim::Block& block, int thread) {
-    (*static_cast<const Kernel*>(block.arguments))(Context{block, thread}, *static_cast<Shared*>(block.shared));
-  };
+  (*static_cast<const Kernel*>(block.arguments))(Context{block, thread}, *static_cast<Shared*>(block.shared));
+  if (const char* fault = std::exchange(sim::fault, nullptr); fault && !block.kernel.on_host) block.fault = fault;
+}
+
+template <class Kernel>
+FLAG_Error launch(Queue& queue, Grid grid, const Kernel& kernel) {
   const int threads = grid.threads > 0 ? grid.threads : Kernel::threads;
-  return sim::launch(queue, {grid.x, grid.y, threads, sizeof(Shared), body}, &kernel, sizeof kernel);
+  return sim::launch(queue, {grid.x, grid.y, threads, sizeof(typename Kernel::Shared), run_thread<Kernel>}, &kernel,
+                     sizeof kernel);
 }
 
 }  // namespace flag::kernels

@@ -61,7 +61,7 @@ struct Stream {
   }
 };
 
-struct Queue : kernels::Queue {
+struct Queue : kernels::Queue, Port {
   std::shared_ptr<Stream> work = std::make_shared<Stream>();
   int width = 0;
 };
@@ -175,6 +175,15 @@ void release(FLAG_Queue* queue, void* memory) {
   });
 }
 
+constexpr const char* refusal = "a GPU would refuse its grid, its threads or its shared memory";
+
+bool is_refused(const Launch& kernel, const kernels::Queue& queue) {
+  constexpr unsigned max_y = 65535;
+  constexpr int max_threads = 1024;
+  return kernel.grid_x == 0 || kernel.grid_y == 0 || kernel.grid_y > max_y || kernel.threads > max_threads ||
+         kernel.shared_bytes > queue.shared_bytes;
+}
+
 void queue_destroy(FLAG_Queue* destroyed) {
   const std::unique_ptr<Queue> queue(static_cast<Queue*>(destroyed));
   if (queue->counter) release(destroyed, queue->counter);
@@ -182,12 +191,23 @@ void queue_destroy(FLAG_Queue* destroyed) {
   std::erase(machine.queues, queue.get());
 }
 
+const char* launch_for_user(Port& port, const Launch& kernel, const void* arguments, std::size_t bytes) {
+  auto& queue = static_cast<Queue&>(port);
+  if (is_refused(kernel, queue)) return refusal;
+  if (!kernel.on_host)
+    return sim::launch(queue, kernel, arguments, bytes) == FLAG_SUCCESS ? nullptr : "out of host memory";
+  const std::scoped_lock lock(machine.mutex);
+  run(kernel, arguments, queue.width);
+  return std::exchange(fault, nullptr);
+}
+
 FLAG_Error queue_create(int device, int /*priority*/, FLAG_Queue** created) {
   // A small device, on which small problems take the paths that large ones take on a real one.
   constexpr std::size_t workspace_bytes = std::size_t{1} << 20U;
   auto* queue = machine.queues.emplace_back(new Queue());
   queue->device = device;
-  queue->stream = queue->work.get();
+  queue->launch = launch_for_user;
+  queue->stream = static_cast<Port*>(queue);
   queue->width = sub_group();
   queue->units = 4;
   queue->shared_bytes = std::size_t{227} << 10U;
@@ -360,10 +380,7 @@ FLAG_Backend table() {
 }  // namespace
 
 FLAG_Error launch(kernels::Queue& queue, const Launch& kernel, const void* arguments, std::size_t bytes) {
-  constexpr unsigned max_y = 65535;
-  if (kernel.grid_x == 0 || kernel.grid_y == 0 || kernel.grid_y > max_y || kernel.shared_bytes > queue.shared_bytes) {
-    return fail(FLAG_ERROR_BACKEND, "launching a kernel", "a GPU would refuse its grid or its shared memory");
-  }
+  if (is_refused(kernel, queue)) return fail(FLAG_ERROR_BACKEND, "launching a kernel", refusal);
   return locked<push_kernel>(static_cast<Queue*>(&queue), &kernel, static_cast<const std::byte*>(arguments), bytes);
 }
 
