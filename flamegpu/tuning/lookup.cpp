@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -38,7 +39,8 @@ struct Source {
     routines.insert(routines.begin(), contents.routines.begin(), contents.routines.end());
     for (Entry& entry : contents.plans) {
       if (entry.choice.is_default() && !hides_another(entry)) continue;
-      shortest = std::min(shortest, entry.from / 2);
+      const bool is_rectangle = entry.key.form.find(':') != std::string::npos;
+      shortest = std::min(shortest, is_rectangle ? 0 : entry.from / 2);
       plans[entry.key.operation].emplace_front(std::move(entry));
     }
   }
@@ -97,21 +99,42 @@ Source& users() {
   return *users_source;
 }
 
-// The largest dimension. It is 0 if another is under half of that, since only square problems were measured.
-Dim size_of(const Call& call) {
-  Dim smallest = std::numeric_limits<Dim>::max();
-  Dim largest = 0;
-  for (const std::size_t i : {std::size_t{0}, call.operation->output()}) {
-    const Parameter& parameter = call.operation->parameters[i];
-    const View A = call.side == left ? call.operands[i] : transpose(call.operands[i]);
-    for (const auto& [letter, size] : {std::pair(parameter.rows, A.length()), {parameter.cols, A.width()}}) {
-      if (letter == '1') continue;
-      smallest = std::min(smallest, size);
-      largest = std::max(largest, size);
+// The dimensions of the first operand and of the main output, each once.
+class Extents {
+ public:
+  explicit Extents(const Call& call) {
+    std::string seen = "1";
+    for (const std::size_t i : {std::size_t{0}, call.operation->output()}) {
+      const Parameter& parameter = call.operation->parameters[i];
+      const View A = call.side == left ? call.operands[i] : transpose(call.operands[i]);
+      for (const auto& [letter, size] : {std::pair(parameter.rows, A.length()), {parameter.cols, A.width()}}) {
+        if (seen.find(letter) != std::string::npos) continue;
+        seen += letter;
+        all_.at(count_++) = size;
+        smallest_ = std::min(smallest_, size);
+        largest_ = std::max(largest_, size);
+      }
     }
   }
-  return smallest >= smallest_size && 2 * smallest >= largest ? largest : 0;
-}
+
+  // The largest, or 0 if any is too small to be tuned.
+  Dim size() const { return smallest_ >= smallest_size ? largest_ : 0; }
+
+  // Such as "128:1", in the nearest powers of two. It is empty if none is under half of the largest.
+  std::string proportions() const {
+    std::string text;
+    for (std::size_t k = 0; k < count_ && smallest_ > 0 && 2 * smallest_ < largest_; ++k) {
+      const double ratio = static_cast<double>(all_[k]) / static_cast<double>(smallest_);
+      text += fmt::format("{}{:.0f}", k > 0 ? ":" : "", std::exp2(std::round(std::log2(ratio))));
+    }
+    return text;
+  }
+
+ private:
+  std::array<Dim, 4> all_{};
+  std::size_t count_ = 0;
+  Dim smallest_ = std::numeric_limits<Dim>::max(), largest_ = 0;
+};
 
 std::string form_of(const Call& call) {
   std::string form = call.side == left ? "" : "right";
@@ -132,6 +155,8 @@ std::string form_of(const Call& call) {
     }
     if (!words.empty()) form += fmt::format("{}{}{}", form.empty() ? "" : ", ", parameter.name, words);
   }
+  if (const std::string ratios = Extents(call).proportions(); !ratios.empty())
+    form += (form.empty() ? "sides " : ", sides ") + ratios;
   return form.empty() ? "plain" : form;
 }
 
@@ -151,7 +176,7 @@ const char* type_of(const Call& call) { return name_of(call.operands[call.operat
 const Stored* find_in(Source& source, const Call& call) {
   const auto entries = source.plans.find(call.operation->name);
   if (entries == source.plans.end()) return nullptr;
-  const Dim size = size_of(call);
+  const Dim size = Extents(call).size();
   if (size == 0) return nullptr;
   const Device device = call.operands[0].device();
   const int cores = device.on_host() ? threads() : 0;
