@@ -14,11 +14,13 @@ namespace flag::bench {
 using cli::print, cli::reject;
 using compare::Candidate, compare::Case, compare::Problem, compare::Result, compare::Schedule, compare::status_of;
 using compare::Cells, compare::Column, compare::figure, compare::ratio, compare::threads_text;
+using compare::Size;
 
 // What the command line has picked. An empty list, or 0, leaves the choice to the table.
 struct Selection {
   std::vector<std::string> operations;
-  std::vector<Dim> sizes;
+  std::vector<Size> shapes;  // all that --n gives
+  std::vector<Dim> sizes;    // the squares among them
   std::vector<Type> types;
   int threads = 0;
   int rounds = 0;
@@ -30,6 +32,9 @@ struct Selection {
   }
   std::vector<Dim> sizes_or(const std::vector<Dim>& usual) const {
     return !sizes.empty() ? sizes : quick ? std::vector<Dim>{96} : usual;
+  }
+  std::vector<Size> shapes_or(const std::vector<Size>& usual, const Size& when_quick) const {
+    return !shapes.empty() ? shapes : quick ? std::vector{when_quick} : usual;
   }
   std::vector<Type> types_or(const std::vector<Type>& usual) const { return types.empty() ? usual : types; }
   std::vector<std::string> operations_or(const std::vector<std::string>& usual) const {
@@ -60,6 +65,7 @@ struct Tally {
 
 using Table = void(const Selection& selection, Tally& tally);
 Table speed_table, cases_table, cores_table, model_table, ranks_table, mixed_table, overhead_table;
+Table factorizations_table, batches_table, gpu_factorizations_table, gpu_batches_table;
 Table small_table, shapes_table, busy_table;
 Table gpu_table, gpu_tiles_table, kernels_table, timings_table;
 Table vectors_table, qgemv_table, gpu_vectors_table, gpu_qgemv_table, vector_sweep_table;
@@ -68,8 +74,8 @@ Table vectors_table, qgemv_table, gpu_vectors_table, gpu_qgemv_table, vector_swe
 inline Case case_of(std::string_view name, Type type) { return compare::usual_case(operation(name), {.type = type}); }
 
 // Random operands on the host. Throws if a benchmark on the device would not fit.
-inline Problem problem_for(const Case& setting, Dim n, const Device& device) {
-  compare::check_memory(setting, n, n, {&device, 1});
+inline Problem problem_for(const Case& setting, const Size& n, const Device& device) {
+  compare::check_memory(setting, n, {&device, 1});
   return {setting, n};
 }
 

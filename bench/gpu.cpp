@@ -19,7 +19,7 @@ Cells measurements(const Result& result) {
 
 // A case that is too large for the card loses its own line and no other.
 Cells beside_nvidia(const Case& setting, Dim n, const Device& gpu, const Selection& selection, Tally& tally) try {
-  compare::require_memory(gpu, bytes_needed(setting, n, n, gpu), n);
+  compare::require_memory(gpu, bytes_needed(setting, n, gpu), n);
   // The host would take far longer to draw the operands than the GPU takes for the whole benchmark.
   const Problem problem(setting, n, [&](Type type, Dim rows, Dim cols) { return Matrix(type, rows, cols, gpu); });
   const std::vector<Result> results =
@@ -72,7 +72,7 @@ Cells speeds_by_tile(const std::string& way, const std::vector<Dim>& tiles, std:
   const auto best_with = [&](const auto& wanted) {
     return figure(fastest(results, [&](const Candidate& each) { return each.name == way && wanted(each); }).gflops());
   };
-  Cells list{std::to_string(results.front().n), way,
+  Cells list{results.front().n.text(), way,
              best_with([](auto& each) { return !each.blocks && each.plan.is_default(); }),
              best_with([](auto& each) { return !each.plan.is_default(); })};
   for (const Dim tile : tiles) list.push_back(best_with([&](auto& each) { return each.tile() == tile; }));
@@ -91,7 +91,7 @@ struct Kernel {
 
 Cells time_kernel(const Kernel& kernel, Dim n, const Device& gpu, const Selection& selection, Tally& tally) {
   const Case setting = case_of(kernel.operation, kernel.type);
-  compare::check_memory(setting, n, n, {&gpu, 1});
+  compare::check_memory(setting, n, {&gpu, 1});
   Matrix panel(kernel.type, n, kernel.rank, Device("cpu"));
   randomize(panel, Structure::general, 1);
   const Problem problem = kernel.rank > 0 ? Problem(setting, std::move(panel)) : Problem(setting, n);
@@ -198,8 +198,9 @@ void timings_table(const Selection& selection, Tally& tally) {
     if (!selection.has(name)) continue;
     const auto usual = operation(name).bytes ? std::vector<Dim>{512, 4096} : std::vector<Dim>{128, 512, 2048};
     for (const Type type : selection.types_or({Type::float32, Type::float64, Type::complex64, Type::complex128})) {
+      const std::vector<Dim> sizes = selection.sizes_or(usual);
       print("\n");
-      tune::time_routines({.operation = name, .type = type, .sizes = selection.sizes_or(usual)}, listener);
+      tune::time_routines({.operation = name, .type = type, .sizes = {sizes.begin(), sizes.end()}}, listener);
     }
   }
   print(fmt::format("\nThese are now in {}, and the default back end follows them.\n", tuning::path().string()));

@@ -28,8 +28,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-const Names operation_names{"chol",  "trsm",   "gemm", "trmm", "herk", "lu",   "qr",
-                            "trinv", "spdinv", "gemv", "symv", "hemv", "qgemv"};
+const Names operation_names{"chol", "trsm", "gemm", "trmm",  "herk",     "lu",     "qr",    "trinv",  "spdinv",
+                            "gemv", "symv", "hemv", "qgemv", "chol_piv", "qr_piv", "qr_gs", "tridiag"};
 
 // The place of `name` among the choices.
 std::size_t choice(const std::string& name, const Names& choices, const char* what) {
@@ -40,15 +40,27 @@ std::size_t choice(const std::string& name, const Names& choices, const char* wh
 
 using Tables = std::vector<std::pair<std::string, Table*>>;
 
-const Tables host_tables{{"speed", speed_table}, {"cases", cases_table},   {"cores", cores_table},
-                         {"small", small_table}, {"shapes", shapes_table}, {"busy", busy_table},
-                         {"model", model_table}, {"ranks", ranks_table},   {"vectors", vectors_table},
-                         {"qgemv", qgemv_table}, {"mixed", mixed_table},   {"overhead", overhead_table}};
+const Tables host_tables{{"speed", speed_table},
+                         {"cases", cases_table},
+                         {"cores", cores_table},
+                         {"small", small_table},
+                         {"shapes", shapes_table},
+                         {"busy", busy_table},
+                         {"model", model_table},
+                         {"ranks", ranks_table},
+                         {"vectors", vectors_table},
+                         {"qgemv", qgemv_table},
+                         {"mixed", mixed_table},
+                         {"overhead", overhead_table},
+                         {"factorizations", factorizations_table},
+                         {"batches", batches_table}};
 const Tables gpu_tables{{"gpu", gpu_table},
                         {"gpu-tiles", gpu_tiles_table},
                         {"kernels", kernels_table},
                         {"gpu-vectors", gpu_vectors_table},
-                        {"gpu-qgemv", gpu_qgemv_table}};
+                        {"gpu-qgemv", gpu_qgemv_table},
+                        {"gpu-factorizations", gpu_factorizations_table},
+                        {"gpu-batches", gpu_batches_table}};
 // These run only when they are named.
 const Tables extra_tables{{"vector-sweep", vector_sweep_table}, {"timings", timings_table}};
 
@@ -70,7 +82,16 @@ cli::Status print_tables(Arguments arguments) {
     selection.types.push_back(types.at(choice(letter, {"s", "d", "c", "z"}, "a type")));
   }
   for (const std::string& name : selection.operations) choice(name, operation_names, "an operation of the benchmark");
-  if (std::ranges::any_of(selection.sizes, [](Dim n) { return n < 1; })) reject("--n must be at least 1");
+  const auto takes_rectangles = [](const std::string& table) {
+    return table.ends_with("factorizations") || table.ends_with("batches");
+  };
+  for (const Size& size : selection.shapes) {
+    if (size.is_square()) {
+      selection.sizes.push_back(size[0]);
+    } else if (arguments.tables.empty() || !std::ranges::all_of(arguments.tables, takes_rectangles)) {
+      reject("--n {} is a rectangle, which only the tables of factorizations and of batches take", size.text());
+    }
+  }
   if (selection.threads < 0 || selection.rounds < 0) reject("--threads and --rounds must not be negative");
 
   const bool skips_gpu = arguments.tables.empty() && (!status_of("cuda").available || default_device().on_host());
@@ -111,7 +132,7 @@ cli::Action declare(cli::Options& options) {
                   fmt::join(names_in(gpu_tables), ", "), fmt::join(names_in(extra_tables), ", ")));
   options.option("--op", "OP,...", selection.operations,
                  fmt::format("Only these of {}", fmt::join(operation_names, ", ")));
-  options.option("--n", "N,...", selection.sizes, "Sizes, in place of the table's own");
+  options.option("--n", "N|MxN,...", selection.shapes, "Sizes, in place of the table's own");
   options.option("--type", "s|d|c|z,...", arguments->types, "Types, in place of the table's own");
   options.option(
       "--threads", "T", selection.threads,

@@ -33,7 +33,7 @@ struct Solve {
 };
 
 Cells time_solves(const std::string& name, Type type, Dim n, Device device, int rounds, Tally& tally) {
-  compare::check_memory(case_of(name, type), n, n, {&device, 1});
+  compare::check_memory(case_of(name, type), n, {&device, 1});
   const Matrix whole(type, n, n, device), b(type, n, 1, device);
   randomize(whole, name == "chol" ? Structure::positive_definite : Structure::general, 1);
   randomize(b, Structure::general, 2);

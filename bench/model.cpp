@@ -18,11 +18,11 @@ Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally
   const loops::Profile profile = loops::profile_of(call, Device("cpu"), {.tile = tile, .threads = cores}, rounds);
   const loops::TaskGraph& graph = profile.graph;
   if (const bool passed = profile.residual < residual_limit; !passed) {
-    tally.complain(fmt::format("{} by blocks is wrong at n = {}", setting.operation->name, problem.n()));
+    tally.complain(fmt::format("{} by blocks is wrong at n = {}", setting.operation->name, problem.size().text()));
   }
   const loops::Duration predicted = graph.predict(cores);
   return {setting.operation->name,
-          std::to_string(problem.n()),
+          problem.size().text(),
           std::to_string(tile),
           std::to_string(graph.tasks.size()),
           milliseconds(graph.predict(1)),

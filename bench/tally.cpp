@@ -30,14 +30,16 @@ std::vector<Result> Tally::run(const Problem& problem, const std::vector<Candida
   try {
     results = benchmark(problem, with_peers(ours, setting, peers), schedule);
   } catch (const compare::PeerFailure& failure) {
-    cli::complain(
-        fmt::format("{}; {} at n = {} runs without it", failure.what(), setting.operation->name, problem.n()));
+    cli::complain(fmt::format("{}; {} at n = {} runs without it", failure.what(), setting.operation->name,
+                              problem.size().text()));
     results = benchmark(problem, ours, schedule);
   }
   for (const Result& result : results) {
-    if (result.passed()) continue;
+    if (!result.refusal.empty())
+      cli::complain(fmt::format("{} was not timed: {}", result.candidate.label(), result.refusal));
+    if (result.passed() || !result.refusal.empty()) continue;
     complain(fmt::format("{} got {} ({}) in {} wrong at n = {}: info {}, residual {:.3g}", result.candidate.label(),
-                         setting.operation->name, setting.text(), name_of(setting.type), result.n, result.info,
+                         setting.operation->name, setting.text(), name_of(setting.type), result.n.text(), result.info,
                          result.residual));
   }
   return results;

@@ -51,6 +51,25 @@ constexpr std::optional<Target> two_core_target(std::string_view operation, Dim 
   return std::nullopt;
 }
 
+// The pivoted, thin and two-sided factorizations on one thread in double, against OpenBLAS. On a GPU they have none.
+struct FactorizationTarget {
+  const char *operation, *plan;
+  Dim m, n;
+  double ratio;
+};
+inline constexpr FactorizationTarget factorization_targets[] = {{"chol_piv", "default", 2000, 2000, 1.1},
+                                                                {"qr_piv", "classical", 2000, 2000, 1},
+                                                                {"qr_piv", "hqrrp", 2000, 2000, 2},
+                                                                {"qr_gs", "default", 50000, 64, 4},
+                                                                {"tridiag", "default", 2000, 2000, 1.1}};
+
+// A batch in double, at orders 8 to 32: on one thread against a loop over OpenBLAS, or against NVIDIA's batched
+// routine.
+constexpr std::optional<double> batch_target(std::string_view operation, bool on_host) {
+  if (!on_host) return 1;
+  return operation == "chol" ? std::optional(3.0) : operation == "lu" ? std::optional(2.0) : std::nullopt;
+}
+
 // Through the BLAS and LAPACK symbols, against OpenBLAS. Calls up to this order have lower targets, or none.
 inline constexpr int tiny_order = 24;
 inline constexpr double tiny_product_target = 0.7, tall_target = 1.2, symv_target = 1.1;

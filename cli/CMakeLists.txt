@@ -8,7 +8,7 @@ endif()
 
 # The command line and standard output, for flag and flag_bench.
 add_library(flag_command STATIC options.cpp output.cpp ranks.cpp)
-target_link_libraries(flag_command PUBLIC flamegpu fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+target_link_libraries(flag_command PUBLIC flag_tools PRIVATE CLI11::CLI11)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources options.cpp output.cpp ranks.cpp)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tools/compare/table.hpp"
+#include "tools/inputs/size.hpp"
 #include "tools/reject.hpp"
 #include "tools/report.hpp"
 
@@ -33,6 +34,8 @@ using tools::Failure;
 // Ends an action with a message and Status::bad_input, as any other exception does.
 using tools::reject;
 
+using tools::Size;
+
 // Runs a subcommand whose arguments have been parsed.
 using Action = std::function<Status(const Common&)>;
 
@@ -45,7 +48,8 @@ class Options {
   void positional(const std::string& name, std::string& value, const std::string& help, bool required = true);
   void positionals(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
-  // T is std::string, int, Dim, double, or a vector of strings or Dims, which takes "A,B" and may be repeated.
+  // T is std::string, int, Dim, an optional Dim, double or Size, or a vector of strings, Dims, doubles or Sizes, which
+  // takes "A,B" and may be repeated.
   // `placeholder` stands for the value in the help.
   template <class T>
   void option(const std::string& names, const std::string& placeholder, T& value, const std::string& help);
@@ -60,6 +64,12 @@ class Options {
  private:
   CLI::App& app_;
 };
+
+template <>
+void Options::option(const std::string& names, const std::string& placeholder, Size& value, const std::string& help);
+template <>
+void Options::option(const std::string& names, const std::string& placeholder, std::vector<Size>& value,
+                     const std::string& help);
 
 // Declares a subcommand's options, and gives its action.
 using Declare = Action(Options& options);

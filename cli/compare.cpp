@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "cli/inputs.hpp"
 #include "cli/structure.hpp"
 #include "cli/target.hpp"
 #include "cli/tiling.hpp"
@@ -17,14 +18,14 @@ struct CompareArguments {
   compare::Request request;
   Target target;
   Tiling tiling;
-  std::string matrix, csv, html;
-  io::ReadOptions reading;
+  Inputs inputs;
+  std::string csv, html;
 };
 
 // Fails now, and not after the timing, if an output cannot be written or would overwrite another file that is named.
 void check_outputs(const CompareArguments& arguments) {
   std::vector<std::filesystem::path> taken;
-  for (const std::string* path : {&arguments.matrix, &arguments.csv, &arguments.html}) {
+  for (const std::string* path : {&arguments.inputs.matrix, &arguments.csv, &arguments.html}) {
     if (path->empty()) continue;
     std::error_code unresolved;
     const auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
@@ -32,18 +33,15 @@ void check_outputs(const CompareArguments& arguments) {
       reject("{} is named twice among --matrix, --csv and --html, and would be overwritten", *path);
     }
     taken.push_back(resolved);
-    if (path != &arguments.matrix) const io::OutputFile trial(*path);
+    if (path != &arguments.inputs.matrix) const io::OutputFile trial(*path);
   }
 }
 
 // Reads --matrix. If the user has not picked a triangle, the file's entries do.
 compare::Input read_first_operand(CompareArguments& arguments, const Operation& operation) {
   compare::Request& request = arguments.request;
-  const std::string& path = arguments.matrix;
-  if (!operation.test_case) arguments.reading.type = request.type;
-  io::MatrixFile file = read_input(path, arguments.reading);
-  if (file.matrix.empty()) reject("{}: the matrix is empty, so there is nothing to time", path);
-  check_shape(file.matrix, path, operation);
+  const std::string& path = arguments.inputs.matrix;
+  io::MatrixFile file = arguments.inputs.read(operation, operation.test_case ? std::nullopt : request.type);
   const Parameter& first = operation.parameters.front();
   std::string note;
   const bool may_choose = first.structure != Structure::general && operation.reduce && !request.lower && !request.upper;
@@ -70,17 +68,18 @@ std::string singularity(const Operation& operation, const Matrix& A) {
 
 std::string failure_in(const compare::Report& report, const std::string& hint) {
   const auto failed = std::ranges::find_if_not(report.rows, &compare::Row::passed);
-  if (failed == report.rows.end()) return "";
+  if (failed == report.rows.end() || !report.conditions.empty()) return "";
   const auto count = std::ranges::count(report.rows, false, &compare::Row::passed);
   const std::string cause = failed->info != 0 ? failed_pivot(report.matrix.empty() ? "input" : report.matrix,
                                                              *report.setting.operation, failed->info)
                                               : failed_residual(failed->residual).value_or("") + hint;
   return fmt::format("{} of {} rows failed, first {} on {} at n = {}: {}", count, report.rows.size(),
-                     failed->candidate.label(), failed->candidate.backend(), failed->n, cause);
+                     failed->candidate.label(), failed->candidate.backend(), failed->n.text(), cause);
 }
 
 Status run_compare(CompareArguments& arguments, const Common& common) {
-  auto& [request, target, tiling, matrix, csv, html, reading] = arguments;
+  auto& [request, target, tiling, inputs, csv, html] = arguments;
+  target.try_on_one_of(request.backends);
   request.operation =
       target.has_sources() ? load(target, common.type, Optimize::yes).operation->name : target.operation();
   request.type = common.type;
@@ -91,8 +90,11 @@ Status run_compare(CompareArguments& arguments, const Common& common) {
   if (is_first_rank()) check_outputs(arguments);
   target.protect(csv);
   target.protect(html);
-  if (!matrix.empty())
-    request.input = is_first_rank() ? read_first_operand(arguments, operation) : compare::Input{matrix};
+  request.sizes = inputs.sizes;
+  request.conditions = inputs.conditions;
+  request.generator = inputs.generator(operation);
+  if (inputs.names_file(operation))
+    request.input = is_first_rank() ? read_first_operand(arguments, operation) : compare::Input{inputs.matrix};
   const std::string hint =
       request.input && is_first_rank() && !request.unit ? singularity(operation, request.input->matrix) : "";
 
@@ -114,11 +116,9 @@ Action declare_compare(Options& options) {
   const auto arguments = std::make_shared<CompareArguments>();
   compare::Request& request = arguments->request;
   arguments->target.declare(options);
-  options.option(
-      "--n", "N,...", request.sizes,
-      "Sizes (default: 125 to 2000, or 500 to 8000 with a GPU; for a product with a vector, beyond the cache)");
-  options.option("--matrix", "FILE", arguments->matrix, "Take the first operand from a file");
-  options.exclusive("--n", "--matrix");
+  arguments->inputs.declare(
+      options, "Sizes (default: 125 to 2000, or 500 to 8000 with a GPU; for a product with a vector, beyond the cache)",
+      "Compare the errors at these condition numbers");
   options.option("--block", "B,...", request.blocks, "Block sizes (default: 32 to 256, or 128 to 1024 on a GPU)");
   options.repeated("--plan", "P", request.plans, "Time this plan in place of every variant; may be repeated");
   options.option("--backend", "B,...", request.backends, "Back ends (see flag info)");
@@ -137,14 +137,16 @@ Action declare_compare(Options& options) {
                      fmt::format("For {}: {}", operation->name, own.summary));
     }
   }
+  options.option("--batch", "COUNT", request.batch,
+                 "Run each loop on this many small matrices at once (default sizes: 8, 16 and 32)");
   options.option("--rounds", "R", request.rounds,
                  "Rounds after the warm-up (default 0: from 2 to 12, by their length)");
   options.option("--csv", "FILE", arguments->csv, "Write the rows as CSV");
   options.option("--html", "FILE", arguments->html, "Write one self-contained page with plots");
-  options.text_layout(arguments->reading);
   options.footer(
-      "Exits with 1 if a residual is not under 30, or a pivot fails.\n"
-      "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html");
+      "Exits with 1 if a residual is not under 30, or a pivot fails, except with --cond.\n"
+      "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html\n"
+      "         flag compare qr --n 5000x40 --cond 1e2,1e8,1e14 --html stability.html");
   return [arguments](const Common& common) { return run_compare(*arguments, common); };
 }
 

@@ -37,9 +37,32 @@ template <class T>
 void Options::option(const std::string& names, const std::string& placeholder, T& value, const std::string& help) {
   CLI::Option* added = app_.add_option(names, value, help)->type_name(placeholder)->check(not_empty);
   if constexpr (CLI::detail::is_mutable_container<T>::value) added->delimiter(',')->allow_extra_args(false);
-  if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::vector<Dim>>) added->transform(without_leading_zeros);
+  if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::vector<Dim>> || std::is_same_v<T, std::optional<Dim>>)
+    added->transform(without_leading_zeros);
 }
 
+template <>
+void Options::option(const std::string& names, const std::string& placeholder, Size& value, const std::string& help) {
+  app_.add_option_function<std::string>(
+          names, [&value](const std::string& text) { value = Size::parse(text); }, help)
+      ->type_name(placeholder);
+}
+
+template <>
+void Options::option(const std::string& names, const std::string& placeholder, std::vector<Size>& value,
+                     const std::string& help) {
+  const auto parse = [&value](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) value.push_back(Size::parse(text));
+  };
+  app_.add_option_function<std::vector<std::string>>(names, parse, help)
+      ->type_name(placeholder)
+      ->check(not_empty)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+template void Options::option(const std::string&, const std::string&, std::vector<double>&, const std::string&);
+template void Options::option(const std::string&, const std::string&, std::optional<Dim>&, const std::string&);
 template void Options::option(const std::string&, const std::string&, std::string&, const std::string&);
 template void Options::option(const std::string&, const std::string&, int&, const std::string&);
 template void Options::option(const std::string&, const std::string&, Dim&, const std::string&);

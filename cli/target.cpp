@@ -1,13 +1,28 @@
 #include "cli/target.hpp"
 
+#include "tools/check/cuda.hpp"
+#include "tools/peers/peer.hpp"
+
 namespace flag::cli {
 
 void Target::declare(Options& options) {
-  options.positionals("OP|SOURCE", words, "An operation (see flag list), C or C++ files, or both");
+  options.positionals("OP|SOURCE", words, "An operation (see flag list), C, C++ or CUDA files, or both");
   options.option("--op", "OP", given.operation, "The operation, as for a file with no FLAG_VARIANT line");
   options.option("--function", "NAME", given.function,
                  "That file's function: it takes the operands, and maybe a block size");
   options.option("--timeout", "S", given.timeout, "Processor seconds for the check of one variant (default: 5)");
+}
+
+void Target::try_on_one_of(const std::vector<std::string>& backends) {
+  const bool has_cuda = std::ranges::any_of(words, loops::is_cuda);
+  const auto card = std::ranges::find_if(backends, peers::is_nvidia_backend);
+  if (has_cuda && card != backends.end()) {
+    given.backend = *card;
+  } else if (std::ranges::count(backends, "sim") > 0) {
+    given.backend = "sim";
+  } else if (has_cuda && !backends.empty()) {
+    given.backend = backends.front();
+  }
 }
 
 loops::Sources Target::sources() const {
@@ -38,7 +53,9 @@ loops::Selection load(const Target& target, std::optional<Type> type, Optimize o
 
 loops::Selection load_on_cpu(const Target& target, std::optional<Type> type, Optimize optimize) {
   set_default_device(Device("cpu"));
-  return load(target, type, optimize);
+  Target on_host = target;
+  on_host.given.prefers_host = true;
+  return load(on_host, type, optimize);
 }
 
 }  // namespace flag::cli

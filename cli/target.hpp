@@ -15,6 +15,9 @@ struct Target {
 
   void declare(Options& options);
 
+  // For a subcommand that will run the files on these back ends: picks the one to compile for, and to try the loops on
+  // first. Without a .cu file that is cpu, unless sim is named, where a host access to device memory is explained.
+  void try_on_one_of(const std::vector<std::string>& backends);
   // Throws if the arguments make no sense together.
   loops::Sources sources() const;
   bool has_sources() const { return !sources().files.empty(); }

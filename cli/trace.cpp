@@ -16,7 +16,7 @@ Action declare_trace(Options& options) {
   request->declare(options);
   options.repeated("--plan", "P", chosen.plans, "Trace this plan; may be repeated (default: every loop)");
   options.option("--html", "FILE", request->html, "The page to write");
-  options.option("--n", "N", chosen.n, "The size of every dimension (default: 480)");
+  options.option("--n", "N|MxN", chosen.n, "The size of every dimension, or of each in turn (default: 480)");
   options.option("--block", "B", chosen.block,
                  "The block size, where a plan gives none (default: the tile size, else a sixth of N)");
   request->tiling.declare(options, true);

@@ -10,7 +10,7 @@ Action declare_tune(Options& options) {
   const auto request = std::make_shared<tune::Request>();
   options.positional("OP", request->operation, "One operation (default: all that have a choice)", false);
   options.option("--seconds", "S", request->seconds, "The time budget (default: 60)");
-  options.option("--n", "N,...", request->sizes,
+  options.option("--n", "N|MxN,...", request->sizes,
                  "Sizes (default: from 125, or 500 on a GPU, doubling while time lasts)");
   options.option("--backend", "B", request->backend, "The back end (see flag info)");
   options.footer(

@@ -68,6 +68,23 @@ Test(bench, prints_the_host_tables) {
   cr_expect_neq(contains(outcome.out, "NOT THE FAIR PEER"), contains(outcome.out, "OpenBLAS   0.3.34"));
 }
 
+Test(bench, sets_the_other_factorizations_and_batches_against_their_peers) {
+  const Outcome outcome = bench({"factorizations", "batches", "--quick"});
+  cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  for (const auto& [start, count] : {std::pair{"chol_piv", 1},
+                                     {"qr_piv", 2},
+                                     {"qr_gs", 1},
+                                     {"tridiag", 1},
+                                     {"chol  ", 1},
+                                     {"lu  ", 1},
+                                     {"qr  ", 1}}) {
+    cr_expect_eq(lines_starting(outcome.out, start), count, "%s in\n%s", start, outcome.out.c_str());
+  }
+  const Outcome tall = bench({"factorizations", "--n", "60x10", "--rounds", "1"});
+  cr_expect(tall.status == 0 && lines_starting(tall.out, "qr_gs") == 1 && lines_starting(tall.out, "tridiag") == 0);
+  cr_expect_eq(bench({"speed", "--n", "60x10"}).status, 2);
+}
+
 Test(bench, shows_only_what_is_picked) {
   const Outcome outcome = bench({"speed", "--op", "trsm", "--n", "30,250", "--type", "d,c", "--rounds", "1"});
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());

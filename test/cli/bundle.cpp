@@ -70,8 +70,8 @@ Test(bundle, gives_the_table_and_then_the_calibration_the_tests_and_the_sweeps) 
   cr_assert_eq(outcome.status, 0, "%s", outcome.out.c_str());
   std::size_t place = outcome.out.find("==== ");
   cr_expect_eq(outcome.out.find("==== table:"), place);
-  for (const char* next :
-       {"==== calibration", "==== tests: gpu", "==== tests: api", "==== bench: kernels", "==== tile"}) {
+  for (const char* next : {"==== calibration", "==== tests: gpu", "==== tests: api", "==== bench: kernels",
+                           "bench gpu-factorizations", "bench gpu-batches", "==== tile"}) {
     const std::size_t previous = std::exchange(place, outcome.out.find(next));
     cr_expect(previous < place && place != std::string::npos, "%s", next);
   }

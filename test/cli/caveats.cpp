@@ -56,7 +56,7 @@ Test(caveats, a_quiet_and_fair_comparison_names_its_winner) {
   cr_expect(contains(table, "Fastest plan at n = 9: var1") && contains(table, "2.00x "), "%s", table.c_str());
   for (const char* word : {"x*", "UNFAIR", "DISTURBED"}) cr_expect(!contains(table + page, word), "%s", word);
   cr_expect(as_json(report)["disturbed"] == false && as_json(report)["rows"][0]["speedup_over_peer"] == 2);
-  cr_expect(as_csv(report).ends_with(",false,false\n"));
+  cr_expect(contains(as_csv(report), ",false,false,9,9,"));
 }
 
 Test(caveats, a_disturbed_comparison_has_no_winner_and_no_ratios) {
@@ -69,7 +69,7 @@ Test(caveats, a_disturbed_comparison_has_no_winner_and_no_ratios) {
   const auto& row = object["rows"][0];
   cr_expect(object["disturbed"] == true && row["disturbed"] == true && row["seconds"] == 1 &&
             row.at("speedup_over_peer").is_null());
-  cr_expect(contains(as_csv(report), ",unfair_peer,disturbed\n") && as_csv(report).ends_with(",false,true\n"));
+  cr_expect(contains(as_csv(report), ",unfair_peer,disturbed,") && contains(as_csv(report), ",false,true,9,9,"));
 }
 
 Test(caveats, a_ratio_is_marked_if_its_own_peer_is_unfair) {

@@ -51,7 +51,9 @@ Test(compare_library, has_a_peer_for_each_symmetric_product) {
                                                    .backends = {"cpu"},
                                                    .rounds = 1});
       if (!report.peers.front().missing.empty()) test::skip("there is no BLAS");
-      cr_expect(peer_rows(report) == 1 && report.rows.back().passed(), "%s in %s", name.c_str(), name_of(type));
+      cr_expect(peer_rows(report) == std::ranges::count(report.peers, "", &peers::Peer::missing) &&
+                    std::ranges::all_of(report.rows, &compare::Row::passed),
+                "%s in %s", name.c_str(), name_of(type));
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "tools/check/child.hpp"
 
+#include <flamegpu/backends/gpu/sim/device.hpp>
 #include <flamegpu/io/interrupts.hpp>
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -27,6 +29,7 @@ namespace {
 struct Shared {
   Progress where;
   bool returned;
+  bool touched_device;
   int reports;
   std::array<std::array<char, std::size_t{1} << 20U>, 2> texts;
 };
@@ -90,6 +93,27 @@ pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
   return program;
 }
 
+// sim's addresses are those of the host with one more bit set.
+bool is_on_sim(std::uintptr_t address) {
+  return address >> 48U == sim::device_bit >> 48U && (address ^ sim::device_bit) >> 16U != 0;
+}
+
+bool* device_was_touched = nullptr;
+
+// The signal is raised again, and then ends the process.
+void note_device_access(int /*signal*/, siginfo_t* fault, [[maybe_unused]] void* context) {
+  bool touched = is_on_sim(reinterpret_cast<std::uintptr_t>(fault->si_addr));
+#ifdef __x86_64__
+  // The processor does not report an address that lies beyond its address space, but a register still holds it.
+  constexpr int page_fault = 14;
+  const auto& registers = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
+  if (!fault->si_addr)
+    touched = std::any_of(registers, registers + REG_RIP, is_on_sim) && registers[REG_TRAPNO] != page_fault;
+#endif
+  *device_was_touched = touched;
+  raise(fault->si_signo);
+}
+
 [[noreturn]] void be_child(Shared& shared, const std::function<void(const Send&, Progress*)>& work) noexcept {
   setpgid(0, 0);
   io::restore_interrupts();
@@ -97,7 +121,12 @@ pid_t spawn(std::vector<std::string> command, const std::string& scratch) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE}) std::signal(signal, SIG_DFL);
+  device_was_touched = &shared.touched_device;
+  struct sigaction action{};
+  action.sa_sigaction = note_device_access;
+  action.sa_flags = SA_SIGINFO | SA_RESETHAND;
+  for (const int signal : {SIGSEGV, SIGBUS}) sigaction(signal, &action, nullptr);
+  std::signal(SIGFPE, SIG_DFL);
   std::signal(SIGTTOU, SIG_IGN);
   const auto send = [&](const Json& report) {
     auto& text = shared.texts[(shared.reports + 1) % 2];
@@ -140,6 +169,7 @@ Ending in_child(double seconds, const std::function<void(const Send&, Progress*)
   if (shared->returned) return ending("", "");
   if (ended.si_pid == 0) return ending("hang", fmt::format("was still running after {:g} s", seconds));
   if (ended.si_code == CLD_EXITED) return ending("exit", fmt::format("called exit({})", ended.si_status));
+  if (shared->touched_device) return ending("host_access", "read or wrote the device's memory from the host");
   return ending("crash", fmt::format("crashed ({})", strsignal(ended.si_status)));
 }
 

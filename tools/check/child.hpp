@@ -10,7 +10,7 @@ namespace flag::tools::loops {
 
 // How work in a child process ended.
 struct Ending {
-  std::string kind;  // "crash", "hang" or "exit", and empty if the work returned or threw
+  std::string kind;  // "crash", "host_access", "hang" or "exit", and empty if the work returned or threw
   std::string how;   // such as "crashed (Segmentation fault)"
   // The last object that the work sent whole, if any. An exception's message is sent under "error" or "failure".
   Json report;

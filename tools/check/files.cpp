@@ -33,24 +33,32 @@ void note_ending(Verdict& verdict, const Ending& ending) {
     verdict.source = place_of({where.file.data(), where.line, nullptr});
     verdict.message += fmt::format("\nThe last call, repartition or continue that it made was at {}.", verdict.source);
   }
+  if (ending.kind == "host_access") {
+    verdict.message +=
+        "\nOn a GPU, the address of a view's elements is not the host's, and only a kernel may follow it. Use FLAG's "
+        "routines on the view, or move its elements with value_of, download and upload.";
+  }
   if (ending.kind == "hang") verdict.message += "\nCheck that its guard can become false. --timeout gives it longer.";
 }
 
 // Each loop gets a process of its own, which also tells how many loops there are.
-std::vector<Verdict> check_each(const Program& program, double timeout, CheckOptions options) {
+std::vector<Verdict> check_each(const Program& program, double timeout, CheckOptions options,
+                                const Choose& choose = {}) {
   std::vector<Verdict> verdicts;
   for (std::size_t count = 1; verdicts.size() < count;) {
     const Ending ending = in_child(timeout, [&](const Send& send, Progress* where) {
-      // Small problems gain nothing from threads or a GPU.
+      // Small problems gain nothing from threads.
       set_threads(1);
       set_default_device(Device("cpu"));
-      const std::vector<Loop> loops = program.load().loops;
+      if (program.backend() != "cpu") options.device = Device(program.backend(), 0, {nullptr, 0, nullptr});
+      const std::vector<Loop> loops = program.load(options).loops;
       options.where = where;
       options.provisional = [&](const Verdict& verdict) {
         send({{"count", loops.size()}, {"verdict", as_json(verdict)}});
       };
       if (loops.empty()) return options.provisional({});
       const Loop& loop = loops.at(verdicts.size());
+      if (choose) choose(*loop.operation, options);
       options.provisional({loop.name, loop.operation->name, loop.file});
       options.provisional(check(loop, options));
     });
@@ -81,8 +89,9 @@ void Sources::validate() const {
   for (const std::string& name : {operation, function}) require_identifier(name);
 }
 
-CheckReport check_files(const Sources& sources, std::optional<Type> type) {
-  CheckReport report{check_each(Program(sources, Optimize::no), sources.timeout, {.type = type}), sources.files};
+CheckReport check_files(const Sources& sources, std::optional<Type> type, const Choose& choose) {
+  CheckReport report{check_each(Program(sources, Optimize::no), sources.timeout, {.type = type}, choose),
+                     sources.files};
   if (report.verdicts.empty()) reject_unmarked(sources.operation);
   for (const Verdict& verdict : report.verdicts) {
     std::error_code ignored;

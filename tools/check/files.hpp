@@ -11,6 +11,9 @@ struct Sources {
   std::string operation{};  // empty to leave it to the files
   std::string function{};   // a variant of `operation` that its file does not mark with FLAG_VARIANT
   double timeout = 5;       // processor seconds for the check of one variant
+  // Where the loops are tried. By default that is cpu, or for .cu files the back end that suits them.
+  std::string backend{};
+  bool prefers_host = false;  // whether by default even a portable kernel in a .cu file is compiled for the host
 
   // Throws std::invalid_argument if the fields make no sense together.
   void validate() const;
@@ -28,7 +31,9 @@ struct CheckReport {
 
 // Compiles the files and checks each loop in a child process, so that a crash or a hang is only a verdict. Throws
 // Failure if the files define an operation wrongly, and another exception if they do not compile or have no variant.
-CheckReport check_files(const Sources& sources, std::optional<Type> type = {});
+// `choose` runs in that process, and may change the options for the loop's operation.
+using Choose = std::function<void(const Operation& operation, CheckOptions& options)>;
+CheckReport check_files(const Sources& sources, std::optional<Type> type = {}, const Choose& choose = {});
 
 // The report as `flag check` prints it, with and without --json.
 Json as_json(const CheckReport& report);

@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "tools/check/child.hpp"
+#include "tools/check/cuda.hpp"
 
 namespace flag::tools::loops {
 namespace {
@@ -24,9 +25,9 @@ bool is_c(const fs::path& source) { return source.extension() == ".c"; }
 
 std::string read_source(const fs::path& source) {
   const std::string name = source.string();
-  if (!is_c(source) &&
+  if (!is_c(source) && !is_cuda(source) &&
       std::ranges::count(Words{".cpp", ".cc", ".cxx", ".c++", ".C"}, source.extension().string()) == 0) {
-    reject("{} is not a C or C++ source file; its name must end in .c or .cpp", name);
+    reject("{} is not a C or C++ source file; its name must end in .c, .cpp or .cu", name);
   }
   std::ifstream file(source, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
@@ -79,10 +80,22 @@ Words include_options() {
   return {"-I" FLAG_CHECKOUT, "-I" FLAG_CHECKOUT "/compat", "-I" + generated, "-I" + generated + "/compat/flame"};
 }
 
-Words compile_command(const std::string& source, Optimize optimize) {
-  const Words common = Words{optimize == Optimize::yes ? "-O2" : "-O0", "-fPIC", "-c"} + include_options();
-  return is_c(source) ? compiler(true) + Words{"-fexceptions", "-Werror=implicit-function-declaration"} + common
-                      : compiler(false) + Words{"-std=c++20"} + common;
+// `nvcc` is empty if the .cu files are compiled as C++.
+Words compile_command(const std::string& source, Optimize optimize, const Words& nvcc) {
+  const Words common = Words{optimize == Optimize::yes ? "-O2" : "-O0", "-c"} + include_options();
+  if (is_c(source))
+    return compiler(true) + Words{"-fPIC", "-fexceptions", "-Werror=implicit-function-declaration"} + common;
+  if (is_cuda(source) && !nvcc.empty()) return nvcc + Words{"-std=c++20", "-Xcompiler=-fPIC", "-lineinfo"} + common;
+  // A kernel may read neighbouring elements as one packet.
+  return compiler(false) + Words{"-std=c++20", "-fPIC", "-fno-strict-aliasing"} + common + Words{"-x", "c++"};
+}
+
+Words link_command(const Words& inputs, bool all_c, const Words& nvcc) {
+  if (nvcc.empty())
+    return compiler(all_c) + Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions"} + inputs +
+           Words{library_file().string(), "-lm"};
+  return nvcc + Words{"-shared", "-Xlinker=-z,defs,-Bsymbolic-functions"} + inputs +
+         Words{"-Xlinker", library_file().string()};
 }
 
 std::shared_ptr<const std::string> temporary_folder() {
@@ -113,7 +126,13 @@ fs::path own_sources() {
 
 Program::Program(Sources sources, Optimize optimize) : sources_(std::move(sources)), folder_(temporary_folder()) {
   sources_.validate();
-  const auto& [files, operation, function, timeout] = sources_;
+  const auto& [files, operation, function] = std::tie(sources_.files, sources_.operation, sources_.function);
+  std::map<std::string, std::string> cuda_files;
+  for (const std::string& file : files) {
+    if (is_cuda(file)) cuda_files[file] = read_source(file);
+  }
+  const Platform platform = platform_for(cuda_files, sources_.backend, sources_.prefers_host);
+  sources_.backend = platform.backend;
   const Words archive = files.size() > 1 ? Words{scratch("all.a")} : Words{};
   std::vector<Words> compiles, links;
   Words objects;
@@ -133,10 +152,9 @@ Program::Program(Sources sources, Optimize optimize) : sources_(std::move(source
       found = true;
     }
     objects.push_back(stem + ".o");
-    compiles.push_back(compile_command(source, optimize) + input + Words{"-o", objects.back()});
-    links.push_back(compiler(std::ranges::all_of(files, is_c)) +
-                    Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions", "-o", stem + ".so", objects.back()} + archive +
-                    Words{library_file().string(), "-lm"});
+    compiles.push_back(compile_command(source, optimize, platform.nvcc) + input + Words{"-o", objects.back()});
+    links.push_back(link_command(Words{"-o", stem + ".so", objects.back()} + archive, std::ranges::all_of(files, is_c),
+                                 platform.nvcc));
   }
   if (!function.empty() && !found) reject("no file defines a function {}", function);
 
@@ -153,7 +171,7 @@ Program::Program(Sources sources, Optimize optimize) : sources_(std::move(source
   }
 }
 
-Loaded Program::load() const {
+Loaded Program::load(const std::optional<CheckOptions>& options) const {
   FLAG_Init();
   for (std::size_t k = 0; k < sources_.files.size(); ++k) {
     if (!dlopen(scratch(fmt::format("{}.so", k)).c_str(), RTLD_NOW | RTLD_LOCAL)) throw std::runtime_error(dlerror());
@@ -171,7 +189,7 @@ Loaded Program::load() const {
   const bool marked = !loaded.loops.empty();
   for (const Announced& definition : loaded.definitions) {
     const Operation& defined = *definition.operation;
-    check_definition(defined);
+    if (options) check_definition(defined, options->device, options->type);
     const bool has_variants = !defined.variants.empty();
     for (const Invariant& invariant : derivation_of(defined).invariants) {
       if (!has_variants && invariant.has_loop()) register_variant(defined.name, loop_of(defined, invariant));

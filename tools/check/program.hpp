@@ -23,8 +23,12 @@ class Program {
   Program(Sources sources, Optimize optimize);
 
   // Runs the files' static initialisers, and registers what they mark. An operation that has no variants gets the
-  // loops that its PMEs give. Throws Failure if they define an operation wrongly.
-  Loaded load() const;
+  // loops that its PMEs give. With options, it tries each definition in their type and on their device, and throws
+  // Failure if one is wrong.
+  Loaded load(const std::optional<CheckOptions>& options = {}) const;
+
+  // The back end on which its loops are to be tried.
+  const std::string& backend() const { return sources_.backend; }
 
  private:
   std::string scratch(const std::string& name) const { return *folder_ + "/" + name; }

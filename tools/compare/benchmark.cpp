@@ -9,6 +9,8 @@
 #include <memory>
 #include <thread>
 
+#include "tools/peers/own.hpp"
+
 namespace flag::compare {
 namespace {
 
@@ -34,9 +36,22 @@ Schedule with_waits(Schedule schedule) {
   return schedule;
 }
 
+double warm_up(Runner& runner, Result& result, const Schedule& schedule) try {
+  return runner.check(result, schedule.with_errors);
+} catch (const peers::MissingRoutine& missing) {
+  result.refusal = missing.what();
+  return not_measured;
+} catch (const Error& error) {
+  if (!schedule.tolerant || result.candidate.peer) throw;
+  result.refusal = error.what();
+  result.residual = not_measured;
+  return not_measured;
+}
+
 // The candidate at each of its settings.
-std::vector<Timed> timed_calls(const Candidate& candidate, Workspace& workspace, bool with_transfers) {
+std::vector<Timed> timed_calls(const Candidate& candidate, Workspace& workspace, const Schedule& schedule) {
   const Problem& problem = workspace.problem();
+  const bool with_transfers = schedule.with_transfers && !problem.is_quantized();
   std::vector<peers::Setting> settings(1);
   if (candidate.peer && candidate.peer->settings) {
     settings = candidate.peer->settings(problem.setting().peer_call(problem.inputs()));
@@ -44,9 +59,9 @@ std::vector<Timed> timed_calls(const Candidate& candidate, Workspace& workspace,
   std::vector<Timed> group;
   for (const peers::Setting setting : settings) {
     const auto runner = std::make_shared<Runner>(candidate, workspace, setting);
-    const auto turn = [runner, with_transfers](Result& result, int round) {
+    const auto turn = [runner, with_transfers, schedule](Result& result, int round) {
       // Since the best time counts, a cold call does no harm, and a long one is a sample saved.
-      if (round == 0) return runner->check(result);
+      if (round == 0) return warm_up(*runner, result, schedule);
       const Device& device = result.candidate.device;
       const double seconds = best_in_turn(device, [&] { return runner->time_batch(); });
       if (with_transfers && !device.on_host()) {
@@ -91,7 +106,7 @@ std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate>
     const Device memory = candidate.memory();
     const std::tuple key{&own, memory.backend_name(), memory.index(), candidate.offset};
     Workspace& workspace = workspaces.try_emplace(key, own, memory, candidate.offset, true).first->second;
-    groups.push_back(timed_calls(candidate, workspace, schedule.with_transfers && !problem.is_quantized()));
+    groups.push_back(timed_calls(candidate, workspace, schedule));
   };
   for (const Candidate& candidate : candidates) {
     if (!problem.is_quantized() || !candidate.peer || candidate.peer->load) {
@@ -115,7 +130,7 @@ std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate>
   const std::vector<Result> streams(results.end() - std::ssize(streamed), results.end());
   results.resize(results.size() - streams.size());
   for (Result& result : results) {
-    result.n = problem.n();
+    result.n = problem.size();
     for (const Result& stream : streams) {
       if (stream.candidate.device == result.candidate.memory()) result.streaming = stream.bandwidth();
     }

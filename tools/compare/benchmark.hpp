@@ -8,6 +8,7 @@ namespace flag::compare {
 
 // One result for each candidate, in order. A peer with no setting for the problem has none, and a peer that needs
 // quantized weights as an ordinary matrix has two, for storage by columns and by rows.
+// A peer whose library turns out to lack a routine has a `refusal`.
 // Before each turn and its `before_turn`, it waits for the threads of the previous library to stop spinning.
 std::vector<Result> benchmark(const Problem& problem, std::span<const Candidate> candidates, const Schedule& schedule);
 
@@ -27,9 +28,9 @@ BackendStatus status_of(std::string_view backend);
 inline std::string description_of(const Device& device) { return status_of(device.backend_name()).description; }
 
 // A benchmark on several ranks, which all call this alike. A turn lasts until the slowest rank has finished. It gives
-// one result for each candidate, on random operands of order n or around the given first one. FLAG's candidates run on
-// their own tiles and this grid, and a peer on its best block size and grid.
-std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
+// one result for each candidate, on random operands of that size or around the given first one. FLAG's candidates run
+// on their own tiles and this grid, and a peer on its best block size and grid.
+std::vector<Result> benchmark_on_ranks(const Case& setting, const Size& n, const std::optional<FromFirstRank>& first,
                                        int grid_rows, std::span<const Candidate> candidates, Schedule schedule);
 
 // After a call, a library's threads spin for a while, on the cores that the next library needs.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tools/peers/own.hpp"
+
 namespace flag::compare {
 
 std::string Candidate::label() const {
@@ -65,9 +67,12 @@ std::vector<peers::Peer> peers_for(const Case& setting, std::span<const Device> 
   } else if (std::ranges::any_of(devices, &Device::on_host)) {
     all = {peers::onnx_peer(*format, threads), peers::host_peers(threads).front()};
   }
-  if (std::ranges::any_of(devices, peers::is_nvidia)) {
-    std::ranges::move(peers::gpu_peers(setting.peer_call().routine), std::back_inserter(all));
+  const bool on_nvidia = std::ranges::any_of(devices, peers::is_nvidia);
+  for (peers::Peer& peer : peers::function_peers(*setting.operation)) {
+    if (peer.on_host || on_nvidia) all.push_back(std::move(peer));
   }
+  if (on_nvidia)
+    std::ranges::move(peers::gpu_peers(setting.peer_call().routine, setting.batch > 0), std::back_inserter(all));
   return all;
 }
 

@@ -7,9 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "tools/inputs/generator.hpp"
+#include "tools/inputs/size.hpp"
 #include "tools/peers/module.hpp"
 
 namespace flag::compare {
+
+using tools::Generator, tools::Size;
 
 // An operation with its type, side, triangle and transpositions.
 struct Case {
@@ -20,7 +24,8 @@ struct Case {
   std::string trans{};  // 'n', 't' or 'c' for each matrix that is only read; 'n' for those left out
   bool unit = false;
   std::optional<TestCase>
-      own{};  // if the operation makes its own operands, in which case the choices above do not apply
+      own{};      // if the operation makes its own operands, in which case the choices above do not apply
+  Dim batch = 0;  // unless 0, each operand holds that many matrices side by side
 
   // Which of those choices mean anything for the operation.
   bool has_triangle() const;
@@ -39,19 +44,27 @@ struct Case {
   peers::PeerCall peer_call(std::span<const View> operands = {}) const;
 };
 
-// The left, lower, untransposed case, in double unless the request says otherwise. Throws if the operation refuses it.
+// One member of each of the batches, which have `count` members.
+std::vector<View> members_of(std::span<const View> batches, Dim count, Dim index);
+
+// The left, lower, untransposed case, in the request's type, else in double if the operation takes that. Throws if the
+// operation refuses the request.
 Case usual_case(const Operation& operation, const TestCase::Request& request);
 // That case, followed by the other sides, triangles and transpositions that programs use.
 std::vector<Case> every_form(const Case& usual);
 
 // Throws an Error that names the job unless the device has that many bytes free.
-void require_memory(const Device& device, double bytes, Dim n, std::string_view job = "a comparison");
-// The bytes that a benchmark takes on a device, with no operand larger than n x `width`.
-double bytes_needed(const Case& setting, Dim n, Dim width, const Device& device);
+void require_memory(const Device& device, double bytes, const Size& n, std::string_view job = "a comparison");
+// The bytes that a benchmark takes on a device.
+double bytes_needed(const Case& setting, const Size& n, const Device& device);
 // Throws unless such a benchmark fits on the devices and on the host.
-void check_memory(const Case& setting, Dim n, Dim width, std::span<const Device> devices);
-// Whether one of order n would take at most that share of the free memory.
-bool fits(const Case& setting, Dim n, std::span<const Device> devices, double share = 1);
+void check_memory(const Case& setting, const Size& n, std::span<const Device> devices);
+// Whether it would take at most that share of the free memory.
+bool fits(const Case& setting, const Size& n, std::span<const Device> devices, double share = 1);
+// The rows and columns of the first operand, as it is stored.
+std::pair<Dim, Dim> first_shape(const Case& setting, const Size& n);
+// The size of a problem whose first operand has that shape. Any other dimension equals `rows`.
+Size size_around(const Case& setting, Dim rows, Dim cols);
 // Sizes at which the case moves several times what the last cache holds, as far as memory allows. Ascending.
 std::vector<Dim> sizes_beyond_cache(const Case& setting, std::span<const Device> devices);
 
@@ -60,13 +73,13 @@ class Problem {
  public:
   using Create = std::function<Matrix(Type, Dim, Dim)>;
 
-  // Random operands, with every dimension n.
-  Problem(const Case& setting, Dim n, const Create& create = {});
+  // Random operands of that size, of which the generator may make the first.
+  Problem(const Case& setting, const Size& size, const Create& create = {}, const Generator& generator = {});
   // Random operands around the given first one.
   Problem(const Case& setting, Matrix first, const Create& create = {});
 
   const Case& setting() const { return setting_; }
-  Dim n() const { return made_.operands.front().length(); }
+  const Size& size() const { return size_; }
   double flops() const;
   // NaN unless the operation states them.
   double bytes() const;
@@ -80,9 +93,13 @@ class Problem {
 
  private:
   explicit Problem(Case setting) : setting_(std::move(setting)) {}
-  void add_random_operands(Dim n, const Create& create);
+  // Allocates those that are still missing, for a single matrix.
+  void add_operands(const Create& create);
+  // Fills the operands from `first` on. Each member of a batch gets other elements.
+  void draw(std::span<const View> operands, std::size_t first, Dim member) const;
 
   Case setting_;
+  Size size_;
   TestOperands made_;
 };
 

@@ -69,8 +69,8 @@ std::vector<peers::Setting> peer_settings(Dim n) {
 // Holds one block-cyclic copy of the problem at a time, and makes another when a candidate needs another layout.
 class DistributedRunner {
  public:
-  DistributedRunner(const Case& setting, Dim n, const std::optional<FromFirstRank>& first)
-      : setting_(setting), n_(n), first_(first) {}
+  DistributedRunner(const Case& setting, Size n, const std::optional<FromFirstRank>& first)
+      : setting_(setting), n_(std::move(n)), first_(first) {}
 
   double take_turn(Result& result, bool checks) {
     const Candidate& candidate = result.candidate;
@@ -123,7 +123,7 @@ class DistributedRunner {
   }
 
   const Case& setting_;
-  Dim n_;
+  Size n_;
   const std::optional<FromFirstRank>& first_;
   Layout layout_;
   std::optional<Problem> problem_;
@@ -131,7 +131,7 @@ class DistributedRunner {
 
 }  // namespace
 
-std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::optional<FromFirstRank>& first,
+std::vector<Result> benchmark_on_ranks(const Case& setting, const Size& n, const std::optional<FromFirstRank>& first,
                                        int grid_rows, std::span<const Candidate> candidates, Schedule schedule) {
   // A residual costs more than a turn, so only the last round is checked, and only a peer's best setting reaches it.
   if (schedule.rounds == 0) schedule.rounds = 2;
@@ -143,7 +143,7 @@ std::vector<Result> benchmark_on_ranks(const Case& setting, Dim n, const std::op
   for (const Candidate& candidate : candidates) {
     std::vector<Timed>& group = groups.emplace_back();
     for (const peers::Setting& each :
-         candidate.peer ? peer_settings(n) : std::vector{peers::Setting{.grid_rows = grid_rows}}) {
+         candidate.peer ? peer_settings(n.largest()) : std::vector{peers::Setting{.grid_rows = grid_rows}}) {
       group.push_back({{.candidate = candidate, .n = n, .setting = each}, turn});
     }
   }

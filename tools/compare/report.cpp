@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "tools/compare/compare.hpp"
 #include "tools/pages/pages.hpp"
@@ -33,14 +34,41 @@ int threads_of(const Report& report, const Row& row) {
                                    : row.candidate.peer->threads;
 }
 
-// Each cell of a row of the report's table, with the cell's column.
-std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const Row& row) {
-  std::vector<std::pair<Column, std::string>> cells;
+// Those of Operation::errors that any row has.
+std::set<std::string> error_names(const Report& report) {
+  std::set<std::string> names;
+  for (const Row& row : report.rows) {
+    for (const auto& [name, error] : row.errors) names.insert(name);
+  }
+  return names;
+}
+
+// Each cell of a line of a table, with the cell's column.
+using Line = std::vector<std::pair<Column, std::string>>;
+
+std::string aligned(const std::vector<Line>& lines) {
+  std::vector<Column> columns;
+  std::vector<Cells> texts;
+  for (const Line& each : lines) {
+    Cells& cells = texts.emplace_back();
+    for (const auto& [column, cell] : each) {
+      Column& known = cells.size() == columns.size() ? columns.emplace_back(column) : columns.at(cells.size());
+      known.width = std::max(known.width, cells.emplace_back(cell).size());
+    }
+  }
+  std::string text = heading_line(columns);
+  for (const Cells& cells : texts) text += line(columns, cells);
+  return text;
+}
+
+Line cells_of(const Report& report, const Row& row) {
+  Line cells;
   const auto add = [&](const Column& column, const std::string& text) { cells.emplace_back(column, text); };
   const Candidate& candidate = row.candidate;
   add({"name", 9, true}, candidate.name);
   add({"back end", 0, true}, candidate.backend());
-  add({"n", 5}, std::to_string(row.n));
+  add({"n", 5}, row.n.text());
+  if (!report.conditions.empty()) add({"cond"}, fmt::format("{:g}", row.condition));
   add({"block"}, count_or_dash(row.block()));
   if (report.tiling.wanted())
     add({"tile"}, candidate.blocks && candidate.tile() == 0 ? "auto" : count_or_dash(candidate.tile()));
@@ -63,7 +91,9 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
     for (const auto& [key, heading, count] : shown_counters)
       add({heading}, row.counters ? std::to_string(*row.counters.*count) : "-");
   }
-  add({"residual"}, row.info != 0 ? "-" : fmt::format("{:.2g}", row.residual));
+  add({"residual"}, row.info != 0 || !row.refusal.empty() ? "-" : fmt::format("{:.2g}", row.residual));
+  for (const std::string& name : error_names(report))
+    add({name}, row.errors.contains(name) ? fmt::format("{:.2g}", row.errors.at(name)) : "-");
   add({"", 0, true}, row.info != 0   ? fmt::format("FAILED at pivot {}", row.info)
                      : !row.passed() ? "FAILED"
                      : row.disturbed ? "DISTURBED"
@@ -71,12 +101,36 @@ std::vector<std::pair<Column, std::string>> cells_of(const Report& report, const
   return cells;
 }
 
+// A line for each candidate, with its best time and a column for each condition number.
+std::string table_by_condition(const Report& report, std::span<const Row> rows,
+                               const std::function<double(const Row&)>& error) {
+  std::vector<Line> lines;
+  for (const Row& first : rows) {
+    if (first.condition != report.conditions.front()) break;
+    const Candidate& candidate = first.candidate;
+    Line& cells =
+        lines.emplace_back(Line{{{"plan", 9, true}, candidate.label()}, {{"back end", 0, true}, candidate.backend()}});
+    double seconds = not_measured;
+    for (const Row& row : rows) {
+      if (row.candidate.label() != candidate.label() || row.candidate.backend() != candidate.backend()) continue;
+      cells.emplace_back(Column{fmt::format("{:g}", row.condition), 9},
+                         row.info != 0          ? fmt::format("pivot {}", row.info)
+                         : !row.refusal.empty() ? "stopped"
+                                                : fmt::format("{:.2g}", error(row)));
+      if (!row.disturbed) seconds = std::fmin(seconds, row.seconds);
+    }
+    cells.emplace_back(Column{"ms", 9}, figure(1e3 * seconds));
+  }
+  return aligned(lines);
+}
+
 bool has_mark(const Row& row) { return row.unfair_peer || row.unfair_cpu; }
 
 // Such as "chol (lower) in double".
 std::string title_of(const Report& report) {
   const Case& setting = report.setting;
-  return fmt::format("{} ({}) in {}{}", setting.operation->name, setting.text(), name_of(setting.type),
+  return fmt::format("{} ({}) in {}{}{}", setting.operation->name, setting.text(), name_of(setting.type),
+                     setting.batch > 0 ? fmt::format(", in a batch of {}", setting.batch) : "",
                      report.matrix.empty() ? "" : ", on " + report.matrix);
 }
 
@@ -104,7 +158,7 @@ Json record(const Row& result) {
   Json object{{"name", candidate.name},
               {"peer", candidate.is_peer()},
               {"backend", candidate.backend()},
-              {"n", result.n},
+              {"n", result.n[1]},
               {"block", result.block() > 0 ? Json(result.block()) : Json()},
               {"seconds", measured(result.seconds)},
               {"gflops", measured(result.gflops())},
@@ -128,10 +182,22 @@ Json record(const Row& result) {
   return object;
 }
 
-// In CSV these come last, so that the other columns keep their places.
-Json caveats(const Row& row) { return {{"unfair_peer", has_mark(row)}, {"disturbed", row.disturbed}}; }
-
 Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+// In CSV these come last, so that the other columns keep their places.
+Json further_keys(const Report& report, const Row& row) {
+  Json object{{"unfair_peer", has_mark(row)},
+              {"disturbed", row.disturbed},
+              {"m", row.n[0]},
+              {"size", row.n.text()},
+              {"batch", report.setting.batch > 0 ? Json(report.setting.batch) : Json()},
+              {"cond", measured(row.condition)},
+              {"refusal", known(row.refusal)},
+              {"errors", Json::object()}};
+  for (const std::string& name : error_names(report))
+    object["errors"][name] = measured(row.errors.contains(name) ? row.errors.at(name) : not_measured);
+  return object;
+}
 
 Json record(const peers::Peer& peer) {
   return {{"name", peer.name},
@@ -199,27 +265,32 @@ std::string heading_text(const Report& report) {
   return text;
 }
 
-std::string table_text(const Report& report, std::span<const Row> rows) {
-  std::vector<Column> columns;
-  std::vector<Cells> lines;
-  for (const Row& row : rows) {
-    Cells& cells = lines.emplace_back();
-    for (const auto& [column, cell] : cells_of(report, row)) {
-      Column& known = lines.size() == 1 ? columns.emplace_back(column) : columns.at(cells.size());
-      known.width = std::max(known.width, cells.emplace_back(cell).size());
-    }
+std::string stability_text(const Report& report, std::span<const Row> rows) {
+  const std::string size = rows.front().n.text();
+  std::string text = fmt::format("\nThe scaled residual at n = {}, by condition number; a stable loop stays under {}\n",
+                                 size, residual_limit);
+  text += table_by_condition(report, rows, [](const Row& row) { return row.residual; });
+  for (const std::string& name : error_names(report)) {
+    text += fmt::format("\nThe {} at n = {}, by condition number\n", name, size);
+    text += table_by_condition(
+        report, rows, [&](const Row& row) { return row.errors.contains(name) ? row.errors.at(name) : not_measured; });
   }
-  std::string text = "\n" + heading_line(columns);
-  for (const Cells& cells : lines) text += line(columns, cells);
+  return text;
+}
+
+std::string table_text(const Report& report, std::span<const Row> rows) {
+  std::vector<Line> lines;
+  for (const Row& row : rows) lines.push_back(cells_of(report, row));
+  std::string text = "\n" + aligned(lines);
   if (std::ranges::any_of(rows, has_mark)) text += fmt::format("{}\n", mark_legend);
   const Result best = fastest(std::vector<Result>(rows.begin(), rows.end()), &Candidate::is_ours);
   if (!best.passed() || rows.size() == 1) return text;
   if (best.counters)
     return text + "The times of a simulated device say nothing about a real one. Compare the counts.\n";
   if (rows.front().disturbed)
-    return text + fmt::format("No winner at n = {}: other programs took the cores during the timing.\n", best.n);
-  return text +
-         fmt::format("Fastest plan at n = {}: {} on {}\n", best.n, best.candidate.label(), best.candidate.backend());
+    return text + fmt::format("No winner at n = {}: other programs took the cores during the timing.\n", best.n.text());
+  return text + fmt::format("Fastest plan at n = {}: {} on {}\n", best.n.text(), best.candidate.label(),
+                            best.candidate.backend());
 }
 
 Json as_json(const Report& report) {
@@ -233,9 +304,11 @@ Json as_json(const Report& report) {
     object["backends"][i]["dispatch_seconds"] = measured(report.launches[i].queued);
     object["backends"][i]["dispatch_and_wait_seconds"] = measured(report.launches[i].awaited);
   }
-  for (const auto& [topic, n, figures] : report.findings) object[topic].emplace_back(Json{{"n", n}}).update(figures);
+  for (const auto& [topic, n, figures] : report.findings) object[topic].emplace_back(Json{{"n", n[1]}}).update(figures);
   for (const peers::Peer& peer : report.peers) object["peers"].push_back(record(peer));
-  for (const Row& result : report.rows) object["rows"].emplace_back(record(result)).update(caveats(result));
+  for (const Row& result : report.rows)
+    object["rows"].emplace_back(record(result)).update(further_keys(report, result));
+  object["conditions"] = report.conditions;
   object["disturbed"] = report.disturbed();
   object["notes"] = report.notes;
   if (!report.failure.empty()) object["error"] = report.failure;
@@ -247,10 +320,13 @@ std::string as_csv(const Report& report) {
   for (const Row& result : report.rows) {
     Json row = record(result);
     row.update(problem_record(report));
-    row.update(caveats(result));
+    row.update(further_keys(report, result));
+    const Json errors = row["errors"];
+    row.erase("errors");
+    for (const auto& item : errors.items()) row.emplace(replaced(item.key(), " ", "_"), Json(item.value()));
     Cells keys, cells;
     for (const auto& item : row.items()) {
-      keys.push_back(item.key());
+      keys.push_back(csv_cell(item.key()));
       cells.push_back(csv_cell(item.value()));
     }
     if (csv.empty()) csv = fmt::format("{}\n", fmt::join(keys, ","));
@@ -266,8 +342,8 @@ std::string as_html(const Report& report) {
   }
   std::string notes = report.failure.empty() ? "" : element("li", report.failure, " class=failed");
   if (report.disturbed())
-    notes +=
-        element("li", "DISTURBED: some timings cannot be trusted, and are left out of the plots.", " class=failed");
+    notes += element("li", "DISTURBED: some timings cannot be trusted, and are left out of the plots of speed.",
+                     " class=failed");
   if (std::ranges::any_of(report.rows, has_mark)) notes += element("li", mark_legend, " class=failed");
   for (const std::string& note : report.notes) notes += element("li", note);
   const std::string data = as_json(report).dump(-1, ' ', false, Json::error_handler_t::replace);

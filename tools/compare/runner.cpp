@@ -11,6 +11,7 @@ std::size_t bytes_of(const View& A) { return A.length() * A.width() * size_of(A.
 
 // flag::copy might wake FLAG's threads, which would then spin beside a peer.
 void copy_on_this_thread(const View& from, const View& to) {
+  if (from.empty()) return;
   const std::size_t element = size_of(from.type()), columns = from.width();
   copy_runs({FLAG_DEVICE_TO_DEVICE, to.data(), to.col_stride() * element, from.data(), from.col_stride() * element,
              from.length() * element, columns},
@@ -22,7 +23,8 @@ void copy_on_this_thread(const View& from, const View& to) {
 std::size_t sets_for_batches(const View& output, const Device& device) {
   const std::size_t room =
       device.on_host() ? 16 << 10 : std::min<std::size_t>(128 << 20, device.available_memory() / 16);
-  return std::clamp<std::size_t>(room / bytes_of(output), 1, device.on_host() ? 64 : max_gpu_batch);
+  return std::clamp<std::size_t>(room / std::max<std::size_t>(bytes_of(output), 1), 1,
+                                 device.on_host() ? 64 : max_gpu_batch);
 }
 
 // A copy of the quantized W below that many rows of zeros.
@@ -79,9 +81,28 @@ void Workspace::restore(std::size_t count) const {
   if (!device_.on_host()) sync();
 }
 
-double Workspace::residual() const {
+void Workspace::judge(Result& result, bool converts, bool with_errors) const {
   const Case& setting = problem_.setting();
-  return setting.operation->residual(setting.call(inputs_), setting.call(sets_.front()));
+  const Operation& operation = *setting.operation;
+  const auto raise = [](double& worst, double value) {
+    if (!std::isnan(worst) && !(value <= worst)) worst = value;
+  };
+  const auto judge_one = [&](const Call& before, const Call& after) {
+    if (converts && operation.peer.convert) operation.peer.convert(after);
+    raise(result.residual, operation.residual(before, after));
+    if (!with_errors || !operation.errors) return;
+    for (const auto& [name, error] : operation.errors(before, after)) raise(result.errors[name], error);
+  };
+  result.residual = 0;
+  if (setting.batch == 0) return judge_one(setting.call(inputs_), setting.call(sets_.front()));
+  // On a GPU, each member's residual would wait several times.
+  std::vector<Matrix> copies;
+  for (const View& A : sets_.front()) copies.push_back(copy_of(A, Device("cpu")));
+  const std::vector<View> inputs = problem_.inputs(), outputs(copies.begin(), copies.end());
+  for (Dim member = 0; member < setting.batch; ++member) {
+    judge_one(setting.call(members_of(inputs, setting.batch, member)),
+              setting.call(members_of(outputs, setting.batch, member)));
+  }
 }
 
 double Workspace::time_with_transfers(const std::function<void()>& call) {
@@ -115,20 +136,20 @@ Runner::Runner(const Candidate& candidate, Workspace& workspace, peers::Setting 
     calls_.emplace_back(form.call(operands)).plan = candidate.plan;
     if (candidate.peer) peer_calls_.emplace_back(form.peer_call(operands)).setting = setting;
   }
+  for (std::size_t set = 0; set < peer_calls_.size(); ++set) peer_calls_[set].own = &calls_[set];
+  if (form.batch > 0 && !candidate.peer) member_infos_ = Matrix(Type::int32, form.batch, 1, device);
   if (candidate.peer && candidate.peer->load) candidate.peer->load(calls_.front());
   if (candidate.choice) tuned_.emplace(*form.operation, *candidate.choice);
 }
 
-double Runner::check(Result& result) {
+double Runner::check(Result& result, bool with_errors) {
   // The calls of a batch on a GPU do not wait for `info`, so there a single call finds it.
   const bool on_host = workspace_.device().on_host();
   if (!on_host) prepare(1);
   const double seconds = on_host ? time_batch() : seconds_to_finish([&] { call(0, true); });
-  result.info = info_;
-  if (info_ != 0) return not_measured;
-  const auto& convert = calls_.front().operation->peer.convert;
-  if (lapack_form_ && convert) convert(calls_.front());
-  result.residual = workspace_.residual();
+  result.info = member_infos_.empty() ? info_ : info_of_members();
+  if (result.info != 0) return not_measured;
+  workspace_.judge(result, lapack_form_, with_errors);
   if (counters_of(candidate_.device)) {
     // The first call may also have made workspaces that later calls reuse.
     prepare(1);
@@ -161,7 +182,18 @@ void Runner::prepare(std::size_t calls) {
 
 void Runner::call(std::size_t set, bool waits) { info_ = candidate_.replayed ? replays_[set]() : issue(set, waits); }
 
+Dim Runner::info_of_members() const {
+  std::vector<int> infos(member_infos_.length());
+  download(member_infos_, infos.data(), member_infos_.length());
+  const auto failed = std::ranges::find_if(infos, [](int info) { return info != 0; });
+  return failed == infos.end() ? 0 : *failed;
+}
+
 Dim Runner::issue(std::size_t set, bool waits) {
+  if (!member_infos_.empty()) {
+    submit_batch(calls_[set], member_infos_);
+    return 0;
+  }
   if (candidate_.blocks) {
     Scope scope(*candidate_.blocks);
     submit(calls_[set]);

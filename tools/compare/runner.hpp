@@ -23,8 +23,9 @@ class Workspace {
 
   // Gives the outputs of the first few sets their inputs again, and waits.
   void restore(std::size_t count) const;
-  // Of the result in the first set.
-  double residual() const;
+  // Fills in the residual of the outputs in the first set, which may be in a peer's form, and maybe the errors. Those
+  // of a batch are the largest of any member.
+  void judge(Result& result, bool converts, bool with_errors) const;
   // On a GPU: the time to upload the first set from pinned memory, make the call, and download the outputs.
   double time_with_transfers(const std::function<void()>& call);
 
@@ -51,8 +52,8 @@ class Runner : boost::noncopyable {
   Runner(const Candidate& candidate, Workspace& workspace, peers::Setting setting = {});
 
   const Call& first_call() const { return calls_.front(); }
-  // Runs the problem, and fills in the result's info, residual and counters. Gives the time of a call.
-  double check(Result& result);
+  // Runs the problem, and fills in the result's info, residual, counters and maybe errors. Gives the time of a call.
+  double check(Result& result, bool with_errors = false);
   // The mean time of the calls of one batch, or NaN if a pivot fails.
   double time_batch();
   double time_with_transfers();
@@ -61,6 +62,8 @@ class Runner : boost::noncopyable {
   void prepare(std::size_t calls);
   void call(std::size_t set, bool waits);
   Dim issue(std::size_t set, bool waits);
+  // Of our own candidate's latest batch: the first that is not 0.
+  Dim info_of_members() const;
 
   Candidate candidate_;
   Workspace& workspace_;
@@ -70,6 +73,7 @@ class Runner : boost::noncopyable {
   std::vector<peers::PeerCall> peer_calls_;
   std::optional<tuning::Runner> tuned_;
   std::vector<Replay> replays_;
+  Matrix member_infos_;  // of a batch
   Dim info_ = 0;
   double own_seconds_ = 0;  // of a peer that times itself
   bool lapack_form_ = false;

@@ -86,7 +86,7 @@ std::vector<Result> run_rounds(std::vector<std::vector<Timed>> groups, const Sch
     const double margin = schedule.margins.at(std::min<std::size_t>(round, schedule.margins.size() - 1));
     for (std::vector<Timed>& group : groups) {
       for (auto& [result, turn] : group) {
-        if (result.info != 0) continue;
+        if (result.info != 0 || !result.refusal.empty()) continue;
         if (schedule.before_turn) schedule.before_turn(result.candidate, round, rounds);
         const double seconds = turn(result, round);
         result.seconds = result.info == 0 ? std::fmin(result.seconds, seconds) : not_measured;

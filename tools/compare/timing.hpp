@@ -64,7 +64,7 @@ double best_in_turn(const Device& device, const Sample& sample);
 // What was measured for one candidate on one problem. Whatever was not measured is NaN.
 struct Result {
   Candidate candidate{};
-  Dim n = 0;
+  Size n{};
   double flops = 0;
   double bytes = not_measured;  // for an operation that states them
   peers::Setting setting{};     // a peer's best
@@ -74,6 +74,8 @@ struct Result {
   double seconds_with_transfers = not_measured;  // on a GPU
   double streaming = not_measured;               // the GB/s at which the device only read as many bytes
   std::optional<Counters> counters{};            // of one call after the first, on a back end that counts
+  std::map<std::string, double> errors{};        // the operation's, if the schedule asks for them
+  std::string refusal{};                         // why it did not run to its end, if the schedule tolerates that
 
   Dim block() const { return candidate.peer ? setting.block : candidate.block(); }
   bool passed() const { return residual < residual_limit; }
@@ -90,6 +92,8 @@ struct Schedule {
   bool with_transfers = true;  // whether a GPU is also timed with its uploads and downloads
   // After round r, a peer's setting is dropped if it is margins[r] times slower than its best. The last one repeats.
   std::vector<double> margins{3, 1.6, 1.25};
+  bool with_errors = false;  // whether a result gets Operation::errors
+  bool tolerant = false;     // whether an Error in the warm-up of one of our candidates is only its `refusal`
   // Called before each turn. During the warm-up, the number of rounds may still be 0.
   std::function<void(const Candidate& next, int round, int rounds)> before_turn{};
 };
@@ -97,8 +101,8 @@ struct Schedule {
 // A candidate at one of its settings.
 struct Timed {
   Result result;
-  // Takes a turn and gives its best time. It may fill in the rest of the result, and is not called again if `info` is
-  // set.
+  // Takes a turn and gives its best time. It may fill in the rest of the result, and is not called again once `info`
+  // or `refusal` is set.
   std::function<double(Result& result, int round)> turn;
 };
 

@@ -37,6 +37,7 @@ function offer(id, choices, first, choose) {
 }
 
 const rounded = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+const power = (value) => value.toExponential().replace("e+", "e");
 const shortened = (name) => (name.length > 30 ? name.slice(0, 29) + "…" : name);
 const nameWidth = (series) => LETTER_WIDTH * Math.max(...series.map(({ name }) => shortened(name).length));
 
@@ -61,6 +62,24 @@ function ticksUpTo(most) {
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, i) => +(i * step).toPrecision(6));
 }
 
+// A scale has its `ticks`, the `label` of each, and the `share` of the axis that lies below a value.
+function linearScale(values) {
+  const ticks = ticksUpTo(Math.max(...values));
+  return { ticks, label: String, share: (value) => value / ticks.at(-1) };
+}
+
+// It has whole powers of ten. Zero lies at the bottom, and infinity in a row of its own at the top.
+function logarithmicScale(values) {
+  const powers = values.filter((value) => value > 0 && value < Infinity).map(Math.log10);
+  const low = powers.length > 0 ? Math.floor(Math.min(...powers)) : 0;
+  const span = Math.max(low + 1, ...powers) - low;
+  const step = Math.ceil(span / 8);
+  const ticks = Array.from({ length: Math.ceil(span / step) + 1 }, (_, i) => Number(`1e${low + i * step}`));
+  if (values.includes(Infinity)) ticks.push(Infinity);
+  const share = (value) => Math.min(1, Math.max(0, (Math.log10(value) - low) / (step * (ticks.length - 1))));
+  return { ticks, label: (tick) => (tick < Infinity ? power(tick) : "failed"), share };
+}
+
 // Moves ascending positions apart, as little as keeps them a line apart and above `last`.
 function spread(positions, last) {
   const placed = [...positions];
@@ -69,25 +88,26 @@ function spread(positions, last) {
   return placed;
 }
 
-function drawAxes(svg, box, xs, ys, x, y, xTitle, yTitle) {
+function drawAxes(svg, box, xs, xLabel, scale, x, y, xTitle, yTitle) {
   const axis = add(svg, "g", { class: "axis" });
-  for (const tick of ys) {
+  for (const tick of scale.ticks) {
     add(axis, "line", { x1: box.left, x2: box.right, y1: y(tick), y2: y(tick) });
-    add(axis, "text", { x: box.left - 8, y: y(tick), "text-anchor": "end" }, tick);
+    add(axis, "text", { x: box.left - 8, y: y(tick), "text-anchor": "end" }, scale.label(tick));
   }
   let previous = -Infinity;
   for (const tick of xs) {
-    if (x(tick) - previous < LETTER_WIDTH * (String(tick).length + 1)) continue;
+    if (x(tick) - previous < LETTER_WIDTH * (xLabel(tick).length + 1)) continue;
     previous = x(tick);
     add(axis, "line", { x1: x(tick), x2: x(tick), y1: box.top, y2: box.bottom });
-    add(axis, "text", { x: x(tick), y: box.bottom + 16, "text-anchor": "middle" }, tick);
+    add(axis, "text", { x: x(tick), y: box.bottom + 16, "text-anchor": "middle" }, xLabel(tick));
   }
   add(axis, "text", { x: (box.left + box.right) / 2, y: box.bottom + 36, "text-anchor": "middle" }, xTitle);
   add(axis, "text", { x: 4, y: 12 }, yTitle);
 }
 
-// The x axis is logarithmic. Each line is named at its end, so that no legend has to be matched by colour.
-function linePlot(parent, caption, series, { width, height, xTitle, yTitle }) {
+// The x axis is logarithmic, and the y axis may be. Each line is named at its end, so that no legend has to be matched
+// by colour.
+function linePlot(parent, caption, series, { width, height, xTitle, yTitle, logarithmic = false }) {
   height = Math.max(height, LINE_HEIGHT * series.length + 90);
   const svg = newFigure(parent, caption, width, height);
   const box = { left: 52, right: width - nameWidth(series) - 66, top: 34, bottom: height - 48 };
@@ -96,12 +116,13 @@ function linePlot(parent, caption, series, { width, height, xTitle, yTitle }) {
     ...each,
     path: each.points ?? [xs[0], xs.at(-1)].map((at) => ({ x: at, y: each.level })),
   }));
-  const ys = ticksUpTo(Math.max(...lines.flatMap(({ path }) => path.map((point) => point.y))));
-  const x = (value) => box.left + ((box.right - box.left) * Math.log(value / xs[0])) / Math.log(xs.at(-1) / xs[0]);
-  const y = (value) => box.bottom - ((box.bottom - box.top) * value) / ys.at(-1);
-  drawAxes(svg, box, xs, ys, x, y, xTitle, yTitle);
+  const scale = (logarithmic ? logarithmicScale : linearScale)(lines.flatMap(({ path }) => path.map((point) => point.y)));
+  const across = (value) => (xs.length > 1 ? Math.log(value / xs[0]) / Math.log(xs.at(-1) / xs[0]) : 0.5);
+  const x = (value) => box.left + (box.right - box.left) * across(value);
+  const y = (value) => box.bottom - (box.bottom - box.top) * scale.share(value);
+  drawAxes(svg, box, xs, logarithmic ? power : String, scale, x, y, xTitle, yTitle);
 
-  lines.sort((a, b) => b.path.at(-1).y - a.path.at(-1).y);
+  lines.sort((a, b) => y(a.path.at(-1).y) - y(b.path.at(-1).y));
   const nameHeights = spread(lines.map(({ path }) => y(path.at(-1).y)), box.bottom + LINE_HEIGHT);
   for (const [i, line] of [...lines.entries()].reverse()) {
     const group = seriesGroup(svg, line);

@@ -10,9 +10,11 @@
 #include <map>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "tools/peers/fortran.hpp"
+#include "tools/peers/own.hpp"
 
 namespace flag::peers {
 namespace {
@@ -30,29 +32,33 @@ constexpr Binding bindings[]{
     {Routine::trmm, "trmm", 2},   {Routine::gemv, "gemv", 3},   {Routine::syrk, "syrk", 2},
     {Routine::herk, "herk", 2},   {Routine::symv, "symv", 3},   {Routine::hemv, "hemv", 3},
     {Routine::symm, "symm", 3},   {Routine::hemm, "hemm", 3},   {Routine::syr2k, "syr2k", 3},
-    {Routine::her2k, "her2k", 3}};
+    {Routine::her2k, "her2k", 3}, {Routine::hetrd, "hetrd", 2}, {Routine::geqrf_ungqr, "geqrf+ungqr", 2}};
 
-bool is_in_lapack(Routine routine) { return routine != Routine::getrfnp; }
+// Those that call_lapack binds. LAPACK has no LU without pivoting.
+bool is_in_lapack(Routine routine) { return (is_lapack(routine) && routine != Routine::getrfnp) || is_blas(routine); }
 
 // The addresses of the s, d, c and z forms of each routine.
 using Addresses = std::map<Routine, std::array<Fortran*, 4>>;
 
 // Runs GEQRF with the workspace that LAPACK asks for. That is kept between calls, so only the warm-up allocates it.
-void geqrf(Fortran* routine, Type type, const Operand& A, const Operand& tau, int& info) {
-  static std::vector<std::complex<double>> workspace(1);
+// The later members of a batch do not ask again.
+void geqrf(Fortran* routine, Type type, const Operand& A, const Operand& tau, bool asks, int& info) {
+  thread_local std::vector<std::complex<double>> workspace(1);
+  thread_local int length = 0;
   const auto call = [&](int size) {
     fortran(routine, A.m, A.n, A.data, A.ld, tau.data, workspace.data(), size, &info);
   };
-  call(-1);
-  float single = 0;
-  std::memcpy(&single, workspace.data(), sizeof single);
-  const auto size = static_cast<int>(is_single(type) ? single : workspace.front().real());
-  workspace.resize(std::max<std::size_t>(workspace.size(), size));
-  call(size);
+  if (asks) {
+    call(-1);
+    float single = 0;
+    std::memcpy(&single, workspace.data(), sizeof single);
+    length = static_cast<int>(is_single(type) ? single : workspace.front().real());
+    workspace.resize(std::max<std::size_t>(workspace.size(), length));
+  }
+  call(length);
 }
 
-Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
-  Fortran* routine = form_for(call.type, addresses.at(call.routine));
+int call_lapack(const Addresses& addresses, Fortran* routine, const PeerCall& call, bool is_first) {
   const auto& [A, B, C, D] = call.operands;
   const void* one = call.one();
   int info = 0;
@@ -65,7 +71,7 @@ Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
     case Routine::lauum: fortran(routine, call.uplo, A.n, A.data, A.ld, &info); break;
     case Routine::trtri: fortran(routine, call.uplo, call.diag, A.n, A.data, A.ld, &info); break;
     case Routine::getrf: fortran(routine, A.m, A.n, A.data, A.ld, B.data, &info); break;
-    case Routine::geqrf: geqrf(routine, call.type, A, B, info); break;
+    case Routine::geqrf: geqrf(routine, call.type, A, B, is_first, info); break;
     case Routine::gemm:
       fortran(routine, A.trans, B.trans, C.m, C.n, A.shown_width(), one, A.data, A.ld, B.data, B.ld, one, C.data, C.ld);
       break;
@@ -86,7 +92,28 @@ Outcome call_lapack(const Addresses& addresses, const PeerCall& call) {
       break;
     default: fortran(routine, call.side, call.uplo, A.trans, call.diag, B.m, B.n, one, A.data, A.ld, B.data, B.ld);
   }
-  return {.info = info, .lapack_form = true};
+  return info;
+}
+
+// A batch is a loop over the routine, which the setting's threads share.
+Outcome run_lapack(const Addresses& addresses, const PeerCall& call) {
+  Fortran* routine = form_for(call.type, addresses.at(call.routine));
+  if (call.batch == 0) return {.info = call_lapack(addresses, routine, call, true), .lapack_form = true};
+  const int threads = std::max(call.setting.threads, 1);
+  std::vector<int> infos(threads);
+  const auto run_share = [&](int share) {
+    PeerCall member = call;
+    const Dim first = call.batch * share / threads, end = call.batch * (share + 1) / threads;
+    for (Dim index = first; index < end; ++index) {
+      for (std::size_t i = 0; i < call.operands.size(); ++i) member.operands[i].data = call.operands[i].member(index);
+      if (const int info = call_lapack(addresses, routine, member, index == first); info != 0) infos[share] = info;
+    }
+  };
+  std::vector<std::jthread> others;
+  for (int share = 1; share < threads; ++share) others.emplace_back(run_share, share);
+  run_share(0);
+  others.clear();
+  return {.info = std::ranges::max(infos), .lapack_form = true};
 }
 
 // Every routine must come from a file whose name has `blas` or `lapack` in it.
@@ -108,9 +135,11 @@ Addresses find_addresses(const Library& library, const std::string& blas, const 
 
 // The arguments are as for find_addresses.
 Peer fortran_peer(const char* name, const Library& library, const std::string& blas, const std::string& lapack) {
-  Peer peer{.name = name, .has = is_in_lapack};
-  peer.run = std::bind_front(call_lapack, find_addresses(library, blas, lapack));
+  Peer peer{.name = name, .has = is_in_lapack, .takes_batches = true};
   peer.fortran = [library](const std::string& routine) { return library.find<Fortran>(routine + "_"); };
+  peer.run = [addresses = find_addresses(library, blas, lapack), find = peer.fortran](const PeerCall& call) {
+    return call.operation->peer.lapack ? run_own_lapack(find, call) : run_lapack(addresses, call);
+  };
   peer.library = file_holding(library.find("dpotrf_"), lapack);
   return peer;
 }
@@ -168,9 +197,15 @@ void configure_openblas(const Library& library, int threads, Peer& peer) {
 Routine routine_of(const Operation& operation, Type type) {
   std::string name = operation.peer.routine;
   // A real Hermitian matrix is symmetric, and the BLAS has only that name for it.
-  if (!is_complex(type) && name.starts_with("he")) name.replace(0, 2, "sy");
+  if (!is_complex(type) && name.starts_with("he") && name != "hetrd") name.replace(0, 2, "sy");
   const Binding* found = std::ranges::find(bindings, name, &Binding::name);
-  return found == std::end(bindings) || operation.parameters.size() < found->operands ? Routine::none : found->routine;
+  const std::vector<Parameter>& parameters = operation.parameters;
+  if (found == std::end(bindings) || parameters.size() < found->operands) return Routine::none;
+  if (found->routine >= Routine::hetrd)
+    return parameters.size() == 2 && parameters[1].elements == Elements::floating ? found->routine : Routine::none;
+  // An operation that has its own function need not have the routine's operands.
+  return operation.peer.lapack || operation.peer.function || operation.peer.gpu_function ? Routine::none
+                                                                                         : found->routine;
 }
 
 Peer lapack_peer(int threads) {

@@ -7,19 +7,27 @@
 #include <array>
 #include <tuple>
 
+namespace flag {
+struct Call;
+struct Operation;
+}  // namespace flag
+
 namespace flag::peers {
 
-// The routines that Operation::Peer may name. getrfnp is LU without pivoting, and poinv is potrf and then potri.
+// The routines that Operation::Peer may name. getrfnp is LU without pivoting, and poinv is potrf and then potri. The
+// last two are bound only in cuSOLVER, and on the host by their operations' own functions.
 // clang-format off
 enum class Routine {
   none,
   potrf, getrf, getrfnp, geqrf, trtri, lauum, poinv,
-  gemm, herk, syrk, trsm, trmm, gemv, hemv, symv, hemm, symm, her2k, syr2k
+  gemm, herk, syrk, trsm, trmm, gemv, hemv, symv, hemm, symm, her2k, syr2k,
+  hetrd, geqrf_ungqr
 };
 // clang-format on
 
 // Whether the routine is of LAPACK's kind, and not of the BLAS's.
 constexpr bool is_lapack(Routine routine) { return routine >= Routine::potrf && routine <= Routine::poinv; }
+constexpr bool is_blas(Routine routine) { return routine >= Routine::gemm && routine <= Routine::syr2k; }
 
 // A Fortran routine with any arguments.
 using Fortran = void();
@@ -28,9 +36,11 @@ using Fortran = void();
 struct Operand {
   void* data = nullptr;
   Dim m = 0, n = 0, ld = 0;
-  char trans = 'N';  // or 'T', or for complex types 'C'
+  char trans = 'N';              // or 'T', or for complex types 'C'
+  std::size_t member_bytes = 0;  // in a batch, the distance to the next member
 
   Dim shown_width() const { return trans == 'N' ? n : m; }
+  void* member(Dim index) const { return static_cast<char*>(data) + index * member_bytes; }
 };
 
 // One way to run a peer.
@@ -51,6 +61,9 @@ struct PeerCall {
   Setting setting{};
   int device = 0;     // the stream's
   bool waits = true;  // if not, a factorization on a GPU returns at once, and its `info` is lost
+  Dim batch = 0;      // unless 0, each operand is the first of that many, which lie side by side
+  const Operation* operation = nullptr;
+  const Call* own = nullptr;  // the same call in FLAG's terms, for the operation's own functions
 
   // Points to a 1 of the call's type, real or complex, since a real 1 is the start of a complex one.
   const void* one() const {
@@ -65,7 +78,7 @@ struct Outcome {
   Dim info = 0;                 // LAPACK's
   const char* error = nullptr;  // why the call did not run
   bool lapack_form = false;     // whether the outputs need Operation::Peer::convert
-  double seconds = 0;           // unless 0, the time without that of converting to and from the peer's own layout
+  double seconds = 0;           // unless 0, the time without that of conversions
 };
 
 // What flag_peer() gives.

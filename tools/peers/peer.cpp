@@ -56,22 +56,21 @@ std::vector<Setting> halvings(int threads, const PeerCall& /*call*/) {
   return settings;
 }
 
-// Runs each call with the BLAS on its setting's threads, or on one thread under SuperMatrix. The usual number is
-// restored afterwards, because the blas back end may share the library.
+// Runs each call with the BLAS on its setting's threads, or on one thread under SuperMatrix or in a batch. The usual
+// number is restored afterwards, because the blas back end may share the library.
 void follow_settings(Peer& peer, const Peer& blas, const char* setter) {
   const auto set_threads = Library(blas.library).find<void(int)>(setter);
   peer.settings = std::bind_front(halvings, blas.threads);
   peer.run = [run = peer.run, set_threads, usual = blas.threads](const PeerCall& call) {
     const auto [threads, block, grid_rows, atomics] = call.setting;
-    set_threads(block > 0 ? 1 : threads > 0 ? threads : usual);
+    set_threads(block > 0 || call.batch > 0 ? 1 : threads > 0 ? threads : usual);
     const Outcome outcome = run(call);
     set_threads(usual);
     return outcome;
   };
 }
 
-// libflame and cuBLAS are bound for the routines that FLAG has kernels for.
-bool has_usual_routine(Routine routine) { return routine <= Routine::symv; }
+bool is_in_libflame(Routine routine) { return is_lapack(routine) || is_blas(routine); }
 
 // From 3 to 24 tiles a side. SuperMatrix's QR aborts unless the tile size divides n.
 std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
@@ -96,7 +95,7 @@ std::vector<Setting> tile_sizes(int threads, const PeerCall& call) {
 std::vector<Peer> host_peers(int threads) {
   // LAPACK goes first: if it were loaded along with libflame, its inner calls would be bound to libflame's copies.
   Peer lapack = lapack_peer(threads);
-  Peer flame = peer_over(lapack, "libflame", "flame", has_usual_routine);
+  Peer flame = peer_over(lapack, "libflame", "flame", is_in_libflame);
   std::optional<Peer> mkl = mkl_peer(threads);
   std::vector all{lapack, flame};
   if (threads > 1) {
@@ -123,15 +122,26 @@ std::vector<Peer> fortran_peers(int threads) {
   return all;
 }
 
-std::vector<Peer> gpu_peers(Routine routine) {
-  const auto in_cusolver = [](Routine each) {
-    return each == Routine::potrf || each == Routine::getrf || each == Routine::geqrf;
+std::vector<Peer> gpu_peers(Routine routine, bool batched) {
+  const auto in_cusolver = [](Routine each) { return each != Routine::none && !is_blas(each); };
+  const auto in_batches = [](Routine each) {
+    return each == Routine::potrf || each == Routine::getrf || each == Routine::getrfnp || each == Routine::geqrf;
   };
-  const bool factors = is_lapack(routine);
-  Peer peer{
-      .name = factors ? "cuSOLVER" : "cuBLAS", .has = factors ? +in_cusolver : has_usual_routine, .on_host = false};
+  const bool factors = batched ? routine == Routine::potrf : !is_blas(routine);
+  Peer peer{.name = factors ? "cuSOLVER" : "cuBLAS",
+            .has = batched   ? +in_batches
+                   : factors ? +in_cusolver
+                             : is_blas,
+            .on_host = false,
+            .takes_batches = batched};
+  if (!peer.has(routine)) return {};
+  // The batched LU takes only square matrices.
+  if (batched && (routine == Routine::getrf || routine == Routine::getrfnp)) {
+    peer.settings = [](const PeerCall& call) {
+      return std::vector<Setting>(call.operands[0].m == call.operands[0].n ? 1 : 0);
+    };
+  }
   try {
-    if (factors && !peer.has(routine)) throw std::runtime_error("only its Cholesky, LU and QR are compared");
     load_module(factors ? "cusolver" : "cublas", peer);
   } catch (const std::runtime_error& error) {
     peer.missing = error.what();
@@ -158,7 +168,9 @@ Peer scalapack_peer(int threads) {
 }
 
 bool Peer::serves(const PeerCall& call) const {
-  if (call.routine == Routine::none || !has(call.routine)) return false;
+  if (call.batch > 0 && !takes_batches) return false;
+  if (fortran && run && call.operation && call.operation->peer.lapack) return true;
+  if (!has(call.routine)) return false;
   const char first = call.operands[0].trans, second = call.operands[1].trans;
   switch (call.routine) {
     case Routine::herk: return first != 'T';
@@ -178,7 +190,7 @@ std::string describe(const Peer& peer) {
   std::string text = peer.version.empty() ? "unknown version" : peer.version;
   if (!peer.kernels.empty()) text += fmt::format(", {} kernels", peer.kernels);
   if (peer.threads > 0) text += fmt::format(", {} thread{}", peer.threads, peer.threads == 1 ? "" : "s");
-  return text + ", " + peer.library;
+  return peer.library.empty() ? text : text + ", " + peer.library;
 }
 
 }  // namespace flag::peers

@@ -22,6 +22,7 @@ struct Peer {
   std::string kernels{};  // the family of kernels that it chose for this processor
   int threads = 0;        // 0 where the library does not say
   std::string warning{};  // why it is not a fair peer
+  bool takes_batches = false;
   std::function<Outcome(const PeerCall&)> run{};
   // The settings to try for a call, if there is a choice. If it gives none, the peer is left out.
   std::function<std::vector<Setting>(const PeerCall&)> settings{};
@@ -30,11 +31,11 @@ struct Peer {
   // For a peer with Fortran's interface: the address of a routine such as "dgemm", or null if it lacks that one.
   std::function<Fortran*(const std::string& routine)> fortran{};
 
-  // Whether it has the call's routine, and that routine can express the call's transpositions.
+  // Whether it can run the operation's own function, or else has the call's routine for those transpositions.
   bool serves(const PeerCall& call) const;
 };
 
-// The routine that an operation names as its peer, or Routine::none if it names none that is bound here.
+// The routine that an operation names as its peer, or Routine::none if none that is bound here suits its operands.
 Routine routine_of(const Operation& operation, Type type);
 
 // LAPACK and libflame, on one BLAS that is told to use `threads` threads. With two or more, also SuperMatrix.
@@ -43,8 +44,8 @@ std::vector<Peer> host_peers(int threads);
 // Those of LAPACK, MKL and, for one thread, BLASFEO that can be loaded, in that order. Each has `fortran`, and is told
 // to use `threads` threads. BLASFEO has no `run`, and its dgetrf is wrong for a matrix that is wider than it is tall.
 std::vector<Peer> fortran_peers(int threads);
-// cuSOLVER for a factorization, else cuBLAS. For SYMV and HEMV, also cuBLAS with atomics allowed.
-std::vector<Peer> gpu_peers(Routine routine);
+// cuSOLVER or cuBLAS, whichever has the routine or its batched form. For SYMV and HEMV, also cuBLAS with atomics.
+std::vector<Peer> gpu_peers(Routine routine, bool batched = false);
 // For a comparison on several ranks, each with that many threads. All ranks call it, and the peer is missing if any
 // rank lacks it.
 Peer scalapack_peer(int threads);
@@ -52,9 +53,8 @@ Peer scalapack_peer(int threads);
 Peer onnx_peer(const Quantization& format, int threads);
 
 // Whether the GPU peers can work in the device's memory.
-inline bool is_nvidia(const Device& device) {
-  return device.backend_name() == "cublas" || device.backend_name().starts_with("cuda");
-}
+inline bool is_nvidia_backend(const std::string& name) { return name == "cublas" || name.starts_with("cuda"); }
+inline bool is_nvidia(const Device& device) { return is_nvidia_backend(device.backend_name()); }
 
 // The library, its version, kernels and threads in one line, or why it is missing.
 std::string describe(const Peer& peer);

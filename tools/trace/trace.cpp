@@ -241,14 +241,15 @@ Json traced(const Selection& selection, const Call& call, const std::optional<Bl
            {"iterations", steps.iterations()}};
   // The sim back end would take minutes for a larger problem.
   constexpr Dim max_counted = 1024;
-  if (const Json counters = options.n <= max_counted ? counters_on_sim(call, blocks) : Json(); !counters.is_null())
+  if (const Json counters = options.n.largest() <= max_counted ? counters_on_sim(call, blocks) : Json();
+      !counters.is_null())
     run["counters"] = counters;
   if (blocks) run["blocks"] = traced_tasks(call, *blocks, options);
   return run;
 }
 
 void validate(const Operation& operation, const TraceOptions& options) {
-  if (options.n < 1) reject("--n must be at least 1");
+  if (options.n.smallest() < 1) reject("--n must be at least 1");
   if (options.block < 0) reject("--block must be at least 1");
   for (const Dim count : options.workers) {
     if (count < 1 || count > max_workers) reject("--workers must lie between 1 and {}, and is {}", max_workers, count);
@@ -256,11 +257,9 @@ void validate(const Operation& operation, const TraceOptions& options) {
   if (std::ranges::any_of(options.tilings, [](const Blocks& blocks) { return blocks.tile < 1; })) {
     reject("a trace by blocks needs a tile size");
   }
-  // Memory holds the operands before and after a run, and a second run's or the residual's work.
-  const auto matrices =
-      3 + 2 * std::ranges::count_if(operation.parameters, [](const Parameter& each) { return !each.shape; });
-  const double bytes = std::pow(options.n, 2) * static_cast<double>(matrices * size_of(options.type));
-  compare::require_memory(Device("cpu"), bytes, options.n, "a trace");
+  // As in a comparison, memory holds the operands before and after a run, and a second run's or the residual's work.
+  const Device cpu("cpu");
+  compare::require_memory(cpu, compare::bytes_needed({&operation, options.type}, options.n, cpu), options.n, "a trace");
 }
 
 }  // namespace
@@ -270,9 +269,11 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
   const std::vector<Plan> plans = plans_for(selection, options.plans);
   validate(operation, options);
   const DefaultDevice on_cpu;
-  const Sample sample(operation, options.type, {&options.n, 1});
-  Json data{
-      {"operation", operation.name}, {"summary", operation.summary}, {"type", name_of(options.type)}, {"n", options.n}};
+  const Sample sample(operation, options.type, options.n.of(operation));
+  Json data{{"operation", operation.name},
+            {"summary", operation.summary},
+            {"type", name_of(options.type)},
+            {"n", options.n.text()}};
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
     const View& A = sample.call().operands[k];
     data["operands"].push_back({{"input", !is_written(sample.call(), k)}, {"triangle", triangle_of(A)}});
@@ -286,7 +287,9 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
     for (const std::optional<Blocks>& blocks : tilings) {
       Call& call = runs.emplace_back(sample.call(), blocks).first;
       call.alpha = 1;
-      call.plan = with_block(plan, options.block > 0 ? options.block : blocks ? blocks->tile : (options.n + 5) / 6);
+      call.plan = with_block(plan, options.block > 0 ? options.block
+                                   : blocks          ? blocks->tile
+                                                     : (options.n.smallest() + 5) / 6);
       if (blocks) require_drawable(call, *blocks);
     }
   }

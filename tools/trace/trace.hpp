@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/check/files.hpp"
+#include "tools/inputs/size.hpp"
 
 namespace flag::tools::loops {
 
@@ -11,8 +12,8 @@ namespace flag::tools::loops {
 struct TraceOptions {
   std::vector<std::string> plans{};  // by default, every loop of the selection
   Type type = Type::float64;
-  Dim n = 480;    // the size of every dimension
-  Dim block = 0;  // for a plan that names none; 0 takes the tile size, else a sixth of n
+  Size n = 480;
+  Dim block = 0;  // for a plan that names none; 0 takes the tile size, else a sixth of the smallest dimension
 
   // Each plan also runs by blocks in each of these ways, which must give their tile sizes.
   std::vector<Blocks> tilings{};

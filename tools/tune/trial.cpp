@@ -15,7 +15,7 @@ constexpr double lookup_seconds = 3e-7;
 
 class RealTrial final : public Trial {
  public:
-  RealTrial(const compare::Case& form, Dim n, const Device& device)
+  RealTrial(const compare::Case& form, const tools::Size& n, const Device& device)
       : candidate_{.device = device}, problem_(form, n), workspace_(problem_, candidate_.memory(), 0, false) {}
 
   double seconds(const Choice& choice) override {
@@ -81,7 +81,7 @@ double Trials::cost(const compare::Case& form, Dim n, double turns, const Budget
   while (2 * std::max(n_, tuning::smallest_size / 2) < n) {
     const Dim next = std::clamp(2 * n_, tuning::smallest_size, std::max(tuning::smallest_size, (n + 1) / 2));
     // If the turns would not fit at that size, they will not at n.
-    if (!budget.allows(estimate(form, next, turns)) || !fits(form, next, {&device_, 1})) return HUGE_VAL;
+    if (!budget.allows(estimate(form, next, turns)) || !fits(form, size_at(next), {&device_, 1})) return HUGE_VAL;
     make(form, next);
   }
   return estimate(form, n, turns);
@@ -89,12 +89,12 @@ double Trials::cost(const compare::Case& form, Dim n, double turns, const Budget
 
 std::unique_ptr<Trial> Trials::make(const compare::Case& form, Dim n, double turns, const Budget& budget) {
   const double needed = cost(form, n, turns, budget);
-  return budget.allows(needed) && fits(form, n, {&device_, 1}) ? make(form, n) : nullptr;
+  return budget.allows(needed) && fits(form, size_at(n), {&device_, 1}) ? make(form, n) : nullptr;
 }
 
 std::unique_ptr<Trial> Trials::make(const compare::Case& form, Dim n) {
   const compare::Stopwatch watch;
-  auto trial = std::make_unique<RealTrial>(form, n, device_);
+  auto trial = std::make_unique<RealTrial>(form, size_at(n), device_);
   // The time of the first problem says nothing, since it includes starting the device.
   making_ = n_ == 0 ? 0 : watch.seconds();
   // The first turn meets cold memory, and may load kernels.

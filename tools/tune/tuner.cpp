@@ -56,16 +56,36 @@ std::vector<const Operation*> operations_for(const std::string& name, bool on_ho
   return all;
 }
 
-std::vector<Dim> sizes_for(const Request& request, const Device& device) {
-  constexpr Dim largest = 1'000'000;
-  const std::set sizes(request.sizes.begin(), request.sizes.end());
-  if (!sizes.empty() && (*sizes.begin() < tuning::smallest_size || *sizes.rbegin() > largest)) {
-    reject("--n must lie between {} and {}", tuning::smallest_size, largest);
-  }
-  if (!sizes.empty()) return {sizes.begin(), sizes.end()};
+// Sizes of the same proportions, by their largest dimensions.
+struct Series {
+  tools::Size shape;
+  std::vector<Dim> orders;
+};
+
+std::vector<Dim> usual_orders(const Device& device) {
   if (device.backend_name() == "sim") return {32, 64, 128};
   if (device.on_host()) return {125, 250, 500, 1000, 2000, 4000, 8000};
   return {500, 1000, 2000, 4000, 8000, 16000};
+}
+
+// The squares, and then each rectangle alone.
+std::vector<Series> series_for(const Request& request, const Device& device) {
+  constexpr Dim largest = 1'000'000;
+  if (request.sizes.empty()) return {{1, usual_orders(device)}};
+  std::vector<Series> all{{1, {}}};
+  for (const tools::Size& size : std::set(request.sizes.begin(), request.sizes.end())) {
+    if (size.smallest() < tuning::smallest_size || size.largest() > largest)
+      reject("--n must lie between {} and {}", tuning::smallest_size, largest);
+    if (size.is_square()) {
+      all.front().orders.push_back(size.largest());
+      continue;
+    }
+    if (request.operation.empty()) reject("--n {} is a rectangle, so it needs the name of an operation", size.text());
+    size.of(operation(request.operation));
+    all.push_back({size, {size.largest()}});
+  }
+  if (all.front().orders.empty()) all.erase(all.begin());
+  return all;
 }
 
 // With more threads, OpenBLAS's would spin on the cores that a program's next call needs, which no timing here shows.
@@ -145,8 +165,9 @@ void time_routine(const Operation& routine, const std::set<Dim>& sizes, const Bu
 
 void time_all_routines(const Request& request, const Budget& budget, Run& run) {
   // Each size serves from half of it to twice it.
-  const auto sizes = request.sizes.empty() ? std::set<Dim>{128, 512, 2048, 8192}
-                                           : std::set(request.sizes.begin(), request.sizes.end());
+  std::set<Dim> sizes;
+  for (const tools::Size& size : request.sizes) sizes.insert(size.smallest());
+  if (sizes.empty()) sizes = {128, 512, 2048, 8192};
   const std::vector<const Operation*> routines = routines_for(request.operation);
   for (auto sharing = static_cast<double>(routines.size()); const Operation* routine : routines) {
     time_routine(*routine, sizes, budget.part(budget.left() / sharing--), run);
@@ -155,14 +176,19 @@ void time_all_routines(const Request& request, const Budget& budget, Run& run) {
 
 // ---- Plans ----
 
+// The end of a rectangle's form, such as "128:1".
+std::string proportions_in(const std::string& form) {
+  return form.find(':') == std::string::npos ? "" : form.substr(form.rfind(' ') + 1);
+}
+
 // Tunes one operation at one size after another, from the smallest.
 class SizeSweep {
  public:
-  SizeSweep(const Operation& operation, std::vector<Dim> sizes, Run& run)
+  SizeSweep(const Operation& operation, const Series& series, Run& run)
       : run_(run),
         forms_(forms_of(operation, run.report.type)),
-        sizes_(std::move(sizes)),
-        trials_(run.report.device),
+        sizes_(series.orders),
+        trials_(run.report.device, series.shape),
         space_{&operation, 0, run.report.device.on_host(), threads(), has_vendor(run.report.device)} {}
 
   const Operation& operation() const { return *space_.operation; }
@@ -202,7 +228,7 @@ class SizeSweep {
   std::optional<Row> search_form(const compare::Case& form, Dim n, const Budget& budget) {
     std::unique_ptr<Trial> trial = trials_.make(form, n, min_turns, budget);
     if (!trial) return std::nullopt;
-    space_.n = n;
+    space_.n = trials_.size_at(n).smallest();
     // A third of the time is kept for the ends of the range, and for the other forms.
     const double seconds = std::max(budget.left() * 2 / 3, (min_turns + 2) * trial->turn());
     const compare::Usage before = compare::usage_now();
@@ -254,7 +280,7 @@ class SizeSweep {
       tuning::Key key = entry.key;
       key.form = old.key.form;
       if (old.key != key || old.choice.is_default() || old.n < entry.from || old.n > entry.to) continue;
-      if (old.key == entry.key) continue;
+      if (old.key == entry.key || proportions_in(old.key.form) != proportions_in(entry.key.form)) continue;
       old.choice = {};
       old.gain = 1;
       retired.push_back(old);
@@ -272,13 +298,15 @@ class SizeSweep {
   Space space_;
 };
 
-void tune_plans(std::span<const Operation* const> operations, const std::vector<Dim>& sizes, Run& run) {
+void tune_plans(std::span<const Operation* const> operations, const std::vector<Series>& sizes, Run& run) {
   const Budget budget = run.budget();
   std::vector<SizeSweep> sweeps;
   double weights = 0;
   for (const Operation* operation : operations) {
-    sweeps.emplace_back(*operation, sizes, run);
-    weights += weight_of(operation);
+    for (const Series& series : sizes) {
+      sweeps.emplace_back(*operation, series, run);
+      weights += weight_of(operation);
+    }
   }
   // Time that an operation does not use goes to the later ones. What is left at the end goes to the first that can use
   // it.
@@ -317,7 +345,7 @@ Report run(const Request& request, const compare::Listener& listener) {
   tuning::use({});
   const Device device = request.backend.empty() ? default_device() : Device(request.backend);
   const std::vector<const Operation*> operations = operations_for(request.operation, device.on_host());
-  const std::vector<Dim> sizes = sizes_for(request, device);
+  const std::vector<Series> sizes = series_for(request, device);
   Run run{listener, watch, {file_for_results(), device, request.type, request.seconds}};
   if (device.backend_name() == "cuda-tuned") {
     // This must come before any call on that back end, which reads its timings once.

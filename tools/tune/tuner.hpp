@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tools/compare/table.hpp"
+#include "tools/inputs/size.hpp"
 #include "tools/tune/search.hpp"
 
 namespace flag::tune {
@@ -15,7 +16,7 @@ struct Request {
   std::string operation{};  // by default, all that have a choice
   std::string backend{};
   Type type = Type::float64;
-  std::vector<Dim> sizes{};
+  std::vector<tools::Size> sizes{};
   double seconds = 60;
 };
 

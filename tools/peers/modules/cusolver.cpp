@@ -1,20 +1,17 @@
-// cuSOLVER's Cholesky, LU and QR. The workspace is kept between calls, so only a warm-up pays for it.
+// cuSOLVER's factorizations and inverses. The workspace is kept between calls, so only a warm-up pays for it.
 #include "tools/peers/modules/nvidia.hpp"
 
 #include <cusolverDn.h>
 
-#include <optional>
-#include <stdexcept>
-#include <string>
-#include <utility>
-#include <vector>
+// A routine's s, d, c and z forms, each paired with the function that gives the length of its workspace.
+#define FLAG_FORM(name) std::pair(&cusolverDn##name##_bufferSize, &cusolverDn##name)
+#define FLAG_FORMS(real, complex) \
+  std::tuple(FLAG_FORM(S##real), FLAG_FORM(D##real), FLAG_FORM(C##complex), FLAG_FORM(Z##complex))
 
 namespace flag::peers {
 namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
+using peers::check;
 
 void check(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS) throw std::runtime_error("status " + std::to_string(status));
@@ -25,88 +22,118 @@ class Solver {
   Solver() {
     check(cusolverDnCreate(&handle_));
     check(cusolverDnCreateParams(&parameters_));
-    check(cudaMalloc(&device_info_, sizeof(int)));
-    check(cudaMallocHost(&host_info_, sizeof(int)));
   }
 
-  int factor(const PeerCall& call) {
-    const auto stream = static_cast<cudaStream_t>(call.stream);
-    const cudaDataType type = with_choice(call.type, std::tuple{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F},
-                                          [](cudaDataType chosen) { return chosen; });
-    check(cusolverDnSetStream(handle_, stream));
-    const Operand& A = call.operands[0];
-    void* second = call.operands[1].data;
-    if (call.routine == Routine::potrf) {
-      run(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, fill_mode(call), A.n, type, A.data, A.ld, type);
-    } else if (call.routine == Routine::geqrf) {
-      run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, A.m, A.n, type, A.data, A.ld, type, second, type);
-    } else {
-      // The typed routines have 32-bit pivots, as FLAG does.
-      const std::tuple choices{std::pair{&cusolverDnSgetrf_bufferSize, &cusolverDnSgetrf},
-                               std::pair{&cusolverDnDgetrf_bufferSize, &cusolverDnDgetrf},
-                               std::pair{&cusolverDnCgetrf_bufferSize, &cusolverDnCgetrf},
-                               std::pair{&cusolverDnZgetrf_bufferSize, &cusolverDnZgetrf}};
-      with_choice(call.type, choices,
-                  [&](auto pair) { run_lu(pair.first, pair.second, A, static_cast<int*>(second)); });
+  int run(const PeerCall& call) {
+    check(cusolverDnSetStream(handle_, stream_of(call)));
+    type_ = call.type;
+    const Dim count = std::max<Dim>(call.batch, 1);
+    info_ = infos_.at_least(count * sizeof(int));
+    const Operand &A = call.operands[0], &B = call.operands[1];
+    const Address a{A.data};
+    const cublasFillMode_t uplo = fill_mode(call);
+    switch (call.routine) {
+      case Routine::potrf: call.batch > 0 ? batched_cholesky(call) : cholesky(call); break;
+      case Routine::poinv:
+        cholesky(call);
+        if (const int info = first_info(info_, 1, call)) return info;
+        typed(FLAG_FORMS(potri, potri), uplo, A.n, a, A.ld);
+        break;
+      case Routine::lauum: typed(FLAG_FORMS(lauum, lauum), uplo, A.n, a, A.ld); break;
+      case Routine::trtri:
+        generic(cusolverDnXtrtri_bufferSize, cusolverDnXtrtri, uplo,
+                call.diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, A.n, data_type(), A.data, A.ld);
+        break;
+      case Routine::getrf: lu(A, Address{B.data}); break;
+      case Routine::getrfnp: lu(A, nullptr); break;
+      case Routine::geqrf: qr(A, B.data); break;
+      case Routine::geqrf_ungqr: thin_qr(A, B, stream_of(call)); break;
+      default: tridiagonalize(uplo, A, B);
     }
-    if (!call.waits) return 0;
-    check(cudaMemcpyAsync(host_info_, device_info_, sizeof(int), cudaMemcpyDeviceToHost, stream));
-    check(cudaStreamSynchronize(stream));
-    return *static_cast<int*>(host_info_);
+    return first_info(info_, count, call);
   }
 
  private:
-  void run(auto buffer_size, auto routine, auto... arguments) {
+  cudaDataType data_type() const {
+    return with_choice(type_, std::tuple{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F},
+                       [](cudaDataType chosen) { return chosen; });
+  }
+  std::size_t element_bytes() const { return core::traits_of(type_).bytes; }
+
+  void cholesky(const PeerCall& call) {
+    const Operand& A = call.operands[0];
+    generic(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, parameters_, fill_mode(call), A.n, data_type(), A.data, A.ld,
+            data_type());
+  }
+
+  void batched_cholesky(const PeerCall& call) {
+    const Operand& A = call.operands[0];
+    const std::tuple forms{&cusolverDnSpotrfBatched, &cusolverDnDpotrfBatched, &cusolverDnCpotrfBatched,
+                           &cusolverDnZpotrfBatched};
+    with_choice(type_, forms, [&](auto routine) {
+      check(routine(handle_, fill_mode(call), A.n, members_.of(A, call), A.ld, info_, call.batch));
+    });
+  }
+
+  // The typed routines have 32-bit pivots, as FLAG does. With none, they do not pivot.
+  void lu(const Operand& A, int* pivots) {
+    with_choice(type_, FLAG_FORMS(getrf, getrf), [&](auto form) {
+      int length = 0;
+      check(form.first(handle_, A.m, A.n, Address{A.data}, A.ld, &length));
+      check(form.second(handle_, A.m, A.n, Address{A.data}, A.ld, workspace_.at_least(length * element_bytes()), pivots,
+                        info_));
+    });
+  }
+
+  void qr(const Operand& A, void* tau) {
+    generic(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, parameters_, A.m, A.n, data_type(), A.data, A.ld,
+            data_type(), tau, data_type());
+  }
+
+  // R is left with the reflectors below its diagonal, which the comparison clears afterwards.
+  void thin_qr(const Operand& A, const Operand& R, cudaStream_t stream) {
+    const std::size_t bytes = element_bytes();
+    const Address tau = vectors_.at_least(A.n * bytes);
+    qr(A, tau);
+    check(cudaMemcpy2DAsync(R.data, R.ld * bytes, A.data, A.ld * bytes, A.n * bytes, A.n, cudaMemcpyDeviceToDevice,
+                            stream));
+    typed(FLAG_FORMS(orgqr, ungqr), A.m, A.n, A.n, Address{A.data}, A.ld, tau);
+  }
+
+  // A holds the two diagonals too.
+  void tridiagonalize(cublasFillMode_t uplo, const Operand& A, const Operand& tau) {
+    const std::size_t bytes = A.n * element_bytes();
+    char* diagonals = vectors_.at_least(2 * bytes);
+    typed(FLAG_FORMS(sytrd, hetrd), uplo, A.n, Address{A.data}, A.ld, Address{diagonals}, Address{diagonals + bytes},
+          Address{tau.data ? tau.data : diagonals});
+  }
+
+  // A routine of the interface that takes the type as an argument, and has a workspace on the host too.
+  void generic(auto buffer_size, auto routine, auto... arguments) {
     std::size_t device_bytes = 0;
     std::size_t host_bytes = 0;
-    check(buffer_size(handle_, parameters_, arguments..., &device_bytes, &host_bytes));
-    reserve(device_bytes);
+    check(buffer_size(handle_, arguments..., &device_bytes, &host_bytes));
     host_workspace_.resize(host_bytes);
-    check(routine(handle_, parameters_, arguments..., workspace_, device_bytes, host_workspace_.data(), host_bytes,
-                  static_cast<int*>(device_info_)));
+    check(routine(handle_, arguments..., workspace_.at_least(device_bytes), device_bytes, host_workspace_.data(),
+                  host_bytes, info_));
   }
 
-  template <class T>
-  void run_lu(cusolverStatus_t (*buffer_size)(cusolverDnHandle_t, int, int, T*, int, int*), auto routine,
-              const Operand& A, int* pivots) {
-    const auto i = [](Dim size) { return static_cast<int>(size); };
-    T* data = static_cast<T*>(A.data);
-    int elements = 0;
-    check(buffer_size(handle_, i(A.m), i(A.n), data, i(A.ld), &elements));
-    reserve(elements * sizeof(T));
-    check(routine(handle_, i(A.m), i(A.n), data, i(A.ld), static_cast<T*>(workspace_), pivots,
-                  static_cast<int*>(device_info_)));
-  }
-
-  void reserve(std::size_t bytes) {
-    if (bytes <= workspace_bytes_) return;
-    workspace_bytes_ = 0;
-    check(cudaFree(std::exchange(workspace_, nullptr)));
-    check(cudaMalloc(&workspace_, bytes));
-    workspace_bytes_ = bytes;
+  void typed(const auto& forms, auto... arguments) {
+    with_choice(type_, forms, [&](auto form) {
+      int length = 0;
+      check(form.first(handle_, arguments..., &length));
+      check(form.second(handle_, arguments..., workspace_.at_least(length * element_bytes()), length, info_));
+    });
   }
 
   cusolverDnHandle_t handle_ = nullptr;
   cusolverDnParams_t parameters_ = nullptr;
-  void* device_info_ = nullptr;
-  void* host_info_ = nullptr;
-  void* workspace_ = nullptr;
-  std::size_t workspace_bytes_ = 0;
+  Type type_ = Type::float64;  // of the running call
+  int* info_ = nullptr;
+  Buffer infos_, workspace_, vectors_;
+  MemberAddresses members_;
   std::vector<char> host_workspace_;
 };
-
-Outcome run_with(std::optional<Solver>& solver, const PeerCall& call) {
-  try {
-    if (!solver) solver.emplace();
-    return {.info = solver->factor(call), .lapack_form = true};
-  } catch (const std::exception& error) {
-    static std::string message;
-    message = error.what();
-    return {.error = message.c_str()};
-  }
-}
-
-Outcome run(const PeerCall& call) { return on_device_of(call, run_with); }
 
 }  // namespace
 }  // namespace flag::peers
@@ -114,6 +141,6 @@ Outcome run(const PeerCall& call) { return on_device_of(call, run_with); }
 const flag::peers::Module* flag_peer() {
   static const std::string version = flag::cublas::library_version(cusolverGetProperty);
   static const flag::peers::Module module{version.c_str(), reinterpret_cast<const void*>(&cusolverDnXpotrf),
-                                          flag::peers::run};
+                                          flag::peers::on_device_of<flag::peers::Solver>};
   return &module;
 }

@@ -115,6 +115,7 @@ Outcome run(const PeerCall& call) {
   }
   if (is_lapack(call.routine)) return {info_of(in_place(call, A.object))};
   const FLA_Uplo uplo = uplo_of(call);
+  const FLA_Side side = call.side == 'L' ? FLA_LEFT : FLA_RIGHT;
   const Attached B(call.type, call.operands[1]);
   if (call.routine == Routine::gemm) {
     FLA_Gemm(A.trans, B.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
@@ -125,9 +126,15 @@ Outcome run(const PeerCall& call) {
     routine(uplo, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
   } else if (call.routine == Routine::herk || call.routine == Routine::syrk) {
     (call.routine == Routine::herk ? FLA_Herk : FLA_Syrk)(uplo, A.trans, FLA_ONE, A.object, FLA_ONE, B.object);
+  } else if (call.routine == Routine::hemm || call.routine == Routine::symm) {
+    const auto routine = call.routine == Routine::hemm ? FLA_Hemm : FLA_Symm;
+    routine(side, uplo, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
+  } else if (call.routine == Routine::her2k || call.routine == Routine::syr2k) {
+    const auto routine = call.routine == Routine::her2k ? FLA_Her2k : FLA_Syr2k;
+    routine(uplo, A.trans, FLA_ONE, A.object, B.object, FLA_ONE, Attached(call.type, call.operands[2]).object);
   } else {
     const auto routine = call.routine == Routine::trsm ? FLA_Trsm : FLA_Trmm;
-    routine(call.side == 'L' ? FLA_LEFT : FLA_RIGHT, uplo, A.trans, diag_of(call), FLA_ONE, A.object, B.object);
+    routine(side, uplo, A.trans, diag_of(call), FLA_ONE, A.object, B.object);
   }
   return {};
 }

@@ -1,0 +1,27 @@
+// The options that choose a problem's size and its first operand: --n, --matrix, --cond, --rank and --spectrum.
+#pragma once
+
+#include "cli/command.hpp"
+#include "tools/inputs/generator.hpp"
+
+namespace flag::cli {
+
+struct Inputs {
+  std::vector<Size> sizes;
+  std::string matrix;  // a file, or one of the operation's test matrices
+  std::vector<double> conditions;
+  std::optional<Dim> rank;
+  std::vector<std::string> spectrum;
+  io::ReadOptions reading;
+
+  void declare(Options& options, const std::string& help_for_sizes, const std::string& help_for_conditions);
+
+  // Whether --matrix is a file. Throws if it is, and there are sizes too.
+  bool names_file(const Operation& operation) const;
+  // That file's matrix, in its own type unless one is given. Throws if it cannot be the operation's first operand.
+  io::MatrixFile read(const Operation& operation, std::optional<Type> type) const;
+  // All of the generator's options but the condition number.
+  tools::Generator generator(const Operation& operation) const;
+};
+
+}  // namespace flag::cli
