@@ -53,7 +53,8 @@ const Tables host_tables{{"speed", speed_table},
                          {"mixed", mixed_table},
                          {"overhead", overhead_table},
                          {"factorizations", factorizations_table},
-                         {"batches", batches_table}};
+                         {"batches", batches_table},
+                         {"primitives", primitives_table}};
 const Tables gpu_tables{{"gpu", gpu_table},
                         {"gpu-tiles", gpu_tiles_table},
                         {"kernels", kernels_table},

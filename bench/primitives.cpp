@@ -27,7 +27,7 @@ compare::Sample mean_of(Dim calls, const std::function<void()>& call) {
 void print_primitives(Type type, Dim n, const peers::Peer& peer, const std::vector<Column>& columns, int rounds,
                       Tally& tally) {
   const Device cpu("cpu");
-  compare::check_memory(case_of("chol", type), n, n, {&cpu, 1});
+  compare::check_memory(case_of("chol", type), n, {&cpu, 1});
   const Matrix A(type, n, n, cpu), x(type, n, 1, cpu), y(type, n, 1, cpu), one(type, 1, 1, cpu);
   const Matrix norm(real_type(type), 1, 1, cpu);
   set(0, A);

@@ -9,10 +9,10 @@ namespace flag::cli {
 namespace {
 
 // A loop cannot be blamed for a matrix on which the operation itself fails.
-void require_solvable(const compare::Case& form, const Matrix& A, const std::string& path) {
-  const compare::Problem problem(form, copy_of(A));
+void require_solvable(const compare::Problem& problem, const std::string& name) {
+  const compare::Case& form = problem.setting();
   const Dim info = submit(form.call(problem.inputs()));
-  if (info != 0) reject("{}", failed_pivot(path, *form.operation, info));
+  if (info != 0) reject("{}", failed_pivot(fmt::format("{}, in {}", name, name_of(form.type)), *form.operation, info));
 }
 
 // The variants are written for one triangle, so a file that holds only the other one is transposed.
@@ -30,7 +30,7 @@ void choose_file(const Inputs& inputs, const Operation& operation, loops::CheckO
       as_first_operand(inputs.read(operation, options.type), operation.parameters.front(), inputs.matrix));
   const compare::Case form = compare::usual_case(operation, {.type = A->type()});
   if (!std::isfinite(max_abs(*A))) reject("{}: the matrix holds NaN or infinity", inputs.matrix);
-  require_solvable(form, *A, inputs.matrix);
+  require_solvable({form, copy_of(*A)}, inputs.matrix);
   options.type = A->type();
   options.given = {{inputs.matrix, size_around(form, A->length(), A->width()).of(operation),
                     [A](const View& operand) { copy(*A, operand); }}};
@@ -52,6 +52,10 @@ void choose_problems(const Inputs& inputs, const Operation& operation, loops::Ch
       loops::GivenProblem& problem =
           options.given.emplace_back(loops::GivenProblem{generator.text(), size.of(operation)});
       if (!generator.is_chosen()) continue;
+      for (const Type type : {Type::float64, Type::complex128, Type::float32, Type::complex64}) {
+        if (type == options.type.value_or(type) && operation.takes(type))
+          require_solvable({{&operation, type}, size, {}, generator}, generator.text());
+      }
       problem.fill = [generator, &operation](const View& A) {
         generator.fill(operation, A, operation.parameters.front().upper);
       };

@@ -151,6 +151,7 @@ Test(inputs, check_takes_a_file_a_generator_and_a_test_matrix) {
   student.json({"check", "chol", "--matrix", "upper.csv"});
   student.json({"check", "qr", "--n", "20x6", "--cond", "1e5", "--rank", "4", "--type", "d"});
   student.expect_failure({"check", "chol", "--matrix", "indefinite.csv"}, 2, {"not positive definite"});
+  student.expect_failure({"check", "chol", "--cond", "1e12"}, 2, {"in float", "not positive definite"});
   student.expect_failure({"check", "chol", "--matrix", "singular.csv"}, 2, {"square"});
 }
 

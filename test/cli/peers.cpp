@@ -143,18 +143,16 @@ Test(peers, a_note_gives_the_true_reason_for_having_none) {
 
 Test(peers, rectangles_reach_every_side_and_peer) {
   const compare::Size tall({31, 7}), wide({7, 31});
-  const std::pair<compare::Request, double> cases[]{
-      {{.operation = "gemm", .trans = "tn", .sizes = {compare::Size({9, 4, 13})}}, 2 * 9 * 4 * 13},
-      {{.operation = "trsm", .sizes = {tall}}, 31 * 31 * 7},
-      {{.operation = "trsm", .side = "right", .sizes = {tall}}, 31 * 7 * 7},
-      {{.operation = "herk", .trans = "t", .sizes = {wide}}, 7 * 7 * 31},
-      {{.operation = "gemv", .trans = "t", .sizes = {tall}}, 2 * 31 * 7}};
-  for (const auto& [model, flops] : cases) {
-    const compare::Report report =
-        compared({.operation = model.operation, .side = model.side, .trans = model.trans, .sizes = model.sizes});
-    cr_expect(has_passing_peer(report) && report.rows[0].flops == flops, "%s: %g", model.operation.c_str(),
-              report.rows[0].flops);
-  }
+  const auto expect_flops = [](compare::Request request, double flops) {
+    const compare::Report report = compared(std::move(request));
+    cr_expect(has_passing_peer(report) && report.rows[0].flops == flops, "%s: %g",
+              report.setting.operation->name.c_str(), report.rows[0].flops);
+  };
+  expect_flops({.operation = "gemm", .trans = "tn", .sizes = {compare::Size({9, 4, 13})}}, 2 * 9 * 4 * 13);
+  expect_flops({.operation = "trsm", .sizes = {tall}}, 31 * 31 * 7);
+  expect_flops({.operation = "trsm", .side = "right", .sizes = {tall}}, 31 * 7 * 7);
+  expect_flops({.operation = "herk", .trans = "t", .sizes = {wide}}, 7 * 7 * 31);
+  expect_flops({.operation = "gemv", .trans = "t", .sizes = {tall}}, 2 * 31 * 7);
   for (const compare::Size& size : {tall, wide}) {
     for (const char* name : {"lu", "qr"}) cr_expect(has_passing_peer(compared({.operation = name, .sizes = {size}})));
   }
