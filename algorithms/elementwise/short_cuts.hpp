@@ -29,7 +29,7 @@ struct HostColumn {
 inline bool runs_at_once(const HostColumn& x, const HostColumn& y) {
   const core::Context& thread = core::this_thread();
   const bool is_plain = !thread.observer && !thread.scope.tasks && !thread.scope.stop && !thread.scope.batch &&
-                        !(thread.frame && thread.frame->stopped_slot != 0);
+                        (!thread.frame || thread.frame->stopped_slot == 0);
   return is_plain && x.first && y.first && (x.end <= y.first || y.end <= x.first);
 }
 
