@@ -132,7 +132,10 @@ HWY_INLINE void sweep_panel(const Block<const T>& a, Dim top, Dim bottom, Dim j,
 template <class T, Use How, Dim Cols>
 HWY_NOINLINE void sweep_panels(const Block<const T>& a, Dim top, Dim bottom, Dim j, Dim count, T alpha, const T* x,
                                T* y) {
-  for (; count > 0; --count, j += Cols) sweep_panel<T, How, Cols>(a, top, bottom, j, a.conjugated, alpha, x, y);
+  // Inner products may come in any order. They alternate as in sweep_triangle, for the sake of pivoted QR.
+  const Dim step = How == Use::transposed && a.rows % 2 == 1 ? -Cols : Cols;
+  if (step < 0) j += (count - 1) * Cols;
+  for (; count > 0; --count, j += step) sweep_panel<T, How, Cols>(a, top, bottom, j, a.conjugated, alpha, x, y);
 }
 
 template <class T, Use How, Dim Cols = panel_cols<T>>
