@@ -58,6 +58,13 @@ inline void invert_taus(const Call& call) {
   transfer(taus, call.operands[1]);
 }
 
+// Whether each pivot names its own row or a later one, of so many.
+inline bool point_downwards(const View& p, Dim rows) {
+  std::vector<int> pivots(p.length());
+  download(p, pivots.data(), std::max<Dim>(p.length(), 1));
+  return std::ranges::all_of(pivots, [&](int pivot) { return pivot >= 0 && pivot < rows--; });
+}
+
 // m n k − (m + n) k² / 2 + k³ / 3 multiply-adds, which is LU's count and half of QR's.
 inline double elimination_flops(const Call& call) {
   const auto size = [&](char dimension) { return static_cast<double>(extent(call, dimension)); };

@@ -45,12 +45,6 @@ bool solve(const Call& call) {
   return true;
 }
 
-bool point_downwards(const View& p, Dim rows) {
-  std::vector<int> pivots(p.length());
-  download(p, pivots.data(), std::max<Dim>(p.length(), 1));
-  return std::ranges::all_of(pivots, [&](int pivot) { return pivot >= 0 && pivot < rows--; });
-}
-
 // ‖P A − L U‖ / (n ‖A‖ ε), and infinite unless the pivots were the largest. By |re| + |im|, that bounds L by √2.
 double residual(const Call& before, const Call& after) {
   const auto& [factors, p] = std::tie(after.operands[0], after.operands[1]);
