@@ -13,9 +13,13 @@ namespace flag::cli {
 
 namespace {
 
+// The library takes any negative tolerance for its default.
+constexpr double unset_tolerance = std::numeric_limits<double>::lowest();
+
 struct SolveArguments {
   std::string matrix, right_sides, output, backend;
-  bool mixed = false, not_mixed = false;
+  bool mixed = false, not_mixed = false, min_norm = false;
+  double tolerance = unset_tolerance;
   io::ReadOptions reading;
   Tiling tiling;
 };
@@ -40,12 +44,12 @@ Matrix read_right_sides(const SolveArguments& arguments, Dim n) {
 // From the misfit E = B − A X: ‖E‖ / (n ‖A‖ ‖X‖ ε). Least squares asks only that E be orthogonal to A's columns, so
 // there it is ‖Aᴴ E‖ / (m ‖A‖ (‖B‖ + ‖A‖ ‖X‖) ε). It overwrites E.
 // A subnormal element of A or X is rounded as much as the least normal number is, so the norms count that in.
-double residual_of(const View& A, const View& X, const View& B, const View& E) {
+double residual_of(const View& A, const View& X, const View& B, const View& E, Dim rank) {
   const auto order = static_cast<double>(std::max(A.length(), A.width()));
   const double least = order * core::min_normal(A.type());
   const double norm = std::min(norm1(A), core::max_finite(A.type()));
   const double product = (norm + least) * (norm1(X) + least) + least;
-  if (A.length() <= A.width()) return scaled_norm(E, product * order);
+  if (rank == A.length()) return scaled_norm(E, product * order);
   if (const double size = norm1(B) + product; size != 0) inv_scal(size, E);
   const Matrix slope(A.type(), A.width(), E.width(), A.device());
   gemm(1, adjoint(A), E, 0, slope);
@@ -104,13 +108,18 @@ Solution compute(const SolveArguments& arguments, Device device, const std::opti
   if (arguments.mixed || arguments.not_mixed) precision = arguments.mixed ? Precision::mixed : Precision::full;
 
   Solution result;
-  const auto work = [&] { result = {flag::solve(A, B, X, precision)}; };
+  const auto work = [&] {
+    result = {arguments.min_norm ? solve_min_norm(A, B, X, arguments.tolerance, precision)
+                                 : flag::solve(A, B, X, precision)};
+  };
   sync();
   result.seconds = compare::seconds_to_finish([&] { by_blocks(blocks, work); });
   if (result.info != 0) return result;
 
   const bool factored = result.method >= SolveMethod::cholesky && result.method <= SolveMethod::qr;
-  if (arguments.mixed && (!factored || is_single(type))) {
+  if (arguments.mixed && result.method == SolveMethod::pivoted_qr) {
+    complain("warning: --mixed has no effect on the pivoted qr method");
+  } else if (arguments.mixed && (!factored || is_single(type))) {
     complain(fmt::format("warning: --mixed has no effect on {}",
                          factored ? "a system in single precision" : "a triangular or rectangular matrix"));
   }
@@ -118,30 +127,39 @@ Solution compute(const SolveArguments& arguments, Device device, const std::opti
   gemm(-1, A, X, 1, E);
   norm_frobenius(E, norm);
   result.misfit = value_of(norm).real();
-  result.residual = residual_of(A, X, B, E);
+  result.residual = residual_of(A, X, B, E, result.rank);
   result.X = moved_to(Device("cpu"), std::move(X));
   return result;
 }
 
 Status solve(SolveArguments arguments, const Common& common) {
+  if (arguments.tolerance != unset_tolerance) {
+    if (!arguments.min_norm) reject("--tolerance needs --min-norm");
+    if (!(arguments.tolerance >= 0 && arguments.tolerance < 1))
+      reject("--tolerance must be at least 0 and less than 1");
+  }
   const std::optional<Blocks> blocks = arguments.tiling.only();
   const Device device = arguments.tiling.home(arguments.backend.empty() ? default_device() : Device(arguments.backend));
   const bool to_file = !arguments.output.empty();
   if (to_file) io::check_matrix_path(arguments.output);
   arguments.reading.type = common.type;
-  arguments.reading.copies = device.on_host() ? 3 : 1;  // with its equilibrated copy and the factors of that
+  arguments.reading.copies = !device.on_host()    ? 1
+                             : arguments.min_norm ? 6
+                                                  : 3;  // with its scaled copy and the factors
 
   const Solution result = compute(arguments, device, blocks);
   const bool failed = result.info != 0, mixed = result.precision == Precision::mixed;
   // A right-hand side that is not finite is the only fault that does not lie with the matrix.
   const bool blames_right_sides = result.message.starts_with("the right-hand side");
-  const std::string message = (blames_right_sides ? arguments.right_sides : arguments.matrix) + ": " + result.message;
+  std::string message = (blames_right_sides ? arguments.right_sides : arguments.matrix) + ": " + result.message;
+  if (result.status == SolveStatus::singular) message += "; --min-norm gives the least-squares solution of least norm";
   if (!failed && to_file) io::write_matrix(arguments.output, result.X);
   const int steps = result.refinement_steps;
   const char* fallback = cause_of(result.fallback);
   if (common.json) {
     Json object{{"method", name_of(result.method)},
                 {"info", result.info},
+                {"rank", failed ? Json() : Json(result.rank)},
                 {"residual", result.residual},
                 {"misfit", result.misfit},
                 {"rcond", result.rcond},
@@ -165,7 +183,9 @@ Status solve(SolveArguments arguments, const Common& common) {
     if (fallback) summary += fmt::format(", fell back to double because {}", fallback);
     if (mixed || fallback) summary += fmt::format(", {} refinement step{}", steps, steps == 1 ? "" : "s");
     if (blocks) summary += ", by " + describe(*blocks);
-    if (result.method == SolveMethod::least_squares) summary += fmt::format(", misfit {}", result.misfit);
+    if (arguments.min_norm) summary += fmt::format(", rank {}", result.rank);
+    if (result.method == SolveMethod::least_squares || result.method == SolveMethod::pivoted_qr)
+      summary += fmt::format(", misfit {}", result.misfit);
     if (to_file) {
       print(summary + "\n");
     } else {
@@ -191,12 +211,17 @@ Action declare_solve(Options& options) {
       "Factor in single precision and refine in double (the default for large systems on cards with weak FP64)");
   options.flag("--no-mixed", arguments->not_mixed, "Factor in double on any card");
   options.exclusive("--mixed", "--no-mixed");
+  options.flag("--min-norm", arguments->min_norm,
+               "Answer a singular or rank-deficient system too, with the least-squares solution of least norm");
+  options.option("--tolerance", "TOL", arguments->tolerance,
+                 "With --min-norm, singular values below about TOL times the largest count as zero");
   arguments->tiling.declare(options);
   options.text_layout(arguments->reading);
   options.footer(
       "It uses substitution for a triangle, Cholesky for a positive definite matrix, LU for any other square one,\n"
       "and QR for least squares, for the solution of least norm, or where LU is unstable. It warns if the solution is\n"
-      "doubtful, and exits with 1 if A is singular or rank deficient to working precision.\n"
+      "doubtful, and exits with 1 if A is singular or rank deficient to working precision, unless --min-norm is "
+      "given.\n"
       "Example: flag solve stiffness.mtx loads.csv -o displacements.csv");
   return [arguments](const Common& common) { return solve(*arguments, common); };
 }

@@ -89,6 +89,11 @@ void rescale(const View& V, const Exponents& rows, const Exponents& columns, con
   });
 }
 
+double relative_spacing(Type type, int exponent) {
+  const int min_exponent = std::ilogb(core::min_normal(type)) + 1, digits = -std::ilogb(epsilon(type));
+  return std::ldexp(0.5, std::clamp(min_exponent - digits - exponent, -digits, 1));
+}
+
 bool is_upper_triangular(const View& A, const Site& site) {
   // The first column settles it for most matrices.
   const View below = A.block(1, 0, A.length() - 1, A.width() - 1);

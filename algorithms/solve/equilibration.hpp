@@ -22,6 +22,8 @@ Equilibrated equilibrate(const View& A, SolveMethod method, const Site& site);
 Exponents column_exponents(const View& V, const Exponents& rows, const Site& site);
 // V := 2^rows V 2^−columns
 void rescale(const View& V, const Exponents& rows, const Exponents& columns, const Site& site);
+// The relative error of rounding a number with this exponent to the type. A subnormal number has fewer digits.
+double relative_spacing(Type type, int exponent);
 
 // Of a square matrix. The test for the lower triangle is the same one on its transpose.
 bool is_upper_triangular(const View& A, const Site& site);

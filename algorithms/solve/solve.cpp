@@ -1,4 +1,6 @@
 // The checked solve: it tries the methods that suit A, from the cheapest on, until one gives an answer that it trusts.
+#include "../common/rank_revealing.hpp"
+#include "min_norm.hpp"
 #include "solver.hpp"
 
 #include <fmt/format.h>
@@ -7,16 +9,6 @@ namespace flag {
 namespace {
 
 using namespace algorithms;
-
-// A larger relative error is doubtful.
-constexpr double max_trusted_error = 0.01;
-
-struct Attempt : SolveDiagnosis {
-  Matrix X{};
-  bool converged = false;
-
-  bool has_answer() const { return status <= SolveStatus::doubtful; }
-};
 
 // Throws unless A X = B makes sense.
 void check_operands(const View& A, const View& B, const View& X, const Site& site) {
@@ -49,6 +41,7 @@ Attempt attempt(const View& A, const View& B, SolveMethod method, Precision prec
   constexpr Dim panel_width = 256;
   result.X = Matrix(A.type(), A.width(), B.width(), A.device(), site);
   result.converged = true;
+  result.rank = min_dim(A);
   bool overflows = false;
   for (Dim j = 0; j < B.width(); j += panel_width) {
     const auto panel = [&](const View& M) { return left_of(right_of(M, j), std::min(panel_width, B.width() - j)); };
@@ -97,6 +90,17 @@ Attempt best_attempt(const View& A, const View& B, Precision precision, const Si
   return best;
 }
 
+// The other methods go first, since they equilibrate and refine. Rounding can lift a singular matrix just above their
+// limit, so near that the pivots decide.
+Attempt min_norm_attempt(const View& A, const View& B, double tolerance, Precision precision, const Site& site) {
+  if (tolerance >= 0) return by_pivoted_qr(A, B, tolerance, site);
+  tolerance = 2 * static_cast<double>(std::max(A.length(), A.width())) * epsilon(A.type());
+  Attempt regular = best_attempt(A, B, precision, site);
+  if (regular.status != SolveStatus::singular && regular.rcond > tolerance) return regular;
+  Attempt truncated = by_pivoted_qr(A, B, tolerance, site);
+  return std::move(truncated.rank == min_dim(A) && regular.has_answer() ? regular : truncated);
+}
+
 std::string singularity(const SolveDiagnosis& result) {
   const bool square = result.method < SolveMethod::least_squares;
   if (result.info == 0) {
@@ -124,10 +128,9 @@ std::string message_for(const SolveDiagnosis& result, Type type) {
   }
 }
 
-}  // namespace
-
-SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<Precision> precision, Site site) {
-  site = site.in("solve");
+// With no tolerance, it refuses a matrix that lacks full rank.
+SolveDiagnosis checked_solve(const View& A, const View& B, const View& X, std::optional<double> tolerance,
+                             std::optional<Precision> precision, const Site& site) {
   B.require_alive("B", site);
   require_whole('B', B, site);
   // X may be B, which the checks allow only of a copy.
@@ -135,7 +138,7 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
   if (A.is(View::triangle)) {
     const Matrix filled = copy_of(A, site);
     hermitianize(filled.with(A.object().flags & View::triangle), site);
-    return solve(filled, B, X, precision, site);
+    return checked_solve(filled, B, X, tolerance, precision, site);
   }
 
   Attempt result;
@@ -148,7 +151,8 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
     result.X = constant(0, A.type(), X.length(), X.width(), A.device(), site);
   } else {
     const Precision chosen = is_single(A.type()) ? Precision::full : precision.value_or(default_precision(A, B, site));
-    result = best_attempt(A, general(B), chosen, site);
+    result = tolerance ? min_norm_attempt(A, general(B), *tolerance, chosen, site)
+                       : best_attempt(A, general(B), chosen, site);
   }
 
   result.message = message_for(result, A.type());
@@ -160,9 +164,22 @@ SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<
   return static_cast<const SolveDiagnosis&>(result);
 }
 
+}  // namespace
+
+SolveDiagnosis solve(const View& A, const View& B, const View& X, std::optional<Precision> precision, Site site) {
+  return checked_solve(A, B, X, {}, precision, site.in("solve"));
+}
+
+SolveDiagnosis solve_min_norm(const View& A, const View& B, const View& X, double tolerance,
+                              std::optional<Precision> precision, Site site) {
+  site = site.in("solve_min_norm");
+  check_tolerance(tolerance, site);
+  return checked_solve(A, B, X, tolerance, precision, site);
+}
+
 const char* name_of(SolveMethod method) {
-  constexpr std::array names{"lower triangular", "upper triangular", "cholesky", "lu", "qr",
-                             "least squares",    "minimum norm"};
+  constexpr std::array names{"lower triangular", "upper triangular", "cholesky",  "lu", "qr",
+                             "least squares",    "minimum norm",     "pivoted qr"};
   return names.at(static_cast<std::size_t>(method));
 }
 

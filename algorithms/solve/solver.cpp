@@ -115,8 +115,7 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
   const auto inverse = [this](const View& R) { apply_inverse(R); };
   const Equations equations = square ? equations_of(S, inverse, site_) : augmented_equations();
 
-  // Numbers of the type lie between 2^(min_exponent − digits) and 2^max_exponent.
-  const int min_exponent = std::ilogb(core::min_normal(B.type())) + 1;
+  // Numbers of the type lie below 2^max_exponent.
   const int max_exponent = std::ilogb(core::max_finite(B.type())) + 1;
   const int digits = -std::ilogb(epsilon(B.type()));
   // A small column of B is raised to 1. A large one is lowered no more than its solution needs, to keep its least
@@ -137,9 +136,7 @@ Solver::Accuracy Solver::solve(const View& B, const View& X) const {
   for (Dim j = 0; j < X.width(); ++j) {
     const int exponent = largest[j] + shifts[j];
     result.overflows = result.overflows || exponent >= max_exponent;
-    // A subnormal solution has fewer digits.
-    const double spacing = std::ldexp(0.5, std::clamp(min_exponent - digits - exponent, -digits, 1));
-    result.forward_error = std::max(result.forward_error, spacing);
+    result.forward_error = std::max(result.forward_error, relative_spacing(B.type(), exponent));
     shifts[j] = -shifts[j];
   }
   rescale(X, of_unknowns, shifts, site_);

@@ -9,8 +9,7 @@ static_assert(int(Fallback::none) == FLAG_NO_FALLBACK && int(Fallback::out_of_ra
               int(Fallback::refinement_stalled) == FLAG_REFINEMENT_STALLED);
 
 static_assert(int(SolveMethod::lower_triangular) == FLAG_BY_LOWER_TRIANGLE &&
-              int(SolveMethod::cholesky) == FLAG_BY_CHOLESKY &&
-              int(SolveMethod::minimum_norm) == FLAG_BY_MINIMUM_NORM &&
+              int(SolveMethod::cholesky) == FLAG_BY_CHOLESKY && int(SolveMethod::pivoted_qr) == FLAG_BY_PIVOTED_QR &&
               int(SolveStatus::singular) == FLAG_SOLVE_SINGULAR && int(SolveStatus::overflow) == FLAG_SOLVE_OVERFLOW);
 
 namespace {
@@ -20,10 +19,7 @@ View system_matrix(const UploOption& uplo, const View& A) {
   return uplo == FLAG_FULL_MATRIX ? general(A) : uplo(A);
 }
 
-}  // namespace
-
-FLAG_DEFINE(Dim, FLAG_Solve) {
-  const SolveDiagnosis result = solve(system_matrix(uplo, A), general(B), general(X), {}, site);
+Dim reported(const SolveDiagnosis& result, FLAG_Solve_diagnosis* diagnosis) {
   if (diagnosis) {
     *diagnosis = {FLAG_Solve_status(result.status),
                   FLAG_Solve_method(result.method),
@@ -33,6 +29,18 @@ FLAG_DEFINE(Dim, FLAG_Solve) {
                   result.forward_error};
   }
   return result.info;
+}
+
+}  // namespace
+
+FLAG_DEFINE(Dim, FLAG_Solve) {
+  return reported(solve(system_matrix(uplo, A), general(B), general(X), {}, site), diagnosis);
+}
+
+FLAG_DEFINE(Dim, FLAG_Solve_min_norm) {
+  const SolveDiagnosis result = solve_min_norm(system_matrix(uplo, A), general(B), general(X), tolerance, {}, site);
+  if (rank) *rank = result.rank;
+  return reported(result, diagnosis);
 }
 
 FLAG_DEFINE(Dim, FLAG_Solve_mixed) {

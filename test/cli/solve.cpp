@@ -161,3 +161,25 @@ Test(solve, a_real_least_squares_problem) {
   cr_expect_float_eq(result["misfit"].get<double>() / 0.752157868699, 1, 1e-9);
   cr_expect_float_eq(result["solution"][0][0].get<double>() / 348.391403589, 1, 1e-9);
 }
+
+Test(solve, min_norm_answers_what_is_otherwise_refused) {
+  const Session session;
+  session.write("b", "1\n3\n");
+  for (const auto& [A, x] : {std::pair("1,1\n1,1\n", 1.0), {"1,1,1,1\n1,1,1,1\n", 0.5}, {"0\n0\n", 0.0}}) {
+    session.write("a", A);
+    session.expect_failure({"solve", "a", "b"}, 1, {"--min-norm"});
+    for (const std::string& backend : backends()) {
+      const json result = session.json({"solve", "a", "b", "--min-norm", "--backend", backend});
+      cr_expect(result["method"] == "pivoted qr" && result["rank"] == (x > 0 ? 1 : 0), "%s", result.dump().c_str());
+      cr_expect_lt(result["residual"].get<double>(), 30);
+      for (const json& row : result["solution"]) cr_expect_float_eq(row[0].get<double>(), x, 1e-15);
+    }
+  }
+  session.write("a", "1,1\n1,1.000001\n");
+  cr_expect(contains(session.flag({"solve", "a", "b", "--min-norm"}).err, "rank 2"));
+  cr_expect(contains(session.flag({"solve", "a", "b", "--min-norm", "--tolerance", "1e-5"}).err, "rank 1"));
+  session.expect_failure({"solve", "a", "b", "--tolerance", "1e-5"}, 2, {"needs --min-norm"});
+  for (const char* bad : {"--tolerance=nan", "--tolerance=-1", "--tolerance=1"}) {
+    session.expect_failure({"solve", "a", "b", "--min-norm", bad}, 2, {"--tolerance must"});
+  }
+}
