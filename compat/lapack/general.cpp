@@ -3,6 +3,7 @@
 
 #include "compat/lapack/export.hpp"
 #include "compat/lapack/host_triangle.hpp"
+#include "compat/lapack/reflectors.hpp"
 
 namespace flag::fortran {
 namespace {
@@ -70,16 +71,8 @@ void geqrf(const Routine& r, Size m, Size n, Out a, void* tau, void* work, const
   } else if (reflectors > 0) {
     r.run([=](Arrays& the) { qr(the.matrix(a, m, n), the.packed(r.type(), tau, 1, reflectors), the.plan("qr")); });
   }
-  elementwise::with_floating(FLAG_Datatype(r.type()), [&]<class T>(T) {
-    // Rounded up, since a float cannot hold every int.
-    auto size = static_cast<elementwise::RealOf<T>>(least_work);
-    if (static_cast<double>(size) < least_work) size = std::nextafter(size, 2 * size);
-    *static_cast<T*>(work) = elementwise::make<T>(size);
-    // The UT form keeps the reciprocals of LAPACK's taus.
-    for (T& each : std::span(static_cast<T*>(tau), reflectors)) {
-      each = elementwise::real_part(each) == identity_tau ? T{} : elementwise::make<T>(1) / each;
-    }
-  });
+  report_work(r.type(), least_work, work);
+  convert_taus(r.type(), reflectors, tau);
 }
 
 }  // namespace

@@ -31,5 +31,8 @@ void zlauum_(const char*, Int, Complex*, Int, int&);
 void dgetrf_(Int, Int, double*, Int, int*, int&);
 void dgetrs_(const char*, Int, Int, const double*, Int, const int*, double*, Int, int&);
 void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int&);
+void dpstrf_(const char*, Int, double*, Int, int*, int&, Real, double*, int&);
+void dgeqp3_(Int, Int, double*, Int, int*, double*, double*, Int, int&);
+void dsytrd_(const char*, Int, double*, Int, double*, double*, double*, double*, Int, int&);
 void zgeqrf_(Int, Int, Complex*, Int, Complex*, Complex*, Int, int&);
 }

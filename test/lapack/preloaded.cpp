@@ -51,7 +51,7 @@ Test(netlib, fails_with_a_library_whose_results_are_wrong_or_that_has_none_of_th
   cr_assert_eq(test::run({"cc", "-shared", "-fPIC", "-x", "c", "-", "-o", wrong}, {.input = code}).status, 0);
   const test::Outcome outcome = test::run({test::source("scripts/netlib-testers"), "--quick", wrong, "d"});
   if (outcome.status == 77) test::skip("libblas-test and liblapack-test are not installed");
-  cr_expect(outcome.status == 1 && test::contains(outcome.out, "0 passed, 6 failed"), "%s", outcome.out.c_str());
+  cr_expect(outcome.status == 1 && test::contains(outcome.out, "0 passed, 9 failed"), "%s", outcome.out.c_str());
   cr_expect(test::contains(outcome.out, "dgetrf_ did not come from"), "%s", outcome.out.c_str());
   cr_expect(!test::contains(outcome.out, "dpotrf_ did not come from"), "%s", outcome.out.c_str());
 }
