@@ -23,6 +23,7 @@ const std::map<std::string, MemberLoop> member_loops{
     {"lu loop", [](View, View G, View B, View p, View) { lu(G, p, "unb_var3"), undo_pivots(p, B); }},
     {"lu with no pivots", [](View A, View, View, View, View) { lu_nopiv(A); }},
     {"qr", [](View A, View, View, View, View) { qr(A, Matrix(A.type(), 1, A.width()), "unb_var1"); }},
+    {"qr by halves", [](View A, View G, View, View, View) { qr(A, G); }},
     {"gram-schmidt", [](View A, View G, View, View, View) { qr_gs(A, G, "unb_mgs"); }},
     {"products",
      [](View A, View G, View B, View, View shared) {
@@ -40,6 +41,8 @@ const std::map<std::string, MemberLoop> member_loops{
        swap_elements(diagonal_of(G), B.block(0, 1, B.length(), 1));
        max_elements(0.25, G);
        sqrt_elements(G);
+       select_elements(G, 0.75, 2, G);
+       select_elements(1, G, A, G);
      }}};
 
 struct Member {

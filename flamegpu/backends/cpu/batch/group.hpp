@@ -70,6 +70,16 @@ class GroupRunner {
     }
   }
 
+  bool select(const FLAG_Step& step) {
+    const Cells<R> a = cells(step.a), b = cells(step.b), c = cells(step.c), d = cells(step.d);
+    const Vector<R> alpha = value(step.alpha), beta = value(step.beta);
+    return fill(step, [&](Dim i, Dim j) HWY_ATTR {
+      const Vector<R> own = c(i, j), other = d.data ? d(i, j) : alpha, y = b.data ? b(i, j) : beta;
+      if (step.option == FLAG_KEEP_LARGER) return hn::IfThenElse(hn::Or(own > other, hn::IsNaN(own)), own, other);
+      return hn::IfThenElse(step.option == FLAG_KEEP_IF_ABOVE ? a(i, j) > y : a(i, j) < y, own, other);
+    });
+  }
+
   bool product(const FLAG_Step& step) {
     if (is(step.alpha, 0) || step.k == 0) return false;
     const Cells<R> a = cells(step.a), b = cells(step.b), c = cells(step.c);
@@ -98,6 +108,7 @@ class GroupRunner {
     const Dim m = step.m, n = step.n;
     switch (step.function) {
       case FLAG_STEP_MAP: return map(step);
+      case FLAG_STEP_SELECT: return select(step);
       case FLAG_STEP_PRODUCT:
       case FLAG_STEP_RANK_2K: return product(step);
       case FLAG_STEP_SYMMETRIC_PRODUCT:
