@@ -59,7 +59,7 @@ Operation define_gemmt() {
 
 void gemmt(const Scalar& alpha, const View& A, const View& B, const Scalar& beta, const View& C, const Plan& plan,
            Site site) {
-  static const Operation& self = operation("gemmt");
+  static const Operation& self = library_operation("gemmt");
   submit({&self, {A, B, C}, alpha, beta, left, plan, site.in("gemmt")});
 }
 

@@ -86,7 +86,7 @@ Matrix taus_for(const View& A, Site site) {
 }
 
 void tridiag(const View& A, const View& t, const Plan& plan, Site site) {
-  static const Operation& self = operation("tridiag");
+  static const Operation& self = library_operation("tridiag");
   submit({.operation = &self, .operands = {A, core::column_of(t)}, .plan = plan, .site = site.in("tridiag")});
 }
 
