@@ -263,6 +263,28 @@ Test(sweep, exposes_several_blocks_alike_in_c_and_cpp_and_reports_those_that_it_
   in_c(body, seeded());
 }
 
+Test(partition, four_by_four_and_its_mistakes) {
+  in_c([](Trial& t) {
+    const Subject A(t, 6, 6);
+    FLAG_Obj TL, TR, BL, BR;
+    std::array<FLAG_Obj, 16> a{};
+    FLAG_Part_2x2(A.operand.object(), &TL, &TR, &BL, &BR, 1, 1, FLAG_TL);
+    const auto repart = [&](Dim b2, int passed) {
+      return std::apply(
+          [&](auto&... b) { return (FLAG_Repart_2x2_to_4x4)(TL, TR, BL, BR, &b..., 2, b2, passed, FLAG_BR); }, a);
+    };
+    const auto cont_with = [&](FLAG_Quadrant quadrant) {
+      return std::apply([&](auto&... b) { return (FLAG_Cont_with_4x4_to_2x2)(&TL, &TR, &BL, &BR, b..., quadrant); }, a);
+    };
+    require(handled(repart(-1, 1)).code == FLAG_ERROR_ARGUMENT && handled(repart(1, 3)).code == FLAG_ERROR_ARGUMENT);
+    repart(1, 1);
+    A.require_grid(listed(a), {0, 1, 3, 4, 6}, {0, 1, 3, 4, 6});
+    require(contains(handled(cont_with(FLAG_BR)).message, "A11 (2 x 2) was taken from FLAG_BR"));
+    cont_with(FLAG_TL);
+    A.require_grid({TL, TR, BL, BR}, {0, 3, 6}, {0, 3, 6});
+  });
+}
+
 Test(sweep, names_its_line_and_the_cause_of_a_bad_step_or_operand) {
   in_cpp([](Trial& t) {
     using flag::exposing, flag::forward;
