@@ -11,6 +11,8 @@ namespace {
 // A loop cannot be blamed for a matrix on which the operation itself fails.
 void require_solvable(const compare::Problem& problem, const std::string& name) {
   const compare::Case& form = problem.setting();
+  // With no PME, the default plan is itself one of the loops.
+  if (form.operation->pmes.empty()) return;
   const Dim info = submit(form.call(problem.inputs()));
   if (info != 0) reject("{}", failed_pivot(fmt::format("{}, in {}", name, name_of(form.type)), *form.operation, info));
 }

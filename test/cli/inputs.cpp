@@ -44,7 +44,8 @@ Operation define_thin() {
           .variants = {{"unb_gram", gram}, {"unb_fussy", fussy}},
           .flops = [](const Call&) { return 1e3; }, .residual = residual,
           .constraints = {"m >= n"}, .errors = errors,
-          .test_matrices = {{"mild", [](const View& A) { randomize_with_condition(A, Structure::general, 3, 1); }}}};
+          .test_matrices = {{"mild", [](const View& A) { randomize_with_condition(A, Structure::general, 3, 1); }}},
+          .default_plan = [](const Call&) { return Plan("leaf"); }};
 }
 FLAG_OPERATION(define_thin);
 )";

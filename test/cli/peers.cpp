@@ -81,8 +81,10 @@ Test(peers, every_operation_that_names_one_has_a_passing_row) {
     // LAPACK has no LU without pivoting, and libflame may be missing.
     if (each->peer.routine.empty() || each->peer.routine == "getrfnp" || each->test_case) continue;
     for (const Type type : {Type::float64, Type::complex64}) {
-      cr_expect(has_passing_peer(compared({.operation = each->name, .type = type})), "%s in %s", each->name.c_str(),
-                name_of(type));
+      const compare::Report report = compared({.operation = each->name, .type = type});
+      // OpenBLAS 0.3.21 has no GEMMT yet.
+      const bool is_too_new = each->peer.routine == "gemmt" && has_note(report, "exports no routine");
+      cr_expect(has_passing_peer(report) || is_too_new, "%s in %s", each->name.c_str(), name_of(type));
     }
   }
 }
