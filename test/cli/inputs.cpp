@@ -1,4 +1,6 @@
 // Rectangles, generated matrices, comparisons of stability, and users' kernels.
+#include <flamegpu/api/tuning.hpp>
+
 #include "flag.hpp"
 #include "loops/browser.hpp"
 
@@ -168,6 +170,23 @@ Test(inputs, trace_and_tune_take_a_rectangle) {
   student.expect_failure({"tune", "--n", "260x32"}, 2, {"name of an operation"});
 }
 
+Test(inputs, a_tuned_rectangle_serves_only_calls_of_its_proportions) {
+  const flag::Device cpu = device_or_skip("cpu");
+  const auto with_call = [&](flag::Dim m, flag::Dim n, const auto& function) {
+    const flag::Matrix A(flag::Type::float64, m, n, cpu), p = pivots_for(A);
+    return function(flag::Call{.operation = &flag::operation("lu"), .operands = {A, p}});
+  };
+  const auto entry = [&](flag::Dim m, flag::Dim n, const char* plan) {
+    return flag::tuning::Entry{with_call(m, n, flag::tuning::key_of), 400, 800, {plan}};
+  };
+  flag::tuning::use({.plans = {entry(600, 40, "var3:8"), entry(40, 600, "var4:8"), entry(600, 600, "var5:8")}});
+  const auto plan = [&](flag::Dim m, flag::Dim n) {
+    return with_call(m, n, flag::tuning::choice_for).value_or(flag::tuning::Choice()).plan;
+  };
+  cr_expect(plan(700, 50) == "var3:8" && plan(50, 700) == "var4:8" && plan(700, 400) == "var5:8");
+  cr_expect(plan(700, 100) == "default" && plan(1400, 100) == "default" && plan(480, 30) == "default");
+}
+
 Test(own_kernel, one_source_keeps_its_invariant_on_sim_the_host_and_a_card) {
   const Session session;
   for (const std::string& backend : backends()) {
@@ -176,6 +195,15 @@ Test(own_kernel, one_source_keeps_its_invariant_on_sim_the_host_and_a_card) {
                                                 "7,70", "--type", "z", "--timeout", "60"});
     cr_expect(report["invariant_name"] == "var3", "%s", report.dump().c_str());
   }
+}
+
+Test(own_kernel, it_runs_as_a_task_on_an_upper_triangle) {
+  device_or_skip("sim");
+  const nlohmann::json report =
+      Session().json({"compare", source("examples/own_kernel.cu"), "--backend", "sim,cpu", "--n", "20", "--tile", "8",
+                      "--upper", "--type", "z", "--plan", "var3:8/unb_own_kernel", "--rounds", "1"});
+  cr_expect(report["rows"][0]["ok"] == true && report["rows"][1]["ok"] == true &&
+            report["rows"][1]["backend"] == "cpu");
 }
 
 Test(own_kernel, a_missing_barrier_fails_on_sim_which_needs_no_nvcc) {
