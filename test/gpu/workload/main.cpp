@@ -11,6 +11,7 @@
 #include <flamegpu/flag.hpp>
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <sstream>
@@ -94,6 +95,19 @@ Dim on_device_1(Type type, Dim n) {
   return info;
 }
 
+// False if the job is none of these.
+bool on_vectors(const std::string& job, const View& A, const View& B) {
+  const Dim n = A.length();
+  const View x = B.block(0, 0, n, 1), y = B.block(0, 1, n, 1), tau = B.block(0, 2, 1, 1);
+  const std::map<std::string, std::function<void()>> jobs{
+      {"nrm2", [&] { nrm2(x, tau); }},
+      {"swap_elements", [&] { swap_elements(x, y); }},
+      {"her2", [&] { her2(1, x, y, lower(A)); }},
+      {"householder", [&] { householder(A.block(0, 0, 1, 1), x, tau); }},
+      {"reflect", [&] { reflect(tau, x, y, A); }}};
+  return jobs.contains(job) && (jobs.at(job)(), true);
+}
+
 Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
   if (job.starts_with("qgemv")) {
     int bits = 0;
@@ -115,7 +129,10 @@ Dim work(const std::string& job, Type type, Dim n, const Plan& plan) {
   if (job == "chol-in-c") return chol_in_c_scope(A);
   if (job == "peek") return *static_cast<const char*>(A.data());
   if (job == "lu") return lu(A, pivots_for(A), plan);
-  if (job == "qr") {
+  if (job == "nothing" || (n > 2 && on_vectors(job, A, B))) return 0;
+  if (job == "chol-batch") {
+    chol_batch(lower(A.block(0, 0, n / 2, n)), Matrix(Type::int32, 2, 1), plan);
+  } else if (job == "qr") {
     qr(A, triangles_for(A), plan);
   } else if (job == "trsm") {
     trsm(left, 2, lower(A), B, plan);

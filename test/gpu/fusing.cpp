@@ -1,0 +1,122 @@
+// Small calls in a variant or a scope share a launch.
+#include "counters.hpp"
+#include "support/operand.hpp"
+
+namespace {
+
+// What a job costs beyond making its operands.
+flag::Counters cost_of_job(const std::string& job, int n, const std::string& plan, const flag::Device& gpu) {
+  return test::costs_of({job, "d", std::to_string(n), plan}, gpu) -
+         test::costs_of({"nothing", "d", std::to_string(n)}, gpu);
+}
+
+}  // namespace
+
+Test(fusing, an_unblocked_variant_takes_two_launches_at_most) {
+  for (const flag::Device& gpu : test::counted()) {
+    cr_expect_eq(cost_of_job("chol-in-c", 64, "", gpu).launches, 1);
+    for (const char* name : {"chol", "lu", "qr", "trsm"}) {
+      for (const flag::Variant& variant : flag::operation(name).variants) {
+        if (!variant.name.starts_with("unb_")) continue;
+        // LU and QR first clear their second operand.
+        const long launches = cost_of_job(name, 64, variant.name, gpu).launches -
+                              std::ssize(flag::operation(name).parameters) + (name == std::string("trsm") ? 2 : 1);
+        cr_expect(launches == 1 || launches == 2, "%s %s: %ld launches", name, variant.name.c_str(), launches);
+      }
+    }
+  }
+}
+
+Test(fusing, a_routine_on_vectors_is_one_launch_with_no_allocation) {
+  for (const flag::Device& gpu : test::counted()) {
+    for (const char* job : {"nrm2", "swap_elements", "her2", "householder", "reflect"}) {
+      for (const int n : {5, 600}) {
+        const flag::Counters cost = cost_of_job(job, n, "", gpu);
+        cr_expect(cost.launches == 1 && cost.allocations == 0, "%s, %d: %ld launches and %ld allocations", job, n,
+                  cost.launches, cost.allocations);
+      }
+    }
+  }
+}
+
+Test(fusing, a_batch_is_one_launch) {
+  for (const flag::Device& gpu : test::counted()) {
+    for (const char* plan : {"", "unb_var3"}) cr_expect_eq(cost_of_job("chol-batch", 16, plan, gpu).launches, 1);
+  }
+}
+
+// These are large enough for several thread blocks to share a step.
+Test(fusing, wide_steps_agree_with_the_host) {
+  test::Trials().on(test::kernels_or_skip()).of({flag::Type::float64, flag::Type::complex64}).run([](test::Trial& t) {
+    constexpr flag::Dim m = 1100, n = 128;
+    const test::Dense a = t.matrix(m, n + 2);
+    const auto run = [&](const flag::Device& device) {
+      const flag::Matrix M = copy_of(test::to_device(t, a), device), S(t.type, 520, 520, device);
+      const flag::Matrix scalars(t.type, n + 4, 1, device), index(flag::Type::int32, 1, 1, device);
+      const flag::Matrix all(t.type, m * n, 1, device);
+      const flag::View A = M.block(0, 0, m, n), x = M.block(0, n, m, 1), y = M.block(0, n + 1, m, 1);
+      const auto scalar = [&](flag::Dim i) { return scalars.block(n + i, 0, 1, 1); };
+      randomize(all, flag::Structure::general, 1);
+      set(0, S);
+      flag::Scope scope;
+      norm_frobenius(A, scalar(0));
+      inv_scal(scalar(0), A);
+      gemv(1, A, y.block(0, 0, n, 1), 1, x);
+      gemv(1, adjoint(A), x, 0, y.block(0, 0, n, 1));
+      her2(1, x.block(0, 0, 520, 1), y.block(0, 0, 520, 1), upper(S));
+      gemv(1, S.block(0, 400, 520, 100), y.block(0, 0, 100, 1), 1, x.block(0, 0, 520, 1));
+      argmax(all, index);
+      convert(index, scalar(1));
+      householder(all.block(0, 0, 1, 1), all.block(1, 0, m * n - 1, 1), scalar(2));
+      copy(all.block(7, 0, 1, 1), scalar(3));
+      reflect(scalar(2), x.block(1, 0, m - 1, 1), A.block(0, 0, 1, n), A.block(1, 0, m - 1, n));
+      column_norms(A, scalars.block(0, 0, n, 1));
+      scope.end();
+      return std::pair(test::to_host(M), test::to_host(scalars));
+    };
+    const auto found = run(t.device), expected = run(flag::Device("cpu"));
+    t.require_close(found.first, expected.first, 4 * test::max_abs(expected.first));
+    test::require(found.second(n + 1, 0) == expected.second(n + 1, 0), "argmax differs");
+    const auto relative = [&](const test::Dense& x) {
+      return test::generate(n + 4, 1, [&](flag::Dim i, flag::Dim) { return x(i, 0) / expected.second(i, 0); });
+    };
+    t.require_close(relative(found.second), relative(expected.second), 4);
+    test::require(run(t.device) == found, "a second run gives other bits");
+  });
+}
+
+Test(fusing, work_is_launched_before_the_program_can_use_the_stream) {
+  const flag::Device sim = test::device_or_skip("sim");
+  const flag::Matrix A(flag::Type::float64, 4, 4, sim);
+  const auto launches_of = [&](const auto& calls) {
+    const flag::Counters before = *flag::counters_of(sim);
+    calls();
+    return (*flag::counters_of(sim) - before).launches;
+  };
+  const auto two_calls = [&] { set(1, A), scal(2, A); };
+  {
+    flag::Scope scope;
+    cr_expect_eq(launches_of(two_calls), 0);
+    cr_expect_eq(launches_of([&] { A.data(); }), 1);
+    cr_expect_eq(launches_of(two_calls), 0);
+    cr_expect_eq(launches_of([&] { sim.stream(); }), 1);
+    cr_expect_eq(launches_of(two_calls), 2);
+  }
+  // The program may have kept the stream, but the library's own loops are still fused.
+  const flag::Scope scope;
+  cr_expect_eq(launches_of(two_calls), 2);
+  cr_expect_eq(launches_of([&] { ttmm(lower(A), "unb_var1"); }), 1);
+}
+
+Test(fusing, a_bad_pivot_in_a_list_is_reported_by_the_next_wait) {
+  for (const flag::Device& gpu : test::gpus_or_skip()) {
+    const flag::Matrix A(flag::Type::float64, 3, 3, gpu), p(flag::Type::int32, 1, 1, gpu);
+    flag::Scope scope;
+    set(1, A);
+    set(3, p);
+    apply_symmetric_pivots(p, lower(A));
+    scope.end();
+    cr_expect(test::contains(test::error_from([] { flag::sync(); }).what(), "skipped pivot 0"));
+    cr_expect(test::downloaded(A) == std::vector<double>(9, 1));
+  }
+}
