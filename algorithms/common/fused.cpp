@@ -91,7 +91,7 @@ bool fuse_rank_2k(const Call& call, bool hermitian) {
 
 bool fuse_symmetric_product(const Call& call, bool hermitian) {
   const View A = on_left(call, 0), C = on_left(call, 2);
-  if (names_kernel(call) || !is_small(A.length() * A.length() * C.width(), Dim{1} << 16U)) return false;
+  if (names_kernel(call) || !is_small(A.length() * A.length() * C.width(), Dim{1} << 18U)) return false;
   FLAG_Step step = step_of(FLAG_STEP_SYMMETRIC_PRODUCT, call, C);
   step.hermitian = hermitian;
   step.a = strided(A.is(View::lower) ? A : flipped(A, hermitian));

@@ -6,10 +6,10 @@
 namespace flag::core {
 namespace {
 
-// With room for a thread to stride past the end.
+// With room for a thread to stride past the end, and to count a row's elements in bytes.
 bool fits_int(const FLAG_Step& step) {
-  constexpr Dim limit = (Dim{1} << 31U) - (Dim{1} << 20U);
-  Dim largest = std::max({step.m, step.n, step.k});
+  constexpr Dim limit = (Dim{1} << 31U) - (Dim{1} << 25U);
+  Dim largest = std::max(step.m, 16 * std::max(step.n, step.k));
   for (const FLAG_Strided* a : {&step.a, &step.b, &step.c, &step.d}) {
     largest = std::max({largest, std::abs(a->row_stride), std::abs(a->col_stride)});
   }

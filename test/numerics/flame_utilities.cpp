@@ -1,4 +1,6 @@
 // What the table against libflame cannot reach: C++ views, awkward numbers, sizes past a workspace, and misuse.
+#include <flamegpu/api/counters.hpp>
+
 #include "numerics/both_apis.hpp"
 #include "support/mock.hpp"
 #include "support/rejection.hpp"
@@ -161,11 +163,11 @@ Test(flame_utilities, blocks_go_to_and_from_arrays_with_any_option) {
 }
 
 Test(flame_utilities, results_stay_on_the_device) {
-  Trials().on({mock::device()}).run([](Trial& t) {
+  Trials().on({device_or_skip("sim")}).run([](Trial& t) {
     const flag::Matrix A = to_device(t, t.well_conditioned(4)), B = to_device(t, t.matrix(4, 4));
     const flag::Matrix r(flag::real_type(t.type), 1, 1), i(flag::Type::int32, 1, 1), C = flag::copy_of(B);
     const flag::View x = B.block(0, 0, 4, 1), y = C.block(0, 0, 4, 1), rho = C.block(3, 3, 1, 1);
-    const long waits = mock::state.waits;
+    const long waits = flag::counters_of(t.device)->host_waits;
     for (const auto measure : {flag::nrm2, flag::asum, flag::norm_frobenius}) measure(x, r, {});
     flag::amax(x, i);
     flag::dot2cs(r, x, y, r, rho);
@@ -175,7 +177,7 @@ Test(flame_utilities, results_stay_on_the_device) {
     flag::swap_elements(B, C);
     flag::transpose_in_place(B);
     flag::apply_diagonal(flag::left, x, C);
-    require(mock::state.waits == waits);
+    require(flag::counters_of(t.device)->host_waits == waits);
   });
 }
 

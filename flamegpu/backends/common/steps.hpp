@@ -30,7 +30,6 @@ template <class Team, class Step>
 FLAG_HOST_DEVICE void map(const Team& team, const Step& step) {
   switch (step.option()) {
     case FLAG_MAP_COPY: return map(team, step, Known<FLAG_MAP_COPY>{});
-    case FLAG_MAP_DIVIDE: return map(team, step, Known<FLAG_MAP_DIVIDE>{});
     case FLAG_MAP_AXPY: return map(team, step, Known<FLAG_MAP_AXPY>{});
     default: return map(team, step, step.option());
   }
@@ -43,9 +42,11 @@ FLAG_HOST_DEVICE void swap(const Team& team, const Step& step) {
     Step::Element from_a, from_c;
   };
   const auto a = step.a(), c = step.c();
-  team.update(
-      step.m(), step.n(), {}, [&](Index i, Index j) { return Pair{a(i, j), c(i, j)}; },
-      [&](Index i, Index j, Pair pair) { a.set(i, j, pair.from_c), c.set(i, j, pair.from_a); });
+  team.update(step.m(), step.n(), {}, [&](Index i) {
+    const auto x = a.row(i), y = c.row(i);
+    return row_update([=](Index j) { return Pair{x(j), y(j)}; },
+                      [=](Index j, Pair pair) { x.set(j, pair.from_c), y.set(j, pair.from_a); });
+  });
 }
 
 template <class Team, class Step>
@@ -97,14 +98,11 @@ template <class Team, class Step>
 FLAG_HOST_DEVICE void compute(const Team& team, const Step& step) {
   switch (step.function()) {
     case FLAG_STEP_SELECT: return select(team, step);
-    case FLAG_STEP_PRODUCT:
-      return product(team, step.m(), step.n(), step.k(), step.alpha(), step.a(), step.b(), step.beta(), step.c(),
-                     step.part(), step.hermitian());
+    case FLAG_STEP_CHOL: return chol(team, step);
     case FLAG_STEP_SYMMETRIC_PRODUCT: return symmetric_product(team, step);
     case FLAG_STEP_RANK_2K: return rank_2k(team, step);
     case FLAG_STEP_SOLVE:
     case FLAG_STEP_MULTIPLY: return triangular(team, step);
-    case FLAG_STEP_CHOL: return chol(team, step);
     case FLAG_STEP_LU: return lu(team, step);
     case FLAG_STEP_SWAP_SYMMETRIC: return swap_symmetric(team, step);
     case FLAG_STEP_SEARCH:
@@ -126,16 +124,53 @@ FLAG_HOST_DEVICE void compute(const Team& team, const Step& step) {
   }
 }
 
+// A branch costs a GPU 20 cycles. So the commonest cases of three functions count as functions themselves, which the
+// host recognizes and which are tried first.
+enum Case : unsigned { rank_1_update = 128, division, square_root, no_step };
+
+inline unsigned function_of(const FLAG_Step& step) {
+  const bool adds = !step.beta.address && step.beta.re == 1 && step.beta.im == 0;
+  if (step.function == FLAG_STEP_PRODUCT && step.k == 1 && adds && !(step.hermitian && step.alpha.address)) {
+    return rank_1_update;
+  }
+  if (step.function == FLAG_STEP_MAP && step.option == FLAG_MAP_DIVIDE && step.n == 1 &&
+      step.uplo == FLAG_FULL_MATRIX) {
+    return division;
+  }
+  return step.function == FLAG_STEP_CHOL && step.m == 1 ? square_root : static_cast<Case>(step.function);
+}
+
 // The team must sync before the next step.
 template <class Team, class Step>
 FLAG_HOST_DEVICE void run(const Team& team, const Step& step) {
+  using Index = Step::Index;
+  using T = Step::Element;
+  constexpr bool is_floating = !std::is_integral_v<T>;
+  if constexpr (is_floating) {
+    const auto c = step.c();
+    if (__builtin_expect(step.function() == square_root, 1)) {
+      if (team.leads()) store_root(step, c, Index{0}, real_part(c()), root_of_pivot(real_part(c())));
+      return;
+    }
+    if (__builtin_expect(step.function() == division, 1)) {
+      const T alpha = step.alpha();
+      return team.each(step.m(), [&](Index i) { c.set(i, 0, c(i) / alpha); });
+    }
+    if (__builtin_expect(step.function() == rank_1_update, 1)) {
+      const T alpha = step.alpha();
+      return rank_1(team, step.m(), equals(alpha, 0) ? 0 : step.n(), alpha, step.a(), step.b(), c, step.part(),
+                    step.hermitian());
+    }
+    if (__builtin_expect(step.function() == FLAG_STEP_PRODUCT, 1)) return product(team, step);
+  }
   switch (step.function()) {
     case FLAG_STEP_MAP: return map(team, step);
+    case no_step: return;
     case FLAG_STEP_SWAP: return swap(team, step);
     case FLAG_STEP_CONVERT: return convert(team, step);
     case FLAG_STEP_SWAP_ROWS: return swap_rows(team, step);
     default:
-      if constexpr (!std::is_integral_v<typename Step::Element>) compute(team, step);
+      if constexpr (is_floating) compute(team, step);
   }
 }
 

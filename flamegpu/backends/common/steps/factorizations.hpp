@@ -6,6 +6,19 @@
 
 namespace flag::steps {
 
+template <class R>
+FLAG_HOST_DEVICE R root_of_pivot(R pivot) {
+  return std::sqrt(pivot > 0 ? pivot : 1);
+}
+
+// A pivot that fails stays as it is.
+template <class Step, class T, class Index>
+FLAG_HOST_DEVICE void store_root(const Step& step, const Operand<T, Index>& place, Index j, RealOf<T> pivot,
+                                 RealOf<T> root) {
+  place.set(make<T>(pivot > 0 ? root : pivot));
+  if (!(pivot > 0)) step.report(j);
+}
+
 // Left-looking, since that writes each element only twice.
 template <class Team, class Step>
 FLAG_HOST_DEVICE void chol(const Team& team, const Step& step) {
@@ -21,16 +34,10 @@ FLAG_HOST_DEVICE void chol(const Team& team, const Step& step) {
                [&](Index i, Index, Index p) { return row(i, p) * conjugate_if(true, row(0, p)); });
       team.sync();
     }
-    const bool is_last = j == m - 1;
-    if (is_last && !team.leads()) return;
-    const RealOf<T> pivot = real_part(column()), root = std::sqrt(pivot > 0 ? pivot : 1);
-    if (!is_last) {
-      team.each(m - j - 1, Index{1}, {}, [&](Index i, Index) { column.set(i + 1, 0, column(i + 1) / make<T>(root)); });
-      team.sync();
-    }
-    if (!team.leads()) continue;
-    column.set(make<T>(pivot > 0 ? root : pivot));
-    if (!(pivot > 0)) step.report(j);
+    const RealOf<T> pivot = real_part(column()), root = root_of_pivot(pivot);
+    team.each(m - j - 1, [&](Index i) { column.set(i + 1, 0, column(i + 1) / make<T>(root)); });
+    team.sync();
+    if (team.leads()) store_root(step, column, j, pivot, root);
   }
 }
 
@@ -54,20 +61,17 @@ FLAG_HOST_DEVICE void lu(const Team& team, const Step& step) {
     if (pivots) {
       const Index offset = search(team, FLAG_SEARCH_AMAX, m - j, corner);
       if (team.leads()) pivots.set(j, 0, static_cast<int>(offset));
-      team.each(Index{1}, offset == 0 ? 0 : n, {},
-                [&](Index, Index q) { exchange(c.from(j, q), c.from(j + offset, q)); });
+      team.each(offset == 0 ? 0 : n, [&](Index q) { exchange(c.from(j, q), c.from(j + offset, q)); });
       team.sync();
     }
     const T pivot = corner();
     const bool is_zero = equals(pivot, 0);
     if (is_zero && team.leads()) step.report(j);
-    team.each(is_zero && pivots ? 0 : m - j - 1, Index{1}, {},
-              [&](Index i, Index) { corner.set(i + 1, 0, quotient(corner(i + 1), pivot)); });
+    team.each(is_zero && pivots ? 0 : m - j - 1,
+              [&](Index i) { corner.set(i + 1, 0, quotient(corner(i + 1), pivot)); });
     if (j == n - 1) break;
     team.sync();
-    const auto column = corner.from(1, 0), row = corner.from(0, 1);
-    add_elements(team, m - j - 1, n - j - 1, make<T>(1), {}, false, corner.from(1, 1),
-                 [&](Index i, Index q) { return column(i) * (T{} - row(0, q)); });
+    rank_1(team, m - j - 1, n - j - 1, make<T>(-1), corner.from(1, 0), corner.from(0, 1), corner.from(1, 1));
   }
 }
 
@@ -85,7 +89,7 @@ FLAG_HOST_DEVICE void swap_rows(const Team& team, const Step& step) {
   using Index = Step::Index;
   const auto c = step.c();
   const Index k = step.k();
-  team.each(Index{1}, step.n(), {}, [&](Index, Index j) {
+  team.each(step.n(), [&](Index j) {
     for (Index done = 0; done < k; ++done) {
       const Index i = step.option() != 0 ? k - 1 - done : done, other = pivot_row(step, i, j == 0);
       if (other != i) exchange(c.from(i, j), c.from(other, j));
@@ -105,7 +109,7 @@ FLAG_HOST_DEVICE void swap_symmetric(const Team& team, const Step& step) {
     if (other == i) continue;
     const Index low = i < other ? i : other, high = i < other ? other : i;
     if (done > 0) team.sync();
-    team.each(step.m(), Index{1}, {}, [&](Index t, Index) {
+    team.each(step.m(), [&](Index t) {
       if (t == high) return c.set(high, low, flipped(c(high, low)));
       if (t == low && skew) return;
       const auto x = t < low ? c.from(low, t) : c.from(t, low);
@@ -133,12 +137,12 @@ FLAG_HOST_DEVICE void householder(const Team& team, const Step& step) {
   }
   const R largest = max_or_nan(norm, largest_part(chi)), scale = is_moderate(largest) ? 1 : unit_scale(largest);
   if (scale != 1) {
-    team.each(m, Index{1}, {}, [&](Index i, Index) { x.set(i, 0, scaled(make<T>(scale), x(i))); });
+    team.each(m, [&](Index i) { x.set(i, 0, scaled(make<T>(scale), x(i))); });
     team.sync();
     norm = norm_of(team, m, Index{1}, x);
   }
   const Reflection<T> found = reflection_of(scaled(make<T>(scale), chi), norm * norm, step.hermitian());
-  team.each(m, Index{1}, {}, [&](Index i, Index) { x.set(i, 0, scaled(found.factor, x(i))); });
+  team.each(m, [&](Index i) { x.set(i, 0, scaled(found.factor, x(i))); });
   if (!team.leads()) return;
   step.a().set(scaled(make<T>(1 / scale), found.beta));
   step.d().set(found.tau);

@@ -19,26 +19,35 @@ FLAG_HOST_DEVICE void add_sums(const Team& team, Index m, Index n, Index k, bool
   });
 }
 
-// C's part := addend(i, j) + beta C
-template <class Team, class T, class Index, class Addend>
-FLAG_HOST_DEVICE void add_elements(const Team& team, Index m, Index n, T beta, Part part, bool hermitian,
-                                   const Operand<T, Index>& c, const Addend& addend) {
-  const bool reads = !equals(beta, 0);
-  team.update(
-      m, n, part, [&](Index i, Index j) { return addend(i, j) + (reads ? scaled(beta, c(i, j)) : T{}); },
-      [&](Index i, Index j, T value) { c.set(i, j, hermitian && i == j ? make<T>(real_part(value)) : value); });
+// Adds to each element of C's part, where adder(i) gives the function (c, j) that does so for row i.
+template <class Team, class T, class Index, class Adder>
+FLAG_HOST_DEVICE void add_to_rows(const Team& team, Index m, Index n, Part part, bool hermitian,
+                                  const Operand<T, Index>& c, const Adder& adder) {
+  team.update(m, n, part, [&](Index i) {
+    const auto row = c.row(i);
+    const auto add = adder(i);
+    return row_update([=](Index j) { return add(row(j), j); },
+                      [=](Index j, T value) { row.set(j, hermitian && i == j ? make<T>(real_part(value)) : value); });
+  });
 }
 
+// C's part := C + alpha a b, for a column and a row.
 template <class Team, class T, class Index>
-FLAG_HOST_DEVICE void product(const Team& team, Index m, Index n, Index k, T alpha, const Operand<T, Index>& a,
-                              const Operand<T, Index>& b, T beta, const Operand<T, Index>& c, Part part = {},
-                              bool hermitian = false) {
-  if (k == 1 && !equals(alpha, 0)) {
-    return add_elements(team, m, n, beta, part, hermitian, c,
-                        [&](Index i, Index j) { return a(i) * scaled(alpha, b(0, j)); });
-  }
-  add_sums(team, m, n, k, m == 1 || a.lies_by_rows(), alpha, beta, part, hermitian, c,
-           [&](Index i, Index j, Index p) { return a(i, p) * b(p, j); });
+FLAG_HOST_DEVICE void rank_1(const Team& team, Index m, Index n, T alpha, const Operand<T, Index>& a,
+                             const Operand<T, Index>& b, const Operand<T, Index>& c, Part part = {},
+                             bool hermitian = false) {
+  const auto row = b.row(0);
+  add_to_rows(team, m, n, part, hermitian, c, [&](Index i) {
+    return [row, factor = scaled(alpha, a(i))](T old, Index j) { return old + factor * row(j); };
+  });
+}
+
+template <class Team, class Step>
+FLAG_HOST_DEVICE void product(const Team& team, const Step& step) {
+  using Index = Step::Index;
+  const auto a = step.a(), b = step.b();
+  add_sums(team, step.m(), step.n(), step.k(), step.m() == 1 || a.lies_by_rows(), step.alpha(), step.beta(),
+           step.part(), step.hermitian(), step.c(), [&](Index i, Index j, Index p) { return a(i, p) * b(p, j); });
 }
 
 template <class Team, class Step>
@@ -61,15 +70,19 @@ FLAG_HOST_DEVICE void rank_2k(const Team& team, const Step& step) {
   const bool hermitian = step.hermitian();
   const auto a = step.a(), b = step.b(), a_flipped = a.transposed(hermitian), b_flipped = b.transposed(hermitian);
   const T alpha = step.alpha(), second = conjugate_if(hermitian, alpha);
-  const auto term = [&](Index i, Index j, Index p) {
-    return a(i, p) * scaled(alpha, b_flipped(p, j)) + b(i, p) * scaled(second, a_flipped(p, j));
-  };
-  if (step.k() == 1 && !equals(alpha, 0)) {
-    return add_elements(team, step.m(), step.m(), step.beta(), step.part(), hermitian, step.c(),
-                        [&](Index i, Index j) { return term(i, j, 0); });
+  if (step.k() == 1 && equals(step.beta(), 1)) {
+    const auto a_row = a_flipped.row(0), b_row = b_flipped.row(0);
+    const bool adds = !equals(alpha, 0);
+    return add_to_rows(team, step.m(), step.m(), step.part(), hermitian, step.c(), [&](Index i) {
+      return [=, x = scaled(alpha, a(i)), y = scaled(second, b(i))](T old, Index j) {
+        return adds ? old + x * b_row(j) + y * a_row(j) : old;
+      };
+    });
   }
   add_sums(team, step.m(), step.m(), step.k(), false, make<T>(equals(alpha, 0) ? 0 : 1), step.beta(), step.part(),
-           hermitian, step.c(), term);
+           hermitian, step.c(), [&](Index i, Index j, Index p) {
+             return a(i, p) * scaled(alpha, b_flipped(p, j)) + b(i, p) * scaled(second, a_flipped(p, j));
+           });
 }
 
 // Each row is finished by the threads that make its last update, so that a column of A costs one barrier.
@@ -90,14 +103,17 @@ FLAG_HOST_DEVICE void triangular(const Team& team, const Step& step) {
   for (Index round = 0; round < m; ++round) {
     const Index p = solves ? round : m - 1 - round;
     if (round > 0) team.sync();
-    team.each(p == 0 ? 1 : m - p, n, {}, [&](Index below, Index j) {
+    const auto visit = [&](Index below, Index j) {
       const Index i = p + below;
       const bool scales = below == 0 && !unit;
+      const T diagonal = scales ? a(i, i) : T{};
       T x = c(i, j);
-      if (scales && !solves) x = a(i, i) * x;
+      if (scales && !solves) x = diagonal * x;
       if (p > 0) x = solves ? x - a(i, p - 1) * c(p - 1, j) : x + a(i, p - 1) * c(p - 1, j);
-      c.set(i, j, scales && solves ? quotient(x, a(i, i)) : x);
-    });
+      c.set(i, j, scales && solves ? quotient(x, diagonal) : x);
+    };
+    const Index rows = p == 0 ? 1 : m - p;
+    n == 1 ? team.each(rows, [&](Index below) { visit(below, 0); }) : team.each(rows, n, {}, visit);
   }
 }
 

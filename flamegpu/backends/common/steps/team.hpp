@@ -7,7 +7,10 @@
 //
 //   leads()                           is true in one thread
 //   each(m, n, part, visit)           calls visit(i, j) once for each element of the part, in any order
-//   update(m, n, part, find, write)   the same for write(i, j, find(i, j)), and may find several before it writes one
+//   each(m, visit)                    the same for a vector
+//   update(m, n, part, of_row)        the same for write(j, find(j)), where of_row(i) gives the pair of those
+//   functions.
+//                                     It may find several elements, or one twice, before it writes.
 //   reduce(m, n, none, term, join)    gives every thread the join of all term(i, j), in a fixed order, and syncs
 //   groups(count, length, along, body)
 //       calls body(index, slice) for each index up to count, in each thread of a group that shares `length` places.
@@ -17,17 +20,32 @@
 
 #include <flamegpu/backends/common/panel.hpp>
 
-// Lets a GPU's thread wait for several loads at once.
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#define FLAG_BY_FOUR _Pragma("unroll 4")
-#else
-#define FLAG_BY_FOUR
-#endif
-
 namespace flag::steps {
 
 using namespace elementwise;
 using elementwise::is_complex;
+
+// One row of an operand.
+template <class T, class Index>
+struct Row {
+  T* data;
+  Index stride;
+  bool conjugated;
+
+  FLAG_HOST_DEVICE T* address(Index j) const {
+#ifdef __CUDA_ARCH__
+    // nvcc would widen the factors first, and then need four instructions for the product.
+    T* element;
+    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(element) : "r"(j * int{sizeof(T)}), "r"(stride), "l"(data));
+    __builtin_assume(__isGlobal(element));
+    return element;
+#else
+    return data + FLAG_Dim{j} * stride;
+#endif
+  }
+  FLAG_HOST_DEVICE T operator()(Index j) const { return conjugate_if(conjugated, *address(j)); }
+  FLAG_HOST_DEVICE void set(Index j, T value) const { *address(j) = conjugate_if(conjugated, value); }
+};
 
 template <class T, class Index>
 struct Operand {
@@ -36,24 +54,39 @@ struct Operand {
   bool conjugated;
 
   FLAG_HOST_DEVICE explicit operator bool() const { return data != nullptr; }
-  FLAG_HOST_DEVICE T* address(Index i, Index j) const {
-    return data + (FLAG_Dim{i} * row_stride + FLAG_Dim{j} * col_stride);
+  FLAG_HOST_DEVICE Row<T, Index> row(Index i) const {
+#ifdef __CUDA_ARCH__
+    FLAG_Dim offset;
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(offset) : "r"(i), "r"(row_stride));
+#else
+    const FLAG_Dim offset = FLAG_Dim{i} * row_stride;
+#endif
+    return {data + offset, col_stride, conjugated};
   }
-  FLAG_HOST_DEVICE T operator()(Index i = 0, Index j = 0) const { return flipped(conjugated, *address(i, j)); }
-  FLAG_HOST_DEVICE void set(Index i, Index j, T value) const { *address(i, j) = flipped(conjugated, value); }
-  FLAG_HOST_DEVICE void set(T value) const { set(0, 0, value); }
+  FLAG_HOST_DEVICE T* address(Index i, Index j) const { return row(i).address(j); }
+  FLAG_HOST_DEVICE T operator()(Index i, Index j = 0) const { return row(i)(j); }
+  FLAG_HOST_DEVICE void set(Index i, Index j, T value) const { row(i).set(j, value); }
+  // The first element.
+  FLAG_HOST_DEVICE T operator()() const { return conjugate_if(conjugated, *data); }
+  FLAG_HOST_DEVICE void set(T value) const { *data = conjugate_if(conjugated, value); }
 
   FLAG_HOST_DEVICE Operand from(Index i, Index j) const { return {address(i, j), row_stride, col_stride, conjugated}; }
   FLAG_HOST_DEVICE Operand transposed(bool conjugates = false) const {
     return {data, col_stride, row_stride, conjugated != conjugates};
   }
   FLAG_HOST_DEVICE bool lies_by_rows() const { return std::abs(col_stride) < std::abs(row_stride); }
-
-  FLAG_HOST_DEVICE static T flipped(bool conjugates, T x) {
-    if constexpr (is_complex<T>) return conjugate_if(conjugates, x);
-    return x;
-  }
 };
+
+template <class Find, class Write>
+struct RowUpdate {
+  Find find;
+  Write write;
+};
+
+template <class Find, class Write>
+FLAG_HOST_DEVICE RowUpdate<Find, Write> row_update(Find find, Write write) {
+  return {find, write};
+}
 
 // The elements of a rectangle that lie on these sides of its diagonal.
 struct Part {
@@ -63,6 +96,7 @@ struct Part {
   FLAG_HOST_DEVICE bool has(Index i, Index j) const {
     return i > j ? below : i < j ? above : diagonal;
   }
+  FLAG_HOST_DEVICE Part transposed() const { return {above, diagonal, below}; }
   // The rows of column j, of which there are m in all.
   template <class Index>
   FLAG_HOST_DEVICE Index top(Index j) const {
@@ -87,12 +121,10 @@ template <class Index, class Value, class Term, class Join>
 FLAG_HOST_DEVICE Value join_in_runs(Index first, Index end, Index stride, Value none, const Term& term,
                                     const Join& join) {
   Value total = none;
-  for (FLAG_Dim start = first; start < end; start += FLAG_Dim{terms_in_a_run} * stride) {
-    const auto last = static_cast<Index>(
-        end - start > FLAG_Dim{terms_in_a_run} * stride ? start + FLAG_Dim{terms_in_a_run} * stride : FLAG_Dim{end});
+  for (Index start = first; start < end; start += terms_in_a_run * stride) {
+    const Index last = end - start > terms_in_a_run * stride ? start + terms_in_a_run * stride : end;
     Value run = none;
-    FLAG_BY_FOUR
-    for (auto i = static_cast<Index>(start); i < last; i += stride) run = join(run, term(i));
+    for (Index i = start; i < last; i += stride) run = join(run, term(i));
     total = join(total, run);
   }
   return total;

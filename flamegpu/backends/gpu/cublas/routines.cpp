@@ -60,6 +60,8 @@ class Library {
   FLAG_FUNCTIONS(hemv, cublasSsymv_64, cublasDsymv_64, cublasChemv_64, cublasZhemv_64);
   FLAG_FUNCTIONS(syrk, cublasSsyrk_64, cublasDsyrk_64, cublasCsyrk_64, cublasZsyrk_64);
   FLAG_FUNCTIONS(herk, cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
+  FLAG_FUNCTIONS(syr2k, cublasSsyr2k_64, cublasDsyr2k_64, cublasCsyr2k_64, cublasZsyr2k_64);
+  FLAG_FUNCTIONS(her2k, cublasSsyr2k_64, cublasDsyr2k_64, cublasCher2k_64, cublasZher2k_64);
   FLAG_FUNCTIONS(trsm, cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64);
   FLAG_FUNCTIONS(trmm, cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64);
 };
@@ -147,6 +149,16 @@ FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
   return run(queue, "cuBLAS's SYRK", library().syrk, args->type, args->alpha, args->beta, call);
 }
 
+FLAG_Error rank_2k(FLAG_Queue* queue, const FLAG_Rank_2k_args* args) {
+  const FLAG_Rank_k_args& x = args->update;
+  const auto call = [&](auto routine, cublasHandle_t handle, Address alpha, Address beta) {
+    return routine(handle, uplo_of(x.uplo), trans_of(x.a), x.n, x.k, alpha, Address{x.a.data}, x.a.ld,
+                   Address{args->b.data}, args->b.ld, beta, Address{x.c.data}, x.c.ld);
+  };
+  if (x.hermitian) return run(queue, "cuBLAS's HER2K", library().her2k, x.type, x.alpha, x.beta, call);
+  return run(queue, "cuBLAS's SYR2K", library().syr2k, x.type, x.alpha, x.beta, call);
+}
+
 FLAG_Error triangular(FLAG_Queue* queue, const char* name, const auto& forms, const FLAG_Triangular_args& args,
                       auto... output) {
   const auto call = [&](auto routine, cublasHandle_t handle, Address alpha, Address /*beta*/) {
@@ -208,6 +220,7 @@ FLAG_Backend table() {
   backend.start = start;
   backend.gemm = gemm;
   backend.rank_k = rank_k;
+  backend.rank_2k = rank_2k;
   backend.trsm = trsm;
   backend.trmm = trmm;
   backend.gemv = gemv;

@@ -42,6 +42,7 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime) {
   backend.error_text = []() -> const char* { return latest_error; };
   backend.gemm = gemm;
   backend.rank_k = rank_k;
+  backend.rank_2k = rank_2k;
   backend.trsm = trsm;
   backend.trmm = trmm;
   add_factorizations<gemm, rank_k>(backend);

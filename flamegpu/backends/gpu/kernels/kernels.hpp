@@ -44,6 +44,7 @@ FLAG_Backend backend_with(const char* name, const FLAG_Runtime* runtime);
 
 FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args);
 FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args);
+FLAG_Error rank_2k(FLAG_Queue* queue, const FLAG_Rank_2k_args* args);
 FLAG_Error qgemv(FLAG_Queue* queue, const FLAG_Qgemv_args* args);
 FLAG_Error map(FLAG_Queue* queue, const FLAG_Map_args* args);
 FLAG_Error reduce(FLAG_Queue* queue, const FLAG_Reduce_args* args);
@@ -91,6 +92,9 @@ void add_factorizations(FLAG_Backend& backend) {
 }
 
 FLAG_Error run_steps(FLAG_Queue* queue, const FLAG_Steps_args* args);
+// It declines all but a batch whose one step is a Cholesky or LU factorization of order up to 32.
+FLAG_Error factor_small_members(Queue& queue, const FLAG_Steps_args& args);
+
 FLAG_Error swap_rows(FLAG_Queue* queue, const FLAG_Swap_rows_args* args);
 FLAG_Error shift_pivots(FLAG_Queue* queue, const FLAG_Shift_pivots_args* args);
 

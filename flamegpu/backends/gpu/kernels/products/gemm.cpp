@@ -165,14 +165,32 @@ FLAG_Error gemm(FLAG_Queue* queue, const FLAG_Gemm_args* args) {
   return multiply(queue_of(queue), product_of(*args));
 }
 
+namespace {
+
+// One triangle of C := alpha op(A) op(B)' + beta C.
+Product triangle_of(const FLAG_Rank_k_args& args, const FLAG_Input& a, const FLAG_Input& b) {
+  const FLAG_Trans flip = args.hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
+  const FLAG_Input second{b.data, b.ld, b.trans == FLAG_NO_TRANSPOSE ? flip : FLAG_NO_TRANSPOSE};
+  Product product =
+      product_of({args.type, args.n, args.n, args.k, args.alpha, args.beta, a, second, args.c, args.tuning});
+  product.uplo = args.uplo;
+  product.hermitian = args.hermitian != 0;
+  return product;
+}
+
+}  // namespace
+
 FLAG_Error rank_k(FLAG_Queue* queue, const FLAG_Rank_k_args* args) {
-  const FLAG_Trans flip = args->hermitian ? FLAG_CONJ_TRANSPOSE : FLAG_TRANSPOSE;
-  const FLAG_Input second{args->a.data, args->a.ld, args->a.trans == FLAG_NO_TRANSPOSE ? flip : FLAG_NO_TRANSPOSE};
-  Product product = product_of(
-      {args->type, args->n, args->n, args->k, args->alpha, args->beta, args->a, second, args->c, args->tuning});
-  product.uplo = args->uplo;
-  product.hermitian = args->hermitian != 0;
-  return multiply(queue_of(queue), product);
+  return multiply(queue_of(queue), triangle_of(*args, args->a, args->a));
+}
+
+FLAG_Error rank_2k(FLAG_Queue* queue, const FLAG_Rank_2k_args* args) {
+  // The kernels take the scalars of a Hermitian product as real.
+  FLAG_Rank_k_args update = args->update;
+  if (update.hermitian && (update.alpha.address || update.alpha.im != 0)) return FLAG_DECLINED;
+  if (const FLAG_Error code = multiply(queue_of(queue), triangle_of(update, update.a, args->b))) return code;
+  update.beta = by_value(1);
+  return multiply(queue_of(queue), triangle_of(update, args->b, update.a));
 }
 
 }  // namespace flag::kernels

@@ -8,15 +8,20 @@ namespace flag::kernels {
 
 // Each 16 bytes after the first may start with an address.
 struct alignas(16) EncodedStep {
-  // The last two ask for a barrier of the whole grid.
-  enum Flag : std::uint8_t {
-    below = 1,
-    diagonal = 2,
-    above = 4,
-    hermitian = 8,
-    wide = 16,
-    waits_before = 32,
-    waits_after = 64
+  enum Flag : std::uint32_t {
+    below = 1U << 0U,
+    diagonal = 1U << 1U,
+    above = 1U << 2U,
+    hermitian = 1U << 3U,
+    guarded = 1U << 4U,
+    in_grid = 1U << 5U,  // the launch has a wide step
+    wide = 1U << 6U,
+    waits = 1U << 7U,     // for the whole grid, before it starts
+    ends_run = 1U << 9U,  // the next step has another type, or is not yet in shared memory
+    // The first of a bit for each scalar, and of one for each operand and then each scalar.
+    by_address = 1U << 10U,
+    is_real = 1U << 12U,
+    conjugated = 1U << 14U,
   };
   static constexpr int units = 8;
 
@@ -29,10 +34,11 @@ struct alignas(16) EncodedStep {
     std::uint64_t bits[2];
   };
 
-  std::uint8_t function, option, type, flags;
-  std::uint8_t conjugated;           // a bit for each operand, and then for each scalar
-  std::uint8_t by_address, is_real;  // a bit for each scalar
-  int m, n;
+  struct alignas(16) Header {
+    std::uint32_t kind;  // the function, the option and the type, a byte each
+    std::uint32_t flags;
+    int m, n;
+  } header;
 
   const int* guard;
   int k;
@@ -53,13 +59,14 @@ struct DeviceStep {
   using Index = int;
 
   const Context& context;
+  EncodedStep::Header header;  // in registers
   const EncodedStep& code;
   int* info;  // a member's, or null outside a batch
 
-  FLAG_DEVICE int function() const { return code.function; }
-  FLAG_DEVICE int option() const { return code.option; }
-  FLAG_DEVICE int m() const { return code.m; }
-  FLAG_DEVICE int n() const { return code.n; }
+  FLAG_DEVICE unsigned function() const { return header.kind & 255U; }
+  FLAG_DEVICE int option() const { return static_cast<int>(header.kind >> 8U & 255U); }
+  FLAG_DEVICE int m() const { return header.m; }
+  FLAG_DEVICE int n() const { return header.n; }
   FLAG_DEVICE int k() const { return code.k; }
   FLAG_DEVICE steps::Part part() const {
     return {has(EncodedStep::below), has(EncodedStep::diagonal), has(EncodedStep::above)};
@@ -83,19 +90,20 @@ struct DeviceStep {
   FLAG_DEVICE void report_bad_pivot(int i) const { report(i, -1); }
 
  private:
-  FLAG_DEVICE bool has(EncodedStep::Flag flag) const { return (code.flags & flag) != 0; }
+  FLAG_DEVICE bool has(std::uint32_t flag) const { return (header.flags & flag) != 0; }
 
   template <class U>
   FLAG_DEVICE steps::Operand<U, int> operand(unsigned which) const {
-    const EncodedStep::Operand given = code.operands[which];
-    return {static_cast<U*>(given.data), given.row_stride, given.col_stride, (code.conjugated >> which & 1U) != 0};
+    const EncodedStep::Operand given = load(&code.operands[which]);
+    return {static_cast<U*>(given.data), given.row_stride, given.col_stride, has(EncodedStep::conjugated << which)};
   }
 
   FLAG_DEVICE T scalar(unsigned which) const {
-    const EncodedStep::Scalar& given = code.scalars[which];
-    const void* address = (code.by_address >> which & 1U) != 0 ? same_bits<const void*>(given.bits[0]) : &given;
-    if (!is_complex<T> || (code.is_real >> which & 1U) != 0) return make<T>(*static_cast<const RealOf<T>*>(address));
-    return conjugate_if((code.conjugated >> (4 + which) & 1U) != 0, *static_cast<const T*>(address));
+    const EncodedStep::Scalar given = load(&code.scalars[which]);
+    if (!has(EncodedStep::by_address << which)) return same_bits<T>(given);
+    const steps::Operand<T, int> held{same_bits<T*>(given.bits[0]), 0, 0, has(EncodedStep::conjugated << (4 + which))};
+    if (!is_complex<T> || !has(EncodedStep::is_real << which)) return held();
+    return make<T>(*reinterpret_cast<const RealOf<T>*>(held.data));
   }
 };
 

@@ -8,13 +8,6 @@
 #include <cstring>
 #include <span>
 
-// The kernels for short and long lists share one copy of the steps' code.
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define FLAG_SHARED_CODE __device__ __attribute__((noinline))
-#else
-#define FLAG_SHARED_CODE __attribute__((noinline))
-#endif
-
 namespace flag::kernels {
 namespace {
 
@@ -43,27 +36,32 @@ struct ListHeader {
 struct StepMemory {
   static constexpr int capacity = 32;
 
-  EncodedStep steps[capacity];
+  EncodedStep steps[capacity + 1];  // the last is read ahead, and never used
   Partial partials[step_threads];
   Exchange exchange;
 };
 
 // Runs the steps from `next` on for as long as they have this type, and returns the first that it has not run.
 template <class T>
-FLAG_SHARED_CODE int run_of_type(Context context, StepMemory& shared, int next, int end, int log_threads,
-                                 int log_blocks, int* info) {
-  const int type = shared.steps[next].type;
+FLAG_DEVICE const EncodedStep* run_of_type(const Context& context, const ListHeader& list, StepMemory& shared,
+                                           const EncodedStep* next, int* info) {
+  EncodedStep::Header upcoming = load(&next->header);
   FLAG_ROLLED
-  for (; next < end && shared.steps[next].type == type; ++next) {
-    const EncodedStep& code = shared.steps[next];
-    const bool wide = (code.flags & EncodedStep::wide) != 0;
-    if (log_blocks > 0 && !wide && context.block_x() > 0) continue;
-    if ((code.flags & EncodedStep::waits_before) != 0) sync_grid();
-    if (!code.guard || *code.guard == 0) {
-      steps::run(StepTeam(context, log_threads, wide ? log_blocks : 0, shared.partials, &shared.exchange),
-                 DeviceStep<T>{context, code, info});
+  for (bool goes_on = true; goes_on; ++next) {
+    DeviceStep<T> step{context, upcoming, *next, info};
+    const std::uint32_t flags = upcoming.flags;
+    upcoming = load(&next[1].header);
+    goes_on = (flags & EncodedStep::ends_run) == 0;
+    StepTeam team(context, list.log_threads, shared.partials, &shared.exchange);
+    if (__builtin_expect((flags & (EncodedStep::in_grid | EncodedStep::guarded)) != 0, 0)) {
+      if ((flags & EncodedStep::waits) != 0) sync_grid();
+      const bool wide = (flags & EncodedStep::wide) != 0;
+      if (wide) team.widen(list.log_blocks);
+      const bool is_idle = !wide && (flags & EncodedStep::in_grid) != 0 && context.block_x() > 0;
+      if (is_idle || ((flags & EncodedStep::guarded) != 0 && *next->guard != 0)) step.header.kind = steps::no_step;
     }
-    (code.flags & EncodedStep::waits_after) != 0 ? sync_grid() : context.barrier();
+    steps::run(team, step);
+    context.barrier();
   }
   return next;
 }
@@ -87,15 +85,12 @@ struct StepList {
     FLAG_ROLLED
     for (int first = 0; first < list.count; first += Shared::capacity) {
       const int end = min_of(list.count - first, Shared::capacity);
-      if (first > 0) context.barrier();
       fetch(context, shared, first, end);
       context.barrier();
       FLAG_ROLLED
-      for (int next = 0; next < end;) {
-        const auto run = [&](auto zero) {
-          return run_of_type<decltype(zero)>(context, shared, next, end, list.log_threads, list.log_blocks, info);
-        };
-        switch (shared.steps[next].type) {
+      for (const EncodedStep* next = shared.steps; next < shared.steps + end;) {
+        const auto run = [&](auto zero) { return run_of_type<decltype(zero)>(context, list, shared, next, info); };
+        switch (next->header.kind >> 16U) {
           case FLAG_DOUBLE: next = run(0.0); break;
           case FLAG_FLOAT: next = run(0.0F); break;
           case FLAG_COMPLEX: next = run(Complex<float>{}); break;
@@ -225,16 +220,18 @@ class Encoder {
   FLAG_Error launch_as(Steps list, Sharing available) {
     const bool together = available == Sharing::grid_barrier;
     StepList<Capacity> kernel{};
-    unsigned blocks = 1;
-    for (bool follows_wide = true; EncodedStep& code : std::span(kernel.steps, list.size())) {
-      const std::size_t index = &code - kernel.steps;
-      code = encode(list[index]);
-      const bool wide = is_wide(list[index], available);
-      if (wide) blocks = std::bit_floor(static_cast<unsigned>(std::min(queue_.units, step_threads)));
-      if (wide) code.flags |= EncodedStep::wide;
-      if (wide && !follows_wide) code.flags |= EncodedStep::waits_before;
-      if (wide && index + 1 < list.size()) code.flags |= EncodedStep::waits_after;
-      follows_wide = wide;
+    const auto wide = [&](const FLAG_Step& step) { return is_wide(step, available); };
+    const bool in_grid = std::ranges::any_of(list, wide);
+    const unsigned blocks = in_grid ? std::bit_floor(static_cast<unsigned>(std::min(queue_.units, step_threads))) : 1;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      const bool is_last = i + 1 == list.size();
+      kernel.steps[i] = encode(list[i]);
+      std::uint32_t& flags = kernel.steps[i].header.flags;
+      if (in_grid) flags |= EncodedStep::in_grid;
+      if (wide(list[i])) flags |= EncodedStep::wide;
+      if (i > 0 && (wide(list[i]) || wide(list[i - 1]))) flags |= EncodedStep::waits;
+      if (is_last || (i + 1) % StepMemory::capacity == 0 || list[i + 1].type != list[i].type)
+        flags |= EncodedStep::ends_run;
     }
     kernel.list = header_;
     kernel.list.count = static_cast<int>(list.size());
@@ -260,13 +257,15 @@ class Encoder {
   EncodedStep encode(const FLAG_Step& step) {
     const steps::Part part = steps::part_of(step.uplo, step.skip_diagonal);
     EncodedStep code{};
-    code.function = step.function;
-    code.option = step.option;
-    code.type = step.type;
-    code.flags = (part.below ? EncodedStep::below : 0) | (part.diagonal ? EncodedStep::diagonal : 0) |
-                 (part.above ? EncodedStep::above : 0) | (step.hermitian ? EncodedStep::hermitian : 0);
-    code.m = static_cast<int>(step.m);
-    code.n = static_cast<int>(step.n);
+    code.header = {
+        steps::function_of(step) | static_cast<unsigned>(step.option) << 8U | static_cast<unsigned>(step.type) << 16U,
+        0, static_cast<int>(step.m), static_cast<int>(step.n)};
+    const auto set = [&](std::uint32_t flag, bool wanted) { code.header.flags |= wanted ? flag : 0; };
+    set(EncodedStep::below, part.below);
+    set(EncodedStep::diagonal, part.diagonal);
+    set(EncodedStep::above, part.above);
+    set(EncodedStep::hermitian, step.hermitian);
+    set(EncodedStep::guarded, step.guard != nullptr);
     code.k = static_cast<int>(step.k);
     code.guard = step.guard;
     code.strides = stride_index(step.guard) << 4U;
@@ -274,15 +273,15 @@ class Encoder {
     const FLAG_Strided report{step.status, step.position & low_bits, step.position >> 31U, 0};
     for (unsigned i = 0; const FLAG_Strided& a : {step.a, step.b.data ? step.b : report, step.c, step.d}) {
       code.operands[i] = {a.data, static_cast<int>(a.row_stride), static_cast<int>(a.col_stride)};
-      code.conjugated |= (a.conjugated ? 1U : 0U) << i;
+      set(EncodedStep::conjugated << i, a.conjugated);
       code.strides |= stride_index(a.data) << (4 * (2 + i++));
     }
     for (unsigned i = 0; const FLAG_Scalar& given : {step.alpha, step.beta}) {
       if (given.address) {
         code.scalars[i].bits[0] = same_bits<std::uint64_t>(given.address);
-        code.by_address |= 1U << i;
-        code.is_real |= (given.type != step.type ? 1U : 0U) << i;
-        code.conjugated |= (given.conjugated ? 1U : 0U) << (4 + i);
+        set(EncodedStep::by_address << i, true);
+        set(EncodedStep::is_real << i, given.type != step.type);
+        set(EncodedStep::conjugated << (4 + i), given.conjugated);
       } else {
         with_floating_or_int(step.type, [&](auto zero) {
           const auto value = make<decltype(zero)>(given.re, given.im);
@@ -302,6 +301,9 @@ class Encoder {
 
 }  // namespace
 
-FLAG_Error run_steps(FLAG_Queue* queue, const FLAG_Steps_args* args) { return Encoder(queue_of(queue), *args).run(); }
+FLAG_Error run_steps(FLAG_Queue* queue, const FLAG_Steps_args* args) {
+  const FLAG_Error code = factor_small_members(queue_of(queue), *args);
+  return code == FLAG_DECLINED ? Encoder(queue_of(queue), *args).run() : code;
+}
 
 }  // namespace flag::kernels

@@ -18,12 +18,12 @@ struct Partial {
   double words[3];
 };
 
-// The exponent of the smallest power of two that covers a count.
+// The exponent of the smallest power of two that covers a count, or 32 if that is 0.
 FLAG_DEVICE int log2_above(int count) {
 #ifdef __CUDA_ARCH__
-  return count > 1 ? 32 - __clz(count - 1) : 0;
+  return 32 - __clz(count - 1);
 #else
-  return count > 1 ? 32 - __builtin_clz(count - 1) : 0;
+  return count == 1 ? 0 : 32 - __builtin_clz(count - 1);
 #endif
 }
 
@@ -41,6 +41,24 @@ struct Exchange {
   unsigned* counter;  // null if the blocks can wait for each other; if not, the last to arrive finishes the step
 };
 
+// Joins term(i) for i = first, first + stride and so on, below `end`. Several terms are found at a time, so that their
+// loads overlap. One long sum in float would drift, so they are added in runs.
+template <class Value, class Term, class Join>
+FLAG_DEVICE Value join_own(int first, int end, int stride, Value none, const Term& term, const Join& join) {
+  constexpr int count = sizeof(Value) > sizeof(double) ? 2 : 4;
+  Value total = none, run = none;
+  FLAG_ROLLED
+  for (int i = first, done = 0; i < end; i += count * stride) {
+    Value terms[count];
+    FLAG_UNROLL
+    for (int u = 0; u < count; ++u) terms[u] = term(i + u * stride < end ? i + u * stride : i);
+    FLAG_UNROLL
+    for (int u = 0; u < count; ++u) run = join(run, u == 0 || i + u * stride < end ? terms[u] : none);
+    if ((done += count) % steps::terms_in_a_run == 0) total = join(total, run), run = none;
+  }
+  return join(total, run);
+}
+
 class StepTeam {
  public:
   // The threads whose indices differ only in the bits from `low` up to `high` share the places of one sum.
@@ -57,74 +75,64 @@ class StepTeam {
     }
     template <class Term>
     FLAG_DEVICE auto sum(const Term& term) const {
-      const auto own = steps::join_in_runs(first, length, 1 << (high - low), decltype(term(0)){}, term, steps::Add{});
+      const auto own = join_own(first, length, 1 << (high - low), decltype(term(0)){}, term, steps::Add{});
       return team.join_bits(low, high, own, steps::Add{});
     }
   };
 
-  // `log_blocks` is 0 for a team of one block.
-  FLAG_DEVICE StepTeam(const Context& context, int log_threads, int log_blocks, Partial* shared,
-                       const Exchange* exchange)
-      : context_(context),
-        log_threads_(log_threads),
-        log_blocks_(log_blocks),
-        block_(log_blocks > 0 ? static_cast<int>(context.block_x()) : 0),
-        rank_((block_ << log_threads) + context.thread()),
-        leads_(rank_ == 0),
-        shared_(shared),
-        exchange_(exchange) {}
+  FLAG_DEVICE StepTeam(const Context& context, int log_threads, Partial* shared, const Exchange* exchange)
+      : context_(context), log_threads_(log_threads), rank_(context.thread()), shared_(shared), exchange_(exchange) {}
 
-  FLAG_DEVICE bool leads() const { return leads_; }
+  // Makes it the whole grid.
+  FLAG_DEVICE void widen(int log_blocks) {
+    log_blocks_ = log_blocks;
+    block_ = static_cast<int>(context_.block_x());
+    rank_ += block_ << log_threads_;
+  }
+
+  FLAG_DEVICE bool leads() const { return rank_ == 0; }
   FLAG_DEVICE void sync() const { log_blocks_ > 0 ? sync_grid() : context_.barrier(); }
 
   template <class Visit>
   FLAG_DEVICE void each(int m, int n, steps::Part part, const Visit& visit) const {
-    const Layout at = layout(m, n);
-    FLAG_ROLLED
-    for (int j = at.col; j < n; j += at.width) {
-      const int bottom = part.bottom(j, m);
+    each_row(m, n, part, [&](int i, int first, int end, int width) {
       FLAG_ROLLED
-      for (int i = part.top(j) + at.row; i < bottom; i += at.height) visit(i, j);
-    }
+      for (int j = first; j < end; j += width) visit(i, j);
+    });
   }
 
-  // A thread takes four elements at a time, so that their loads overlap. In place of one that is not there it finds the
-  // first again, which keeps branches from coming between the loads. So columns go from the longest to the shortest.
-  template <class Find, class Write>
-  FLAG_DEVICE void update(int m, int n, steps::Part part, const Find& find, const Write& write) const {
-    constexpr int count = 4;
-    const Layout at = layout(m, n);
-    const bool across = n > at.width && m <= count * at.height;
-    const int down = across ? 0 : at.height, right = !across ? 0 : part.below ? at.width : -at.width;
+  template <class Visit>
+  FLAG_DEVICE void each(int m, const Visit& visit) const {
     FLAG_ROLLED
-    for (int done = at.col; done < n; done += across ? count * at.width : at.width) {
-      const int j = part.below ? done : n - 1 - done, bottom = part.bottom(j, m);
+    for (int i = rank_; i < m; i += 1 << (log_threads_ + log_blocks_)) visit(i);
+  }
+
+  // A thread takes four elements at a time, so that their loads overlap. Past the end of its row it takes the first of
+  // the four again, which needs no branch.
+  template <class OfRow>
+  FLAG_DEVICE void update(int m, int n, steps::Part part, const OfRow& of_row) const {
+    constexpr int count = 4;
+    each_row(m, n, part, [&](int i, int first, int end, int width) {
+      const auto [find, write] = of_row(i);
       FLAG_ROLLED
-      for (int i = part.top(j) + at.row; i < bottom; i += across ? at.height : count * at.height) {
-        decltype(find(i, j)) found[count];
-        bool is_there[count];
+      for (int j = first; j < end; j += count * width) {
+        decltype(find(j)) found[count];
+        const auto column = [&](int u) { return u > 0 && j + u * width < end ? j + u * width : j; };
         FLAG_UNROLL
-        for (int u = 0; u < count; ++u) {
-          const int row = i + u * down, col = j + u * right;
-          is_there[u] =
-              u == 0 || (row < m && static_cast<unsigned>(col) < static_cast<unsigned>(n) && part.has(row, col));
-          found[u] = find(is_there[u] ? row : i, is_there[u] ? col : j);
-        }
+        for (int u = 0; u < count; ++u) found[u] = find(column(u));
         FLAG_UNROLL
-        for (int u = 0; u < count; ++u) {
-          if (is_there[u]) write(i + u * down, j + u * right, found[u]);
-        }
+        for (int u = 0; u < count; ++u) write(column(u), found[u]);
       }
-    }
+    });
   }
 
   template <class Value, class Term, class Join>
   FLAG_DEVICE Value reduce(int m, int n, Value none, const Term& term, const Join& join) const {
-    const Layout at = layout(m, n);
+    const Layout at = layout(m);
     Value total = none;
     FLAG_ROLLED
     for (int j = at.col; j < n; j += at.width) {
-      total = join(total, steps::join_in_runs(at.row, m, at.height, none, [&](int i) { return term(i, j); }, join));
+      total = join(total, join_own(at.row, m, at.height, none, [&](int i) { return term(i, j); }, join));
     }
     // The second round joins the blocks' totals.
     FLAG_ROLLED
@@ -138,7 +146,7 @@ class StepTeam {
 
   template <class Body>
   FLAG_DEVICE void groups(int count, int length, bool along, const Body& body) const {
-    const int log_count = log2_above(count), log_length = log2_above(length);
+    const int log_count = log2_above(count), log_length = log2_above(max_of(length, 1));
     // Spare threads share a sum, and so do enough of them to read whole sectors.
     const int spare = min_of(log_threads_ + log_blocks_ - log_count, log_length - 2);
     const int wanted = along ? max_of(spare, min_of(log_length - 3, log_warp)) : spare;
@@ -160,12 +168,20 @@ class StepTeam {
     int row, col, height, width;
   };
 
-  // A warp runs down a column, and more threads do if the columns are few.
-  FLAG_DEVICE Layout layout(int m, int n) const {
-    const int log_size = log_threads_ + log_blocks_;
-    const int log_width = n == 1 ? 0 : min_of(log2_above(n), log_size - min_of(log2_above(m), log_warp));
-    const int log_height = log_size - log_width;
-    return {rank_ & ((1 << log_height) - 1), rank_ >> log_height, 1 << log_height, 1 << log_width};
+  // A thread keeps to its rows, and as many threads share a row as there are to spare.
+  FLAG_DEVICE Layout layout(int m) const {
+    const int log_size = log_threads_ + log_blocks_, log_height = min_of(log2_above(m), log_size);
+    return {rank_ & ((1 << log_height) - 1), rank_ >> log_height, 1 << log_height, 1 << (log_size - log_height)};
+  }
+
+  // Calls visit(i, first, end, width) for each of the thread's rows, with its columns there.
+  template <class Visit>
+  FLAG_DEVICE void each_row(int m, int n, steps::Part part, const Visit& visit) const {
+    const Layout at = layout(m);
+    FLAG_ROLLED
+    for (int i = at.row; i < m; i += at.height) {
+      visit(i, part.transposed().top(i) + at.col, part.transposed().bottom(i, n), at.width);
+    }
   }
 
   // The join must be commutative, so that both partners of a shuffle get the same bits.
@@ -191,7 +207,7 @@ class StepTeam {
     partials[thread] = value;
     context_.barrier();
     value = partials[first];
-    FLAG_BY_FOUR
+    FLAG_ROLLED
     for (int other = 1; other < 1 << (high - low); ++other) value = join(value, partials[first + (other << low)]);
     context_.barrier();
     return value;
@@ -211,7 +227,7 @@ class StepTeam {
         if (is_last) context_.atomic_store(counter, 0U);
         context_.fence();
       }
-      leads_ = is_last;
+      rank_ = is_last ? 0 : 1;
       if (join_bits(0, log_threads_, is_last ? 1 : 0, steps::Add{}) == 0) return false;
     } else {
       sync_grid();
@@ -221,8 +237,8 @@ class StepTeam {
   }
 
   const Context& context_;
-  int log_threads_, log_blocks_, block_, rank_;
-  mutable bool leads_;
+  int log_threads_, log_blocks_ = 0, block_ = 0;
+  mutable int rank_;  // the last block to finish a reduction takes the lead
   Partial* shared_;
   const Exchange* exchange_;
 };
