@@ -79,7 +79,7 @@ bool fuse_rank_k(const Call& call, bool hermitian) {
 
 bool fuse_rank_2k(const Call& call, bool hermitian) {
   const View A = on_left(call, 0), C = on_left(call, 2);
-  const bool is_vector = A.width() == 1 && core::checked_storage(A).device.backend()->table.steps;
+  const bool is_vector = A.width() == 1 && call.beta.is(1) && core::checked_storage(A).device.backend()->table.steps;
   if (!is_vector && !(core::may_fuse(call) && is_small_product(A, 2 * A.length()))) return false;
   FLAG_Step step = step_of(FLAG_STEP_RANK_2K, call, lies_by_rows(C) ? flipped(C, hermitian) : C);
   step.hermitian = hermitian;

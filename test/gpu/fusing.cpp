@@ -120,3 +120,30 @@ Test(fusing, a_bad_pivot_in_a_list_is_reported_by_the_next_wait) {
     cr_expect(test::downloaded(A) == std::vector<double>(9, 1));
   }
 }
+
+Test(fusing, small_members_in_registers_get_the_hosts_factors) {
+  test::Trials().on(test::kernels_or_skip()).run([](test::Trial& t) {
+    constexpr flag::Dim count = 19;
+    const bool is_lu = t.both("lu");
+    const flag::Dim m = t.each<flag::Dim>("m", {1, 8, 11, 16, 32}), n = is_lu ? t.between("n", (m + 1) / 2, m) : m;
+    test::Dense a(m, n * count);
+    for (flag::Dim k = 0; k < count; ++k) a.set_block(0, k * n, is_lu ? t.matrix(m, n) : t.positive_definite(n));
+    a.set_block(0, 4 * n - 1, test::Dense(m, 1, 0));
+    const FLAG_Trans trans = t.any("trans", test::transpositions);
+    const bool upper = t.either("upper");
+    const auto factor = [&](const flag::View& A) {
+      const flag::Matrix p(flag::Type::int32, n, count, A.device()), info(flag::Type::int32, count, 1, A.device());
+      set(0, p);
+      is_lu ? lu_batch(A, p, info) : chol_batch(upper ? flag::upper(A) : lower(A), info);
+      return std::pair(test::to_host(p), test::to_host(info));
+    };
+    const test::Operand A(t, test::Operand::output, a, {trans});
+    const flag::Matrix on_host = copy_of(A, flag::Device("cpu"));
+    const auto found = factor(A);
+    test::require(found == factor(on_host) && found.second(3, 0) == static_cast<double>(n), "pivots or info differ");
+    test::Dense result = A.result(), expected = test::to_host(on_host);
+    // What a failed Cholesky factorization leaves is undefined.
+    if (!is_lu) expected.set_block(0, 3 * n, result.block(0, 3 * n, m, n));
+    t.require_close(result, expected, static_cast<double>(m) * test::max_abs(expected));
+  });
+}

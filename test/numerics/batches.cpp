@@ -24,7 +24,7 @@ flag::Matrix info_for(const Trial& t, Dim count) {
   return info;
 }
 
-Dim count_for(Trial& t) { return t.between("count", 1, t.device.on_host() ? 37 : 4); }
+Dim count_for(Trial& t) { return t.between("count", 1, t.device.on_host() ? 37 : 5); }
 
 }  // namespace
 
@@ -33,7 +33,7 @@ Test(batches, every_plan_gives_each_member_its_own_result) {
     if (std::ranges::count(std::array{"chol", "lu", "lu_nopiv", "qr", "trinv", "ttmm"}, operation->name) == 0) continue;
     Trials().run([&](Trial& t) {
       const std::string plan = t.each("plan", plans_of(t.noted("operation", operation->name), 3));
-      const Dim count = count_for(t), n = t.between("n", 1, t.device.on_host() ? 34 : 9);
+      const Dim count = count_for(t), n = t.between("n", 1, t.device.on_host() || plan.empty() ? 34 : 9);
       const bool has_second = operation->parameters.size() > 1;
       const Dim m = has_second ? n + t.between("more rows", 0, 3) : n;
       const Dense a = batch_of(count, [&] { return has_second ? t.matrix(m, n) : t.positive_definite(n); });

@@ -7,6 +7,18 @@
 namespace flag::cpu {
 namespace {
 
+// Joins term(i) for each i below `count`.
+template <class Value>
+Value join_in_runs(Dim count, Value none, const auto& term, const auto& join) {
+  Value total = none;
+  for (Dim start = 0; start < count; start += steps::terms_in_a_run) {
+    Value run = none;
+    for (Dim i = start; i < std::min(count, start + steps::terms_in_a_run); ++i) run = join(run, term(i));
+    total = join(total, run);
+  }
+  return total;
+}
+
 // The team of steps/team.hpp that is one thread.
 struct Serial {
   struct Slice {
@@ -18,9 +30,7 @@ struct Serial {
     void each(const auto& visit) const {
       for (Dim p = 0; p < length; ++p) visit(p);
     }
-    auto sum(const auto& term) const {
-      return steps::join_in_runs(Dim{0}, length, Dim{1}, decltype(term(0)){}, term, steps::Add{});
-    }
+    auto sum(const auto& term) const { return join_in_runs(length, decltype(term(0)){}, term, steps::Add{}); }
   };
 
   static bool leads() { return true; }
@@ -31,14 +41,18 @@ struct Serial {
       for (Dim i = part.top(j), bottom = part.bottom(j, m); i < bottom; ++i) visit(i, j);
     }
   }
-  static void update(Dim m, Dim n, steps::Part part, const auto& find, const auto& write) {
-    each(m, n, part, [&](Dim i, Dim j) { write(i, j, find(i, j)); });
+  static void each(Dim m, const auto& visit) {
+    for (Dim i = 0; i < m; ++i) visit(i);
+  }
+  static void update(Dim m, Dim n, steps::Part part, const auto& of_row) {
+    each(m, n, part, [&](Dim i, Dim j) {
+      const auto [find, write] = of_row(i);
+      write(j, find(j));
+    });
   }
   static auto reduce(Dim m, Dim n, auto none, const auto& term, const auto& join) {
-    const auto column = [&](Dim j) {
-      return steps::join_in_runs(Dim{0}, m, Dim{1}, none, [&](Dim i) { return term(i, j); }, join);
-    };
-    return steps::join_in_runs(Dim{0}, n, Dim{1}, none, column, join);
+    const auto column = [&](Dim j) { return join_in_runs(m, none, [&](Dim i) { return term(i, j); }, join); };
+    return join_in_runs(n, none, column, join);
   }
   static void groups(Dim count, Dim length, bool /*along*/, const auto& body) {
     for (Dim index = 0; index < count; ++index) body(index, Slice{length});
@@ -58,7 +72,7 @@ struct HostStep {
     return {static_cast<U*>(a.data), a.row_stride, a.col_stride, a.conjugated != 0};
   }
 
-  int function() const { return given.function; }
+  unsigned function() const { return steps::function_of(given); }
   int option() const { return given.option; }
   Dim m() const { return given.m; }
   Dim n() const { return given.n; }

@@ -116,20 +116,6 @@ FLAG_HOST_DEVICE constexpr Part part_of(FLAG_Uplo uplo, bool skip_diagonal) {
 // One long sum in float would drift, so a thread adds its terms in runs of this length.
 inline constexpr int terms_in_a_run = 256;
 
-// Joins term(i) for i = first, first + stride and so on, below `end`.
-template <class Index, class Value, class Term, class Join>
-FLAG_HOST_DEVICE Value join_in_runs(Index first, Index end, Index stride, Value none, const Term& term,
-                                    const Join& join) {
-  Value total = none;
-  for (Index start = first; start < end; start += terms_in_a_run * stride) {
-    const Index last = end - start > terms_in_a_run * stride ? start + terms_in_a_run * stride : end;
-    Value run = none;
-    for (Index i = start; i < last; i += stride) run = join(run, term(i));
-    total = join(total, run);
-  }
-  return total;
-}
-
 struct Add {
   template <class Value>
   FLAG_HOST_DEVICE Value operator()(Value a, Value b) const {

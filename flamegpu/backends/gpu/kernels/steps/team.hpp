@@ -42,7 +42,7 @@ struct Exchange {
 };
 
 // Joins term(i) for i = first, first + stride and so on, below `end`. Several terms are found at a time, so that their
-// loads overlap. One long sum in float would drift, so they are added in runs.
+// loads overlap.
 template <class Value, class Term, class Join>
 FLAG_DEVICE Value join_own(int first, int end, int stride, Value none, const Term& term, const Join& join) {
   constexpr int count = sizeof(Value) > sizeof(double) ? 2 : 4;
