@@ -15,7 +15,7 @@ flag::Matrix ints_on(const Trial& t, const std::vector<int>& values) {
   return p;
 }
 
-int int_in(const flag::View& index) { return static_cast<int>(flag::value_of(index).real()); }
+int index_in(const flag::View& index) { return static_cast<int>(flag::value_of(index).real()); }
 
 Dense real_parts(const Dense& A) {
   return generate(A.m(), A.n(), [&](Dim i, Dim j) { return A(i, j).real(); });
@@ -39,7 +39,7 @@ Test(vocabulary, argmax_finds_the_first_largest_real_part_or_nan) {
     const Operand X(t, Operand::input, t.either("row") ? transpose(x) : x);
     const flag::Matrix index = ints_on(t, {-1});
     alone_or_fused(t, [&] { from_c ? void(FLAG_Argmax(X.object(), index)) : flag::argmax(X, index); });
-    require(int_in(index) == first);
+    require(index_in(index) == first);
   });
 }
 
@@ -254,7 +254,7 @@ Test(stop, ends_a_loop_alike_on_every_back_end) {
     flag::scal(-1, B);
     scope.reset();
     const bool stops = last != 1.0;
-    require(int_in(count) == (stops ? 12 : 14));
+    require(index_in(count) == (stops ? 12 : 14));
     require_equal(to_host(x), stops ? column({2, 1, last, 1}) : column({2, 1, 2, 2}));
     require_equal(to_host(B), Dense(order, order, stops ? -6 : -54));
   });
@@ -271,7 +271,7 @@ Test(stop, nests) {
       flag::scal(5, x1);
     }
     scope.end();
-    require(int_in(outer) == 2 && int_in(inner) == 4);
+    require(index_in(outer) == 2 && index_in(inner) == 4);
     require_equal(to_host(X), {{10, 10, -1, 1}, {10, -5, 1, 1}, {10, 5, 1, 1}});
   });
 }
