@@ -74,7 +74,9 @@ FLAG_Error Capture::stop() noexcept {
   const FLAG_Error code = device_.backend()->runtime.capture_end(queues_[0]->handle(), &graph_);
   outside_.flush();
   owned_ = memory_.take_released();
-  for (const core::StatusSlot& status : slots_) owned_.push_back(status.word);
+  for (const core::StatusSlot& status : slots_) {
+    if (status.word) owned_.push_back(status.word);
+  }
   owned_.insert(owned_.end(), swaps_words_.begin(), swaps_words_.end());
   return code;
 }
