@@ -4,6 +4,7 @@
 
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/dispatch/scalars.hpp>
+#include <flamegpu/dispatch/stop.hpp>
 #include <flamegpu/memory/tasks.hpp>
 
 namespace flag::core {
@@ -36,7 +37,12 @@ void split_or_add(Frame& frame, const Call& call, Tasks& tasks) {
   if (operation.by_blocks && operation.by_blocks(call, tasks.tile())) return;
   const bool splittable = cut.pme && !operation.by_blocks;
   const Site site = behalf_of(outermost_frame()->call);
-  if (!is_under_pme(frame.outer) && tasks.add_to_panel(call, frame.plan, site, splittable)) return;
+  const auto joins_panel = [&] {
+    return !is_under_pme(frame.outer) && tasks.add_to_panel(call, frame.plan, site, splittable);
+  };
+  if (joins_panel()) return;
+  // Only the calls in the panel of a Stop's test have a guard. For any other, the host must know the outcome.
+  if (pending_guard() && (has_stopped(call.site) || !tasks.admit(call) || joins_panel())) return;
   if (!splittable) return tasks.add(call, frame.plan, site);
   if (operation.spread_leaf && checked_storage(plain.operands[0]).tiles && operation.spread_leaf(plain)) return;
   frame.splits_update = cut.of_update;

@@ -35,10 +35,13 @@ bool test_leaf(const Call& call) {
 }
 
 // An observer may look at the operands between calls, so it needs the loop to end where it would on the host.
-bool is_decided_on_device(const Device& device, const Site& site) {
+bool is_decided_on_device(const Storage& tested, const Site& site) {
   const ScopeState& scope = context.scope;
-  return scope.batch || (device.backend()->fuses && scope.depth > 0 && !scope.tasks &&
-                         (!context.observer || queue_of(device, site).is_captured()));
+  const Device device = tested.device;
+  // In a tiled scope the test joins its panel's task, even on the host.
+  if (scope.tasks) return !tested.tiles && !context.observer && (device.on_host() || device.backend()->fuses);
+  return scope.batch ||
+         (device.backend()->fuses && scope.depth > 0 && (!context.observer || queue_of(device, site).is_captured()));
 }
 
 // The word starts as 1, and is cleared unless an outer Stop has stopped.
@@ -136,14 +139,16 @@ bool stop_unless_above(const View& alpha, const Scalar& bound, const Site& site)
                     .leaf = test_leaf,
                     .kind = Operation::Kind::elementwise};
   StopState& stop = innermost_stop(site);
-  const Device device = elements_of(alpha, "alpha", false, site).device;
-  const bool on_device = is_decided_on_device(device, site);
+  const Storage& tested = elements_of(alpha, "alpha", false, site);
+  const Device device = tested.device;
+  const bool on_device = is_decided_on_device(tested, site);
   if (stop.stopped || (!on_device && has_stopped(site))) return true;
   if (on_device && stop.word.empty()) make_word(stop, device, site);
-  flag::submit({.operation = operation,
-          .operands = {whole(alpha), whole(stop.count), on_device ? View(stop.word) : stop.count.block(0, 0, 0, 1)},
-          .alpha = bound,
-          .site = site});
+  flag::submit(
+      {.operation = operation,
+       .operands = {whole(alpha), whole(stop.count), on_device ? View(stop.word) : stop.count.block(0, 0, 0, 1)},
+       .alpha = bound,
+       .site = site});
   if (!on_device) return stop.stopped = !is_above(alpha, bound, site);
   stop.guard = static_cast<const int*>(strided(stop.word).data);
   stop.queue = &queue_of(device, site);
@@ -153,6 +158,7 @@ bool stop_unless_above(const View& alpha, const Scalar& bound, const Site& site)
 bool has_stopped(const Site& site) {
   StopState* stop = context.scope.stop;
   if (!stop || !stop->guard) return stop && stop->stopped;
+  if (context.scope.tasks) drain_tasks();
   int word = 0;
   const FlushOnError on_error;
   stop->queue->copy({FLAG_DEVICE_TO_HOST, &word, sizeof word, stop->guard, sizeof word, sizeof word, 1}, site);
@@ -211,7 +217,8 @@ Dim fail_unless_above(const View& alpha, const Scalar& bound, const View& pivot,
   status_slots().adopt({original_of(pivot), nullptr, nullptr, origin});
   const bool is_real = tested.type != storage.type && tested.type == real_type(storage.type);
   const Matrix promoted = is_real ? converted(whole(alpha), storage.type, site) : Matrix();
-  const View operand = is_real ? View(promoted) : whole(alpha).block(0, 0, overlap(alpha, tested, pivot, storage) ? 0 : 1, 1);
+  const View operand =
+      is_real ? View(promoted) : whole(alpha).block(0, 0, overlap(alpha, tested, pivot, storage) ? 0 : 1, 1);
   flag::submit({.operation = operation, .operands = {whole(pivot), operand}, .alpha = bound, .site = site});
   return scope.end(site);
 }

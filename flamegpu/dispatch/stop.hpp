@@ -22,6 +22,8 @@ void begin_stop(const View& count, const Site& site);
 bool stop_unless_above(const View& alpha, const Scalar& bound, const Site& site);
 void end_stop(const Site& site);
 
+// The word of the tests whose outcome the host does not know, or null.
+inline const int* pending_guard() { return context.scope.stop ? context.scope.stop->guard : nullptr; }
 // Whether the thread's calls are being skipped. It waits for the device if it must.
 bool has_stopped(const Site& site);
 

@@ -38,8 +38,7 @@ class CallScope : boost::noncopyable {
 };
 
 bool has_work(const Context& thread, const Call& call) {
-  // A task has no guard, so in a tiled scope the host must know.
-  if (thread.scope.stop && (thread.scope.tasks ? has_stopped(call.site) : thread.scope.stop->stopped)) [[unlikely]]
+  if (thread.scope.stop && thread.scope.stop->stopped) [[unlikely]]
     return false;
   bool writes = false;
   for (std::size_t i = 0; const Parameter& parameter : call.operation->parameters) {

@@ -55,6 +55,9 @@ class Executor : boost::noncopyable {
   Dim tile_;
 };
 
+// Runs one of a task's calls, unless it has a guard and that says that its loop has stopped.
+void execute_guarded(const Call& call, const int* guard, core::Queue& queue);
+
 // While it lives, each task's routines use one thread. The cpu back end notices a parallel region by itself, but
 // another library's threads must be turned off.
 class OneThreadEach : boost::noncopyable {

@@ -22,7 +22,8 @@ inline const View& output_of(const Call& call) { return call.operands[call.opera
 struct Panel {
   struct Member {
     Call call;
-    bool factors;  // whether it is part of the task's factorization
+    bool factors;                // whether it is part of the task's factorization
+    const int* guard = nullptr;  // the word of a Stop whose test is earlier in the panel, in the device's memory
   };
 
   std::vector<Member> members;
@@ -53,10 +54,10 @@ struct Task {
   // Whether it writes in A's storage.
   bool writes(const View& A) const;
 
-  // Calls visit(call, factors) for each of its calls in order.
+  // Calls visit(call, factors, guard) for each of its calls in order.
   void for_each_call(const auto& visit) const {
-    if (!panel) return visit(call, factorization != 0);
-    for (const Panel::Member& member : panel->members) visit(member.call, member.factors);
+    if (!panel) return visit(call, factorization != 0, nullptr);
+    for (const Panel::Member& member : panel->members) visit(member.call, member.factors, member.guard);
   }
 };
 
@@ -77,7 +78,7 @@ inline TileRange tiles_of(const View& A, Dim tile) { return tiles_of(core::recta
 using core::for_each_access;
 
 void for_each_access(const Task& task, const auto& visit) {
-  task.for_each_call([&](const Call& call, bool) { for_each_access(call, visit); });
+  task.for_each_call([&](const Call& call, bool, const int*) { for_each_access(call, visit); });
 }
 
 class Graph {

@@ -4,6 +4,8 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/dispatch/early_exit.hpp>
+#include <flamegpu/dispatch/stages.hpp>
+#include <flamegpu/dispatch/stop.hpp>
 
 #include <cstring>
 #include <exception>
@@ -101,7 +103,7 @@ class PendingTasks final : public core::Tasks {
   bool add_to_panel(const Call& call, const Plan& plan, const Site& site, bool splittable) override {
     if (!executor_->takes_panels() || (splittable && !panel_is_open_) || !works_on_vectors(call)) return false;
     const bool joins = panel_is_open_ && belongs_in(graph_.tasks.back(), call, splittable);
-    if (splittable && !joins) return false;
+    if (!joins && (splittable || core::pending_guard())) return false;
     panel_is_open_ = !failure_;
     append(joins ? &Graph::extend : &Graph::add, call, plan, site);
     return true;
@@ -145,7 +147,10 @@ class PendingTasks final : public core::Tasks {
     if (failure_) return;
     call.plan = plan;
     call.site = site;
-    attempt([&] { (graph_.*how)(call, factorization_around(call), tile()); });
+    attempt([&] {
+      (graph_.*how)(call, factorization_around(call), tile());
+      if (const auto& panel = graph_.tasks.back().panel) panel->members.back().guard = core::pending_guard();
+    });
     panel_is_open_ &= !failure_;
     if (!graph_.full()) return;
     if (retired_.empty()) {
@@ -226,7 +231,7 @@ class PendingTasks final : public core::Tasks {
     // If a factorization has failed before submitting all its tasks, the rest need not be submitted.
     for (const Task& task : graph_.tasks) {
       if (!task.stopped) continue;
-      task.for_each_call([&](const Call& call, bool factors) {
+      task.for_each_call([&](const Call& call, bool factors, const int*) {
         const View& A = output_of(call);
         if (factors && task.factorization == factorization_number(A)) core::stop_factorization(A);
       });
@@ -252,6 +257,17 @@ class PendingTasks final : public core::Tasks {
 
 }  // namespace
 }  // namespace flag::tasks
+
+void flag::tasks::execute_guarded(const Call& call, const int* guard, core::Queue& queue) {
+  if (!guard || core::checked_storage(call.operands[0]).device.on_host()) {
+    if (!guard || *guard == 0) core::execute(call, call.plan, queue);
+    return;
+  }
+  core::StopState stop{.count = {}, .outer = nullptr, .guard = guard, .queue = &queue};
+  const core::ContextGuard restore;
+  core::context.scope.stop = &stop;
+  core::execute(call, call.plan, queue);
+}
 
 std::unique_ptr<flag::core::Tasks> flag::core::make_tasks(const Blocks& options, int depth, const Site& site) {
   return std::make_unique<tasks::PendingTasks>(options, depth, site);

@@ -82,3 +82,32 @@ Test(panels, leave_the_products_with_another_matrix_split) {
     t.require_close(to_host(y), 2.0 * (a * b) + b, 100);
   });
 }
+
+Test(panels, hold_the_tests_of_a_stop) {
+  Trials().of_double().run([](Trial& t) {
+    const Dim rank = t.each<Dim>("rank", {0, 4, 6, 12});
+    const Matrix A = to_device(t, Dense(12, 12)), count(flag::Type::int32, 1, 1, t.device);
+    set_diagonal(4, A.block(0, 0, rank, rank));
+    set(0, count);
+    std::vector<TaskRecord> tasks;
+    flag::Scope scope({.tile = 4, .merge = 1, .record = &tasks});
+    for (flag::Stop stop(count); auto [A0, A1, A2] : sweep(columns(A), flag::forward, 4)) {
+      for (auto [d0, delta1, d2] : sweep(rows(diagonal_of(A).block(A0.width(), 0, 4, 1)), flag::forward, 1)) {
+        if (stop.unless_above(delta1, 1)) break;
+        scal(2, delta1);
+      }
+      set(1, A1.block(0, 0, A0.width(), 4));
+    }
+    scope.end();
+    Dense expected(12, 12);
+    for (Dim j = 0; j < rank; ++j) {
+      expected(j, j) = 8;
+      for (Dim i = 0; i < j / 4 * 4 && j / 4 < rank / 4; ++i) expected(i, j) = 1;
+    }
+    require_equal(to_host(A), expected);
+    require(value_of(count) == static_cast<double>(rank));
+    // The first block column has no update, so its panel goes on into the second.
+    // The mock device makes no tests, so there the host waits for each.
+    require(t.device.backend_name() == "mock" || count_named(tasks, "panel") == (rank == 12 ? 2 : 1));
+  });
+}

@@ -73,9 +73,9 @@ class Window {
       const double start = now();
       fesetmode(&task.modes);
       std::vector<core::StatusSlot> slots;
-      task.for_each_call([&](const Call& call, bool factors) {
+      task.for_each_call([&](const Call& call, bool factors, const int* guard) {
         if (task.stopped && factors) return;
-        core::execute(call, call.plan, core::queue_of(call.operands[0].device(), call.site));
+        execute_guarded(call, guard, core::queue_of(call.operands[0].device(), call.site));
         for (const core::StatusSlot& slot : core::status_slots().take_all(call.site)) {
           slots.push_back(slot);
           task.stopped |= factors && slot.failure != core::no_failure;

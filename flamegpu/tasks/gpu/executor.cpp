@@ -128,10 +128,10 @@ class GpuExecutor final : public Executor {
       Stream& stream = stream_of(devices[task], classes[task], here);
       return step_of[task] = steps.add(stream, std::move(after), [&, task, make_proxy = std::move(make_proxy)] {
         const auto issue = [&] {
-          graph.tasks[task].for_each_call([&](const Call& call, bool) {
-            const bool is_proxied = make_proxy && !graph.tasks[task].panel;
-            core::execute(is_proxied ? make_proxy().call() : call, call.plan, stream.queue());
-          });
+          const Task& own = graph.tasks[task];
+          if (make_proxy && !own.panel) return core::execute(make_proxy().call(), own.call.plan, stream.queue());
+          own.for_each_call(
+              [&](const Call& call, bool, const int* guard) { execute_guarded(call, guard, stream.queue()); });
         };
         timeline ? timeline->time(graph.tasks[task], stream, issue) : issue();
       });
