@@ -8,6 +8,8 @@
 #include "tools/tune/search.hpp"
 #include "tools/tune/trial.hpp"
 
+#include <set>
+
 using namespace flag;
 using namespace flag::tune;
 
@@ -180,4 +182,18 @@ Test(search, a_winner_that_does_not_win_again_is_dropped) {
   Verdict verdict = won();
   cr_expect(range_for(verdict, 1000, faster_within({1, 999}), unlimited) == Range(707, 1414));
   cr_expect(verdict.choice.is_default() && verdict.seconds == verdict.default_seconds && !verdict.residual);
+}
+
+Test(search, a_faster_variant_that_is_less_stable_is_no_candidate) {
+  const auto variants_tried = [](const char* name) {
+    std::set<std::string> names;
+    for (const Stage& stage : stages_for({&operation(name), 1000})) {
+      for (const Choice& choice : stage({})) names.emplace(Plan(choice.plan).variant());
+    }
+    return names;
+  };
+  using Names = std::set<std::string>;
+  cr_expect((variants_tried("qr_gs") == Names{"default", "leaf"}));
+  cr_expect((variants_tried("tridiag") == Names{"default", "var1", "unb_var1"}));
+  cr_expect(variants_tried("qr").contains("var1") && variants_tried("qr").contains("recursive"));
 }

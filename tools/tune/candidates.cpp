@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tools/tune/search.hpp"
+#include "tools/tune/stability.hpp"
 
 namespace flag::tune {
 namespace {
@@ -31,7 +32,7 @@ std::vector<Dim> tile_sizes(const Space& space) {
   const Operation& operation = *space.operation;
   // Tasks pay only where they can run side by side, and where arithmetic is the limit.
   if ((space.on_host && space.threads == 1) || operation.bytes) return {};
-  if (operation.pmes.empty() && !operation.by_blocks) return {};
+  if (operation.pmes.empty() && !operation.by_blocks && operation.variants.empty()) return {};
   if (!space.on_host) return block_sizes(space);
   return nearest({24, 48, 72, 96, 120, 144, 192, 240, 288, 384, 480}, space.n, 4.5 * std::sqrt(space.n), 6);
 }
@@ -57,7 +58,8 @@ Stage fixed(Choices choices) {
 }
 
 Choices seeds(const Space& space) {
-  Choices choices{space.earlier, {"leaf"}};
+  Choices choices{space.earlier};
+  if (space.operation->leaf && is_as_stable_as_default(*space.operation, "leaf")) choices.push_back({"leaf"});
   if (space.has_vendor && space.operation->scalars != Scalars::none) choices.push_back({.vendor = true});
   return choices;
 }
@@ -67,10 +69,19 @@ Choices variants(const Space& space) {
   const std::vector<Dim> blocks = block_sizes(space);
   Choices choices;
   if (blocks.empty()) return choices;
-  for (const Variant& variant : space.operation->variants) {
-    if (!variant.name.starts_with("unb_")) choices.insert(choices.begin(), blocked(variant.name, blocks.front()));
+  const Operation& operation = *space.operation;
+  const auto is_stable = [&](std::string_view variant) {
+    return is_as_stable_as_default(operation, blocked(variant, 8).plan);
+  };
+  for (const Variant& variant : operation.variants) {
+    if (!variant.name.starts_with("unb_")) {
+      if (is_stable(variant.name)) choices.insert(choices.begin(), blocked(variant.name, blocks.front()));
+    } else if (operation.pmes.empty() && !operation.by_blocks && is_as_stable_as_default(operation, variant.name)) {
+      // With no PME, an unblocked variant may be an algorithm of its own.
+      choices.push_back({variant.name});
+    }
   }
-  if (!space.operation->pmes.empty()) choices.push_back(blocked("recursive", blocks.front()));
+  if (!operation.pmes.empty() && is_stable("recursive")) choices.push_back(blocked("recursive", blocks.front()));
   return choices;
 }
 
