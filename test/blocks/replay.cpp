@@ -25,7 +25,7 @@ Trials capturing() {
 
 Test(replay, gives_the_bits_of_the_calls_themselves) {
   capturing().run([](Trial& t) {
-    const RandomCall problem(t, each_operation(t, has_residual), 7, 12);
+    const RandomCall problem(t, each_operation(t, never_waits), 7, 12);
     const bool tiled = t.both("tiled");
     const auto calls = [&] {
       flag::Scope scope = tiled ? flag::Scope({.tile = 4}) : flag::Scope();

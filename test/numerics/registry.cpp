@@ -1,5 +1,4 @@
 // What every registered operation must do, on operands made from its own description.
-#include "support/mock.hpp"
 #include "support/random_call.hpp"
 
 #include <flamegpu/flag.hpp>
@@ -39,12 +38,13 @@ Test(registry, every_variant_passes_its_residual) {
 
 // The default plans of large factorizations on a GPU run by blocks.
 Test(registry, no_variant_waits_for_the_device_even_by_blocks) {
-  Trials().on({mock::device()}).of({flag::Type::complex128}).run([](Trial& t) {
-    const flag::Operation& operation = each_operation(t, has_residual);
+  Trials().on({device_or_skip("sim")}).of({flag::Type::complex128}).run([](Trial& t) {
+    const flag::Operation& operation = each_operation(t, never_waits);
     const std::string plan = t.each("plan", plans_of(operation.name, 4));
     const RandomCall problem(t, operation, 9, 14);
     const flag::Scope defers_info;
-    const long waits = mock::state.waits;
+    const auto waits = [&] { return flag::counters_of(t.device).value().host_waits; };
+    const std::int64_t before = waits();
     if (t.both("by_blocks")) {
       flag::Scope tiled({.tile = 4});
       problem.run(plan);
@@ -52,7 +52,7 @@ Test(registry, no_variant_waits_for_the_device_even_by_blocks) {
     } else {
       problem.run(plan);
     }
-    require(mock::state.waits == waits, "the host waited");
+    require(waits() == before, "the host waited");
   });
 }
 

@@ -78,4 +78,11 @@ inline const flag::Operation& each_operation(Trial& t, bool (*wanted)(const flag
 // RandomCall cannot make the operands of an operation that has test cases of its own.
 inline bool has_residual(const flag::Operation& operation) { return operation.residual && !operation.test_case; }
 
+// A loop that reveals a rank must learn where it has stopped, so only the others can run with no wait for the device.
+inline bool never_waits(const flag::Operation& operation) {
+  return has_residual(operation) && std::ranges::none_of(operation.parameters, [](const flag::Parameter& each) {
+           return each.elements == flag::Elements::pivots && each.rows == '1' && each.cols == '1';
+         });
+}
+
 }  // namespace test
