@@ -173,6 +173,36 @@ Test(factor, lu_and_qr_write_their_factors) {
   }
 }
 
+Test(factor, writes_every_result_and_reports_a_rank) {
+  const Session session;
+  session.write("low.csv", "1,2,0\n2,4,0\n0,0,0\n");
+  session.write("tall.csv", "0,3\n2,4\n0,0\n");
+  session.write("full.csv", "1,0,2\n0,-5,0\n2,0,3\n");
+  for (const std::string& backend : backends()) {
+    const auto cholesky = session.json({"factor", "chol_piv", "low.csv", "-o", "L.csv", "--pivots", "p.csv", "--write",
+                                        "r=r.csv", "--backend", backend});
+    cr_expect(cholesky["rank"] == 1 && cholesky["pivots"][0] == 2 && cholesky["log_abs_det"].is_null());
+    session.expect_file("L.csv", "2,0,0\n1,0,0\n0,0,0\n");
+    session.expect_file("r.csv", "1\n");
+    const auto pivoted = session.json({"factor", "qr_piv", "tall.csv", "--backend", backend});
+    cr_expect(pivoted["rank"] == 2 && pivoted["pivots"] == nlohmann::json({2, 2}));
+    cr_expect(!session
+                   .json({"factor", "qr_gs", "tall.csv", "-o", "R.csv", "--q", "Q.csv", "--plan", "unb_mgs",
+                          "--backend", backend})
+                   .contains("rank"));
+    session.expect_file("R.csv", "2,4\n0,3\n");
+    session.expect_file("Q.csv", "0,1\n1,0\n0,0\n");
+    cr_expect(
+        session.json({"factor", "tridiag", "full.csv", "-o", "T.csv", "--backend", backend})["log_abs_det"].is_null());
+    cr_expect(read_file(session / "T.csv").starts_with("1,-2,0\n-2,3,"));
+  }
+  cr_expect_float_eq(session.json({"factor", "qr_piv", "full.csv"})["log_abs_det"].get<double>(), std::log(5), 1e-14);
+  session.write("wide.csv", "1,2\n");
+  session.expect_failure({"factor", "qr_gs", "wide.csv"}, 2, {"wide.csv", "1 x 2", "m >= n"});
+  session.expect_failure({"factor", "tridiag", "full.csv", "--write", "Z=z.csv"}, 2, {"X is one of T, Q, A, t"});
+  session.expect_failure({"factor", "qr_gs", "low.csv", "--plan", "unb_cholqr2"}, 1, {"broke down at column 2"});
+}
+
 Test(factor, lu_and_qr_name_their_failures) {
   const Session session;
   session.write("a.csv", "2,4,1\n1,2,3\n4,8,2\n");
@@ -182,7 +212,7 @@ Test(factor, lu_and_qr_name_their_failures) {
   session.write("nan.csv", "1,2\nnan,4\n");
   for (const char* name : {"lu", "qr"}) session.expect_failure({"factor", name, "nan.csv"}, 1, {"NaN"});
   session.expect_failure({"factor", "lu", "a.csv", "--upper"}, 2, {"--upper is for chol"});
-  session.expect_failure({"factor", "qr", "a.csv", "--pivots", "p.csv"}, 2, {"--pivots is for lu"});
+  session.expect_failure({"factor", "qr", "a.csv", "--pivots", "p.csv"}, 2, {"--pivots is for", "lu"});
   session.expect_failure({"factor", "qr", "a.csv", "-o", "q.csv", "--q", "./q.csv"}, 2, {"two outputs"});
 }
 

@@ -51,6 +51,24 @@ void modified(View A, View R) {
   }
 }
 
+// Each step is chosen by a function that factors two columns, and leaves its own loop by a break.
+void by_chosen_steps(View A, View R, Plan) {
+  const auto two_columns = [](View AR, View RBR) {
+    for (auto [a, r] : sweep(columns(AR), diagonal(RBR), forward, 1)) {
+      normalize(a[1], r[4]);
+      if (a[0].width() == 1 || a[2].empty()) break;
+      const View next = partition(columns(a[2]), 1)[0], rho = split_first(r[5])[0];
+      gemm(1, adjoint(a[1]), next, 0, rho);
+      gemm(-1, a[1], rho, 1, next);
+    }
+    return 2;
+  };
+  for (auto [a, r] : sweep(columns(A), diagonal(R), forward, two_columns)) {
+    gemm(1, adjoint(a[1]), a[2], 0, r[5]);
+    gemm(-1, a[1], r[5], 1, a[2]);
+  }
+}
+
 std::string refusal_by(const std::function<void()>& work) {
   try {
     work();
@@ -158,4 +176,18 @@ Test(several_outputs, the_librarys_variants_with_no_pme_pass_only_with_their_lar
                 each->name.c_str(), variant.name.c_str());
     }
   }
+}
+
+Test(several_outputs, the_loop_of_a_function_that_chooses_the_step_is_an_inner_one) {
+  Operation definition = thin_qr("chooses_steps");
+  definition.variants = {{"var1", by_chosen_steps}};
+  definition.constraints = {"m >= n"};
+  const Operation& defined = register_operation(definition);
+  const Trial trial({&defined, defined.variants[0]}, {Type::float64, {11, 10}, 3});
+  cr_expect(trial.passed() && trial.recording().before.empty());
+  cr_expect_eq(trial.recording().iterations.size(), 5U);
+  const std::vector<std::string> updates = show({&defined})[0].updates;
+  cr_assert_eq(updates.size(), 3U);
+  cr_expect(updates[0].starts_with("A1, R11 := inner loop of") || updates[0].starts_with("R11, A1 := inner loop of"));
+  cr_expect(updates[2] == "A2 := A2 − A1 R12");
 }

@@ -3,12 +3,11 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 #include "support/support.hpp"
 #include "tools/tune/search.hpp"
 #include "tools/tune/trial.hpp"
-
-#include <set>
 
 using namespace flag;
 using namespace flag::tune;

@@ -131,6 +131,7 @@ class Recorder : public Observer {
       if (is_repartitioning()) recording_.iterations.back().blocks.workspaces.push_back(step);
       return;
     }
+    if (is_whole(step, *operand) && !recording_.iterations.empty()) note_outer_loop(step, site);
     const bool whole = is_whole(step, *operand) && (open_ || inner_.empty());
     if (whole && (!open_ || *operand == leader_)) require_progress(step, site);
     if (whole && !open_) {
@@ -139,6 +140,7 @@ class Recorder : public Observer {
       exposed_.clear();
       recording_.iterations.push_back({uncut_, {}, site, std::exchange(recording_.after, {})});
       first_step_ = recording_.iterations.back().steps.size();
+      if (recording_.iterations.size() == 2 && first_step_ > 0) move_choice_into_first_iteration();
       if (where_) ++where_->iteration;
     }
     if (whole && join(*operand, step)) return;
@@ -182,6 +184,42 @@ class Recorder : public Observer {
 
   bool is_whole(const Exposure& step, std::size_t operand) const {
     return rectangle_of(step.whole) == rectangle_of(uncut_.whole.operands[operand]) && !step.whole.is(View::reversed);
+  }
+
+  // A sweep's step may be chosen by a function that has a loop of its own, and leaves that by a break. Before the first
+  // step, that loop is on the whole operands, and only the step itself shows that it was not the outermost.
+  void note_outer_loop(const Exposure& step, const Site& site) {
+    std::vector<Iteration>& seen = recording_.iterations;
+    if (is_same_line(site, seen.front().site)) {
+      if (!open_) inner_.clear();
+      return;
+    }
+    const auto ends_with_step = [&](const auto& cut) {
+      return std::ranges::count(std::span(cut.second).subspan(1, 2), std::min(step.m, step.n)) > 0;
+    };
+    if (!uncut_.whole.operation->pmes.empty() || seen.size() < 2 || is_repartitioning() || step.i + step.j > 0 ||
+        !std::ranges::all_of(seen.back().blocks.cuts, ends_with_step)) {
+      return;
+    }
+    std::vector<Step>& before = recording_.before;
+    ++inner_loop_;
+    for (const Iteration& iteration : seen) {
+      for (const Step& each : iteration.steps) before.emplace_back(each).inner_loop = inner_loop_;
+    }
+    std::ranges::move(std::exchange(recording_.after, {}), std::back_inserter(before));
+    seen.clear();
+    inner_.clear();
+    open_ = false;
+    if (where_) where_->iteration = 0;
+  }
+
+  // The calls that choose a step come before its repartitioning. The second iteration shows which those are.
+  void move_choice_into_first_iteration() {
+    std::vector<Step>&before = recording_.before, &first = recording_.iterations[0].steps;
+    const Call& start = recording_.iterations[1].steps.front().call;
+    const auto found = std::ranges::find_if(before, [&](const Step& each) { return same_statement(each.call, start); });
+    first.insert(first.begin(), found, before.end());
+    before.erase(found, before.end());
   }
 
   // Reading the elements on a device may make calls.

@@ -280,7 +280,10 @@ void number_invariants(std::vector<Invariant>& invariants, const Operation& oper
   int next = 1;
   for (Invariant& invariant : invariants) {
     for (; invariant.name.empty(); ++next) {
-      if (const std::string name = fmt::format("var{}", next); !taken(name)) invariant.name = name;
+      // A variant that states its invariant as code gives that one its name.
+      const std::string name = fmt::format("var{}", next);
+      const auto states_it = [&](const Variant& variant) { return variant.state && variant.name == name; };
+      if (!taken(name) && std::ranges::none_of(operation.variants, states_it)) invariant.name = name;
     }
   }
   std::ranges::sort(invariants, {}, [](const Invariant& each) { return std::pair(each.name.size(), each.name); });
