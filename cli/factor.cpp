@@ -76,7 +76,7 @@ View source_triangle(const io::MatrixFile& file, const Arguments& arguments) {
 // One of the library's factorizations, or the operation that a source file defines.
 const Operation& operation_to_run(const Arguments& arguments, const Common& common) {
   const std::string& name = arguments.operation;
-  const Target target{{name}, {.operation = arguments.chosen}};
+  Target target{{name}, {.operation = arguments.chosen}};
   if (!target.has_sources()) {
     for (const Operation* each : operations()) {
       if (each->name == name && is_factorization(*each)) return *each;
@@ -84,6 +84,7 @@ const Operation& operation_to_run(const Arguments& arguments, const Common& comm
     reject("'{}' is not a factorization that FLAG has; use {}, or name a C++ file that defines one", name,
            factorizations_where(is_factorization));
   }
+  target.try_on_one_of({arguments.backend});
   const Operation& definition = *load(target, common.type, Optimize::yes).operation;
   // An output that is updated starts as zeros, as a full matrix may.
   for (const Parameter& each : definition.parameters) {

@@ -22,5 +22,5 @@ add_executable(libflame_interop libflame_interop.c)
 target_link_libraries(libflame_interop PRIVATE ${FLAME_LIBRARY} BLAS::BLAS m)
 
 # These define operations and have no main: the flag command compiles and loads them.
-add_library(example_operations OBJECT sylvester.cpp ldl.cpp bunch_kaufman.cpp ltlt.cpp)
+add_library(example_operations OBJECT sylvester.cpp gram_schmidt.cpp ldl.cpp bunch_kaufman.cpp ltlt.cpp)
 set_target_properties(example_operations PROPERTIES UNITY_BUILD OFF)

@@ -91,7 +91,7 @@ Matrix pivots_for(const View& A, Site site) {
 }
 
 Dim lu(const View& A, const View& p, const Plan& plan, Site site) {
-  static const Operation& self = operation("lu");
+  static const Operation& self = library_operation("lu");
   return submit({.operation = &self, .operands = {A, trimmed_vector(p, A)}, .plan = plan, .site = site.in("lu")});
 }
 
