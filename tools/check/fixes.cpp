@@ -81,7 +81,10 @@ class Candidates {
       change(call, "exchange the factors",
              [factors](Call& c) { std::swap(c.operands[factors[0].operand], c.operands[factors[1].operand]); });
     }
-    for (const Operation* other : operations()) {
+    // One with fewer operands knows more about them, as HERK does beside GEMMT.
+    std::vector<const Operation*> others = operations();
+    std::ranges::stable_sort(others, {}, [](const Operation* other) { return other->parameters.size(); });
+    for (const Operation* other : others) {
       if (!could_replace(*other, called)) continue;
       const bool narrows =
           other->parameters.back().structure != Structure::general && !output_of(call).is(View::triangle);
