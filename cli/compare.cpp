@@ -146,7 +146,7 @@ Action declare_compare(Options& options) {
   options.footer(
       "Exits with 1 if a residual is not under 30, or a pivot fails, except with --cond.\n"
       "Example: flag compare chol --n 500,1000,2000 --block 64,128 --html chol.html\n"
-      "         flag compare qr --n 5000x40 --cond 1e2,1e8,1e14 --html stability.html");
+      "         flag compare qr_gs --n 5000x40 --cond 1e2,1e8,1e14 --html stability.html");
   return [arguments](const Common& common) { return run_compare(*arguments, common); };
 }
 

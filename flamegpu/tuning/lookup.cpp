@@ -143,7 +143,8 @@ std::string form_of(const Call& call) {
     std::string words;
     if (parameter.shape) {
       // Rows that the caller chooses, as of QR's T, set the block size.
-      if (parameter.cols != '1' && A.length() > 1) words = fmt::format(" of {} rows", A.length());
+      if (parameter.cols != '1' && parameter.rows != parameter.cols && A.length() > 1)
+        words = fmt::format(" of {} rows", A.length());
     } else if (A.type() == Type::quantized) {
       const Quantization format = quantization_of(A);
       words = fmt::format(" of {} bits in groups of {}", format.bits, format.group_size);
