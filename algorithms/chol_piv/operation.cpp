@@ -43,9 +43,10 @@ void from_pstrf(const Call& call) {
 }
 
 // A wider panel makes the update faster, and its own products slower. On a GPU, this one's calls fill two launches.
-Plan default_plan(const Call& /*call*/) {
-  static const Plan blocked = "var3:40";
-  return blocked;
+Plan default_plan(const Call& call) {
+  static const Plan unblocked = "unb_var2", blocked = "var3:40";
+  const View& A = call.operands[0];
+  return A.device().on_host() && A.length() <= 300 ? unblocked : blocked;
 }
 
 void half_rank(const View& A) { randomize_with_rank(A, Structure::positive_definite, A.length() / 2, 1); }

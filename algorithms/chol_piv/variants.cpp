@@ -23,24 +23,25 @@ void chol_piv_unb_var3(View A, View p, View rank, View tolerance, Plan) {
 
 // Factors as many columns as p has room for, and only permutes the others. Returns true if it is known to have stopped.
 bool left_looking_panel(View A, View p, View tolerance, Stop& stop) {
-  const Matrix d = copy_of(diagonal_of(A));  // what the diagonal would be after the updates
-  const Matrix w(d.type(), d.length(), 1, d.device());
+  const Matrix d = copy_of(diagonal_of(A));             // what the diagonal would be after the updates
+  const Matrix w(d.type(), d.length(), 1, d.device());  // one column, which is contiguous even if A's is not
   for (auto [a, pivots, ds, ws] : sweep(diagonal(A), shorter(rows(p)), rows(d), rows(w), forward, 1)) {
     auto [A00, a01, A02, a10t, alpha11, a12t, A20, a21, A22] = a;
     auto [p0, pi1, p2] = pivots;
     auto [d0, delta1, d2] = ds;
     auto [w0, omega1, w2] = ws;
-    const View ABL = stacked(a10t, A20), dB = stacked(delta1, d2);
-    argmax(dB, pi1);                                           // the largest element of d becomes δ1
+    const View ABL = stacked(a10t, A20), aB = stacked(alpha11, a21), dB = stacked(delta1, d2), wB = stacked(omega1, w2);
+    argmax(dB, pi1);                        // the largest element of d becomes δ1
     apply_pivots(pi1, dB);
     apply_symmetric_pivots(pi1, lower(merged(alpha11, a12t, a21, A22)));
     apply_pivots(pi1, ABL);
-    gemv(-1, ABL, conjugate(a10t), 1, stacked(alpha11, a21));  // [α11; a21] := [α11; a21] − ABL conj(a10)
-    if (stop.unless_above(alpha11, tolerance)) return true;
-    sqrt_elements(alpha11);                                    // α11 := √α11
-    inv_scal(alpha11, a21);                                    // a21 := a21 / α11
-    copy(a21, w2);                                             // d2 := d2 − |a21|²
-    absolute_square(w2);
+    copy(aB, wB);                           // [ω1; w2] := [α11; a21] − ABL conj(a10)
+    gemv(-1, ABL, conjugate(a10t), 1, wB);
+    if (stop.unless_above(omega1, tolerance)) return true;
+    sqrt_elements(omega1);                  // [α11; a21] := [√ω1; w2 / √ω1]
+    inv_scal(omega1, w2);
+    copy(wB, aB);
+    absolute_square(w2);                    // d2 := d2 − |a21|²
     axpy(-1, w2, d2);
   }
   return false;

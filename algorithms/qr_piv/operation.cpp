@@ -59,6 +59,13 @@ void kahan(const View& A) {
 
 void half_rank(const View& A) { randomize_with_rank(A, Structure::general, min_dim(A) / 2, 1); }
 
+// For a small matrix on a CPU, the loop with the fewest calls is the fastest.
+Plan default_plan(const Call& call) {
+  static const Plan unblocked = "unb_classical", blocked = "classical:32";
+  const View& A = call.operands[0];
+  return A.device().on_host() && A.length() * A.width() <= 25000 ? unblocked : blocked;
+}
+
 Matrix explicit_q(const Call& call) {
   const auto& [A, T, p, rank] = call.operands;
   Matrix Q(A.type(), A.length(), T.width(), A.device());
@@ -111,7 +118,7 @@ Operation define_qr_piv() {
       .kind = Operation::Kind::factorization,
       .peer = {.routine = "geqp3", .lapack = geqp3},
       .test_matrices = {{"kahan", kahan}, {"half_rank", half_rank}},
-      .default_plan = [](const Call&) { return Plan("classical:32"); },
+      .default_plan = default_plan,
       .factors = {{'R', [](const Call& call) { return upper_trapezoid(call.operands[0]); }, true}, {'Q', explicit_q}}};
 }
 
