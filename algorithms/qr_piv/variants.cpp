@@ -6,6 +6,9 @@ namespace {
 
 // How many more rows a sketch has than it must choose columns.
 constexpr Dim oversampling = 16;
+// Sets a sketch's seeds apart from those that a program gives to randomize. A G made of A's own columns would vanish
+// once they had been chosen.
+constexpr std::uint64_t own_seeds = 0x5851f42d4c957f2d;
 
 // clang-format off
 // Businger and Golub's loop, for as many columns as p has room for. The norms are computed anew in each step.
@@ -102,7 +105,7 @@ void qr_piv_classical(View A, View t, View p, const Call& call) {
 void qr_piv_hqrrp(View A, View t, View p, const Call& call) {
   const Dim b = std::min(call.plan.block(), p.length());
   const Matrix G(A.type(), A.length(), b + oversampling, A.device()), Y(A.type(), G.width(), A.width(), A.device());
-  randomize(G, Structure::general, std::get<std::uint64_t>(attribute_of(call, "seed")));
+  randomize(G, Structure::general, std::get<std::uint64_t>(attribute_of(call, "seed")) ^ own_seeds);
   scal(1 / std::sqrt(2.0 * static_cast<double>(G.length() * G.width())), G);  // so that Y overflows only if R does
   gemm(1, adjoint(G), A, 0, Y);
   for (auto [a, whole, taus, pivots, g, y] :

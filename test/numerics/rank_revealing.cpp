@@ -175,6 +175,16 @@ Test(qr_piv, pivots_stay_right_under_cancellation) {
   });
 }
 
+Test(qr_piv, a_sketch_is_independent_of_a_matrix_with_the_same_seed) {
+  Trials().on_host().run([](Trial& t) {
+    const flag::Matrix A(t.type, 100, 100);
+    flag::randomize(A, flag::Structure::general, 1);
+    flag::operation("qr_piv").condition({.operands = {A}});
+    const Dense a = to_host(A);
+    require_qr_of(t, a, by_qr_piv(t, a, "hqrrp:8"), "hqrrp:8");
+  });
+}
+
 Test(qr_piv, takes_any_scale_and_a_tolerance) {
   Trials().run([](Trial& t) {
     const std::string plan = each_plan_of(t, "qr_piv");
