@@ -13,7 +13,7 @@ namespace {
 using namespace elementwise;
 
 // Beyond these sizes the operations are faster than the loops in this file.
-bool is_small_pstrf(int n) { return n <= 900; }
+bool is_small_pstrf(char uplo, int n) { return n <= (uplo == 'L' ? 1000 : 1500); }
 bool is_small_geqp3(Dim m, Dim n) { return std::min(m, n) <= 128 || m * n <= Dim{400} * 400; }
 
 template <class T>
@@ -114,7 +114,7 @@ void pstrf(const Routine& r, Uplo uplo, Size n, Out a, int* piv, int& rank, Real
     const R largest = d[place_of_largest(d, 0, n)], given = static_cast<R>(tol.value.real());
     const R tolerance = given < 0 ? static_cast<R>(n * epsilon(r.type())) * largest : given;
     // If the first pivot is the only one, the loop calls no kernel.
-    const Direct cpu = r.direct(is_small_pstrf(n) ? 1 : 0, "chol_piv");
+    const Direct cpu = r.direct(is_small_pstrf(uplo, n) ? 1 : 0, "chol_piv");
     if (!std::isgreater(largest, R{0})) {
       rank = 0;
     } else if (cpu || !(largest > tolerance)) {

@@ -17,7 +17,7 @@ Numbers with_diagonal(int n, const auto& element) {
 }  // namespace
 
 Test(pivoted, pstrf_gives_positions_the_rank_and_info) {
-  for (const int n : {6, 901}) {
+  for (const int n : {6, 1501}) {
     for (const char* uplo : {"L", "U"}) {
       // As in LAPACK, the first pivot is taken whatever the tolerance is.
       for (const auto& [tolerance, expected] : {std::pair{-1.0, n - 1}, {4, n - 3}, {1e9, 1}}) {
