@@ -86,7 +86,7 @@ Dense of_rank(Trial& t, Dim m, Dim n, Dim rank) {
   return factor(m) * transpose(factor(n));
 }
 
-Dense diagonal_matrix(const Dense& d) {
+Dense with_only_diagonal(const Dense& d) {
   return generate(d.m(), d.m(), [&](Dim i, Dim j) { return i == j ? d(i, 0) : 0; });
 }
 
@@ -113,10 +113,10 @@ Test(chol_piv, every_plan_takes_the_largest_pivots_and_stops_at_the_rank) {
 Test(chol_piv, stops_at_the_tolerance_and_takes_the_first_of_equal_pivots) {
   Trials().run([](Trial& t) {
     const std::string plan = each_plan_of(t, "chol_piv");
-    const Dense a = diagonal_matrix(column({1, 16, 0x1p-60, 4, 16, 0x1p-10}));
+    const Dense a = with_only_diagonal(column({1, 16, 0x1p-60, 4, 16, 0x1p-10}));
     const Revealed found = by_chol_piv(t, a, plan);
     require(found.rank == 5);
-    require_equal(found.factors, diagonal_matrix(column({4, 4, 2, 1, 0x1p-5, 0})));
+    require_equal(found.factors, with_only_diagonal(column({4, 4, 2, 1, 0x1p-5, 0})));
     require_equal(found.pivots, column({1, 3, 1, 1, 1, 0}));
     for (const auto& [tolerance, rank] : {std::pair{0, 6}, {1, 3}, {16, 0}}) {
       require(by_chol_piv(t, a, plan, tolerance).rank == rank);
@@ -196,7 +196,7 @@ Test(qr_piv, takes_any_scale_and_a_tolerance) {
       require_qr_of(t, scaled, found, plan);
     }
     for (const auto& [tolerance, rank] : {std::pair{0, 3}, {1, 2}, {300, 0}}) {
-      require(by_qr_piv(t, diagonal_matrix(column({1, 256, 0, 16})), plan, tolerance).rank == rank);
+      require(by_qr_piv(t, with_only_diagonal(column({1, 256, 0, 16})), plan, tolerance).rank == rank);
     }
   });
 }
