@@ -145,9 +145,9 @@ void nrm2(const View& x, const View& result, Site site) {
   });
 }
 
-void column_norms(const View& A, const View& d, Site site) {
-  static const Operation* const operation = define_two_norm("column_norms", 'n');
-  site = site.in("column_norms", "Ad");
+void column_nrm2(const View& A, const View& d, Site site) {
+  static const Operation* const operation = define_two_norm("column_nrm2", 'n');
+  site = site.in("column_nrm2", "Ad");
   core::with_dense(A, site, [&](const View& dense) {
     submit({.operation = operation, .operands = {dense, core::column_of(d)}, .site = site});
   });

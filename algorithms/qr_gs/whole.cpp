@@ -69,7 +69,7 @@ void guarded_cholesky_qr2(View A, View R) {
 
 double scaled_condition(const View& R) {
   const Matrix X = copy_of(R), norms(R.type(), R.width(), 1, R.device()), result(R.type(), 1, 1, R.device());
-  column_norms(X, norms);
+  column_nrm2(X, norms);
   // A column whose squares underflow counts as ill-conditioned.
   max_elements(std::sqrt((is_single(R.type()) ? FLT_MIN : DBL_MIN) / epsilon(R.type())), norms);
   if (attempt([&] { trinv(upper(X)); }) != 0) return HUGE_VAL;

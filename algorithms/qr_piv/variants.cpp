@@ -21,7 +21,7 @@ void qr_piv_unb_classical(View A, View t, View p, const Call&) {
     auto [t0, tau1, t2] = taus;
     auto [p0, pi1, p2] = pivots;
     auto [d0, delta1, d2] = norms;
-    column_norms(merged(alpha11, a12t, a21, A22), stacked(delta1, d2));
+    column_nrm2(merged(alpha11, a12t, a21, A22), stacked(delta1, d2));
     amax(stacked(delta1, d2), pi1);            // the longest column becomes a1
     apply_pivots(pi1, transpose(side_by_side(a1, A2)));
     householder(alpha11, a21, tau1);           // [α11; a21] := [ρ11; u21]
@@ -33,7 +33,7 @@ void qr_piv_unb_classical(View A, View t, View p, const Call&) {
 // whatever A holds, and a column with a NaN counts as the shortest.
 void relative_squared_norms(View A, View d, View largest) {
   const double least = 2 * epsilon(A.type()) * core::min_normal(A.type());
-  column_norms(A, d);
+  column_nrm2(A, d);
   select_elements(d, 0, least, d);
   max_abs(d, largest);
   inv_scal(largest, d);

@@ -182,8 +182,9 @@ constexpr Exposed<Count> as_exposed(const Exposed<Count>& step) {
   return step;
 }
 
-template <class>
-using ViewFor = const View&;
+// A view, in a form that depends on the operand, as nvcc needs it in order to expand a pack.
+template <class Operand>
+using ViewFor = const decltype(Operand::whole)&;
 
 // The step itself, or what it returns if it is a function.
 template <class Step, class... Operands>

@@ -61,14 +61,15 @@ FLAG_API void apply_diagonal(Side side, const View& x, const View& A, Site site 
 FLAG_API void norm_frobenius(const View& A, const View& result, Site site = {});
 FLAG_API void nrm2(const View& x, const View& result, Site site = {});
 // d[j] := the 2-norm of column j of A. These three norms may also go into a view of A's own type.
-FLAG_API void column_norms(const View& A, const View& d, Site site = {});
+FLAG_API void column_nrm2(const View& A, const View& d, Site site = {});
 // The sum of |re| + |im|.
 FLAG_API void asum(const View& x, const View& result, Site site = {});
 
 // The int 1 x 1 `index` := the place, from 0, of the first largest |re| + |im|. NaN counts only at place 0.
 FLAG_API void amax(const View& x, const View& index, Site site = {});
 
-// ---- Givens rotations, G = [c s; −conj(s) c]. The 1 x 1 views c and s have the type of the others, and c is real. ----
+// ---- Givens rotations, G = [c s; −conj(s) c]. The 1 x 1 views c and s have the type of the others, and c is real.
+// ----
 
 // Finds the G with G [chi; psi] = [r; 0], as LAPACK's LARTG does. Then chi := r and psi := 0.
 FLAG_API void givens(const View& chi, const View& psi, const View& c, const View& s, Site site = {});

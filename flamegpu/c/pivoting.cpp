@@ -18,7 +18,7 @@ FLAG_DEFINE(void, FLAG_Obj_diagonal) { d = diagonal_of(general(A), site); }
 FLAG_DEFINE(void, FLAG_Sqrt_elemwise) { sqrt_elements(general(B), site); }
 FLAG_DEFINE(void, FLAG_Max_elemwise) { max_elements(scalar(A), general(B), site); }
 FLAG_DEFINE(void, FLAG_Select_elemwise) { select_elements(scalar(X), scalar(Y), scalar(A), general(B), site); }
-FLAG_DEFINE(void, FLAG_Column_norms) { column_norms(general(A), d, site); }
+FLAG_DEFINE(void, FLAG_Column_nrm2) { column_nrm2(general(A), d, site); }
 FLAG_DEFINE(void, FLAG_Givens) { givens(chi, psi, c, s, site); }
 FLAG_DEFINE(void, FLAG_Rotate) { rotate(scalar(c), scalar(s), x, y, site); }
 FLAG_DEFINE(void, FLAG_Argmax) { argmax(x, index, site); }

@@ -70,7 +70,7 @@ Test(fusing, wide_steps_agree_with_the_host) {
       householder(all.block(0, 0, 1, 1), all.block(1, 0, m * n - 1, 1), scalar(2));
       copy(all.block(7, 0, 1, 1), scalar(3));
       reflect(scalar(2), x.block(1, 0, m - 1, 1), A.block(0, 0, 1, n), A.block(1, 0, m - 1, n));
-      column_norms(A, scalars.block(0, 0, n, 1));
+      column_nrm2(A, scalars.block(0, 0, n, 1));
       scope.end();
       return std::pair(test::to_host(M), test::to_host(scalars));
     };

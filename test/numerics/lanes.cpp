@@ -37,7 +37,7 @@ const std::map<std::string, MemberLoop> member_loops{
        const View first = p.block(0, 0, 1, 1);
        argmax(diagonal_of(A), first);
        apply_symmetric_pivots(first, lower(A));
-       column_norms(A, B.block(0, 0, B.length(), 1));
+       column_nrm2(A, B.block(0, 0, B.length(), 1));
        swap_elements(diagonal_of(G), B.block(0, 1, B.length(), 1));
        max_elements(0.25, G);
        sqrt_elements(G);

@@ -27,7 +27,7 @@ Test(long_vectors, norms_at_any_scale) {
     const Form form = often_plain(t);
     const Operand A(t, Operand::input, scale * a, form);
     const flag::Matrix norms(flag::real_type(t.type), 3, 1), one(t.type, 1, 1);
-    flag::column_norms(A, norms);
+    flag::column_nrm2(A, norms);
     t.require_close((1 / scale) * to_host(norms), expected, max_abs(expected));
     flag::norm_frobenius(A, one);
     t.require_close((1 / scale) * to_host(one), {{two_norm(expected)}}, max_abs(expected));

@@ -236,7 +236,7 @@ Test(rank_revealing, a_residual_fails_a_wrong_order_or_rank) {
     if (is_qr) {
       // The order of the norms at the start, as if they were never brought up to date.
       const flag::Matrix d(t.type, 12, 1);
-      flag::column_norms(A, d);
+      flag::column_nrm2(A, d);
       for (Dim j = 0; j < 12; ++j) {
         flag::argmax(d.block(j, 0, 12 - j, 1), p.block(j, 0, 1, 1));
         flag::apply_pivots(p.block(j, 0, 1, 1), d.block(j, 0, 12 - j, 1));

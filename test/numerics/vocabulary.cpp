@@ -126,7 +126,7 @@ Test(vocabulary, column_norms_neither_overflow_nor_vanish) {
     const Dense a = generate(unscaled.m(), unscaled.n(), [&](Dim i, Dim j) { return unscaled(i, j) * scales[j]; });
     const Operand A(t, Operand::input, a, {from_c ? FLAG_NO_TRANSPOSE : t.any("trans", transpositions)});
     const flag::Matrix d(t.either("real") ? flag::real_type(t.type) : t.type, a.n(), 1, t.device);
-    alone_or_fused(t, [&] { from_c ? void(FLAG_Column_norms(A.object(), d)) : flag::column_norms(A, d); });
+    alone_or_fused(t, [&] { from_c ? void(FLAG_Column_nrm2(A.object(), d)) : flag::column_nrm2(A, d); });
     const Dense found = to_host(d), squares = adjoint(unscaled) * unscaled;
     t.require_close(generate(a.n(), 1, [&](Dim j, Dim) { return found(j, 0) / scales[j]; }),
                     generate(a.n(), 1, [&](Dim j, Dim) { return std::sqrt(squares(j, j).real()); }),
@@ -355,7 +355,7 @@ Test(vocabulary, bad_arguments_are_named) {
   THROWN_BY(flag::apply_symmetric_pivots(p, A)).is(FLAG_ERROR_ARGUMENT, "apply_symmetric_pivots", {"its triangle"});
   THROWN_BY(flag::max_elements(x, A)).is(FLAG_ERROR_SIZE, "max_elements", {"A is 2 x 1", "3 x 3"});
   THROWN_BY(flag::select_elements(1, 2, 3, A)).is(FLAG_ERROR_ARGUMENT, "select_elements", {"both numbers"});
-  THROWN_BY(flag::column_norms(A, x)).is(FLAG_ERROR_SIZE, "column_norms", {"d is 2 x 1"});
+  THROWN_BY(flag::column_nrm2(A, x)).is(FLAG_ERROR_SIZE, "column_nrm2", {"d is 2 x 1"});
   THROWN_BY(flag::rotate(1, 0, x, A.block(0, 0, 3, 1))).is(FLAG_ERROR_SIZE, "rotate", {"y is 3 x 1"});
   THROWN_BY(flag::argmax(x, x.block(0, 0, 1, 1))).is(FLAG_ERROR_TYPE, "argmax", {"int"});
   THROWN_BY(const flag::Stop stop(x)).is(FLAG_ERROR_TYPE, "Stop", {"1 x 1 int"});

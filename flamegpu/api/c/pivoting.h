@@ -13,7 +13,7 @@ FLAG_API FLAG_Error FLAG_Max_elemwise(FLAG_In A, FLAG_Out B);
 /* b stays where re(x) > re(y), and b := a elsewhere. X, Y and A are `any`, but X and Y are not both constants. */
 FLAG_API FLAG_Error FLAG_Select_elemwise(FLAG_In X, FLAG_In Y, FLAG_In A, FLAG_Out B);
 /* d[j] := the 2-norm of column j of A. The vector d has A's type or its real counterpart. */
-FLAG_API FLAG_Error FLAG_Column_norms(FLAG_In A, FLAG_Out d);
+FLAG_API FLAG_Error FLAG_Column_nrm2(FLAG_In A, FLAG_Out d);
 
 /* ---- Givens rotations, G = [c s; -conj(s) c] ---- */
 
