@@ -12,7 +12,7 @@ from pathlib import Path
 from pages import CHECKOUT, all_pages, blocks_of, prose_of
 
 # The workings of `sweep`, which no program names, and keywords that look like functions.
-UNNAMED = {"Sweep", "Swept", "Crossed", "blocks_around", "blocks", "begin", "expose", "operator", "decltype"}
+UNNAMED = {"Sweep", "Swept", "Crossed", "blocks", "begin", "expose", "operator", "decltype"}
 OTHER_HEADERS = ("flamegpu/io/io.hpp", "flamegpu/distributed/distributed.hpp")
 CODE_FOLDERS = ("flamegpu", "algorithms", "tools", "compat", "cli", "bench", "cmake", "scripts", "test/support")
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
