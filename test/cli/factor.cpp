@@ -191,7 +191,7 @@ Test(factor, writes_every_result_and_reports_a_rank) {
                           "--backend", backend})
                    .contains("rank"));
     session.expect_file("R.csv", "2,4\n0,3\n");
-    session.expect_file("Q.csv", "0,1\n1,0\n0,0\n");
+    session.expect_file("Q.csv", "0,1.0\n1,0\n0,0\n");
     cr_expect(
         session.json({"factor", "tridiag", "full.csv", "-o", "T.csv", "--backend", backend})["log_abs_det"].is_null());
     cr_expect(read_file(session / "T.csv").starts_with("1,-2,0\n-2,3,"));

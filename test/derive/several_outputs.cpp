@@ -191,3 +191,8 @@ Test(several_outputs, the_loop_of_a_function_that_chooses_the_step_is_an_inner_o
   cr_expect(updates[0].starts_with("A1, R11 := inner loop of") || updates[0].starts_with("R11, A1 := inner loop of"));
   cr_expect(updates[2] == "A2 := A2 − A1 R12");
 }
+
+Test(several_outputs, a_listing_leaves_out_no_second_loop) {
+  const std::vector<std::string> after = show({&operation("chol_piv")}, {"var3"})[0].epilogue;
+  cr_expect_eq(std::ranges::count(after, "A := inner loop of apply_pivots"), 1);
+}

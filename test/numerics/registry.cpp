@@ -1,6 +1,7 @@
 // What every registered operation must do, on operands made from its own description.
 #include "support/random_call.hpp"
 
+#include <flamegpu/api/counters.hpp>
 #include <flamegpu/flag.hpp>
 
 #include <map>

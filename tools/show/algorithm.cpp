@@ -132,6 +132,16 @@ Partitioning after_loop(const Recording& recording) {
                                                                                 : uncut;
 }
 
+// A variant may have further loops before or after the one that is shown. Each side's are summed up as an inner loop.
+std::vector<std::string> other_loops(std::span<const Iteration> side, const Iteration& shown) {
+  std::vector<Step> steps;
+  for (const Iteration& other : side) {
+    if (place_of(other.site) == place_of(shown.site)) continue;
+    for (const Step& step : other.steps) steps.emplace_back(step).inner_loop = 1;
+  }
+  return texts_of(steps, {shown.blocks.whole});
+}
+
 Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
   const Operation& operation = *selection.operation;
   const Loop* loop = loop_in(selection, plan);
@@ -161,7 +171,11 @@ Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) 
   add_partitioning(algorithm, iteration, blocked);
   algorithm.prologue = texts_of(recording.before, uncut);
   algorithm.updates = texts_of(iteration.steps, iteration.blocks);
-  algorithm.epilogue = texts_of(recording.after, after_loop(recording));
+  const Iteration* shown = typical_iteration(recording);
+  const std::span<const Iteration> all = recording.iterations;
+  std::ranges::move(other_loops({all.data(), shown}, *shown), std::back_inserter(algorithm.prologue));
+  algorithm.epilogue = other_loops(all.subspan(shown - all.data()), *shown);
+  std::ranges::move(texts_of(recording.after, after_loop(recording)), std::back_inserter(algorithm.epilogue));
 
   const Verdict verdict = verdict_on(selection, plan, type);
   algorithm.invariant = verdict.invariant;
