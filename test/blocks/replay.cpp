@@ -107,3 +107,24 @@ Test(replay, misuse_is_named_and_leaves_the_device_usable) {
     THROWN_BY(twice()).is(FLAG_ERROR_OBJECT, "Replay", {"already been freed"});
   });
 }
+
+Test(replay, holds_batches_stops_and_a_loops_own_failures) {
+  capturing().run([](Trial& t) {
+    const Matrix A = to_device(t, Dense(2, 4, 0)), counts(flag::Type::int32, 3, 1, t.device);
+    const flag::View info = counts.block(0, 0, 2, 1), passed = counts.block(2, 0, 1, 1);
+    const Replay again(t.device, [&] {
+      chol_batch(lower(A), info);
+      set(0, passed);
+      for (flag::Stop stop(passed); auto [x0, chi1, x2] : sweep(columns(A.block(1, 0, 1, 4)), flag::forward, 1)) {
+        if (stop.unless_above(chi1, 0)) break;
+      }
+      fail_unless_above(A.block(1, 1, 1, 1), 2, A.block(1, 1, 1, 1));
+    });
+    transfer(to_device(t, {{1, 0, 1, 0}, {1, 10, 1, 1}}), A);
+    require(again() == 0);
+    require_equal(to_host(counts), column({0, 2, 3}));
+    transfer(to_device(t, {{1, 0, 1, 0}, {1, 2, -1, 2}}), A);
+    require(again() == 2);
+    require_equal(to_host(counts), column({0, 0, 2}));
+  });
+}
