@@ -83,6 +83,7 @@ FLAG_Error Capture::stop() noexcept {
 
 void Capture::end(const Site& site) {
   const int open = core::context.scope.depth - 1;
+  core::launch_steps();
   device_.backend()->require(stop(), "ending a capture", site);
   if (open != 0) core::fail(FLAG_ERROR_STATE, site, "the scopes inside the capture do not begin and end in pairs");
   // The graph owns the memory of matrices that were freed during the capture, so they need no check.
