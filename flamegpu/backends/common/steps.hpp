@@ -9,8 +9,8 @@ namespace flag::steps {
 // With a constant function, the loop holds only that function's code.
 template <class Team, class Step, class Function>
 FLAG_HOST_DEVICE void map(const Team& team, const Step& step, Function function) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto a = step.a(), c = step.c();
   const T alpha = step.alpha();
   team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
@@ -37,9 +37,9 @@ FLAG_HOST_DEVICE void map(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void swap(const Team& team, const Step& step) {
-  using Index = Step::Index;
+  using Index = IndexOf<Step>;
   struct Pair {
-    Step::Element from_a, from_c;
+    ElementOf<Step> from_a, from_c;
   };
   const auto a = step.a(), c = step.c();
   team.update(step.m(), step.n(), {}, [&](Index i) {
@@ -51,8 +51,8 @@ FLAG_HOST_DEVICE void swap(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void convert(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto a = step.a(), c = step.c();
   const FLAG_Strided from{a.data, a.row_stride, a.col_stride, a.conjugated};
   team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
@@ -63,8 +63,8 @@ FLAG_HOST_DEVICE void convert(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void select(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto a = step.a(), b = step.b(), c = step.c(), d = step.d();
   const T alpha = step.alpha(), beta = step.beta();
   team.each(step.m(), step.n(), step.part(), [&](Index i, Index j) {
@@ -80,7 +80,7 @@ template <class Step>
 FLAG_HOST_DEVICE void check(const Step& step) {
   const auto a = step.a();
   if (step.function() == FLAG_STEP_FIND_ZERO) {
-    for (typename Step::Index i = 0; i < step.m(); ++i) {
+    for (IndexOf<Step> i = 0; i < step.m(); ++i) {
       if (equals(a(i), 0)) return step.report(i);
     }
     return;
@@ -143,8 +143,8 @@ inline unsigned function_of(const FLAG_Step& step) {
 // The team must sync before the next step.
 template <class Team, class Step>
 FLAG_HOST_DEVICE void run(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   constexpr bool is_floating = !std::is_integral_v<T>;
   if constexpr (is_floating) {
     const auto c = step.c();

@@ -22,8 +22,8 @@ FLAG_HOST_DEVICE void store_root(const Step& step, const Operand<T, Index>& plac
 // Left-looking, since that writes each element only twice.
 template <class Team, class Step>
 FLAG_HOST_DEVICE void chol(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto c = step.c();
   const Index m = step.m();
   for (Index j = 0; j < m; ++j) {
@@ -50,8 +50,8 @@ FLAG_HOST_DEVICE void exchange(const Operand<T, Index>& x, const Operand<T, Inde
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void lu(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto c = step.c();
   const auto pivots = step.int_d();
   const Index m = step.m(), n = step.n();
@@ -86,7 +86,7 @@ FLAG_HOST_DEVICE Index pivot_row(const Step& step, Index i, bool reports) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void swap_rows(const Team& team, const Step& step) {
-  using Index = Step::Index;
+  using Index = IndexOf<Step>;
   const auto c = step.c();
   const Index k = step.k();
   team.each(step.n(), [&](Index j) {
@@ -99,8 +99,8 @@ FLAG_HOST_DEVICE void swap_rows(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void swap_symmetric(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto c = step.c();
   const bool skew = real_part(step.alpha()) < 0;
   const auto flipped = [&](T x) { return skew ? T{} - x : conjugate_if(step.hermitian(), x); };
@@ -124,8 +124,8 @@ FLAG_HOST_DEVICE void swap_symmetric(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void householder(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   using R = RealOf<T>;
   const auto x = step.c();
   const Index m = step.m();
@@ -150,8 +150,8 @@ FLAG_HOST_DEVICE void householder(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void reflect(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto u = step.a(), c = step.c(), row = step.d();
   const T tau = step.alpha();
   if (real_part(tau) == no_reflection) return;
@@ -166,7 +166,7 @@ FLAG_HOST_DEVICE void reflect(const Team& team, const Step& step) {
 
 template <class Step>
 FLAG_HOST_DEVICE void givens(const Step& step) {
-  using T = Step::Element;
+  using T = ElementOf<Step>;
   using R = RealOf<T>;
   const T f = step.a()(), g = step.b()();
   T cosine = make<T>(1), sine{}, r = f;
@@ -189,8 +189,8 @@ FLAG_HOST_DEVICE void givens(const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void rotate(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto c = step.c(), d = step.d();
   const T cosine = make<T>(real_part(step.alpha())), sine = step.beta();
   team.each(step.m(), step.n(), {}, [&](Index i, Index j) {

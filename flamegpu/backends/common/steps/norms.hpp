@@ -74,14 +74,14 @@ FLAG_HOST_DEVICE void store_norm(const Step& step, Index i, R norm) {
   if (step.option() != 0) {
     reinterpret_cast<R*>(c.data)[FLAG_Dim{i} * c.row_stride] = norm;
   } else {
-    c.set(i, 0, make<typename Step::Element>(norm));
+    c.set(i, 0, make<ElementOf<Step>>(norm));
   }
 }
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void column_norms(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using Sum = Squares<RealOf<typename Step::Element>>;
+  using Index = IndexOf<Step>;
+  using Sum = Squares<RealOf<ElementOf<Step>>>;
   const auto a = step.a();
   team.groups(step.n(), step.m(), !a.lies_by_rows(), [&](Index j, const auto& slice) {
     const Sum sum = slice.sum([&](Index i) { return Sum::of(a(i, j)); });
@@ -91,8 +91,8 @@ FLAG_HOST_DEVICE void column_norms(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void measure(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using R = RealOf<typename Step::Element>;
+  using Index = IndexOf<Step>;
+  using R = RealOf<ElementOf<Step>>;
   const auto a = step.a();
   const R size = step.function() == FLAG_STEP_NORM
                      ? norm_of(team, step.m(), step.n(), a)

@@ -44,7 +44,7 @@ FLAG_HOST_DEVICE void rank_1(const Team& team, Index m, Index n, T alpha, const 
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void product(const Team& team, const Step& step) {
-  using Index = Step::Index;
+  using Index = IndexOf<Step>;
   const auto a = step.a(), b = step.b();
   add_sums(team, step.m(), step.n(), step.k(), step.m() == 1 || a.lies_by_rows(), step.alpha(), step.beta(),
            step.part(), step.hermitian(), step.c(), [&](Index i, Index j, Index p) { return a(i, p) * b(p, j); });
@@ -52,8 +52,8 @@ FLAG_HOST_DEVICE void product(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void symmetric_product(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto a = step.a(), b = step.b();
   const bool hermitian = step.hermitian();
   add_sums(team, step.m(), step.n(), step.m(), false, step.alpha(), step.beta(), {}, false, step.c(),
@@ -65,8 +65,8 @@ FLAG_HOST_DEVICE void symmetric_product(const Team& team, const Step& step) {
 
 template <class Team, class Step>
 FLAG_HOST_DEVICE void rank_2k(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const bool hermitian = step.hermitian();
   const auto a = step.a(), b = step.b(), a_flipped = a.transposed(hermitian), b_flipped = b.transposed(hermitian);
   const T alpha = step.alpha(), second = conjugate_if(hermitian, alpha);
@@ -88,8 +88,8 @@ FLAG_HOST_DEVICE void rank_2k(const Team& team, const Step& step) {
 // Each row is finished by the threads that make its last update, so that a column of A costs one barrier.
 template <class Team, class Step>
 FLAG_HOST_DEVICE void triangular(const Team& team, const Step& step) {
-  using Index = Step::Index;
-  using T = Step::Element;
+  using Index = IndexOf<Step>;
+  using T = ElementOf<Step>;
   const auto a = step.a(), c = step.c();
   const Index m = step.m(), n = step.n();
   const bool solves = step.function() == FLAG_STEP_SOLVE, unit = !step.part().diagonal;

@@ -25,6 +25,13 @@ namespace flag::steps {
 using namespace elementwise;
 using elementwise::is_complex;
 
+// NOLINTBEGIN(readability-redundant-typename): HIP's clang 15 needs it
+template <class Step>
+using IndexOf = typename Step::Index;
+template <class Step>
+using ElementOf = typename Step::Element;
+// NOLINTEND(readability-redundant-typename)
+
 // One row of an operand.
 template <class T, class Index>
 struct Row {
