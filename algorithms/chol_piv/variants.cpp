@@ -68,20 +68,29 @@ void chol_piv_var3(View A, View p, View rank, View tolerance, Plan plan) {
 }
 // clang-format on
 
-// What comes before and after each loop.
 template <void (*Loop)(View, View, View, View, Plan)>
-void to_the_rank(const Call& call, View A, View p, View rank) {
+void from_the_start(const Call& call, View A, View p, View rank) {
   set(0, p);
   set(0, rank);
   make_diagonal_real(A);
   Loop(general(A), p, rank, tolerance_for(call, diagonal_of(A), A.length()), call.plan);
-  auto [ATL, ATR, ABL, ABR] = partition(diagonal(A), count_in(rank));
-  set(0, ABR);
+}
+
+// The columns beyond the rank are cleared without a look from the host, so that these loops also run on a batch.
+template <void (*Loop)(View, View, View, View, Plan)>
+void to_the_rank(const Call& call, View A, View p, View rank) {
+  from_the_start<Loop>(call, A, p, rank);
+  const Matrix count = core::converted(rank, A.type());
+  for (auto [A00, a01, A02, a10t, alpha11, a12t, A20, a21, A22] : sweep(diagonal(A), forward, 1)) {
+    select_elements(count, A00.length(), 0, stacked(alpha11, a21));
+  }
 }
 
 template <void (*Loop)(View, View, View, View, Plan)>
 void blocked_to_the_rank(const Call& call, View A, View p, View rank, Plan) {
-  to_the_rank<Loop>(call, A, p, rank);
+  from_the_start<Loop>(call, A, p, rank);
+  auto [ATL, ATR, ABL, ABR] = partition(diagonal(A), count_in(rank));
+  set(0, ABR);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ bool swap_leaf(const Call& call) {
 bool givens_leaf(const Call& call) {
   const auto& [chi, psi, c, s] = call.operands;
   FLAG_Step step = step_of(FLAG_STEP_GIVENS, call, c);
+  step.option = c.type() != s.type();
   step.a = strided(chi);
   step.b = strided(psi);
   step.d = strided(s);
@@ -151,7 +152,7 @@ void givens(const View& chi, const View& psi, const View& c, const View& s, Site
   static const Operation* const operation = primitive("givens",
                                                       {{'x', Access::update, '1', '1'},
                                                        {'y', Access::update, '1', '1'},
-                                                       {'c', Access::write, '1', '1'},
+                                                       {'c', Access::write, '1', '1', {}, Elements::real_valued},
                                                        {'s', Access::write, '1', '1'}},
                                                       Scalars::none, givens_leaf);
   submit({.operation = operation,

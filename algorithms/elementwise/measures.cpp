@@ -81,6 +81,7 @@ void measure(const char* name, const View& A, const View& result, const Site& si
 double on_host(void (*norm)(const View&, const View&, Site), const View& A, const Site& site) {
   const core::Storage& storage = core::elements_of(A, "A", false, site);
   const Matrix result(real_type(storage.type), 1, 1, storage.device, site);
+  const core::IgnoreStop always;
   norm(A, result, site);
   return value_of(result, site).real();
 }

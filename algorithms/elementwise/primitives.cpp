@@ -184,6 +184,7 @@ bool equal(const View& A, const View& B, Site site) {
   A.require_alive("A", site);
   B.require_alive("B", site);
   if (A.length() != B.length() || A.width() != B.width()) return false;
+  const core::IgnoreStop always;
   if (A.type() == Type::int32 && B.type() == Type::int32) {
     // Back ends do no arithmetic on ints, and doubles hold them exactly.
     const Matrix a = core::converted(general(A), Type::float64, site);

@@ -19,8 +19,8 @@ FLAG_API void apply_symmetric_pivots(const View& p, const View& A, Symmetry symm
 FLAG_API void undo_symmetric_pivots(const View& p, const View& A, Symmetry symmetry = Symmetry::hermitian,
                                     Site site = {});
 
-// Ends a loop at a test that the device makes. Once the test has failed, the thread's calls do nothing until the Stop
-// is destroyed, so declare it in the loop's head:
+// Ends a loop at a test that the device makes. Once the test has failed, the thread's computations do nothing until the
+// Stop is destroyed, so declare it in the loop's head:
 //
 //   for (Stop stop(rank); auto [...] : sweep(...)) {
 //     if (stop.unless_above(alpha11, tolerance)) break;

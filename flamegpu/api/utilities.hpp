@@ -68,7 +68,7 @@ FLAG_API void asum(const View& x, const View& result, Site site = {});
 // The int 1 x 1 `index` := the place, from 0, of the first largest |re| + |im|. NaN counts only at place 0.
 FLAG_API void amax(const View& x, const View& index, Site site = {});
 
-// ---- Givens rotations, G = [c s; −conj(s) c]. The 1 x 1 views c and s have the type of the others, and c is real.
+// ---- Givens rotations, G = [c s; −conj(s) c]. The cosine c is real, and may have the real type.
 // ----
 
 // Finds the G with G [chi; psi] = [r; 0], as LAPACK's LARTG does. Then chi := r and psi := 0.

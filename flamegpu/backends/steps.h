@@ -24,7 +24,7 @@ typedef enum FLAG_Step_function {
   /* C := alpha A^-1 C and C := alpha A C, for the lower triangle of A, whose diagonal is 1 with `skip_diagonal`. */
   FLAG_STEP_SOLVE,
   FLAG_STEP_MULTIPLY,
-  /* Cholesky of C's lower triangle. */
+  /* Cholesky of C's lower triangle. The first pivot that fails stays on the diagonal. */
   FLAG_STEP_CHOL,
   /* LU of C, where m >= n. The pivots go to the int vector d. If d is not set, there is no pivoting. */
   FLAG_STEP_LU,
@@ -44,11 +44,13 @@ typedef enum FLAG_Step_function {
   FLAG_STEP_HOUSEHOLDER,
   /* [d; C] := (I - u u' / alpha) [d; C], where u = [1; a] and d is a row. Here m may be 0, and ' is the adjoint. */
   FLAG_STEP_REFLECT,
-  /* The cosine c and the sine d of LAPACK's rotation of the elements [a; b], which become [r; 0]. */
+  /* The cosine c and the sine d of LAPACK's rotation of the elements [a; b], which become [r; 0]. With `option` set, c
+   * has the real type. */
   FLAG_STEP_GIVENS,
   /* [c; d] := [re(alpha) c + beta d; re(alpha) d - conj(beta) c], element by element. */
   FLAG_STEP_ROTATE,
-  /* Reports the first zero in the vector a of length m. */
+  /* Reports the first zero in the vector a of length m or, with `option` set, the first real part that is not positive.
+   */
   FLAG_STEP_FIND_ZERO,
   /* Reports 0 unless re(a) > re(alpha). */
   FLAG_STEP_REQUIRE,

@@ -9,9 +9,13 @@ namespace core {
 
 constinit thread_local Context context{};
 
-void reject_in_batch() {
-  fail(FLAG_ERROR_STATE, context.frame ? behalf_of(context.frame->call) : Site{nullptr, 0, "for_each_member"},
-       "a batch's loop runs once for all members, so it cannot wait, or reach elements by other means than a call");
+void reject_in_batch(const Site& site) {
+  const Frame* frame = context.frame;
+  fail(FLAG_ERROR_STATE, site.in("for_each_member"),
+       "a batch's loop runs once for all members, so it cannot wait, or reach elements by other means than a call{}",
+       frame && !frame->call.operation->variants.empty()
+           ? fmt::format("; this plan of {} does", frame->call.operation->name)
+           : "");
 }
 
 Site site_of(const Call& call) { return call.site.in(call.operation->name.c_str()); }

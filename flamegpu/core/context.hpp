@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <boost/core/noncopyable.hpp>
 
+#include <utility>
+
 namespace flag::core {
 
 class Batch;
@@ -53,6 +55,15 @@ class ContextGuard : boost::noncopyable {
   Context saved_ = context;
 };
 
+// For the calls behind a transfer, a new copy or a value for the host. A Stop does not skip those.
+class IgnoreStop : boost::noncopyable {
+ public:
+  ~IgnoreStop() { context.scope.stop = stop_; }
+
+ private:
+  StopState* stop_ = std::exchange(context.scope.stop, nullptr);
+};
+
 // The context of an executor and its tasks. Calls run at once and unobserved, and never wait for a status.
 inline Context task_context(StatusSlots* status) {
   return {nullptr, {1, true, true, nullptr, status, nullptr, nullptr}, nullptr, nullptr};
@@ -94,14 +105,14 @@ void run_pending_tasks();
 void abandon_scope() noexcept;
 void abandon_stops() noexcept;
 
-[[noreturn]] void reject_in_batch();
+[[noreturn]] void reject_in_batch(const Site& site);
 
 // Runs the tasks that are pending, before elements are reached by other means than a call.
-inline void drain_tasks() {
+inline void drain_tasks(const Site& site = {nullptr, 0, nullptr}) {
   if (context.scope.tasks) [[unlikely]]
     run_pending_tasks();
   if (context.scope.batch) [[unlikely]]
-    reject_in_batch();
+    reject_in_batch(site);
 }
 
 // The context in which calls run at once, once all the tasks that were pending have run.

@@ -193,8 +193,8 @@ void launch_steps_quietly() noexcept {
   }
 }
 
-void expose_device() {
-  drain_tasks();
+void expose_device(const Site& site) {
+  drain_tasks(site);
   launch_steps();
   if (context.scope.depth > 0) resources().exposed = true;
 }
@@ -202,14 +202,14 @@ void expose_device() {
 }  // namespace core
 
 void* Device::stream() const {
-  core::expose_device();
+  core::expose_device({nullptr, 0, "Device::stream"});
   core::Queue& queue = core::queue_of(*this, {});
   queue.share();
   return queue.handle()->stream;
 }
 
 void sync(Site site) {
-  core::drain_tasks();
+  core::drain_tasks(site.in("sync"));
   try {
     for (const auto& queue : core::resources().queues) queue->wait(site.in("sync"));
   } catch (const Error& error) {

@@ -102,7 +102,7 @@ Queue& add_queue(Device device, const Site& site, int priority = 0);
 void launch_steps();
 void launch_steps_quietly() noexcept;
 // For a program that gets an address or a stream: its own work must follow the calls so far.
-void expose_device();
+void expose_device(const Site& site);
 
 // The queue that the innermost running call on the device was given, or else the thread's own.
 inline Queue& queue_of(Device device, const Site& site) {

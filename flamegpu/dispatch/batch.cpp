@@ -24,6 +24,15 @@ bool lies_in(const View& A, const View& whole) {
          a.col + a.n <= w.col + w.n;
 }
 
+// The loop runs as a call on its members, so that the positions of its failures count from their first columns.
+void run_loop(const std::function<void(std::span<const View>)>& loop, std::span<const View> members, const Site& site) {
+  static const Operation* const operation = new Operation{.name = "for_each_member", .parameters = {}};
+  Call call{.operation = operation, .site = site};
+  std::ranges::copy(members, call.operands.begin());
+  const Frame frame(call, call.plan, nullptr);
+  loop(members);
+}
+
 void check_batch(const View& A, const std::string& name, const View& info, const Site& site) {
   const Storage& storage = elements_of(A, name, false, site);
   if (storage.type > Type::int32) {
@@ -175,7 +184,7 @@ void for_each_member(std::span<const View> batches, const View& info,
   for (Dim i = 0; !backend && i < column.length(); ++i) {
     std::vector<View> members;
     for (const View& A : batches) members.push_back(member_of(A, column.length(), i));
-    set(attempt([&] { loop(members); }, site), column.block(i, 0, 1, 1), site);
+    set(attempt([&] { core::run_loop(loop, members, site); }, site), column.block(i, 0, 1, 1), site);
   }
   if (!backend) return;
   {
@@ -185,7 +194,7 @@ void for_each_member(std::span<const View> batches, const View& info,
     recording.scope.batch = &batch;
     recording.frame = core::context.frame;
     const core::ContextGuard guard(recording);
-    loop(batch.first_members());
+    core::run_loop(loop, batch.first_members(), site);
   }
   batch.run(*backend);
 }

@@ -84,7 +84,7 @@ Dim Scope::end(Site site) {
 Dim take_info(const View& A, Site site) {
   site = site.in("take_info");
   A.require_alive("A", site);
-  core::drain_tasks();
+  core::drain_tasks(site);
   core::resume_factorization(A);
   return core::status_slots().take_info(core::id_of(A), site);
 }

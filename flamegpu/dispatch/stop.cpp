@@ -186,7 +186,7 @@ bool Stop::unless_above(const View& alpha, const Scalar& bound, Site site) {
 
 Dim attempt(const std::function<void()>& calls, Site site) {
   site = site.in("attempt");
-  core::drain_tasks();
+  core::drain_tasks(site);
   Scope scope;
   const Dim info = [&] {
     core::Attempt trial;

@@ -38,6 +38,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, const void* addr
   const core::Storage& storage = core::elements_of(A, "A", uploading, site);
   if (A.empty()) return nullptr;
   core::require_host_array(A, host, ld, site);
+  const core::IgnoreStop always;
 
   if (core::whole(A).is(View::structure)) {
     const Matrix array = Matrix::attach(storage.type, A.length(), A.width(), host, 1, ld, core::cpu_device(), site);
@@ -45,7 +46,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, const void* addr
     return &core::queue_of(storage.device, site);
   }
 
-  core::drain_tasks();
+  core::drain_tasks(site);
   const core::FlushOnError guard;
   core::Queue& queue = core::queue_of(storage.device, site);
   const std::size_t bytes = storage.element_bytes;
@@ -70,6 +71,7 @@ core::Queue* start_transfer(FLAG_Copy_kind kind, const View& A, const void* addr
 }
 
 Matrix filled_from(const View& A, Matrix result, const Site& site) {
+  const core::IgnoreStop always;
   transfer(general(A), result, site);
   if (core::whole(A).is(View::structure)) triangularize(result.with(A.object().flags & View::structure), site);
   return result;
@@ -105,7 +107,8 @@ void transfer(const View& from, const View& to, Site site) {
                core::shape_of(to), name_of(target.type));
   }
   if (from.empty()) return;
-  if (source.device != target.device) core::drain_tasks();
+  const core::IgnoreStop always;
+  if (source.device != target.device) core::drain_tasks(site);
   if (source.device == target.device && !core::remote_tiles_of(from) == !core::remote_tiles_of(to)) {
     copy(core::whole(from), core::whole(to), site);
   } else if (core::whole(from).is(View::structure) || core::whole(to).is(View::structure)) {
@@ -168,7 +171,7 @@ std::complex<double> value_of(const View& alpha, Site site) {
   const std::complex<double> value = with_element(storage.type, [&](auto element) -> std::complex<double> {
     if (storage.type == Type::constant) return storage.value;
     if (storage.data && storage.device.on_host()) {
-      core::drain_tasks();
+      core::drain_tasks(site);
       element = *reinterpret_cast<const decltype(element)*>(core::corner_of(alpha, storage));
     } else {
       const View plain = core::around_diagonal(alpha.is(View::transposed) ? transpose(alpha) : alpha);

@@ -27,7 +27,7 @@ void* View::data(Site site) const {
                core::shape_of(*this));
   }
   if (!storage.data) return nullptr;
-  core::expose_device();
+  core::expose_device(site.in("data"));
   return core::corner_of(empty() ? *this : unchecked_block(0, 0, 1, 1), storage);
 }
 

@@ -105,6 +105,7 @@ Test(batches, a_failure_harms_no_other_member) {
     Dense bad = good, expected(count, 1, 0);
     bad.set_block(0, 2 * n + 3, Dense(n, 1, 0));
     bad.set_block(3, 2 * n, Dense(1, n, 0));
+    if (!is_lu) bad(3, 2 * n + 3) = t.any<double>("pivot", {0, -4});
     bad(0, 9 * n) = NaN;
     expected(2, 0) = 4;
     expected(9, 0) = is_lu ? 0 : 1;
@@ -115,6 +116,9 @@ Test(batches, a_failure_harms_no_other_member) {
       return to_host(A);
     };
     const Dense without = factor(good), with = factor(bad);
+    require_equal(to_host(info), expected);
+    const flag::Matrix factors = to_device(t, with), B = to_device(t, t.matrix(n, count));
+    is_lu ? flag::lu_solve_batch(factors, p, B, info) : flag::chol_solve_batch(lower(factors), B, info);
     require_equal(to_host(info), expected);
     for (Dim k = 0; k < count; ++k) {
       if (k != 2 && k != 9) require_equal(member(with, count, k), member(without, count, k));
@@ -194,6 +198,42 @@ Test(batches, a_users_loop_stops_in_each_member_at_its_own_rank) {
   });
 }
 
+Test(batches, the_unblocked_loops_of_the_other_factorizations_run_on_members) {
+  const std::vector<std::pair<std::string, std::string>> loops{{"chol_piv", "unb_var2"},    {"chol_piv", "unb_var3"},
+                                                               {"qr_piv", "unb_classical"}, {"qr_gs", "unb_mgs"},
+                                                               {"tridiag", "unb_var1"},     {"tridiag", "var1:2"}};
+  Trials().on(devices()).of({flag::Type::float32, flag::Type::complex128}).run([&](Trial& t) {
+    constexpr Dim count = 3, n = 6;
+    const auto& [name, plan] = loops[t.each<std::size_t>("loop", {0, 1, 2, 3, 4, 5})];
+    const flag::Operation& operation = flag::operation(name);
+    Dim rank = name == "chol_piv" ? 0 : n;
+    const flag::Matrix original = to_device(t, batch_of(count, [&] {
+                                              const Dense factor = t.matrix(n, rank += 2);
+                                              return with_real_diagonal(factor * adjoint(factor));
+                                            }));
+    const flag::Matrix A = copy_of(original), info = info_for(t, count);
+    flag::Call all{.operation = &operation, .operands = {operation.parameters[0].view_of(A)}, .plan = plan};
+    const auto member_call = [&](const flag::View& first, Dim k) {
+      flag::Call one{.operation = &operation,
+                     .operands = {member_of(operation.parameters[0].view_of(first), count, k)}};
+      for (std::size_t i = 1; i < operation.parameters.size() && !all.operands[i].empty(); ++i) {
+        one.operands[i] = member_of(all.operands[i], count, k);
+      }
+      return one;
+    };
+    std::vector<flag::Matrix> outputs;
+    for (std::size_t i = 1; i < operation.parameters.size(); ++i) {
+      const flag::Matrix one = output_for(member_call(A, 0), i);
+      all.operands[i] = outputs.emplace_back(one.type(), one.length(), one.width() * count, t.device);
+    }
+    flag::submit_batch(all, info);
+    require_equal(to_host(info), Dense(count, 1, 0));
+    for (Dim k = 0; k < count; ++k) {
+      require(operation.residual(member_call(original, k), member_call(A, k)) < flag::residual_limit);
+    }
+  });
+}
+
 Test(batches, misuse_is_named_and_changes_nothing) {
   Trials().on(devices()).of_double().run([](Trial& t) {
     const Dense a{{4, 0, 9, 0}, {0, 4, 0, 9}};
@@ -213,7 +253,7 @@ Test(batches, misuse_is_named_and_changes_nothing) {
     THROWN_BY(flag::chol_solve_batch(lower(A), A, info))
         .is(FLAG_ERROR_OVERLAP, "chol_solve_batch", {"B (2 x 4) overlaps"});
     THROWN_BY(flag::member_of(A, 2, 2)).is(FLAG_ERROR_SIZE, "member_of", {"no member 2"});
-    require(contains(each([](const flag::View& M) { flag::value_of(M.block(0, 0, 1, 1)); }), "cannot wait"));
+    require(contains(each([](const flag::View& M) { flag::value_of(M.block(0, 0, 1, 1)); }), "value_of: a batch's"));
     require(contains(each([](const flag::View& M) { M.data(); }), "cannot wait"));
     require(contains(each([](const flag::View& M) { flag::attempt([&] { flag::chol(lower(M)); }); }), "cannot wait"));
     require(contains(each([](const flag::View&) { flag::sync(); }), "cannot wait"));

@@ -194,7 +194,9 @@ Test(vocabulary, a_rotation_clears_its_second_element) {
     const Number f = pair(0, 0) = draw("f"), g = pair(1, 0) = draw("g");
     const Operand A(t, Operand::output, pair);
     const flag::Matrix rotation(t.type, 2, 1, t.device);
-    const flag::View c = rotation.block(0, 0, 1, 1), s = rotation.block(1, 0, 1, 1), all = A;
+    const flag::Matrix real(flag::real_type(t.type), 1, 1, t.device);
+    const flag::View c = t.either("real") ? flag::View(real) : rotation.block(0, 0, 1, 1),
+                     s = rotation.block(1, 0, 1, 1), all = A;
     alone_or_fused(t, [&] {
       if (from_c) {
         FLAG_Givens(all.block(0, 0, 1, 1), all.block(1, 0, 1, 1), c, s);
@@ -257,6 +259,19 @@ Test(stop, ends_a_loop_alike_on_every_back_end) {
     require(index_in(count) == (stops ? 12 : 14));
     require_equal(to_host(x), stops ? column({2, 1, last, 1}) : column({2, 1, 2, 2}));
     require_equal(to_host(B), Dense(order, order, stops ? -6 : -54));
+  });
+}
+
+Test(stop, does_not_spoil_what_the_host_reads) {
+  Trials().of_double().run([](Trial& t) {
+    const flag::Matrix A = to_device(t, {{1, 2}, {3, 4}}), count = ints_on(t, {0});
+    const flag::Scope scope;
+    flag::Stop stop(count);
+    stop.unless_above(A.block(0, 0, 1, 1), 5);
+    flag::scal(2, A);
+    require(flag::norm1(A) == 6 && flag::max_abs(lower(A)) == 4 && !flag::equal(A, transpose(A)));
+    require_equal(to_host(flag::copy_of(transpose(A))), {{1, 3}, {2, 4}});
+    require_equal(to_host(transpose(A)), {{1, 3}, {2, 4}});
   });
 }
 

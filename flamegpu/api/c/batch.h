@@ -18,7 +18,7 @@ FLAG_API FLAG_Error FLAG_For_each_member(FLAG_Member_loop loop, void* data, int 
 FLAG_API FLAG_Error FLAG_Chol_batch(FLAG_Uplo uplo, FLAG_Out A, FLAG_Out info);
 FLAG_API FLAG_Error FLAG_LU_piv_batch(FLAG_Out A, FLAG_Out p, FLAG_Out info);
 FLAG_API FLAG_Error FLAG_QR_UT_batch(FLAG_Out A, FLAG_Out T, FLAG_Out info);
-/* These overwrite each member of B with its solution. A member's `info` is the first zero on its factor's diagonal. */
+/* These overwrite each member of B with its solution. A member whose factorization failed gets that `info` again. */
 FLAG_API FLAG_Error FLAG_Chol_solve_batch(FLAG_Uplo uplo, FLAG_In A, FLAG_Out B, FLAG_Out info);
 FLAG_API FLAG_Error FLAG_LU_piv_solve_batch(FLAG_In A, FLAG_In p, FLAG_Out B, FLAG_Out info);
 FLAG_API FLAG_Error FLAG_QR_UT_solve_batch(FLAG_In A, FLAG_In T, FLAG_Out B, FLAG_Out info);

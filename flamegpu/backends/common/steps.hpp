@@ -81,7 +81,7 @@ FLAG_HOST_DEVICE void check(const Step& step) {
   const auto a = step.a();
   if (step.function() == FLAG_STEP_FIND_ZERO) {
     for (IndexOf<Step> i = 0; i < step.m(); ++i) {
-      if (equals(a(i), 0)) return step.report(i);
+      if (step.option() != 0 ? !(real_part(a(i)) > 0) : equals(a(i), 0)) return step.report(i);
     }
     return;
   }

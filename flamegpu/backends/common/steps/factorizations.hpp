@@ -169,7 +169,8 @@ FLAG_HOST_DEVICE void givens(const Step& step) {
   using T = ElementOf<Step>;
   using R = RealOf<T>;
   const T f = step.a()(), g = step.b()();
-  T cosine = make<T>(1), sine{}, r = f;
+  R cosine = 1;
+  T sine{}, r = f;
   if (!equals(g, 0)) {
     // F's direction comes from a scaling of its own, since that of the pair may take it to zero.
     const T alone = scaled(make<T>(unit_scale(largest_part(f))), f);
@@ -177,13 +178,13 @@ FLAG_HOST_DEVICE void givens(const Step& step) {
     const R scale = unit_scale(max_or_nan(largest_part(f), largest_part(g)));
     const T x = scaled(make<T>(scale), f), y = scaled(make<T>(scale), g);
     const R length = std::sqrt(squared_modulus(x) + squared_modulus(y));
-    cosine = make<T>(real_part(conjugate_if(true, direction) * x) / length);
+    cosine = real_part(conjugate_if(true, direction) * x) / length;
     sine = direction * conjugate_if(true, y) / make<T>(length);
     r = scaled(make<T>(1 / scale), scaled(make<T>(length), direction));
   }
   step.a().set(r);
   step.b().set(T{});
-  step.c().set(cosine);
+  store_real(step, 0, cosine);
   step.d().set(sine);
 }
 

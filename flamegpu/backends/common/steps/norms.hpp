@@ -67,14 +67,14 @@ FLAG_HOST_DEVICE Index search(const Team& team, int rule, Index m, const Operand
   return team.reduce(m, Index{1}, Found{-static_cast<R>(HUGE_VALF), m}, term, join).place;
 }
 
-// Element i of c := a norm, where c may have the real type.
+// Element i of c := a real number, where c may have the real type.
 template <class Step, class Index, class R>
-FLAG_HOST_DEVICE void store_norm(const Step& step, Index i, R norm) {
+FLAG_HOST_DEVICE void store_real(const Step& step, Index i, R value) {
   const auto c = step.c();
   if (step.option() != 0) {
-    reinterpret_cast<R*>(c.data)[FLAG_Dim{i} * c.row_stride] = norm;
+    reinterpret_cast<R*>(c.data)[FLAG_Dim{i} * c.row_stride] = value;
   } else {
-    c.set(i, 0, make<ElementOf<Step>>(norm));
+    c.set(i, 0, make<ElementOf<Step>>(value));
   }
 }
 
@@ -85,7 +85,7 @@ FLAG_HOST_DEVICE void column_norms(const Team& team, const Step& step) {
   const auto a = step.a();
   team.groups(step.n(), step.m(), !a.lies_by_rows(), [&](Index j, const auto& slice) {
     const Sum sum = slice.sum([&](Index i) { return Sum::of(a(i, j)); });
-    if (slice.leads()) store_norm(step, j, sum.root());
+    if (slice.leads()) store_real(step, j, sum.root());
   });
 }
 
@@ -99,7 +99,7 @@ FLAG_HOST_DEVICE void measure(const Team& team, const Step& step) {
                      : team.reduce(
                            step.m(), step.n(), R{}, [&](Index i, Index j) { return modulus(a(i, j)); },
                            [](R x, R y) { return max_or_nan(x, y); });
-  if (team.leads()) store_norm(step, 0, size);
+  if (team.leads()) store_real(step, 0, size);
 }
 
 }  // namespace flag::steps

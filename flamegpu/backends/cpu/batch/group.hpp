@@ -129,7 +129,8 @@ class GroupRunner {
       case FLAG_STEP_HOUSEHOLDER: householder_cells(group_, m, a, c, cells(step.d)); break;
       case FLAG_STEP_REFLECT: reflect_cells(group_, m, n, value(step.alpha), a, cells(step.d), c); break;
       case FLAG_STEP_FIND_ZERO:
-        for (Dim i = 0; i < m; ++i) group_.require(hn::Not(a(i) == splat(R{0})));
+        for (Dim i = 0; i < m; ++i)
+          group_.require(step.option != 0 ? a(i) > splat(R{0}) : hn::Not(a(i) == splat(R{0})));
         break;
       case FLAG_STEP_REQUIRE: group_.require(a() > value(step.alpha)); break;
       default: return false;
