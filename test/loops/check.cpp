@@ -52,7 +52,7 @@ Test(check, catches_forbidden_writes) {
 Test(check, survives_what_the_code_does) {
   const Student student;
   failure_of(student.chol_in_c(right_looking + "continue;"), "progress", {"no progress in iteration 1"});
-  failure_of(student.chol_in_c(right_looking + "break;"), "result", {"7 of n = 10 still to do"});
+  failure_of(student.chol_in_c(right_looking + "break;"), "result", {"7 of n = 10 left", "Stop or break"});
   failure_of(student.chol_in_c("FLAG_Obj_free(&A11);"), "misuse", {"loop.c:24: ", "is a view"});
   const std::string crash = failure_of(student.chol_in_c("*(volatile int*)0 = 1;"), "crash",
                                        {"Segmentation fault", "iteration 1"})["message"];

@@ -79,6 +79,17 @@ std::span<const Step> repeated_steps(std::span<const Step> steps) {
   return {steps.begin(), end};
 }
 
+// A call whose outputs are all empty has changed nothing, and so is not to blame for a wrong value.
+std::vector<Step> that_write(std::vector<Step> steps) {
+  std::erase_if(steps, [](const Step& step) {
+    for (std::size_t k = 0; k < operands_of(step.call).size(); ++k) {
+      if (is_written(step.call, k) && !step.call.operands[k].empty()) return false;
+    }
+    return true;
+  });
+  return steps;
+}
+
 class Explanation {
  public:
   Explanation(const Trial& trial, const Invariant* invariant) : trial_(trial), invariant_(invariant) {}
@@ -86,7 +97,9 @@ class Explanation {
   Verdict verdict() && {
     const std::optional<Fault>& fault = recording_.fault;
     const auto broken = invariant_ ? trial_.first_break(*invariant_) : std::nullopt;
-    if (fault && (!broken || fault->kind == Fault::Kind::no_progress || !recording_.mismatch.empty())) {
+    if (fault && fault->kind == Fault::Kind::unset_output) {
+      unset(*fault);
+    } else if (fault && (!broken || fault->kind == Fault::Kind::no_progress || !recording_.mismatch.empty())) {
       stopped(*fault);
     } else if (broken) {
       broke(*broken);
@@ -137,7 +150,7 @@ class Explanation {
   void broke(std::size_t index) {
     const Iteration& iteration = recording_.iterations[index];
     const Cell cell = first_wrong_block(iteration);
-    std::vector<Step> steps = iteration.steps;
+    std::vector<Step> steps = that_write(iteration.steps);
     std::erase_if(steps, [&](const Step& step) { return !writes(step.call, iteration.blocks.block(cell)); });
     verdict_.iteration = index + 1;
     verdict_.block = name_of(cell, iteration.blocks);
@@ -146,7 +159,7 @@ class Explanation {
     should_hold(cell);
     if (steps.empty()) row("The code did", "nothing to it: no call in this iteration writes " + verdict_.block);
     code_rows(steps, iteration.blocks);
-    if (index == 0) code_rows(recording_.before, {recording_.whole}, "Before the loop");
+    if (index == 0) code_rows(that_write(recording_.before), {recording_.whole}, "Before the loop");
   }
 
   // Where a shape rule leaves a size to the caller, the checker chooses 1, which the loop may not have expected.
@@ -165,6 +178,14 @@ class Explanation {
                           ? ""
                           : fmt::format(", as flag new {} --variant {} shows", operation_.name, example->name));
     }
+  }
+
+  void unset(const Fault& fault) {
+    if (fault.written) verdict_.block = Notation({recording_.whole}).name(*fault.written);
+    if (!recording_.iterations.empty()) verdict_.source = place_of(recording_.iterations.front().site);
+    heading("result", fault.message);
+    row("It should",
+        fmt::format("write all of {0}, and read none of it first. Start with set(0, {0})", verdict_.block));
   }
 
   void stopped(const Fault& fault) {
@@ -227,7 +248,7 @@ class Explanation {
     const Partitioning blocks = looped ? recording_.iterations.back().blocks : Partitioning{recording_.whole};
     if (const auto wrong = trial_.wrong_in_result(blocks); !wrong.empty()) verdict_.block = name_of(wrong[0], blocks);
     verdict_.iteration = recording_.iterations.size();
-    const std::vector<Step>& outside = looped ? recording_.after : recording_.before;
+    const std::vector<Step> outside = that_write(looped ? recording_.after : recording_.before);
     if (!outside.empty() || looped) {
       verdict_.source = place_of(outside.empty() ? recording_.iterations.back().site : outside.front().call.site);
     }
@@ -237,7 +258,7 @@ class Explanation {
                                : "none, since it ends with an error: " + trial_.refusal());
     if (looped) {
       how_it_ended(recording_.iterations.back());
-    } else if (!operation_.pmes.empty() || outside.empty()) {
+    } else if (!operation_.pmes.empty() || recording_.before.empty()) {
       row("The loop", "ran no iteration on the operands. Check its guard, and where it first partitions them");
     }
     code_rows(outside, {recording_.whole});
@@ -253,9 +274,14 @@ class Explanation {
     const std::optional<Axis> diagonal = diagonal_axis(last);
     for (const Axis& axis : diagonal ? std::vector{*diagonal} : last.axes) {
       if (rest_of(axis) == 0) continue;
-      row("The loop",
-          fmt::format("stopped after iteration {}, with {} of {} = {} still to do. Check its guard", verdict_.iteration,
-                      rest_of(axis), axis.dimension, last.blocks.cuts.at(axis.dimension)[3]));
+      const std::string rest =
+          fmt::format("{} of {} = {}", rest_of(axis), axis.dimension, last.blocks.cuts.at(axis.dimension)[3]);
+      row("The loop", recording_.stops_itself
+                          ? fmt::format("ended early, in iteration {}, with {} left. Check the test of its Stop or "
+                                        "break, and what the code does with the rest",
+                                        verdict_.iteration, rest)
+                          : fmt::format("stopped after iteration {}, with {} still to do. Check its guard",
+                                        verdict_.iteration, rest));
       return;
     }
     const auto& known = derivation_of(operation_).invariants;

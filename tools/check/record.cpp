@@ -63,6 +63,13 @@ bool is_chosen(char dimension, const Operation& operation) {
   return dimensions_of(operation).find(dimension) != std::string::npos;
 }
 
+// The test of a Stop is the call that updates a count.
+bool is_stop_test(const Step& step) {
+  return std::ranges::any_of(step.call.operation->parameters, [](const Parameter& each) {
+    return each.access == Access::update && each.elements == Elements::pivots && each.rows == '1' && each.cols == '1';
+  });
+}
+
 // Takes a loop's calls one by one, with the blocks of their iteration.
 using Sink = std::function<void(const Call& call, const Partitioning& blocks)>;
 
@@ -113,6 +120,8 @@ class Recorder : public Observer {
       note({Fault::Kind::misuse, error.what()});
     }
     FLAG_Set_error_handler(handler);
+    recording_.stops_itself = open_ || (!recording_.iterations.empty() &&
+                                        std::ranges::any_of(recording_.iterations.back().steps, is_stop_test));
     return std::move(recording_);
   }
 

@@ -47,12 +47,12 @@ struct Iteration {
   std::optional<Snapshot> after{};  // if it was watched to its end
 };
 
-// What stopped a run early.
+// What stopped a run early, or spoils it whatever its residual is.
 struct Fault {
-  enum class Kind { misuse, forbidden_write, no_progress, too_long } kind;
+  enum class Kind { misuse, forbidden_write, no_progress, too_long, unset_output } kind;
   std::string message;
   std::optional<Call> call{};     // the one at fault, if any
-  std::optional<View> written{};  // the element that a forbidden write changed
+  std::optional<View> written{};  // the element that a forbidden write changed, or the output that is not set
   bool in_iteration = false;      // whether the last iteration had not ended
 };
 
@@ -63,6 +63,7 @@ struct Recording {
   std::vector<Iteration> iterations{};
   std::string mismatch{};  // how two operands were cut differently along one dimension, if they were
   std::optional<Fault> fault{};
+  bool stops_itself = false;  // whether its last iteration ended at a break, or made the test of a Stop
 };
 
 // Whether two calls come from one statement, that is, from one line and to one operation.

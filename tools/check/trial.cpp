@@ -2,12 +2,42 @@
 
 #include <fmt/format.h>
 
+#include "tools/derive/notation.hpp"
+
 namespace flag::tools::loops {
 namespace {
 
 const Call& filled(const Call& call, const Problem& problem) {
   if (problem.fill) problem.fill(general(call.operands[0]));
   return call;
+}
+
+double residual_of(const Call& given, const Call& after) {
+  return given.operation->residual(given, output_of(after).device().on_host() ? after : Sample(after).call());
+}
+
+// Whether a loop that is right if this int output starts as zeros is also right if it starts as junk. The residual may
+// not read it, so the junk is a number that can be recognized, even after the loop has counted on from it.
+bool sets_output(const Loop& loop, const Call& given, std::size_t k, const Device& device, Progress* where) {
+  constexpr double junk = 1 << 30, reach = 1 << 20;
+  const Sample operands(given, device);
+  const View& ints = operands.call().operands[k];
+  set(junk, general(ints));
+  {
+    const DefaultDevice beside_operands(device);
+    if (watch(loop.variant, operands.call(), loop.edits, where, Looks::at_the_end).fault) return false;
+  }
+  const Snapshot after(operands.call());
+  for (Dim j = 0; j < ints.width(); ++j) {
+    for (Dim i = 0; i < ints.length(); ++i) {
+      if (std::abs(after.at(k, i, j) - junk) < reach) return false;
+    }
+  }
+  try {
+    return residual_of(given, operands.call()) < residual_limit;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -31,9 +61,21 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
   if (recording_.fault) return;
   // A wrong loop may leave what the residual's own calls refuse, such as a pivot that is out of range.
   try {
-    residual_ = loop.operation->residual(given_, problem.device.on_host() ? call : Sample(call).call());
+    residual_ = residual_of(given_, call);
   } catch (const Error& error) {
     refusal_ = error.what();
+  }
+  // Other outputs start as random numbers. Such ints would be pivots out of range, which hide the loop's other faults.
+  Call planned = given_;
+  planned.plan = call.plan;
+  for (std::size_t k = 0; k < operands_of(call).size() && passed(); ++k) {
+    const Parameter& parameter = loop.operation->parameters[k];
+    if (parameter.access != Access::write || parameter.elements != Elements::pivots) continue;
+    if (sets_output(loop, planned, k, problem.device, where)) continue;
+    recording_.fault = Fault{
+        .kind = Fault::Kind::unset_output,
+        .message = fmt::format("the result depends on what {} held before the call", letter_of(*loop.operation, k)),
+        .written = call.operands[k]};
   }
 }
 

@@ -65,9 +65,12 @@ std::vector<std::string> factor_texts(const Term& term, const Call& given, const
 std::string call_text(const Call& call, const Naming& name, const std::string& old) {
   std::vector<std::string> arguments;
   const auto [sign, size] = coefficient_text(call.alpha, name);
-  if (call.operation->scalars != Scalars::none && !call.alpha.is(1)) arguments.push_back(sign + size);
+  // A factor of 1 goes without saying, but an alpha that is no factor does not.
+  const bool is_value =
+      call.operation->scalars == Scalars::any_alpha && std::ranges::count(arguments_of(*call.operation), "alpha") > 0;
+  if (is_value || (call.operation->scalars != Scalars::none && !call.alpha.is(1))) arguments.push_back(sign + size);
   for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    if (call.operation->parameters[k].access == Access::write) continue;
+    if (call.operation->parameters[k].access == Access::write || is_placeholder(call, k)) continue;
     arguments.push_back(k == call.operation->output() ? old : factor_text(call.operands[k], name));
   }
   return fmt::format("{}({})", call.operation->name, fmt::join(arguments, ", "));
@@ -115,6 +118,16 @@ std::vector<std::string> arguments_of(const Operation& operation) {
     arguments.emplace_back(1, operation.parameters[k].name);
   }
   return arguments;
+}
+
+bool is_placeholder(const Call& call, std::size_t operand) {
+  const View& A = call.operands[operand];
+  const std::vector<Parameter>& parameters = call.operation->parameters;
+  const char length = parameters[operand].rows;
+  const auto has_length = [&](const Parameter& each) { return each.rows == length || each.cols == length; };
+  const auto holds_it = [&](const View& B) { return !B.empty() && same_storage(A, B); };
+  return A.length() == 0 && !parameters[operand].shape && std::ranges::count_if(parameters, has_length) == 1 &&
+         std::ranges::any_of(operands_of(call), holds_it);
 }
 
 Call plain(Call call) {

@@ -164,7 +164,8 @@ std::string Notation::statement(const Call& call) {
   });
   std::vector<std::string> targets;
   for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    if (is_written(call, k)) targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
+    if (!is_written(call, k) || is_placeholder(call, k)) continue;
+    targets.push_back(k == call.operation->output() ? target : name(equation.operands[k]));
   }
   const std::string value = formula(equation, [&](const View& A) { return operand(A); }, target);
   return fmt::format("{} := {}", fmt::join(targets, ", "), value);

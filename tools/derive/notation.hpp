@@ -48,6 +48,10 @@ std::vector<std::string> arguments_of(const Operation& operation);
 // The same equation with an output that is neither transposed nor conjugated. A general product is on the left side.
 Call plain(Call call);
 
+// Whether an operand only fills a place that the call has no use for: it is an empty part of another operand, and has a
+// length that no other shares. Statements leave it out.
+bool is_placeholder(const Call& call, std::size_t operand);
+
 // Gives the text for a view as it is stored.
 using Naming = std::function<std::string(const View&)>;
 
