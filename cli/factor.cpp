@@ -18,10 +18,13 @@ namespace flag::cli {
 
 namespace {
 
+constexpr double no_tolerance = std::numeric_limits<double>::lowest();
+
 struct Arguments {
   std::string operation, chosen, input, output, pivots, q, plan, backend;
   std::vector<std::string> writes;
   bool lower = false, upper = false;
+  double tolerance = no_tolerance;
   io::ReadOptions reading;
   Tiling tiling;
 };
@@ -38,6 +41,16 @@ bool has_q(const Operation& definition) {
 }
 
 bool has_pivots_to_write(const Operation& definition) { return pivots_of(definition).has_value(); }
+
+// The index of the attribute, which is their number if there is none.
+std::size_t tolerance_index(const Operation& definition) {
+  const auto is_tolerance = [](const Operation::Attribute& each) {
+    return each.name == "tolerance" && std::holds_alternative<double>(each.default_value);
+  };
+  return std::ranges::find_if(definition.attributes, is_tolerance) - definition.attributes.begin();
+}
+
+bool has_tolerance(const Operation& definition) { return tolerance_index(definition) < definition.attributes.size(); }
 
 bool takes_hermitian(const Operation& definition) {
   return definition.parameters.front().structure == Structure::hermitian || needs_positive_definite(definition);
@@ -101,10 +114,13 @@ std::vector<WantedResult> wanted_results(const Arguments& arguments, const Opera
   for (const auto& [option, given, suits] : {std::tuple{"--lower", arguments.lower, &takes_hermitian},
                                              {"--upper", arguments.upper, &takes_hermitian},
                                              {"--pivots", !arguments.pivots.empty(), &has_pivots_to_write},
-                                             {"--q", !arguments.q.empty(), &has_q}}) {
+                                             {"--q", !arguments.q.empty(), &has_q},
+                                             {"--tolerance", arguments.tolerance != no_tolerance, &has_tolerance}}) {
     if (!given || suits(definition)) continue;
     reject("{} is for {}, and not {}", option, factorizations_where(suits), definition.name);
   }
+  if (arguments.tolerance != no_tolerance && !(arguments.tolerance >= 0 && std::isfinite(arguments.tolerance)))
+    reject("--tolerance must be finite and at least 0");
   const std::string letters = result_letters(definition);
   std::vector<WantedResult> wanted;
   if (!arguments.output.empty()) wanted.push_back({letters.front(), arguments.output});
@@ -124,7 +140,8 @@ std::vector<WantedResult> wanted_results(const Arguments& arguments, const Opera
 }
 
 // NaN unless the matrix is square and the operation has a triangular factor, whose diagonal gives the determinant.
-double log_abs_det(const Call& factored) {
+// Below full rank, the rest of that diagonal counts as zero.
+double log_abs_det(const Call& factored, std::optional<Dim> rank) {
   const Operation& definition = *factored.operation;
   const View& F = factored.operands[0];
   // A result such as L\U has its pivots on the diagonal, where that of L Lᴴ has their square roots.
@@ -134,6 +151,7 @@ double log_abs_det(const Call& factored) {
   const bool is_known =
       factors.empty() ? holds_pivots || (holds_roots && is_factorization(definition)) : factors[0].is_triangular;
   if (!is_known || F.length() != F.width()) return NAN;
+  if (rank && *rank < F.length()) return -HUGE_VAL;
   double sum = 0;
   for (const auto pivot : factors.empty() ? diagonal_values(F) : diagonal_values(factors[0].form(factored))) {
     sum += std::log(std::abs(pivot));
@@ -152,9 +170,22 @@ Result run(const Call& before, const Call& after, const std::optional<Blocks>& b
   if (result.info != 0 && !has_pivots(definition)) return result;
 
   result.residual = definition.residual(before, after);
-  result.log_abs_det = log_abs_det(after);
   if (const auto index = rank_of(definition)) result.rank = std::lround(value_of(after.operands.at(*index)).real());
+  if (result.residual < residual_limit) result.log_abs_det = log_abs_det(after, result.rank);
   return result;
+}
+
+// Why the factorization has failed, if it has. An entry that is not finite explains whatever else went wrong.
+std::optional<std::string> failure_of(const Result& result, const Call& call, const std::string& path,
+                                      const std::optional<std::string>& non_finite) {
+  const Operation& definition = *call.operation;
+  auto failure = result.info != 0 ? failed_pivot(path, definition, result.info) : failed_residual(result.residual);
+  if (failure && non_finite) return fmt::format("{}: the matrix is not finite: {}", path, *non_finite);
+  if (failure && needs_positive_definite(definition) && result.rank && *result.rank < call.operands[0].length()) {
+    return fmt::format("{}: the matrix may be indefinite: {} stopped at rank {}, and {}", path, definition.name,
+                       *result.rank, *failure);
+  }
+  return failure;
 }
 
 // The summary of a factorization has its equation between commas.
@@ -220,10 +251,13 @@ Status factor(Arguments arguments, const Common& common) {
   arguments.reading.copies = !device.on_host() || arguments.tiling.distributed ? 1
                              : hermitian && definition.factors.empty()         ? 3
                                                                                : 5;
+  std::optional<std::string> non_finite;
   const auto read = [&] {
     io::MatrixFile file = read_input(arguments.input, arguments.reading);
     check_shape(file.matrix, arguments.input, definition);
-    if (hermitian) hermitianize(source_triangle(file, arguments));
+    const View source = hermitian ? source_triangle(file, arguments) : definition.parameters[0].view_of(file.matrix);
+    non_finite = non_finite_entry(file.matrix, source);
+    if (hermitian) hermitianize(source);
     return std::move(file.matrix);
   };
   const int grid_rows = arguments.tiling.grid_rows();
@@ -235,6 +269,7 @@ Status factor(Arguments arguments, const Common& common) {
     return arguments.upper && definition.reduce ? upper(X) : definition.parameters[0].view_of(X);
   };
   Call call{.operation = &definition, .operands = {part(F)}, .plan = plan};
+  if (arguments.tolerance != no_tolerance) call.attributes.at(tolerance_index(definition)) = arguments.tolerance;
   std::array<Matrix, max_operands> outputs;
   for (std::size_t i = 1; i < definition.parameters.size(); ++i) {
     call.operands[i] = definition.parameters[i].view_of(outputs[i] = output_for(call, i));
@@ -243,8 +278,7 @@ Status factor(Arguments arguments, const Common& common) {
   before.operands[0] = part(A);
   const Result result = run(before, call, blocks);
 
-  const auto failure =
-      result.info != 0 ? failed_pivot(arguments.input, definition, result.info) : failed_residual(result.residual);
+  const auto failure = failure_of(result, call, arguments.input, non_finite);
   if (!failure) write_results(wanted, call);
   if (common.json) {
     Json object = json_of(call, result);
@@ -272,6 +306,8 @@ Action declare_factor(Options& options) {
   options.option("--q", "FILE", arguments->q, "Write the first min(m, n) columns of Q");
   options.repeated("--write", "X=FILE", arguments->writes,
                    "Write the factor or the output with the letter X; may be repeated");
+  options.option("--tolerance", "TOL", arguments->tolerance,
+                 "For a factorization that finds a rank, pivots of at most TOL count as zero");
   options.option("--op", "OP", arguments->chosen, "Which operation, if the C++ file defines several");
   options.option("--plan", "P", arguments->plan, "Variants and block sizes, such as var3:256/var2:32 (see flag list)");
   options.option("--backend", "B", arguments->backend, "The back end (see flag info)");

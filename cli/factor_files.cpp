@@ -10,10 +10,16 @@
 namespace flag::cli {
 namespace {
 
-std::optional<std::size_t> int_output(const Operation& definition, bool is_scalar) {
-  const auto found = std::ranges::find_if(definition.parameters, [&](const Parameter& each) {
-    return each.elements == Elements::pivots && (each.rows == '1' && each.cols == '1') == is_scalar;
-  });
+bool is_pivots(const Parameter& each) {
+  return each.elements == Elements::pivots && (each.rows == '1') != (each.cols == '1');
+}
+
+bool is_rank(const Parameter& each) {
+  return each.elements == Elements::pivots && each.rows == '1' && each.cols == '1';
+}
+
+std::optional<std::size_t> first_where(const Operation& definition, bool (*suits)(const Parameter&)) {
+  const auto found = std::ranges::find_if(definition.parameters, suits);
   return found == definition.parameters.end() ? std::nullopt : std::optional(found - definition.parameters.begin());
 }
 
@@ -21,6 +27,12 @@ std::vector<int> ints_in(const View& A) {
   std::vector<int> values(A.length() * A.width());
   download(A, values.data(), std::max<Dim>(A.length(), 1));
   return values;
+}
+
+std::vector<int> in_lapack_form(const View& p) {
+  const Matrix shifted = copy_of(p.width() == 1 ? p : transpose(p));
+  pivots_to_lapack(shifted);
+  return ints_in(shifted);
 }
 
 // Rank 0 gathers A if it is distributed, and adds it to the files.
@@ -44,15 +56,15 @@ void add_result(io::OutputFiles& files, const WantedResult& wanted, const Call& 
   if (A.is(View::triangle)) triangularize(A);
   if (A.type() != Type::int32) return add_output(files, wanted.path, general(A));
   const Matrix numbers(Type::float64, A.length(), A.width(), Device("cpu"));
-  const std::vector<int> ints = index == pivots_of(definition) ? lapack_pivots(factored) : ints_in(A);
+  const std::vector<int> ints = is_pivots(definition.parameters[index]) ? in_lapack_form(A) : ints_in(A);
   upload(std::vector<double>(ints.begin(), ints.end()).data(), std::max<Dim>(A.length(), 1), numbers);
   add_output(files, wanted.path, numbers);
 }
 
 }  // namespace
 
-std::optional<std::size_t> pivots_of(const Operation& definition) { return int_output(definition, false); }
-std::optional<std::size_t> rank_of(const Operation& definition) { return int_output(definition, true); }
+std::optional<std::size_t> pivots_of(const Operation& definition) { return first_where(definition, is_pivots); }
+std::optional<std::size_t> rank_of(const Operation& definition) { return first_where(definition, is_rank); }
 
 std::string result_letters(const Operation& definition) {
   std::string letters;
@@ -65,10 +77,7 @@ std::string result_letters(const Operation& definition) {
 
 std::vector<int> lapack_pivots(const Call& factored) {
   const std::optional<std::size_t> index = pivots_of(*factored.operation);
-  if (!index) return {};
-  const Matrix shifted = copy_of(factored.operands.at(*index));
-  pivots_to_lapack(shifted);
-  return ints_in(shifted);
+  return index ? in_lapack_form(factored.operands.at(*index)) : std::vector<int>();
 }
 
 void check_paths(std::span<const WantedResult> wanted) {

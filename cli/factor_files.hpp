@@ -8,7 +8,7 @@
 
 namespace flag::cli {
 
-// The index of the output that holds pivots, and of the int 1 x 1 output that holds a rank.
+// The index of the first output that holds pivots, and of the int 1 x 1 output that holds a rank.
 std::optional<std::size_t> pivots_of(const Operation& definition);
 std::optional<std::size_t> rank_of(const Operation& definition);
 

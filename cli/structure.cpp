@@ -102,6 +102,19 @@ std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool 
   return std::nullopt;
 }
 
+std::optional<std::string> non_finite_entry(const Matrix& A, const View& part) {
+  const auto a = entries_of(A);
+  for (Dim j = 0; j < A.width(); ++j) {
+    const Dim end = part.is(View::upper) ? j + 1 : A.length();
+    for (Dim i = part.is(View::lower) ? j : 0; i < end; ++i) {
+      const Complex value = a(i, j);
+      if (std::isfinite(value.real()) && std::isfinite(value.imag())) continue;
+      return fmt::format("entry ({}, {}) is {}", i + 1, j + 1, is_nan(value) ? "NaN" : "infinite");
+    }
+  }
+  return std::nullopt;
+}
+
 bool needs_positive_definite(const Operation& definition) {
   return definition.parameters.front().structure == Structure::positive_definite;
 }

@@ -37,6 +37,9 @@ bool is_zero_below_diagonal(const Matrix& A);
 // Names an entry that differs from its mirror image by more than rounding explains, if there is one.
 std::optional<std::string> hermitian_violation(const io::MatrixFile& file, bool diagonal_only = false);
 
+// Names an entry that is NaN or infinite, if there is one in the part of A that the view `part` names.
+std::optional<std::string> non_finite_entry(const Matrix& A, const View& part);
+
 bool needs_positive_definite(const Operation& definition);
 bool has_pivots(const Operation& definition);
 

@@ -104,8 +104,8 @@ Test(factor, rounding_is_no_asymmetry) {
 
 Test(factor, the_first_bad_pivot_is_named) {
   expect_failure("4,2,2\n2,1,3\n2,3,6\n", 1, {"not positive definite", "pivot 2"});
-  expect_failure("4,2,2\n2,nan,3\n2,3,6\n", 1, {"pivot 2"});
-  expect_failure("4,2,nan\n2,5,3\nnan,3,6\n", 1, {"pivot 3"});
+  expect_failure("4,2,2\n2,nan,3\n2,3,6\n", 1, {"entry (2, 2) is NaN"});
+  expect_failure("4,2,nan\n2,5,3\nnan,3,6\n", 1, {"entry (3, 1) is NaN"});
   expect_failure("inf,0\n0,1\n", 1, {"not finite"});
 
   const Session session;
@@ -201,6 +201,52 @@ Test(factor, writes_every_result_and_reports_a_rank) {
   session.expect_failure({"factor", "qr_gs", "wide.csv"}, 2, {"wide.csv", "1 x 2", "m >= n"});
   session.expect_failure({"factor", "tridiag", "full.csv", "--write", "Z=z.csv"}, 2, {"X is one of T, Q, A, t"});
   session.expect_failure({"factor", "qr_gs", "low.csv", "--plan", "unb_cholqr2"}, 1, {"broke down at column 2"});
+}
+
+Test(factor, every_operation_names_an_entry_that_is_not_finite) {
+  const Session session;
+  session.write("nan.csv", "4,1,0\n1,nan,1\n0,1,4\n");
+  session.write("inf.csv", "4,1,inf\n1,4,1\ninf,1,4\n");
+  for (const char* name : {"chol", "chol_piv", "lu", "lu_nopiv", "qr", "qr_gs", "qr_piv", "tridiag"}) {
+    session.expect_failure({"factor", name, "nan.csv"}, 1, {"nan.csv: the matrix is not finite: entry (2, 2) is NaN"});
+    session.expect_failure({"factor", name, "inf.csv"}, 1, {"entry (3, 1) is infinite"});
+  }
+  session.write("unread.csv", "1,nan\n2,1\n");
+  session.expect_failure({"factor", "chol", "unread.csv", "--lower"}, 1, {"not positive definite"});
+}
+
+Test(factor, a_rank_follows_the_tolerance_and_decides_the_determinant) {
+  const Session session;
+  session.write("a.csv", "4,0\n0,1e-6\n");
+  for (const char* name : {"chol_piv", "qr_piv"}) {
+    cr_expect(session.json({"factor", name, "a.csv"})["rank"] == 2);
+    const Outcome low = session.flag({"factor", name, "a.csv", "--tolerance", "1e-3"});
+    cr_expect(low.status == 0 && contains(low.out, "rank         1\nlog_abs_det  -inf"), "%s", low.out.c_str());
+  }
+  session.expect_failure({"factor", "lu", "a.csv", "--tolerance", "0"}, 2, {"--tolerance is for chol_piv or qr_piv"});
+  session.expect_failure({"factor", "qr_piv", "a.csv", "--tolerance=-1"}, 2, {"at least 0"});
+  session.write("indefinite.csv", "0,1\n1,0\n");
+  const Outcome failed = session.flag({"factor", "chol_piv", "indefinite.csv"});
+  cr_expect(failed.status == 1 && contains(failed.err, "may be indefinite") && !contains(failed.out, "log_abs_det"));
+}
+
+Test(factor, all_pivots_are_written_in_one_form) {
+  const Session session;
+  session.write("a.csv", "1,2\n3,4\n");
+  session.write("both.cpp", R"(#include <flamegpu/flag.hpp>
+using namespace flag;
+Operation define_both() {
+  return {.name = "both",
+          .parameters = {{'A', Access::update, 'n', 'n'},
+                         {'p', Access::write, 'n', '1', Structure::general, Elements::pivots},
+                         {'q', Access::write, 'n', '1', Structure::general, Elements::pivots}},
+          .leaf = [](const Call& c) { return lu(c.operands[0], c.operands[1]), copy(c.operands[1], c.operands[2]), true; },
+          .residual = [](const Call&, const Call&) { return 0.0; }};
+}
+FLAG_OPERATION(define_both);
+)");
+  session.json({"factor", "both.cpp", "a.csv", "--write", "p=p.csv", "--write", "q=q.csv"});
+  for (const char* name : {"p.csv", "q.csv"}) session.expect_file(name, "2\n2\n");
 }
 
 Test(factor, lu_and_qr_name_their_failures) {
