@@ -60,7 +60,8 @@ bool swap_rows(const Call& call) {
   if (call.operands[1].empty()) return true;
   const FLAG_Step step = swapping(FLAG_STEP_SWAP_ROWS, call, call.operands[0].with(0, View::conjugated), Backward);
   // A step's thread makes the swaps of its column one after another.
-  const bool is_small = algorithms::is_small(step.k, 64) && algorithms::is_small(step.k * step.n, Dim{1} << 14U);
+  const bool is_small = algorithms::is_small(step.k, 64) &&
+                        algorithms::is_small(step.k * step.n, step.k <= single_pivots ? 1 << 14 : 512);
   if (is_small && core::may_fuse(call) && core::run_step(call, step)) return true;
   return core::offer<&FLAG_Backend::swap_rows>(
       call, FLAG_Swap_rows_args{step.type, step.m, step.n, step.k, static_cast<const int*>(step.d.data),

@@ -137,15 +137,20 @@ Sharing sharing_of(const FLAG_Step& step) {
   }
 }
 
-double elements_visited(const FLAG_Step& step) {
+// In elements of a sum. A thread waits for four of those at a time, but for each of the others alone.
+double work_of(const FLAG_Step& step) {
   const auto m = static_cast<double>(step.m), n = static_cast<double>(step.n), k = static_cast<double>(step.k);
   const double outputs = m * n * (step.uplo == FLAG_FULL_MATRIX ? 1 : 0.5);
   switch (step.function) {
     case FLAG_STEP_PRODUCT:
     case FLAG_STEP_RANK_2K: return outputs * k;
     case FLAG_STEP_SYMMETRIC_PRODUCT: return outputs * m;
-    case FLAG_STEP_SWAP_ROWS: return n;
-    case FLAG_STEP_SWAP_SYMMETRIC: return m;
+    case FLAG_STEP_SWAP_ROWS: return 4 * n;
+    case FLAG_STEP_SWAP_SYMMETRIC: return 4 * m;
+    case FLAG_STEP_MAP:
+    case FLAG_STEP_CONVERT:
+    case FLAG_STEP_SELECT:
+    case FLAG_STEP_ROTATE: return 4 * outputs;
     default: return outputs;
   }
 }
@@ -179,16 +184,18 @@ class Encoder {
  private:
   using Steps = std::span<const FLAG_Step>;
 
-  // Below these sizes, one block is done sooner than two barriers of the grid, or than two more launches.
+  // Up to this much work, one block is done sooner than two barriers of the grid, or than two more launches. Time means
+  // nothing on the simulated device, whose limit keeps its counts of launches close to CUDA's.
 #ifdef FLAG_GRID_BARRIER
   static constexpr double narrow_limit = 0x1p14;
+#elif defined(__HIPCC__) || defined(SYCL_LANGUAGE_VERSION)
+  static constexpr double narrow_limit = 0x1p15;
 #else
   static constexpr double narrow_limit = 0x1p17;
 #endif
 
   bool is_wide(const FLAG_Step& step, Sharing available) const {
-    return args_.members == 0 && queue_.units > 1 && sharing_of(step) <= available &&
-           elements_visited(step) > narrow_limit;
+    return args_.members == 0 && queue_.units > 1 && sharing_of(step) <= available && work_of(step) > narrow_limit;
   }
 
   // As one launch, whose blocks wait for each other around the wide steps.
