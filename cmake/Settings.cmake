@@ -41,11 +41,12 @@ if(FLAG_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${FLAG_SANITIZE}>")
 endif()
 
-# Without these settings, ccache would not keep what is compiled with a precompiled header.
+# Without these settings, ccache would not keep what is compiled with a precompiled header. It must also notice a change
+# to a comment, or GCC would take the edited header for another file than the precompiled one, and read it twice.
 find_program(ccache_program ccache NO_CACHE)
 foreach(language C CXX CUDA)
   if(ccache_program AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
-    set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${ccache_program})
+    set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_COMMENTS=1 ${ccache_program})
   endif()
 endforeach()
 
