@@ -21,8 +21,8 @@ inline void check_tolerance(double tolerance, const Site& site) {
 // The call's tolerance as a real 1 x 1 matrix on the device. The default one is that multiple of ε max |d|.
 inline Matrix tolerance_for(const Call& call, const View& d, Dim multiple) {
   const double given = given_tolerance(call);
-  Matrix tolerance = constant(given, real_type(d.type()), 1, 1, d.device());
-  if (given >= 0) return tolerance;
+  if (given >= 0) return constant(given, real_type(d.type()), 1, 1, d.device());
+  Matrix tolerance(real_type(d.type()), 1, 1, d.device());
   max_abs(d, tolerance);
   scal(static_cast<double>(multiple) * epsilon(d.type()), tolerance);
   return tolerance;

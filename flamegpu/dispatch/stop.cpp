@@ -137,7 +137,8 @@ bool stop_unless_above(const View& alpha, const Scalar& bound, const Site& site)
                                    {'w', Access::update, 'k', '1', {}, Elements::pivots}},
                     .scalars = Scalars::any_alpha,
                     .leaf = test_leaf,
-                    .kind = Operation::Kind::elementwise};
+                    .kind = Operation::Kind::elementwise,
+                    .syntax = "stop.unless_above(a, alpha)"};
   StopState& stop = innermost_stop(site);
   const Storage& tested = elements_of(alpha, "alpha", false, site);
   const Device device = tested.device;
@@ -205,7 +206,8 @@ Dim fail_unless_above(const View& alpha, const Scalar& bound, const View& pivot,
                     .parameters = {{'p', Access::update, '1', '1'}, {'a', Access::read, 'k', '1'}},
                     .scalars = Scalars::any_alpha,
                     .leaf = require_leaf,
-                    .kind = Operation::Kind::elementwise};
+                    .kind = Operation::Kind::elementwise,
+                    .syntax = "fail_unless_above(a, alpha, p)"};
   site = site.in("fail_unless_above");
   const Storage &storage = elements_of(pivot, "pivot", true, site), &tested = elements_of(alpha, "alpha", false, site);
   if (alpha.length() != 1 || alpha.width() != 1) {

@@ -192,6 +192,40 @@ Test(several_outputs, the_loop_of_a_function_that_chooses_the_step_is_an_inner_o
   cr_expect(updates[2] == "A2 := A2 − A1 R12");
 }
 
+// Its first panel finds no norms, and is started again.
+Test(several_outputs, a_loop_that_starts_again_is_an_inner_one) {
+  const Operation& qr_piv = operation("qr_piv");
+  const Trial trial({&qr_piv, qr_piv.variants[0]}, {Type::float64, {11, 10}, 3});
+  cr_expect(qr_piv.variants[0].name == "classical" && trial.passed());
+  cr_expect_eq(trial.recording().iterations.size(), 4U);
+}
+
+Test(several_outputs, no_suggested_edit_removes_the_search_for_a_pivot) {
+  const auto swaps_too_little = +[](View A, View p) {
+    set(0, p);
+    for (auto [a, pivots] : sweep(diagonal(A), rows(p), forward, 1)) {
+      auto [A00, a01, A02, a10t, alpha11, a12t, A20, a21, A22] = a;
+      amax(stacked(alpha11, a21), pivots[1]);
+      apply_pivots(pivots[1], merged(alpha11, a12t, a21, A22));
+      inv_scal(alpha11, a21);
+      ger(-1, a21, a12t, A22);
+    }
+  };
+  Operation definition = operation("lu");
+  definition.name = "lu_by_its_product";
+  definition.pmes = {};
+  definition.residual = [](const Call& before, const Call& after) {
+    const Matrix A = copy_of(before.operands[0]), product = copy_of(upper(after.operands[0]));
+    apply_pivots(after.operands[1], A);
+    trmm(left, 1, unit(lower(after.operands[0])), product);
+    axpy(-1, product, A);
+    return scaled_norm(A, 1e6);
+  };
+  definition.constraints = {"m == n"};
+  const Verdict verdict = check({&register_operation(definition), {"unb_mine", swaps_too_little}});
+  cr_expect(!verdict.ok && !test::contains(verdict.message, "remove the update"), "%s", verdict.message.c_str());
+}
+
 Test(several_outputs, a_listing_leaves_out_no_second_loop) {
   const std::vector<std::string> after = show({&operation("chol_piv")}, {"var3"})[0].epilogue;
   cr_expect_eq(std::ranges::count(after, "A := inner loop of apply_pivots"), 1);

@@ -33,8 +33,12 @@ class Candidates {
     for (const Seen& each : seen_) scalars_and_operations(each.call);
     for (const Seen& each : seen_) views(each);
     orders();
-    for (const Seen& each : seen_)
+    for (const Seen& each : seen_) {
+      // Without its search for a pivot, a loop may pass only because it has become another algorithm.
+      const Operation& called = *each.call.operation;
+      if (called.parameters[called.output()].elements == Elements::pivots) continue;
       edits.push_back({Kind::drop, each.call, {}, {}, "remove the update at " + place_of(each.call.site)});
+    }
     if (!recording.iterations.empty()) insertions();
     for (const Seen& each : seen_) other_blocks(each);
   }

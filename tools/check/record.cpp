@@ -1,13 +1,12 @@
 #include "tools/check/record.hpp"
 
 #include <flamegpu/FLAG.h>
+#include "tools/compare/timing.hpp"
 #include "tools/derive/notation.hpp"
 
 #include <fmt/format.h>
 
-#include <cstring>
-
-#include "tools/compare/timing.hpp"
+#include <bit>
 
 namespace flag::tools::loops {
 namespace {
@@ -37,7 +36,9 @@ std::optional<View> forbidden_change(const Call& whole, const Snapshot& original
         const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
         const std::complex<double> value = now[i + j * A.length()], before = original.at(k, i, j);
         // NaN equals nothing, so it is the bits that count.
-        if (forbidden && value != before && std::memcmp(&value, &before, sizeof value) != 0) return A.block(i, j, 1, 1);
+        using Bits = std::array<std::uint64_t, 2>;
+        if (forbidden && value != before && std::bit_cast<Bits>(value) != std::bit_cast<Bits>(before))
+          return A.block(i, j, 1, 1);
       }
     }
   }
@@ -196,20 +197,20 @@ class Recorder : public Observer {
   }
 
   // A sweep's step may be chosen by a function that has a loop of its own, and leaves that by a break. Before the first
-  // step, that loop is on the whole operands, and only the step itself shows that it was not the outermost.
+  // step, that loop is on the whole operands. It shows that it was not the outermost only when it starts again, or when
+  // another loop's step ends where it did.
   void note_outer_loop(const Exposure& step, const Site& site) {
     std::vector<Iteration>& seen = recording_.iterations;
-    if (is_same_line(site, seen.front().site)) {
-      if (!open_) inner_.clear();
-      return;
-    }
+    const bool is_same_loop = is_same_line(site, seen.front().site);
+    if (is_same_loop && !open_) return inner_.clear();
+    if (!uncut_.whole.operation->pmes.empty() || is_repartitioning() || step.i + step.j > 0) return;
     const auto ends_with_step = [&](const auto& cut) {
       return std::ranges::count(std::span(cut.second).subspan(1, 2), std::min(step.m, step.n)) > 0;
     };
-    if (!uncut_.whole.operation->pmes.empty() || seen.size() < 2 || is_repartitioning() || step.i + step.j > 0 ||
-        !std::ranges::all_of(seen.back().blocks.cuts, ends_with_step)) {
-      return;
-    }
+    const bool was_inner = is_same_loop
+                               ? std::ranges::any_of(seen.back().steps, is_stop_test)
+                               : seen.size() > 1 && std::ranges::all_of(seen.back().blocks.cuts, ends_with_step);
+    if (!was_inner) return;
     std::vector<Step>& before = recording_.before;
     ++inner_loop_;
     for (const Iteration& iteration : seen) {

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+#include <ranges>
 #include <sstream>
 
 #include "tools/derive/notation.hpp"
@@ -63,17 +65,22 @@ std::vector<std::string> factor_texts(const Term& term, const Call& given, const
 }
 
 std::string call_text(const Call& call, const Naming& name, const std::string& old) {
-  std::vector<std::string> arguments;
-  const auto [sign, size] = coefficient_text(call.alpha, name);
+  const Operation& operation = *call.operation;
+  const std::vector<std::string> order = arguments_of(operation);
+  const auto place = [&](const std::string& word) { return std::ranges::find(order, word) - order.begin(); };
+  std::multimap<std::ptrdiff_t, std::string> arguments;
   // A factor of 1 goes without saying, but an alpha that is no factor does not.
-  const bool is_value =
-      call.operation->scalars == Scalars::any_alpha && std::ranges::count(arguments_of(*call.operation), "alpha") > 0;
-  if (is_value || (call.operation->scalars != Scalars::none && !call.alpha.is(1))) arguments.push_back(sign + size);
-  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    if (call.operation->parameters[k].access == Access::write || is_placeholder(call, k)) continue;
-    arguments.push_back(k == call.operation->output() ? old : factor_text(call.operands[k], name));
+  const bool is_value = operation.scalars == Scalars::any_alpha && place("alpha") < std::ssize(order);
+  if (is_value || (operation.scalars != Scalars::none && !call.alpha.is(1))) {
+    const auto [sign, size] = coefficient_text(call.alpha, name);
+    arguments.emplace(place("alpha"), sign + size);
   }
-  return fmt::format("{}({})", call.operation->name, fmt::join(arguments, ", "));
+  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
+    const Parameter& parameter = operation.parameters[k];
+    if (parameter.access == Access::write || is_placeholder(call, k)) continue;
+    arguments.emplace(place({parameter.name}), k == operation.output() ? old : factor_text(call.operands[k], name));
+  }
+  return fmt::format("{}({})", operation.name, fmt::join(std::views::values(arguments), ", "));
 }
 
 }  // namespace
