@@ -36,6 +36,8 @@ void print_primitives(Type type, Dim n, const peers::Peer& peer, const std::vect
   randomize(y, Structure::general, 2);
   const int order = static_cast<int>(n), ld = static_cast<int>(A.col_stride()), unit = 1;
   void *a = A.data(), *first = x.data(), *second = y.data(), *alpha = one.data();
+  const View top = A.block(0, 0, 1, n), bottom = A.block(n - 1, 0, 1, n);
+  void* last = bottom.data();
   const Dim many = 200000 / n + 1;
   // NRM2's result is dropped, which leaves its calling convention as it is.
   const std::vector<Primitive> primitives{
@@ -49,6 +51,11 @@ void print_primitives(Type type, Dim n, const peers::Peer& peer, const std::vect
        many,
        [&] { swap_elements(x, y); },
        [&](peers::Fortran* routine) { peers::fortran(routine, &order, first, &unit, second, &unit); }},
+      {"swap, by rows",
+       {"sswap", "dswap", "cswap", "zswap"},
+       many,
+       [&] { swap_elements(top, bottom); },
+       [&](peers::Fortran* routine) { peers::fortran(routine, &order, a, &ld, last, &ld); }},
       {"her2",
        {"ssyr2", "dsyr2", "cher2", "zher2"},
        many / n + 1,

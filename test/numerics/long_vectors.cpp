@@ -83,14 +83,21 @@ Test(long_vectors, rank_2_updates_with_vectors_that_lie_in_any_way) {
   });
 }
 
-// Plain columns on cpu skip the stages of a call, unless one of those stages has something to do.
-Test(long_vectors, plain_columns_are_still_checked_observed_and_ordered) {
+// Plain vectors on cpu skip the stages of a call, unless one of those stages has something to do.
+Test(long_vectors, plain_vectors_are_still_checked_observed_and_ordered) {
   Trials().on_host().run([](Trial& t) {
     const flag::Matrix A = to_device(t, Dense(16, 2, 1)), norm(flag::real_type(t.type), 1, 1);
     const flag::Matrix other(flag::is_single(t.type) ? flag::Type::float64 : flag::Type::float32, 16, 1);
     const flag::View x = A.block(0, 0, 16, 1), y = A.block(0, 1, 16, 1);
     THROWN_BY(swap_elements(x.block(0, 0, 9, 1), x.block(7, 0, 9, 1))).is(FLAG_ERROR_OVERLAP, "swap_elements", {});
     THROWN_BY(swap_elements(x, y.block(0, 0, 9, 1))).is(FLAG_ERROR_SIZE, "swap_elements", {});
+    const flag::Matrix R = to_device(t, {{1, 2, 3}, {4, 5, 6}});
+    THROWN_BY(swap_elements(R.block(0, 0, 1, 2), R.block(0, 1, 1, 2))).is(FLAG_ERROR_OVERLAP, "swap_elements", {});
+    THROWN_BY(swap_elements(R.block(0, 0, 1, 2), R.block(1, 0, 1, 3))).is(FLAG_ERROR_SIZE, "swap_elements", {});
+    swap_elements(R.block(1, 0, 1, 2), R.block(0, 1, 1, 2));
+    require_equal(to_host(R), {{1, 4, 5}, {2, 3, 6}});
+    swap_elements(R.block(0, 0, 1, 2), R.block(0, 2, 2, 1));
+    require_equal(to_host(R), {{5, 6, 1}, {2, 3, 4}});
     THROWN_BY(swap_elements(x, other)).is(FLAG_ERROR_TYPE, "swap_elements", {});
     THROWN_BY(nrm2(x, other.block(0, 0, 1, 1))).is(FLAG_ERROR_TYPE, "nrm2", {});
 

@@ -82,19 +82,17 @@ class TunedStep {
     return FLAG_SUCCESS;
   }
 
-  static FLAG_Error swap(const Operand& x, const Operand& y, Dim m, Dim n) {
-    if (for_runs(x, y, m, n, vector_kernels<T>().swap) == FLAG_SUCCESS) return FLAG_SUCCESS;
-    const bool conjugates = is_complex<T> && x.conjugated != y.conjugated;
-    const Dim x_step = x.row_stride, y_step = y.row_stride;
+  static FLAG_Error swap(Operand x, Operand y, Dim m, Dim n) {
+    if (m == 1) std::tie(x, y, m, n) = std::tuple(x.transposed(), y.transposed(), n, m);
     for (Dim j = 0; j < n; ++j) {
-      T *first = x.address(0, j), *second = y.address(0, j);
-      if (conjugates) {
-        for (Dim i = 0; i < m; ++i)
-          first[i * x_step] =
-              conjugate_if(true, std::exchange(second[i * y_step], conjugate_if(true, first[i * x_step])));
-      } else {
-#pragma GCC unroll 4
-        for (Dim i = 0; i < m; ++i) std::swap(first[i * x_step], second[i * y_step]);
+      if (x.conjugated == y.conjugated) {
+        vector_kernels<T>().swap(x.address(0, j), x.row_stride, y.address(0, j), y.row_stride, m);
+        continue;
+      }
+      for (Dim i = 0; i < m; ++i) {
+        const T kept = x(i, j);
+        x.set(i, j, y(i, j));
+        y.set(i, j, kept);
       }
     }
     return FLAG_SUCCESS;

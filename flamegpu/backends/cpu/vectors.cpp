@@ -116,8 +116,11 @@ HWY_INLINE void update_pair(T* first, T* second, Dim count, const auto& updated)
 }
 
 template <class T>
-void swap(T* x, T* y, Dim count) {
-  update_pair(x, y, count, [](auto from_x, auto from_y) HWY_ATTR { return std::array{from_y, from_x}; });
+void swap(T* x, Dim x_stride, T* y, Dim y_stride, Dim count) {
+  if (x_stride == 1 && y_stride == 1)
+    return update_pair(x, y, count, [](auto from_x, auto from_y) HWY_ATTR { return std::array{from_y, from_x}; });
+#pragma GCC unroll 4
+  for (Dim i = 0; i < count; ++i) std::swap(x[i * x_stride], y[i * y_stride]);
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-// The loops over contiguous vectors that are compiled for each instruction set.
+// The loops over vectors that are compiled for each instruction set.
 #pragma once
 
 #include <flamegpu/backends/cpu/block.hpp>
@@ -13,7 +13,7 @@ struct VectorKernels {
   RealOf<T> (*norm)(const Block<const T>& a);
   // The place of the first NaN, or else of the first largest number.
   Dim (*argmax)(const RealOf<T>* x, Dim count);
-  void (*swap)(T* x, T* y, Dim count);
+  void (*swap)(T* x, Dim x_stride, T* y, Dim y_stride, Dim count);
   // [x; y] := [c x + s y; c y − conj(s) x]
   void (*rotate)(RealOf<T> c, T s, T* x, T* y, Dim count);
 };
