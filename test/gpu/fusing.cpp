@@ -85,6 +85,27 @@ Test(fusing, wide_steps_agree_with_the_host) {
   });
 }
 
+Test(fusing, a_solve_within_a_warp_agrees_with_the_host) {
+  test::Trials().on(test::kernels_or_skip()).run([](test::Trial& t) {
+    const flag::Dim m = t.each<flag::Dim>("m", {3, 32, 33, 62, 64});
+    const double scale = t.any<double>("scale", {1, 0x1p-110, 0x1p110});
+    const bool unit = scale == 1 && t.either("unit"), upper = t.either("upper");
+    const test::Dense a = (scale / static_cast<double>(m)) * t.matrix(m, m) + scale * test::identity(m);
+    const test::Dense b = scale * t.matrix(m, 1);
+    const FLAG_Trans trans = t.any("trans", test::transpositions);
+    const test::Operand A(t, test::Operand::input, a, {trans}), x(t, test::Operand::output, b);
+    const auto solve = [&](const flag::View& square, const flag::View& vector) {
+      const flag::View triangle = upper ? flag::upper(square) : lower(square);
+      const flag::Scope scope;
+      trsv(unit ? flag::unit(triangle) : triangle, vector);
+    };
+    const flag::Matrix expected = copy_of(x, flag::Device("cpu"));
+    solve(copy_of(A, flag::Device("cpu")), expected);
+    solve(A, x);
+    t.require_close(x.result(), test::to_host(expected), 4);
+  });
+}
+
 Test(fusing, work_is_launched_before_the_program_can_use_the_stream) {
   const flag::Device sim = test::device_or_skip("sim");
   const flag::Matrix A(flag::Type::float64, 4, 4, sim);

@@ -94,8 +94,9 @@ FLAG_HOST_DEVICE void check(const Step& step) {
   }
 }
 
+// If this or `run` were a call, a GPU would store the team and the step in memory before every step of any kind.
 template <class Team, class Step>
-FLAG_HOST_DEVICE void compute(const Team& team, const Step& step) {
+[[gnu::always_inline]] FLAG_HOST_DEVICE inline void compute(const Team& team, const Step& step) {
   switch (step.function()) {
     case FLAG_STEP_SELECT: return select(team, step);
     case FLAG_STEP_CHOL: return chol(team, step);
@@ -142,7 +143,7 @@ inline unsigned function_of(const FLAG_Step& step) {
 
 // The team must sync before the next step.
 template <class Team, class Step>
-FLAG_HOST_DEVICE void run(const Team& team, const Step& step) {
+[[gnu::always_inline]] FLAG_HOST_DEVICE inline void run(const Team& team, const Step& step) {
   using Index = IndexOf<Step>;
   using T = ElementOf<Step>;
   constexpr bool is_floating = !std::is_integral_v<T>;

@@ -35,6 +35,7 @@ struct Serial {
 
   static bool leads() { return true; }
   static void sync() {}
+  static bool solve(const auto&... /*system*/) { return false; }
 
   static void each(Dim m, Dim n, steps::Part part, const auto& visit) {
     for (Dim j = 0; j < n; ++j) {

@@ -99,6 +99,7 @@ FLAG_HOST_DEVICE void triangular(const Team& team, const Step& step) {
     if (equals(alpha, 0)) return;
     team.sync();
   }
+  if (solves && team.solve(m, n, unit, a, c)) return;
   // In round p, row p is divided after the update by the row above it, or multiplied before it.
   for (Index round = 0; round < m; ++round) {
     const Index p = solves ? round : m - 1 - round;

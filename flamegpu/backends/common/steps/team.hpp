@@ -8,9 +8,9 @@
 //   leads()                           is true in one thread
 //   each(m, n, part, visit)           calls visit(i, j) once for each element of the part, in any order
 //   each(m, visit)                    the same for a vector
-//   update(m, n, part, of_row)        the same for write(j, find(j)), where of_row(i) gives the pair of those
-//   functions.
-//                                     It may find several elements, or one twice, before it writes.
+//   update(m, n, part, of_row)        the same for write(j, find(j)), where of_row(i) gives those two functions. It
+//                                     may find several elements, or one twice, before it writes.
+//   solve(m, n, unit, l, x)           X := L⁻¹ X, or gives false if the team has no way of its own for that shape
 //   reduce(m, n, none, term, join)    gives every thread the join of all term(i, j), in a fixed order, and syncs
 //   groups(count, length, along, body)
 //       calls body(index, slice) for each index up to count, in each thread of a group that shares `length` places.

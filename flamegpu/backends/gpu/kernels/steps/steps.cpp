@@ -69,7 +69,6 @@ FLAG_DEVICE const EncodedStep* run_of_type(const Context& context, const ListHea
 template <int Capacity>
 struct StepList {
   static constexpr int threads = step_threads;
-  static constexpr int blocks = 2;
   using Shared = StepMemory;
 
   ListHeader list;
@@ -89,13 +88,13 @@ struct StepList {
       context.barrier();
       FLAG_ROLLED
       for (const EncodedStep* next = shared.steps; next < shared.steps + end;) {
-        const auto run = [&](auto zero) { return run_of_type<decltype(zero)>(context, list, shared, next, info); };
+        // No lambda shortens these, as nvcc may make it a call, and then copies the whole list to the stack.
         switch (next->header.kind >> 16U) {
-          case FLAG_DOUBLE: next = run(0.0); break;
-          case FLAG_FLOAT: next = run(0.0F); break;
-          case FLAG_COMPLEX: next = run(Complex<float>{}); break;
-          case FLAG_DOUBLE_COMPLEX: next = run(Complex<double>{}); break;
-          default: next = run(0);
+          case FLAG_DOUBLE: next = run_of_type<double>(context, list, shared, next, info); break;
+          case FLAG_FLOAT: next = run_of_type<float>(context, list, shared, next, info); break;
+          case FLAG_COMPLEX: next = run_of_type<Complex<float>>(context, list, shared, next, info); break;
+          case FLAG_DOUBLE_COMPLEX: next = run_of_type<Complex<double>>(context, list, shared, next, info); break;
+          default: next = run_of_type<int>(context, list, shared, next, info);
         }
       }
     }

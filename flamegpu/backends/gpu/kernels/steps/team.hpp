@@ -3,7 +3,7 @@
 #pragma once
 
 #include <flamegpu/backends/common/steps/team.hpp>
-#include <flamegpu/backends/gpu/kernels/warp.hpp>
+#include <flamegpu/backends/gpu/kernels/steps/warp_solve.hpp>
 
 #ifdef FLAG_GRID_BARRIER
 #include <cooperative_groups.h>
@@ -54,7 +54,8 @@ FLAG_DEVICE Value join_own(int first, int end, int stride, Value none, const Ter
     for (int u = 0; u < count; ++u) terms[u] = term(i + u * stride < end ? i + u * stride : i);
     FLAG_UNROLL
     for (int u = 0; u < count; ++u) run = join(run, u == 0 || i + u * stride < end ? terms[u] : none);
-    if ((done += count) % steps::terms_in_a_run == 0) total = join(total, run), run = none;
+    done += count;
+    if (done % steps::terms_in_a_run == 0) total = join(total, run), run = none;
   }
   return join(total, run);
 }
@@ -159,6 +160,16 @@ class StepTeam {
       if (first + group >= count) slice.clear();
       body(min_of(first + group, count - 1), slice);
     }
+  }
+
+  template <class Operand>
+  FLAG_DEVICE bool solve(int m, int n, bool unit, const Operand& l, const Operand& x) const {
+    const int warps = 1 << (log_threads_ - log_warp);
+    if (m > max_warp_solve || n > 4 * warps || log_blocks_ > 0) return false;
+    const Warp warp(context_);
+    FLAG_ROLLED
+    for (int j = warp.index(); j < n; j += warps) warp_solve(warp, m, unit, l, x.from(0, j));
+    return true;
   }
 
  private:
