@@ -119,7 +119,7 @@ std::vector<WantedResult> wanted_results(const Arguments& arguments, const Opera
     if (!given || suits(definition)) continue;
     reject("{} is for {}, and not {}", option, factorizations_where(suits), definition.name);
   }
-  if (arguments.tolerance != no_tolerance && !(arguments.tolerance >= 0 && std::isfinite(arguments.tolerance)))
+  if (arguments.tolerance != no_tolerance && (arguments.tolerance < 0 || !std::isfinite(arguments.tolerance)))
     reject("--tolerance must be finite and at least 0");
   const std::string letters = result_letters(definition);
   std::vector<WantedResult> wanted;

@@ -135,7 +135,7 @@ Solution compute(const SolveArguments& arguments, Device device, const std::opti
 Status solve(SolveArguments arguments, const Common& common) {
   if (arguments.tolerance != unset_tolerance) {
     if (!arguments.min_norm) reject("--tolerance needs --min-norm");
-    if (!(arguments.tolerance >= 0 && arguments.tolerance < 1))
+    if (arguments.tolerance < 0 || arguments.tolerance >= 1 || std::isnan(arguments.tolerance))
       reject("--tolerance must be at least 0 and less than 1");
   }
   const std::optional<Blocks> blocks = arguments.tiling.only();

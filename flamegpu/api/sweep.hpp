@@ -188,6 +188,7 @@ using ViewFor = const decltype(Operand::whole)&;
 
 // The step itself, or what it returns if it is a function.
 template <class Step, class... Operands>
+// NOLINTNEXTLINE(readability-redundant-typename): a user's clang 15 or older needs it
 using Chosen = typename std::conditional_t<std::invocable<Step&, ViewFor<Operands>...>,
                                            std::invoke_result<Step&, ViewFor<Operands>...>, std::decay<Step>>::type;
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <ranges>
 
 namespace flag {
 namespace {
@@ -77,8 +78,7 @@ bool is_broken(const Inequality& inequality, const Operation::Sizes& sizes) {
 }
 
 [[noreturn]] void reject_type(const Call& call) {
-  std::vector<std::string_view> names;
-  for (const Type type : call.operation->types) names.emplace_back(name_of(type));
+  const auto names = call.operation->types | std::views::transform([](Type type) { return name_of(type); });
   core::fail(FLAG_ERROR_TYPE, core::site_of(call), "{} is {}, and {} takes only {}",
              call.site.operands ? call.site.operands[0] : call.operation->parameters[0].name,
              name_of(call.operands[0].type()), call.operation->name, fmt::join(names, " or "));

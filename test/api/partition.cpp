@@ -218,6 +218,7 @@ Test(sweep, asks_a_function_for_each_step_and_shows_it_what_is_left) {
   in_cpp(body, seeded());
 }
 
+// NOLINTBEGIN(readability-redundant-parentheses): they bypass the macros, which cannot take a pack
 Test(sweep, exposes_several_blocks_alike_in_c_and_cpp_and_reports_those_that_it_passes) {
   const auto body = [](Trial& t) {
     const bool ahead = t.both("forward");
@@ -284,6 +285,7 @@ Test(partition, four_by_four_and_its_mistakes) {
     A.require_grid({TL, TR, BL, BR}, {0, 3, 6}, {0, 3, 6});
   });
 }
+// NOLINTEND(readability-redundant-parentheses)
 
 Test(sweep, names_its_line_and_the_cause_of_a_bad_step_or_operand) {
   in_cpp([](Trial& t) {

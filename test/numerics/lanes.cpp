@@ -126,7 +126,7 @@ Test(lanes, a_bad_member_changes_no_bit_of_another) {
     const Dim n = 6, count = 21, bad = t.between("bad", 0, count - 1), j = t.between("j", 0, n - 1);
     const double factor = t.each<double>("factor", {0, NaN, flag::is_single(t.type) ? 0x1p-130 : 0x1p-1030});
     std::vector<Member> members;
-    for (Dim i = 0; i < count; ++i) members.push_back(random_member(t, n));
+    std::generate_n(std::back_inserter(members), count, [&] { return random_member(t, n); });
     const Matrix shared = to_device(t, t.matrix(n, 3));
     const std::vector<Member> clean = run_members(t, loop, members, shared, true);
 

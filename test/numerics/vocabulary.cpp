@@ -119,10 +119,9 @@ Test(vocabulary, a_diagonal_overlaps_only_its_own_elements) {
 Test(vocabulary, column_norms_neither_overflow_nor_vanish) {
   from_both_apis({}, [](Trial& t, bool from_c) {
     const Dense unscaled = t.matrix(t.size("m"), t.size("n"));
-    const int range = flag::is_single(t.type) ? 100 : 900;
-    std::vector<double> scales;
-    for (Dim j = 0; j < unscaled.n(); ++j)
-      scales.push_back(std::ldexp(1, static_cast<int>(j * 37 % (2 * range)) - range));
+    const Dim range = flag::is_single(t.type) ? 100 : 900;
+    std::vector<double> scales(unscaled.n());
+    for (Dim j = 0; j < unscaled.n(); ++j) scales[j] = std::ldexp(1, static_cast<int>(j * 37 % (2 * range) - range));
     const Dense a = generate(unscaled.m(), unscaled.n(), [&](Dim i, Dim j) { return unscaled(i, j) * scales[j]; });
     const Operand A(t, Operand::input, a, {from_c ? FLAG_NO_TRANSPOSE : t.any("trans", transpositions)});
     const flag::Matrix d(t.either("real") ? flag::real_type(t.type) : t.type, a.n(), 1, t.device);

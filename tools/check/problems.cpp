@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 namespace flag::tools::loops {
 namespace {
 
@@ -12,8 +14,7 @@ std::vector<Type> types_for(const Operation& operation, std::optional<Type> give
   std::erase_if(types, [&](Type type) { return !operation.takes(type); });
   if (!given) return types;
   if (operation.takes(*given)) return {*given};
-  std::vector<std::string_view> names;
-  for (const Type type : operation.types) names.emplace_back(name_of(type));
+  const auto names = operation.types | std::views::transform([](Type type) { return name_of(type); });
   reject("{} takes only {}, and not {}; choose with --type", operation.name, fmt::join(names, " or "), name_of(*given));
 }
 

@@ -7,7 +7,7 @@
 namespace flag::tools::loops {
 namespace {
 
-const Call& filled(const Call& call, const Problem& problem) {
+Call filled(const Call& call, const Problem& problem) {
   if (problem.fill) problem.fill(general(call.operands[0]));
   return call;
 }

@@ -53,7 +53,7 @@ void Generator::validate(const Operation& operation, Dim rows, Dim cols) const {
   if (!values.empty() && (condition || rank))
     reject("a list of values in --spectrum leaves no room for --cond or --rank");
   if (decay && !condition) reject("a decay in --spectrum needs --cond");
-  if (condition && !(*condition >= 1 && std::isfinite(*condition)))
+  if (condition && (*condition < 1 || !std::isfinite(*condition)))
     reject("--cond must be finite and at least 1, and not {:g}", *condition);
   const Dim count = std::min(rows, cols);
   if (rank && (*rank < 0 || *rank > count))

@@ -30,8 +30,8 @@ std::string Size::text() const { return fmt::to_string(fmt::join(extents_, "x"))
 
 Size Size::scaled_to(Dim largest) const {
   const double factor = static_cast<double>(largest) / static_cast<double>(this->largest());
-  std::vector<Dim> scaled;
-  for (const Dim each : extents_) scaled.push_back(std::max<Dim>(std::llround(factor * static_cast<double>(each)), 1));
+  std::vector<Dim> scaled = extents_;
+  for (Dim& each : scaled) each = std::max<Dim>(std::llround(factor * static_cast<double>(each)), 1);
   return Size(scaled);
 }
 

@@ -17,7 +17,8 @@ bool is_as_stable_as_default(const Operation& operation, const Plan& plan) try {
     randomize_with_condition(A, operation.parameters[0].structure, std::pow(epsilon(type), -2.0 / 3), 1);
   }
   const Sample by_default(before), by_plan(before);
-  Call usual = by_default.call(), other = by_plan.call();
+  const Call& usual = by_default.call();
+  Call other = by_plan.call();
   other.plan = plan;
   if (submit(usual) != 0 || !(operation.residual(before, usual) < residual_limit)) return true;
   if (submit(other) != 0 || !(operation.residual(before, other) < residual_limit)) return false;

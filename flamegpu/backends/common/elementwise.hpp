@@ -23,7 +23,7 @@ FLAG_HOST_DEVICE constexpr T ceil_div(T count, std::type_identity_t<T> unit) {
 template <class To, class From>
 FLAG_HOST_DEVICE inline To same_bits(From from) {
   To to;
-  __builtin_memcpy(&to, &from, sizeof to);
+  __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
   return to;
 }
 

@@ -52,7 +52,8 @@ class MemberAddresses {
     if (!is_new) return array;
     std::vector<void*> members(call.batch);
     for (Dim index = 0; index < call.batch; ++index) members[index] = A.member(index);
-    check(cudaMemcpyAsync(array, members.data(), bytes, cudaMemcpyHostToDevice, stream_of(call)));
+    check(cudaMemcpyAsync(array, static_cast<const void*>(members.data()), bytes, cudaMemcpyHostToDevice,
+                          stream_of(call)));
     check(cudaStreamSynchronize(stream_of(call)));
     return array;
   }
