@@ -6,6 +6,9 @@ namespace {
 
 // How many more rows a sketch has than it must choose columns.
 constexpr Dim oversampling = 16;
+// How many it chooses at once, unless the plan says. The work on sketches grows with this, so GEMM's block is too
+// large.
+constexpr Dim usual_pivots = 64;
 // Sets a sketch's seeds apart from those that a program gives to randomize. A G made of A's own columns would vanish
 // once they had been chosen.
 constexpr std::uint64_t own_seeds = 0x5851f42d4c957f2d;
@@ -103,7 +106,7 @@ void qr_piv_classical(View A, View t, View p, const Call& call) {
 // Martinsson, Quintana-Ortí, Heavner and van de Geijn's HQRRP chooses a block of pivots at once, from the few rows of
 // the sketch Y = Gᴴ A, where G is random.
 void qr_piv_hqrrp(View A, View t, View p, const Call& call) {
-  const Dim b = std::min(call.plan.block(), p.length());
+  const Dim b = std::min(call.plan.with_default_block(usual_pivots).block(), p.length());
   const Matrix G(A.type(), A.length(), b + oversampling, A.device()), Y(A.type(), G.width(), A.width(), A.device());
   randomize(G, Structure::general, std::get<std::uint64_t>(attribute_of(call, "seed")) ^ own_seeds);
   scal(1 / std::sqrt(2.0 * static_cast<double>(G.length() * G.width())), G);  // so that Y overflows only if R does
