@@ -30,12 +30,10 @@ struct SmallFactors {
     T* corner = reinterpret_cast<T*>(follow<char>(a.data) + (has_row ? member * a_stride : 0));
     const int length = !has_row ? 0 : Pivots ? n : own + 1;
 
-    // In step j, x starts with column j.
+    // In step j, x starts with column j. A conjugated view is factored as stored, since its factors are conjugated too.
     T x[Width];
     FLAG_UNROLL
-    for (int k = 0; k < Width; ++k) {
-      x[k] = k < length ? conjugate_if(a.conjugated, load(corner + own * a.row_stride + k * a.col_stride)) : T{};
-    }
+    for (int k = 0; k < Width; ++k) x[k] = k < length ? load(corner + own * a.row_stride + k * a.col_stride) : T{};
     int row = own, failure = 0, offset = 0;  // a swap changes the rows' numbers, and moves nothing
     FLAG_ROLLED
     for (int j = 0; j < n; ++j) {
@@ -62,10 +60,8 @@ struct SmallFactors {
       }
     }
 
-    for (int j = 0; j < length; ++j) {
-      store(corner + row * a.row_stride + j * a.col_stride,
-            conjugate_if(a.conjugated, shared.finished[j][thread].at[0]));
-    }
+    for (int j = 0; j < length; ++j)
+      store(corner + row * a.row_stride + j * a.col_stride, shared.finished[j][thread].at[0]);
     if (Pivots && has_row && own < n) {
       reinterpret_cast<int*>(follow<char>(pivots.data) + member * pivots_stride)[own * pivots.row_stride] = offset;
     }
