@@ -40,7 +40,7 @@ Test(caveats, only_time_lost_to_other_programs_is_a_disturbance) {
   cr_expect_not(disturbed(2, 2, 2.1, 0.05, 0.1), "a few daemons");
   cr_expect_not(disturbed(2, 4, 4, 0, 4), "our own threads wait for each other");
   cr_expect_not(disturbed(2, 2, 60, 0, 0), "programs on cores that we do not need");
-  cr_expect_not(disturbed(2, 128, 128, 1.3, 0), "the host takes 1% of each of 64 cores");
+  cr_expect_not(disturbed(2, 128, 128, 1.3, 0), "the host takes 1%% of each of 64 cores");
   cr_expect_not(disturbed(0.02, 0.01, 0.04, 0.01, 0.01), "too short to tell");
   cr_expect_not(disturbed(2, 2, 0, 0, 0), "a system without the counts");
 }

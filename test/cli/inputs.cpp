@@ -1,5 +1,6 @@
 // Rectangles, generated matrices, comparisons of stability, and users' kernels.
 #include <flamegpu/api/tuning.hpp>
+#include <flamegpu/flag.hpp>
 
 #include "flag.hpp"
 #include "loops/browser.hpp"

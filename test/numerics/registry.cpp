@@ -118,7 +118,7 @@ Test(registry, flop_counts) {
     const flag::Matrix A(t.type, 60, 60), B(t.type, 60, 30), C(t.type, 60, 30);
     const auto require_flops = [&](const char* name, std::array<flag::View, flag::max_operands> operands, double real) {
       const flag::Operation& operation = flag::operation(name);
-      const double ratio = operation.flops({&operation, operands}) / (flag::is_complex(t.type) ? 4 * real : real);
+      const double ratio = operation.flops({&operation, {operands}}) / (flag::is_complex(t.type) ? 4 * real : real);
       require(ratio > 0.97 && ratio < 1.03, name);
     };
     require_flops("chol", {flag::lower(A)}, 60 * 60 * 20);

@@ -2,6 +2,7 @@
 #include <flamegpu/FLAG.h>
 
 #include <cmath>
+#include <flamegpu/flag.hpp>
 
 #include "support/support.hpp"
 
