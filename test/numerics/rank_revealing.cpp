@@ -269,9 +269,10 @@ Test(chol_piv, takes_four_launches_and_one_wait_for_each_block_column) {
   flag::randomize(A, flag::Structure::positive_definite, 1);
   require(flag::operation("chol_piv").default_plan({.operands = {A}}).block() == block);
   flag::sync();
-  const flag::Counters before = flag::counters_of(sim).value();
+  const flag::Counters before = flag::counters_of(sim).value_or(flag::Counters());
   flag::chol_piv(flag::lower(A), p, rank);
-  const flag::Counters cost = flag::counters_of(sim).value() - before;
+  const flag::Counters cost = flag::counters_of(sim).value_or(flag::Counters()) - before;
+  cr_expect_geq(cost.launches, block_columns, "the launches were not counted");
   cr_expect_leq(cost.launches, 4 * block_columns, "%ld launches", cost.launches);
   cr_expect_leq(cost.host_waits, block_columns, "%ld waits", cost.host_waits);
   cr_expect_eq(int_in(rank), n);
