@@ -8,7 +8,7 @@ target_compile_options(flag_tools PRIVATE ${FLAG_UNOPTIMIZED})
 # These files are timed, or are where the search for a fix spends its time as it runs a loop thousands of times.
 if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   set(hot compare/runner.cpp compare/timing.cpp peers/lapack.cpp peers/own.cpp peers/peer.cpp trace/model.cpp
-          check/record.cpp check/trial.cpp derive/partitioning.cpp)
+          check/record.cpp check/snapshot.cpp check/trial.cpp derive/partitioning.cpp)
   list(REMOVE_ITEM sources ${hot})
   add_library(flag_tools_optimized OBJECT ${hot})
   set_target_properties(flag_tools_optimized PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,35 +1,9 @@
 // Running a loop under an observer: its iterations, their calls, and what they leave in the operands.
 #pragma once
 
-#include "tools/derive/partitioning.hpp"
+#include "tools/check/snapshot.hpp"
 
 namespace flag::tools::loops {
-
-// The elements of a call's operands at one moment, both triangles included.
-class Snapshot {
- public:
-  explicit Snapshot(const Call& call);
-
-  std::complex<double> at(std::size_t operand, Dim i, Dim j) const {
-    return operands_[operand].values[i + j * operands_[operand].box.m];
-  }
-  // Whether a part of an operand differs from the right values by more than rounding explains, or holds a NaN.
-  bool differs(const Snapshot& right, std::size_t operand, const Rectangle& box) const;
-  // The same for all of every operand.
-  bool differs(const Snapshot& right) const;
-
- private:
-  struct Operand {
-    Rectangle box;
-    bool is_secondary;
-    double epsilon;
-    std::vector<std::complex<double>> values{};
-    double largest = 1;
-  };
-
-  std::vector<Operand> operands_;
-  std::size_t output_;
-};
 
 // One call that a loop made.
 struct Step {
