@@ -1,7 +1,8 @@
 // Swaps, rotations and selections, whose leaves are steps.
 #include "../common/checks.hpp"
 #include "primitives.hpp"
-#include "short_cuts.hpp"
+
+#include <flamegpu/dispatch/short_cuts.hpp>
 
 namespace flag {
 namespace {
@@ -136,7 +137,7 @@ void select(const Operation* operation, const std::array<Scalar, 3>& inputs, con
 }  // namespace
 
 void swap_elements(const View& A, const View& B, Site site) {
-  if (algorithms::swap_directly(A, B)) return;
+  if (core::swap_directly(A, B)) return;
   static const Operation* const operation =
       primitive("swap_elements",
                 {{'A', Access::update, 'm', 'n', Structure::general, Elements::any},

@@ -1,8 +1,8 @@
 // Norms and searches.
 #include "../common/definitions.hpp"
 #include "primitives.hpp"
-#include "short_cuts.hpp"
 
+#include <flamegpu/dispatch/short_cuts.hpp>
 #include <flamegpu/dispatch/stages.hpp>
 #include <flamegpu/memory/tiles.hpp>
 
@@ -137,7 +137,7 @@ void norm_frobenius(const View& A, const View& result, Site site) {
 }
 
 void nrm2(const View& x, const View& result, Site site) {
-  if (algorithms::norm_directly(x, result)) return;
+  if (core::norm_directly(x, result)) return;
   static const Operation* const operation = define_two_norm("nrm2", '1');
   site = site.in("nrm2", "xr");
   require_vector(x, site);

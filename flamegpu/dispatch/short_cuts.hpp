@@ -7,7 +7,7 @@
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/memory/storage.hpp>
 
-namespace flag::algorithms {
+namespace flag::core {
 
 struct HostVector {
   Type type = Type::constant;
@@ -15,15 +15,15 @@ struct HostVector {
   Dim count = 0, stride = 1, element_bytes = 0;
 
   explicit HostVector(const View& x) {
-    static const Device cpu = core::cpu_device();
-    const core::Storage* storage = core::find_storage(x);
+    static const Device cpu = cpu_device();
+    const Storage* storage = find_storage(x);
     if (!storage || x.is(~std::uint32_t{View::owner}) || std::min(x.length(), x.width()) != 1) return;
-    if (storage->kind > core::Storage::Kind::attached || storage->mapped || storage->tiles) return;
+    if (storage->kind > Storage::Kind::attached || storage->mapped || storage->tiles) return;
     if (storage->type >= Type::int32 || storage->device != cpu) return;
     type = storage->type;
-    first = core::corner_of(x, *storage);
+    first = corner_of(x, *storage);
     count = x.length() * x.width();
-    if (x.width() > 1) stride = core::ld_of(x, *storage);
+    if (x.width() > 1) stride = ld_of(x, *storage);
     element_bytes = static_cast<Dim>(storage->element_bytes);
   }
 
@@ -40,7 +40,7 @@ inline bool are_apart(const HostVector& x, const HostVector& y) {
 
 // Whether a call on these two would pass its checks of memory, and then run at once with no one watching.
 inline bool runs_at_once(const HostVector& x, const HostVector& y) {
-  const core::Context& thread = core::this_thread();
+  const Context& thread = this_thread();
   const bool is_plain = !thread.observer && !thread.scope.tasks && !thread.scope.stop && !thread.scope.batch &&
                         (!thread.frame || thread.frame->stopped_slot == 0);
   return is_plain && x.first && y.first && are_apart(x, y);
@@ -66,4 +66,4 @@ inline bool runs_at_once(const HostVector& x, const HostVector& y) {
   return true;
 }
 
-}  // namespace flag::algorithms
+}  // namespace flag::core
