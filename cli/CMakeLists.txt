@@ -11,9 +11,14 @@ add_library(flag_command STATIC options.cpp output.cpp ranks.cpp)
 target_link_libraries(flag_command PUBLIC flag_tools PRIVATE CLI11::CLI11)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources options.cpp output.cpp ranks.cpp)
-add_executable(flag ${sources})
-target_link_libraries(flag PRIVATE flag_tools flag_command)
+list(REMOVE_ITEM sources main.cpp options.cpp output.cpp ranks.cpp)
+# The Python package links these too, and runs the command on Python files.
+add_library(flag_subcommands STATIC ${sources})
+target_link_libraries(flag_subcommands PUBLIC flag_command)
+set_target_properties(flag_command flag_subcommands PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+add_executable(flag main.cpp)
+target_link_libraries(flag PRIVATE flag_subcommands)
 if(TARGET flag_starpu)
   add_dependencies(flag flag_starpu)
 endif()

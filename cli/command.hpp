@@ -1,4 +1,4 @@
-// What the subcommands share. Each declares its options and returns its action; main.cpp lists them.
+// What the subcommands share. Each declares its options and returns its action; subcommands.cpp lists them.
 #pragma once
 
 #include <flamegpu/io/io.hpp>
@@ -87,6 +87,8 @@ std::string completions(const CLI::App& app, std::span<const std::string> words)
 
 // Parses the command line and runs the action that it names.
 Status run(const std::vector<Subcommand>& subcommands, int argc, char** argv);
+// The same with the subcommands of `flag`, whose main function this is.
+Status run_flag(int argc, char** argv);
 // The same for a program with one action, and none of the common flags.
 Status run(const Subcommand& program, int argc, char** argv);
 

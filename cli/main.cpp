@@ -1,30 +1,54 @@
-#include <flamegpu/io/interrupts.hpp>
+// The `flag` program. A command line that names a Python file is handed to the same command in the Python package.
+#include <flamegpu/platform/environment.hpp>
+
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+#include <cstring>
 
 #include "cli/command.hpp"
 
 namespace flag::cli {
+namespace {
 
-Declare declare_info, declare_list, declare_compare, declare_factor, declare_solve, declare_convert;
-Declare declare_new, declare_check, declare_derive, declare_show, declare_trace, declare_tune;
+// Its first argument is a folder to look in first. That takes the place of the working folder on Python's path.
+constexpr const char* start_in_python = R"(
+import sys
+folder = sys.argv.pop(1)
+sys.path[:] = filter(None, [folder, *sys.path])
+try:
+    from flamegpu.__main__ import main
+except ImportError as error:
+    print(f"flag: Python files need the flamegpu package, which {sys.executable} cannot import ({error}). "
+          "Install it with pip, or name another Python in FLAG_PYTHON", file=sys.stderr)
+    sys.exit(2)
+main()
+)";
 
+Status run_in_python(std::span<char* const> words) {
+  std::error_code missing;
+  const auto built = std::filesystem::read_symlink("/proc/self/exe", missing).parent_path() / "python";
+  // A build folder has a package of its own, and a link to the Python that it was built for.
+  const auto own_python = std::filesystem::read_symlink(built / "python", missing);
+  const std::string named = platform::variable("FLAG_PYTHON");
+  const bool uses_own = named.empty() && !missing;
+  const std::string python = uses_own ? own_python.string() : named.empty() ? "python3" : named;
+  std::vector<const char*> command{python.c_str(), "-c", start_in_python, uses_own ? built.c_str() : ""};
+  command.insert(command.end(), words.begin(), words.end());
+  command.push_back(nullptr);
+  execvp(command[0], const_cast<char* const*>(command.data()));
+  return refuse(fmt::format("cannot run {}: {}. Name a Python in FLAG_PYTHON", python, std::strerror(errno)),
+                std::ranges::count(words, std::string_view("--json")) > 0);
+}
+
+}  // namespace
 }  // namespace flag::cli
 
 int main(int argc, char** argv) {
   using namespace flag::cli;
-  flag::io::defer_interrupts();
-  const std::vector<Subcommand> subcommands{
-      {"info", "Show the back ends and devices, and why any is unavailable", declare_info},
-      {"list", "Show the operations and their variants", declare_list},
-      {"compare", "Time variants, block sizes and back ends beside other libraries", declare_compare},
-      {"factor", "Factor the matrix in a file", declare_factor},
-      {"solve", "Solve A X = B, or a least-squares problem", declare_solve},
-      {"convert", "Convert a matrix file to another format", declare_convert},
-      {"new", "Print the skeleton of a loop variant, to fill in", declare_new},
-      {"check", "Check a loop variant against its invariant, iteration by iteration", declare_check},
-      {"derive", "Derive all the invariants and loops of an operation from its PMEs", declare_derive},
-      {"show", "Show a loop in FLAME notation, or write its worksheet", declare_show},
-      {"trace", "Write a page that steps through a run, and draws its tasks", declare_trace},
-      {"tune", "Find the fastest plans on this machine, and make them the defaults", declare_tune},
-  };
-  return static_cast<int>(run(subcommands, argc, argv));
+  const std::span words(argv + 1, argv + argc);
+  const auto is_python = [](std::string_view word) { return word.ends_with(".py"); };
+  const bool needs_python = std::ranges::any_of(words, is_python) && words[0] != std::string_view("__complete");
+  return static_cast<int>(needs_python ? run_in_python(words) : run_flag(argc, argv));
 }
