@@ -83,16 +83,19 @@ Json as_json(const Derived& derived) {
   return object;
 }
 
-std::string as_text(const Derived& derived) {
+std::string summary_of(const Derived& derived) {
   const std::size_t count = derived.invariants.size();
-  std::string text =
-      fmt::format("{} has {} invariant{}, {} with a loop that undoes no work.\n", derived.selection.operation->name,
-                  count, count == 1 ? "" : "s", std::ranges::count_if(derived.invariants, &Invariant::has_loop));
+  return fmt::format("{} has {} invariant{}, {} with a loop that undoes no work.", derived.selection.operation->name,
+                     count, count == 1 ? "" : "s", std::ranges::count_if(derived.invariants, &Invariant::has_loop));
+}
+
+std::string as_text(const Derived& derived) {
+  std::string text = summary_of(derived) + "\n";
   for (const Invariant& invariant : derived.invariants) {
     text += fmt::format("\n{}, {}{}\n  Invariant: {}\n", invariant.name, describe(invariant.axes),
                         invariant.file.empty() ? "" : ", in " + invariant.file, invariant.text);
     for (const std::string& update : invariant.update_texts()) text += "    " + update + "\n";
-    if (!invariant.has_loop()) text += "    No loop: each iteration would have to undo work of the one before.\n";
+    if (!invariant.has_loop()) text += fmt::format("    {}\n", why_no_loop);
   }
   return text;
 }

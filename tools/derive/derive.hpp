@@ -21,6 +21,9 @@ void emit(Derived& derived, const std::filesystem::path& folder);
 // The invariants as `flag derive` prints them, with and without --json.
 Json as_json(const Derived& derived);
 std::string as_text(const Derived& derived);
+// The first sentence of that text, and the one that stands in place of an invariant's missing updates.
+std::string summary_of(const Derived& derived);
+inline constexpr std::string_view why_no_loop = "No loop: each iteration would have to undo work of the one before.";
 
 // A loop that lacks only its updates.
 struct Skeleton {
