@@ -6,6 +6,8 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 # The scripts/with-* that fetch peers for `make bench`.
 BENCH_PEERS ?= openblas mkl-and-blasfeo onnxruntime
+# The Python that the package is built for. With none, the tests and the benchmark leave the package out.
+PYTHON ?= python3
 FUZZ ?= matrix_market npy delimited plan tuning
 FUZZ_SECONDS ?= 60
 # Optional: the program that runs a command under the softcuda emulator, and the GPU bundle's calibration source.
@@ -19,6 +21,11 @@ define cmake_build
 	ninja -C $(BUILD) -j $(JOBS) $(3)
 endef
 
+# The options that add the Python package to a build, if its tools can be fetched. A build folder remembers them.
+VENV_OPTIONS = -DFLAG_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
+MAKE_VENV = scripts/make-venv $(BUILD)/venv $(PYTHON) test/python/requirements.txt
+WITH_PYTHON = $$($(if $(PYTHON),$(MAKE_VENV),false) && echo $(VENV_OPTIONS) || echo -DFLAG_PYTHON=OFF)
+
 # The other targets compile the CUDA kernels only for this machine's card.
 package gpu-bundle kernel-report test-softcuda: CARDS = -DFLAG_ALL_CARDS=ON
 
@@ -28,7 +35,7 @@ quick = $(if $(filter 1,$(FLAG_TEST_FULL)),,$(1))
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error --parallel 2 $(CTEST_FLAGS)
 
 .NOTPARALLEL:
-.PHONY: all run bench install package tests test test-full test-softcuda test-cuda-12 test-netlib test-onnx test-hip test-sycl \
+.PHONY: all run python bench install package tests test test-full test-softcuda test-cuda-12 test-netlib test-onnx test-hip test-sycl \
   kernel-report test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle gpu-rehearsal lint sanitize \
   sanitize-threads fuzz clean
 
@@ -40,9 +47,13 @@ run:
 	scripts/with-openblas $(BUILD) $(BUILD)/flag compare chol --html $(BUILD)/chol.html
 	@echo "The plot is in $(abspath $(BUILD))/chol.html"
 
+python:
+	@$(MAKE_VENV)
+	$(call cmake_build,build,$(VENV_OPTIONS),flag_package)
+
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
-	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF,all flag_bench)
+	$(call cmake_build,build ranks,-DFLAG_TESTS=OFF $(WITH_PYTHON),all flag_bench)
 	@$(foreach peer,$(BENCH_PEERS),scripts/with-$(peer) $(BUILD)) $(BUILD)/flag_bench $(BENCH)
 
 install: all
@@ -54,7 +65,7 @@ package:
 	scripts/package $(BUILD)
 
 tests:
-	$(call cmake_build,build test,-DFLAG_TESTS=ON)
+	$(call cmake_build,build test,-DFLAG_TESTS=ON $(WITH_PYTHON))
 
 test: tests
 	$(CTEST)
@@ -82,7 +93,7 @@ endif
 # The oldest toolkit, for the oldest card. Of cuda-tuned only the source is compiled, as linking it takes the whole library.
 test-cuda-12:
 	@scripts/install-packages build
-	scripts/with-cuda-12 $(BUILD) sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
+	scripts/with-cuda $(BUILD) 12.0 sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
 	  -DCMAKE_CUDA_COMPILER=nvcc -DFLAG_TESTS=OFF $(CMAKE_FLAGS); ninja -C $(BUILD)-cuda-12 -j $(JOBS) flag_cuda \
 	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep; \
 	  ninja -C $(BUILD)-cuda-12 $$(ninja -C $(BUILD)-cuda-12 -t targets all | grep -o "^[^:]*/flag_cuda-tuned.dir/[^:]*\.o")'
@@ -95,7 +106,7 @@ test-hip:
 
 test-sycl:
 	@scripts/install-packages build test
-	scripts/with-dpcpp $(BUILD) $(MAKE) tests BUILD=$(BUILD)-sycl CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SYCL=ON -DFLAG_CUDA=OFF"
+	scripts/with-dpcpp $(BUILD) $(MAKE) tests BUILD=$(BUILD)-sycl PYTHON= CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SYCL=ON -DFLAG_CUDA=OFF"
 	FLAG_TEST_BACKENDS=sycl scripts/with-dpcpp $(BUILD) $(CTEST:$(BUILD)=$(BUILD)-sycl) -L backends
 
 PORTABILITY = $(BUILD)-portability
@@ -148,7 +159,7 @@ sanitize: export FLAG_MATRICES =
 UNSANITIZED = mutation/!(chol|trmm)|derive/emitted_loops*|skeleton/compiles_cleanly*|show/the_worksheets_compile*
 sanitize: export CRITERION_TEST_PATTERN = $(or $(call quick,!($(UNSANITIZED))),*)
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)-sanitize CTEST_FLAGS="-E 'avx2|portable|subgroup$(call quick,|install)'" \
+	$(MAKE) test BUILD=$(BUILD)-sanitize PYTHON= CTEST_FLAGS="-E 'avx2|portable|subgroup$(call quick,|install)'" \
 	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DFLAG_SANITIZE=address,undefined $(SANITIZED)"
 
 sanitize-threads:

@@ -22,3 +22,7 @@ file(CREATE_LINK ${Python_EXECUTABLE} ${CMAKE_CURRENT_BINARY_DIR}/python SYMBOLI
 
 nanobind_add_stub(flag_python_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} INCLUDE_PRIVATE
                   DEPENDS flag_python)
+
+# The package, with the modules that it loads.
+add_custom_target(flag_package)
+add_dependencies(flag_package flag_python_stub flag_runnable)

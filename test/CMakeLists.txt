@@ -39,7 +39,7 @@ function(flag_add_test name)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders support)
+list(REMOVE_ITEM folders python support)
 foreach(name ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
@@ -56,6 +56,9 @@ foreach(name ${folders})
 endforeach()
 
 add_subdirectory(manual)
+if(FLAG_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(FLAG_SANITIZE)
   set(sanitize -fsanitize=${FLAG_SANITIZE})

@@ -1,0 +1,6 @@
+find_package(Python REQUIRED COMPONENTS Interpreter)
+# With no argument pytest runs the whole folder, and PYTEST_ADDOPTS can name a file in it.
+flag_add_test(python COMMAND ${Python_EXECUTABLE} -m pytest -p no:cacheprovider LABELS backends
+              ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python FLAG_BUILD_DIR=${PROJECT_BINARY_DIR}
+                          FLAG_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+set_tests_properties(python PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
