@@ -16,7 +16,7 @@ if "FLAG_ONNX_PEER" not in os.environ:
 
 import matmul_nbits  # noqa: E402
 import numpy as np  # noqa: E402
-from onnxruntime.capi import _pybind_state as onnx_kernels  # type: ignore[import]  # noqa: E402
+from onnxruntime.capi import _pybind_state as onnx_kernels  # type: ignore[import-not-found]  # noqa: E402
 
 flag = c.CDLL(sys.argv[1])
 random = np.random.default_rng(7)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-import onnxruntime  # type: ignore[import]
-from onnx import helper, numpy_helper  # type: ignore[import]
+import onnxruntime  # type: ignore[import-not-found]
+from onnx import helper, numpy_helper  # type: ignore[import-not-found]
 
 VERSION: str = onnxruntime.__version__
 
