@@ -40,11 +40,11 @@ Test(markdown, a_failure_keeps_its_rows_and_users_text_stays_text) {
       "1. <img> [a](b) www.example.org costs $5";
   const std::string text = as_markdown(loops::CheckReport{{verdict}});
   cr_expect_str_eq(text.c_str(),
-                   "❌ **FAILED**: `my_*loop*`, a variant of `chol` in `` a_$b*`.py ``\n\n"
-                   "`In[3]:4:` the loop stops.\n\n"
-                   "````text\nThe error is:     ``` <b> $x$\nIt should hold:   L21\n````\n\n"
+                   "✗ **FAILED**: `my_*loop*`, a variant of `chol` in `` a_$b*`.py ``\n\n"
+                   "`In[3]:4`: the loop stops.\n\n"
+                   "````\nThe error is:     ``` <b> $x$\nIt should hold:   L21\n````\n\n"
                    "Invariant var1: $A_{TL}\\,=\\,L_{TL}$\n\n"
-                   "`1.` `<img>` `[a](b)` `www.example.org` costs `$5`\n");
+                   "`1`. `<img>` `[a](b)` `www.example.org` costs `$5`\n");
 
   loops::Algorithm algorithm;
   algorithm.invariant = "A = $\\href{x}{y}$,\n# B";

@@ -82,6 +82,9 @@ std::string latex_of(std::string_view text) {
     } else if (const std::string block = take_block(text); !block.empty()) {
       latex += block;
     } else if (is_letter(text[0])) {
+      // The words of a phrase need more room than the factors of a product.
+      const bool is_function = text.substr(0, text.find(' ')).find('(') != std::string_view::npos;
+      if (!is_function && latex.ends_with("\\,") && !latex.ends_with("\\,\\,")) latex += "\\,";
       latex += "\\mathrm{";
       while (!text.empty() && (is_letter(text[0]) || is_digit(text[0]) || text[0] == '_')) {
         latex += take(text, "_") ? "\\_" : take_literal(text);

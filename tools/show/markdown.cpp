@@ -36,7 +36,7 @@ std::string code_span(std::string text) {
 
 std::string code_block(const Lines& lines) {
   const std::string text = fmt::to_string(fmt::join(lines, "\n"));
-  return fmt::format("{0}text\n{1}\n{0}", fence_for(text, "```"), text);
+  return fmt::format("{0}\n{1}\n{0}", fence_for(text, "```"), text);
 }
 
 // Whether Markdown leaves a word as it is. A dot before a letter may make a link of it.
@@ -55,7 +55,8 @@ std::string prose(const std::string& text) {
   Lines words;
   for (const std::string& word : split_at(text, " ")) {
     const bool numbered = words.empty() && std::isdigit(static_cast<unsigned char>(word[0]));
-    words.push_back(is_plain_word(word) && !numbered ? word : code_span(word));
+    const std::size_t end = word.find_last_not_of(",.:;") + 1;
+    words.push_back(is_plain_word(word) && !numbered ? word : code_span(word.substr(0, end)) + word.substr(end));
   }
   return fmt::to_string(fmt::join(words, " "));
 }
@@ -105,7 +106,7 @@ std::string in_file(const std::string& file) { return file.empty() ? "" : " in "
 
 // The indented lines of a message are aligned rows, and the others are sentences. The invariant ends one of either.
 std::string section_on(const Verdict& verdict) {
-  Lines parts{fmt::format("{}: {}, a variant of {}{}", verdict.ok ? "✅ **ok**" : "❌ **FAILED**",
+  Lines parts{fmt::format("{}: {}, a variant of {}{}", verdict.ok ? "✓ **ok**" : "✗ **FAILED**",
                           code_span(verdict.name), code_span(verdict.operation), in_file(verdict.file))};
   Lines rows;
   const auto add = [&](const std::string& paragraph) {
