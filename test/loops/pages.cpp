@@ -1,4 +1,6 @@
 // flag show and trace.
+#include <boost/algorithm/string/replace.hpp>
+
 #include "loops/browser.hpp"
 
 using namespace test;
@@ -124,4 +126,25 @@ Test(trace, a_long_run_stays_small) {
   cr_expect(!contains(page, "src=") && !contains(page, "href=") && !contains(page, "http"));
   const json seen = in_browser(student, "page.html", "press('End'); return all('.iteration, #about');");
   expect_parts(seen.dump(), {"Iteration 600 of 600", "evenly spaced"});
+}
+
+Test(pages, report_their_height_in_a_sandboxed_frame) {
+  const Student student;
+  student.output({"trace", "chol", "--plan", "var3:8", "--n", "32", "--html", "trace.html"});
+  student.output({"compare", "chol", "--backend", "cpu", "--plan", "var3:8", "--n", "16", "--html", "compare.html"});
+  for (const char* page : {"trace.html", "compare.html"}) {
+    // The frame starts taller than the page, and then follows it as a notebook does.
+    student.write("outer.html", R"(<body><iframe sandbox="allow-scripts" width="900" height="5000"></iframe><script>
+      const frame = document.querySelector('iframe');
+      onmessage = ({data}) => { frame.height = data.flagHeight; document.title += ' ' + data.flagHeight; };
+      frame.srcdoc = )" + boost::replace_all_copy(json(read_file(student / page)).dump(), "<", "\\x3c") +
+                                    "</script></body>");
+    // Chromium waits only for a frame that shares the page's process.
+    const std::string outer =
+        dump_page(student, "outer.html", "--virtual-time-budget=2000 --disable-features=IsolateSandboxedIframes").out;
+    std::istringstream title(outer.substr(outer.find("<title>") + 7));
+    const std::vector<int> heights{std::istream_iterator<int>(title), {}};
+    cr_expect(!heights.empty() && heights.size() < 3 && heights.back() > 400 && heights.back() < 3000, "%s: %.200s",
+              page, outer.c_str());
+  }
 }
