@@ -7,12 +7,13 @@ namespace flag::cli {
 
 Action declare_new(Options& options) {
   struct Request : Target {
-    std::string variant, language = "cpp";
+    std::string variant, language;
   };
   const auto request = std::make_shared<Request>();
   request->declare(options);
   options.option("--variant", "K", request->variant, "Which invariant: 3 or var3, or unb_var3 for an unblocked loop");
-  options.option("--lang", "c|cpp", request->language, "The language (default: cpp)");
+  options.option("--lang", "c|cpp|python", request->language,
+                 "The language (default: cpp, or python for an operation from a .py file)");
   options.footer("Example: flag new chol --variant 3 --lang c > my_chol.c");
   return [request](const Common& common) {
     const auto [function, invariant, source, undoes_work] =

@@ -102,7 +102,11 @@ std::vector<Variant> qr_variants() {
                         .c_after =
                             "\n  FLAG_QR_UT_recover_tau(W, taus);\n"
                             "  FLAG_Accum_T_UT(FLAG_FORWARD, FLAG_COLUMNWISE, A, taus, T);\n"
-                            "  FLAG_Obj_free(&taus);\n  FLAG_Obj_free(&W);\n"};
+                            "  FLAG_Obj_free(&taus);\n  FLAG_Obj_free(&W);\n",
+                        .python_before =
+                            "    W = fg.Matrix(A.type, T.width, T.width, A.device)\n"
+                            "    taus = fg.Matrix(A.type, T.width, 1, A.device)\n",
+                        .python_after = "    fg.recover_tau(W, taus)\n    fg.accumulate_t(A, taus, T)\n"};
   return {{"var1", qr_by_panels, right_looking, state},
           {"var2", blocked<qr_var2, Keeps::everything>, right_looking, state, forward, square},
           {"var3", blocked<qr_var3, Keeps::diagonal_blocks>, right_looking, state, forward, square},

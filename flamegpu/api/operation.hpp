@@ -157,6 +157,7 @@ struct Scaffold {
   std::string remark;  // what the loop must leave in W
   std::string cpp_before, cpp_after;
   std::string c_before, c_after;
+  std::string python_before{}, python_after{};
 };
 
 // One loop that computes an operation.
@@ -354,6 +355,8 @@ FLAG_API void expand(const Call& call, const Pme& pme, std::span<const Dim> size
 
 // All registered operations, in the order of their registration.
 FLAG_API std::vector<const Operation*> operations();
+// Whether an operation is the library's, and not one that the program has registered.
+FLAG_API bool is_built_in(const Operation& operation);
 // The operation of that name. Throws, listing the names, if there is none.
 FLAG_API const Operation& operation(std::string_view name, Site site = {});
 // Adds an operation. Throws if its name is taken, or if its PMEs, variants or constraints do not fit its parameters.

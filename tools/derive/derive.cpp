@@ -26,6 +26,38 @@ std::vector<Invariant> invariants_by_variant(const Operation& operation) {
   return invariants;
 }
 
+// A language that loops are written in.
+struct Language {
+  const char* extension;
+  std::string (*write)(const SourceFile& file);
+};
+
+// A notebook's cell has a name, such as In[3], but is no file.
+bool is_file(const std::string& name) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(name, ignored);
+}
+
+Language language_for(const Selection& selection, std::string name) {
+  const std::string& file = selection.defined_in;
+  const bool from_python = !file.empty() && (file.ends_with(".py") || !is_file(file));
+  if (name.empty()) name = from_python ? "python" : "cpp";
+  const bool python = name == "python" || name == "py";
+  if (!python && name != "c" && name != "cpp" && name != "c++")
+    reject("--lang is c, cpp or python, and not '{}'", name);
+  if (!file.empty() && python != from_python) {
+    reject("{0} is defined in {1}, so its loops must be in {2} too; give --lang {3}", selection.operation->name, file,
+           from_python ? "Python" : "C++", from_python ? "python" : "cpp");
+  }
+  return python ? Language{".py", in_python} : name == "c" ? Language{".c", in_c} : Language{".cpp", in_cpp};
+}
+
+// The way from a folder to the file that defines a user's operation. Empty if there is no such file.
+std::string definition_from(const std::filesystem::path& folder, const Selection& selection) {
+  return is_file(selection.defined_in) ? std::filesystem::relative(selection.defined_in, absolute(folder)).string()
+                                       : "";
+}
+
 }  // namespace
 
 Derived derive(const Selection& selection, std::optional<Type> type) {
@@ -50,10 +82,11 @@ Derived derive(const Selection& selection, std::optional<Type> type) {
   return {{invariants, obstacle}, selection};
 }
 
-void emit(Derived& derived, const std::filesystem::path& folder) {
-  const auto& [operation, defined_in, loops] = derived.selection;
-  const std::string definition =
-      defined_in.empty() ? "" : std::filesystem::relative(defined_in, absolute(folder)).string();
+void emit(Derived& derived, const std::filesystem::path& folder, const std::string& language) {
+  if (language == "c") reject("derived loops are written in C++ or Python; give --lang cpp or --lang python");
+  const auto [extension, write] = language_for(derived.selection, language);
+  const Operation* operation = derived.selection.operation;
+  const std::string definition = definition_from(folder, derived.selection);
   if (std::error_code error; create_directories(folder, error), error) {
     throw std::system_error(error, "cannot create " + folder.string());
   }
@@ -61,8 +94,8 @@ void emit(Derived& derived, const std::filesystem::path& folder) {
   for (Invariant& invariant : derived.invariants) {
     if (!invariant.has_loop()) continue;
     const std::string function = operation->name + "_" + invariant.name;
-    const std::string code = in_cpp({*operation, invariant, function, true, true, definition});
-    const std::string path = invariant.file = folder / (function + ".cpp");
+    const std::string code = write({*operation, invariant, function, true, true, definition});
+    const std::string path = invariant.file = folder / (function + extension);
     if (std::ifstream old(path); old && std::string(std::istreambuf_iterator<char>(old), {}) != code) {
       reject("{} holds something else, which would be lost; remove it, or name another folder", path);
     }
@@ -101,7 +134,7 @@ std::string as_text(const Derived& derived) {
 }
 
 Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language) {
-  if (language != "c" && language != "cpp" && language != "c++") reject("--lang is c or cpp, and not '{}'", language);
+  const auto write = language_for(selection, language).write;
   const Operation& operation = *selection.operation;
   const std::string prefix = variant.starts_with("unb_") ? "unb_" : "", name = variant.substr(prefix.size());
   std::string known;
@@ -113,10 +146,9 @@ Skeleton skeleton(const Selection& selection, const std::string& variant, const 
                           .invariant = invariant,
                           .function = fmt::format("my_{}_{}{}", operation.name, prefix, invariant.name),
                           .blocked = prefix.empty(),
-                          .definition = selection.defined_in,
+                          .definition = write == in_python ? definition_from(".", selection) : selection.defined_in,
                           .scaffold = own != operation.variants.end() ? own->scaffold : std::nullopt};
-    return {file.function, invariant.text, language == "c" ? in_c(file) : in_cpp(file),
-            invariant.iterate && !invariant.has_loop()};
+    return {file.function, invariant.text, write(file), invariant.iterate && !invariant.has_loop()};
   }
   reject("{}; give --variant and one of these:{}",
          name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known);

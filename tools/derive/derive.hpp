@@ -15,8 +15,9 @@ struct Derived : Derivation {
 // Derives the invariants, and checks each loop in the type, or in all four. Throws Failure if no PME is derivable or a
 // loop is wrong.
 Derived derive(const Selection& selection, std::optional<Type> type = {});
-// Writes each loop to the folder as a C++ file. Throws, and writes none, if that would change an existing file.
-void emit(Derived& derived, const std::filesystem::path& folder);
+// Writes each loop to the folder as a source file. Throws, and writes none, if that would change an existing file.
+// `language` is as for skeleton(), but not "c".
+void emit(Derived& derived, const std::filesystem::path& folder, const std::string& language = "");
 
 // The invariants as `flag derive` prints them, with and without --json.
 Json as_json(const Derived& derived);
@@ -31,8 +32,9 @@ struct Skeleton {
   bool undoes_work;  // any loop that keeps this invariant has to
 };
 
-// `variant` is such as "3", "var3" or "unb_var3", and `language` is "c" or "cpp". Throws std::invalid_argument, and
-// lists the choices, if either is unknown.
-Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language = "cpp");
+// `variant` is such as "3", "var3" or "unb_var3", and `language` is "c", "cpp" or "python". With no language it is
+// Python for an operation that is defined in Python, and else C++. Throws std::invalid_argument, and lists the choices,
+// if either is unknown, or if the language cannot call the operation. The file is meant for the working directory.
+Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language = "");
 
 }  // namespace flag::tools::loops

@@ -94,6 +94,10 @@ std::size_t add_once(std::vector<std::string>& list, const std::string& text) {
   return index;
 }
 
+std::size_t columns_in(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
 std::string describe(std::span<const Axis> axes) {
   std::string text;
   for (const auto& [dimension, direction] : axes) {

@@ -17,6 +17,9 @@ bool is_left_out(const Cell& cell, const Partitioning& blocks);
 // The index of a text in a list, to which it is added if it is new.
 std::size_t add_once(std::vector<std::string>& list, const std::string& text);
 
+// The characters in a text of UTF-8.
+std::size_t columns_in(const std::string& text);
+
 // "forward through m, backward through n"
 std::string describe(std::span<const Axis> axes);
 

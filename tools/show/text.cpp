@@ -9,10 +9,6 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-std::size_t columns_in(const std::string& text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-}
-
 // Each row of names is one line, and so is the thick line between two rows.
 Lines draw(const Figure& figure) {
   Lines lines;
