@@ -7,7 +7,9 @@ if (parent !== window) {
   const reportHeight = () => {
     // Unlike scrollHeight, this does not depend on the frame's own height. It is 0 while the frame is hidden.
     const height = Math.ceil(root.getBoundingClientRect().height);
-    if (height > 0 && height !== reported) parent.postMessage({flagHeight: reported = height}, "*");
+    if (height === 0 || height === reported) return;
+    reported = height;
+    parent.postMessage({flagHeight: height}, "*");
   };
   new ResizeObserver(reportHeight).observe(root);
   // A browser may hold the observer back until the frame is scrolled into view.
