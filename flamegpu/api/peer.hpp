@@ -35,11 +35,11 @@ class Lapack {
   static char uplo(const View& A) { return A.is(View::upper) != A.is(View::transposed) ? 'U' : 'L'; }
   static char trans(const View& A) { return !A.is(View::transposed) ? 'N' : A.is(View::conjugated) ? 'C' : 'T'; }
 
+  // The same as operator(), for arguments whose number is known only at run time.
+  virtual Dim call(std::string_view routine, std::span<const Argument> arguments) = 0;
+
  protected:
   ~Lapack() = default;
-
- private:
-  virtual Dim call(std::string_view routine, std::span<const Argument> arguments) = 0;
 };
 
 // Another implementation of an operation. Its functions compute the call, and return LAPACK's info.

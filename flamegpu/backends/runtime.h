@@ -91,6 +91,9 @@ typedef struct FLAG_Runtime {
 
   /* Optional. Gives the counts so far, without waiting for any work. */
   void (*read_counters)(FLAG_Counters* counters);
+
+  /* Optional. The host waits for all the work on the queue's device, including that of other libraries. */
+  FLAG_Error (*device_wait)(FLAG_Queue* queue);
 } FLAG_Runtime;
 
 #ifdef __cplusplus

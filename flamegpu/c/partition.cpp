@@ -1,6 +1,8 @@
 // Part, Repart, Cont_with and Merge. Each is written once, for cuts through the rows, the columns or both.
 #include <flamegpu/c/options.hpp>
 
+#include <flamegpu/core/embedding.hpp>
+
 using namespace flag;
 using namespace flag::c;
 
@@ -8,6 +10,7 @@ namespace {
 
 template <bool CutRows, bool CutCols>
 class Partition {
+ public:
   static constexpr int count(int parts) { return CutRows && CutCols ? parts * parts : parts; }
   template <int Parts>
   using Given = std::array<const FLAG_Obj*, count(Parts)>;
@@ -16,7 +19,6 @@ class Partition {
   template <int Parts>
   using Sizes = std::array<Dim, Parts - 2>;
 
- public:
   // The piece named by `where` gets the size, or as much as there is.
   static void part(const View& A, const Wanted<2>& parts, Dim mb, Dim nb, int where, const Site& site) {
     core::storage_of(A, "A", site);
@@ -229,7 +231,72 @@ using Both = Partition<true, true>;
 using ByRows = Partition<true, false>;
 using ByColumns = Partition<false, true>;
 
+template <std::size_t Count>
+std::array<const FLAG_Obj*, Count> addresses_of(const std::vector<View>& views) {
+  std::array<const FLAG_Obj*, Count> addresses{};
+  for (std::size_t k = 0; k < Count; ++k) addresses[k] = &views.at(k).object();
+  return addresses;
+}
+
+// The views that `write` puts at the addresses that it is given.
+template <std::size_t Count>
+std::vector<View> written_by(const auto& write) {
+  std::array<FLAG_Obj, Count> objects{};
+  write(std::apply([](auto&... each) { return std::array{&each...}; }, objects));
+  return {objects.begin(), objects.end()};
+}
+
 }  // namespace
+
+template <bool CutRows, bool CutCols>
+auto core::Parts<CutRows, CutCols>::part(const View& A, Dim mb, Dim nb, int where, const Site& site) -> Views {
+  using Cut = Partition<CutRows, CutCols>;
+  return written_by<Cut::count(2)>([&](const auto& parts) { Cut::part(A, parts, mb, nb, where, site); });
+}
+
+template <bool CutRows, bool CutCols>
+auto core::Parts<CutRows, CutCols>::repart(const Views& parts, Sizes mb, Sizes nb, int passed, int where,
+                                           const Site& site) -> Views {
+  using Cut = Partition<CutRows, CutCols>;
+  const auto into = [&]<int Count>(std::integral_constant<int, Count>) {
+    std::array<Dim, Count - 2> down{}, across{};
+    std::ranges::copy(mb, down.begin());
+    std::ranges::copy(nb, across.begin());
+    return written_by<Cut::count(Count)>([&](const auto& blocks) {
+      Cut::template repart<Count>(addresses_of<Cut::count(2)>(parts), blocks, down, across, passed, where, site);
+    });
+  };
+  if constexpr (CutRows && CutCols) {
+    if (mb.size() == 2) return into(std::integral_constant<int, 4>());
+    if (mb.size() == 3) return into(std::integral_constant<int, 5>());
+  }
+  return into(std::integral_constant<int, 3>());
+}
+
+template <bool CutRows, bool CutCols>
+auto core::Parts<CutRows, CutCols>::cont_with(const Views& blocks, int where, const Site& site) -> Views {
+  using Cut = Partition<CutRows, CutCols>;
+  const auto from = [&]<int Count>(std::integral_constant<int, Count>) {
+    return written_by<Cut::count(2)>([&](const auto& parts) {
+      Cut::template cont_with<Count>(parts, addresses_of<Cut::count(Count)>(blocks), where, site);
+    });
+  };
+  if constexpr (CutRows && CutCols) {
+    if (blocks.size() == Cut::count(4)) return from(std::integral_constant<int, 4>());
+    if (blocks.size() == Cut::count(5)) return from(std::integral_constant<int, 5>());
+  }
+  return from(std::integral_constant<int, 3>());
+}
+
+template <bool CutRows, bool CutCols>
+View core::Parts<CutRows, CutCols>::merge(const Views& parts, const Site& site) {
+  using Cut = Partition<CutRows, CutCols>;
+  return Cut::merged(addresses_of<Cut::count(2)>(parts), site);
+}
+
+template struct core::Parts<true, true>;
+template struct core::Parts<true, false>;
+template struct core::Parts<false, true>;
 
 FLAG_DEFINE(void, FLAG_Part_2x2) { Both::part(A, {&ATL, &ATR, &ABL, &ABR}, mb, nb, quadrant, site); }
 FLAG_DEFINE(void, FLAG_Part_2x1) { ByRows::part(A, {&AT, &AB}, mb, 0, side, site); }

@@ -1,6 +1,6 @@
 #include <flamegpu/core/context.hpp>
 
-#include <flamegpu/api/operation.hpp>
+#include <flamegpu/core/embedding.hpp>
 
 #include <fmt/format.h>
 
@@ -8,6 +8,9 @@ namespace flag {
 namespace core {
 
 constinit thread_local Context context{};
+constinit std::atomic<void (*)()> interrupt_check = nullptr;
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
 void reject_in_batch(const Site& site) {
   const Frame* frame = context.frame;

@@ -1,6 +1,7 @@
 // Finding, loading and starting back ends.
 #include <flamegpu/backends/cpu/table.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/platform/address_space.hpp>
 #include <flamegpu/platform/fork.hpp>
@@ -30,6 +31,7 @@ struct Entry {
 };
 
 platform::Mutex registry_mutex;
+constinit thread_local std::optional<Device> thread_device;
 
 struct Registry {
   std::list<Entry> entries{{"cpu", cpu::table()}};
@@ -240,7 +242,12 @@ double Device::peak_flops(Type type) const {
   return is_single(type) ? info.single_flops : info.double_flops;
 }
 
+std::optional<Device> core::set_thread_device(std::optional<Device> device) {
+  return std::exchange(thread_device, device);
+}
+
 Device default_device(Site site) {
+  if (core::thread_device) return *core::thread_device;
   core::Registry& all = core::registry();
   const std::scoped_lock lock(core::registry_mutex);
   if (!all.default_device) {

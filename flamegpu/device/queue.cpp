@@ -2,6 +2,7 @@
 
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/device/captured_memory.hpp>
 
 #include <pthread.h>
@@ -197,6 +198,14 @@ void expose_device(const Site& site) {
   drain_tasks(site);
   launch_steps();
   if (context.scope.depth > 0) resources().exposed = true;
+}
+
+void sync_device(Device device, const Site& site) {
+  const Backend& backend = *device.backend();
+  if (!backend.runtime.device_wait) return;
+  Queue& queue = queue_of(device, site);
+  if (queue.is_captured()) return;
+  backend.require(backend.runtime.device_wait(queue.handle()), "waiting for the device", site);
 }
 
 }  // namespace core

@@ -1,6 +1,7 @@
 #include <flamegpu/api/annotation.hpp>
 
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
 
 #include <fmt/format.h>
@@ -74,6 +75,10 @@ Announced register_one(const Note& note) {
 }
 
 }  // namespace
+
+Announced core::register_function(const std::string& operation, const std::string& function, Body body, Site site) {
+  return register_one({site, nullptr, operation, function, std::move(body)});
+}
 
 bool announce(const char* operation, const char* name, Body body, Site site) noexcept {
   pending().push_back({site, nullptr, operation, name, std::move(body)});

@@ -2,6 +2,7 @@
 #include <flamegpu/backends/backend.h>
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
 #include <flamegpu/memory/tasks.hpp>
 #include <flamegpu/platform/fork.hpp>
@@ -161,6 +162,22 @@ const Operation& library_operation(std::string_view name) {
   return found != registry().end() ? *found : operation(name);
 }
 
+bool is_built_in(const Operation& operation) {
+  const std::scoped_lock lock(registry_mutex);
+  const std::deque<Operation>& all = registry();
+  return std::ranges::none_of(all | std::views::drop(built_in_count),
+                              [&](const Operation& own) { return &own == &operation; });
+}
+
+const Operation& core::replace_operation(Operation definition, Site site) {
+  site = site.in("register_operation");
+  const std::scoped_lock lock(registry_mutex);
+  check_signature(definition, site);
+  for (Variant& variant : std::exchange(definition.variants, {})) add_variant(definition, std::move(variant), site);
+  complete(definition, site);
+  return registry().emplace_back(std::move(definition));
+}
+
 const Operation& register_operation(Operation definition, Site site) {
   site = site.in("register_operation");
   const std::scoped_lock lock(registry_mutex);
@@ -168,16 +185,20 @@ const Operation& register_operation(Operation definition, Site site) {
   if (std::ranges::count(all | std::views::drop(built_in_count), definition.name, &Operation::name) > 0) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "there is an operation '{}' already", definition.name);
   }
-  check_signature(definition, site);
-  for (Variant& variant : std::exchange(definition.variants, {})) add_variant(definition, std::move(variant), site);
-  complete(definition, site);
-  return registry().emplace_back(std::move(definition));
+  return core::replace_operation(std::move(definition), site);
 }
 
 void register_variant(std::string_view operation_name, Variant variant, Site site) {
   site = site.in("register_variant");
   const std::scoped_lock lock(registry_mutex);
   add_variant(find_operation(operation_name, FLAG_ERROR_ARGUMENT, site), std::move(variant), site);
+}
+
+void core::unregister_variant(const Operation& operation, std::string_view name) {
+  const std::scoped_lock lock(registry_mutex);
+  for (Operation& each : registry()) {
+    if (&each == &operation) std::erase_if(each.variants, [&](const Variant& variant) { return variant.name == name; });
+  }
 }
 
 [[gnu::noinline]] void check_plan(const Operation& operation, const Plan& plan, Site site) {

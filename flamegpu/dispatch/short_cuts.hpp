@@ -18,7 +18,7 @@ struct HostVector {
     static const Device cpu = cpu_device();
     const Storage* storage = find_storage(x);
     if (!storage || x.is(~std::uint32_t{View::owner}) || std::min(x.length(), x.width()) != 1) return;
-    if (storage->kind > Storage::Kind::attached || storage->mapped || storage->tiles) return;
+    if (storage->kind > Storage::Kind::attached || storage->mapped || storage->read_only || storage->tiles) return;
     if (storage->type >= Type::int32 || storage->device != cpu) return;
     type = storage->type;
     first = corner_of(x, *storage);

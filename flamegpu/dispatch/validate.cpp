@@ -55,7 +55,7 @@ class Checker {
 
   const Storage& storage_at(std::size_t i) const {
     const Storage* storage = find_storage(call_.operands[i]);
-    if (storage && storage->kind <= Storage::Kind::attached && !storage->mapped) [[likely]]
+    if (storage && storage->kind <= Storage::Kind::attached && !storage->mapped && !storage->read_only) [[likely]]
       return *storage;
     if (storage && storage->weights && parameters_[i].elements == Elements::unrelated && !is_written(i))
       return *storage;

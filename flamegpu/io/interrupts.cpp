@@ -1,6 +1,6 @@
 #include "flamegpu/io/interrupts.hpp"
 
-#include <flamegpu/api/error.hpp>
+#include <flamegpu/core/embedding.hpp>
 
 #include <unistd.h>
 
@@ -65,6 +65,7 @@ Cleanup::~Cleanup() { release(); }
 bool interrupted() { return pending != 0; }
 
 void stop_if_interrupted() {
+  core::check_interrupt();
   if (interrupted()) stop();
 }
 

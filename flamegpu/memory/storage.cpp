@@ -4,6 +4,7 @@
 #include <flamegpu/FLAG.h>
 #include <flamegpu/backends/common/fill.hpp>
 #include <flamegpu/core/context.hpp>
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/device/queue.hpp>
 #include <flamegpu/memory/low_bit.hpp>
 #include <flamegpu/memory/tasks.hpp>
@@ -86,7 +87,7 @@ FLAG_Obj create(Type type, Storage::Kind kind, Dim m, Dim n, Device device, cons
   Storage& storage = storage_chunks[slot / slots_per_chunk].load()[slot % slots_per_chunk];
   storage.type = type;
   storage.kind = kind;
-  storage.row_major = storage.is_part = false;
+  storage.row_major = storage.is_part = storage.read_only = false;
   storage.element_bytes = static_cast<std::uint8_t>(size_of(type));
   storage.device = device;
   storage.data = nullptr;
@@ -146,7 +147,9 @@ Storage& to_free(const FLAG_Obj& owner, const Site& site) {
 }
 
 void release(Storage& storage, const Site& site, Queue* queue = nullptr) {
-  if (storage.kind == Storage::Kind::owned && storage.data) {
+  if (storage.retained) {
+    delete std::exchange(storage.retained, nullptr);
+  } else if (storage.kind == Storage::Kind::owned && storage.data) {
     (queue ? *queue : queue_of(storage.device, site)).release(storage.data);
   }
   if (storage.kind != Storage::Kind::constant) storage.kind = Storage::Kind::without_buffer;
@@ -238,12 +241,15 @@ void reject_dead(const View& view, std::string_view name, const Site& site) {
   fail(FLAG_ERROR_OBJECT, site, "{} is not an object: it was never created or partitioned", name);
 }
 
-void reject_bufferless(const View& view, std::string_view name, bool writing, const Site& site) {
+void reject_access(const View& view, std::string_view name, bool writing, const Site& site) {
   if (checked_storage(view).kind == Storage::Kind::without_buffer) {
     fail(FLAG_ERROR_OBJECT, site, "{} ({}) has no buffer attached", name, shape_of(view));
   }
   if (view.type() == Type::quantized) reject_low_bit(view, name, site);
-  if (writing) fail(FLAG_ERROR_CONSTANT, site, "{} ({}) is a constant and cannot be written", name, shape_of(view));
+  if (writing) {
+    fail(FLAG_ERROR_CONSTANT, site, "{} ({}) is {} and cannot be written", name, shape_of(view),
+         checked_storage(view).read_only ? "read-only" : "a constant");
+  }
   fail(FLAG_ERROR_TYPE, site, "{} ({}) is a constant, which serves only as a scalar", name, shape_of(view));
 }
 
@@ -341,6 +347,22 @@ void free_storage(const FLAG_Obj& owner, const Site& site, Queue* queue) {
   const std::scoped_lock lock(slots_mutex);
   ++storage.generation;
   slots().vacant.push_back(owner.slot);
+}
+
+void make_read_only(const View& A) { storage_of(A, "A", {}).read_only = true; }
+
+std::shared_ptr<void> retain_buffer(const View& A) {
+  Storage& storage = storage_of(A, "A", {});
+  if (storage.kind != Storage::Kind::owned || !storage.data) return nullptr;
+  const auto release = [device = storage.device](void* memory) {
+    try {
+      queue_of(device, {}).release(memory);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that gives no queue cannot take memory back
+    }
+  };
+  const std::scoped_lock lock(slots_mutex);
+  if (!storage.retained) storage.retained = new std::shared_ptr<void>(storage.data, release);
+  return *storage.retained;
 }
 
 Dim storages_in_use() {

@@ -24,6 +24,7 @@ struct Storage {
   Kind kind = Kind::constant;
   bool row_major = false;  // so its owner is a transposed view
   std::uint8_t element_bytes = 0;
+  bool read_only = false;
   std::atomic<bool> mapped = false;  // the program has a pointer to a copy, so `data` may be out of date
   Device device{nullptr, 0};
   std::byte* data = nullptr;
@@ -41,9 +42,10 @@ struct Storage {
   std::complex<float> single{};
   int whole = 0;
   bool by_precision = false;
-  bool is_part = false;              // of a matrix that is spread over GPUs
-  const Weights* weights = nullptr;  // a quantized matrix's, in place of `data`
-  std::uint64_t serial = 0;          // its place in the order in which storages were made
+  bool is_part = false;                       // of a matrix that is spread over GPUs
+  const Weights* weights = nullptr;           // a quantized matrix's, in place of `data`
+  std::uint64_t serial = 0;                   // its place in the order in which storages were made
+  std::shared_ptr<void>* retained = nullptr;  // the owner of `data`, once retain_buffer has shared it
 };
 
 inline std::complex<double> constant_as(const Storage& constant, Type type) {
@@ -64,7 +66,7 @@ inline Storage* find_storage(const FLAG_Obj& view) {
 }
 
 [[noreturn]] void reject_dead(const View& view, std::string_view name, const Site& site);
-[[noreturn]] void reject_bufferless(const View& view, std::string_view name, bool writing, const Site& site);
+[[noreturn]] void reject_access(const View& view, std::string_view name, bool writing, const Site& site);
 // Throws, unless the running scope allows mapped storages.
 void check_mapped(const View& view, std::string_view name, const Site& site);
 
@@ -77,7 +79,8 @@ inline Storage& storage_of(const View& view, std::string_view name, const Site& 
 // As storage_of, for an operand whose elements are about to be read or written.
 inline const Storage& elements_of(const View& view, std::string_view name, bool writing, const Site& site) {
   const Storage& storage = storage_of(view, name, site);
-  if (storage.kind > Storage::Kind::attached) reject_bufferless(view, name, writing, site);
+  if (storage.kind > Storage::Kind::attached || (writing && storage.read_only))
+    reject_access(view, name, writing, site);
   if (storage.mapped) check_mapped(view, name, site);
   return storage;
 }

@@ -165,7 +165,8 @@ const FLAG_Runtime runtime{
     .capture_end = nullptr,
     .graph_launch = nullptr,
     .graph_destroy = nullptr,
-    .read_counters = nullptr};
+    .read_counters = nullptr,
+    .device_wait = nullptr};
 
 }  // namespace
 

@@ -115,6 +115,9 @@ FLAG_Runtime runtime_with(decltype(FLAG_Runtime::queue_create) queue_create) {
   runtime.queue_wait = [](FLAG_Queue* queue) {
     return on_live_stream(queue, "waiting for a queue", cudaStreamSynchronize);
   };
+  runtime.device_wait = [](FLAG_Queue* queue) {
+    return on_live_stream(queue, "waiting for a device", [](cudaStream_t) { return cudaDeviceSynchronize(); });
+  };
   runtime.event_create = [](FLAG_Queue* queue, FLAG_Event** event) {
     return create_event(queue, cudaEventDisableTiming, event);
   };

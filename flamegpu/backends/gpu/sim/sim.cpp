@@ -238,6 +238,11 @@ FLAG_Error queue_wait(FLAG_Queue* queue) {
   return stream_of(queue).wait(stream_of(queue).end());
 }
 
+FLAG_Error device_wait(FLAG_Queue* queue) {
+  finish_all();
+  return queue_wait(queue);
+}
+
 FLAG_Error event_create(FLAG_Queue* /*queue*/, FLAG_Event** event) {
   *event = reinterpret_cast<FLAG_Event*>(new Mark);
   return FLAG_SUCCESS;
@@ -366,7 +371,8 @@ FLAG_Backend table() {
                                     .capture_end = locked<capture_end>,
                                     .graph_launch = locked<graph_launch>,
                                     .graph_destroy = [](FLAG_Graph* graph) { delete &recording_of(graph); },
-                                    .read_counters = locked<read_counters>};
+                                    .read_counters = locked<read_counters>,
+                                    .device_wait = locked<device_wait>};
   FLAG_Backend backend = kernels::backend_with("sim", &runtime);
   backend.block_size = 128;
   backend.start = start;
