@@ -38,10 +38,9 @@ void check_outputs(const CompareArguments& arguments) {
 }
 
 // Reads --matrix. If the user has not picked a triangle, the file's entries do.
-compare::Input read_first_operand(CompareArguments& arguments, const Operation& operation) {
-  compare::Request& request = arguments.request;
-  const std::string& path = arguments.inputs.matrix;
-  io::MatrixFile file = arguments.inputs.read(operation, operation.test_case ? std::nullopt : request.type);
+compare::Input read_first_operand(const Inputs& inputs, compare::Request& request, const Operation& operation) {
+  const std::string& path = inputs.matrix;
+  io::MatrixFile file = inputs.read(operation, operation.test_case ? std::nullopt : request.type);
   const Parameter& first = operation.parameters.front();
   std::string note;
   const bool may_choose = first.structure != Structure::general && operation.reduce && !request.lower && !request.upper;
@@ -86,20 +85,12 @@ Status run_compare(CompareArguments& arguments, const Common& common) {
   request.tiling = tiling;
   std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
   tiling.start();
-  const Operation& operation = compare::comparable(request.operation);
+  compare::comparable(request.operation);
   if (is_first_rank()) check_outputs(arguments);
   target.protect(csv);
   target.protect(html);
-  request.sizes = inputs.sizes;
-  request.conditions = inputs.conditions;
-  request.generator = inputs.generator(operation);
-  if (inputs.names_file(operation))
-    request.input = is_first_rank() ? read_first_operand(arguments, operation) : compare::Input{inputs.matrix};
-  const std::string hint =
-      request.input && is_first_rank() && !request.unit ? singularity(operation, request.input->matrix) : "";
 
-  compare::Report report = compare::run(std::move(request), printing_listener(common.json));
-  report.failure = failure_in(report, hint);
+  const compare::Report report = compare_on(inputs, std::move(request), printing_listener(common.json));
   io::OutputFiles files;
   if (is_first_rank() && !csv.empty()) files.add(csv).write(as_csv(report));
   if (is_first_rank() && !html.empty()) files.add(html).write(as_html(report));
@@ -111,6 +102,21 @@ Status run_compare(CompareArguments& arguments, const Common& common) {
 }
 
 }  // namespace
+
+compare::Report compare_on(const Inputs& inputs, compare::Request request, const compare::Listener& listener) {
+  const Operation& operation = compare::comparable(request.operation);
+  request.sizes = inputs.sizes;
+  request.conditions = inputs.conditions;
+  request.generator = inputs.generator(operation);
+  if (inputs.names_file(operation))
+    request.input = is_first_rank() ? read_first_operand(inputs, request, operation) : compare::Input{inputs.matrix};
+  const std::string hint =
+      request.input && is_first_rank() && !request.unit ? singularity(operation, request.input->matrix) : "";
+
+  compare::Report report = compare::run(std::move(request), listener);
+  report.failure = failure_in(report, hint);
+  return report;
+}
 
 Action declare_compare(Options& options) {
   const auto arguments = std::make_shared<CompareArguments>();

@@ -20,7 +20,7 @@ void Inputs::declare(Options& options, const std::string& help_for_sizes, const 
 
 bool Inputs::names_file(const Operation& operation) const {
   if (matrix.empty() || tools::find_test_matrix(operation, matrix)) return false;
-  if (std::error_code missing; !operation.test_matrices.empty() && !std::filesystem::exists(matrix, missing) &&
+  if (std::error_code missing; !held && !operation.test_matrices.empty() && !std::filesystem::exists(matrix, missing) &&
                                matrix != "-" && is_first_rank()) {
     std::vector<std::string> names;
     std::ranges::transform(operation.test_matrices, std::back_inserter(names), &TestMatrix::name);
@@ -32,9 +32,12 @@ bool Inputs::names_file(const Operation& operation) const {
 }
 
 io::MatrixFile Inputs::read(const Operation& operation, std::optional<Type> type) const {
+  if (held && type && is_complex(held->type()) && !is_complex(*type))
+    reject("{} is complex, and cannot be {}", matrix, name_of(*type));
   io::ReadOptions options = reading;
   options.type = type;
-  io::MatrixFile file = read_input(matrix, options);
+  io::MatrixFile file =
+      held ? io::MatrixFile{core::converted(*held, type.value_or(held->type()))} : read_input(matrix, options);
   if (file.matrix.empty()) reject("{}: the matrix is empty, so there is nothing to compute", matrix);
   check_shape(file.matrix, matrix, operation);
   return file;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "tools/check/check.hpp"
+#include "tools/compare/compare.hpp"
 #include "tools/inputs/generator.hpp"
 
 namespace flag::cli {
@@ -13,6 +15,7 @@ struct Inputs {
   std::optional<Dim> rank;
   std::vector<std::string> spectrum;
   io::ReadOptions reading;
+  std::optional<View> held;  // on the host; it takes the place of a file, and `matrix` is only its name
 
   void declare(Options& options, const std::string& help_for_sizes, const std::string& help_for_conditions);
 
@@ -23,5 +26,9 @@ struct Inputs {
   // All of the generator's options but the condition number.
   tools::Generator generator(const Operation& operation) const;
 };
+
+// What `flag check` and `flag compare` make of the inputs. The Python package calls these too.
+void choose_problems(const Inputs& inputs, const Operation& operation, tools::loops::CheckOptions& options);
+compare::Report compare_on(const Inputs& inputs, compare::Request request, const compare::Listener& listener);
 
 }  // namespace flag::cli

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "cli/command.hpp"
+#include "tools/check/interpreter.hpp"
 
 namespace flag::cli {
 namespace {
@@ -48,7 +49,7 @@ Status run_in_python(std::span<char* const> words) {
 int main(int argc, char** argv) {
   using namespace flag::cli;
   const std::span words(argv + 1, argv + argc);
-  const auto is_python = [](std::string_view word) { return word.ends_with(".py"); };
-  const bool needs_python = std::ranges::any_of(words, is_python) && words[0] != std::string_view("__complete");
+  const bool needs_python =
+      std::ranges::any_of(words, flag::tools::loops::is_python) && words[0] != std::string_view("__complete");
   return static_cast<int>(needs_python ? run_in_python(words) : run_flag(argc, argv));
 }

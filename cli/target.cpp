@@ -6,7 +6,7 @@
 namespace flag::cli {
 
 void Target::declare(Options& options) {
-  options.positionals("OP|SOURCE", words, "An operation (see flag list), C, C++ or CUDA files, or both");
+  options.positionals("OP|SOURCE", words, "An operation (see flag list), C, C++, CUDA or Python files, or both");
   options.option("--op", "OP", given.operation, "The operation, as for a file with no FLAG_VARIANT line");
   options.option("--function", "NAME", given.function,
                  "That file's function: it takes the operands, and maybe a block size");

@@ -22,6 +22,8 @@
 #include <system_error>
 #include <thread>
 
+#include "tools/check/interpreter.hpp"
+
 namespace flag::tools::loops {
 namespace {
 
@@ -38,10 +40,9 @@ struct Shared {
   throw std::system_error(code, std::generic_category(), what);
 }
 
-double processor_seconds(pid_t process) {
-  clockid_t clock{};
+double seconds_on(clockid_t clock) {
   timespec used{};
-  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  clock_gettime(clock, &used);
   return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
 }
 
@@ -134,6 +135,8 @@ void note_device_access(int /*signal*/, siginfo_t* fault, [[maybe_unused]] void*
     ++shared.reports;
   };
   try {
+    // Small problems gain nothing from threads.
+    set_threads(1);
     work(send, &shared.where);
   } catch (const std::exception& error) {
     send({{dynamic_cast<const Failure*>(&error) ? "failure" : "error", error.what()}});
@@ -144,22 +147,32 @@ void note_device_access(int /*signal*/, siginfo_t* fault, [[maybe_unused]] void*
 
 }  // namespace
 
+TimeLimit::TimeLimit(double seconds, clockid_t processor)
+    : processor_(processor),
+      budget_(seconds_on(processor) + seconds),
+      deadline_(seconds_on(CLOCK_MONOTONIC) + 8 * seconds) {}
+
+bool TimeLimit::has_passed() const {
+  return seconds_on(processor_) >= budget_ || seconds_on(CLOCK_MONOTONIC) >= deadline_;
+}
+
+std::string TimeLimit::how_it_ended(double seconds) { return fmt::format("was still running after {:g} s", seconds); }
+
 Ending in_child(double seconds, const std::function<void(const Send&, Progress*)>& work) {
+  if (interpreter.in_place) return interpreter.in_place(seconds, work);
   void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fail("cannot map memory");
   const std::unique_ptr<Shared, void (*)(Shared*)> shared(static_cast<Shared*>(memory),
                                                           [](Shared* mapped) { munmap(mapped, sizeof(Shared)); });
   std::fflush(nullptr);
-  const pid_t child = fork();
+  const pid_t child = interpreter.fork();
   if (child < 0) fail("cannot start a process");
   if (child == 0) be_child(*shared, work);
   setpgid(child, child);
 
-  // The limit is on processor time, so that a busy machine does not fail a right loop. Sleeping code has longer.
-  constexpr double sleep_factor = 8;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(sleep_factor * seconds);
-  const siginfo_t ended = Group(child).wait_while(
-      [&] { return std::chrono::steady_clock::now() < deadline && processor_seconds(child) < seconds; });
+  clockid_t clock{};
+  clock_getcpuclockid(child, &clock);
+  const siginfo_t ended = Group(child).wait_while([limit = TimeLimit(seconds, clock)] { return !limit.has_passed(); });
 
   auto& text = shared->texts[shared->reports % 2];
   text.back() = shared->where.file.back() = shared->where.problem.back() = '\0';
@@ -167,7 +180,7 @@ Ending in_child(double seconds, const std::function<void(const Send&, Progress*)
     return Ending{kind, how, text[0] == '{' ? Json::parse(text.data()) : Json::object(), shared->where};
   };
   if (shared->returned) return ending("", "");
-  if (ended.si_pid == 0) return ending("hang", fmt::format("was still running after {:g} s", seconds));
+  if (ended.si_pid == 0) return ending("hang", TimeLimit::how_it_ended(seconds));
   if (ended.si_code == CLD_EXITED) return ending("exit", fmt::format("called exit({})", ended.si_status));
   if (shared->touched_device) return ending("host_access", "read or wrote the device's memory from the host");
   return ending("crash", fmt::format("crashed ({})", strsignal(ended.si_status)));

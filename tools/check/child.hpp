@@ -3,6 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <ctime>
+
 #include "tools/check/record.hpp"
 #include "tools/report.hpp"
 
@@ -15,6 +17,18 @@ struct Ending {
   // The last object that the work sent whole, if any. An exception's message is sent under "error" or "failure".
   Json report;
   Progress where;
+};
+
+// A limit on processor time, so that a busy machine does not fail a right loop. Sleeping code has 8 times as long.
+class TimeLimit {
+ public:
+  TimeLimit(double seconds, clockid_t processor);
+  bool has_passed() const;
+  static std::string how_it_ended(double seconds);
+
+ private:
+  clockid_t processor_;
+  double budget_, deadline_;
 };
 
 using Send = std::function<void(const Json& report)>;

@@ -47,9 +47,7 @@ std::vector<Verdict> check_each(const Program& program, double timeout, CheckOpt
   std::vector<Verdict> verdicts;
   for (std::size_t count = 1; verdicts.size() < count;) {
     const Ending ending = in_child(timeout, [&](const Send& send, Progress* where) {
-      // Small problems gain nothing from threads.
-      set_threads(1);
-      set_default_device(Device("cpu"));
+      const DefaultDevice on_cpu;
       if (program.backend() != "cpu") options.device = Device(program.backend(), 0, {nullptr, 0, nullptr});
       const std::vector<Loop> loops = program.load(options).loops;
       options.where = where;
@@ -73,9 +71,14 @@ std::vector<Verdict> check_each(const Program& program, double timeout, CheckOpt
   return verdicts;
 }
 
-[[noreturn]] void reject_unmarked(const std::string& operation) {
-  reject("found no variant{0}. Mark one with a line FLAG_VARIANT({1}, my_loop); or give --op {1} --function my_loop",
-         operation.empty() ? "" : " of " + operation, operation.empty() ? "OP" : operation);
+[[noreturn]] void reject_unmarked(const Sources& sources) {
+  if (sources.files.empty()) reject("{} has no variant", sources.operation);
+  const std::string name = sources.operation.empty() ? "OP" : sources.operation;
+  reject("found no variant{}. Mark one with a line {} or give --op {} --function my_loop",
+         sources.operation.empty() ? "" : " of " + name,
+         is_python(sources.files[0]) ? fmt::format("@fg.variant(\"{}\") above it,", name)
+                                     : fmt::format("FLAG_VARIANT({}, my_loop);", name),
+         name);
 }
 
 }  // namespace
@@ -92,7 +95,7 @@ void Sources::validate() const {
 CheckReport check_files(const Sources& sources, std::optional<Type> type, const Choose& choose) {
   CheckReport report{check_each(Program(sources, Optimize::no), sources.timeout, {.type = type}, choose),
                      sources.files};
-  if (report.verdicts.empty()) reject_unmarked(sources.operation);
+  if (report.verdicts.empty()) reject_unmarked(sources);
   for (const Verdict& verdict : report.verdicts) {
     std::error_code ignored;
     std::erase_if(report.unchecked,
@@ -103,7 +106,7 @@ CheckReport check_files(const Sources& sources, std::optional<Type> type, const 
 
 Selection load(const Sources& sources, std::optional<Type> type, Optimize optimize) {
   sources.validate();
-  if (sources.files.empty()) return {&operation(sources.operation, {nullptr, 0, nullptr})};
+  if (!sources.has_code()) return {&operation(sources.operation, {nullptr, 0, nullptr})};
   const Program program(sources, optimize);
   for (const Verdict& verdict : check_each(program, sources.timeout, {type.value_or(Type::float64), false})) {
     if (verdict.ok || verdict.kind == "invariant" || verdict.kind == "result" || verdict.kind == "write") continue;
@@ -114,7 +117,7 @@ Selection load(const Sources& sources, std::optional<Type> type, Optimize optimi
   std::vector<const Operation*> found;
   std::ranges::transform(loops, std::back_inserter(found), &Loop::operation);
   if (found.empty()) std::ranges::transform(definitions, std::back_inserter(found), &Announced::operation);
-  if (found.empty()) reject_unmarked(sources.operation);
+  if (found.empty()) reject_unmarked(sources);
   if (const auto pair = std::ranges::adjacent_find(found, std::not_equal_to()); pair != found.end()) {
     reject("the files have both {} and {}; choose with --op", pair[0]->name, pair[1]->name);
   }

@@ -1,7 +1,8 @@
-// Checking and loading the loops in users' C and C++ files.
+// Checking and loading the loops in users' source files.
 #pragma once
 
 #include "tools/check/check.hpp"
+#include "tools/check/interpreter.hpp"
 
 namespace flag::tools::loops {
 
@@ -14,7 +15,9 @@ struct Sources {
   // Where the loops are tried. By default that is cpu, or for .cu files the back end that suits them.
   std::string backend{};
   bool prefers_host = false;  // whether by default even a portable kernel in a .cu file is compiled for the host
+  Script script{};            // in place of files
 
+  bool has_code() const { return !files.empty() || script; }
   // Throws std::invalid_argument if the fields make no sense together.
   void validate() const;
 };

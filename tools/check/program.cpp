@@ -27,7 +27,7 @@ std::string read_source(const fs::path& source) {
   const std::string name = source.string();
   if (!is_c(source) && !is_cuda(source) &&
       std::ranges::count(Words{".cpp", ".cc", ".cxx", ".c++", ".C"}, source.extension().string()) == 0) {
-    reject("{} is not a C or C++ source file; its name must end in .c, .cpp or .cu", name);
+    reject("{} is not a source file; its name must end in .c, .cpp, .cu or .py", name);
   }
   std::ifstream file(source, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
@@ -124,8 +124,19 @@ fs::path own_sources() {
   return fs::exists(installed / "algorithms") ? installed : FLAG_CHECKOUT;
 }
 
-Program::Program(Sources sources, Optimize optimize) : sources_(std::move(sources)), folder_(temporary_folder()) {
+Program::Program(Sources sources, Optimize optimize) : sources_(std::move(sources)) {
   sources_.validate();
+  if (std::ranges::any_of(sources_.files, is_python)) {
+    if (!std::ranges::all_of(sources_.files, is_python)) reject("Python files cannot be named together with others");
+    if (!interpreter.run_files) reject("only the Python package can run {}", sources_.files[0]);
+    sources_.script = interpreter.run_files;
+  }
+  if (!sources_.script) compile(optimize);
+  if (sources_.backend.empty()) sources_.backend = "cpu";
+}
+
+void Program::compile(Optimize optimize) {
+  folder_ = temporary_folder();
   const auto& [files, operation, function] = std::tie(sources_.files, sources_.operation, sources_.function);
   std::map<std::string, std::string> cuda_files;
   for (const std::string& file : files) {
@@ -171,18 +182,36 @@ Program::Program(Sources sources, Optimize optimize) : sources_(std::move(source
   }
 }
 
-Loaded Program::load(const std::optional<CheckOptions>& options) const {
+std::vector<Announced> Program::load_compiled() const {
   FLAG_Init();
   for (std::size_t k = 0; k < sources_.files.size(); ++k) {
     if (!dlopen(scratch(fmt::format("{}.so", k)).c_str(), RTLD_NOW | RTLD_LOCAL)) throw std::runtime_error(dlerror());
   }
+  std::vector<Announced> announced = register_announced();
+  // If a function was named, only the marks that compile() wrote count.
+  std::erase_if(announced, [&](const Announced& each) {
+    return !each.function.empty() && !sources_.function.empty() && !std::string(each.site.file).starts_with(*folder_);
+  });
+  return announced;
+}
+
+void register_derived(const Operation& operation) {
+  if (!operation.variants.empty()) return;
+  for (const Invariant& invariant : derivation_of(operation).invariants) {
+    if (invariant.has_loop()) register_variant(operation.name, loop_of(operation, invariant));
+  }
+}
+
+Loaded Program::load(const std::optional<CheckOptions>& options) const {
   Loaded loaded;
-  for (const Announced& each : register_announced()) {
+  for (const Announced& each : sources_.script ? sources_.script(sources_) : load_compiled()) {
+    if (each.function.empty()) {
+      loaded.definitions.push_back(each);
+      continue;
+    }
+    // The folder of a mark that compile() wrote has the number of its file.
     std::string file = each.site.file;
-    if (each.function.empty()) loaded.definitions.push_back(each);
-    // If a function was named, only the marks that the constructor wrote count. Their folders have the files' numbers.
-    if (each.function.empty() || (!sources_.function.empty() && !file.starts_with(*folder_))) continue;
-    if (!sources_.function.empty()) file = sources_.files.at(std::stoul(file.substr(folder_->size() + 1)));
+    if (folder_ && !sources_.function.empty()) file = sources_.files.at(std::stoul(file.substr(folder_->size() + 1)));
     const Variant& variant = *std::ranges::find(each.operation->variants, each.variant, &Variant::name);
     loaded.loops.push_back({each.operation, variant, each.takes_alpha, {}, each.function, file});
   }
@@ -190,10 +219,7 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
   for (const Announced& definition : loaded.definitions) {
     const Operation& defined = *definition.operation;
     if (options) check_definition(defined, options->device, options->type);
-    const bool has_variants = !defined.variants.empty();
-    for (const Invariant& invariant : derivation_of(defined).invariants) {
-      if (!has_variants && invariant.has_loop()) register_variant(defined.name, loop_of(defined, invariant));
-    }
+    register_derived(defined);
     if (!marked) add_variants(defined, definition.site.file, loaded.loops);
   }
   if (sources_.operation.empty()) return loaded;
@@ -201,7 +227,7 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
   const Operation* wanted = &operation(sources_.operation, {nullptr, 0, nullptr});
   std::erase_if(loaded.loops, [&](const Loop& loop) { return loop.operation != wanted; });
   std::erase_if(loaded.definitions, [&](const Announced& each) { return each.operation != wanted; });
-  if (sources_.files.empty()) add_variants(*wanted, "", loaded.loops);
+  if (!sources_.has_code()) add_variants(*wanted, "", loaded.loops);
   return loaded;
 }
 

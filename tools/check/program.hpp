@@ -16,7 +16,7 @@ struct Loaded {
   std::vector<Loop> loops;
 };
 
-// Each file becomes a library of its own, with what it needs from the others. So two files may use one name.
+// Each C or C++ file becomes a library of its own, with what it needs from the others. So two files may use one name.
 class Program {
  public:
   // Compiles and links the files. The compiler's messages go to standard error. Throws if either step fails.
@@ -31,12 +31,17 @@ class Program {
   const std::string& backend() const { return sources_.backend; }
 
  private:
+  void compile(Optimize optimize);
+  std::vector<Announced> load_compiled() const;
   std::string scratch(const std::string& name) const { return *folder_ + "/" + name; }
 
   Sources sources_;
   io::Cleanup cleanup_;
-  std::shared_ptr<const std::string> folder_;  // which is removed with the program
+  std::shared_ptr<const std::string> folder_;  // of the compiled files, which is removed with the program
 };
+
+// Gives an operation that has no variants the loops that its PMEs give.
+void register_derived(const Operation& operation);
 
 // The folder that holds algorithms/: the installed copy, or the checkout.
 std::filesystem::path own_sources();

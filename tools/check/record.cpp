@@ -77,6 +77,7 @@ class Recorder : public Observer {
     // C code is compiled so that an exception can pass through it.
     const FLAG_Error_handler handler =
         FLAG_Set_error_handler([](FLAG_Error code, const char* message) { throw Error(code, message); });
+    const std::shared_ptr<void> restore(nullptr, [handler](void*) { FLAG_Set_error_handler(handler); });
     try {
       const Scope scope;
       loop();
@@ -84,7 +85,6 @@ class Recorder : public Observer {
     } catch (const std::exception& error) {
       note({Fault::Kind::misuse, error.what()});
     }
-    FLAG_Set_error_handler(handler);
     recording_.stops_itself = open_ || (!recording_.iterations.empty() &&
                                         std::ranges::any_of(recording_.iterations.back().steps, is_stop_test));
     return std::move(recording_);

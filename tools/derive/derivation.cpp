@@ -367,9 +367,14 @@ std::vector<Call> Invariant::updates_on(const Partitioning& blocks) const {
 }
 
 const Derivation& derivation_of(const Operation& operation) {
-  thread_local std::map<const Operation*, Derivation> known;
-  if (!known.contains(&operation)) known.emplace(&operation, find_invariants(operation));
-  return known.at(&operation);
+  // A variant that is registered later may state one more invariant.
+  std::pair<const Operation*, std::string> key{&operation, ""};
+  for (const Variant& variant : operation.variants) {
+    if (variant.state) key.second += variant.name + variant.invariant;
+  }
+  thread_local std::map<decltype(key), Derivation> known;
+  if (!known.contains(key)) known.emplace(key, find_invariants(operation));
+  return known.at(key);
 }
 
 Variant loop_of(const Operation& operation, const Invariant& invariant) {

@@ -1,6 +1,7 @@
 // A call's operands cut into blocks, and small problems to cut.
 #pragma once
 
+#include <flamegpu/core/embedding.hpp>
 #include <flamegpu/flag.hpp>
 #include <flamegpu/memory/storage.hpp>
 
@@ -113,14 +114,14 @@ class Sample {
   std::vector<Matrix> matrices_;
 };
 
-// Sets the default device for as long as it lives, so that a loop's workspaces lie beside its operands.
+// Sets the thread's default device for as long as it lives, so that a loop's workspaces lie beside its operands.
 class DefaultDevice : boost::noncopyable {
  public:
-  explicit DefaultDevice(const Device& device = Device("cpu")) { set_default_device(device); }
-  ~DefaultDevice() { set_default_device(earlier_); }
+  explicit DefaultDevice(const Device& device = Device("cpu")) : earlier_(core::set_thread_device(device)) {}
+  ~DefaultDevice() { core::set_thread_device(earlier_); }
 
  private:
-  Device earlier_ = default_device();
+  std::optional<Device> earlier_;
 };
 
 // Whether an operation's variants have to apply alpha themselves.

@@ -36,10 +36,13 @@ std::string source_line(const Site& site) {
   if (file.starts_with(FLAG_CHECKOUT "/algorithms/") || !std::filesystem::exists(file, missing)) {
     file = own_sources() / short_name(site);
   }
-  if (!std::filesystem::is_regular_file(file, missing)) return "";
-  std::ifstream in(file);
-  for (int number = 0; number < site.line; ++number) {
-    if (!std::getline(in, line)) return "";
+  if (std::filesystem::is_regular_file(file, missing)) {
+    std::ifstream in(file);
+    for (int number = 0; number < site.line; ++number) {
+      if (!std::getline(in, line)) return "";
+    }
+  } else if (interpreter.cell_line && site.file) {
+    line = interpreter.cell_line(site);
   }
   line.erase(0, line.find_first_not_of(" \t"));
   return line.substr(0, std::min<std::size_t>(line.find('\r'), 200));
@@ -208,7 +211,7 @@ Json counters_on_sim(const Call& call, const std::optional<Blocks>& blocks) {
   constexpr double seconds = 20;
   const auto count = [&](const Send& send, Progress*) {
     const Device sim("sim");
-    set_default_device(sim);
+    const DefaultDevice beside_operands(sim);
     const Sample operands(call, sim);
     sync();
     const Counters before = counters_of(sim).value_or(Counters());
@@ -222,7 +225,11 @@ Json counters_on_sim(const Call& call, const std::optional<Blocks>& blocks) {
             {"allocations", cost.allocations},
             {"bytes_moved", cost.bytes_moved}}}});
   };
-  return in_child(seconds, count).report.value("counters", Json());
+  try {
+    return in_child(seconds, count).report.value("counters", Json());
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 Json traced(const Selection& selection, const Call& call, const std::optional<Blocks>& blocks,
