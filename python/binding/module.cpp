@@ -1,16 +1,14 @@
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+// flamegpu._core. docs/internals/architecture.md describes the binding.
+#include "python/binding/common.hpp"
 
-#include <flamegpu/flag.hpp>
-
-#include "cli/command.hpp"
-
-NB_MODULE(_core, m) {
-  m.def("version", flag::version);
-  m.def("_run_command", [](std::vector<std::string> words) {
-    std::vector<char*> argv;
-    for (std::string& word : words) argv.push_back(word.data());
-    return static_cast<int>(flag::cli::run_flag(static_cast<int>(argv.size()), argv.data()));
-  });
+NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace flag::python;
+  // Registered operations keep their Python functions for as long as the process lives.
+  nb::set_leak_warnings(false);
+  // A type comes before the functions that have one of its values as a default.
+  for (Bind* bind :
+       {bind_errors, bind_devices, bind_plans, bind_views, bind_arrays, bind_routines, bind_solvers, bind_quantized,
+        bind_sweeps, bind_partitioning, bind_scopes, bind_definitions, bind_operations, bind_tools}) {
+    bind(m);
+  }
 }
