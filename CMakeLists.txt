@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+include(cmake/Missing.cmake)
 project(flamegpu VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "FLAME-style dense linear algebra on GPUs and CPUs")
 

@@ -35,9 +35,9 @@ quick = $(if $(filter 1,$(FLAG_TEST_FULL)),,$(1))
 CTEST = ctest --test-dir $(BUILD) --verbose --no-tests=error --parallel 2 $(CTEST_FLAGS)
 
 .NOTPARALLEL:
-.PHONY: all run python bench install package tests test test-full test-softcuda test-cuda-12 test-netlib test-onnx test-hip test-sycl \
-  kernel-report test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle gpu-rehearsal lint sanitize \
-  sanitize-threads fuzz clean
+.PHONY: all run python bench install package wheel tests test test-full test-softcuda test-cuda-12 test-netlib test-onnx \
+  test-hip test-sycl kernel-report test-portability test-debian-13 test-newest-gcc test-newest-clang gpu-bundle \
+  gpu-rehearsal lint sanitize sanitize-threads fuzz clean
 
 all:
 	$(call cmake_build,build,-DFLAG_TESTS=OFF)
@@ -63,6 +63,11 @@ install: all
 package:
 	$(call cmake_build,build ranks package,-DFLAG_TESTS=OFF,all flag_bench)
 	scripts/package $(BUILD)
+
+# PYTHON may name several, and each gets a wheel.
+wheel:
+	@scripts/install-packages build
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/wheel/build $(BUILD)-wheel $(BUILD) $(PYTHON)
 
 tests:
 	$(call cmake_build,build test,-DFLAG_TESTS=ON $(WITH_PYTHON))
@@ -95,7 +100,7 @@ test-cuda-12:
 	@scripts/install-packages build
 	scripts/with-cuda $(BUILD) 12.0 sh -ec 'cmake -S . -B $(BUILD)-cuda-12 -G Ninja -DCMAKE_CUDA_ARCHITECTURES=70 \
 	  -DCMAKE_CUDA_COMPILER=nvcc -DFLAG_TESTS=OFF $(CMAKE_FLAGS); ninja -C $(BUILD)-cuda-12 -j $(JOBS) flag_cuda \
-	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_sweep; \
+	  flag_cuda-fermi flag_cublas flag_peer_cublas flag_fitness flag_sweep; \
 	  ninja -C $(BUILD)-cuda-12 $$(ninja -C $(BUILD)-cuda-12 -t targets all | grep -o "^[^:]*/flag_cuda-tuned.dir/[^:]*\.o")'
 
 test-hip:
@@ -178,4 +183,5 @@ fuzz:
 	test/io/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-cuda-12 $(BUILD)-hip $(BUILD)-sycl $(PORTABILITY)
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz $(BUILD)-cuda-12 $(BUILD)-hip $(BUILD)-sycl \
+	  $(BUILD)-wheel $(PORTABILITY)

@@ -1,5 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-
 add_compile_options(${FLAG_UNOPTIMIZED})
 # These files are timed, or loop over a matrix's elements.
 if(NOT FLAG_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)

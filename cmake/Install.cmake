@@ -2,7 +2,14 @@
 # Every path is relative to the prefix, so an installed tree can be moved.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS flamegpu EXPORT flamegpu)
+if(SKBUILD)
+  # A wheel holds no links, so a linker script takes the place of libflamegpu.so.
+  install(TARGETS flamegpu EXPORT flamegpu LIBRARY NAMELINK_SKIP)
+  file(GENERATE OUTPUT script/libflamegpu.so CONTENT "INPUT($<TARGET_SONAME_FILE_NAME:flamegpu>)\n")
+  install(FILES ${PROJECT_BINARY_DIR}/script/libflamegpu.so TYPE LIB)
+else()
+  install(TARGETS flamegpu EXPORT flamegpu)
+endif()
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/flamegpu)
 install(FILES flamegpu/FLAG.h flamegpu/flag.hpp flamegpu/kernel.hpp flamegpu/libflame.h DESTINATION ${headers})

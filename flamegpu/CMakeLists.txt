@@ -9,6 +9,10 @@ list(FILTER platform_sources EXCLUDE REGEX /static_guards.cpp$)
 add_library(flamegpu SHARED ${sources} ${platform_sources})
 add_library(flamegpu::flamegpu ALIAS flamegpu)
 set_target_properties(flamegpu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# A wheel holds no links, and would have a copy of the library for each of its names.
+if(SKBUILD)
+  set_target_properties(flamegpu PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+endif()
 target_include_directories(flamegpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # CMake refuses a C++ feature in a project that has only C.

@@ -1,6 +1,5 @@
 # The package flamegpu: the extension module _core from binding/, and the Python files in flamegpu/.
 # The build folder gets a package that can be imported, in python/flamegpu.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3.1 CONFIG REQUIRED)
@@ -26,3 +25,10 @@ nanobind_add_stub(flag_python_stub MODULE _core OUTPUT ${package}/_core.pyi PYTH
 # The package, with the modules that it loads.
 add_custom_target(flag_package)
 add_dependencies(flag_package flag_python_stub flag_runnable)
+
+# pip installs this component too, and the prefix is then the package's own folder. See pyproject.toml.
+set(component DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+set_target_properties(flag_python PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
+install(TARGETS flag_python LIBRARY ${component})
+install(FILES ${package}/_core.pyi ${component})
+install(DIRECTORY flamegpu/ ${component} PATTERN __pycache__ EXCLUDE)

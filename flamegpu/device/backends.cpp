@@ -5,6 +5,7 @@
 #include <flamegpu/device/backends.hpp>
 #include <flamegpu/platform/address_space.hpp>
 #include <flamegpu/platform/fork.hpp>
+#include <flamegpu/platform/modules.hpp>
 #include <flamegpu/platform/threads.hpp>
 
 #include <dlfcn.h>
@@ -62,22 +63,9 @@ Table widened(const Table& table) {
   return result;
 }
 
-// Found as the library loads, because the loader's path to it may be relative to the working folder.
-const std::filesystem::path module_folder = [] {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&cpu_device), &library);
-  std::error_code ignored;
-  return std::filesystem::canonical(library.dli_fname, ignored).parent_path() / "flamegpu";
-}();
-
-std::filesystem::path module_path(std::string_view name) {
-  if (name.find('/') != std::string_view::npos) return name;
-  return module_folder / fmt::format("{}.so", name);
-}
-
 bool has_module(std::string_view name) {
   std::error_code ignored;
-  return std::filesystem::exists(module_path(name), ignored);
+  return std::filesystem::exists(platform::find_module(name).path, ignored);
 }
 
 // Each step of starting returns why it failed, or nothing.
@@ -201,8 +189,9 @@ void Backend::fail(FLAG_Error code, const std::string& doing, const Site& site) 
 }
 
 std::pair<void*, std::string> module_function(std::string_view name, const char* symbol, const char* if_absent) {
-  const std::string path = module_path(name);
-  if (!has_module(name)) return {nullptr, fmt::format("{} (there is no {})", if_absent, path)};
+  const auto [path, obstacle] = platform::find_module(name);
+  if (obstacle) return {nullptr, obstacle};
+  if (!has_module(name)) return {nullptr, fmt::format("{} (there is no {})", if_absent, path.string())};
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = module ? dlsym(module, symbol) : nullptr;
   return {function, function ? "" : dlerror()};

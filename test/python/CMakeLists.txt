@@ -1,4 +1,3 @@
-find_package(Python REQUIRED COMPONENTS Interpreter)
 # With no argument pytest runs the whole folder, and PYTEST_ADDOPTS can name a file in it.
 flag_add_test(python COMMAND ${Python_EXECUTABLE} -m pytest -p no:cacheprovider LABELS backends
               ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python FLAG_BUILD_DIR=${PROJECT_BINARY_DIR}

@@ -14,6 +14,13 @@ if(FLAME_INCLUDE_DIR AND FLAME_LIBRARY AND FLAME_BLAS_LIBRARY)
   add_dependencies(flag_tools flag_peer_flame)
 endif()
 
+# A wheel renames the libraries that it bundles. This empty module leads to OpenBLAS under any name.
+if(SKBUILD AND FLAME_BLAS_LIBRARY MATCHES openblas)
+  file(CONFIGURE OUTPUT empty.c CONTENT "")
+  flag_add_module(peer_openblas ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+  target_link_libraries(flag_peer_openblas PRIVATE -Wl,--no-as-needed ${FLAME_BLAS_LIBRARY})
+endif()
+
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
 if(TARGET flag_starpu AND SCALAPACK_LIBRARY AND FLAME_BLAS_LIBRARY)
   execute_process(COMMAND dpkg-query --show "--showformat=\${source:Upstream-Version}" libscalapack-openmpi-dev

@@ -2,6 +2,7 @@
 #include "tools/peers/library.hpp"
 
 #include <flamegpu/platform/address_space.hpp>
+#include <flamegpu/platform/modules.hpp>
 
 #include <fmt/format.h>
 
@@ -212,8 +213,11 @@ Peer lapack_peer(int threads) {
   // The BLAS needs buffers for its own threads, and for each of SuperMatrix's.
   std::string reasons = platform::why_blas_cannot_load(threads, threads);
   if (!reasons.empty()) return {.name = "LAPACK", .has = is_in_lapack, .missing = reasons};
+  // A wheel's OpenBLAS has a name of its own, which only this module knows.
+  const std::filesystem::path module = platform::find_module("peer_openblas").path;
+  const char* openblas = exists(module) ? module.c_str() : "libopenblas.so.0";
   for (const auto& [file, blas, lapack] :
-       {std::array{"libopenblas.so.0", "openblas", "openblas"}, {"liblapack.so.3", "blas", "lapack"}}) {
+       {std::array{openblas, "openblas", "openblas"}, {"liblapack.so.3", "blas", "lapack"}}) {
     try {
       const Library library(file);
       Peer peer = fortran_peer("LAPACK", library, blas, lapack);

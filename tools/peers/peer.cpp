@@ -3,6 +3,7 @@
 
 #include <flamegpu/distributed/distributed.hpp>
 #include <flamegpu/platform/address_space.hpp>
+#include <flamegpu/platform/modules.hpp>
 
 #include <fmt/format.h>
 
@@ -14,8 +15,8 @@ namespace {
 
 // Gives the peer its routines from the module peer_NAME, which must be bound to the library libNAME.
 Library load_module(const std::string& name, Peer& peer) {
-  const auto folder = file_holding(reinterpret_cast<const void*>(&version), "flamegpu").parent_path() / "flamegpu";
-  const auto file = folder / ("peer_" + name + ".so");
+  const auto [file, obstacle] = platform::find_module("peer_" + name);
+  if (obstacle) throw std::runtime_error(obstacle);
   if (!std::filesystem::exists(file)) {
     throw std::runtime_error("FLAG was built without lib" + name + " (there is no " + file.string() + ")");
   }

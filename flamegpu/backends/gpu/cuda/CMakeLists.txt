@@ -62,5 +62,12 @@ set(FLAG_LIBRARY flamegpu CACHE STRING "Another build's libflamegpu, if this one
 target_link_libraries(flag_cuda-tuned PRIVATE ${FLAG_LIBRARY})
 set_target_properties(flag_cuda-tuned PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 
+# Only the wheel, which has modules for two major releases of CUDA, needs this one.
+add_library(flag_fitness MODULE EXCLUDE_FROM_ALL fitness.cpp)
+target_include_directories(flag_fitness SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(flag_fitness PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(flag_fitness PROPERTIES PREFIX "" OUTPUT_NAME fitness
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/flamegpu)
+
 add_executable(flag_sweep EXCLUDE_FROM_ALL sweep.cu)
 target_link_libraries(flag_sweep PRIVATE flag_nvidia)

@@ -1,5 +1,3 @@
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
-
 # Unrolling the kernels would only slow the build.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 flag_add_module(sim fibers.cpp sim.cpp ${kernel_sources})
