@@ -67,6 +67,10 @@ flag_add_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-install ${PROJEC
               ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${sanitize} CXXFLAGS=${sanitize})
 flag_add_test(fetch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-fetch)
 flag_add_test(rules COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-rules)
+flag_add_test(sets COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-sets ${PROJECT_BINARY_DIR} ENVIRONMENT CC=${CMAKE_C_COMPILER})
+if(TARGET flag_fitness)
+  add_dependencies(test_gpu flag_fitness)
+endif()
 
 # The ranks' workers spin, and the tuner's tests have time limits, so these have the machine to themselves.
 set_tests_properties(distributed tune PROPERTIES RUN_SERIAL ON)
