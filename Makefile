@@ -49,7 +49,7 @@ run:
 
 python:
 	@$(MAKE_VENV)
-	$(call cmake_build,build,$(VENV_OPTIONS),flag_package)
+	$(call cmake_build,build,-DFLAG_TESTS=OFF $(VENV_OPTIONS),flag_package)
 
 # BENCH picks tables and cases, such as BENCH="speed --op chol"; see flag_bench --help.
 bench:
