@@ -14,8 +14,9 @@ function(flag_stop_without)
 endfunction()
 
 # Whoever runs pip may have no compiler, and project() would then stop without saying what to install.
-if(SKBUILD AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(compiler NAMES c++ g++ clang++ NO_CACHE)
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
+  string(REGEX MATCH "^[^ ]+" named "$ENV{CXX}")
+  find_program(compiler NAMES ${named} c++ g++ clang++ NO_CACHE)
   if(NOT compiler)
     flag_stop_without("GCC 12 or Clang 16")
   endif()
