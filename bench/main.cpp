@@ -54,7 +54,8 @@ const Tables host_tables{{"speed", speed_table},
                          {"overhead", overhead_table},
                          {"factorizations", factorizations_table},
                          {"batches", batches_table},
-                         {"primitives", primitives_table}};
+                         {"primitives", primitives_table},
+                         {"python", python_table}};
 const Tables gpu_tables{{"gpu", gpu_table},
                         {"gpu-tiles", gpu_tiles_table},
                         {"kernels", kernels_table},
@@ -111,8 +112,8 @@ cli::Status print_tables(Arguments arguments) {
     if (std::ranges::count(names_in(host_tables), name) == 0) set_threads(selection.threads);
     const compare::Usage before = compare::usage_now();
     table(selection, tally);
-    // The other ranks would count as other programs.
-    if (std::ranges::count(names_in(host_tables), name) > 0 && table != ranks_table &&
+    // The other ranks, or Python, would count as other programs.
+    if (std::ranges::count(names_in(host_tables), name) > 0 && table != ranks_table && table != python_table &&
         is_disturbed(before, compare::usage_now())) {
       print("  DISTURBED: other programs took the cores, so these figures cannot be trusted.\n");
     }

@@ -118,4 +118,7 @@ inline constexpr double odd_offset_target = 0.95;
 inline constexpr Dim low_bit_size = 16384;
 inline constexpr double over_float = 4, over_half = 3, over_onnx = 1;
 
+// From Python: a loop over the same in C++, Cholesky of an array over SciPy's, and the microseconds of a small call.
+inline constexpr double python_loop = 0.95, python_array = 1.2, python_call = 1;
+
 }  // namespace flag::bench

@@ -18,6 +18,7 @@ foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/flamegpu/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${Python_EXECUTABLE} ${CMAKE_CURRENT_BINARY_DIR}/python SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench/python.py ${CMAKE_CURRENT_BINARY_DIR}/bench.py SYMBOLIC)
 
 nanobind_add_stub(flag_python_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} INCLUDE_PRIVATE
                   DEPENDS flag_python)

@@ -32,6 +32,12 @@ Device take(Entry& entry, Like<Device> device) {
   return nb::cast<Device>(helper("_arrays", "device_of")(device.object));
 }
 
+Path take(Entry& entry, Like<Path> path) {
+  entry.may_wait();
+  if (Path own; nb::try_cast(path.object, own)) return own;
+  throw Error(FLAG_ERROR_TYPE, entry.site, fmt::format("{} is not a path", nb::repr(path.object).c_str()));
+}
+
 Call take(Entry& entry, const HeldCall& held) {
   entry.may_wait();
   for (const auto& owner : held.owners) entry.use({}, owner);
@@ -44,6 +50,11 @@ std::vector<View> take(Entry& entry, const std::vector<Like<View>>& views) {
   std::vector<View> taken;
   for (const Like<View>& A : views) taken.push_back(take(entry, A));
   return taken;
+}
+
+nb::typed<nb::object, nb::any> scalar_object(const Scalar& alpha) {
+  if (alpha.is_view()) return nb::cast(Handle{alpha.view()});
+  return alpha.value().imag() == 0 ? nb::cast(alpha.value().real()) : nb::cast(alpha.value());
 }
 
 Number number_in(const View& alpha, Site site) {

@@ -5,6 +5,8 @@
 
 namespace flag::python {
 
+using Path = std::filesystem::path;
+
 // Python's Call.
 struct HeldCall {
   explicit HeldCall(const Call& given);
@@ -29,10 +31,12 @@ template <>
 inline constexpr auto name_in_stubs<Type> = nb::detail::const_name("Type | numpy.typing.DTypeLike");
 template <>
 inline constexpr auto name_in_stubs<Device> = nb::detail::const_name("Device | str");
+template <>
+inline constexpr auto name_in_stubs<Path> = nb::detail::const_name("str | os.PathLike[str]");
 
 template <class T>
 inline constexpr bool is_loose = std::same_as<T, View> || std::same_as<T, Scalar> || std::same_as<T, Plan> ||
-                                 std::same_as<T, Type> || std::same_as<T, Device>;
+                                 std::same_as<T, Type> || std::same_as<T, Device> || std::same_as<T, Path>;
 
 template <class T>
 struct InPython : std::conditional<is_loose<T>, Like<T>, T> {};
@@ -52,6 +56,7 @@ inline Scalar take(Entry& entry, Like<Scalar> alpha) { return entry.scalar(alpha
 Plan take(Entry& entry, Like<Plan> plan);
 Type take(Entry& entry, Like<Type> type);
 Device take(Entry& entry, Like<Device> device);
+Path take(Entry& entry, Like<Path> path);
 Call take(Entry& entry, const HeldCall& held);
 std::vector<View> take(Entry& entry, const std::vector<Like<View>>& views);
 template <class T>
@@ -110,6 +115,9 @@ auto bound(Result (*function)(Parameters...)) {
 
 // An argument whose default is None.
 inline auto or_none(const char* name) { return nb::arg(name).none() = nb::none(); }
+
+// A Scalar as a View, a float or a complex.
+nb::typed<nb::object, nb::any> scalar_object(const Scalar& alpha);
 
 // A float, a complex or an int, as the view's type says.
 using Number = std::variant<std::int64_t, double, std::complex<double>>;

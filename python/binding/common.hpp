@@ -29,6 +29,9 @@ using Bind = void(nb::module_& m);
 Bind bind_errors, bind_devices, bind_views, bind_arrays, bind_plans, bind_routines, bind_solvers, bind_quantized,
     bind_sweeps, bind_partitioning, bind_scopes, bind_operations, bind_definitions, bind_tools;
 
+// What __reduce__ returns to pickle.
+using Reduced = nb::typed<nb::tuple, nb::any, nb::ellipsis>;
+
 // A function in one of the package's Python files.
 inline nb::object helper(const char* file, const char* name) {
   return nb::module_::import_(fmt::format("flamegpu.{}", file).c_str()).attr(name);

@@ -67,7 +67,7 @@ void bind_devices(nb::module_& m) {
            nb::sig("def __eq__(self, other: object, /) -> bool"))  // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Device& self) { return nb::hash(nb::make_tuple(self.backend_name(), self.index())); })
       .def("__reduce__",
-           [](const Device& self) -> nb::object {
+           [](const Device& self) -> Reduced {
              return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.backend_name(), self.index()));
            })
       .def("__repr__",

@@ -62,8 +62,21 @@ void wait_until(const auto& ready) {
   }
 }
 
+std::string description_of(const nb::python_error& error) try {
+  return nb::bytes(helper("_places", "describe")(error.value())).c_str();
+} catch (const nb::python_error& meanwhile) {
+  throw Interrupt{meanwhile};
+}
+
+// Lets an exception that is still on its way to this thread arrive. Cancelling it would leave Python 3.11 slow.
+void absorb_async_exception() try {
+  const Gil gil;
+  helper("_places", "user_place")();
+} catch (const nb::python_error&) {  // NOLINT(bugprone-empty-catch)
+}
+
 void release_held(ThreadState& thread) {
-  for (const auto& owner : std::exchange(thread.held, {})) owner->is_held = false;
+  for (const auto& owner : std::exchange(thread.held, {})) owner->holder = nullptr;
   thread.held_bytes = 0;
 }
 
@@ -119,7 +132,7 @@ void in_python(Work work) {
   } catch (const nb::python_error& error) {
     leave();
     if (error.matches(PyExc_KeyboardInterrupt)) throw Interrupt{error};
-    throw Raised(error, nb::bytes(helper("_places", "describe")(error.value())).c_str());
+    throw Raised(error, description_of(error));
   } catch (...) {
     leave();
     throw;
@@ -147,11 +160,10 @@ bool ends_before(const std::function<bool()>& is_late, Work work) {
   }
   finished.set_value();
   watchdog.join();
-  const Gil gil;
-  PyThreadState_SetAsyncExc(identity, nullptr);
-  if (thread.timed_out.exchange(false) && failure) return false;
-  if (failure) std::rethrow_exception(failure);
-  return true;
+  const bool was_late = thread.timed_out.exchange(false);
+  if (was_late) absorb_async_exception();
+  if (failure && !was_late) std::rethrow_exception(failure);
+  return !failure;
 }
 
 void change_registry(Work change) {
@@ -212,7 +224,7 @@ void Entry::run(Work work) try {
 
 void Entry::hold(const std::shared_ptr<Owner>& owner) {
   constexpr double least_bytes = 0x1p16, most_bytes = 0x1p26;
-  if (std::exchange(owner->is_held, true)) return;
+  if (std::exchange(owner->holder, &thread_) == &thread_) return;
   thread_.held.push_back(owner);
   const View& A = owner->matrix;
   thread_.held_bytes += least_bytes + static_cast<double>(core::traits_of(A.type()).bytes * A.length() * A.width());
@@ -234,7 +246,7 @@ void Entry::run_long(Work work) {
   for (const auto& owner : owners_) {
     const bool is_exposed = owner->gpu && owner->is_shared;
     // Inside a scope, only the first call on a matrix waits.
-    if (owner->needs_wait() && !owner->is_held && std::ranges::count(busy, *owner->gpu) == 0)
+    if (owner->needs_wait() && owner->holder != &thread_ && std::ranges::count(busy, *owner->gpu) == 0)
       busy.push_back(*owner->gpu);
     owner->thread = std::this_thread::get_id();
     thread_.must_sync |= is_exposed;

@@ -33,11 +33,6 @@ void set_attributes(Call& call, const Attributes& given) {
   }
 }
 
-nb::object scalar_object(const Scalar& alpha) {
-  if (alpha.is_view()) return nb::cast(Handle{alpha.view()});
-  return alpha.value().imag() == 0 ? nb::cast(alpha.value().real()) : nb::cast(alpha.value());
-}
-
 // Changes a call, and holds on to what it names then.
 void change(HeldCall& self, const std::function<void(Entry&, Call&)>& edit) {
   Entry entry;
@@ -61,12 +56,6 @@ void bind_operation(nb::module_& m) {
           },
           "The name of each variant, with the invariant that it states.")
       .def_prop_ro("_arguments", tools::loops::arguments_of)
-      .def("residual", bound(+[](const Operation& self, const Call& before, const Call& after, Site site) {
-             if (!self.residual || before.operation != &self || after.operation != &self)
-               throw Error(FLAG_ERROR_ARGUMENT, site, "the operation has no residual, or the calls are not its own");
-             return self.residual(before, after);
-           }),
-           "before"_a, "after"_a, "The scaled error of a result, given a call on copies of the original operands.")
       .def(
           "__call__",
           [](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
@@ -79,7 +68,7 @@ void bind_operation(nb::module_& m) {
           nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__", [](const Operation& self) { return reinterpret_cast<std::intptr_t>(&self); })
       .def("__reduce__",
-           [](const Operation& self) -> nb::object {
+           [](const Operation& self) -> Reduced {
              return nb::make_tuple(helper("_operations", "_named"), nb::make_tuple(self.name));
            })
       .def("__repr__", [](const Operation& self) {
@@ -133,8 +122,7 @@ void bind_call(nb::module_& m) {
       .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); });
   for (const auto& [name, member] : {std::pair("alpha", &Call::alpha), {"beta", &Call::beta}}) {
     held.def_prop_rw(
-        name,
-        [member](const HeldCall& self) -> nb::typed<nb::object, nb::any> { return scalar_object(self.call.*member); },
+        name, [member](const HeldCall& self) { return scalar_object(self.call.*member); },
         [member](HeldCall& self, Like<Scalar> value) {
           change(self, [&](Entry& entry, Call& call) { call.*member = take(entry, value); });
         });

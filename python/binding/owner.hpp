@@ -7,6 +7,8 @@
 
 namespace flag::python {
 
+struct ThreadState;
+
 // Only code that holds the GIL makes, copies or drops one.
 struct Owner : boost::noncopyable {
   Owner(Matrix owned, std::shared_ptr<void> borrowed);
@@ -20,7 +22,7 @@ struct Owner : boost::noncopyable {
   std::optional<Device> gpu;
   bool is_shared = false;  // with another library
   bool is_read_only = false;
-  bool is_held = false;                                 // by a thread, until its scope ends
+  const ThreadState* holder = nullptr;                  // until its scope ends
   std::thread::id thread = std::this_thread::get_id();  // the last that used it
   std::string why_copied;                               // if it stands in for an array that no view can describe
 };

@@ -23,7 +23,7 @@ void bind_plans(nb::module_& m) {
            nb::sig("def __eq__(self, other: object, /) -> bool"))  // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Plan& self) { return nb::hash(nb::cast(self.text())); })
       .def("__reduce__",
-           [](const Plan& self) -> nb::object { return nb::make_tuple(nb::type<Plan>(), nb::make_tuple(self.text())); })
+           [](const Plan& self) -> Reduced { return nb::make_tuple(nb::type<Plan>(), nb::make_tuple(self.text())); })
       .def("__str__", &Plan::text)
       .def("__repr__", [](const Plan& self) { return fmt::format("Plan('{}')", self.text()); });
 }

@@ -52,6 +52,8 @@ void bind_quantized(nb::module_& m) {
                                   device ? *device : default_device(site), site);
         }),
         "m"_a, "k"_a, "format"_a, "codes"_a, "scales"_a, or_none("zero_points"), or_none("device"),
+        nb::sig("def upload_quantized(m: int, k: int, format: Quantization, codes: object, scales: object, "
+                "zero_points: object = None, device: Device | str | None = None) -> Matrix"),
         "An m x k matrix with a copy of the arrays of ONNX Runtime's MatMulNBits.");
   m.def("download_quantized", downloaded, "W"_a, "The bytes of W's codes, scales and zero points.");
   using Plain = void(const View&, const View&, const View&, const Plan&, Site);

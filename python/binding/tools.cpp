@@ -125,7 +125,10 @@ class Keywords {
   nb::typed<nb::dict, nb::str, nb::str> run(const std::function<Forms()>& tool) {
     if (this_thread().is_nested())
       throw Error(FLAG_ERROR_STATE, entry.site,
-                  "a tool cannot run inside a scope, or inside a loop that FLAG has called");
+                  loops::interpreter.run_files
+                      ? "the flag command imports this file, so put its own calls of the tools under `if __name__ == "
+                        "\"__main__\":`"
+                      : "a tool cannot run inside a scope, or inside a loop that FLAG has called");
     Forms forms;
     entry.may_wait();
     entry.run([&] { forms = tool(); });

@@ -115,7 +115,7 @@ void bind_view_class(nb::module_& m) {
       .def("__getitem__", get_item)
       .def("__setitem__", set_item)
       .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_view")(self)); })
-      .def("__reduce__", [](nb::handle self) { return helper("_arrays", "reduce")(self); });
+      .def("__reduce__", [](nb::handle self) { return Reduced(nb::tuple(helper("_arrays", "reduce")(self))); });
   for (const auto& [method, type] :
        {std::pair("__float__", "float"), {"__int__", "int"}, {"__complex__", "complex"}, {"__bool__", "bool"}}) {
     view.def(
@@ -157,21 +157,20 @@ void bind_transfers(nb::module_& m) {
 
   m.def(
       "read_matrix",
-      [](const std::filesystem::path& path, std::optional<Like<Type>> type, std::optional<bool> header,
-         std::optional<bool> row_names, std::optional<char> decimal) {
+      [](Like<Path> given, std::optional<Like<Type>> type, std::optional<bool> header, std::optional<bool> row_names,
+         std::optional<char> decimal) {
         Entry entry;
+        const Path path = take(entry, given);
         const io::ReadOptions options{take(entry, type), header, row_names, decimal};
         if (decimal.value_or('.') != '.' && decimal != ',') throw std::invalid_argument("decimal must be '.' or ','");
         io::MatrixFile file;
-        entry.may_wait();
         entry.run([&] { file = io::read_matrix(path, options); });
         if (!file.warning.empty()) nb::module_::import_("warnings").attr("warn")(text_of(file.warning));
         return adopt(std::move(file.matrix));
       },
       "path"_a, nb::kw_only(), or_none("type"), or_none("header"), or_none("row_names"), or_none("decimal"),
       "Reads a Matrix Market, .npy or delimited text file into a matrix on the cpu device.");
-  m.def("write_matrix",
-        bound(+[](const std::filesystem::path& path, const View& A, Site) { io::write_matrix(path, A); }), "path"_a,
+  m.def("write_matrix", bound(+[](const Path& path, const View& A, Site) { io::write_matrix(path, A); }), "path"_a,
         "A"_a, "Writes what A shows, as the extension says: .mtx, .npy, .csv, .tsv or .txt.");
 }
 
@@ -205,11 +204,14 @@ void bind_views(nb::module_& m) {
   def("reverse", reverse, "A with its last row and column first.");
   def("reverse_rows", reverse_rows, "A with its last row first.");
   m.def(
-      "conjugate", [](double alpha) { return alpha; }, "A"_a.noconvert(),
-      "The complex conjugate of a number or a view.");
-  m.def("conjugate", [](std::complex<double> alpha) { return std::conj(alpha); }, "A"_a.noconvert());
-  m.def("conjugate", [](Dim alpha) { return alpha; }, "A"_a.noconvert());
-  def("conjugate", conjugate, "");
+      "conjugate",
+      [](Like<Scalar> alpha) {
+        Entry entry;
+        return scalar_object(conjugate(nb::ndarray_check(alpha.object) && nb::hasattr(alpha.object, "__len__")
+                                           ? entry.view(alpha.object)
+                                           : take(entry, alpha)));
+      },
+      "A"_a, "The complex conjugate of a view, or of a number.");
   m.def("diagonal_of", bound(diagonal_of), "A"_a, "The diagonal of A, as a column that can be read and written.");
 }
 

@@ -4,6 +4,7 @@ NumPy is imported only where it is needed, so that the flag command starts quick
 """
 from __future__ import annotations
 
+import functools
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,8 @@ __all__ = ["asmatrix", "download", "matrix", "members", "set_default_device", "u
 # DLPack's kinds of device. Pinned memory is the host's, and managed memory is a card's.
 _CPU, _CUDA, _CUDA_HOST, _ROCM, _CUDA_MANAGED = 1, 2, 3, 10, 13
 _NVIDIA = ("cuda-tuned", "cublas", "cuda", "cuda-fermi")
-_BACKENDS = {_CPU: ("cpu", "blas"), _CUDA_HOST: ("cpu", "blas"), _CUDA: _NVIDIA, _CUDA_MANAGED: _NVIDIA, _ROCM: ("hip",)}
+_HOST = ("cpu", "blas")
+_BACKENDS = {_CPU: _HOST, _CUDA_HOST: _HOST, _CUDA: _NVIDIA, _CUDA_MANAGED: _NVIDIA, _ROCM: ("hip",)}
 _LETTERS = {"s": "float32", "d": "float64", "c": "complex64", "z": "complex128"}
 
 # The back end that the user has chosen. Asking for the default device instead would start a GPU.
@@ -59,6 +61,11 @@ def _wrong_type(name: object) -> ElementTypeError:
                             "complex128, or to int32 for pivots, or copy it with fg.matrix")
 
 
+@functools.cache
+def _started(backend: str, index: int) -> Device:
+    return Device(backend, index)
+
+
 def _device_for(kind: int, index: int, given: Device | str | None) -> Device:
     names = _BACKENDS.get(kind, ())
     if not names:
@@ -71,7 +78,7 @@ def _device_for(kind: int, index: int, given: Device | str | None) -> Device:
         return device
     for name in [_chosen] if _chosen in names else names:
         try:
-            return Device(name, index)
+            return _started(name, index)
         except _core.Error as error:
             failure = error
     raise failure

@@ -51,7 +51,8 @@ class Body:
             raise ElementTypeError(f"{name_of(function)} has a yield or is async, so calling it would compute nothing")
         self.function, self.dimensions, self.operands = function, dimensions, len(parameters)
         code = getattr(inspect.unwrap(function), "__code__", None)
-        self.file, self.line = (code.co_filename, code.co_firstlineno) if code else _places.user_place()
+        place: tuple[str, int] = (code.co_filename, code.co_firstlineno) if code else _places.user_place()
+        self.file, self.line = place
         self.cuts = [(each.rows in (dimensions or ""), each.cols in (dimensions or "")) for each in parameters]
 
         signature = inspect.signature(function).parameters.values()
@@ -63,9 +64,9 @@ class Body:
         self.takes_block = bool(rest) and dimensions is None
         self.takes_plan = self.takes_block and (rest[0].name == "plan" or rest[0].annotation is Plan)
         if len(given) < self.operands or any(each.default is each.empty for each in rest[self.takes_block:]):
-            raise ArgumentError(
-                f"{name_of(function)}{inspect.signature(function)} must take the operands of {operation}, "
-                f"{', '.join(each.name for each in parameters)}{'' if dimensions else ', and then a block size or nothing'}")
+            raise ArgumentError(f"{name_of(function)}{inspect.signature(function)} must take the operands of "
+                                f"{operation}, {', '.join(each.name for each in parameters)}"
+                                + ("" if dimensions else ", and then a block size or nothing"))
 
     def __call__(self, call: Call, sizes: Sequence[tuple[int, int]]) -> None:
         arguments: list[object] = [call.alpha] if self.takes_alpha else []

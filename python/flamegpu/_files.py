@@ -36,7 +36,8 @@ def _module_of(file: str) -> ModuleType:
 
 
 def _own_functions(module: ModuleType) -> list[FunctionType]:
-    return [each for each in vars(module).values() if isinstance(each, FunctionType) and each.__module__ == module.__name__]
+    functions = (each for each in vars(module).values() if isinstance(each, FunctionType))
+    return [each for each in functions if each.__module__ == module.__name__]
 
 
 def run_files(files: list[str], operation: str, function: str) -> list[Registered]:

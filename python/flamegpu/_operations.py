@@ -136,8 +136,8 @@ def register_operation(
 ) -> Operation:
     """Defines an operation, and returns it. Calling the result runs it. The fields are those of the C++ Operation.
 
-    It needs a leaf or a variant. The tools also need a residual, and compare needs flops. A later definition of the same
-    name takes the place of this one, so a notebook's cell can be run again.
+    It needs a leaf or a variant. The tools also need a residual, and compare needs flops. A later definition of the
+    same name takes the place of this one, so a notebook's cell can be run again.
     """
     fields: dict[str, Any] = dict(locals())
     _each("parameters", parameters, Parameter)

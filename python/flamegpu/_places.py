@@ -10,6 +10,7 @@ import traceback
 from . import _core
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+_LIBRARIES = ("<frozen", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
 _cells: dict[str, str] = {}  # from the name of a notebook's cell to the name that Python knows it by
 
 
@@ -30,8 +31,8 @@ def cell_line(name: str, line: int) -> bytes:
 
 def user_place() -> tuple[str, int]:
     """The file and the line of the user's code that is running."""
-    frames = traceback.walk_stack(sys._getframe())
-    return next(((frame.f_code.co_filename, line) for frame, line in frames if name_of(frame.f_code.co_filename)), ("", 0))
+    places = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(sys._getframe()))
+    return next((place for place in places if name_of(place[0])), ("", 0))
 
 
 def describe(error: BaseException) -> bytes:
@@ -39,8 +40,7 @@ def describe(error: BaseException) -> bytes:
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     places = [place for place in places if name_of(place[0])]
-    libraries = ("<frozen", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
-    places = [place for place in places if not place[0].startswith(libraries)] or places[:1]
+    places = [place for place in places if not place[0].startswith(_LIBRARIES)] or places[:1]
     if isinstance(error, SyntaxError) and error.filename:
         places, text = [(error.filename, error.lineno or 0)], f"{type(error).__name__}: {error.msg}"
     heading = b"%s:%d: " % (name_of(places[-1][0]) or b"", places[-1][1]) if places else b""

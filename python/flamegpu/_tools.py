@@ -7,7 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, Union
 
 from . import _arrays, _core, _operations
 from ._core import ArgumentError, Device, Operation, Plan, Side, Type, View
@@ -17,10 +17,11 @@ from ._results import Comparison, Derivation, Listing, Report, Trace
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
-__all__ = ["Comparison", "Derivation", "Listing", "Report", "Trace", "check", "compare", "derive", "new", "show", "trace"]
+__all__ = ["Comparison", "Derivation", "Listing", "Report", "Trace", "check", "compare", "derive", "new",
+           "show", "trace"]
 
 _T = TypeVar("_T")
-_Several = _T | Iterable[_T] | None
+_Several = Union[_T, Iterable[_T], None]
 _Size = int | str | tuple[int, ...]
 
 # Two tools at once would disturb each other's timings, and see each other's loops.
@@ -130,7 +131,7 @@ def new(operation: Operation | str, variant: int | str) -> str:
 
 def show(operation: Operation | str, *loops: Function, plan: _Several[Plan | str] = None,
          type: Type | DTypeLike | None = None, timeout: float = 5) -> Listing:
-    """Lays out each loop, or each level of each plan, in FLAME notation. With neither, it takes the operation's loops."""
+    """Lays out each loop, or each level of each plan, in FLAME notation. By default it takes all the loops."""
     return Listing(_run(_core._show, operation, loops, type, plan=_several(plan, str), timeout=timeout))
 
 
@@ -160,6 +161,6 @@ def compare(operation: Operation | str, *loops: Function, n: _Several[_Size] = N
     return Comparison(_run(
         _core._compare, operation, loops, type, block=_several(block), plan=_several(plan, str),
         backend=_several(backend, _backend), tile=_several(tile), devices=_several(devices),
-        side=side.name if isinstance(side, Side) else side, lower=lower, upper=upper, trans=trans, unit=unit, batch=batch,
-        rounds=rounds, options={name: str(value) for name, value in (options or {}).items()}, timeout=timeout,
-        **_inputs(n, matrix, cond, rank, spectrum)))
+        side=side.name if isinstance(side, Side) else side, lower=lower, upper=upper, trans=trans, unit=unit,
+        batch=batch, rounds=rounds, options={name: str(value) for name, value in (options or {}).items()},
+        timeout=timeout, **_inputs(n, matrix, cond, rank, spectrum)))

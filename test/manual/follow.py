@@ -93,6 +93,7 @@ class Reader:
         self.folder = folder
         self.blocks = blocks_of(page)
         self.printed = ""
+        self.python: subprocess.Popen[str] | None = None
         home = folder / "home"
         home.mkdir(exist_ok=True)
         self.environment = {name: value for name, value in os.environ.items()
@@ -169,6 +170,22 @@ class Reader:
                    "-Wl,-rpath,$PWD/build/lib", given=program)
         self.printed = self.shell("./sample") if run else ""
 
+    def interpret(self, block: Block, run: bool) -> None:
+        """The page's Python blocks share their names, as a notebook's cells do."""
+        code = "\n" * block.line + block.text
+        if not run:
+            compile(code, self.page, "exec")
+            return
+        package = self.machine.build / "python"
+        self.python = self.python or subprocess.Popen(
+            [os.readlink(package / "python"), "-B", Path(__file__).with_name("cells.py")], cwd=self.folder, text=True,
+            env=self.environment | {"PYTHONPATH": str(package)}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.python.stdin and self.python.stdout
+        print(json.dumps([str(self.page), code]), file=self.python.stdin, flush=True)
+        self.printed, failure = json.loads(self.python.stdout.readline() or '["", "Python has ended"]')
+        if failure:
+            raise Fault(failure)
+
     def act(self, block: Block, run: bool) -> None:
         """What cannot be run here is still parsed or compiled."""
         if unknown := block.options.keys() - OPTIONS:
@@ -180,6 +197,8 @@ class Reader:
             self.edit(block)
         elif "fills" in block.options:
             self.replace(block.options["fills"], GAP, block.text)
+        elif block.language == "python":
+            self.interpret(block, run)
         elif block.language in COMPILERS:
             self.compile_and_run(block, run)
         elif block.language in ("sh", "console") and not run:
@@ -201,8 +220,12 @@ class Reader:
             return False, [f"[FAIL] {name}: it has code that is not between two fences"]
         report = []
         start = time.monotonic()
+        needs: list[str] = []
         for block in self.blocks:
-            reasons = [reason for need in block.needs if (reason := self.machine.lacks(need))]
+            # An output is missing whenever its block is skipped.
+            if "output" not in block.options:
+                needs = ["build/python/python"] if block.language == "python" and "from" not in block.options else []
+            reasons = [reason for need in [*block.needs, *needs] if (reason := self.machine.lacks(need))]
             report += [f"[SKIP] {name}:{block.line}: {reason}" for reason in reasons[:1]]
             try:
                 if "rebuild" not in block.needs and block.language in ("sh", "console") and \

@@ -51,7 +51,8 @@ def test_reversed_arrays_and_vectors_need_no_copy():
 
 @pytest.mark.parametrize("shape", [(0, 0), (0, 3), (3, 0)])
 def test_empty_arrays_pass_both_ways(shape):
-    assert np.asarray(fg.asmatrix(np.zeros(shape))).shape == np.from_dlpack(fg.Matrix("d", *shape, "cpu")).shape == shape
+    assert np.asarray(fg.asmatrix(np.zeros(shape))).shape == shape
+    assert np.from_dlpack(fg.Matrix("d", *shape, "cpu")).shape == shape
 
 
 def test_either_protocol_is_enough():
@@ -139,8 +140,8 @@ def test_an_array_keeps_its_matrix_alive():
 def test_what_no_array_can_show_becomes_a_read_only_copy():
     a = random(3, 3, np.complex128)
     A = fg.asmatrix(a)
-    for view, wanted in [(fg.lower(A), np.tril(a)), (A.H, a.conj().T), (fg.unit(fg.upper(A)), np.triu(a, 1) + np.eye(3)),
-                         (fg.copy_of(A, "sim"), a)]:
+    for view, wanted in [(fg.lower(A), np.tril(a)), (A.H, a.conj().T), (fg.copy_of(A, "sim"), a),
+                         (fg.unit(fg.upper(A)), np.triu(a, 1) + np.eye(3))]:
         assert np.array_equal(view, wanted) and not np.asarray(view).flags.writeable and np.array(view).flags.writeable
         with pytest.raises(ValueError):
             np.asarray(view, copy=False)
@@ -159,7 +160,7 @@ def test_slices_follow_numpy():
             assert np.array_equal(A[rows, cols], a[rows, cols]), (rows, cols)
     assert A[-1, 2] == a[-1, 2] and A[1].shape == (1, 4) and A[:, 1].shape == (5, 1) and list(A[:, 1]) == list(a[:, 1])
     assert fg.lower(A)[0, 1] == 0 and fg.unit(fg.lower(A))[1, 1] == 1 and float(A[1:2, 2:3]) == a[1, 2]
-    for bad, error in [((5, 0), IndexError), ((0, 0, 0), IndexError), (slice(None, None, 2), ValueError), (1.5, TypeError)]:
+    for bad, error in [((5, 0), IndexError), ((0, 0, 0), IndexError), (np.s_[::2], ValueError), (1.5, TypeError)]:
         with pytest.raises(error):
             A[bad]
 

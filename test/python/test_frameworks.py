@@ -64,7 +64,7 @@ def test_a_matrix_passes_to_the_framework(framework):
 def test_solve_answers_in_the_frameworks_kind(framework):
     a, b = positive_definite(30), np.ones(30)
     x = fg.solve(framework.put(a), framework.put(b))
-    assert type(x) is type(framework.put(b))
+    assert isinstance(x, type(framework.put(b)))
     assert_close(framework.get(x), np.linalg.solve(a, b))
 
 
@@ -78,7 +78,7 @@ def test_jax_arrays_are_inputs_and_results():
     jnp = pytest.importorskip("jax.numpy")
     a, b = positive_definite(30, np.float32), random(30, 2, np.float32)
     x = fg.solve(jnp.array(a), jnp.array(b))
-    assert type(x) is type(jnp.array(b))
+    assert isinstance(x, type(jnp.array(b)))
     assert_close(x, np.linalg.solve(a, b))
     with pytest.raises(ValueError, match="read-only"):
         fg.scal(2, jnp.array(a))

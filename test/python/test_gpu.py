@@ -95,5 +95,5 @@ def test_the_tools_work_after_the_card_has_been_used():
     fg.scal(2, fg.matrix(np.eye(2), device="cuda"))
     assert fg.check("chol", my_chol) and fg.check("chol", my_chol, backend="cuda", type="d", n=9)
     assert fg.trace("chol", my_chol, n=12).plans[0]["counters"]["launches"] > 0
-    rows = fg.compare("chol", my_chol, n=16, plan="my_chol:8", backend="cuda", rounds=1).rows
+    rows = fg.compare("chol", my_chol, n=16, plan="my_chol", block=8, backend="cuda", rounds=1).rows
     assert {"my_chol", "cuSOLVER"} <= {row["name"] for row in rows} and all(row["ok"] for row in rows)

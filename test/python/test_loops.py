@@ -25,16 +25,16 @@ def test_a_sweep_moves_in_either_direction():
 
 def test_several_operands_and_several_blocks():
     A, p = zeros(5, 5), zeros(3, 1)
-    found = [(diagonal_orders(a), len(b))
-             for a, b in fg.sweep(fg.diagonal(A), fg.shorter(fg.rows(p)), fg.forward, fg.exposing(1, 1, 2).advancing(2))]
+    loop = fg.sweep(fg.diagonal(A), fg.shorter(fg.rows(p)), fg.forward, fg.exposing(1, 1, 2).advancing(2))
+    found = [(diagonal_orders(a), len(b)) for a, b in loop]
     assert found == [([0, 1, 1, 2, 1], 5), ([2, 1, 1, 1, 0], 5)]
     assert [each[4].shape for each in fg.sweep_2d(fg.grid(zeros(3, 5), fg.backward, fg.forward), 2)] == \
         [(2, 2), (1, 2), (0, 1)]
 
 
 def test_a_function_may_choose_each_step():
-    assert [A1.length for _, A1, _ in fg.sweep(fg.rows(zeros(8, 1)), fg.forward, lambda AB: max(AB.length // 2, 1))] == \
-        [4, 2, 1, 1]
+    loop = fg.sweep(fg.rows(zeros(8, 1)), fg.forward, lambda AB: max(AB.length // 2, 1))
+    assert [A1.length for _, A1, _ in loop] == [4, 2, 1, 1]
 
 
 def test_cutting_and_joining():

@@ -100,8 +100,8 @@ def test_an_exception_in_a_leaf_comes_back_as_itself(blocks):
 
 def test_a_bad_definition_is_refused():
     for fields, cause in [({"pmes": [print]}, "list of fg.Pme"), ({"constraints": ["m >= z"]}, "constraint"),
-                          ({"pmes": [fg.Pme("q", lambda alpha, A, B, x: None)]}, "not dimensions"), ({"result": 3}, "result"),
-                          ({"pmes": [fg.Pme("m", lambda A: None)]}, "must take the operands")]:
+                          ({"pmes": [fg.Pme("q", lambda alpha, A, B, x: None)]}, "not dimensions"),
+                          ({"pmes": [fg.Pme("m", lambda A: None)]}, "take the operands"), ({"result": 3}, "result")]:
         with pytest.raises(fg.Error, match=cause):
             scaled_copy(**fields)
     earlier, _ = scaled_copy(), scaled_copy()
@@ -133,8 +133,8 @@ def test_a_stated_invariant_a_reduction_and_a_peer_on_numpy_arrays():
         kept[:] = call.operands[0], a
 
     twice = fg.register_operation(
-        "twice", [fg.Parameter("A", fg.Access.update, "n", "n", fg.Structure.symmetric)], reduce=reduce, residual=residual,
-        variants=[fg.Variant("by_rows", loop, "ATL = 2 ÂTL", fg.Pme("n", lambda A: fg.scal(2, A.TL)))],
+        "twice", [fg.Parameter("A", fg.Access.update, "n", "n", fg.Structure.symmetric)], reduce=reduce,
+        residual=residual, variants=[fg.Variant("rows", loop, "ATL = 2 ÂTL", fg.Pme("n", lambda A: fg.scal(2, A.TL)))],
         flops=lambda call: 1, peer=fg.Peer("numpy", function=peer), test_matrices={"ones": lambda A: fg.set(1, A)})
     assert fg.check(twice).invariant == "ATL = 2 ÂTL"
     a = np.ones((2, 2))

@@ -29,17 +29,17 @@ def test_importing_is_light():
 
 
 def test_a_long_call_lets_other_threads_run():
-    """The call ends only if the other thread runs during it, and raises a signal."""
+    """The loop ends only if the other thread runs during one of its calls, and raises a signal."""
     assert run_python("""
         import signal, threading
         sys.setswitchinterval(1000)
         signal.signal(signal.SIGUSR1, signal.default_int_handler)
-        a, started = positive_definite(2500), threading.Event()
+        A, started = fg.lower(np.eye(500)), threading.Event()
         threading.Thread(target=lambda: (started.wait(), os.kill(os.getpid(), signal.SIGUSR1))).start()
         try:
             started.set()
             while True:
-                fg.chol(fg.lower(a), "unb_var3")
+                fg.chol(A)
         except KeyboardInterrupt:
             print("interrupted")""") == "interrupted\n"
 
@@ -108,7 +108,8 @@ def test_ctrl_c_ends_the_work_and_not_the_interpreter(work):
             print(flush=True)
             {work}
         except KeyboardInterrupt:
-            print(fg.chol(fg.lower(-np.eye(2))), list(fg.operation("chol").variants)[-1], fg.check("chol", my_chol).ok)""")
+            *_, last = fg.operation("chol").variants
+            print(fg.chol(fg.lower(-np.eye(2))), last, fg.check("chol", my_chol).ok)""")
     process.stdout.readline()
     time.sleep(0.4)
     process.send_signal(signal.SIGINT)

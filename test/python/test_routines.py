@@ -14,6 +14,8 @@ from support import SOURCE, TYPES, assert_close, here, my_chol, positive_definit
 LEFT_OUT = {"announce", "attach_quantized", "attribute_of", "allowed_sizes", "broken_constraint", "download_async",
             "expand", "name_of", "packed_sizes", "read_through", "register_announced", "register_backend",
             "reject_low_bit", "spread_of", "upload_async"}
+OTHER_PARAMETERS = {"copy_of", "download_quantized", "quantize", "spread_matrix", "transfer", "transfer_async",
+                    "upload_quantized"}
 
 
 def cpp_functions():
@@ -32,8 +34,7 @@ def test_every_cpp_function_is_there_with_its_parameters():
     for name, parameters in functions:
         signatures = [each[0] for each in getattr(getattr(fg, name, None), "__nb_signature__", ())]
         names = [re.findall(r"(\w+):", signature) for signature in signatures]
-        if "site" in parameters and names and name not in {"transfer", "transfer_async", "upload_quantized", "spread_matrix",
-                                                           "download_quantized", "copy_of", "quantize"}:
+        if "site" in parameters and names and name not in OTHER_PARAMETERS:
             assert parameters[:-1] in names, name
             compared += 1
     assert compared > 120
@@ -215,7 +216,8 @@ def test_matrices_that_are_spread():
 def test_plans_and_devices():
     plan = fg.Plan("var3:64/unb_var2")
     assert (plan.variant, plan.block, plan.inner) == ("var3", 64, fg.Plan("unb_var2"))
-    assert pickle.loads(pickle.dumps((plan, fg.Device("sim", 1), fg.float32))) == (plan, fg.Device("sim", 1), fg.float32)
+    values = plan, fg.Device("sim", 1), fg.float32, fg.operation("lu")
+    assert pickle.loads(pickle.dumps(values)) == values
     assert {each.name: each.available for each in fg.backends()}["cpu"]
     assert fg.epsilon(np.float32) == 2.0**-24 and fg.real_type("z") == fg.float64
 
@@ -243,12 +245,13 @@ def test_no_argument_ends_the_interpreter():
     def values():
         a = fg.asmatrix(random(3, 3))
         return [None, -1, 0, 2, 2**62, 1.5, float("nan"), 1j, "", "var1", "cpu", "n", (), [a], a, a, a, a, fg.lower(a),
-                a[:, 0], a[:0, :], a[:1, :1], fg.reverse_rows(a), np.array([5, -7, 9], np.int32), np.ones((1, 1), np.int32),
-                np.ones(3, np.float16), fg.left, fg.forward, fg.TL, fg.float64, fg.quantized, fg.Structure.hermitian, chol,
+                a[:, 0], a[:0, :], a[:1, :1], fg.reverse_rows(a), np.array([5, -7, 9], np.int32),
+                np.ones((1, 1), np.int32), np.ones(3, np.float16), fg.left, fg.forward, fg.TL, fg.float64, fg.quantized,
+                fg.Structure.hermitian, chol,
                 fg.Call(chol, []), fg.Call(chol, [fg.lower(a)]), fg.diagonal(a), fg.Quantization(), lambda *_: None,
                 fg.View.__new__(fg.View)]
-    changes_state = {"set_default_device", "set_threads", "write_matrix", "register_operation", "register_variant", "check",
-                     "compare", "derive", "new", "show", "trace"}
+    changes_state = {"set_default_device", "set_threads", "write_matrix", "register_operation", "register_variant",
+                     "check", "compare", "derive", "new", "show", "trace"}
     refused = 0
     for name in sorted(set(dir(fg)) - changes_state):
         function = getattr(fg, name)

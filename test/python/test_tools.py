@@ -28,7 +28,7 @@ def test_a_right_loop_passes_and_leaves_no_variant_behind():
     variants = fg.operation("chol").variants
     for backend in ("cpu", "sim"):
         report = fg.check("chol", my_chol, backend=backend, type="z")
-        assert report and (report.ok, report.invariant_name, report.block, report["name"]) == (True, "var3", None, "my_chol")
+        assert report and (report.invariant_name, report.block, report["name"]) == ("var3", None, "my_chol")
     assert str(report).startswith("ok: my_chol") and "$" in report._repr_markdown_()
     assert pickle.loads(pickle.dumps(report)) == report
     assert fg.show("chol", my_chol).algorithms[0]["name"] == "my_chol"
@@ -61,7 +61,8 @@ def test_whatever_a_loop_does_is_a_verdict():
 
     def recurses(A):
         recurses(A)
-    assert [each["kind"] for each in fg.check("chol", spins, calls, my_chol, timeout=0.3).variants] == ["hang", "hang", None]
+    assert [each["kind"] for each in fg.check("chol", spins, calls, timeout=0.2).variants] == ["hang", "hang"]
+    assert fg.check("chol", my_chol)
     assert "RecursionError" in fg.check("chol", recurses).message
     assert "SystemExit" in fg.check("chol", lambda A: sys.exit(3)).message
     assert fg.check("chol", lambda A: None).kind == "result"
@@ -81,7 +82,8 @@ def test_the_signature_says_what_a_loop_gets():
     def with_alpha(alpha, A, B, C, nb):
         for (_, A1, _), (_, C1, _) in fg.sweep(fg.rows(A), fg.rows(C), fg.forward, nb):
             fg.gemm(alpha, A1, B, 1, C1)
-    assert fg.check("chol", with_plan, lambda A: my_chol(A, 1), type=fg.float32) and fg.check("gemm", with_alpha, type="d")
+    assert fg.check("chol", with_plan, lambda A: my_chol(A, 1), type=fg.float32)
+    assert fg.check("gemm", with_alpha, type="d")
     with pytest.raises(ValueError, match="must take the operands of gemm, A, B, C"):
         fg.check("gemm", my_chol)
     with pytest.raises(TypeError, match="the operation comes first"):
@@ -99,7 +101,8 @@ def test_problems_of_the_users_choice():
 
 def test_derive_and_show():
     derived = fg.derive("chol")
-    assert [each["name"] for each in derived.variants] == ["var1", "var2", "var3"] and "A_{11}" in derived._repr_markdown_()
+    assert [each["name"] for each in derived.variants] == ["var1", "var2", "var3"]
+    assert "A_{11}" in derived._repr_markdown_()
     shown = fg.show("chol", my_chol)
     assert shown.algorithms[0]["updates"] == derived.variants[2]["updates"]
     assert "Repartition" in str(shown) and shown.latex.startswith("\\documentclass")
@@ -164,7 +167,8 @@ def test_the_command_checks_a_python_file(tmp_path):
     assert (status, verdict["source"], verdict["file"], errors) == (1, "random.py:8", "random.py", "loaded\n")
     assert verdict.keys() == fg.check("chol", wrong_sign).keys()
     for options in (["--op", "chol"], ["--op", "chol", "--function", "my_chol"]):
-        assert flag(tmp_path, "check", "my loop.py", *options)[1].startswith("ok: my_chol, a variant of chol in my loop.py")
+        status, output, _ = flag(tmp_path, "check", "my loop.py", *options)
+        assert status == 0 and output.startswith("ok: my_chol, a variant of chol in my loop.py")
     status, _, errors = flag(tmp_path, "check", "my loop.py")
     assert status == 2 and '@fg.variant("OP")' in errors
     assert "my_chol" in flag(tmp_path, "compare", "chol", "my loop.py", "--n", "30", "--block", "8", "--rounds", "1")[1]
@@ -173,7 +177,8 @@ def test_the_command_checks_a_python_file(tmp_path):
 
 @pytest.mark.parametrize("contents, cause", [
     (b"def f(:\n", "loop.py:1: SyntaxError"), (b"\nimport absent\n", "loop.py:2: ModuleNotFoundError"),
-    ("x = 1".encode("utf-16"), "UTF-16"), (None, "cannot read loop.py")])
+    ("x = 1".encode("utf-16"), "UTF-16"), (None, "cannot read loop.py"),
+    (b"import flamegpu as fg\nfg.check('chol')\n", "loop.py:2: the flag command imports this file")])
 def test_the_command_refuses_a_file_that_does_not_run(tmp_path, contents, cause):
     if contents:
         (tmp_path / "loop.py").write_bytes(contents)
