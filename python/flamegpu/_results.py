@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 # The frame keeps a page's scripts and styles apart from the notebook's. Where the notebook runs this script, each frame
-# follows the height that its page reports.
+# follows the height that its page reports. A notebook that is not trusted removes the frame, which uncovers the text.
 _FRAME = """<script>
-window.flagResizes ||= !addEventListener("message", event => {{
+window.flagResizes ||= !addEventListener("message", ({{source, data}}) => {{
   for (const frame of document.querySelectorAll("iframe.flamegpu"))
-    if (frame.contentWindow === event.source && event.data.flagHeight) frame.style.height = event.data.flagHeight + "px";
+    if (frame.contentWindow === source && data.flagHeight) frame.style.height = data.flagHeight + "px";
 }});
 </script>
+<style>iframe.flamegpu + div {{ display: none }}</style>
 <iframe class="flamegpu" title="{title}" sandbox="allow-scripts" style="width: 100%; height: {height}px; border: 0"
- srcdoc="{page}"></iframe>"""
+ srcdoc="{page}"></iframe>
+<div><p>To see the pictures, run this cell again or trust the notebook.</p><pre>{text}</pre></div>"""
 
 
 class Result(Mapping[str, Any]):
@@ -66,7 +68,8 @@ class _Page(Result):
         Path(path).write_text(self.html, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        return _FRAME.format(title=type(self).__name__, height=self._height, page=html.escape(self.html))
+        return _FRAME.format(title=type(self).__name__, height=self._height, page=html.escape(self.html),
+                             text=html.escape(repr(self)))
 
 
 class Report(_Typeset):
@@ -115,10 +118,12 @@ class Trace(_Page):
     def __repr__(self) -> str:
         lines = []
         for run in self.plans:
-            lines.append(f"{run['plan']}: {'FAILS its check' if run['failure'] else run['invariant'] or 'no known invariant'}")
-            lines += (f"  {kind['name']:<16}{kind['calls']:>6} calls{kind['flops']:>11.3g} flops{1e3 * kind['seconds']:>10.3g} ms"
-                      for kind in run["kinds"])
-        return "\n".join([*lines, *filter(None, [super().__repr__()]), 'save("trace.html") writes the page that steps through it.'])
+            verdict = "FAILS its check" if run["failure"] else run["invariant"] or "no known invariant"
+            lines.append(f"{run['plan']}: {verdict}")
+            lines += (f"  {kind['name']:<16}{kind['calls']:>6} calls{kind['flops']:>11.3g} flops"
+                      f"{1e3 * kind['seconds']:>10.3g} ms" for kind in run["kinds"])
+        lines += [super().__repr__(), 'save("trace.html") writes the page that steps through it.']
+        return "\n".join(filter(None, lines))
 
 
 class Comparison(_Page):

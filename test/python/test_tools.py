@@ -118,7 +118,7 @@ def test_trace(tmp_path):
     traced = fg.trace("chol", my_chol, n=48, tile=16)
     [run] = traced.plans
     assert run["residual"] < fg.residual_limit and run["counters"]["launches"] > 0 and "herk" in str(traced)
-    assert "fg.herk(-1, A21, 1, fg.lower(A22))" in traced.html and traced._repr_html_().count("<") == 4
+    assert "fg.herk(-1, A21, 1, fg.lower(A22))" in traced.html and traced._repr_html_().count("<script") == 1
     traced.save(tmp_path / "trace.html")
     assert (tmp_path / "trace.html").read_text() == traced.html
 
