@@ -22,7 +22,7 @@ Plan take(Entry& entry, Like<Plan> plan) {
 }
 
 Type take(Entry& /*entry*/, Like<Type> type) {
-  if (Type own{}; nb::try_cast(type.object, own, false)) return own;
+  if (Type own = Type::float64; nb::try_cast(type.object, own, false)) return own;
   return nb::cast<Type>(helper("_arrays", "type_of")(type.object));
 }
 
@@ -48,6 +48,7 @@ Call take(Entry& entry, const HeldCall& held) {
 
 std::vector<View> take(Entry& entry, const std::vector<Like<View>>& views) {
   std::vector<View> taken;
+  taken.reserve(views.size());
   for (const Like<View>& A : views) taken.push_back(take(entry, A));
   return taken;
 }

@@ -40,16 +40,16 @@ inline constexpr bool is_loose = std::same_as<T, View> || std::same_as<T, Scalar
 
 template <class T>
 struct InPython : std::conditional<is_loose<T>, Like<T>, T> {};
+template <class T>
+using Given = InPython<T>::type;
 template <>
-struct InPython<Call> : std::type_identity<const HeldCall&> {};
-template <>
-struct InPython<Operation> : std::type_identity<const Operation&> {};
+struct InPython<Call> : std::type_identity<HeldCall> {};
 template <>
 struct InPython<std::optional<Device>> : std::type_identity<std::optional<Like<Device>>> {};
 template <>
 struct InPython<std::optional<Type>> : std::type_identity<std::optional<Like<Type>>> {};
 template <class T>
-struct InPython<std::span<const T>> : std::type_identity<std::vector<typename InPython<T>::type>> {};
+struct InPython<std::span<const T>> : std::type_identity<std::vector<Given<T>>> {};
 
 inline View take(Entry& entry, Like<View> A) { return entry.view(A.object); }
 inline Scalar take(Entry& entry, Like<Scalar> alpha) { return entry.scalar(alpha.object); }
@@ -65,7 +65,7 @@ std::optional<T> take(Entry& entry, const std::optional<Like<T>>& given) {
 }
 template <class T>
 const T& take(Entry& /*entry*/, const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the argument of the running call
 }
 
 inline Handle give(const View& A) { return {A}; }
@@ -83,7 +83,7 @@ T give(const T& value) {
 
 template <class Result, class Function, class... Parameters>
 auto wrapped(Function function, std::type_identity<Parameters>... /*types*/) {
-  return [function](typename InPython<Parameters>::type... given) {
+  return [function](const Given<Parameters>&... given) {
     Entry entry;
     // Braces fix the order of evaluation.
     const std::tuple<decltype(take(entry, given))...> taken{take(entry, given)...};

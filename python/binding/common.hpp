@@ -38,7 +38,7 @@ inline nb::object helper(const char* file, const char* name) {
 }
 
 // A message may hold a file's name, which need not be UTF-8.
-inline nb::str text_of(std::string_view text) {
+inline nb::str text_of(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

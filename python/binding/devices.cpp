@@ -1,8 +1,6 @@
 // Element types, devices and counters.
 #include <flamegpu/api/counters.hpp>
 
-#include <nanobind/operators.h>
-
 #include "python/binding/arguments.hpp"
 
 namespace flag::python {
@@ -38,7 +36,7 @@ Result slowly(const std::function<Result(const Site&)>& compute) {
   entry.may_wait();
   std::optional<Result> result;
   entry.run([&] { result.emplace(compute(entry.site)); });
-  return std::move(*result);
+  return std::move(*result);  // NOLINT(bugprone-unchecked-optional-access): run() has set it, or has thrown
 }
 
 }  // namespace
@@ -63,8 +61,7 @@ void bind_devices(nb::module_& m) {
            "Whether it can hold matrices of the type.")
       .def("stream", bound(+[](Device self, Site) { return reinterpret_cast<std::uintptr_t>(self.stream()); }),
            "The address of this thread's stream, such as a cudaStream_t, or 0 on the host.")
-      .def(nb::self == nb::self,
-           nb::sig("def __eq__(self, other: object, /) -> bool"))  // NOLINT(misc-redundant-expression)
+      .def("__eq__", &Device::operator==, nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__", [](const Device& self) { return nb::hash(nb::make_tuple(self.backend_name(), self.index())); })
       .def("__reduce__",
            [](const Device& self) -> Reduced {
@@ -106,7 +103,7 @@ void bind_devices(nb::module_& m) {
       .def_ro("bytes_to_device", &Counters::bytes_to_device)
       .def_ro("bytes_to_host", &Counters::bytes_to_host)
       .def_ro("bytes_between_devices", &Counters::bytes_between_devices)
-      .def(nb::self - nb::self)  // NOLINT(misc-redundant-expression)
+      .def("__sub__", &flag::operator-, nb::is_operator())
       .def("__repr__", [](const Counters& self) {
         return fmt::format("Counters(launches={}, host_waits={}, allocations={}, bytes_moved={})", self.launches,
                            self.host_waits, self.allocations, self.bytes_moved);

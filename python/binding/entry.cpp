@@ -246,8 +246,9 @@ void Entry::run_long(Work work) {
   for (const auto& owner : owners_) {
     const bool is_exposed = owner->gpu && owner->is_shared;
     // Inside a scope, only the first call on a matrix waits.
-    if (owner->needs_wait() && owner->holder != &thread_ && std::ranges::count(busy, *owner->gpu) == 0)
-      busy.push_back(*owner->gpu);
+    if (const auto gpu = owner->gpu;
+        gpu && owner->needs_wait() && owner->holder != &thread_ && std::ranges::count(busy, *gpu) == 0)
+      busy.push_back(*gpu);
     owner->thread = std::this_thread::get_id();
     thread_.must_sync |= is_exposed;
     if (is_exposed || is_tiled) hold(owner);

@@ -1,5 +1,3 @@
-#include <nanobind/operators.h>
-
 #include "python/binding/arguments.hpp"
 
 namespace flag::python {
@@ -19,8 +17,7 @@ void bind_plans(nb::module_& m) {
       .def_prop_ro("text", &Plan::text, "The plan as text.")
       .def("with_default_block", &Plan::with_default_block, "block"_a,
            "The same plan, with this block size wherever the text gave none.")
-      .def(nb::self == nb::self,
-           nb::sig("def __eq__(self, other: object, /) -> bool"))  // NOLINT(misc-redundant-expression)
+      .def("__eq__", &Plan::operator==, nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__", [](const Plan& self) { return nb::hash(nb::cast(self.text())); })
       .def("__reduce__",
            [](const Plan& self) -> Reduced { return nb::make_tuple(nb::type<Plan>(), nb::make_tuple(self.text())); })

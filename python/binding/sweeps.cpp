@@ -159,7 +159,7 @@ auto cutting(Like<View> A, const Cut& cut) {
 }
 
 void bind_operands(nb::module_& m) {
-  nb::class_<Operand>(m, "Swept", "An operand of a sweep, and which way it is cut.");
+  const nb::class_<Operand> swept(m, "Swept", "An operand of a sweep, and which way it is cut.");
   m.def(
       "diagonal", [](Like<View> A) { return cutting(A, [](const View& own, Site) { return Operand{diagonal(own)}; }); },
       "A"_a, "Cuts A along its diagonal, into A00, A01, A02, A10 ... A22.");
@@ -202,7 +202,7 @@ void bind_operands(nb::module_& m) {
       "exposing",
       [](const nb::args& sizes) {
         Step step;
-        if (sizes.size() < 1 || sizes.size() > most_exposed || !nb::try_cast(sizes, step.sizes))
+        if (sizes.empty() || sizes.size() > most_exposed || !nb::try_cast(sizes, step.sizes))
           reject_sweep(user_site().in("exposing"), "give from one to three sizes, as integers");
         return step;
       },

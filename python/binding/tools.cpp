@@ -98,7 +98,7 @@ class Keywords {
     loops::Sources made{.operation = get<std::string>("operation")};
     read(made.timeout, "timeout");
     if (const auto own = announced_in(given_["registered"]); !own.empty())
-      made.script = [own](const loops::Sources&) { return own; };
+      made.script = [own](const loops::Sources&) { return std::vector(own); };
     return made;
   }
 
@@ -247,6 +247,7 @@ auto run_compare(const nb::kwargs& given) {
 
 int run_command(const std::vector<nb::bytes>& words) {
   std::vector<char*> argv;
+  argv.reserve(words.size());
   for (const nb::bytes& word : words) argv.push_back(const_cast<char*>(word.c_str()));
   loops::interpreter = {.run_files = run_files, .fork = fork_interpreter};
   cli::Status status{};
