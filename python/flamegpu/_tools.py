@@ -84,6 +84,7 @@ class _LimitedOutput:
 def _run(tool: Callable[..., dict[str, str]], given: Operation | str, loops: Sequence[Function], type: Any,
          **options: object) -> dict[str, str]:
     """Runs a tool. The loops are variants of the operation only until it ends."""
+    __tracebackhide__ = True  # a notebook then leaves this frame out of a traceback
     if not isinstance(given, (Operation, str)):
         raise _core.ElementTypeError(f'the operation comes first, as in fg.check("chol", my_chol), and not {given!r}')
     with _turn, contextlib.ExitStack() as stack:
@@ -124,9 +125,14 @@ def derive(operation: Operation | str, *, type: Type | DTypeLike | None = None,
     return Derivation(_run(_core._derive, operation, (), type, emit=emit, timeout=timeout))
 
 
+class _Code(str):
+    def __repr__(self) -> str:
+        return self
+
+
 def new(operation: Operation | str, variant: int | str) -> str:
     """The code of a loop that lacks only its updates. `variant` is such as 3, "var3" or "unb_var3"."""
-    return _run(_core._new, operation, (), None, variant=str(variant))["text"]
+    return _Code(_run(_core._new, operation, (), None, variant=str(variant))["text"])
 
 
 def show(operation: Operation | str, *loops: Function, plan: _Several[Plan | str] = None,

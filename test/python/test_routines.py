@@ -201,7 +201,7 @@ def test_a_python_loop_runs_on_a_batch(device):
 def test_a_replay_keeps_its_matrices():
     A = fg.matrix(np.zeros((4, 4)), device="sim")
     temporary = [fg.matrix(np.ones((4, 4)), device="sim")]
-    replay = fg.Replay("sim", lambda: fg.axpy(1, temporary.pop(), A))
+    replay = fg.Replay("sim", lambda: fg.axpy(1, fg.copy_of(temporary.pop()), A))
     assert (replay(), replay()) == (0, 0) and (np.asarray(A) == 2).all()
 
 
