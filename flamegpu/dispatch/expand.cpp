@@ -2,6 +2,8 @@
 #include <flamegpu/dispatch/stages.hpp>
 
 #include <flamegpu/device/queue.hpp>
+#include <flamegpu/dispatch/early_exit.hpp>
+#include <flamegpu/dispatch/leaf.hpp>
 #include <flamegpu/dispatch/scalars.hpp>
 #include <flamegpu/memory/tasks.hpp>
 
@@ -20,12 +22,37 @@ void run_on_spare_stack(const std::function<void()>& work) {
   resources().spare_stack = std::move(stack);
 }
 
-// Runs a variant or a PME, with the scalars that it does not take applied around it.
-void run_body(const Call& call, const Body& body, const auto& run) {
+// A body that cuts a triangle names the blocks of just one, and would read the other's in silence.
+void check_triangle(const Call& call, const Call& plain, std::size_t index, const Pme* pme) {
+  const Parameter& parameter = call.operation->parameters[index];
+  const View& A = plain.operands[index];
+  if (call.operation->reduce || A.is(View::upper) == parameter.upper || A.length() < 2) return;
+  if (pme && pme->dimensions.find(parameter.rows) == std::string::npos) return;
+  const bool is_upper = call.operands[index].is(View::upper);
+  fail(FLAG_ERROR_ARGUMENT, site_of(call),
+       "{0} names its {1} triangle, but the PMEs and variants of {2} are written for the {3}{4}; pass {3}(...) of it, "
+       "or give {2} a reduce",
+       parameter.name, is_upper ? "upper" : "lower", call.operation->name, is_upper ? "lower" : "upper",
+       call.side == right ? " on the right side" : "");
+}
+
+// An info counts from the first pivot met, and a factorization that goes backward may stop before that of A.
+void count_pivots_from(const View& A) {
+  if (factorization_of(A) != context.frame) return;
+  status_slots().adopt({original_of(A), nullptr, nullptr, checked_storage(A).proxy_of.col + rectangle_of(A).col});
+}
+
+// Runs a variant, or else that PME, with the scalars that it does not take applied around it.
+void run_body(const Call& call, const Body& body, const Pme* pme, const auto& run) {
   if (platform::stack_is_low()) [[unlikely]] {
-    return run_on_spare_stack([&] { run_body(call, body, run); });
+    return run_on_spare_stack([&] { run_body(call, body, pme, run); });
   }
   Call plain = reduced(call);
+  for (std::size_t i = 0; const Parameter& parameter : call.operation->parameters) {
+    if (parameter.structure != Structure::general) check_triangle(call, plain, i, pme);
+    if (parameter.structure == Structure::positive_definite) count_pivots_from(plain.operands[i]);
+    ++i;
+  }
   if (has_beta(*call.operation)) scale_output(call, std::exchange(plain.beta, 1));
   const bool outside = call.operation->scalars == Scalars::alpha && !body.takes_alpha();
   const Scalar alpha = outside ? std::exchange(plain.alpha, 1) : 1;
@@ -102,7 +129,7 @@ Plan variant_for_declined(const Call& call) {
 
 void run_variant(const Call& call, const Plan& plan) {
   const Body& body = find_variant(*call.operation, plan.variant())->body;
-  run_body(call, body, [&](Call& plain) {
+  run_body(call, body, nullptr, [&](Call& plain) {
     plain.plan = plan.with_default_block(table_of(call).block_size);
     body(plain);
   });
@@ -118,7 +145,7 @@ void run_variant(const Call& call, const Plan& plan) {
 }
 
 void expand_at(const Call& call, const Pme& pme, std::span<const Dim> sizes) {
-  run_body(call, pme.body, [&](const Call& plain) { expand(plain, pme, sizes); });
+  run_body(call, pme.body, &pme, [&](const Call& plain) { expand(plain, pme, sizes); });
 }
 
 [[gnu::noinline]] void expand_by_plan(const Call& call, const Plan& plan) {

@@ -20,10 +20,14 @@ struct Classes {
   }
 } classes;
 
-void set_error(nb::handle kind, const char* message, FLAG_Error code) {
-  const nb::object error = kind(text_of(message));
+nb::object error_of(nb::handle kind, const char* message, FLAG_Error code) {
+  nb::object error = kind(text_of(message));
   error.attr("code") = code;
-  PyErr_SetObject(kind.ptr(), error.ptr());
+  return error;
+}
+
+void set_error(nb::handle kind, const char* message, FLAG_Error code) {
+  PyErr_SetObject(kind.ptr(), error_of(kind, message, code).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -64,6 +68,17 @@ void bind_errors(nb::module_& m) {
              add("FileError", "A file cannot be read, parsed or written.", error, PyExc_OSError),
              add("Failure", "A tool cannot go on, because the loop or the definition is wrong.", error)};
   nb::register_exception_translator(translate);
+  // The package's Python code raises these, so that its errors name the user's line as the engine's do.
+  for (const auto& [name, code] :
+       {std::pair("_argument_error", FLAG_ERROR_ARGUMENT), {"_type_error", FLAG_ERROR_TYPE}}) {
+    m.def(
+        name,
+        [code = code](const nb::str& message) {
+          const nb::bytes text(message.attr("encode")("utf-8", "replace"));
+          return error_of(classes.of(code), Error(code, user_site(), text.c_str()).what(), code);
+        },
+        nb::sig(fmt::format("def {}(message: str, /) -> Error", name).c_str()));
+  }
 }
 
 }  // namespace flag::python

@@ -38,10 +38,19 @@ struct Slice {
   bool is_stored;  // false for an element beyond the triangle
 };
 
-// A single index picks rows. In a column, that is an element.
+// A single index runs along a vector. A matrix takes none, since a view of one row would then have two meanings.
+nb::tuple indices_of(const View& A, nb::handle key) {
+  if (nb::isinstance<nb::tuple>(key)) return nb::borrow<nb::tuple>(key);
+  const bool is_all = nb::isinstance<nb::slice>(key) && key.equal(nb::slice(nb::none(), nb::none(), nb::none()));
+  if (is_all || key.is(nb::ellipsis())) return nb::make_tuple(key, key);
+  if (A.width() == 1) return nb::make_tuple(key, 0);
+  if (A.length() == 1) return nb::make_tuple(0, key);
+  throw Error(FLAG_ERROR_TYPE, user_site(),
+              fmt::format("a {} x {} view takes two indices, as in A[i, j] or A[i, :]", A.length(), A.width()));
+}
+
 Slice slice_of(const View& A, nb::handle key) {
-  const nb::tuple pair =
-      nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key, nb::ellipsis());
+  const nb::tuple pair = indices_of(A, key);
   if (pair.size() != 2) throw nb::index_error("a view takes one index or two");
   const Range down(pair[0], A.length()), across(pair[1], A.width());
   View part = A.unchecked_block(down.first, across.first, down.count, across.count);
@@ -51,7 +60,7 @@ Slice slice_of(const View& A, nb::handle key) {
     part = down.is_reversed ? reverse_rows(part) : transpose(reverse_rows(transpose(part)));
   }
   const bool is_beyond = A.is(down.first < across.first ? View::lower : View::upper) && down.first != across.first;
-  return {part, down.is_number && (across.is_number || (!key.is(pair) && A.width() == 1)), !is_beyond};
+  return {part, down.is_number && across.is_number, !is_beyond};
 }
 
 nb::typed<nb::object, nb::any> get_item(const Handle& self, nb::handle key) {
@@ -65,6 +74,8 @@ void set_item(const Handle& self, nb::handle key, nb::handle value) {
   const auto [part, is_element, is_stored] = slice_of(self.view, key);
   if (is_element && !is_stored)
     throw Error(FLAG_ERROR_ARGUMENT, user_site(), "the element lies beyond the triangle that the view names");
+  if (is_element && part.is(View::unit))
+    throw Error(FLAG_ERROR_ARGUMENT, user_site(), "the element lies on a unit diagonal, which counts as ones");
   helper("_arrays", "assign")(Handle{part}, value);
 }
 
@@ -121,6 +132,18 @@ void bind_view_class(nb::module_& m) {
     view.def(
         method, [type](nb::handle self) { return nb::builtins()[type](bound(number_in)({self})); },
         nb::sig(fmt::format("def {}(self) -> {}", method, type).c_str()));
+  }
+  // Without these, Python would fall back on an array's own operator, and bind the name to a new array.
+  for (const char* name :
+       {"add", "sub", "mul", "truediv", "matmul", "pow", "floordiv", "mod", "and", "or", "xor", "lshift", "rshift"}) {
+    const std::string method = fmt::format("__i{}__", name);
+    view.def(
+        method.c_str(),
+        [name](nb::handle self, nb::handle value) {
+          helper("_arrays", "update")(self, name, value);
+          return nb::borrow(self);
+        },
+        nb::sig(fmt::format("def {}(self, value: typing.Any, /) -> View", method).c_str()));
   }
   add_exports(view);
 

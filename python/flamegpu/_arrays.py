@@ -6,10 +6,11 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._core import ArgumentError, Device, ElementTypeError, Matrix, Type, View
+from ._core import Device, Matrix, Type, View, _argument_error, _type_error
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -39,7 +40,7 @@ def device_of(given: object) -> Device:
     if isinstance(given, Device):
         return given
     if not isinstance(given, str):
-        raise ElementTypeError(f"a device is a Device or a name such as 'cpu' or 'cuda:1', and not {given!r}")
+        raise _type_error(f"a device is a Device or a name such as 'cpu' or 'cuda:1', and not {given!r}")
     name, _, index = given.rpartition(":")
     return Device(name, int(index)) if name and index.isdecimal() else Device(given)
 
@@ -56,9 +57,9 @@ def type_of(given: Any) -> Type:
     return Type[name]
 
 
-def _wrong_type(name: object) -> ElementTypeError:
-    return ElementTypeError(f"FLAG has no element type {name}. Convert the array to float32, float64, complex64 or "
-                            "complex128, or to int32 for pivots, or copy it with fg.matrix")
+def _wrong_type(name: object) -> _core.Error:
+    return _type_error(f"FLAG has no element type {name}. Convert the array to float32, float64, complex64 or "
+                       "complex128, or to int32 for pivots, or copy it with fg.matrix")
 
 
 @functools.cache
@@ -69,12 +70,12 @@ def _started(backend: str, index: int) -> Device:
 def _device_for(kind: int, index: int, given: Device | str | None) -> Device:
     names = _BACKENDS.get(kind, ())
     if not names:
-        raise ArgumentError(f"no back end can use an array on DLPack's device of type {kind}")
+        raise _argument_error(f"no back end can use an array on DLPack's device of type {kind}")
     index = 0 if "cpu" in names else index
     if given is not None:
         device = device_of(given)
         if not (device.on_host if "cpu" in names else (device.backend_name in names and device.index == index)):
-            raise ArgumentError(f"the array is not in the memory of {device}; fg.matrix copies it there")
+            raise _argument_error(f"the array is not in the memory of {device}; fg.matrix copies it there")
         return device
     for name in [_chosen] if _chosen in names else names:
         try:
@@ -86,8 +87,11 @@ def _device_for(kind: int, index: int, given: Device | str | None) -> Device:
 
 def _attach(array: Any, device: Device | str | None = None, why_copied: str = "") -> Matrix | str:
     """The matrix over the array's own memory, or why there can be none."""
-    if any(kind.__name__ == "MaskedArray" for kind in type(array).__mro__):
-        raise ElementTypeError("a masked array cannot be an operand, since FLAG would ignore its mask")
+    classes = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(array).__mro__}
+    if "numpy.MaskedArray" in classes:
+        raise _type_error("a masked array cannot be an operand, since FLAG would ignore its mask")
+    if "torch.Tensor" in classes and array.is_neg():
+        raise _argument_error("the tensor's memory holds the negatives of its elements; pass tensor.resolve_neg()")
     kind, index = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (_CPU, 0)
     own = _device_for(kind, index, device)
     source = array
@@ -98,14 +102,17 @@ def _attach(array: Any, device: Device | str | None = None, why_copied: str = ""
             source = array.__dlpack__(max_version=(1, 0), **options)
         except TypeError:  # the producer is older than DLPack 1.0
             source = array.__dlpack__(**options)
+        if "torch.Tensor" in classes and own.on_host:
+            # PyTorch refuses to resize, and so to free, the memory that NumPy has seen. DLPack does not protect it.
+            array.new_empty(0, dtype=sys.modules["torch"].uint8).set_(array.untyped_storage()).numpy()
     elif hasattr(array, "dtype") and hasattr(array, "__array_interface__"):
         type_of(array.dtype)
     else:
         try:
             source = memoryview(array)
         except TypeError:
-            raise ElementTypeError(f"an operand must be a view or an array, and not {type(array).__name__}; "
-                                   "fg.matrix makes a matrix from a list or a table") from None
+            raise _type_error(f"an operand must be a view or an array, and not {type(array).__name__}; "
+                              "fg.matrix makes a matrix from a list or a table") from None
     # JAX's arrays never change, although its capsules do not say so.
     is_immutable = type(array).__module__.partition(".")[0] in ("jax", "jaxlib")
     attached = _core._attach(source, own, is_immutable or bool(why_copied), why_copied)
@@ -129,7 +136,7 @@ def operand(array: Any) -> View:
         copy = numpy.hstack(list(copy)) if copy.ndim == 3 else copy
         attached = _attach(numpy.array(copy, copy.dtype.newbyteorder("="), order="F"), why_copied=attached)
     if isinstance(attached, str):
-        raise ArgumentError(f"FLAG cannot use the array, because {attached}; pass a contiguous copy")
+        raise _argument_error(f"FLAG cannot use the array, because {attached}; pass a contiguous copy")
     return attached
 
 
@@ -143,7 +150,7 @@ def asmatrix(array: View | ArrayLike, device: Device | str | None = None) -> Vie
         return array
     attached = _attach(array, device)
     if isinstance(attached, str):
-        raise ArgumentError(f"no view can share the array's memory, because {attached}; fg.matrix copies it")
+        raise _argument_error(f"no view can share the array's memory, because {attached}; fg.matrix copies it")
     return attached
 
 
@@ -158,7 +165,7 @@ def matrix(data: View | ArrayLike, type: Type | DTypeLike | None = None, device:
     if type is None or type_of(type) == copy.type:
         return copy
     if _core.is_complex(copy.type) and not _core.is_complex(type_of(type)):
-        raise ElementTypeError(f"complex elements cannot become {type_of(type).name}; real_part gives their real parts")
+        raise _type_error(f"complex elements cannot become {type_of(type).name}; real_part gives their real parts")
     converted = Matrix(type_of(type), copy.length, copy.width, target)
     _core.convert(copy, converted)
     return converted
@@ -193,25 +200,45 @@ def members(batch: View, count: int) -> NDArray[Any]:
 # ---- The methods of View ----
 
 
-def assign(A: View, value: Any) -> None:
-    if isinstance(value, (int, float, complex)) or getattr(value, "shape", None) == ():
-        return _core.set(value, A)
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (int, float, complex)) or getattr(value, "shape", None) == ()
+
+
+def _like(A: View, value: Any) -> View:
+    """A copy of the value to go with A, which allows for another type or device, and for an overlap."""
+    if _is_number(value):
+        filled = Matrix(A.type, *A.shape, A.device)
+        _core.set(value, filled)
+        return filled
     B = operand(as_numbers(value))
-    if B.shape != A.shape and 1 in B.shape:
-        B = B.T
-    # The copy allows for another type or device, and for an overlap.
-    _core.copy(matrix(B, A.type, A.device), A)
+    return matrix(B.T if B.shape != A.shape and 1 in B.shape else B, A.type, A.device)
+
+
+def assign(A: View, value: Any) -> None:
+    _core.set(value, A) if _is_number(value) else _core.copy(_like(A, value), A)
+
+
+def update(A: View, operator: str, value: Any) -> None:
+    """A += value and its like, element by element."""
+    if operator in ("add", "sub"):
+        _core.axpy(1 if operator == "add" else -1, _like(A, value), A)
+    elif operator not in ("mul", "truediv"):
+        raise _type_error("a view has only the operators +=, -=, *= and /=")
+    elif _is_number(value) or (isinstance(value, View) and value.shape == (1, 1)):
+        (_core.scal if operator == "mul" else _core.inv_scal)(value, A)
+    else:
+        (_core.multiply_elements if operator == "mul" else _core.divide_elements)(_like(A, value), A)
 
 
 def to_numpy(A: View, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
     import numpy
     if A.type in (Type.bfloat16, Type.quantized):
-        raise ElementTypeError(f"NumPy has no type {A.type.name}; use convert or dequantize first")
+        raise _type_error(f"NumPy has no type {A.type.name}; use convert or dequantize first")
     try:
         array = numpy.asarray(A._memory())
     except BufferError as error:
         if copy is False:
-            raise ArgumentError(str(error)) from None
+            raise _argument_error(str(error)) from None
         array = numpy.asarray(_core.copy_of(A, "cpu")._memory())
         # A write to this copy would be lost.
         array.flags.writeable = False

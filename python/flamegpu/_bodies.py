@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from . import _places
-from ._core import ArgumentError, Call, ElementTypeError, Parameter, Plan, View
+from ._core import Call, Parameter, Plan, View, _argument_error, _type_error
 
 
 class Quadrants(NamedTuple):
@@ -46,27 +46,32 @@ class Body:
     def __init__(self, function: Callable[..., object], operation: str, parameters: Sequence[Parameter],
                  dimensions: str | None = None) -> None:
         if not callable(function):
-            raise ElementTypeError(f"a loop or a PME must be a function, and not {function!r}")
+            raise _type_error(f"a loop or a PME must be a function, and not {function!r}")
         if any(test(function) for test in (inspect.isgeneratorfunction, inspect.iscoroutinefunction)):
-            raise ElementTypeError(f"{name_of(function)} has a yield or is async, so calling it would compute nothing")
+            raise _type_error(f"{name_of(function)} has a yield or is async, so calling it would compute nothing")
         self.function, self.dimensions, self.operands = function, dimensions, len(parameters)
         code = getattr(inspect.unwrap(function), "__code__", None)
         place: tuple[str, int] = (code.co_filename, code.co_firstlineno) if code else _places.user_place()
         self.file, self.line = place
         self.cuts = [(each.rows in (dimensions or ""), each.cols in (dimensions or "")) for each in parameters]
 
-        signature = inspect.signature(function).parameters.values()
+        try:
+            signature = inspect.signature(function).parameters.values()
+        except ValueError:
+            raise _type_error(f"{name_of(function)} is not written in Python; wrap it in a function that is") from None
         given = [each for each in signature if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
         self.call_at = next((k for k, each in enumerate(given) if each.name == "call"), None)
         given = [each for each in given if each.name != "call"]
+        if any(each.name == "beta" for each in given) and len(given) > self.operands + 1:
+            raise _argument_error(f"{name_of(function)} must not take beta: the output has been scaled by it already")
         self.takes_alpha = bool(given) and given[0].name == "alpha" and len(given) > self.operands
         rest = given[self.takes_alpha + self.operands:]
         self.takes_block = bool(rest) and dimensions is None
         self.takes_plan = self.takes_block and (rest[0].name == "plan" or rest[0].annotation is Plan)
         if len(given) < self.operands or any(each.default is each.empty for each in rest[self.takes_block:]):
-            raise ArgumentError(f"{name_of(function)}{inspect.signature(function)} must take the operands of "
-                                f"{operation}, {', '.join(each.name for each in parameters)}"
-                                + ("" if dimensions else ", and then a block size or nothing"))
+            raise _argument_error(f"{name_of(function)}{inspect.signature(function)} must take the operands of "
+                                  f"{operation}, {', '.join(each.name for each in parameters)}"
+                                  + ("" if dimensions else ", and then a block size or nothing"))
 
     def __call__(self, call: Call, sizes: Sequence[tuple[int, int]]) -> None:
         arguments: list[object] = [call.alpha] if self.takes_alpha else []

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from . import _arrays, _bodies, _core, _places
 from ._bodies import Body, Columns, Quadrants, Rows
-from ._core import (ArgumentError, Blocks, Call, Direction, ElementTypeError, Kind, Lapack, Operation, Parameter, Plan,
-                    Scalars, Type, View)
+from ._core import (Blocks, Call, Direction, Kind, Lapack, Operation, Parameter, Plan, Scalars, Type, View,
+                    _argument_error, _type_error)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -84,7 +84,7 @@ registered: list[Registered] = []
 def resolve(operation: Operation | str) -> Operation:
     current = _core.operation(operation.name if isinstance(operation, Operation) else operation)
     if isinstance(operation, Operation) and operation != current:
-        raise ArgumentError(f"{operation.name} has been defined again, and this is the earlier definition")
+        raise _argument_error(f"{operation.name} has been defined again, and this is the earlier definition")
     return current
 
 
@@ -94,7 +94,7 @@ def _named(name: str) -> Operation:
 
 def _each(field: str, values: Sequence[_Part], kind: type[_Part]) -> Sequence[_Part]:
     if not isinstance(values, (list, tuple)) or not all(isinstance(each, kind) for each in values):
-        raise ElementTypeError(f"{field} must be a list of fg.{kind.__name__}, and not {values!r}")
+        raise _type_error(f"{field} must be a list of fg.{kind.__name__}, and not {values!r}")
     return values
 
 
@@ -182,7 +182,7 @@ def register_variant(operation: Operation | str, loop: Variant | Function) -> st
 def variant(operation: Operation | str) -> Callable[[_Function], _Function]:
     """A decorator that registers a loop as a variant. Plans can then name it, and the flag command finds it."""
     if not isinstance(operation, (Operation, str)):
-        raise ElementTypeError('name the operation, as in @fg.variant("chol")')
+        raise _type_error('name the operation, as in @fg.variant("chol")')
 
     def mark(function: _Function) -> _Function:
         register_variant(operation, function)
@@ -194,7 +194,7 @@ def call_operation(operation: Operation, *arguments: Any, plan: Plan | str | Non
     letters = [each.name for each in operation.parameters]
     names = [name for name in operation._arguments if name in ("side", "alpha", "beta", *letters)]
     if len(arguments) != len(names) or not set(letters) <= set(names):
-        raise ElementTypeError(f"{operation.name} takes ({', '.join(names)}), but got {len(arguments)} arguments")
+        raise _type_error(f"{operation.name} takes ({', '.join(names)}), but got {len(arguments)} arguments")
     if plan is not None and not operation.variants and str(plan).startswith("var"):
         _core._register_derived(operation)
     given = dict(zip(names, arguments))

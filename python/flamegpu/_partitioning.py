@@ -1,5 +1,5 @@
 """FLAME/C's partitioning calls. Each takes the inputs of its C function, in their order, and returns the outputs."""
-from ._core import ArgumentError, View, Where, _Both, _ByColumns, _ByRows
+from ._core import View, Where, _argument_error, _Both, _ByColumns, _ByRows
 
 __all__ = ["part_2x2", "part_2x1", "part_1x2", "merge_2x2", "merge_2x1", "merge_1x2",
            "repart_2x2_to_3x3", "repart_2x1_to_3x1", "repart_1x2_to_1x3", "repart_2x2_to_4x4", "repart_2x2_to_5x5",
@@ -70,7 +70,7 @@ def cont_with_1x3_to_1x2(A0: View, A1: View, A2: View, side: Where) -> _Views:
 def _cont_with(routine: str, count: int, arguments: tuple[View | Where, ...]) -> _Views:
     blocks = [each for each in arguments if isinstance(each, View)]
     if len(arguments) != count + 1 or len(blocks) != count or not isinstance(arguments[-1], Where):
-        raise ArgumentError(f"{routine} takes {count} blocks, and then a quadrant")
+        raise _argument_error(f"{routine} takes {count} blocks, and then a quadrant")
     return _Both.cont_with(routine, blocks, arguments[-1])
 
 

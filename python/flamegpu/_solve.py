@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _arrays, _core
-from ._core import Precision, SolveDiagnosis, SolveStatus, View
+from ._core import Precision, SolveDiagnosis, SolveStatus, View, _argument_error
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -27,7 +27,7 @@ def _solved(method: Callable[[Any, Any, Any], SolveDiagnosis], A: Any, B: Any) -
     import numpy
     A, B = _arrays.as_numbers(A), _arrays.as_numbers(B)
     if any(len(each.shape) > 2 for each in (A, B)):
-        raise _core.ArgumentError("A and B may have at most two dimensions; the batch routines solve many systems")
+        raise _argument_error("A and B may have at most two dimensions; the batch routines solve many systems")
     if isinstance(A, numpy.ndarray) and isinstance(B, numpy.ndarray):
         common = numpy.result_type(A, B, numpy.float32)
         A, B = A.astype(common, copy=False), B.astype(common, copy=False)

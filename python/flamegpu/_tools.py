@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, Union
 
 from . import _arrays, _core, _operations
-from ._core import ArgumentError, Device, Operation, Plan, Side, Type, View
+from ._core import Device, Operation, Plan, Side, Type, View, _argument_error, _type_error
 from ._operations import Function
 from ._results import Comparison, Derivation, Listing, Report, Trace
 
@@ -48,13 +48,13 @@ def _sizes(n: Any) -> list[object]:
 
 def _backend(given: Device | str) -> str:
     if isinstance(given, Device) and given.index != 0:
-        raise ArgumentError("name the back end here, and choose among its GPUs with devices")
+        raise _argument_error("name the back end here, and choose among its GPUs with devices")
     return given.backend_name if isinstance(given, Device) else given
 
 
 def _inputs(n: Any, matrix: Any, cond: Any, rank: int | None, spectrum: Any) -> dict[str, object]:
     if matrix is not None and not (cond is None and rank is None and spectrum is None):
-        raise ArgumentError("matrix cannot be used with cond, rank or spectrum")
+        raise _argument_error("matrix cannot be used with cond, rank or spectrum")
     is_named = isinstance(matrix, (str, os.PathLike))
     held = None if matrix is None or is_named else _arrays.matrix(matrix, device="cpu")
     if held is not None and held.type == Type.int32:
@@ -86,7 +86,7 @@ def _run(tool: Callable[..., dict[str, str]], given: Operation | str, loops: Seq
     """Runs a tool. The loops are variants of the operation only until it ends."""
     __tracebackhide__ = True  # a notebook then leaves this frame out of a traceback
     if not isinstance(given, (Operation, str)):
-        raise _core.ElementTypeError(f'the operation comes first, as in fg.check("chol", my_chol), and not {given!r}')
+        raise _type_error(f'the operation comes first, as in fg.check("chol", my_chol), and not {given!r}')
     with _turn, contextlib.ExitStack() as stack:
         operation = _operations.resolve(given)
         own = [each for each in _operations.registered if each.operation == operation]

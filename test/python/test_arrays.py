@@ -1,6 +1,7 @@
 """Arrays pass both ways with no copy."""
 import array
 import gc
+import operator
 import pickle
 import weakref
 
@@ -155,12 +156,14 @@ def test_slices_follow_numpy():
     slices = [slice(*each) for each in [(None,), (1, 3), (-2, None), (3, 1), (None, None, -1), (3, 0, -1), (9, 12),
                                         (-9, -12, -1), (1, 2, 5)]]
     for rows in slices:
-        assert np.array_equal(A[rows], a[rows])
+        assert np.array_equal(A[:, 1][rows], a[rows, 1:2]) and np.array_equal(A[1, :][rows], a[1:2, rows])
         for cols in slices:
             assert np.array_equal(A[rows, cols], a[rows, cols]), (rows, cols)
-    assert A[-1, 2] == a[-1, 2] and A[1].shape == (1, 4) and A[:, 1].shape == (5, 1) and list(A[:, 1]) == list(a[:, 1])
+    assert A[-1, 2] == a[-1, 2] and A[:].shape == (5, 4)
+    assert list(A[1, :]) == list(a[1]) and list(A[:, 1]) == list(a[:, 1])
     assert fg.lower(A)[0, 1] == 0 and fg.unit(fg.lower(A))[1, 1] == 1 and float(A[1:2, 2:3]) == a[1, 2]
-    for bad, error in [((5, 0), IndexError), ((0, 0, 0), IndexError), (np.s_[::2], ValueError), (1.5, TypeError)]:
+    for bad, error in [((5, 0), IndexError), ((0, 0, 0), IndexError), (np.s_[::2, :], ValueError),
+                       ((1.5, 0), TypeError), (1, TypeError), (np.s_[1:], TypeError)]:
         with pytest.raises(error):
             A[bad]
 
@@ -170,6 +173,33 @@ def test_assigning_to_a_slice():
     A[0, 0], A[1, :], A[:, 2] = 7, [1, 2, 3], np.float32(5)
     A[1:, :] = A[:2, :]
     assert np.asarray(A).tolist() == [[7, 0, 5], [7, 0, 5], [1, 2, 5]]
+    for element, cause in [((0, 1), "beyond the triangle"), ((1, 1), "unit diagonal")]:
+        with pytest.raises(ValueError, match=cause):
+            fg.unit(fg.lower(A))[element] = 9
+
+
+@pytest.mark.parametrize("update", [operator.iadd, operator.isub, operator.imul, operator.itruediv])
+def test_an_operator_in_place_writes_the_view(update):
+    a, b = random(3, 3), 2 + random(3, 3, seed=1)
+    for value in [3, np.float32(3), b, fg.asmatrix(b)]:
+        A, L = fg.matrix(a, device="sim"), fg.matrix(a, device="cpu")
+        assert update(A, value) is A
+        expected = update(a.copy(), np.asarray(value))
+        assert_close(A, expected)
+        update(fg.lower(L), value)
+        assert_close(L, np.tril(expected) + np.triu(a, 1))
+
+
+def test_other_operators_in_place_are_refused():
+    A = fg.asmatrix(np.eye(2))
+    with pytest.raises(TypeError, match="only the operators"):
+        A @= np.eye(2)
+
+
+def test_a_refusal_by_the_package_names_the_line():
+    with pytest.raises(fg.ElementTypeError) as caught:
+        fg.asmatrix([1.0])
+    assert f"test_arrays.py:{caught.tb.tb_lineno}: " in str(caught.value) and caught.value.code != 0
 
 
 def test_repr_and_pickle():

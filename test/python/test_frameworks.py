@@ -74,6 +74,17 @@ def test_a_tensor_that_records_gradients_is_refused():
         fg.scal(2, torch.ones(2, requires_grad=True))
 
 
+def test_a_tensor_under_a_view_keeps_its_memory_and_its_sign():
+    torch = pytest.importorskip("torch")
+    tensor = torch.ones(2, 2)
+    A = fg.asmatrix(tensor)
+    with pytest.raises(RuntimeError, match="not resizable"):
+        tensor.resize_(1000, 1000)
+    assert A[1, 1] == 1
+    with pytest.raises(ValueError, match="resolve_neg"):
+        fg.asmatrix(torch.ones(2, dtype=torch.complex64).conj().imag)
+
+
 def test_jax_arrays_are_inputs_and_results():
     jnp = pytest.importorskip("jax.numpy")
     a, b = positive_definite(30, np.float32), random(30, 2, np.float32)

@@ -50,7 +50,7 @@ def test_cutting_and_joining():
     (lambda A: (fg.diagonal(A), fg.forward, 1.5), "must be an integer"),
     (lambda A: (A, fg.forward, 1), r"must be diagonal\(A\)"),
     (lambda A: (fg.diagonal(A), 1), "a direction and a step"),
-    (lambda A: (fg.rows(A), fg.rows(A[1:]), fg.forward, 1), "do not conform")])
+    (lambda A: (fg.rows(A), fg.rows(A[1:, :]), fg.forward, 1), "do not conform")])
 def test_a_bad_sweep_is_refused(arguments, cause):
     with pytest.raises(fg.Error, match=f"{here(1)}: sweep: .*{cause}"):
         list(fg.sweep(*arguments(zeros(3, 3))))

@@ -101,12 +101,48 @@ def test_an_exception_in_a_leaf_comes_back_as_itself(blocks):
 def test_a_bad_definition_is_refused():
     for fields, cause in [({"pmes": [print]}, "list of fg.Pme"), ({"constraints": ["m >= z"]}, "constraint"),
                           ({"pmes": [fg.Pme("q", lambda alpha, A, B, x: None)]}, "not dimensions"),
-                          ({"pmes": [fg.Pme("m", lambda A: None)]}, "take the operands"), ({"result": 3}, "result")]:
+                          ({"pmes": [fg.Pme("m", lambda A: None)]}, "take the operands"), ({"result": 3}, "result"),
+                          ({"pmes": [fg.Pme("m", lambda alpha, A, B, beta, x: None)]}, "must not take beta"),
+                          ({"pmes": [fg.Pme("m", fg.chol)]}, "not written in Python")]:
         with pytest.raises(fg.Error, match=cause):
             scaled_copy(**fields)
     earlier, _ = scaled_copy(), scaled_copy()
     with pytest.raises(fg.Error, match="defined again"):
         fg.check(earlier)
+
+
+@pytest.fixture
+def backward():
+    """A = Lᴴ L, from the bottom right up."""
+    def pme(A):
+        operation(A.BR)
+        fg.trsm(fg.left, 1, A.BR.H, A.BL)
+        fg.herk(-1, A.BL.H, 1, A.TL)
+        operation(A.TL)
+
+    def leaf(call):
+        if call.operands[0].length == 1:
+            fg.square_root(call.operands[0])
+        return call.operands[0].length == 1
+
+    parameter = fg.Parameter("A", fg.Access.update, "n", "n", fg.Structure.positive_definite)
+    operation = fg.register_operation("backward", [parameter], leaf=leaf, pmes=[fg.Pme("n", pme)])
+    return operation
+
+
+@pytest.mark.parametrize("blocks", [[], [fg.Blocks(tile=2)]])
+def test_the_info_of_a_backward_factorization_counts_from_the_top(backward, blocks):
+    a = np.diag([1.0, 1, 1, 1, 1, 1, -1, 1, 1])
+    with fg.Scope(*blocks) as scope:
+        backward(fg.lower(fg.asmatrix(a)[1:, 1:]))
+    assert scope.info == 6
+
+
+def test_the_other_triangle_needs_a_reduction(backward):
+    a = np.eye(4) + 1
+    with pytest.raises(ValueError, match="A names its upper triangle, but .* written for the lower"):
+        backward(fg.upper(a))
+    assert np.array_equal(a, np.eye(4) + 1)
 
 
 def test_a_stated_invariant_a_reduction_and_a_peer_on_numpy_arrays():
