@@ -72,7 +72,7 @@ std::vector<Verdict> check_each(const Program& program, double timeout, CheckOpt
 }
 
 [[noreturn]] void reject_unmarked(const Sources& sources) {
-  if (sources.files.empty()) reject("{} has no variant", sources.operation);
+  if (sources.files.empty()) reject("{} has no loop to check; give it a variant or a PME", sources.operation);
   const std::string name = sources.operation.empty() ? "OP" : sources.operation;
   reject("found no variant{}. Mark one with a line {} or give --op {} --function my_loop",
          sources.operation.empty() ? "" : " of " + name,
