@@ -3,6 +3,7 @@
 #include <flamegpu/api/matrix.hpp>
 #include <flamegpu/api/utilities.hpp>
 #include <flamegpu/core/context.hpp>
+#include "../common/definitions.hpp"
 
 namespace flag {
 
@@ -58,9 +59,8 @@ bool mirror(const Call& call) {
 template <bool Conjugated>
 void mirror_quadrants(Quadrants A) {
   constexpr auto fill = Conjugated ? hermitianize : symmetrize;
-  const auto [from, to] = A.TL.is(View::lower) ? std::pair(A.BL, A.TR) : std::pair(A.TR, A.BL);
   fill(A.TL, {});
-  copy(Conjugated ? adjoint(from) : transpose(from), to);
+  copy(Conjugated ? adjoint(A.BL) : transpose(A.BL), A.TR);
   fill(A.BR, {});
 }
 
@@ -124,9 +124,12 @@ void combine(const char* name, const Scalar& alpha, View A, View B, const Site& 
 
 template <bool Conjugated>
 void fill_from_triangle(const char* name, const View& A, const Site& site) {
-  static const Operation* const operation =
-      primitive(name, {{'A', Access::update, 'n', 'n', Structure::symmetric}}, Scalars::none, mirror<Conjugated>,
-                nullptr, {{"n", mirror_quadrants<Conjugated>}});
+  static const Operation* const operation = [&] {
+    Operation* made = primitive(name, {{'A', Access::update, 'n', 'n', Structure::symmetric}}, Scalars::none,
+                                mirror<Conjugated>, nullptr, {{"n", mirror_quadrants<Conjugated>}});
+    made->reduce = algorithms::flip_if_upper<0, transpose>;
+    return made;
+  }();
   submit({.operation = operation, .operands = {A}, .site = site.in(name)});
 }
 

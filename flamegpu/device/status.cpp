@@ -11,12 +11,12 @@ namespace {
 void merge(StatusSlot& slot, const StatusSlot& other) {
   slot.origin = std::min(slot.origin, other.origin);
   slot.failure = std::min(slot.failure, other.failure);
+  slot.order = std::min(slot.order, other.order);
 }
 
 }  // namespace
 
-StatusSlot& StatusSlots::add(StatusSlot slot) {
-  slot.order = added_++;
+StatusSlot& StatusSlots::add(const StatusSlot& slot) {
   if (!spare_) return slots_.emplace(slot.storage, slot)->second;
   spare_.key() = slot.storage;
   spare_.mapped() = slot;
@@ -57,12 +57,14 @@ void StatusSlots::read(Range range, const Site& site) {
 
 std::int64_t* StatusSlots::word_for(StorageId storage, Dim column, Queue& queue, const Site& site) {
   StatusSlot* slot = find(storage, &queue);
-  if (!slot) slot = &add({storage, &queue, queue.take_status_word(site), column});
+  if (!slot) slot = &add({storage, &queue, queue.take_status_word(site), column, no_failure, added_++});
   slot->origin = std::min(slot->origin, column);
   return slot->word;
 }
 
-void StatusSlots::adopt(const StatusSlot& slot) {
+void StatusSlots::adopt(StatusSlot slot) {
+  // One that gives only an origin may come before the tasks of earlier calls have run, so it takes no place in line.
+  slot.order = slot.word || slot.failure != no_failure ? added_++ : UINT64_MAX;
   StatusSlot* earlier = slot.queue ? nullptr : find(slot.storage, nullptr);
   earlier ? merge(*earlier, slot) : void(add(slot));
 }

@@ -35,7 +35,7 @@ class StatusSlots {
   // The word for a factorization whose first pivot lies in that column of the storage.
   std::int64_t* word_for(StorageId storage, Dim column, Queue& queue, const Site& site);
   // Adds a slot that was made elsewhere.
-  void adopt(const StatusSlot& slot);
+  void adopt(StatusSlot slot);
 
   // The position of the first pivot in the storage that this word is for.
   Dim origin_of(const std::int64_t* word) const;
@@ -53,7 +53,7 @@ class StatusSlots {
   using Map = std::multimap<StorageId, StatusSlot>;
   using Range = std::pair<Map::iterator, Map::iterator>;
 
-  StatusSlot& add(StatusSlot slot);
+  StatusSlot& add(const StatusSlot& slot);
   StatusSlot* find(StorageId storage, const Queue* queue);
   void erase(Range range) noexcept;
   static void read(Range range, const Site& site);
