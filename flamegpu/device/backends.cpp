@@ -191,7 +191,8 @@ void Backend::fail(FLAG_Error code, const std::string& doing, const Site& site) 
 std::pair<void*, std::string> module_function(std::string_view name, const char* symbol, const char* if_absent) {
   const auto [path, obstacle] = platform::find_module(name);
   if (obstacle) return {nullptr, obstacle};
-  if (!has_module(name)) return {nullptr, fmt::format("{} (there is no {})", if_absent, path.string())};
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    return {nullptr, fmt::format("{} (there is no {})", if_absent, path.string())};
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = module ? dlsym(module, symbol) : nullptr;
   return {function, function ? "" : dlerror()};

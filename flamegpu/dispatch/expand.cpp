@@ -39,7 +39,7 @@ void check_triangle(const Call& call, const Call& plain, std::size_t index, cons
 // An info counts from the first pivot met, and a factorization that goes backward may stop before that of A.
 void count_pivots_from(const View& A) {
   if (factorization_of(A) != context.frame) return;
-  status_slots().adopt({original_of(A), nullptr, nullptr, checked_storage(A).proxy_of.col + rectangle_of(A).col});
+  status_slots().adopt({original_of(A), nullptr, nullptr, position_of(A)});
 }
 
 // Runs a variant, or else that PME, with the scalars that it does not take applied around it.

@@ -33,11 +33,13 @@ inline StorageId original_of(const View& A) {
   return original.slot != 0 ? StorageId(original.slot, original.generation) : id_of(A);
 }
 
+// The position of A's first pivot in that storage.
+inline Dim position_of(const View& A) { return checked_storage(A).proxy_of.col + rectangle_of(A).col; }
+
 // The word in which a factorization of A records its failure, and the position to record for A's first pivot.
 inline std::pair<std::int64_t*, Dim> status_word(const View& A, const Site& site) {
-  const Storage& storage = checked_storage(A);
-  const Dim position = storage.proxy_of.col + rectangle_of(A).col;
-  return {status_slots().word_for(original_of(A), position, queue_of(storage.device, site), site), position};
+  const Dim position = position_of(A);
+  return {status_slots().word_for(original_of(A), position, queue_of(checked_storage(A).device, site), site), position};
 }
 
 inline FLAG_Scalar backend_scalar(const Scalar& scalar, bool conjugated) {

@@ -37,6 +37,8 @@ inline nb::object helper(const char* file, const char* name) {
   return nb::module_::import_(fmt::format("flamegpu.{}", file).c_str()).attr(name);
 }
 
+inline nb::str repr_of_fields(nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); }
+
 // A message may hold a file's name, which need not be UTF-8.
 inline nb::str text_of(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));

@@ -237,7 +237,7 @@ void bind_parameters(nb::module_& m) {
       .def_ro("structure", &Parameter::structure)
       .def_ro("elements", &Parameter::elements)
       .def_ro("upper", &Parameter::upper)
-      .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); });
+      .def("__repr__", repr_of_fields);
   m.def("upper_triangular", upper_triangular, "name"_a, "order"_a, "A square input that is an upper triangle.");
 }
 

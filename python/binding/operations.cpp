@@ -119,7 +119,7 @@ void bind_call(nb::module_& m) {
             return values;
           },
           "The value of each attribute.")
-      .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); });
+      .def("__repr__", repr_of_fields);
   for (const auto& [name, member] : {std::pair("alpha", &Call::alpha), {"beta", &Call::beta}}) {
     held.def_prop_rw(
         name, [member](const HeldCall& self) { return scalar_object(self.call.*member); },

@@ -37,7 +37,7 @@ void bind_quantized(nb::module_& m) {
       .def_ro("group_size", &Quantization::group_size)
       .def_ro("type", &Quantization::type)
       .def_ro("zero_points", &Quantization::zero_points)
-      .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); });
+      .def("__repr__", repr_of_fields);
 
   m.def("quantize", bound(+[](const View& A, const Quantization& format, std::optional<Device> device, Site site) {
           return quantize(A, format, device.value_or(A.device(site)), site);

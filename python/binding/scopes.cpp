@@ -78,7 +78,7 @@ void bind_scope(nb::module_& m) {
       .def_ro("merge", &Blocks::merge, "An update runs on groups of this many tiles a side.")
       .def_ro("shuffle", &Blocks::shuffle, "The seed of a random order among the tasks that are ready.")
       .def_ro("uncut", &Blocks::uncut, "A factorization of at most this order is a single task.")
-      .def("__repr__", [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); });
+      .def("__repr__", repr_of_fields);
 
   nb::class_<ScopeHandle>(m, "Scope",
                           "Inside `with Scope():`, calls return 0 and never wait for the device. Given Blocks, they "

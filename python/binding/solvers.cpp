@@ -49,17 +49,16 @@ void bind_reports(nb::module_& m) {
       .value("not_finite", SolveStatus::not_finite)
       .value("overflow", SolveStatus::overflow);
 
-  const auto fields = [](nb::handle self) { return nb::str(helper("_reprs", "of_fields")(self)); };
   nb::class_<Refinement>(m, "Refinement", "How iterative refinement ended.")
       .def_ro("converged", &Refinement::converged)
       .def_ro("steps", &Refinement::steps)
       .def_ro("backward_error", &Refinement::backward_error)
-      .def("__repr__", fields);
+      .def("__repr__", repr_of_fields);
   nb::class_<SolveReport>(m, "SolveReport", "What a factorization and its solves had to do.")
       .def_ro("info", &SolveReport::info)
       .def_ro("refinement_steps", &SolveReport::refinement_steps)
       .def_ro("fallback", &SolveReport::fallback)
-      .def("__repr__", fields);
+      .def("__repr__", repr_of_fields);
   nb::class_<SolveDiagnosis, SolveReport>(m, "SolveDiagnosis", "How a system was solved, and how far to trust X.")
       .def_ro("status", &SolveDiagnosis::status)
       .def_ro("message", &SolveDiagnosis::message)

@@ -40,7 +40,7 @@ bool is_file(const std::string& name) {
 
 Language language_for(const Selection& selection, std::string name) {
   const std::string& file = selection.defined_in;
-  const bool from_python = !file.empty() && (file.ends_with(".py") || !is_file(file));
+  const bool from_python = !file.empty() && (is_python(file) || !is_file(file));
   if (name.empty()) name = from_python ? "python" : "cpp";
   const bool python = name == "python" || name == "py";
   if (!python && name != "c" && name != "cpp" && name != "c++")
