@@ -35,15 +35,18 @@ struct Outcome {
   const Problem* failed = nullptr;  // the first with a wrong result
   const Invariant* kept = nullptr;
   std::size_t iterations = 0;  // the maximum on any problem on which invariants are judged
+  bool writes_directly = false;
 };
 
 Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* where = nullptr) {
   std::vector<const Invariant*> kept;
   for (const Invariant& invariant : derivation_of(*loop.operation).invariants) kept.push_back(&invariant);
   std::size_t iterations = 0;
+  bool writes_directly = false;
   for (const Problem& problem : problems) {
     const Trial trial(loop, problem, where);
     if (!trial.passed()) return {.failed = &problem};
+    writes_directly |= trial.recording().writes_directly;
     if (problem.looks == Looks::at_the_end) continue;
     iterations = std::max(iterations, trial.recording().iterations.size());
     std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
@@ -51,7 +54,9 @@ Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* w
   // A stated invariant may be a derived one in other words.
   if (std::ranges::count(kept, intended(loop)) > 0) kept = {intended(loop)};
   // A single iteration keeps every invariant.
-  return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr, .iterations = iterations};
+  return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr,
+          .iterations = iterations,
+          .writes_directly = writes_directly};
 }
 
 // A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
@@ -163,7 +168,7 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
     if (real_only) message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
     if (by_result > 0) message += fmt::format("\nOn {} more problems it passes on its result alone.", by_result);
   }
-  return completed({.ok = true, .message = message}, loop, kept);
+  return completed({.ok = true, .message = message, .writes_directly = outcome.writes_directly}, loop, kept);
 }
 
 // Why `compute` does not give the operation's result on a problem. Empty if it does.

@@ -31,6 +31,8 @@ struct Verdict {
   std::string block{};
   std::string source{};  // file:line
   std::string fix{};     // one edit with which the loop passes
+
+  bool writes_directly = false;  // whether the loop changes its operands without a call; known only in this process
 };
 
 // A problem of the user's choice. If it has a `fill`, it is judged by its residual alone, since it may be too

@@ -68,7 +68,7 @@ std::span<const Step> repeated_steps(std::span<const Step> steps) {
   const auto is_like = [](const Step& step) {
     return [&step](const Step& other) { return same_statement(step.call, other.call); };
   };
-  if (std::ranges::count_if(steps, is_like(steps[0])) < least_repeats) return {};
+  if (is_direct_write(steps[0].call) || std::ranges::count_if(steps, is_like(steps[0])) < least_repeats) return {};
   std::vector<const Step*> statements;
   auto end = steps.begin() + 1;
   for (auto step = steps.begin(); step != end; ++step) {
@@ -297,7 +297,7 @@ class Explanation {
   const Invariant* invariant_;
   const Recording& recording_ = trial_.recording();
   const Operation& operation_ = *recording_.whole.operation;
-  Verdict verdict_;
+  Verdict verdict_{.writes_directly = recording_.writes_directly};
 };
 
 }  // namespace

@@ -54,7 +54,7 @@ class Candidates {
   void collect(std::span<const Step> steps, const Partitioning& blocks) {
     for (const Step& step : steps) {
       const auto same = [&](const Seen& other) { return same_statement(other.call, step.call); };
-      if (std::ranges::none_of(seen_, same)) seen_.push_back({step.call, blocks});
+      if (!is_direct_write(step.call) && std::ranges::none_of(seen_, same)) seen_.push_back({step.call, blocks});
     }
   }
 

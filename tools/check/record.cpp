@@ -67,8 +67,12 @@ Sink with_edit(const Edit& edit, const Sink& next) {
 class Recorder : public Observer {
  public:
   // With `looks` the loop's code is called directly, and otherwise it runs under one submitted call.
-  Recorder(const Call& whole, std::optional<Looks> looks, std::span<const Edit> edits, Progress* where)
-      : recording_{whole}, uncut_{whole}, where_(where), looks_throughout_(looks == Looks::throughout) {
+  Recorder(const Call& whole, std::optional<Looks> looks, std::span<const Edit> edits, Progress* where, Hooks hooks)
+      : recording_{whole},
+        uncut_{whole},
+        hooks_(std::move(hooks)),
+        where_(where),
+        looks_throughout_(looks == Looks::throughout) {
     if (looks) unrecorded([&] { original_.emplace(whole); });
     for (std::size_t k = edits.size(); k-- > 0;) sink_ = with_edit(edits[k], sink_);
   }
@@ -80,7 +84,9 @@ class Recorder : public Observer {
     const std::shared_ptr<void> restore(nullptr, [handler](void*) { FLAG_Set_error_handler(handler); });
     try {
       const Scope scope;
+      look_again();
       loop();
+      add_direct_writes();
       guard({});
     } catch (const std::exception& error) {
       note({Fault::Kind::misuse, error.what()});
@@ -93,6 +99,7 @@ class Recorder : public Observer {
   bool offered(const Call& call, int depth) override {
     if (running_ || (!original_ && depth == 0)) return true;
     reach(call.site);
+    add_direct_writes();
     sink_(call, open_ ? recording_.iterations.back().blocks : uncut_);
     return false;
   }
@@ -109,6 +116,9 @@ class Recorder : public Observer {
     const bool whole = is_whole(step, *operand) && (open_ || inner_.empty());
     if (whole && (!open_ || *operand == leader_)) require_progress(step, site);
     if (whole && !open_) {
+      add_direct_writes();
+      if (looks_throughout_ && recording_.iterations.empty())
+        unrecorded([&] { recording_.start.emplace(uncut_.whole); });
       open_ = true;
       leader_ = *operand;
       exposed_.clear();
@@ -142,12 +152,14 @@ class Recorder : public Observer {
     inner_.clear();
     if (!open_) return;
     Iteration& iteration = recording_.iterations.back();
+    add_direct_writes();
     sink_({}, iteration.blocks);
     if (looks_throughout_) {
       guard({});
       unrecorded([&] { iteration.after.emplace(uncut_.whole); });
     }
     open_ = false;
+    tell(hooks_.after_iteration);
   }
 
  private:
@@ -201,6 +213,38 @@ class Recorder : public Observer {
     running_ = true;
     work();
     running_ = false;
+  }
+
+  void tell(const std::function<void(const Recording&)>& hook) {
+    if (hook) unrecorded([&] { hook(recording_); });
+  }
+
+  Step& add_step(const Call& call) {
+    std::vector<Step>& steps = open_                           ? recording_.iterations.back().steps
+                               : recording_.iterations.empty() ? recording_.before
+                                                               : recording_.after;
+    return steps.emplace_back(Step{call, inner_.empty() ? 0 : inner_loop_});
+  }
+
+  // Notes what the operands hold now, and returns what they held when last seen, if direct writes are looked for.
+  std::optional<Snapshot> look_again() {
+    std::optional<Snapshot> now;
+    if (hooks_.finds_direct_writes) unrecorded([&] { now.emplace(uncut_.whole); });
+    return std::exchange(seen_, std::move(now));
+  }
+
+  // Whatever has changed since the last call, the loop's own code has written.
+  void add_direct_writes() {
+    const std::optional<Snapshot> earlier = look_again();
+    if (!earlier || earlier->equals(*seen_)) return;
+    const Partitioning& blocks = open_ ? recording_.iterations.back().blocks : uncut_;
+    for (const Cell& cell : blocks.cells()) {
+      const View block = blocks.block(cell);
+      if (earlier->equals(*seen_, cell.operand, rectangle_of(block))) continue;
+      add_step({.operation = &direct_write(), .operands = {block}, .site = last_site_});
+      recording_.writes_directly = true;
+      tell(hooks_.after_step);
+    }
   }
 
   // Whether an iteration is open, and has yet to make a call or start an inner loop.
@@ -281,10 +325,7 @@ class Recorder : public Observer {
       stop({Fault::Kind::too_long,
             fmt::format("a trace holds at most {} calls; give a smaller --n or a larger --block", max_calls)});
     }
-    std::vector<Step>& steps = open_                           ? recording_.iterations.back().steps
-                               : recording_.iterations.empty() ? recording_.before
-                                                               : recording_.after;
-    Step& step = steps.emplace_back(Step{call, inner_.empty() ? 0 : inner_loop_});
+    Step& step = add_step(call);
     running_ = true;
     std::string rejection;
     try {
@@ -299,6 +340,8 @@ class Recorder : public Observer {
     replace_constants(step.call);
     if (!rejection.empty()) stop({Fault::Kind::misuse, rejection, step.call});
     if (looks_throughout_) guard(step.call);
+    look_again();
+    tell(hooks_.after_step);
   }
 
   // Constants become numbers, so that they can be written down.
@@ -329,6 +372,7 @@ class Recorder : public Observer {
   }
 
   void reach(const Site& site) {
+    last_site_ = site;
     if (!where_ || !site.file) return;
     *fmt::format_to_n(where_->file.data(), where_->file.size() - 1, "{}", site.file).out = '\0';
     where_->line = site.line;
@@ -336,7 +380,10 @@ class Recorder : public Observer {
 
   Recording recording_;
   Partitioning uncut_;
+  Hooks hooks_;
   std::optional<Snapshot> original_;  // only while watching
+  std::optional<Snapshot> seen_;
+  Site last_site_{nullptr, 0, nullptr};
   Sink sink_ = [this](const Call& call, const Partitioning&) { run(call); };
   Progress* where_;
   bool looks_throughout_;
@@ -357,6 +404,11 @@ class Recorder : public Observer {
 
 }  // namespace
 
+const Operation& direct_write() {
+  static const Operation update{.name = "update", .parameters = {{'A', Access::update, 'm', 'n'}}};
+  return update;
+}
+
 bool same_statement(const Call& a, const Call& b) {
   return a.operation == b.operation && (!a.operation || is_same_line(a.site, b.site));
 }
@@ -370,11 +422,13 @@ std::optional<Axis> diagonal_axis(const Iteration& iteration) {
 
 Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Progress* where, Looks looks) {
   if (where) where->iteration = where->line = 0;
-  return Recorder(call, looks, edits, where).record([&] { variant.body(call); });
+  // The search for a fix, which runs a loop thousands of times, has no use for direct writes.
+  const Hooks hooks{.finds_direct_writes = looks == Looks::throughout && edits.empty()};
+  return Recorder(call, looks, edits, where, hooks).record([&] { variant.body(call); });
 }
 
-Recording time_calls(const Call& call) {
-  return Recorder(call, std::nullopt, {}, nullptr).record([&] { submit(call); });
+Recording time_calls(const Call& call, const Hooks& hooks) {
+  return Recorder(call, std::nullopt, {}, nullptr, hooks).record([&] { submit(call); });
 }
 
 }  // namespace flag::tools::loops

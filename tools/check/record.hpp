@@ -5,6 +5,11 @@
 
 namespace flag::tools::loops {
 
+// The operation of a step that stands for what a loop has written to one block without a call: through a pointer, or in
+// NumPy or MATLAB. It cannot be submitted.
+const Operation& direct_write();
+inline bool is_direct_write(const Call& call) { return call.operation == &direct_write(); }
+
 // One call that a loop made.
 struct Step {
   Call call;           // a scalar is a view only if it lies in an operand
@@ -37,7 +42,9 @@ struct Recording {
   std::vector<Iteration> iterations{};
   std::string mismatch{};  // how two operands were cut differently along one dimension, if they were
   std::optional<Fault> fault{};
-  bool stops_itself = false;  // whether its last iteration ended at a break, or made the test of a Stop
+  bool stops_itself = false;        // whether its last iteration ended at a break, or made the test of a Stop
+  bool writes_directly = false;     // whether any step is a direct write
+  std::optional<Snapshot> start{};  // the operands as the first iteration found them, if it was watched
 };
 
 // Whether two calls come from one statement, that is, from one line and to one operation.
@@ -75,8 +82,15 @@ enum class Looks : bool { at_the_end, throughout };
 // an input or to the other triangle. An error in the loop is recorded as a fault, and is not thrown.
 Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits = {}, Progress* where = nullptr,
                 Looks looks = Looks::throughout);
+
+// What time_calls() does beside timing. The functions get the recording so far, and their own calls are not recorded.
+struct Hooks {
+  std::function<void(const Recording&)> after_step{}, after_iteration{};
+  bool finds_direct_writes = false;  // which takes a copy of the operands around each call
+};
+
 // Submits a call with its plan, and times the calls that the plan's first level makes.
-Recording time_calls(const Call& call);
+Recording time_calls(const Call& call, const Hooks& hooks = {});
 
 // Whether the loop goes down the diagonal of a rectangle. It then ends with the shorter side, and has an axis that
 // only a secondary output gives, such as the number of pivots. Returns that axis.

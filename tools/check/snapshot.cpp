@@ -18,6 +18,12 @@ std::vector<std::complex<double>> values_of(const View& A) {
   return values;
 }
 
+// NaN equals nothing, so its bits count.
+bool is_same_number(std::complex<double> a, std::complex<double> b) {
+  using Bits = std::array<std::uint64_t, 2>;
+  return a == b || std::bit_cast<Bits>(a) == std::bit_cast<Bits>(b);
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const Call& call) : output_(call.operation->output()) {
@@ -31,7 +37,8 @@ Snapshot::Snapshot(const Call& call) : output_(call.operation->output()) {
   }
 }
 
-bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Rectangle& box) const {
+std::optional<std::pair<Dim, Dim>> Snapshot::first_wrong(const Snapshot& right, std::size_t operand,
+                                                         const Rectangle& box) const {
   const Operand& expected = right.operands_[operand];
   for (Dim j = box.col; j < box.col + box.n; ++j) {
     for (Dim i = box.row; i < box.row + box.m; ++i) {
@@ -43,17 +50,33 @@ bool Snapshot::differs(const Snapshot& right, std::size_t operand, const Rectang
           expected.is_secondary ? std::max(right.operands_[output_].largest, std::abs(wanted)) : expected.largest;
       const double limit = 500 * expected.epsilon * scale;
       const std::complex<double> error = value - wanted;
-      if (!(error.real() * error.real() + error.imag() * error.imag() <= limit * limit)) return true;
+      if (!(error.real() * error.real() + error.imag() * error.imag() <= limit * limit)) return {{i, j}};
     }
   }
-  return false;
+  return {};
 }
 
 bool Snapshot::differs(const Snapshot& right) const {
   for (std::size_t k = 0; k < operands_.size(); ++k) {
-    if (differs(right, k, operands_[k].box)) return true;
+    if (first_wrong(right, k, operands_[k].box)) return true;
   }
   return false;
+}
+
+bool Snapshot::equals(const Snapshot& other, std::size_t operand, const Rectangle& box) const {
+  for (Dim j = box.col; j < box.col + box.n; ++j) {
+    for (Dim i = box.row; i < box.row + box.m; ++i) {
+      if (!is_same_number(at(operand, i, j), other.at(operand, i, j))) return false;
+    }
+  }
+  return true;
+}
+
+bool Snapshot::equals(const Snapshot& other) const {
+  for (std::size_t k = 0; k < operands_.size(); ++k) {
+    if (!equals(other, k, operands_[k].box)) return false;
+  }
+  return true;
 }
 
 std::optional<View> forbidden_change(const Call& whole, const Snapshot& original) {
@@ -65,11 +88,7 @@ std::optional<View> forbidden_change(const Call& whole, const Snapshot& original
     for (Dim j = 0; j < A.width(); ++j) {
       for (Dim i = 0; i < A.length(); ++i) {
         const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
-        const std::complex<double> value = now[i + j * A.length()], before = original.at(k, i, j);
-        // NaN equals nothing, so it is the bits that count.
-        using Bits = std::array<std::uint64_t, 2>;
-        if (forbidden && value != before && std::bit_cast<Bits>(value) != std::bit_cast<Bits>(before))
-          return A.block(i, j, 1, 1);
+        if (forbidden && !is_same_number(now[i + j * A.length()], original.at(k, i, j))) return A.block(i, j, 1, 1);
       }
     }
   }

@@ -13,10 +13,15 @@ class Snapshot {
   std::complex<double> at(std::size_t operand, Dim i, Dim j) const {
     return operands_[operand].values[i + j * operands_[operand].box.m];
   }
-  // Whether a part of an operand differs from the right values by more than rounding explains, or holds a NaN.
-  bool differs(const Snapshot& right, std::size_t operand, const Rectangle& box) const;
-  // The same for all of every operand.
+  // The first element in a part of an operand that differs from the right value by more than rounding explains, or is
+  // NaN. It is given by its row and column in the operand.
+  std::optional<std::pair<Dim, Dim>> first_wrong(const Snapshot& right, std::size_t operand,
+                                                 const Rectangle& box) const;
+  // Whether any operand has such an element.
   bool differs(const Snapshot& right) const;
+  // Whether a part of an operand is the same in both, bit for bit, and whether all the operands are.
+  bool equals(const Snapshot& other, std::size_t operand, const Rectangle& box) const;
+  bool equals(const Snapshot& other) const;
 
  private:
   struct Operand {

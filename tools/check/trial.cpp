@@ -98,27 +98,36 @@ std::optional<std::size_t> Trial::first_break(const Invariant& invariant) const 
 }
 
 std::vector<Cell> Trial::wrong_blocks(const Invariant& invariant, const Iteration& iteration) const {
-  if (!iteration.after) return {};
-  const auto cuts = iteration.blocks.boundary(invariant.axes, true).cuts;
-  return differences(*iteration.after, iteration.blocks, [&](const Call& call) { invariant.establish({call, cuts}); });
+  return iteration.after ? loops::wrong_blocks(given_, invariant, iteration, *iteration.after) : std::vector<Cell>();
 }
 
 std::vector<Cell> Trial::wrong_in_result(const Partitioning& blocks) const {
   // The default plan would be just another variant, whose result may be wrong, or right in another way.
   if (given_.operation->pmes.empty() && (given_.operation->default_plan || !given_.operation->leaf)) return {};
-  return differences(Snapshot(operands_.call()), blocks, [](const Call& call) { submit(call); });
+  const Sample copy(given_);
+  submit(copy.call());
+  return differences(Snapshot(operands_.call()), Snapshot(copy.call()), blocks);
 }
 
-std::vector<Cell> Trial::differences(const Snapshot& found, const Partitioning& blocks,
-                                     const std::function<void(const Call&)>& compute) const {
-  const Sample copy(given_);
-  compute(copy.call());
-  const Snapshot right(copy.call());
+Snapshot state_at(const Call& given, const Invariant& invariant, const Partitioning& halves) {
+  const Sample copy(given);
+  invariant.establish({copy.call(), halves.cuts});
+  return Snapshot(copy.call());
+}
+
+std::vector<Cell> differences(const Snapshot& found, const Snapshot& right, const Partitioning& blocks) {
   if (!found.differs(right)) return {};
   std::vector<Cell> cells = blocks.cells();
-  std::erase_if(
-      cells, [&](const Cell& cell) { return !found.differs(right, cell.operand, rectangle_of(blocks.block(cell))); });
+  std::erase_if(cells, [&](const Cell& cell) {
+    return !found.first_wrong(right, cell.operand, rectangle_of(blocks.block(cell)));
+  });
   return cells;
+}
+
+std::vector<Cell> wrong_blocks(const Call& given, const Invariant& invariant, const Iteration& iteration,
+                               const Snapshot& found) {
+  return differences(found, state_at(given, invariant, iteration.blocks.boundary(invariant.axes, true)),
+                     iteration.blocks);
 }
 
 const Iteration* typical_iteration(const Recording& recording) {

@@ -12,6 +12,8 @@ class Trial {
 
   // "double, n = 8, block size 3"
   const std::string& problem() const { return problem_; }
+  // The call on the operands as they were before the loop.
+  const Call& given() const { return given_; }
   const Recording& recording() const { return recording_; }
   double residual() const { return residual_; }
   // The error with which the residual ended, if it did.
@@ -28,16 +30,21 @@ class Trial {
   std::vector<Cell> wrong_in_result(const Partitioning& blocks) const;
 
  private:
-  // The blocks in which `found` differs from what `compute` makes of the original operands.
-  std::vector<Cell> differences(const Snapshot& found, const Partitioning& blocks,
-                                const std::function<void(const Call&)>& compute) const;
-
   Sample original_, operands_;  // on the host, and on the problem's device
   Call given_;                  // on the original operands
   std::string problem_, refusal_;
   Recording recording_;
   double residual_ = NAN;
 };
+
+// What the operands of `given` should hold when a loop with the invariant has reached the cuts of `halves`.
+Snapshot state_at(const Call& given, const Invariant& invariant, const Partitioning& halves);
+// The blocks in which two states differ by more than rounding explains.
+std::vector<Cell> differences(const Snapshot& found, const Snapshot& right, const Partitioning& blocks);
+// The blocks of `found` that do not hold what the invariant asks for after an iteration. `given` has the original
+// operands, on the host.
+std::vector<Cell> wrong_blocks(const Call& given, const Invariant& invariant, const Iteration& iteration,
+                               const Snapshot& found);
 
 // The iteration whose outer blocks are the largest, or null if there is none.
 const Iteration* typical_iteration(const Recording& recording);
