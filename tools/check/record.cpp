@@ -106,6 +106,7 @@ class Recorder : public Observer {
 
   void repartitioned(const Exposure& step, const Site& site) override {
     if (running_) return;
+    if (step.whole.is(View::reversed)) return repartitioned(unreversed(step), site);
     reach(site);
     const auto operand = swept_operand(step);
     if (!operand) {
@@ -137,6 +138,7 @@ class Recorder : public Observer {
   }
 
   void continued(const Exposure& step, const Site& site) override {
+    if (step.whole.is(View::reversed)) return continued(unreversed(step), site);
     const auto operand = running_ ? std::nullopt : swept_operand(step);
     if (!operand) return;
     reach(site);

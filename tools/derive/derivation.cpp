@@ -6,6 +6,8 @@
 #include <bit>
 #include <set>
 
+#include "tools/derive/cases.hpp"
+
 namespace flag::tools::loops {
 namespace {
 
@@ -148,7 +150,8 @@ class Deriver {
 
  public:
   Deriver(const Call& whole, const Pme& pme)
-      : dimensions_(pme.dimensions),
+      : pme_(&pme - whole.operation->pmes.data()),
+        dimensions_(pme.dimensions),
         halves_(model_of(whole, dimensions_, {0, model_size / 2, model_size})),
         thirds_(model_of(whole, dimensions_, {0, model_size / 3, 2 * model_size / 3, model_size})),
         steps_(steps_of(whole, pme, first_cuts(halves_, pme))) {
@@ -259,19 +262,28 @@ class Deriver {
             .establish = establish,
             .iterate = Iterate{{thirds_, all, before}, {thirds_, all, after}},
             .thirds = thirds_,
-            .updates = difference(after, before)};
+            .updates = difference(after, before),
+            .origin = {pme_, subset}};
   }
 
+  std::size_t pme_;
   std::string dimensions_;
   Partitioning halves_, thirds_;
   std::vector<Call> steps_;
 };
 
-// An invariant takes the number of the variant that states it, and the others take the free numbers.
+// An invariant takes the number that it has in the usual case, or that of the variant which states it. The others take
+// the free numbers.
 void number_invariants(std::vector<Invariant>& invariants, const Operation& operation) {
   const auto taken = [&](const std::string& name) {
     return std::ranges::count(invariants, name, &Invariant::name) > 0;
   };
+  if (const Operation& usual = usual_operation(operation); &usual != &operation) {
+    for (const Invariant& twin : derivation_of(usual).invariants) {
+      const auto same = std::ranges::find(invariants, twin.origin, &Invariant::origin);
+      if (twin.iterate && same != invariants.end()) same->name = twin.name;
+    }
+  }
   for (const Variant& variant : operation.variants) {
     const auto same = std::ranges::find(invariants, variant.invariant, &Invariant::text);
     const std::string name = variant_number_in(variant.name);
@@ -301,12 +313,19 @@ void require_plain_outputs(const Operation& operation) {
   }
 }
 
+// A complex type shows the conjugations.
+Type widest_type(const Operation& operation) {
+  const std::array types{Type::complex128, Type::complex64, Type::float64};
+  const auto found = std::ranges::find_if(types, [&](Type type) { return operation.takes(type); });
+  return found != types.end() ? *found : Type::float32;
+}
+
 Derivation find_invariants(const Operation& operation) {
   Derivation result{.obstacle = operation.pmes.empty() ? operation.name + " has no PME" : ""};
   for (const Pme& pme : operation.pmes) {
     try {
       require_plain_outputs(operation);
-      const Sample model(operation, Type::complex128, std::array{model_size});
+      const Sample model(operation, widest_type(operation), std::array{model_size});
       std::ranges::move(Deriver(model.call(), pme).invariants(), std::back_inserter(result.invariants));
     } catch (const NotDerivable& reason) {
       result.obstacle = fmt::format("the PME of {} that cuts {} is outside the derivable class: {}", operation.name,
@@ -325,31 +344,6 @@ Derivation find_invariants(const Operation& operation) {
     result.invariants.push_back({variant.name, variant.invariant, axes, establish});
   }
   return result;
-}
-
-// Runs the iteration of a derived loop that starts after so many rows or columns. An observer sees it as a sweep's.
-void iterate_once(const Invariant& invariant, const Call& call, Dim done) {
-  constexpr const char* file = "derived loop";
-  const auto expose = [&](const auto& swept) { return swept.expose(forward, done, call.plan.block()); };
-  Partitioning blocks{call};
-  std::vector<Exposure> exposed;
-  for (std::size_t k = 0; k < operands_of(call).size(); ++k) {
-    const Parameter& parameter = call.operation->parameters[k];
-    const View& A = call.operands[k];
-    const auto [down, across] = directions_of(parameter, invariant.axes);
-    if (down && across) exposed.push_back(expose(grid(A, *down, *across)));
-    if (down && !across) exposed.push_back(expose(rows(A, *down)));
-    if (across && !down) exposed.push_back(expose(columns(A, *across)));
-    if (down) blocks.cuts[parameter.rows] = row_edges_of(exposed.back());
-    if (across) blocks.cuts[parameter.cols] = col_edges_of(exposed.back());
-  }
-  for (const Exposure& step : exposed) core::note_repartition(step, {file, 0, nullptr});
-  for (int line = 0; Call& update : invariant.updates_on(blocks)) {
-    update.site = {file, ++line, nullptr};
-    if (update.operation == call.operation) update.plan = call.plan.inner();
-    submit(update);
-  }
-  for (const Exposure& step : exposed) core::note_continue(step, {file, 0, nullptr});
 }
 
 }  // namespace
@@ -375,16 +369,6 @@ const Derivation& derivation_of(const Operation& operation) {
   thread_local std::map<decltype(key), Derivation> known;
   if (!known.contains(key)) known.emplace(key, find_invariants(operation));
   return known.at(key);
-}
-
-Variant loop_of(const Operation& operation, const Invariant& invariant) {
-  if (!invariant.has_loop()) reject("the invariant has no loop");
-  const auto loop = [invariant](const Call& call, const Cuts&) {
-    Dim longest = 0;
-    for (const Axis& axis : invariant.axes) longest = std::max(longest, extent(call, axis.dimension));
-    for (Dim done = 0; done < longest; done += call.plan.block()) iterate_once(invariant, call, done);
-  };
-  return {invariant.name, {loop, operation.parameters.size(), takes_alpha(operation), true}, invariant.text};
 }
 
 std::string variant_number_in(std::string_view name) {

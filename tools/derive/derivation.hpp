@@ -21,6 +21,8 @@ struct Invariant {
   Partitioning thirds{};             // the model, cut in three, whose blocks `iterate` and `updates` are on
   // The loop's body. There is none if the invariant is stated, or if the loop would have to undo work.
   std::vector<Call> updates{};
+  // Which PME it comes from, and which steps of that are done. These are the same in every case of an operation.
+  std::pair<std::size_t, std::uint32_t> origin{};
   std::string file{};  // that emit() has written the loop to
 
   bool has_loop() const { return !updates.empty(); }
@@ -40,7 +42,11 @@ struct Derivation {
 const Derivation& derivation_of(const Operation& operation);
 
 // The loop of an invariant that has one, ready to run with no compiler.
-Variant loop_of(const Operation& operation, const Invariant& invariant);
+Variant loop_of(const Operation& operation, const Invariant& invariant, bool blocked = true);
+// Each loop that the PMEs give and no variant has yet: first the blocked ones, varK, and then unb_varK.
+std::vector<Variant> derived_loops(const Operation& operation);
+// Registers those loops as variants.
+void register_derived_loops(const Operation& operation);
 
 // "var3" for "my_chol_var3" or "unb_var3", and empty if the name has no such part.
 std::string variant_number_in(std::string_view name);

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <sstream>
 
+#include "tools/derive/cases.hpp"
 #include "tools/derive/notation.hpp"
 
 namespace flag::tools::loops {
@@ -176,7 +177,7 @@ std::string formula(const Call& call, const Naming& name, const std::string& old
   const Operation& operation = *call.operation;
   if (operation.notation.empty() || !operation.attributes.empty() || has_several_outputs(operation))
     return call_text(call, name, old);
-  const Call given = reduced(call);
+  const Call given = reduced(usual_call(call));
   std::string text;
   for (const Term& term : terms_of(operation)) {
     Scalar scalar = term.coefficient.empty() ? Scalar(1) : term.coefficient == "β" ? given.beta : given.alpha;

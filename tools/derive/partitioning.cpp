@@ -82,6 +82,24 @@ std::pair<Way, Way> directions_of(int source) {
           way(is(FLAG_RIGHT, FLAG_TR, FLAG_BR), is(FLAG_LEFT, FLAG_TL, FLAG_BL))};
 }
 
+Exposure unreversed(Exposure step) {
+  const View A = step.whole;
+  if (!A.is(View::reversed)) return step;
+  auto [down, across] = directions_of(step.taken_from);
+  const auto turn = [](Way& way, Dim& first, Dim size, Dim total) {
+    if (way) way = way == forward ? backward : forward;
+    first = total - first - size;
+  };
+  if (A.is(View::rows_reversed)) turn(down, step.i, step.m, A.length());
+  if (A.is(View::cols_reversed)) turn(across, step.j, step.n, A.width());
+  step.whole = A.is(View::triangle) ? reverse(A) : A.with(0, View::reversed);
+  for (const int source :
+       std::array<int, 8>{FLAG_TOP, FLAG_BOTTOM, FLAG_LEFT, FLAG_RIGHT, FLAG_TL, FLAG_TR, FLAG_BL, FLAG_BR}) {
+    if (directions_of(source) == std::pair(down, across)) step.taken_from = source;
+  }
+  return step;
+}
+
 Edges Partitioning::row_edges(std::size_t operand) const {
   return edges_along(*this, whole.operation->parameters[operand].rows, whole.operands[operand].length());
 }

@@ -61,6 +61,9 @@ std::pair<Way, Way> directions_of(const Parameter& parameter, std::span<const Ax
 // The same for a loop that takes its middle block from this quadrant or side, such as FLAG_BR.
 std::pair<Way, Way> directions_of(int source);
 
+// A step of a loop over a reversed view, as the step in the other direction over the view that it reverses.
+Exposure unreversed(Exposure step);
+
 // Where the blocks along a dimension begin and end: 0 first, and its size last.
 using Edges = std::vector<Dim>;
 // The edges of the three blocks into which one step of a loop cuts an operand's rows, and its columns.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/derive/cases.hpp"
+
 namespace flag::tools::loops {
 namespace {
 
@@ -46,6 +48,33 @@ std::string scalar_code(const Scalar& scalar, const Dialect& dialect) {
                            : fmt::format("{}({}, {})", dialect.complex, value.real(), value.imag());
 }
 
+// The call as a person would write it, with no transposition that a triangle can stand in for.
+Call as_written(Call call, bool takes_side) {
+  const Operation& called = *call.operation;
+  const auto other_triangles = [&](Call turned) {
+    for (std::size_t k = 0; k < called.parameters.size(); ++k) {
+      if (called.parameters[k].structure != Structure::general)
+        turned.operands[k] = turned.operands[k].toggled(View::triangle);
+    }
+    return turned;
+  };
+  if (called.reduce && call.side == right && !takes_side) {
+    // Reducing undoes itself, and so leads from the usual triangle to the call on the other one.
+    const Call twin = plain(other_triangles(reduced(other_triangles(reduced(call)))));
+    if (twin.side == left) call = twin;
+  }
+  for (std::size_t k = 0; k < called.parameters.size(); ++k) {
+    const Parameter& parameter = called.parameters[k];
+    View& A = call.operands[k];
+    // A function with no argument for the side takes the transposed operands instead.
+    if (call.side == right && !takes_side) A = transpose(A);
+    if (called.reduce && parameter.access == Access::read && parameter.structure >= Structure::symmetric &&
+        is_transposed(A))
+      A = parameter.structure == Structure::symmetric ? transpose(A) : adjoint(A);
+  }
+  return call;
+}
+
 }  // namespace
 
 bool is_identifier(const std::string& name) {
@@ -84,6 +113,9 @@ std::vector<std::string> preamble(const SourceFile& file) {
     lines.push_back(fmt::format("Only the {} triangle of {} may be used.", parameter.upper ? "upper" : "lower",
                                 letter_of(operation, k)));
   }
+  const Case form = case_of(operation);
+  if (form.unit) lines.emplace_back("Its diagonal counts as ones, and may not be used.");
+  if (form != Case()) lines.push_back(fmt::format("To check this loop, give {}.", options_for(form)));
   if (file.scaffold) lines.push_back(file.scaffold->remark);
   return lines;
 }
@@ -112,22 +144,21 @@ std::string block_names(const Cutting& cut, std::size_t indent) {
   return cut.named(fmt::format("@00, @01, @02,\n{0:{1}}@10, @11, @12,\n{0:{1}}@20, @21, @22", "", indent));
 }
 
-CallCode update_code(const Call& call, const Partitioning& model, const Dialect& dialect) {
-  const Operation& called = *call.operation;
+CallCode update_code(const Call& update, const Partitioning& model, const Dialect& dialect) {
+  const Operation& called = *update.operation;
   std::vector<std::string> arguments = arguments_of(called);
-  // A function with no argument for the side takes the transposed operands instead.
-  const bool transposed = call.side == right && std::ranges::count(arguments, "side") == 0;
+  const Call call = as_written(update, std::ranges::count(arguments, "side") > 0);
   std::map<std::string, std::string> codes{{"left", dialect.library + "left"},
                                            {"right", dialect.library + "right"},
                                            {"alpha", scalar_code(call.alpha, dialect)},
                                            {"beta", scalar_code(call.beta, dialect)}};
   codes["side"] = codes[call.side == left ? "left" : "right"];
   for (std::size_t k = 0; k < called.parameters.size(); ++k) {
-    codes[std::string(1, called.parameters[k].name)] =
-        view_code(transposed ? transpose(call.operands[k]) : call.operands[k], model, dialect);
+    codes[std::string(1, called.parameters[k].name)] = view_code(call.operands[k], model, dialect);
   }
   for (std::string& argument : arguments) argument = codes.contains(argument) ? codes[argument] : argument;
-  if (&called == model.whole.operation) arguments.push_back(dialect.inner_plan);
+  if (&called == &usual_operation(*model.whole.operation) && !called.syntax.ends_with(';'))
+    arguments.push_back(dialect.inner_plan);
   return {called.syntax.empty() ? called.name : called.syntax.substr(0, called.syntax.find('(')), arguments};
 }
 

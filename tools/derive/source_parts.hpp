@@ -47,7 +47,7 @@ CallCode sweep_code(const SourceFile& file, const Dialect& dialect, const std::s
 // The names of an operand's blocks, with a line for each row if it has nine. `indent` is the column of the first name.
 std::string block_names(const Cutting& cut, std::size_t indent);
 // One of an invariant's updates. The function's name is left without the dialect's prefix, since it may be a user's.
-CallCode update_code(const Call& call, const Partitioning& model, const Dialect& dialect);
+CallCode update_code(const Call& update, const Partitioning& model, const Dialect& dialect);
 // Indented statements, with the invariant's updates beside them as comments that start with `mark`.
 std::string with_formulas(const std::vector<std::string>& statements, const Invariant& invariant, std::size_t indent,
                           const char* mark);

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "tools/derive/cases.hpp"
 #include "tools/derive/source_parts.hpp"
 
 namespace flag::tools::loops {
@@ -93,7 +94,7 @@ std::string in_python(const SourceFile& file) {
 
   // A user's operation is called through an object with its name.
   std::set<std::string> objects;
-  if (!is_built_in(operation)) objects.insert(operation.name);
+  if (!is_built_in(usual_operation(operation))) objects.insert(operation.name);
   std::vector<std::string> statements;
   for (const Call& update : file.updates()) {
     CallCode call = update_code(update, file.invariant.thirds, dialect);
