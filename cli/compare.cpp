@@ -58,7 +58,7 @@ compare::Input read_first_operand(const Inputs& inputs, compare::Request& reques
 
 // What is wrong with a triangular input, if anything, to explain a residual that fails.
 std::string singularity(const Operation& operation, const Matrix& A) {
-  if (!compare::Case{&operation}.has_side_and_diagonal()) return "";
+  if (!compare::Case{&operation}.has_diagonal()) return "";
   const auto diagonal = diagonal_values(A);
   const auto zero = std::ranges::find(diagonal, 0.0);
   if (zero == diagonal.end()) return "";
@@ -85,7 +85,7 @@ Status run_compare(CompareArguments& arguments, const Common& common) {
   request.tiling = tiling;
   std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
   tiling.start();
-  compare::comparable(request.operation);
+  loops::register_derived_loops(compare::comparable(request.operation));
   if (is_first_rank()) check_outputs(arguments);
   target.protect(csv);
   target.protect(html);

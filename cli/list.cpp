@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "tools/derive/derivation.hpp"
 
 namespace flag::cli {
 
@@ -13,15 +14,20 @@ namespace {
 Status list(const std::string& name, const Common& common) {
   Json listed = Json::array();
   std::string text;
+  bool has_derived = false;
   for (const Operation* definition : name.empty() ? operations() : std::vector{&operation(name)}) {
     text += fmt::format("{:<14}{}\n", definition->name + " ", definition->summary);
     Json variants = Json::array();
-    const auto add_variant = [&](const std::string& variant, const std::string& invariant) {
-      variants.push_back({{"name", variant}, {"invariant", invariant.empty() ? Json() : Json(invariant)}});
-      text +=
-          invariant.empty() ? fmt::format("  {}\n", variant) : fmt::format("  {:<12}{}\n", variant + " ", invariant);
+    const auto add_variant = [&](const std::string& variant, const std::string& invariant, bool derived = false) {
+      variants.push_back(
+          {{"name", variant}, {"invariant", invariant.empty() ? Json() : Json(invariant)}, {"derived", derived}});
+      text += invariant.empty() ? fmt::format("  {}\n", variant)
+                                : fmt::format("  {:<12}{}\n", variant + (derived ? "* " : " "), invariant);
+      has_derived |= derived;
     };
-    for (const Variant& variant : definition->variants) add_variant(variant.name, variant.invariant);
+    for (const Variant& variant : definition->variants)
+      add_variant(variant.name, variant.invariant, tools::loops::is_derived(*definition, variant));
+    for (const Variant& loop : tools::loops::derived_loops(*definition)) add_variant(loop.name, loop.invariant, true);
     if (!definition->pmes.empty()) add_variant("recursive", "");
     Json settings = Json::array();
     for (const Setting& setting : definition->settings) {
@@ -33,6 +39,7 @@ Status list(const std::string& name, const Common& common) {
     listed.push_back(
         {{"name", definition->name}, {"summary", definition->summary}, {"variants", variants}, {"settings", settings}});
   }
+  if (has_derived) text += "\n* " + tools::loops::how_to_use_derived_loops(name.empty() ? "OP" : name) + "\n";
   common.json ? print_json({{"operations", listed}}) : print(text);
   return Status::success;
 }

@@ -33,7 +33,7 @@ inline std::vector<Parameter> triangular_parameters() {
   return {{'A', Access::read, 'm', 'm', Structure::triangular}, {'B', Access::update, 'm', 'n'}};
 }
 
-// Reduces TRSM and TRMM. An upper triangle, read from its last row and column, is a lower one.
+// Reduces a triangular solve or product. An upper triangle, read from its last row and column, is a lower one.
 inline void reduce_to_lower(Call& call) {
   if (!call.operands[0].is(View::upper)) return;
   call.operands[0] = reverse(call.operands[0]);

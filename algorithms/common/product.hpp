@@ -41,4 +41,22 @@ inline double product_residual(const Scalar& alpha, const View& A, const View& B
   return scaled_norm(error, scale);
 }
 
+// ‖alpha B − L X‖ / (‖L‖ ‖X‖ ε), for TRSM and TRSV.
+inline double triangular_solve_residual(const Call& before, const Call& after) {
+  const Call given = reduced(before);
+  const Matrix L = copy_of(given.operands[0]);
+  const Matrix error = copy_of(given.operands[1]);
+  const Matrix X = copy_of(reduced(after).operands[1]);
+  if (number(given.alpha) == 0.0) return scaled_norm(X, 0);
+  gemm(-1, L, X, given.alpha, error);
+  return scaled_norm(error, norm1(L) * norm1(X));
+}
+
+// Of TRMM and TRMV.
+inline double triangular_product_residual(const Call& before, const Call& after) {
+  const Call given = reduced(before);
+  const Matrix B = copy_of(given.operands[1]);
+  return product_residual(given.alpha, copy_of(given.operands[0]), B, 0, B, reduced(after).operands[1]);
+}
+
 }  // namespace flag::algorithms

@@ -15,12 +15,6 @@ void by_columns(View L, Columns B) {
   trmm(left, 1, L, B.R);
 }
 
-double residual(const Call& before, const Call& after) {
-  const Call given = reduced(before);
-  const Matrix B = copy_of(given.operands[1]);
-  return product_residual(given.alpha, copy_of(given.operands[0]), B, 0, B, reduced(after).operands[1]);
-}
-
 }  // namespace
 
 std::vector<Variant> trmm_variants();
@@ -35,7 +29,7 @@ Operation define_trmm() {
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trmm_variants(),
           .flops = flops_of("mmn", 2),
-          .residual = residual,
+          .residual = triangular_product_residual,
           .operand_names = "LB",
           .kind = Operation::Kind::matrix_matrix,
           .notation = "α A B",

@@ -15,17 +15,6 @@ void by_columns(View L, Columns B) {
   trsm(left, 1, L, B.R);
 }
 
-// ‖alpha B − L X‖ / (‖L‖ ‖X‖ ε)
-double residual(const Call& before, const Call& after) {
-  const Call given = reduced(before);
-  const Matrix L = copy_of(given.operands[0]);
-  const Matrix error = copy_of(given.operands[1]);
-  const Matrix X = copy_of(reduced(after).operands[1]);
-  if (number(given.alpha) == 0.0) return scaled_norm(X, 0);
-  gemm(-1, L, X, given.alpha, error);
-  return scaled_norm(error, norm1(L) * norm1(X));
-}
-
 }  // namespace
 
 std::vector<Variant> trsm_variants();
@@ -40,7 +29,7 @@ Operation define_trsm() {
           .pmes = {{"m", by_triangle}, {"n", by_columns}},
           .variants = trsm_variants(),
           .flops = flops_of("mmn", 2),
-          .residual = residual,
+          .residual = triangular_solve_residual,
           .operand_names = "LB",
           .result = "X",
           .kind = Operation::Kind::matrix_matrix,

@@ -12,6 +12,8 @@ const Plan& inherited_plan(const Call& call, const Frame& outer) {
   if (outer.plan.is_default()) return call.plan;
   const bool continues = outer.plan.variant() == "recursive" || !outer.plan.settings().empty();
   if (call.operation == outer.call.operation && continues) return outer.plan;
+  // An element-wise routine has no loops, though a registered operation of its name may.
+  if (call.operation->kind == Operation::Kind::elementwise && call.operation->variants.empty()) return call.plan;
   for (const auto& [name, plan] : outer.plan.overrides()) {
     if (name == call.operation->name) return plan;
   }

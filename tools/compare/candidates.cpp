@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/derive/derivation.hpp"
 #include "tools/peers/own.hpp"
 
 namespace flag::compare {
@@ -32,9 +33,16 @@ std::vector<Candidate> with_blocks(const Operation& operation, const Plan& plan,
   return candidates;
 }
 
+bool has_written_loops(const Operation& operation) {
+  return std::ranges::any_of(operation.variants, [&](const Variant& variant) {
+    return !variant.name.starts_with("unb_") && !tools::loops::is_derived(operation, variant);
+  });
+}
+
 std::vector<Candidate> every_variant(const Operation& operation, std::span<const Dim> blocks, const Device& device) {
   std::vector<Candidate> candidates{{"default", device}};
   for (const Variant& variant : operation.variants) {
+    if (tools::loops::is_derived(operation, variant) && has_written_loops(operation)) continue;
     std::ranges::move(with_blocks(operation, variant.name, blocks, device), std::back_inserter(candidates));
   }
   if (!operation.pmes.empty()) candidates.push_back({"recursive", device, "recursive"});

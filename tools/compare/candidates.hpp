@@ -36,7 +36,10 @@ struct Candidate {
   bool is_unblocked() const { return plan.variant().starts_with("unb_"); }
 };
 
-// The default, each blocked variant at each block size, the recursive form, and the unblocked variants.
+// Whether the operation has a blocked variant that was not derived.
+bool has_written_loops(const Operation& operation);
+// The default, each blocked variant at each block size, the recursive form, and the unblocked variants. Derived loops
+// are among them only if there are no written ones, which they would mostly repeat.
 std::vector<Candidate> every_variant(const Operation& operation, std::span<const Dim> blocks, const Device& device);
 
 // The plan as it stands or, if it takes a block size and names none, at each of `blocks`. Throws if it is not valid.

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "tools/compare/disturbance.hpp"
-#include "tools/reject.hpp"
+#include "tools/derive/derivation.hpp"
 
 namespace flag::compare {
 namespace {
@@ -61,13 +61,14 @@ void check_options(const Request& request, const Case& setting) {
   const auto check = [&](const std::string& option, bool given, bool applies) {
     if (given && !applies) reject("--{} does not apply to {}", option, operation.name);
   };
-  check("side", !request.side.empty(), setting.has_side_and_diagonal());
-  check("unit", request.unit, setting.has_side_and_diagonal());
+  check("side", !request.side.empty(), setting.has_side());
+  check("unit", request.unit, setting.has_diagonal());
   check("lower", request.lower, setting.has_triangle());
   check("upper", request.upper, setting.has_triangle());
   check("trans", !request.trans.empty(), setting.transposable() > 0);
   check("block", !request.blocks.empty(), !is_single_kernel(operation));
-  check("distributed", request.tiling.distributed, !operation.bytes && !setting.own);
+  check("distributed", request.tiling.distributed,
+        !operation.bytes && !setting.own && operation.parameters[0].cols != '1');
   check("tile or --devices", request.tiling.wanted(), !is_single_kernel(operation));
   for (const auto& [name, value] : request.options) {
     check(name, true, std::ranges::count(operation.test_options, name, &TestCase::Option::name) > 0);
@@ -203,6 +204,15 @@ std::string why_no_peer(const Case& setting) {
 
 void add_note(Report& report, const std::string& note) {
   if (std::ranges::count(report.notes, note) == 0) report.notes.push_back(note);
+}
+
+void note_derived_loops(Report& report, std::span<const Candidate> candidates) {
+  const Operation& operation = *report.setting.operation;
+  for (const Variant& variant : operation.variants) {
+    const auto runs_it = [&](const Candidate& each) { return each.plan.variant() == variant.name; };
+    if (tools::loops::is_derived(operation, variant) && std::ranges::any_of(candidates, runs_it))
+      add_note(report, tools::loops::how_to_use_derived_loops(is_built_in(operation) ? operation.name : "FILE"));
+  }
 }
 
 void note_method(Report& report) {
@@ -361,6 +371,7 @@ Report run(Request request, const Listener& listener) {
   }
   std::vector<Candidate> candidates = with_peers(candidates_for(request, report), setting, report.peers);
   note_method(report);
+  note_derived_loops(report, candidates);
 
   listener.text(heading_text(report));
   for (const Size& n : sizes) {

@@ -94,11 +94,13 @@ bool Case::has_triangle() const {
          std::ranges::any_of(operation->parameters, [](auto& each) { return each.structure != Structure::general; });
 }
 
-bool Case::has_side_and_diagonal() const {
+bool Case::has_diagonal() const {
   return operation->reduce && std::ranges::any_of(operation->parameters, [](auto& each) {
            return each.structure == Structure::triangular && is_read_only(each);
          });
 }
+
+bool Case::has_side() const { return has_diagonal() && is_matrix(operation->parameters[operation->output()]); }
 
 std::size_t Case::transposable() const {
   return own ? 0 : std::ranges::count_if(operation->parameters, is_transposable);
@@ -121,7 +123,7 @@ char Case::trans_of(std::size_t operand) const {
 std::string Case::text() const {
   if (own) return own->text;
   std::vector<std::string> words;
-  if (has_side_and_diagonal()) words.emplace_back(side == left ? "left" : "right");
+  if (has_side()) words.emplace_back(side == left ? "left" : "right");
   if (has_triangle()) words.emplace_back(upper ? "upper" : "lower");
   for (std::size_t i = 0; i < operation->parameters.size(); ++i) {
     if (trans_of(i) == 'N') continue;
@@ -188,7 +190,7 @@ std::vector<Case> every_form(const Case& usual) {
       change(forms.back());
     }
   };
-  if (usual.has_side_and_diagonal()) double_by([](Case& form) { form.side = right; });
+  if (usual.has_side()) double_by([](Case& form) { form.side = right; });
   if (usual.has_triangle()) double_by([](Case& form) { form.upper = true; });
   for (std::size_t place = 0; const Parameter& parameter : usual.operation->parameters) {
     if (!is_transposable(parameter)) continue;

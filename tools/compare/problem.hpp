@@ -29,7 +29,8 @@ struct Case {
 
   // Which of those choices mean anything for the operation.
   bool has_triangle() const;
-  bool has_side_and_diagonal() const;
+  bool has_diagonal() const;
+  bool has_side() const;
   std::size_t transposable() const;
 
   // The format of the first operand, if that is quantized.

@@ -30,13 +30,7 @@ class Collector : public Observer {
   std::vector<Call> calls;
 };
 
-// Whether the call only adds to its output.
-bool accumulates(const Call& call) {
-  const Operation& operation = *call.operation;
-  if (operation.scalars >= Scalars::alpha_beta) return call.beta.is(1);
-  const char output = operation.parameters[operation.output()].name;
-  return operation.notation.starts_with(output + std::string(" + ")) && operation.notation.rfind(output) == 0;
-}
+bool has_beta(const Call& call) { return call.operation->scalars >= Scalars::alpha_beta; }
 
 // The size of the first block along one of a reduced call's dimensions.
 Dim first_block(const Call& call, char dimension, const Partitioning& grid) {
@@ -79,7 +73,7 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
     // If each part of the output is written by just one call, then that call can apply beta.
     const auto can_scale = [&](const Call& step) {
       const auto writes_it = [&](const Call& other) { return writes(other, output_of(step)); };
-      return step.operation->scalars >= Scalars::alpha_beta && std::ranges::count_if(steps, writes_it) == 1;
+      return has_beta(step) && std::ranges::count_if(steps, writes_it) == 1;
     };
     if ((!call.beta.is(1) && !std::ranges::all_of(steps, can_scale)) ||
         (!call.alpha.is(1) && !pme.body.takes_alpha())) {
@@ -98,14 +92,33 @@ std::vector<Call> on_single_blocks(const Call& call, const Partitioning& grid) {
   throw NotDerivable(fmt::format("it calls {}, which has no PME that cuts it into those blocks", operation.name));
 }
 
-// Whether `later` must stay after `earlier`. Two calls that add into one block can run in either order.
-bool depends(const Call& later, const Call& earlier) {
-  const bool both_add = accumulates(later) && accumulates(earlier);
-  const auto meets_output = [&](const Call& user, const Call& writer) {
-    return std::ranges::any_of(
-        operands_of(user), [&](const View& A) { return (!both_add || &A != &output_of(user)) && writes(writer, A); });
+// Whether two sequences of calls on the blocks of `grid` leave the same in random operands.
+bool give_the_same(std::span<const Call> these, std::span<const Call> those, const Partitioning& grid) try {
+  const Sample one(grid.whole), other(grid.whole);
+  for (const Call& call : these) submit(Partitioning{one.call(), grid.cuts}.place(call, grid));
+  for (const Call& call : those) submit(Partitioning{other.call(), grid.cuts}.place(call, grid));
+  return one.is_near(other);
+} catch (const Error&) {
+  return false;
+}
+
+// Whether one of the user's inputs or, with `written`, of its outputs overlaps an output of the writer.
+bool meets_output(const Call& user, bool written, const Call& writer) {
+  for (std::size_t k = 0; k < operands_of(user).size(); ++k) {
+    if (is_written(user, k) == written && writes(writer, user.operands[k])) return true;
+  }
+  return false;
+}
+
+// Whether `later` must stay after `earlier`. Two calls that update one block may commute, as two sums do, or products
+// from opposite sides. No definition says so for a user's operation, so both orders are tried.
+bool depends(const Call& later, const Call& earlier, const Partitioning& grid) {
+  if (meets_output(later, false, earlier) || meets_output(earlier, false, later)) return true;
+  const auto adds = [](const Call& call) {
+    return has_beta(call) && call.beta.is(1) && !has_several_outputs(*call.operation);
   };
-  return meets_output(later, earlier) || meets_output(earlier, later);
+  if (!meets_output(later, true, earlier) || (adds(later) && adds(earlier))) return false;
+  return !give_the_same(std::array{earlier, later}, std::array{later, earlier}, grid);
 }
 
 // The model with each of these dimensions cut at the same edges.
@@ -161,8 +174,27 @@ class Deriver {
   }
 
   std::vector<Invariant> invariants() const {
-    const std::vector<Subset> closed = closed_subsets();
     std::vector<Invariant> found;
+    for (const auto& [subset, axes] : feasible(steps_)) found.push_back(invariant(subset, axes));
+    if (found.empty()) throw NotDerivable("no set of its steps holds before a loop and gives the result after it");
+    return found;
+  }
+
+  // How many more invariants there would be if no step had to come first just because it applies a beta.
+  std::size_t hidden_by_beta() const {
+    std::vector<Call> sums = steps_;
+    bool has_any = false;
+    for (Call& step : sums) has_any |= !std::exchange(step.beta, 1).is(1);
+    if (!has_any) return 0;
+    const std::size_t known = feasible(steps_).size();
+    return std::max(feasible(sums).size(), known) - known;
+  }
+
+ private:
+  // The subsets that are invariants, if the steps depend on each other as these do.
+  std::vector<std::pair<Subset, std::vector<Axis>>> feasible(std::span<const Call> steps) const {
+    const std::vector<Subset> closed = closed_subsets(steps);
+    std::vector<std::pair<Subset, std::vector<Axis>>> found;
     for (unsigned ways = 0; ways < 1U << dimensions_.size(); ++ways) {
       std::vector<Axis> axes;
       for (const char dimension : dimensions_)
@@ -173,20 +205,19 @@ class Deriver {
       // From a corner that cannot be finished first, a loop would only be one through fewer dimensions in disguise.
       if (axes.size() > 1 && std::ranges::count(closed, needed) == 0) continue;
       for (const Subset subset : closed) {
-        if ((subset & too_early) == 0 && (subset & needed) == needed) found.push_back(invariant(subset, axes));
+        if ((subset & too_early) == 0 && (subset & needed) == needed) found.emplace_back(subset, axes);
       }
     }
-    if (found.empty()) throw NotDerivable("no set of its steps holds before a loop and gives the result after it");
     return found;
   }
 
- private:
   // The subsets of the steps that hold every step on which one of their members depends, the smallest first.
-  std::vector<Subset> closed_subsets() const {
+  std::vector<Subset> closed_subsets(std::span<const Call> steps) const {
     std::vector<Subset> subsets{0};
-    for (std::size_t k = 0; k < steps_.size(); ++k) {
+    for (std::size_t k = 0; k < steps.size(); ++k) {
       Subset needs = 0;
-      for (std::size_t before = 0; before < k; ++before) needs |= Subset{depends(steps_[k], steps_[before])} << before;
+      for (std::size_t before = 0; before < k; ++before)
+        needs |= Subset{depends(steps[k], steps[before], halves_)} << before;
       for (const Subset subset : std::vector(subsets)) {
         if ((subset & needs) == needs) subsets.push_back(subset | 1U << k);
       }
@@ -225,7 +256,8 @@ class Deriver {
       if (!done.extract(notation.statement(call))) {
         updates.push_back(call);
       } else {
-        is_reordered |= std::ranges::any_of(updates, [&](const Call& update) { return depends(call, update); });
+        is_reordered |=
+            std::ranges::any_of(updates, [&](const Call& update) { return depends(call, update, thirds_); });
       }
     }
     if (!done.empty()) return {};
@@ -233,16 +265,7 @@ class Deriver {
     // in modified Gram-Schmidt. Only a run on random operands can tell.
     std::vector<Call> in_turn(before.begin(), before.end());
     in_turn.insert(in_turn.end(), updates.begin(), updates.end());
-    return !is_reordered || give_the_same(in_turn, after) ? updates : std::vector<Call>();
-  }
-
-  bool give_the_same(std::span<const Call> these, std::span<const Call> those) const try {
-    const Sample one(thirds_.whole), other(thirds_.whole);
-    for (const Call& call : these) submit(Partitioning{one.call(), thirds_.cuts}.place(call, thirds_));
-    for (const Call& call : those) submit(Partitioning{other.call(), thirds_.cuts}.place(call, thirds_));
-    return one.is_near(other);
-  } catch (const Error&) {
-    return false;
+    return !is_reordered || give_the_same(in_turn, after, thirds_) ? updates : std::vector<Call>();
   }
 
   Invariant invariant(Subset subset, const std::vector<Axis>& axes) const {
@@ -322,14 +345,25 @@ Type widest_type(const Operation& operation) {
 
 Derivation find_invariants(const Operation& operation) {
   Derivation result{.obstacle = operation.pmes.empty() ? operation.name + " has no PME" : ""};
+  const DefaultDevice on_cpu;
   for (const Pme& pme : operation.pmes) {
+    const auto note = [&](const std::string& obstacle) {
+      result.obstacle += fmt::format("{}the PME of {} that cuts {} {}", result.obstacle.empty() ? "" : "; ",
+                                     operation.name, fmt::join(pme.dimensions, " and "), obstacle);
+    };
     try {
       require_plain_outputs(operation);
       const Sample model(operation, widest_type(operation), std::array{model_size});
-      std::ranges::move(Deriver(model.call(), pme).invariants(), std::back_inserter(result.invariants));
+      const Deriver deriver(model.call(), pme);
+      std::ranges::move(deriver.invariants(), std::back_inserter(result.invariants));
+      if (const std::size_t hidden = deriver.hidden_by_beta()) {
+        note(
+            fmt::format("overwrites or scales a block that later steps add to, which rules out {} of its invariants. "
+                        "To get them all, make the operation add to its output, and give each step a beta of 1",
+                        hidden));
+      }
     } catch (const NotDerivable& reason) {
-      result.obstacle = fmt::format("the PME of {} that cuts {} is outside the derivable class: {}", operation.name,
-                                    fmt::join(pme.dimensions, " and "), reason.what());
+      note(std::string("is outside the derivable class: ") + reason.what());
     }
   }
   number_invariants(result.invariants, operation);

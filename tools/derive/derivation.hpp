@@ -35,7 +35,7 @@ struct Invariant {
 // All that is known of an operation's invariants.
 struct Derivation {
   std::vector<Invariant> invariants{};  // derived ones, and then those that variants state as code
-  std::string obstacle;                 // why a PME is outside the derivable class, if one is
+  std::string obstacle;                 // why a PME gives no invariants, or not all of them, if one does not
 };
 
 // Derives the invariants of an operation. The result is kept for as long as the calling thread lives.
@@ -47,6 +47,10 @@ Variant loop_of(const Operation& operation, const Invariant& invariant, bool blo
 std::vector<Variant> derived_loops(const Operation& operation);
 // Registers those loops as variants.
 void register_derived_loops(const Operation& operation);
+// Whether a variant was registered in that way. Only the tools have it, and a program's own calls cannot name it.
+bool is_derived(const Operation& operation, const Variant& variant);
+// How a program gets such a loop, as a sentence. `source` is the operation's name, or stands for its file.
+std::string how_to_use_derived_loops(std::string_view source);
 
 // "var3" for "my_chol_var3" or "unb_var3", and empty if the name has no such part.
 std::string variant_number_in(std::string_view name);

@@ -113,6 +113,7 @@ Json as_json(const Derived& derived) {
                                   {"updates", invariant.has_loop() ? Json(invariant.update_texts()) : Json()},
                                   {"file", or_null(invariant.file)}});
   }
+  if (!derived.obstacle.empty()) object["warning"] = derived.obstacle;
   return object;
 }
 

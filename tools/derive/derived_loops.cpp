@@ -1,9 +1,16 @@
 // The loops of derived invariants, as variants that run with no compiler.
+#include <flamegpu/platform/fork.hpp>
+
+#include <set>
+
 #include "tools/derive/cases.hpp"
 #include "tools/derive/derivation.hpp"
 
 namespace flag::tools::loops {
 namespace {
+
+platform::Mutex registered_mutex;
+std::set<std::pair<const Operation*, std::string>> registered;
 
 // Runs the iteration of a derived loop that starts after so many rows or columns. An observer sees it as a sweep's.
 void iterate_once(const Invariant& invariant, const Call& call, Dim done, Dim block) {
@@ -64,7 +71,22 @@ std::vector<Variant> derived_loops(const Operation& operation) {
 void register_derived_loops(const Operation& operation) {
   // A case has its loops already, and an operation that another hides can no longer be reached by its name.
   if (std::ranges::count(operations(), &operation) == 0) return;
-  for (Variant& loop : derived_loops(operation)) register_variant(operation.name, std::move(loop));
+  for (const Variant& loop : derived_loops(operation)) {
+    register_variant(operation.name, loop);
+    const std::scoped_lock lock(registered_mutex);
+    registered.emplace(&operation, loop.name);
+  }
+}
+
+bool is_derived(const Operation& operation, const Variant& variant) {
+  const std::scoped_lock lock(registered_mutex);
+  return registered.contains({&operation, variant.name});
+}
+
+std::string how_to_use_derived_loops(std::string_view source) {
+  return fmt::format(
+      "Only the tools have the derived loops. For a program, `flag derive {} --emit DIR` writes them as source files.",
+      source);
 }
 
 }  // namespace flag::tools::loops

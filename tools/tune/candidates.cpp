@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "tools/derive/derivation.hpp"
 #include "tools/tune/search.hpp"
 #include "tools/tune/stability.hpp"
 
@@ -74,6 +75,8 @@ Choices variants(const Space& space) {
     return is_as_stable_as_default(operation, blocked(variant, 8).plan);
   };
   for (const Variant& variant : operation.variants) {
+    // A program that follows the tuning file does not have the derived loops.
+    if (tools::loops::is_derived(operation, variant)) continue;
     if (!variant.name.starts_with("unb_")) {
       if (is_stable(variant.name)) choices.insert(choices.begin(), blocked(variant.name, blocks.front()));
     } else if (operation.pmes.empty() && !operation.by_blocks && is_as_stable_as_default(operation, variant.name)) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "tools/compare/candidates.hpp"
 #include "tools/compare/disturbance.hpp"
 #include "tools/compare/timing.hpp"
 #include "tools/reject.hpp"
@@ -48,7 +49,8 @@ std::vector<const Operation*> operations_for(const std::string& name, bool on_ho
   }
   std::vector<const Operation*> all = operations();
   std::erase_if(all, [&](const Operation* each) {
-    return !each->residual || !each->flops || (each->variants.empty() && (on_host || each->settings.empty()));
+    const bool has_loops = each->pmes.empty() ? !each->variants.empty() : compare::has_written_loops(*each);
+    return !each->residual || !each->flops || (!has_loops && (on_host || each->settings.empty()));
   });
   std::ranges::stable_sort(all, {}, [](const Operation* each) {
     return std::pair(-weight_of(each), compare::Problem(compare::usual_case(*each, {}), tuning::smallest_size).flops());
