@@ -279,11 +279,13 @@ class Deriver {
     const auto establish = [chosen, model = halves_](const Partitioning& halves) {
       for (const Call& step : chosen) submit(halves.place(step, model));
     };
+    const Iterate iterate{
+        {thirds_, all, before}, {thirds_, all, after}, {halves_, steps_, steps_}, {halves_, steps_, chosen}};
     return {.name = "",
-            .text = fmt::to_string(fmt::join(Contents(halves_, steps_, chosen).equations(), ", ")),
+            .text = fmt::to_string(fmt::join(iterate.invariant.equations(), ", ")),
             .axes = axes,
             .establish = establish,
-            .iterate = Iterate{{thirds_, all, before}, {thirds_, all, after}},
+            .iterate = iterate,
             .thirds = thirds_,
             .updates = difference(after, before),
             .origin = {pme_, subset}};

@@ -8,6 +8,7 @@ namespace flag::tools::loops {
 // What the blocks hold around the updates of one iteration.
 struct Iterate {
   Contents before, after;
+  Contents pme, invariant;  // what the quadrants hold after all of the PME's steps, and after the invariant's
 };
 
 // A loop invariant, which is either derived from a PME or stated as code by a variant.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/derive/partitioning.hpp"
+#include "tools/derive/tokens.hpp"
 
 namespace flag::tools::loops {
 
@@ -94,6 +95,7 @@ class Contents {
   std::string in_full(const Cell& cell) const;
   // "ATL = LTL" for each block that has changed, or "[AL, RTL] = gs(ÂL)" for those that one step has made.
   std::vector<std::string> equations() const;
+  const Partitioning& blocks() const { return blocks_; }
 
  private:
   std::string text(const View& A) const;
@@ -103,6 +105,50 @@ class Contents {
   std::map<Cell, std::string> formulas_;
   std::map<Cell, std::vector<Cell>> together_;  // all that the latest step on a block wrote
   std::map<Cell, int> steps_left_;
+};
+
+// ---- The formulas above hold for any type and block size. These rewrite them for a reader, in lettering.cpp ----
+
+// Any text as it reads for real numbers: with ᵀ for ᴴ, α for ᾱ, and no conj().
+std::string in_real_terms(std::string text);
+
+// Writes the formulas about one run of a loop as the FLAME courses do. A real problem gets real terms, and α is left
+// out if it is 1. In an unblocked loop the letters tell the shapes, so that "A21 := A21 L11⁻ᴴ" reads "a21 := a21 /
+// α11".
+class Lettering {
+ public:
+  // `blocks` are those of any of the loop's iterations, whose operands must still exist.
+  Lettering(const Partitioning& blocks, bool unblocked);
+
+  // Takes a block's name, a formula or a statement. `called` is the operation that a statement calls, if it is known.
+  std::string operator()(const std::string& text, const Operation* called = nullptr) const;
+
+ private:
+  enum class Side { whole, cut, one };
+  // Of the matrix that a letter stands for.
+  struct Shape {
+    Side rows = Side::whole, cols = Side::whole;
+    bool is_unit = false, is_result = false;
+  };
+  // A scalar is both a row and a column.
+  struct Block {
+    bool row = false, column = false;
+    Shape shape{};
+  };
+  struct Context {
+    const Operation* called;
+    bool in_statement, in_matrix;
+  };
+
+  Block block_of(const Token& symbol) const;
+  Token lettered(Token symbol, bool in_statement) const;
+  Token simplified(Token group, const Context& context) const;
+  std::string rewritten(std::string_view text, const Context& context) const;
+
+  const Operation* operation_;
+  bool is_real_, unblocked_;
+  std::string alpha_;  // the coefficient's letter, which is empty if it is 1
+  std::map<char, Shape> shapes_;
 };
 
 }  // namespace flag::tools::loops
