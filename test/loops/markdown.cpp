@@ -9,12 +9,12 @@ namespace loops = flag::tools::loops;
 Test(markdown, typesets_invariants_updates_and_partitions) {
   device_or_skip("cpu");
   const loops::Selection chol{&flag::operation("chol")};
-  const Words formulas{R"($A_{BR}\,=\,\widehat{A}_{BR}\,-\,L_{BL}\,L_{BL}^{H}$)",
-                       R"(> $A_{21}\,:=\,A_{21}\,L_{11}^{-H}$)"};
+  const Words formulas{R"($A_{BR}\,=\,\widehat{A}_{BR}\,-\,L_{BL}\,L_{BL}^{T}$)",
+                       R"(> $A_{21}\,:=\,A_{21}\,L_{11}^{-T}$)"};
   const std::string derived = as_markdown(loops::derive(chol, flag::Type::float64));
   expect_parts(derived, formulas);
   expect_parts(derived, {"chol has 3 invariants", "**var3**, forward through n"});
-  const std::string shown = as_markdown(loops::show(chol, {"var3"}));
+  const std::string shown = as_markdown(loops::show(chol, {.plans = {"var3"}}));
   expect_parts(shown, formulas);
   expect_parts(shown,
                {R"(\begin{array}{c|c}A_{TL} & A_{TR} \\ \hline A_{BL})", "**while** $", "\\lt ", "**endwhile**"});

@@ -15,11 +15,11 @@ const std::string awkward_name = "a_b %$&#^~{\\input x}<img src=x onerror=alert(
 Test(show, prints_the_code_that_runs) {
   const Student student;
   student.write("wrong.c", replaced(student.chol_in_c(), "MINUS_ONE", "TWO"));
-  expect_parts(student.output({"show", "wrong.c"}), {"A22 := A22 + 2 A21 A21ᴴ", "This loop is wrong"});
+  expect_parts(student.output({"show", "wrong.c"}), {"A22 := A22 + 2 A21 A21ᵀ", "This loop is wrong"});
   expect_parts(student.output({"show", "trmm", "--plan", "var1:64/unb_var3"}),
                {"var1, b = 64: B := L B", "where LBR is 0 × 0", "while m(LBR) < m(L) do", "B1 := B1 + L10 B0",
-                "B1 has 1 column"});
-  expect_parts(student.output({"show", "chol", "--plan", "recursive"}), {"ABR := ABR − ABL ABLᴴ"});
+                "b1 has 1 column"});
+  expect_parts(student.output({"show", "chol", "--plan", "recursive"}), {"ABR := ABR − ABL ABLᵀ"});
   student.expect_failure({"show", "chol", "--plan", "leaf"}, 2, {"no steps"});
   student.expect_failure({"show", "qgemv"}, 2, {"no loop"});
   student.expect_failure({"trace", "qgemv", "--html", "page.html"}, 2, {"no loop"});
@@ -48,8 +48,8 @@ Test(tools, take_every_variant_of_lu_qr_the_inverses_and_the_products) {
       cr_expect(variant["invariant"].is_string(), "%s", variant.dump().c_str());
       for (Words* command : {&show, &trace}) command->insert(command->end(), {"--plan", variant["name"]});
     }
-    const std::string shown = student.output(show);
-    for (const json& variant : variants) expect_parts(shown, {variant["invariant"]});
+    const json shown = student.json(show)["algorithms"];
+    for (std::size_t k = 0; k < variants.size(); ++k) cr_expect(shown.at(k)["invariant"] == variants[k]["invariant"]);
     const json plans = student.json(trace)["plans"];
     cr_expect_eq(std::ssize(plans), count, "%s", operation);
     for (const json& plan : plans) cr_expect(!plan["kinds"].empty(), "%s", plan.dump().c_str());

@@ -58,7 +58,7 @@ def page_of(forms):
 
 def test_first_loop(run):
     shown = run("first_loop")
-    assert r"A_{22}\,:=\,A_{22}\,-\,A_{21}\,A_{21}^{H}" in shown[1]["text/markdown"]
+    assert r"A_{22}\,:=\,A_{22}\,-\,A_{21}\,A_{21}^{T}" in shown[1]["text/markdown"]
     assert "def my_chol_var3(A, nb):" in shown[2]["text"]
     assert re.match(r"✓ \*\*ok\*\*: `my_chol`.* in `In\[3\]`\s+It keeps invariant var3", shown[4]["text/markdown"])
     for words in ("**FAILED**", "`In[5]:7`: A22 is wrong after iteration 1", "flip the sign"):

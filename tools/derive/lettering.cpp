@@ -11,8 +11,8 @@ using Kind = Token::Kind;
 // The FLAME courses' letter for an element of each of A to Z.
 std::string greek_for(char letter) {
   constexpr std::string_view letters = "αβγδεφξηιικλμνοπθρστυνωχψζ";
-  return std::isalpha(letter) ? std::string(letters.substr(2 * static_cast<std::size_t>(std::toupper(letter) - 'A'), 2))
-                              : std::string{letter};
+  return is_letter(letter) ? std::string(letters.substr(2 * static_cast<std::size_t>(std::toupper(letter) - 'A'), 2))
+                           : std::string{letter};
 }
 
 bool is_factor(const Token& token) { return token.kind == Kind::symbol || token.kind == Kind::group; }
@@ -62,7 +62,7 @@ std::string in_real_terms(std::string text) {
 
 Lettering::Lettering(const Partitioning& blocks, bool unblocked)
     : operation_(blocks.whole.operation),
-      is_real_(std::ranges::none_of(operands_of(blocks.whole), [](const View& A) { return is_complex(A.type()); })),
+      is_real_(!is_complex(blocks.whole.operands[0].type()) && !is_complex(output_of(blocks.whole).type())),
       unblocked_(unblocked),
       alpha_(blocks.whole.alpha.is(1) && takes_alpha(*operation_) ? "" : "α") {
   const auto side = [&](char dimension) {
@@ -99,7 +99,7 @@ Lettering::Lettering(const Partitioning& blocks, bool unblocked)
 
 Lettering::Block Lettering::block_of(const Token& symbol) const {
   const std::string& place = symbol.subscript;
-  if (symbol.kind != Kind::symbol || !std::isalpha(static_cast<unsigned char>(symbol.text[0]))) return {};
+  if (symbol.kind != Kind::symbol || !is_letter(symbol.text[0])) return {};
   // Two digits after any other letter, such as a workspace's, can only come from a sweep down a diagonal.
   const auto found = shapes_.find(symbol.text.back());
   if (found == shapes_.end() && place.size() != 2) return {};
@@ -133,7 +133,7 @@ Token Lettering::simplified(Token group, const Context& context) const {
   const std::vector<Token> inside = tokens_of(group.inside);
   const Block first = inside.empty() ? Block() : block_of(inside[0]);
   const bool is_single = inside.size() == 1;
-  group.inside = rewritten(group.inside, {context.called, context.in_statement, group.bracket == '['});
+  group.inside = rewritten(group.inside, {context.in_statement, group.bracket == '['});
   if (group.text == "conj" && is_single && first.row && !first.column && inside[0].power.empty()) {
     Token adjoint = lettered(inside[0], context.in_statement);
     adjoint.power = "ᴴ";
@@ -147,12 +147,9 @@ Token Lettering::simplified(Token group, const Context& context) const {
     element.power = group.power;
     return lettered(element, context.in_statement);
   }
-  std::vector<const Operation*> known = operations();
-  known.insert(known.begin(), {context.called, operation_});
-  const auto found =
-      std::ranges::find_if(known, [&](const Operation* each) { return each && each->name == group.text; });
-  const OnScalars effect =
-      found != known.end() && group.power.empty() ? on_scalars(**found, is_real_) : OnScalars::unknown;
+  const auto found = std::ranges::find(known_, group.text, &Operation::name);
+  const Operation* called = group.text == operation_->name ? operation_ : found != known_.end() ? *found : nullptr;
+  const OnScalars effect = called && group.power.empty() ? on_scalars(*called, is_real_) : OnScalars::unknown;
   if (effect == OnScalars::unknown) return group;
   const std::string argument = is_single ? group.inside : "(" + group.inside + ")";
   return {Kind::word,
@@ -199,8 +196,8 @@ std::string Lettering::rewritten(std::string_view text, const Context& context) 
   return done;
 }
 
-std::string Lettering::operator()(const std::string& text, const Operation* called) const {
-  return rewritten(is_real_ ? in_real_terms(text) : text, {called, text.find(" := ") != std::string::npos, false});
+std::string Lettering::operator()(const std::string& text) const {
+  return rewritten(is_real_ ? in_real_terms(text) : text, {text.find(" := ") != std::string::npos, false});
 }
 
 }  // namespace flag::tools::loops

@@ -120,8 +120,10 @@ class Lettering {
   // `blocks` are those of any of the loop's iterations, whose operands must still exist.
   Lettering(const Partitioning& blocks, bool unblocked);
 
-  // Takes a block's name, a formula or a statement. `called` is the operation that a statement calls, if it is known.
-  std::string operator()(const std::string& text, const Operation* called = nullptr) const;
+  // Takes a block's name, a formula or a statement.
+  std::string operator()(const std::string& text) const;
+  // Makes an operation known that is not registered, so that its calls on scalars can be written as arithmetic.
+  void learn(const Operation& called) { known_.push_back(&called); }
 
  private:
   enum class Side { whole, cut, one };
@@ -136,7 +138,6 @@ class Lettering {
     Shape shape{};
   };
   struct Context {
-    const Operation* called;
     bool in_statement, in_matrix;
   };
 
@@ -146,6 +147,7 @@ class Lettering {
   std::string rewritten(std::string_view text, const Context& context) const;
 
   const Operation* operation_;
+  std::vector<const Operation*> known_ = operations();
   bool is_real_, unblocked_;
   std::string alpha_;  // the coefficient's letter, which is empty if it is 1
   std::map<char, Shape> shapes_;

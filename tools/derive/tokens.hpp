@@ -10,6 +10,9 @@ namespace flag::tools::loops {
 // The combining accents that a symbol may have.
 inline constexpr std::string_view hat = "\u0302", tilde = "\u0303";
 
+// Unlike std::isalpha, this does not depend on the locale.
+inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
 struct Token {
   enum class Kind {
     symbol,  // a Latin or Greek letter, or a pair such as L\U

@@ -35,37 +35,27 @@ Partitioning halves_in(const Recording& recording) {
   return halves;
 }
 
-Figure figure(const Partitioning& blocks, std::size_t operand, std::size_t row_line, std::size_t col_line) {
-  Figure result{.names = {}};
-  for (const Cell& cell : blocks.cells()) {
-    if (cell.operand != operand) continue;
-    if (cell.j == 0) result.names.emplace_back();
-    result.names.back().push_back(name_of(cell, blocks));
-  }
-  result.row_line = result.names.size() > 1 ? row_line : 0;
-  result.col_line = result.names[0].size() > 1 ? col_line : 0;
-  return result;
-}
-
 std::string sized(const std::string& name, Way down, Way across, const std::string& size) {
   if (down && across) return fmt::format("{0} is {1} × {1}", name, size);
   return fmt::format("{} has {} {}{}", name, size, down ? "row" : "column", size == "1" ? "" : "s");
 }
 
-void add_partitioning(Algorithm& algorithm, const Iteration& iteration, bool blocked) {
+void add_partitioning(Algorithm& algorithm, const Iteration& iteration, const Lettering& lettering, bool blocked) {
   const Partitioning& thirds = iteration.blocks;
   const Operation& operation = *thirds.whole.operation;
   const Partitioning halves = iteration.axes.empty() ? thirds : thirds.boundary(iteration.axes, false);
   std::map<char, std::string> guards;
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
-    CutOperand cut{.letter = {letter_of(operation, k)}, .halves = figure(halves, k, 1, 1)};
+    const auto figure = [&](const Partitioning& blocks, bool after) {
+      return figure_of(
+          blocks, k, [&](const Cell& cell) { return lettering(name_of(cell, blocks)); }, iteration.axes, after);
+    };
+    CutOperand cut{.letter = {letter_of(operation, k)}, .halves = figure(halves, false)};
     if (cut.halves.row_line + cut.halves.col_line == 0) continue;
     if (const auto [down, across] = directions_of(operation.parameters[k], iteration.axes); down || across) {
-      const std::size_t i = down == backward;
-      const std::size_t j = across == backward;
-      const std::string& done = cut.halves.names[i][j];
-      cut.repartitioned = figure(thirds, k, 1 + i, 1 + j);
-      cut.continued = figure(thirds, k, 2 - i, 2 - j);
+      const std::string& done = cut.halves.names[down == backward][across == backward];
+      cut.repartitioned = figure(thirds, false);
+      cut.continued = figure(thirds, true);
       cut.starts = sized(done, down, across, "0");
       cut.middle = sized(cut.continued.names[down ? 1 : 0][across ? 1 : 0], down, across, blocked ? "b" : "1");
       if (down) guards.emplace(operation.parameters[k].rows, fmt::format("m({}) < m({})", done, cut.letter));
@@ -76,6 +66,7 @@ void add_partitioning(Algorithm& algorithm, const Iteration& iteration, bool blo
   // A factorization of a rectangle ends with its shorter side, and other loops with their longer one.
   const char* link = diagonal_axis(iteration) ? " ∧ " : " ∨ ";
   for (const auto& entry : guards) algorithm.guard += (algorithm.guard.empty() ? "" : link) + entry.second;
+  algorithm.has_loop = !guards.empty();
 }
 
 // A loop may sweep a workspace in place of a secondary output. `renamed` then gets it as that parameter, named W.
@@ -142,58 +133,107 @@ std::vector<std::string> other_loops(std::span<const Iteration> side, const Iter
   return texts_of(steps, {shown.blocks.whole});
 }
 
-Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
-  const Operation& operation = *selection.operation;
-  const Loop* loop = loop_in(selection, plan);
-  const std::string name(plan.variant());
-  const bool blocked = !name.starts_with("unb_");
-  // Both outer blocks of the middle iteration are several blocks long, and no two dimensions are alike.
-  const Problem wanted{type, {26, 28, 30, 32, 34, 36}, 5};
-  const Sample sample(operation, type, suited(operation, wanted).value_or(wanted).sizes);
-  Call call = sample.call();
-  call.plan = blocked ? name + ":5" : name;
-  if (loop && !loop->takes_alpha) call.alpha = 1;
-  const Recording recording = run_plan(call);
-  Operation renamed;
-  const Iteration iteration = with_workspace_named(*typical_iteration(recording), renamed);
+// The calls of an operation's PME, on the operands of a call.
+std::vector<std::string> pme_steps_for(Call call) {
+  if (call.operation->pmes.empty()) return {};
+  call.plan = "recursive";
+  const Recording recording = run_plan(Sample(call).call());
+  return texts_of(recording.iterations[0].steps, recording.iterations[0].blocks);
+}
 
-  const Partitioning uncut{call};
-  const Cell output{operation.output(), 0, 0};
-  const Contents result(uncut, {&call, 1}, {&call, 1});
-  const char letter = letter_of(operation, output.operand);
-  Algorithm algorithm;
-  algorithm.name = (loop ? loop->name : name) + (plan.names_block() ? fmt::format(", b = {}", plan.block()) : "");
-  algorithm.file = loop ? loop->file : "";
-  algorithm.heading = Notation(uncut).statement(call);
-  algorithm.precondition = fmt::format("{} = {}", letter, hatted(letter));
-  algorithm.postcondition =
-      result.equations().front() + (operation.result.empty() ? "" : " = " + result.in_full(output));
-  add_partitioning(algorithm, iteration, blocked);
-  algorithm.prologue = texts_of(recording.before, uncut);
-  algorithm.updates = texts_of(iteration.steps, iteration.blocks);
-  const Iteration* shown = typical_iteration(recording);
-  const std::span<const Iteration> all = recording.iterations;
-  std::ranges::move(other_loops({all.data(), shown}, *shown), std::back_inserter(algorithm.prologue));
-  algorithm.epilogue = other_loops(all.subspan(shown - all.data()), *shown);
-  std::ranges::move(texts_of(recording.after, after_loop(recording)), std::back_inserter(algorithm.epilogue));
-
-  const Verdict verdict = verdict_on(selection, plan, type);
-  algorithm.invariant = verdict.invariant;
+// What there is to say about the loop's check. A variant with no derivation may have an invariant in words.
+void add_verdict(Algorithm& algorithm, const Verdict& verdict, const Operation& operation, const std::string& name) {
+  algorithm.general_invariant = verdict.invariant;
   if (!verdict.name.empty() && verdict.invariant.empty()) {
     if (!derivation_of(operation).invariants.empty()) {
       algorithm.remark = "Its result is right, but it keeps no known invariant.";
     } else if (const auto own = std::ranges::find(operation.variants, name, &Variant::name); !own->invariant.empty()) {
-      algorithm.invariant = own->invariant;
+      algorithm.general_invariant = own->invariant;
       algorithm.remark = "The variant states this invariant only as text, so it is not checked.";
     }
   }
   if (!verdict.ok) algorithm.remark = "This loop is wrong; flag check says where.";
-  for (const Invariant& invariant : derivation_of(operation).invariants) {
-    if (invariant.name != verdict.invariant_name || !invariant.iterate) continue;
-    algorithm.before = invariant.iterate->before.equations();
-    algorithm.after = invariant.iterate->after.equations();
+}
+
+// A statement such as "α11 := α11" is left out, as a course would.
+std::vector<std::string> in_letters(const std::vector<std::string>& statements, const Lettering& lettering) {
+  std::vector<std::string> kept;
+  for (const std::string& statement : statements) {
+    const std::string text = lettering(statement), target = text.substr(0, text.find(" := "));
+    if (text != target + " := " + target) kept.push_back(text);
+  }
+  return kept;
+}
+
+Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) {
+  const Operation& operation = *selection.operation;
+  const Loop* loop = loop_in(selection, plan);
+  const std::string name(plan.variant());
+  const Verdict verdict = verdict_on(selection, plan, type);
+  const Invariant* invariant = invariant_in(verdict, operation);
+  // Both outer blocks of the middle iteration are several blocks long, and no two dimensions are alike.
+  const Problem wanted{type, {26, 28, 30, 32, 34, 36}, 5};
+  const Sample original(operation, type, suited(operation, wanted).value_or(wanted).sizes), sample(original.call());
+  Call call = sample.call();
+  call.plan = name.starts_with("unb_") ? name : name + ":5";
+  if (loop && !loop->takes_alpha) call.alpha = 1;
+  const Recording recording = run_plan(call, {.finds_direct_writes = verdict.writes_directly});
+  Operation renamed;
+  const Iteration* shown = typical_iteration(recording);
+  const Iteration iteration = with_workspace_named(*shown, renamed);
+  const Lettering lettering = lettering_of(recording, iteration);
+
+  const Partitioning uncut{call};
+  Algorithm algorithm;
+  algorithm.name = (loop ? loop->name : name) + (plan.names_block() ? fmt::format(", b = {}", plan.block()) : "");
+  algorithm.file = loop ? loop->file : "";
+  algorithm.heading = lettering(Notation(uncut).statement(call));
+  add_partitioning(algorithm, iteration, lettering, !is_unblocked(recording));
+  add_verdict(algorithm, verdict, operation, name);
+  algorithm.invariant = lettering(algorithm.general_invariant);
+
+  const std::span<const Iteration> all = recording.iterations;
+  std::vector prologue = texts_of(recording.before, uncut);
+  std::ranges::move(other_loops({all.data(), shown}, *shown), std::back_inserter(prologue));
+  std::vector epilogue = other_loops(all.subspan(shown - all.data()), *shown);
+  std::ranges::move(texts_of(recording.after, after_loop(recording)), std::back_inserter(epilogue));
+  algorithm.general_updates = texts_of(iteration.steps, iteration.blocks);
+  if (recording.writes_directly && verdict.ok && invariant && invariant->has_loop()) {
+    algorithm.general_updates = invariant->update_texts();
+    algorithm.remark = "The loop computes without calling FLAG, so these are the updates that its invariant gives.";
+  } else if (recording.writes_directly) {
+    algorithm.remark += algorithm.remark.empty() ? "" : " ";
+    algorithm.remark += "Here, update() stands for what the loop computes without calling FLAG.";
+  }
+  algorithm.prologue = in_letters(prologue, lettering);
+  algorithm.updates = in_letters(algorithm.general_updates, lettering);
+  algorithm.epilogue = in_letters(epilogue, lettering);
+
+  const Invariant in_words{.name = "", .text = algorithm.general_invariant, .axes = {}, .establish = {}};
+  algorithm.proof = proof_of(call, invariant ? invariant : in_words.text.empty() ? nullptr : &in_words, lettering);
+  if (algorithm.has_loop && algorithm.proof.pme.empty()) {
+    Call fresh = original.call();
+    fresh.alpha = call.alpha;
+    algorithm.pme_steps = in_letters(pme_steps_for(fresh), lettering);
   }
   return algorithm;
+}
+
+// Removes what a student is to fill in, so that no form of the algorithm can give it away.
+void keep_steps(Algorithm& algorithm, Dim count) {
+  algorithm.steps = count;
+  const auto clear = [count](int step, auto&... parts) {
+    if (step > count) ((parts = {}), ...);
+  };
+  Proof& proof = algorithm.proof;
+  clear(1, proof.precondition, proof.postcondition);
+  clear(2, proof.pme, algorithm.pme_steps, proof.invariant, algorithm.invariant, algorithm.general_invariant);
+  if (count < 3) algorithm.guard = "…";
+  clear(4, algorithm.operands, algorithm.prologue);
+  for (CutOperand& cut : algorithm.operands) clear(5, cut.repartitioned, cut.continued, cut.middle);
+  clear(6, proof.before);
+  clear(7, proof.after);
+  clear(8, algorithm.updates, algorithm.general_updates, algorithm.epilogue);
 }
 
 }  // namespace
@@ -229,8 +269,8 @@ Verdict verdict_on(const Selection& selection, const Plan& plan, Type type) {
   return check(loop ? *loop : Loop{selection.operation, *variant}, {.type = type, .find_fix = false});
 }
 
-Recording run_plan(const Call& call) {
-  Recording recording = time_calls(call);
+Recording run_plan(const Call& call, const Hooks& hooks) {
+  Recording recording = time_calls(call, hooks);
   if (recording.fault) {
     const std::string message = fmt::format("{} stops early: {}", call.plan.text(), recording.fault->message);
     // A run that is too long is the fault of the request, and not of the loop.
@@ -243,12 +283,34 @@ Recording run_plan(const Call& call) {
   return recording;
 }
 
-std::vector<Algorithm> show(const Selection& selection, const std::vector<std::string>& plans, Type type) {
+const Invariant* invariant_in(const Verdict& verdict, const Operation& operation) {
+  const std::vector<Invariant>& known = derivation_of(operation).invariants;
+  const auto found = std::ranges::find(known, verdict.invariant_name, &Invariant::name);
+  return found != known.end() ? &*found : nullptr;
+}
+
+bool is_unblocked(const Recording& recording) {
+  const auto takes_one = [](const Iteration& iteration) {
+    return std::ranges::all_of(iteration.blocks.cuts,
+                               [](const auto& cut) { return cut.second[2] - cut.second[1] <= 1; });
+  };
+  return recording.whole.plan.variant().starts_with("unb_") && std::ranges::all_of(recording.iterations, takes_one);
+}
+
+Lettering lettering_of(const Recording& recording, const Iteration& iteration) {
+  Lettering lettering(iteration.blocks, is_unblocked(recording));
+  for (const Step& step : iteration.steps) lettering.learn(*step.call.operation);
+  return lettering;
+}
+
+std::vector<Algorithm> show(const Selection& selection, const ShowOptions& options) {
+  if (options.steps < 0 || options.steps > worksheet_steps)
+    reject("--steps must lie between 0 and {}, and is {}", worksheet_steps, options.steps);
   const DefaultDevice on_cpu;
   std::vector<Algorithm> algorithms;
-  for (const Plan& plan : plans_for(selection, plans)) {
+  for (const Plan& plan : plans_for(selection, options.plans)) {
     for (Plan level = plan; !level.is_default() && level.variant() != "leaf"; level = level.inner()) {
-      algorithms.push_back(algorithm_of(selection, level, type));
+      keep_steps(algorithms.emplace_back(algorithm_of(selection, level, options.type)), options.steps);
     }
   }
   return algorithms;

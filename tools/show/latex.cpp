@@ -5,21 +5,32 @@
 namespace flag::tools::loops {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> symbols[]{
-    {"⁻ᴴ", "{}^{-H}"}, {"⁻ᵀ", "{}^{-T}"},
-    {"⁻¹", "{}^{-1}"}, {"ᴴ", "{}^{H}"},
-    {"ᵀ", "{}^{T}"},   {"∧", "\\wedge "},
-    {"∨", "\\vee "},   {"×", "\\times "},
-    {"α", "\\alpha "}, {"ᾱ", "\\bar\\alpha "},
-    {"β", "\\beta "},  {"\\", "\\backslash "},
-    {"−", "-"},        {":=", ":="},
-    {"<", "<"},        {"=", "="},
-    {"+", "+"},        {",", ","},
-    {" ", "\\,"},      {"-", "-"},
-    {"·", "\\cdot "},  {"'", "{}^{\\prime}"},
+constexpr std::pair<std::string_view, std::string_view> commands[]{
+    {"⁻ᴴ", "-H"},
+    {"⁻ᵀ", "-T"},
+    {"⁻¹", "-1"},
+    {"ᴴ", "H"},
+    {"ᵀ", "T"},
+    {"∧", "\\wedge "},
+    {"∨", "\\vee "},
+    {"×", "\\times "},
+    {"ᾱ", "\\bar\\alpha "},
+    {"\\", "\\backslash "},
+    {"−", "-"},
+    {" ", "\\,"},
+    {"·", "\\cdot "},
+    {"'", "{}^{\\prime}"},
+    {"⋆", "\\star "},
+    {"√", "\\surd "},
+    {"…", "\\ldots "},
+    {"_", "\\_"},
 };
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+// From α on, in the order of Unicode.
+constexpr std::string_view greek[]{
+    "alpha", "beta", "gamma", "delta", "epsilon",  "zeta",  "eta", "theta",   "iota", "kappa", "lambda", "mu",   "nu",
+    "xi",    "circ", "pi",    "rho",   "varsigma", "sigma", "tau", "upsilon", "phi",  "chi",   "psi",    "omega"};
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Removes one character, and gives LaTeX that prints it in any mode. LaTeX's fonts have little beyond ASCII.
@@ -34,30 +45,48 @@ std::string take_literal(std::string_view& text) {
   return fmt::format(R"(\mbox{{\ttfamily<U+{:04X}>}})", code);
 }
 
-bool take(std::string_view& text, std::string_view start) {
-  if (!text.starts_with(start)) return false;
-  text.remove_prefix(start.size());
-  return true;
+// The LaTeX for each character of a text, or for a power.
+std::string characters(std::string_view text) {
+  std::string latex;
+  while (!text.empty()) {
+    const auto command = std::ranges::find_if(commands, [&](const auto& each) { return text.starts_with(each.first); });
+    const std::string_view pair = text.substr(0, 2);
+    if (command != std::end(commands)) {
+      latex += command->second;
+      text.remove_prefix(command->first.size());
+    } else if (pair >= "α" && pair <= "ω" && pair.size() == 2 && (pair[1] & 0xc0) == 0x80) {
+      latex += fmt::format("\\{} ", greek[((pair[0] & 0x1f) << 6 | (pair[1] & 0x3f)) - 0x3b1]);
+      text.remove_prefix(2);
+    } else if (std::string_view("<=+,-:()[]./;").find(text[0]) != std::string_view::npos) {
+      latex += text[0] == '[' || text[0] == ']' ? fmt::format("{{{}}}", text[0]) : std::string{text[0]};
+      text.remove_prefix(1);
+    } else {
+      latex += take_literal(text);
+    }
+  }
+  return latex;
 }
 
-// A block's name, such as ÂBR or L21, if one comes next.
-std::string take_block(std::string_view& text) {
-  std::string_view rest = text;
-  std::string latex;
-  for (char letter = 'A'; letter <= 'z' && latex.empty(); ++letter) {
-    if (is_letter(letter) && take(rest, hatted(letter))) latex = fmt::format("\\widehat{{{}}}", letter);
-  }
-  if (latex.empty() && take(rest, "Ã")) latex = "\\widetilde{A}";
-  if (latex.empty() && take(rest, "ŷ")) latex = "\\widehat{y}";
-  if (latex.empty() && is_letter(rest[0])) {
-    latex = rest[0];
-    rest.remove_prefix(1);
-  }
-  const std::string_view place = rest.substr(0, rest.find_first_not_of("TBLR0123456789"));
-  rest.remove_prefix(place.size());
-  if (latex.empty() || (!rest.empty() && (is_letter(rest[0]) || rest[0] == '_'))) return "";
-  text = rest;
-  return place.empty() ? latex : fmt::format("{}_{{{}}}", latex, place);
+// Blocks that are joined, as in "[A10; A20]", become a matrix.
+std::string group_in_latex(const Token& group) {
+  if (group.text == "conj" && group.bracket == '(') return "\\overline{" + latex_of(group.inside) + "}";
+  const std::string name = group.text.empty() ? "" : "\\mathrm{" + characters(group.text) + "}";
+  if (group.bracket == '(') return name + "(" + latex_of(group.inside) + ")";
+  Figure figure{.names = {}};
+  for (const std::string& row : split_outside_brackets(group.inside, ';'))
+    figure.names.push_back(split_outside_brackets(row, ' '));
+  const auto fits = [&](const auto& row) { return row.size() == figure.names[0].size(); };
+  const bool is_matrix =
+      split_outside_brackets(group.inside, ',').size() == 1 && std::ranges::all_of(figure.names, fits);
+  return name + (is_matrix ? latex_of(figure) : "{[}" + latex_of(group.inside) + "{]}");
+}
+
+std::string token_in_latex(const Token& token) {
+  std::string latex = token.kind == Token::Kind::group ? group_in_latex(token) : characters(token.text);
+  if (token.kind == Token::Kind::word && is_letter(token.text[0])) latex = "\\mathrm{" + latex + "}";
+  if (!token.accent.empty()) latex = fmt::format("\\{}{{{}}}", token.accent == hat ? "widehat" : "widetilde", latex);
+  if (!token.subscript.empty()) latex += "_{" + token.subscript + "}";
+  return token.power.empty() ? latex : latex + "^{" + characters(token.power) + "}";
 }
 
 }  // namespace
@@ -69,38 +98,30 @@ std::string verbatim(std::string_view text) {
 }
 
 std::string latex_of(std::string_view text) {
+  const std::vector<Token> tokens = tokens_of(text);
+  const auto is_word = [&](std::size_t k) {
+    return k < tokens.size() && tokens[k].kind == Token::Kind::word && is_letter(tokens[k].text[0]);
+  };
   std::string latex;
-  while (!text.empty()) {
-    const auto symbol = std::ranges::find_if(symbols, [&](const auto& each) { return text.starts_with(each.first); });
-    if (symbol != std::end(symbols)) {
-      // A power sits over the subscript of a name.
-      const bool on_name = symbol->second.starts_with("{}") && latex.ends_with('}') &&
-                           latex.rfind("_{") != std::string::npos &&
-                           latex.find('}', latex.rfind("_{")) + 1 == latex.size();
-      latex += symbol->second.substr(on_name ? 2 : 0);
-      text.remove_prefix(symbol->first.size());
-    } else if (const std::string block = take_block(text); !block.empty()) {
-      latex += block;
-    } else if (is_letter(text[0])) {
-      // The words of a phrase need more room than the factors of a product.
-      const bool is_function = text.substr(0, text.find(' ')).find('(') != std::string_view::npos;
-      if (!is_function && latex.ends_with("\\,") && !latex.ends_with("\\,\\,")) latex += "\\,";
-      latex += "\\mathrm{";
-      while (!text.empty() && (is_letter(text[0]) || is_digit(text[0]) || text[0] == '_')) {
-        latex += take(text, "_") ? "\\_" : take_literal(text);
-      }
-      latex += text.starts_with(' ') ? "}\\," : "}";
-    } else if (std::string_view("()[]./;:").find(text[0]) != std::string_view::npos) {
-      latex += fmt::format("{{{}}}", text[0]);
-      text.remove_prefix(1);
+  for (std::size_t k = 0; k < tokens.size(); ++k) {
+    const Token& token = tokens[k];
+    if (token.text == "√" && k + 1 < tokens.size()) {
+      const Token& under = tokens[++k];
+      latex += "\\sqrt{" + latex_of(under.bracket == '(' && under.text.empty() ? under.inside : under.written()) + "}";
+    } else if (token.text == " " && (is_word(k - 1) || is_word(k + 1))) {
+      latex += "\\ ";  // the words of a phrase need more room than the factors of a product
+    } else if (token.text == "ᵀ" || token.text == "ᴴ") {
+      latex += "{}^{" + characters(token.text) + "}";
     } else {
-      latex += take_literal(text);
+      latex += token_in_latex(token);
     }
   }
   return latex;
 }
 
 std::string latex_of(const Figure& figure) {
+  if (figure.names.empty()) return "";
+  if (figure.names.size() == 1 && figure.names[0].size() == 1) return latex_of(figure.names[0][0]);
   std::string latex = R"(\left(\begin{array}{)";
   for (std::size_t j = 0; j < figure.names[0].size(); ++j) latex += j > 0 && j == figure.col_line ? "|c" : "c";
   latex += "}";
@@ -113,19 +134,5 @@ std::string latex_of(const Figure& figure) {
 }
 
 bool suits_browsers(std::string_view latex) { return latex.find("\\mbox") == std::string_view::npos; }
-
-std::vector<std::string> equations_in(const std::string& text) {
-  std::vector<std::string> equations{""};
-  int depth = 0;
-  for (const char c : text) {
-    depth += (c == '(' || c == '[') - (c == ')' || c == ']');
-    if (c == ',' && depth == 0) {
-      equations.emplace_back();
-    } else if (c != ' ' || !equations.back().empty()) {
-      equations.back() += c;
-    }
-  }
-  return equations;
-}
 
 }  // namespace flag::tools::loops

@@ -14,7 +14,4 @@ bool suits_browsers(std::string_view latex);
 // Any text, in a typewriter font.
 std::string verbatim(std::string_view text);
 
-// Splits a text at the commas outside brackets, so "A = f(B, C), D = E" gives two equations.
-std::vector<std::string> equations_in(const std::string& text);
-
 }  // namespace flag::tools::loops

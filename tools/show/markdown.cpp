@@ -80,7 +80,7 @@ std::string typeset(const Figure& figure) {
 // Each equation is a formula of its own, so that a line can break between them.
 std::string typeset_invariant(const std::string& text) {
   if (!suits_browsers(latex_of(text))) return code_span(text);
-  Lines equations = equations_in(text);
+  Lines equations = split_outside_brackets(text, ',');
   for (std::string& equation : equations) equation = typeset(equation);
   return fmt::to_string(fmt::join(equations, ", &ensp;"));
 }
@@ -126,12 +126,14 @@ std::string section_on(const Verdict& verdict) {
   return paragraphs(parts);
 }
 
-std::string section_on(const Invariant& invariant) {
-  return paragraphs(
-      {fmt::format("**{}**, {}{}", prose(invariant.name), prose(describe(invariant.axes)),
-                   invariant.file.empty() ? "" : "," + in_file(invariant.file)),
-       "Invariant: " + typeset_invariant(invariant.text),
-       block_quote(invariant.has_loop() ? typeset_lines(invariant.update_texts()) : std::string(why_no_loop))});
+std::string section_on(const Invariant& invariant, bool is_real) {
+  const auto shown = [&](const std::string& text) { return is_real ? in_real_terms(text) : text; };
+  Lines updates = invariant.update_texts();
+  std::ranges::transform(updates, updates.begin(), shown);
+  return paragraphs({fmt::format("**{}**, {}{}", prose(invariant.name), prose(describe(invariant.axes)),
+                                 invariant.file.empty() ? "" : "," + in_file(invariant.file)),
+                     "Invariant: " + typeset_invariant(shown(invariant.text)),
+                     block_quote(invariant.has_loop() ? typeset_lines(updates) : std::string(why_no_loop))});
 }
 
 std::string section_on(const Algorithm& algorithm) {
@@ -149,16 +151,16 @@ std::string section_on(const Algorithm& algorithm) {
     continuation.push_back(fmt::format("{} $\\leftarrow$ {}", halves, typeset(cut.continued)));
   }
   const std::string updates = typeset_lines(algorithm.updates);
-  if (algorithm.guard.empty()) return paragraphs({paragraphs(parts), updates});
+  if (!algorithm.has_loop) return paragraphs({paragraphs(parts), updates});
   return paragraphs(
       {paragraphs(parts), "**while** " + typeset(algorithm.guard) + " **do**",
        block_quote(paragraphs({paragraphs(repartition), "---", updates, "---", paragraphs(continuation)})),
        "**endwhile**", typeset_lines(algorithm.epilogue)});
 }
 
-std::string sections_on(const auto& items, const char* separator = "\n\n---\n\n") {
+std::string sections_on(const auto& items) {
   std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : separator) + section_on(item);
+  for (const auto& item : items) text += (text.empty() ? "" : "\n\n---\n\n") + section_on(item);
   return text + "\n";
 }
 
@@ -166,8 +168,10 @@ std::string sections_on(const auto& items, const char* separator = "\n\n---\n\n"
 
 std::string as_markdown(const CheckReport& report) { return sections_on(report.verdicts); }
 
-std::string as_markdown(const Derived& derived) {
-  return prose(summary_of(derived)) + "\n\n" + sections_on(derived.invariants, "\n\n");
+std::string as_markdown(const Derived& derived, Type type) {
+  Lines parts{prose(summary_of(derived))};
+  for (const Invariant& invariant : derived.invariants) parts.push_back(section_on(invariant, !is_complex(type)));
+  return paragraphs(parts) + "\n";
 }
 
 std::string as_markdown(std::span<const Algorithm> algorithms) { return sections_on(algorithms); }

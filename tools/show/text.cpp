@@ -17,9 +17,11 @@ Lines draw(const Figure& figure) {
     std::string rule;
     for (std::size_t j = 0; j < figure.names[i].size(); ++j) {
       const bool cut = j > 0 && j == figure.col_line;
-      line += (cut ? " │ " : " ") + figure.names[i][j];
+      std::size_t width = 0;
+      for (const auto& row : figure.names) width = std::max(width, columns_in(row[j]));
+      line += (cut ? " │ " : " ") + figure.names[i][j] + std::string(width - columns_in(figure.names[i][j]), ' ');
       rule += cut ? "─┼─" : "─";
-      for (std::size_t k = 0; k < figure.names[i][j].size(); ++k) rule += "─";
+      for (std::size_t k = 0; k < width; ++k) rule += "─";
     }
     if (i > 0 && i == figure.row_line) lines.push_back(rule + "─");
     lines.push_back(line + " ");
@@ -57,15 +59,16 @@ std::string listing(const Algorithm& algorithm) {
   for (const CutOperand& cut : algorithm.operands) {
     text += beside(4, {{cut.letter + " →"}, draw(cut.halves), {cut.starts.empty() ? "" : "where " + cut.starts}});
   }
-  if (algorithm.guard.empty()) return text + beside(2, {algorithm.updates});
+  if (!algorithm.has_loop) return text + beside(2, {algorithm.updates});
 
   text += "  while " + algorithm.guard + " do\n    Repartition\n";
-  for (const CutOperand& cut : algorithm.operands) {
+  const auto cuts = std::span(algorithm.operands).first(algorithm.steps < 5 ? 0 : algorithm.operands.size());
+  for (const CutOperand& cut : cuts) {
     text += beside(6, {draw(cut.halves), {"→"}, draw(cut.repartitioned), {"where " + cut.middle}});
   }
   const std::string rule = "    " + fmt::format("{:─<48}\n", "");
   text += rule + beside(4, {algorithm.updates}) + rule + "    Continue with\n";
-  for (const CutOperand& cut : algorithm.operands) text += beside(6, {draw(cut.halves), {"←"}, draw(cut.continued)});
+  for (const CutOperand& cut : cuts) text += beside(6, {draw(cut.halves), {"←"}, draw(cut.continued)});
   return text + "  endwhile\n" + beside(2, {algorithm.epilogue});
 }
 
@@ -80,7 +83,8 @@ std::string as_text(std::span<const Algorithm> algorithms) {
 Json as_json(std::span<const Algorithm> algorithms) {
   Json list = Json::array();
   for (const Algorithm& each : algorithms) {
-    list.push_back({{"name", each.name}, {"invariant", or_null(each.invariant)}, {"updates", each.updates}});
+    list.push_back(
+        {{"name", each.name}, {"invariant", or_null(each.general_invariant)}, {"updates", each.general_updates}});
   }
   return list;
 }

@@ -1,94 +1,141 @@
 // The eight-step worksheet, in LaTeX that needs only the base packages.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/show/latex.hpp"
 
 namespace flag::tools::loops {
 namespace {
 
-using Lines = std::vector<std::string>;
+// \fit shrinks a formula that is wider than its row, and the sheet environment one that is longer than a page.
+constexpr const char* document_start = R"(\documentclass{article}
+\usepackage[margin=1.5cm]{geometry}
+\usepackage{array,colortbl,graphicx}
+\pagestyle{empty}
+\setlength{\parindent}{0pt}
+\setlength{\extrarowheight}{2pt}
+\setlength{\arraycolsep}{3pt}
+\thinmuskip=1.5mu
+\newsavebox{\formula}
+\newsavebox{\whole}
+\newcommand{\fit}[1]{\sbox{\formula}{$#1$}%
+  \ifdim\wd\formula>0.92\linewidth\resizebox{0.92\linewidth}{!}{\usebox{\formula}}\else\usebox{\formula}\fi}
+\newcommand{\step}[2][0pt]{\hspace*{#1}\parbox{\dimexpr0.88\textwidth-#1}{%
+  \raggedright\lineskip=3pt\lineskiplimit=3pt\vspace{3pt}\strut#2\strut\par\vspace{3pt}}}
+\newcommand{\room}[1]{\rule[-#1]{0pt}{#1}}
+\newenvironment{sheet}{\begin{lrbox}{\whole}\begin{tabular}{|c|l|}\hline}{\end{tabular}\end{lrbox}\centering
+  \ifdim\dimexpr\ht\whole+\dp\whole>0.98\textheight\resizebox*{!}{0.98\textheight}{\usebox{\whole}}%
+  \else\usebox{\whole}\fi\clearpage}
+\begin{document}
+)";
 
-std::string math(std::string_view formula) { return "$" + latex_of(formula) + "$"; }
-std::string matrix(const Figure& figure) { return "$" + latex_of(figure) + "$"; }
+constexpr const char* and_also = " $\\;\\wedge\\;$ ";
 
-std::string joined(const Lines& formulas, const char* separator) {
-  std::string latex;
-  for (const std::string& formula : formulas) latex += (latex.empty() ? "" : separator) + math(formula);
-  return latex;
+std::string fitted(const std::string& latex) { return "\\fit{" + latex + "}"; }
+std::string math(const std::string& formula) { return fitted(latex_of(formula)); }
+
+std::string joined(std::vector<std::string> formulas, const char* separator) {
+  std::ranges::transform(formulas, formulas.begin(), math);
+  return fmt::to_string(fmt::join(formulas, separator));
 }
 
-std::string conjunction(const Lines& equations) {
-  std::string latex;
-  for (const std::string& equation : equations) {
-    const std::string formula = math(equation);
-    latex += (latex.empty() ? "" : " $\\;\\wedge\\;$ ") + (equation.size() < 70 ? "\\mbox{" + formula + "}" : formula);
-  }
-  return latex;
+std::string conjunction(const Assertion& assertion) {
+  std::vector<std::string> parts;
+  for (const auto& [blocks, contents] : assertion.matrices)
+    parts.push_back(fitted(latex_of(blocks) + " = " + latex_of(contents)));
+  std::ranges::transform(assertion.formulas, std::back_inserter(parts), math);
+  return fmt::to_string(fmt::join(parts, and_also));
 }
 
-std::string worksheet(const Algorithm& algorithm) {
-  std::string latex = "\\begin{longtable}{|c|>{\\raggedright\\arraybackslash}p{0.87\\textwidth}|}\\hline\n";
-  const auto row = [&](const char* step, const std::string& content, bool in_loop = false) {
-    latex += fmt::format("{} & {}{} \\\\ \\hline\n", step, in_loop ? "\\leftskip=1.5em " : "", content);
-  };
-  const auto assertion = [&](const char* step, const std::string& content, bool in_loop = false) {
-    latex += "\\rowcolor[gray]{0.92}";
-    row(step, "$\\{$ " + content + " $\\}$", in_loop);
-  };
-  const std::string invariant =
-      algorithm.invariant.empty() ? "no known invariant" : conjunction(equations_in(algorithm.invariant));
-  const auto state = [&](const Lines& equations, const char* step) {
-    return equations.empty() ? fmt::format("the invariant, on the blocks of step {}", step) : conjunction(equations);
-  };
-  std::string partition = algorithm.operands.empty() ? "" : "\\textbf{Partition}";
-  std::string repartition = "\\textbf{Repartition}";
-  std::string continuation = "\\textbf{Continue with}";
-  for (const CutOperand& cut : algorithm.operands) {
-    partition += fmt::format(" \\par\\smallskip {} $\\rightarrow$ {}", math(cut.letter), matrix(cut.halves));
-    if (algorithm.guard.empty()) continue;
-    partition += " where " + math(cut.starts);
-    repartition += fmt::format(" \\par\\smallskip {} $\\rightarrow$ {} where {}", matrix(cut.halves),
-                               matrix(cut.repartitioned), math(cut.middle));
-    continuation += fmt::format(" \\par\\smallskip {} $\\leftarrow$ {}", matrix(cut.halves), matrix(cut.continued));
-  }
-  const char* const gap = "\\par\\vspace{-0.5ex}\\mbox{}";
+// The rows of one worksheet. A step that is left to the student has only its room, which tells nothing of the answer.
+class Sheet {
+ public:
+  explicit Sheet(const Algorithm& algorithm) : algorithm_(algorithm) {}
 
-  row("Step", fmt::format("\\textbf{{Algorithm}} {}: {}{}", verbatim(algorithm.name), math(algorithm.heading),
-                          algorithm.file.empty() ? "" : "\\par from " + verbatim(algorithm.file)));
-  assertion("1a", math(algorithm.precondition));
-  if (!algorithm.prologue.empty()) row("4", joined(algorithm.prologue, " \\par "));
-  row("4", partition + gap);
-  if (algorithm.guard.empty()) {
-    row("8", joined(algorithm.updates, " \\par "));
-  } else {
+  std::string latex() && {
+    const Algorithm& algorithm = algorithm_;
+    const Proof& proof = algorithm.proof;
+    row("Step", fmt::format("\\textbf{{Algorithm}} {}: {}{}", verbatim(algorithm.name), math(algorithm.heading),
+                            algorithm.file.empty() ? "" : "\\par from " + verbatim(algorithm.file)));
+    assertion("1a", filled(1, conjunction(proof.precondition), 0.6));
+    const std::string pme = proof.pme.empty() ? joined(algorithm.pme_steps, ";\\quad ") : conjunction(proof.pme);
+    if (algorithm.has_loop && (!pme.empty() || algorithm.steps < 2)) row("PME", filled(2, pme, 1.5));
+    if (!algorithm.prologue.empty()) row("4", joined(algorithm.prologue, " \\par "));
+    row("4", "\\textbf{Partition} " + filled(4, figures([&](const CutOperand& cut) {
+                                               return fitted(latex_of(cut.letter) + " \\rightarrow " +
+                                                             latex_of(cut.halves) + where(cut.starts));
+                                             }),
+                                             1.3));
+    algorithm.has_loop ? loop() : row("8", filled(8, joined(algorithm.updates, " \\par "), 6));
+    if (!algorithm.epilogue.empty()) row("", joined(algorithm.epilogue, " \\par "));
+    assertion("1b", filled(1, conjunction(proof.postcondition), 0.6));
+    if (!algorithm.remark.empty()) row("", algorithm.remark);
+    return "\\begin{sheet}\n" + latex_ + "\\end{sheet}\n";
+  }
+
+ private:
+  void loop() {
+    const Algorithm& algorithm = algorithm_;
+    const auto state = [&](int step, const Assertion& known, double room) {
+      return filled(step, known.empty() ? "not known" : conjunction(known), room);
+    };
+    const std::string invariant = state(2, algorithm.proof.invariant, 1);
+    const std::string guard = algorithm.steps < 3 ? "\\hspace{3.5cm}" : math(algorithm.guard);
+    const std::string before_guard = algorithm.steps < 2 ? invariant + "\\hspace{10cm}" : invariant;
     assertion("2", invariant);
-    row("3", "\\textbf{while} " + math(algorithm.guard) + " \\textbf{do}");
-    assertion("2, 3", invariant + " $\\;\\wedge\\;$ (" + math(algorithm.guard) + ")", true);
-    row("5a", repartition + gap, true);
-    assertion("6", state(algorithm.before, "5a"), true);
-    row("8", joined(algorithm.updates, " \\par "), true);
-    assertion("7", state(algorithm.after, "5b"), true);
-    row("5b", continuation + gap, true);
-    assertion("2", invariant, true);
+    row("3", "\\textbf{while} " + guard + " \\textbf{do}");
+    indent_ = "[1.5em]";
+    assertion("2, 3", before_guard + and_also + "\\mbox{" + guard + "}");
+    row("5a", "\\textbf{Repartition} " + filled(5, figures([&](const CutOperand& cut) {
+                                                  return fitted(latex_of(cut.halves) + " \\rightarrow " +
+                                                                latex_of(cut.repartitioned) + where(cut.middle));
+                                                }),
+                                                1.9));
+    assertion("6", state(6, algorithm.proof.before, 2.1));
+    row("8", filled(8, joined(algorithm.updates, " \\par "), 2.3));
+    assertion("7", state(7, algorithm.proof.after, 2.1));
+    row("5b", "\\textbf{Continue with} " + filled(5, figures([&](const CutOperand& cut) {
+                                                    return fitted(latex_of(cut.halves) + " \\leftarrow " +
+                                                                  latex_of(cut.continued));
+                                                  }),
+                                                  1.9));
+    assertion("2", invariant);
+    indent_ = "";
     row("", "\\textbf{endwhile}");
-    assertion("2, 3", invariant + " $\\;\\wedge\\;\\neg$(" + math(algorithm.guard) + ")");
+    assertion("2, 3", before_guard + and_also + "\\mbox{$\\neg$(" + guard + ")}");
   }
-  if (!algorithm.epilogue.empty()) row("", joined(algorithm.epilogue, " \\par "));
-  assertion("1b", math(algorithm.postcondition));
-  return latex + "\\end{longtable}\n" + algorithm.remark + "\n\\clearpage\n";
-}
+
+  static std::string where(const std::string& size) { return size.empty() ? "" : "\\mbox{ where }" + latex_of(size); }
+
+  std::string figures(const std::function<std::string(const CutOperand&)>& one) const {
+    std::vector<std::string> all;
+    std::ranges::transform(algorithm_.operands, std::back_inserter(all), one);
+    return "\\par " + fmt::to_string(fmt::join(all, ",\\quad "));
+  }
+
+  std::string filled(int step, const std::string& content, double centimetres) const {
+    return step <= algorithm_.steps ? content : fmt::format("\\room{{{}cm}}", centimetres);
+  }
+
+  void row(const char* step, const std::string& content) {
+    latex_ += fmt::format("{} & \\step{}{{{}}} \\\\ \\hline\n", step, indent_, content);
+  }
+
+  void assertion(const char* step, const std::string& content) {
+    latex_ += "\\rowcolor[gray]{0.93}";
+    row(step, content);
+  }
+
+  const Algorithm& algorithm_;
+  std::string latex_;
+  const char* indent_ = "";
+};
 
 }  // namespace
 
 std::string as_latex(std::span<const Algorithm> algorithms) {
-  std::string latex = R"(\documentclass{article}
-\usepackage[margin=2cm]{geometry}
-\usepackage{array,colortbl,longtable}
-\setlength{\extrarowheight}{3pt}
-\pagestyle{empty}
-\begin{document}
-)";
-  for (const Algorithm& algorithm : algorithms) latex += worksheet(algorithm);
+  std::string latex = document_start;
+  for (const Algorithm& algorithm : algorithms) latex += Sheet(algorithm).latex();
   return latex + "\\end{document}\n";
 }
 
