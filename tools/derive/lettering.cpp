@@ -181,7 +181,8 @@ std::string Lettering::rewritten(std::string_view text, const Context& context) 
     const bool divides = !is_one && token.power == "⁻¹" && (is_scalar || (inside.size() == 1 && !token.bracket));
     if (divides) divisors += " / " + token.stem() + token.subscript;
     if (!divides && (!is_one || is_divisor || (!continues && !has_factor))) {
-      done += token.written();
+      const bool is_whole_side = done.ends_with("= ") && k + 1 == tokens.size() && divisors.empty();
+      done += is_whole_side && token.written() == "(" + token.inside + ")" ? token.inside : token.written();
       has_factor = continues;
       if (continues) done += tokens[++k].text;
     } else if (continues) {

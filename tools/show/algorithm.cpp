@@ -136,7 +136,7 @@ std::vector<std::string> other_loops(std::span<const Iteration> side, const Iter
 // The calls of an operation's PME, on the operands of a call.
 std::vector<std::string> pme_steps_for(Call call) {
   if (call.operation->pmes.empty()) return {};
-  call.plan = "recursive";
+  call.plan = "recursive:5";
   const Recording recording = run_plan(Sample(call).call());
   return texts_of(recording.iterations[0].steps, recording.iterations[0].blocks);
 }
@@ -227,7 +227,8 @@ void keep_steps(Algorithm& algorithm, Dim count) {
   };
   Proof& proof = algorithm.proof;
   clear(1, proof.precondition, proof.postcondition);
-  clear(2, proof.pme, algorithm.pme_steps, proof.invariant, algorithm.invariant, algorithm.general_invariant);
+  clear(2, proof.pme, algorithm.pme_steps, proof.invariant, proof.note, algorithm.invariant,
+        algorithm.general_invariant);
   if (count < 3) algorithm.guard = "…";
   clear(4, algorithm.operands, algorithm.prologue);
   for (CutOperand& cut : algorithm.operands) clear(5, cut.repartitioned, cut.continued, cut.middle);

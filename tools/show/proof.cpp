@@ -42,70 +42,141 @@ Assertion derived_state(const Contents& contents, const Lettering& lettering, st
 }
 
 // An invariant that a variant states is only text, in which a block that is not mentioned is as it was.
-Assertion stated_state(const Call& whole, const Invariant& invariant, const Lettering& lettering) {
-  Partitioning halves{whole};
-  for (const Axis& axis : invariant.axes) halves.cuts[axis.dimension] = {0, 0, 0};
-  std::vector<std::string> equations = split_outside_brackets(invariant.text, ',');
-  const std::size_t output = whole.operation->output();
-  // A loop down the diagonal of a rectangle may name only the dimension of its pivots.
-  const Parameter& parameter = whole.operation->parameters[output];
-  const std::string letter{letter_of(*whole.operation, output)};
-  if (invariant.text.starts_with(letter + "TL = "))
-    halves.cuts[parameter.rows] = halves.cuts[parameter.cols] = {0, 0, 0};
-  const std::size_t count = equations.size();
-  const auto holds = [&](const Cell& cell) {
-    const std::string name = name_of(cell, halves);
-    const auto found =
-        std::ranges::find_if(equations, [&](const std::string& each) { return each.starts_with(name + " = "); });
-    if (found == equations.end()) return hatted(name[0]) + name.substr(1);
-    const std::string value = found->substr(name.size() + 3);
-    equations.erase(found);
-    return value;
-  };
-  Assertion state{{matrix_equation(halves, output, holds, lettering)}};
-  if (equations.size() == count) state.matrices.clear();
-  for (const std::string& equation : equations) state.formulas.push_back(lettering(equation));
-  return state;
-}
-
-// The blocks of an iteration that make up a quadrant or a side, such as "[A11 A12; A21 A22]" for ABR.
-std::string in_blocks(Token part, const Call& whole, Direction direction, bool after) {
-  const std::string place = std::exchange(part.subscript, ""), power = std::exchange(part.power, "");
-  const auto indices = [&](char half) -> std::string_view {
-    const std::size_t first = (direction == forward) == after ? 2 : 1;
-    return half == 'T' || half == 'L' ? std::string_view("012", first) : std::string_view("012").substr(first);
-  };
-  const bool is_quadrant = place.size() == 2, is_pair = part.text.size() > 1;
-  const View& output = output_of(whole);
-  const bool is_symmetric = whole.operation->parameters[whole.operation->output()].structure >= Structure::symmetric &&
-                            part.text[0] == letter_of(*whole.operation, whole.operation->output());
-  std::vector<std::string> rows;
-  for (const char i : indices(place[0])) {
-    std::vector<std::string> row;
-    for (const char j : is_quadrant ? indices(place[1]) : " ") {
-      Token block = part;
-      if (is_pair && i != j) block.text = i > j ? part.text.front() : part.text.back();
-      const bool is_left_out = is_quadrant && i != j && output.is(i < j ? View::lower : View::upper);
-      row.push_back(is_left_out ? (is_symmetric ? not_stored : "0")
-                                : block.stem() + i + (is_quadrant ? std::string{j} : ""));
+class StatedInvariant {
+ public:
+  StatedInvariant(const Call& whole, const Invariant& invariant, const Lettering& lettering)
+      : halves_{whole},
+        thirds_{whole},
+        lettering_(lettering),
+        equations_(split_outside_brackets(invariant.text, ',')),
+        others_(equations_) {
+    const Parameter& parameter = whole.operation->parameters[output_];
+    const Direction direction = invariant.axes.empty() ? forward : invariant.axes[0].direction;
+    axes_ = invariant.axes;
+    // A loop down the diagonal of a rectangle may name only the dimension of its pivots.
+    if (invariant.text.starts_with(letter_of(*whole.operation, output_) + std::string("TL = ")))
+      axes_ = {{parameter.rows, direction}, {parameter.cols, direction}};
+    for (const Axis& axis : axes_) {
+      halves_.cuts[axis.dimension].resize(3);
+      thirds_.cuts[axis.dimension].resize(4);
     }
-    rows.push_back(fmt::to_string(fmt::join(row, " ")));
+    for (const Cell& cell : halves_.cells()) {
+      if (cell.operand != output_) continue;
+      const std::string name = name_of(cell, halves_);
+      const auto found =
+          std::ranges::find_if(others_, [&](const std::string& each) { return each.starts_with(name + " = "); });
+      values_[cell] = found != others_.end() ? found->substr(name.size() + 3) : hatted(name[0]) + name.substr(1);
+      if (found != others_.end()) others_.erase(found);
+    }
   }
-  const std::string all = fmt::to_string(fmt::join(rows, is_quadrant || place == "T" || place == "B" ? "; " : " "));
-  return (all.find(' ') == std::string::npos ? all : "[" + all + "]") + power;
-}
 
-// A text with each quadrant replaced by its blocks. No PME says how to multiply those out.
-std::string substituted(const std::string& text, const Call& whole, Direction direction, bool after) {
-  std::string result;
-  for (Token& token : tokens_of(text)) {
-    token.inside = substituted(token.inside, whole, direction, after);
-    const bool is_part = token.kind == Token::Kind::symbol && !token.subscript.empty() && token.subscript.size() <= 2 &&
-                         token.subscript.find_first_not_of("TBLR") == std::string::npos;
-    result += is_part ? in_blocks(token, whole, direction, after) : token.written();
+  Assertion on_quadrants() const {
+    Assertion state;
+    const auto holds = [&](const Cell& cell) { return values_.at(cell); };
+    if (others_ != equations_) state.matrices.push_back(matrix_equation(halves_, output_, holds, lettering_));
+    for (const std::string& equation : others_) state.formulas.push_back(lettering_(equation));
+    return state;
   }
-  return result;
-}
+
+  // Before the updates or after them. The quadrants are only replaced by their blocks if the products of those cannot
+  // be written out.
+  Assertion on_blocks(bool after) const {
+    bool is_complete = values_.size() == 4;
+    const auto holds = [&](const Cell& cell) {
+      const auto half = [&](std::size_t index) -> std::size_t { return index >= indices('T', after).size(); };
+      const auto text = multiplied_out(values_.at({output_, half(cell.i), half(cell.j)}), cell, after);
+      is_complete &= text.has_value();
+      return text.value_or("");
+    };
+    Assertion state;
+    if (is_complete) state.matrices.push_back(matrix_equation(thirds_, output_, holds, lettering_, axes_, after));
+    if (!is_complete) state.matrices.clear();
+    for (const std::string& each : is_complete ? others_ : equations_)
+      state.formulas.push_back(lettering_(substituted(each, after)));
+    return state;
+  }
+
+ private:
+  static bool is_part(const Token& token) {
+    return token.kind == Token::Kind::symbol && !token.subscript.empty() && token.subscript.size() <= 2 &&
+           token.subscript.find_first_not_of("TBLR") == std::string::npos;
+  }
+
+  // The numbers of the blocks that make up one half.
+  std::string indices(char half, bool after) const {
+    const std::size_t first = (axes_[0].direction == forward) == after ? 2 : 1;
+    return half == 'T' || half == 'L' ? std::string("012", first) : std::string("012").substr(first);
+  }
+
+  // One block of a matrix that has the shape of the output, such as U01 of L\U.
+  std::string block(Token matrix, char i, char j) const {
+    const Operation& operation = *halves_.whole.operation;
+    if (i != j && output_of(halves_.whole).is(i < j ? View::lower : View::upper)) {
+      const bool is_mirrored = operation.parameters[output_].structure >= Structure::symmetric &&
+                               matrix.text[0] == letter_of(operation, output_);
+      return is_mirrored ? not_stored : "0";
+    }
+    if (i != j) matrix.text = i > j ? matrix.text.front() : matrix.text.back();
+    return matrix.stem() + i + j;
+  }
+
+  // A block of a sum such as "ÃBR − LBL UTR", whose terms have one or two quadrants and no power.
+  std::optional<std::string> multiplied_out(const std::string& value, const Cell& cell, bool after) const {
+    const char i = "012"[cell.i], j = "012"[cell.j];
+    const std::vector<Token> tokens = tokens_of(value);
+    const auto is_plain = [&](std::size_t k) {
+      return k < tokens.size() && is_part(tokens[k]) && tokens[k].subscript.size() == 2 && tokens[k].power.empty();
+    };
+    std::string text, sign = "+";
+    for (std::size_t k = 0; k < tokens.size(); ++k) {
+      const Token& token = tokens[k];
+      if (token.text == "+" || token.text == "−") sign = token.text;
+      if (token.text == sign || token.text == " ") {
+        text += token.text;
+      } else if (!is_plain(k) || (is_plain(k + 2) && is_plain(k + 4))) {
+        return {};
+      } else if (!is_plain(k + 2)) {
+        text += block(token, i, j);
+      } else {
+        std::vector<std::string> products;
+        for (const char inner : indices(token.subscript[1], after))
+          products.push_back(block(token, i, inner) + " " + block(tokens[k + 2], inner, j));
+        text += fmt::to_string(fmt::join(products, " " + sign + " "));
+        k += 2;
+      }
+    }
+    return text;
+  }
+
+  // A text with each part replaced by its blocks, such as "[A11 A12; A21 A22]" for ABR.
+  std::string substituted(const std::string& text, bool after) const {
+    std::string result;
+    for (Token& token : tokens_of(text)) {
+      token.inside = substituted(token.inside, after);
+      result += is_part(token) ? in_blocks(token, after) + token.power : token.written();
+    }
+    return result;
+  }
+
+  std::string in_blocks(const Token& part, bool after) const {
+    const std::string& place = part.subscript;
+    std::string all;
+    for (const char i : indices(place[0], after)) {
+      if (!all.empty()) all += place[0] == 'T' || place[0] == 'B' ? "; " : " ";
+      if (place.size() == 1) all += part.stem() + i;
+      for (const char j : place.size() == 1 ? "" : indices(place[1], after))
+        all += (all.empty() || all.ends_with(' ') ? "" : " ") + block(part, i, j);
+    }
+    return all.find(' ') == std::string::npos ? all : "[" + all + "]";
+  }
+
+  Partitioning halves_, thirds_;  // only the numbers of their blocks mean anything
+  std::size_t output_ = halves_.whole.operation->output();
+  const Lettering& lettering_;
+  std::vector<Axis> axes_;
+  std::vector<std::string> equations_, others_;  // the latter give no part of the main output
+  std::map<Cell, std::string> values_;
+};
 
 // "A is symmetric", or nothing for a general matrix.
 std::string structure_in_words(const Call& whole, std::size_t k) {
@@ -165,13 +236,13 @@ Proof proof_of(const Call& whole, const Invariant* invariant, const Lettering& l
     proof.after = derived_state(iterate->after, lettering, invariant->axes, true);
     return proof;
   }
-  proof.invariant = stated_state(whole, *invariant, lettering);
-  if (invariant->axes.empty()) return proof;
-  for (const std::string& each : split_outside_brackets(invariant->text, ',')) {
-    const Direction direction = invariant->axes[0].direction;
-    proof.before.formulas.push_back(lettering(substituted(each, whole, direction, false)));
-    proof.after.formulas.push_back(lettering(substituted(each, whole, direction, true)));
-  }
+  const StatedInvariant stated(whole, *invariant, lettering);
+  proof.invariant = stated.on_quadrants();
+  if (!invariant->axes.empty())
+    std::tie(proof.before, proof.after) = std::pair(stated.on_blocks(false), stated.on_blocks(true));
+  const bool has_pivots = std::ranges::count(operation.parameters, Elements::pivots, &Parameter::elements) > 0;
+  if (has_pivots && invariant->text.find("Ã") != std::string::npos && invariant->text.find("Ã = ") == std::string::npos)
+    proof.note = "Ã is Â with the interchanges so far";
   return proof;
 }
 

@@ -30,6 +30,7 @@ struct Assertion {
 struct Proof {
   Assertion precondition{}, postcondition{}, pme{}, invariant{};
   Assertion before{}, after{};  // the updates
+  std::string note{};           // what a letter stands for, if no equation says it
 };
 
 // The proof for a loop that computes `whole`. `invariant` is null if none is known. It has no PME unless that is

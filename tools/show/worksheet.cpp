@@ -15,13 +15,16 @@ constexpr const char* document_start = R"(\documentclass{article}
 \setlength{\parindent}{0pt}
 \setlength{\extrarowheight}{2pt}
 \setlength{\arraycolsep}{3pt}
+\setlength{\arrayrulewidth}{0.7pt}
 \thinmuskip=1.5mu
 \newsavebox{\formula}
 \newsavebox{\whole}
-\newcommand{\fit}[1]{\sbox{\formula}{$#1$}%
-  \ifdim\wd\formula>0.92\linewidth\resizebox{0.92\linewidth}{!}{\usebox{\formula}}\else\usebox{\formula}\fi}
+\newcommand{\fit}[1]{\sbox{\formula}{\renewcommand{\arraystretch}{1.1}$#1$}%
+  \ifdim\wd\formula>0.95\linewidth\resizebox{0.95\linewidth}{!}{\usebox{\formula}}\else\usebox{\formula}\fi}
 \newcommand{\step}[2][0pt]{\hspace*{#1}\parbox{\dimexpr0.88\textwidth-#1}{%
   \raggedright\lineskip=3pt\lineskiplimit=3pt\vspace{3pt}\strut#2\strut\par\vspace{3pt}}}
+\newcommand{\assertion}[2][0pt]{\hspace*{#1}$\left\{\parbox{\dimexpr0.84\textwidth-#1}{%
+  \raggedright\lineskip=3pt\lineskiplimit=3pt\vspace{2pt}\strut#2\strut\par\vspace{2pt}}\right\}$}
 \newcommand{\room}[1]{\rule[-#1]{0pt}{#1}}
 \newenvironment{sheet}{\begin{lrbox}{\whole}\begin{tabular}{|c|l|}\hline}{\end{tabular}\end{lrbox}\centering
   \ifdim\dimexpr\ht\whole+\dp\whole>0.98\textheight\resizebox*{!}{0.98\textheight}{\usebox{\whole}}%
@@ -81,8 +84,9 @@ class Sheet {
     };
     const std::string invariant = state(2, algorithm.proof.invariant, 1);
     const std::string guard = algorithm.steps < 3 ? "\\hspace{3.5cm}" : math(algorithm.guard);
-    const std::string before_guard = algorithm.steps < 2 ? invariant + "\\hspace{10cm}" : invariant;
-    assertion("2", invariant);
+    const std::string before_guard = algorithm.steps < 2 ? invariant + "\\hspace{9cm}" : invariant;
+    const std::string& note = algorithm.proof.note;
+    assertion("2", invariant + (note.empty() ? "" : ", where " + math(note)));
     row("3", "\\textbf{while} " + guard + " \\textbf{do}");
     indent_ = "[1.5em]";
     assertion("2, 3", before_guard + and_also + "\\mbox{" + guard + "}");
@@ -117,13 +121,13 @@ class Sheet {
     return step <= algorithm_.steps ? content : fmt::format("\\room{{{}cm}}", centimetres);
   }
 
-  void row(const char* step, const std::string& content) {
-    latex_ += fmt::format("{} & \\step{}{{{}}} \\\\ \\hline\n", step, indent_, content);
+  void row(const char* step, const std::string& content, const char* command = "step") {
+    latex_ += fmt::format("{} & \\{}{}{{{}}} \\\\ \\hline\n", step, command, indent_, content);
   }
 
   void assertion(const char* step, const std::string& content) {
     latex_ += "\\rowcolor[gray]{0.93}";
-    row(step, content);
+    row(step, content, "assertion");
   }
 
   const Algorithm& algorithm_;
