@@ -92,7 +92,9 @@ const Operation& operation_to_run(const Arguments& arguments, const Common& comm
   Target target{{name}, {.operation = arguments.chosen}};
   if (!target.has_sources()) {
     for (const Operation* each : operations()) {
-      if (each->name == name && is_factorization(*each)) return *each;
+      if (each->name != name || !is_factorization(*each)) continue;
+      loops::register_derived_loops(*each);
+      return *each;
     }
     reject("'{}' is not a factorization that FLAG has; use {}, or name a C++ file that defines one", name,
            factorizations_where(is_factorization));

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
+#include "tools/derive/derivation.hpp"
 
 namespace flag::cli {
 namespace {
@@ -29,6 +30,7 @@ Words values_of(const CLI::Option& option, std::span<const std::string> words) {
     for (const Operation* each : operations()) {
       if (std::ranges::count(words, each->name) == 0) continue;
       for (const Variant& variant : each->variants) values.push_back(variant.name);
+      for (const Variant& loop : tools::loops::derived_loops(*each)) values.push_back(loop.name);
     }
   }
   return values;

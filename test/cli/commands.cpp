@@ -42,6 +42,17 @@ Test(list, shows_the_registry) {
   session.expect_failure({"list", "cholesky"}, 2, {"cholesky"});
 }
 
+Test(list, marks_the_derived_loops) {
+  const Session session;
+  const json variants = session.json({"list", "symm"})["operations"][0]["variants"];
+  cr_expect_eq(std::ranges::count_if(variants, [](const json& each) { return each["derived"] == true; }), 20);
+  const std::string text = session.flag({"list", "symm"}).out;
+  cr_expect(contains(text, "  unb_var10*  CR = ") && contains(text, "flag derive symm --emit"), "%s", text.c_str());
+  cr_expect(!contains(session.flag({"list", "chol"}).out, "*"));
+  session.write("a.csv", "4,2\n2,5\n");
+  session.json({"factor", "qr_gs", "a.csv", "--plan", "unb_var3"});
+}
+
 Test(convert, passes_through_every_format) {
   const Session session;
   const std::string text = "0.1-0j,-0+5e-324j\nnan-infj,1e+300+2j\n";

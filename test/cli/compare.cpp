@@ -252,3 +252,18 @@ Test(compare, lu_qr_and_the_inverses_have_peers_whose_results_pass) {
       session.json({"compare", name, "--matrix", "a.csv", "--block", "1", "--rounds", "1"});
   }
 }
+
+Test(compare, times_derived_loops_where_none_are_written) {
+  const Session session;
+  const auto plans = [&](Words arguments) {
+    arguments.insert(arguments.end(), {"--n", "12", "--block", "4"});
+    return plans_in(compared(session, arguments));
+  };
+  const std::multiset<std::string> of_symm = plans({"symm"});
+  cr_expect(of_symm.contains("var10:4") && of_symm.contains("unb_var10"));
+  cr_expect(!plans({"gemv"}).contains("unb_var1") && plans({"gemv", "--plan", "unb_var1"}).contains("unb_var1"));
+  for (const char* name : {"trmv", "trsv"})
+    cr_expect(plans({name, "--upper", "--trans", "c", "--unit", "--type", "z"}).contains("unb_var2"));
+  for (const char* name : {"dot", "axpy", "ger"}) cr_expect(plans({name}).contains("var2:4"));
+  session.expect_failure({"compare", "trsv", "--side", "right"}, 2, {"--side does not apply"});
+}

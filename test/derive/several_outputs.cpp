@@ -227,6 +227,6 @@ Test(several_outputs, no_suggested_edit_removes_the_search_for_a_pivot) {
 }
 
 Test(several_outputs, a_listing_leaves_out_no_second_loop) {
-  const std::vector<std::string> after = show({&operation("chol_piv")}, {"var3"})[0].epilogue;
+  const std::vector<std::string> after = show({&operation("chol_piv")}, {.plans = {"var3"}})[0].epilogue;
   cr_expect_eq(std::ranges::count(after, "A := inner loop of apply_pivots"), 1);
 }

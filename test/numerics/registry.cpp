@@ -61,7 +61,7 @@ Test(registry, a_residual_fails_on_nan_and_on_a_slightly_wrong_result) {
   Trials().rounds(4).run([](Trial& t) {
     const RandomCall problem(t, each_operation(t, has_residual), 3, 8);
     problem.run("default");
-    const Dim i = t.between("i", 0, 2);
+    const Dim i = std::min(t.between("i", 0, 2), problem.output().length() - 1);
     const flag::View element = problem.output().block(i, std::min(i, problem.output().width() - 1), 1, 1);
     const auto fault = t.each<std::string>("fault", {"slight", "one NaN", "all NaN", "infinite"});
     if (fault == "slight") flag::shift_diagonal(flag::is_single(t.type) ? 1e-2 : 1e-10, element);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/support.hpp"
+#include "tools/derive/derivation.hpp"
 #include "tools/tune/search.hpp"
 #include "tools/tune/trial.hpp"
 
@@ -70,6 +71,12 @@ Test(search, finds_the_variant_and_its_block) {
   const Verdict verdict = trial.searched(on_cores("chol")).value_or(Verdict{});
   cr_expect(verdict.choice == Choice{"var2:64"} && verdict.default_seconds == 1 && verdict.seconds == 0.5);
   cr_expect(verdict.residual == 0.5 && trial.shown >= verdict.tried && verdict.tried > 10);
+}
+
+Test(search, leaves_out_the_loops_that_only_the_tools_have) {
+  tools::loops::register_derived_loops(operation("symm"));
+  MadeUp trial(loop_cost);
+  cr_expect(trial.searched(on_cores("symm")).value_or(Verdict{{"none"}}).choice.is_default());
 }
 
 Test(search, finds_the_tile_and_its_merging) {
