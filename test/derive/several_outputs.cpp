@@ -130,8 +130,8 @@ Test(several_outputs, a_wrong_variant_with_no_pme_is_a_failed_check_that_names_i
   const std::vector<Algorithm> shown = show({&defined});
   cr_assert_eq(shown.size(), 2U);
   const std::vector<std::string>& updates = shown[1].updates;
-  cr_expect(updates.back().starts_with("R12 := ") && updates.back().ends_with('2'), "%s", updates.back().c_str());
-  cr_expect_eq(std::ranges::count(updates, "A1 := A1 / R11"), 1);
+  cr_expect(updates.back().starts_with("r12ᵀ := ") && updates.back().ends_with('2'), "%s", updates.back().c_str());
+  cr_expect_eq(std::ranges::count(updates, "a1 := a1 / ρ11"), 1);
   const auto traced = as_json(trace({&defined}, {.n = 6}));
   cr_expect(!traced[0]["failure"].is_null() && traced[1]["failure"].is_null());
 }

@@ -106,6 +106,6 @@ Test(stops, a_call_that_writes_nothing_is_not_blamed) {
 Test(stops, a_listing_has_every_value_and_no_empty_operand) {
   const std::vector<std::string> updates = show({&marking()})[0].updates;
   cr_assert_eq(updates.size(), 3U);
-  cr_expect(updates[0] == "r := stop_unless_above(x1, 0, r)", "%s", updates[0].c_str());
-  cr_expect(updates[1] == "x1 := set_diagonal(1, x1)", "%s", updates[1].c_str());
+  cr_expect(updates[0] == "r := stop_unless_above(χ1, 0, r)", "%s", updates[0].c_str());
+  cr_expect(updates[1] == "χ1 := set_diagonal(1, χ1)", "%s", updates[1].c_str());
 }
