@@ -38,8 +38,6 @@ void choose_file(const Inputs& inputs, const Operation& operation, loops::CheckO
                     [A](const View& operand) { copy(*A, operand); }}};
 }
 
-}  // namespace
-
 void choose_problems(const Inputs& inputs, const Operation& operation, loops::CheckOptions& options) {
   if (inputs.names_file(operation)) return choose_file(inputs, operation, options);
   std::vector generators(std::max<std::size_t>(inputs.conditions.size(), 1), inputs.generator(operation));
@@ -67,23 +65,32 @@ void choose_problems(const Inputs& inputs, const Operation& operation, loops::Ch
   }
 }
 
+}  // namespace
+
+loops::Verdict check_on(const Inputs& inputs, const loops::Loop& loop, loops::CheckOptions options) {
+  choose_problems(inputs, *loop.operation, options);
+  return check(loop, std::move(options));
+}
+
 Action declare_check(Options& options) {
   const auto target = std::make_shared<Target>();
   const auto inputs = std::make_shared<Inputs>();
   target->declare(options);
+  target->declare_case(options);
   inputs->declare(options, "Check at these sizes, in place of the usual small ones",
                   "Give the first operand each of these condition numbers");
   options.option("--backend", "B", target->given.backend,
                  "The back end that runs the loops (default: cpu, or for a .cu file cuda or else sim)");
   options.footer(
-      "It runs in all four types, unless --type names one. CC, CXX and NVCC choose the compilers.\n"
+      "It runs in all four types, or for MATLAB in the two real ones, unless --type names one.\n"
+      "CC, CXX and NVCC choose the compilers, and OCTAVE the program that runs MATLAB files.\n"
       "Exits with 1 if a check fails, and with 2 if the code does not compile.\n"
       "Example: flag check my_chol.c");
   return [target, inputs](const Common& common) {
     reserve_standard_output();
     loops::CheckReport report;
     try {
-      report = check_files(target->sources(), common.type, std::bind_front(choose_problems, *inputs));
+      report = check_files(target->sources(), common.type, std::bind_front(check_on, *inputs));
     } catch (const std::exception& error) {
       if (!common.json) throw;
       // A script that grades submissions finds the same keys whatever went wrong.
@@ -94,7 +101,6 @@ Action declare_check(Options& options) {
       print_json(object);
       return failed ? Status::failed : Status::bad_input;
     }
-    for (const std::string& file : report.unchecked) complain("warning: " + file + " gave no variant to check");
     common.json ? print_json(as_json(report)) : print(as_text(report));
     return report.worst().ok ? Status::success : Status::failed;
   };

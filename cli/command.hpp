@@ -53,6 +53,9 @@ class Options {
   // `placeholder` stands for the value in the help.
   template <class T>
   void option(const std::string& names, const std::string& placeholder, T& value, const std::string& help);
+  // An option that may come without its value, which is then empty.
+  void optional(const std::string& names, const std::string& placeholder, std::optional<std::string>& value,
+                const std::string& help);
   // One value each time, commas and all.
   void repeated(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
                 const std::string& help);

@@ -12,6 +12,7 @@ Action declare_derive(Options& options) {
   };
   const auto request = std::make_shared<Request>();
   request->declare(options);
+  request->declare_case(options);
   options.option("--emit", "DIR", request->folder, "Write each loop there, as a source file");
   options.option("--lang", "cpp|python", request->language,
                  "Their language (default: cpp, or python for an operation from a .py file)");

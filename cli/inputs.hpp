@@ -28,7 +28,8 @@ struct Inputs {
 };
 
 // What `flag check` and `flag compare` make of the inputs. The Python package calls these too.
-void choose_problems(const Inputs& inputs, const Operation& operation, tools::loops::CheckOptions& options);
+tools::loops::Verdict check_on(const Inputs& inputs, const tools::loops::Loop& loop,
+                               tools::loops::CheckOptions options);
 compare::Report compare_on(const Inputs& inputs, compare::Request request, const compare::Listener& listener);
 
 }  // namespace flag::cli

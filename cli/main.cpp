@@ -8,7 +8,8 @@
 #include <cstring>
 
 #include "cli/command.hpp"
-#include "tools/check/interpreter.hpp"
+#include "tools/grade/submissions.hpp"
+#include "tools/load/source_text.hpp"
 
 namespace flag::cli {
 namespace {
@@ -26,6 +27,18 @@ except ImportError as error:
     sys.exit(2)
 main()
 )";
+
+// A folder that is to be graded stands for its files.
+bool needs_python(std::span<char* const> words) {
+  namespace loops = tools::loops;
+  if (words.empty() || words[0] == std::string_view("__complete")) return false;
+  return std::ranges::any_of(words, [&](const char* word) {
+    std::error_code ignored;
+    const bool is_graded = words[0] == std::string_view("grade") && access(word, R_OK) == 0 &&
+                           std::filesystem::is_directory(word, ignored);
+    return is_graded ? std::ranges::any_of(loops::Folder(word).files(), loops::is_python) : loops::is_python(word);
+  });
+}
 
 Status run_in_python(std::span<char* const> words) {
   std::error_code missing;
@@ -49,7 +62,5 @@ Status run_in_python(std::span<char* const> words) {
 int main(int argc, char** argv) {
   using namespace flag::cli;
   const std::span words(argv + 1, argv + argc);
-  const bool needs_python =
-      std::ranges::any_of(words, flag::tools::loops::is_python) && words[0] != std::string_view("__complete");
-  return static_cast<int>(needs_python ? run_in_python(words) : run_flag(argc, argv));
+  return static_cast<int>(needs_python(words) ? run_in_python(words) : run_flag(argc, argv));
 }

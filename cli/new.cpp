@@ -11,8 +11,9 @@ Action declare_new(Options& options) {
   };
   const auto request = std::make_shared<Request>();
   request->declare(options);
+  request->declare_case(options);
   options.option("--variant", "K", request->variant, "Which invariant: 3 or var3, or unb_var3 for an unblocked loop");
-  options.option("--lang", "c|cpp|python", request->language,
+  options.option("--lang", "c|cpp|python|matlab", request->language,
                  "The language (default: cpp, or python for an operation from a .py file)");
   options.footer("Example: flag new chol --variant 3 --lang c > my_chol.c");
   return [request](const Common& common) {

@@ -70,6 +70,12 @@ template void Options::option(const std::string&, const std::string&, double&, c
 template void Options::option(const std::string&, const std::string&, std::vector<std::string>&, const std::string&);
 template void Options::option(const std::string&, const std::string&, std::vector<Dim>&, const std::string&);
 
+void Options::optional(const std::string& names, const std::string& placeholder, std::optional<std::string>& value,
+                       const std::string& help) {
+  const auto take = [&value](const CLI::results_t& given) { return value = given.empty() ? "" : given.back(), true; };
+  app_.add_option(names, take, help)->expected(0, 1)->type_name("[" + placeholder + "]");
+}
+
 void Options::repeated(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
                        const std::string& help) {
   app_.add_option(names, values, help)->type_name(placeholder)->allow_extra_args(false);

@@ -13,6 +13,7 @@ Action declare_show(Options& options) {
   };
   const auto request = std::make_shared<Request>();
   request->declare(options);
+  request->declare_case(options);
   options.repeated("--plan", "P", request->plans,
                    "Show each level of this plan; may be repeated (default: every loop)");
   options.flag("--latex", request->latex, "Print the derivation's worksheet, as a LaTeX document");

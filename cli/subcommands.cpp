@@ -5,7 +5,7 @@
 namespace flag::cli {
 
 Declare declare_info, declare_list, declare_compare, declare_factor, declare_solve, declare_convert;
-Declare declare_new, declare_check, declare_derive, declare_show, declare_trace, declare_tune;
+Declare declare_new, declare_check, declare_grade, declare_derive, declare_show, declare_trace, declare_tune;
 
 Status run_flag(int argc, char** argv) {
   io::defer_interrupts();
@@ -18,6 +18,7 @@ Status run_flag(int argc, char** argv) {
       {"convert", "Convert a matrix file to another format", declare_convert},
       {"new", "Print the skeleton of a loop variant, to fill in", declare_new},
       {"check", "Check a loop variant against its invariant, iteration by iteration", declare_check},
+      {"grade", "Grade a folder of students' loops against one exercise", declare_grade},
       {"derive", "Derive all the invariants and loops of an operation from its PMEs", declare_derive},
       {"show", "Show a loop in FLAME notation, or write its worksheet", declare_show},
       {"trace", "Write a page that steps through a run, and draws its tasks", declare_trace},

@@ -12,8 +12,12 @@ using loops::Optimize;
 struct Target {
   std::vector<std::string> words;  // a word with a '.' or '/' is a file
   loops::Sources given;            // by the options
+  std::string side = "left";
+  std::optional<std::string> trans{};
 
   void declare(Options& options);
+  // --upper, --side, --trans and --unit, which say what case the loops are written for.
+  void declare_case(Options& options);
 
   // For a subcommand that will run the files on these back ends: picks the one to compile for, and to try the loops on
   // first. Without a .cu file that is cpu, unless sim is named, where a host access to device memory is explained.

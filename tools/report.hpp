@@ -13,6 +13,7 @@ using Json = nlohmann::ordered_json;
 // Thrown when the request made sense but what it examined is wrong, such as a PME that does not give its result.
 // The command then exits with status 1. Any other exception means that the request itself was bad.
 class Failure : public std::runtime_error {
+ public:
   using std::runtime_error::runtime_error;
 };
 

@@ -3,6 +3,7 @@
 #include <flamegpu/core/context.hpp>
 #include <flamegpu/core/embedding.hpp>
 #include <flamegpu/dispatch/parameters.hpp>
+#include <flamegpu/memory/storage.hpp>
 
 #include <fmt/format.h>
 
@@ -59,10 +60,27 @@ Body with_alpha_of_one(const Body& body, const Note& note) {
   return {run, body.operands(), true, body.takes_block()};
 }
 
-Announced register_one(const Note& note) {
+// FLAME/C passes alpha as an object, before the operands.
+Body with_alpha_first(const Body& body) {
+  const auto run = [body](Call call, const Cuts& cuts) {
+    const FLAG_Obj alpha =
+        call.alpha.is_view() ? call.alpha.view().object() : core::create_constant(call.alpha.value(), call.site);
+    const std::shared_ptr<void> release(
+        nullptr, [&](void*) { call.alpha.is_view() ? void() : core::free_storage(alpha, call.site); });
+    std::shift_right(call.operands.begin(), call.operands.end(), 1);
+    call.operands[0] = alpha;
+    body(call, cuts);
+  };
+  return {run, body.operands() - 1, true, body.takes_block()};
+}
+
+Announced register_one(Note note) {
   if (!note.body) return {&register_operation(note.define(), note.site.in("FLAG_OPERATION")), "", "", note.site};
   const Site site = note.site.in("FLAG_VARIANT");
   const Operation& target = operation(note.operation, site);
+  if (target.scalars != Scalars::none && !note.body->takes_alpha() &&
+      note.body->operands() == target.parameters.size() + 1)
+    note.body = with_alpha_first(*note.body);
   if (const std::size_t count = target.parameters.size(); note.body->operands() != count) {
     core::fail(FLAG_ERROR_ARGUMENT, site, "{} must take {}'s {} operand{}, and then a block size or nothing",
                note.function, target.name, count, count == 1 ? "" : "s");

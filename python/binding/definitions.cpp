@@ -267,7 +267,7 @@ void bind_definitions(nb::module_& m) {
     Entry entry;
     entry.may_wait();
     entry.run([&] { tools::loops::derivation_of(operation); });
-    change_registry([&] { tools::loops::register_derived(operation); });
+    change_registry([&] { tools::loops::register_derived_loops(operation); });
   });
 }
 

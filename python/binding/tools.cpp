@@ -35,14 +35,21 @@ std::vector<Announced> announced_in(nb::handle entries) {
   return announced;
 }
 
-std::vector<Announced> run_files(const loops::Sources& sources) {
+std::vector<Announced> run_files(const std::vector<std::string>& paths) {
   std::vector<Announced> announced;
   in_python([&] {
     nb::list files;
-    for (const std::string& file : sources.files) files.append(path_of(file));
-    announced = announced_in(helper("_files", "run_files")(files, sources.operation, sources.function));
+    for (const std::string& file : paths) files.append(path_of(file));
+    announced = announced_in(helper("_files", "run_files")(files));
   });
   return announced;
+}
+
+std::optional<Announced> announce_function(const std::string& file, const std::string& function,
+                                           const Operation& operation) {
+  std::vector<Announced> announced;
+  in_python([&] { announced = announced_in(helper("_files", "announce")(path_of(file), function, operation.name)); });
+  return announced.empty() ? std::nullopt : std::optional(announced.front());
 }
 
 pid_t fork_interpreter() {
@@ -94,11 +101,17 @@ class Keywords {
 
   std::optional<Type> type() { return get<std::optional<Type>>("type"); }
 
+  loops::Case form() {
+    const auto side = get<std::string>("side", "left");
+    if (side != "left" && side != "right") tools::reject("side is left or right, and not '{}'", side);
+    return {side == "left" ? left : right, get<bool>("upper"), get<std::string>("trans"), get<bool>("unit")};
+  }
+
   loops::Sources sources() {
-    loops::Sources made{.operation = get<std::string>("operation")};
+    loops::Sources made{.operation = get<std::string>("operation"), .form = form()};
     read(made.timeout, "timeout");
     if (const auto own = announced_in(given_["registered"]); !own.empty())
-      made.script = [own](const loops::Sources&) { return std::vector(own); };
+      made.script = [own] { return std::vector(own); };
     return made;
   }
 
@@ -150,7 +163,7 @@ auto run_check(const nb::kwargs& given) {
   const std::optional<Type> type = keywords.type();
   const cli::Inputs inputs = keywords.inputs();
   return keywords.run([&]() -> Forms {
-    const loops::CheckReport report = check_files(sources, type, std::bind_front(cli::choose_problems, inputs));
+    const loops::CheckReport report = check_files(sources, type, std::bind_front(cli::check_on, inputs));
     return {{"json", dumped(as_json(report))}, {"text", as_text(report)}, {"markdown", as_markdown(report)}};
   });
 }
@@ -218,7 +231,9 @@ auto run_trace(const nb::kwargs& given) {
 
 auto run_compare(const nb::kwargs& given) {
   Keywords keywords(given);
-  const loops::Sources sources = keywords.sources();
+  loops::Sources sources = keywords.sources();
+  // The loops that are timed are written for the usual case, and serve all the others.
+  sources.form = {};
   const cli::Inputs inputs = keywords.inputs();
   compare::Request request{.operation = sources.operation, .type = keywords.type(), .tiling = keywords.tiling()};
   keywords.read(request.side, "side");
@@ -249,7 +264,7 @@ int run_command(const std::vector<nb::bytes>& words) {
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (const nb::bytes& word : words) argv.push_back(const_cast<char*>(word.c_str()));
-  loops::interpreter = {.run_files = run_files, .fork = fork_interpreter};
+  loops::interpreter = {.run_files = run_files, .announce = announce_function, .fork = fork_interpreter};
   cli::Status status{};
   without_gil([&] { status = cli::run_flag(static_cast<int>(argv.size()), argv.data()); });
   return static_cast<int>(status);

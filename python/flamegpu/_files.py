@@ -5,7 +5,7 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from types import FunctionType, ModuleType
+from types import ModuleType
 
 from . import _core, _operations
 from ._operations import Registered
@@ -35,26 +35,15 @@ def _module_of(file: str) -> ModuleType:
     return module
 
 
-def _own_functions(module: ModuleType) -> list[FunctionType]:
-    functions = (each for each in vars(module).values() if isinstance(each, FunctionType))
-    return [each for each in functions if each.__module__ == module.__name__]
-
-
-def run_files(files: list[str], operation: str, function: str) -> list[Registered]:
-    """What the files define and mark. A function that is named takes the place of the marked ones."""
+def run_files(files: list[str]) -> list[Registered]:
+    """What the files define and mark."""
     sys.dont_write_bytecode = True
-    modules = [_module_of(file) for file in files]
-    found = [each for each in _operations.registered if each.operation == _core.operation(each.operation.name)]
-    definitions = [each for each in found if not each.function]
-    if function:
-        loops = [getattr(module, function) for module in modules if hasattr(module, function)]
-        if not loops:
-            raise _core.ArgumentError(f"no file defines a function {function}")
-    elif operation and not found:
-        # A file's only function needs no mark.
-        loops = [own[0] for own in map(_own_functions, modules) if len(own) == 1]
-    else:
-        return found
-    target = _core.operation(operation)
-    marked = {each.body: each for each in found if each.operation == target}
-    return definitions + [marked.get(loop) or _operations.add_function(target, loop) for loop in dict.fromkeys(loops)]
+    for file in files:
+        _module_of(file)
+    return [each for each in _operations.registered if each.operation == _core.operation(each.operation.name)]
+
+
+def announce(file: str, function: str, operation: str) -> list[Registered]:
+    """Registers a function of a file that has been run as a variant. The list is empty if there is no such function."""
+    loop = getattr(_module_of(file), function, None)
+    return [] if loop is None else [_operations.add_function(_core.operation(operation), loop)]

@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "tools/check/trial.hpp"
+#include "tools/derive/cases.hpp"
+#include "tools/load/source_text.hpp"
 
 namespace flag::tools::loops {
 namespace {
@@ -21,10 +23,11 @@ void require_residual(const Operation& operation) {
   if (!operation.residual) reject("{} has no residual, so nothing says what its result should be", operation.name);
 }
 
-// The invariant that a variant states, or else the one with the number in its name.
+// The invariant that has been set, else the one that the variant states, else the one with the number in its name.
 const Invariant* intended(const Loop& loop) {
   const auto& invariants = derivation_of(*loop.operation).invariants;
-  auto found = std::ranges::find(invariants, loop.variant.invariant, &Invariant::text);
+  auto found = std::ranges::find(invariants, loop.intended, &Invariant::name);
+  if (found == invariants.end()) found = std::ranges::find(invariants, loop.variant.invariant, &Invariant::text);
   if (found == invariants.end())
     found = std::ranges::find(invariants, variant_number_in(loop.variant.name), &Invariant::name);
   return found != invariants.end() ? &*found : nullptr;
@@ -98,7 +101,7 @@ std::string after_edit(const Trial& fixed, const Edit& edit) {
   if (edit.kind != Edit::Kind::change || !iteration) return "";
   for (const Step& step : iteration->steps) {
     if (place_of(step.call.site) != place_of(edit.at.site) || step.inner_loop > 0) continue;
-    return ", to give " + Notation(iteration->blocks).statement(step.call);
+    return ", to give " + Lettering(iteration->blocks, false)(Notation(iteration->blocks).statement(step.call));
   }
   return "";
 }
@@ -120,10 +123,27 @@ Fix find_fix(const Loop& loop, const Trial& failed, const Problem& problem, std:
     edited.edits.back() = edit;
     const Trial trial(edited, problem);
     const Outcome outcome = trial.passed() ? run_all(edited, problems) : Outcome{&problem};
+    // An edit that leads to another invariant does not solve an exercise.
+    if (!loop.intended.empty() && outcome.kept != wanted) continue;
     const bool is_better = best.words.empty() || (outcome.kept && (!best.kept || outcome.kept == wanted));
     if (!outcome.failed && is_better) best = {edit.words + after_edit(trial, edit), outcome.kept};
   }
   return best;
+}
+
+// The options of the case that a loop is right for, among those that one option leads to. Empty if there is none.
+std::string other_case_for(Loop loop, const Problem& failed) {
+  const Operation& usual = usual_operation(*loop.operation);
+  const Case own = case_of(*loop.operation);
+  for (const Case& form : cases_of(usual)) {
+    if ((form.side != own.side) + (form.upper != own.upper) + (form.trans != own.trans) + (form.unit != own.unit) != 1)
+      continue;
+    loop.operation = &in_case(usual, form);
+    const std::optional<Problem> problem = suited(*loop.operation, {failed.type, {10, 11, 13}, 3, failed.device});
+    if (problem && Trial(loop, *problem).passed())
+      return form == Case() ? "none of --upper, --side, --trans and --unit" : options_for(form);
+  }
+  return "";
 }
 
 // Adds what every verdict has: the loop and its invariant.
@@ -161,10 +181,14 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
                          std::erase_if(problems, [](const Problem& problem) { return is_complex(problem.type); }) > 0;
   const Invariant* kept = real_only ? run_all(loop, problems).kept : outcome.kept;
   if (kept) {
+    const Problem& general =
+        *std::ranges::max_element(problems, {}, [](const Problem& each) { return is_complex(each.type); });
+    const Trial example(loop, general);
+    const Lettering lettered({example.given()}, false);
     message = fmt::format("It keeps invariant {} at every iteration, on {} problems: {}", kept->name, problems.size(),
-                          kept->text);
+                          lettered(kept->text));
     if (named && named != kept)
-      message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, named->text);
+      message += fmt::format("\nIts name suggests {}, which is another: {}", named->name, lettered(named->text));
     if (real_only) message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
     if (by_result > 0) message += fmt::format("\nOn {} more problems it passes on its result alone.", by_result);
   }
@@ -184,7 +208,10 @@ std::string fault_in(const Operation& operation, const Problem& problem, const B
 
 }  // namespace
 
-Verdict check(const Loop& loop, const CheckOptions& options) {
+Verdict check(const Loop& loop, CheckOptions options) {
+  // MATLAB code is real, and works on its own copies of the operands, which no edit of a run can reach.
+  const bool is_in_matlab = is_matlab(loop.file);
+  options.prefers_real |= is_in_matlab;
   require_residual(*loop.operation);
   const DefaultDevice on_cpu;
   std::vector<Problem> problems = problems_for(*loop.operation, options);
@@ -194,7 +221,7 @@ Verdict check(const Loop& loop, const CheckOptions& options) {
   const Problem& problem = *outcome.failed;
   const Trial trial(loop, problem, options.where);
   const auto explained = [&](const Fix& fix) {
-    Verdict verdict = completed(explain(trial, fix.kept), loop, fix.kept);
+    Verdict verdict = completed(explain(trial, fix.kept, options.find_fix), loop, fix.kept);
     verdict.fix = fix.words;
     if (!fix.words.empty()) verdict.message += "\nOne edit fixes it: " + fix.words;
     if (problem.type == Type::complex128 && problems.front().type != problem.type) verdict.message += only_real;
@@ -202,8 +229,14 @@ Verdict check(const Loop& loop, const CheckOptions& options) {
   };
   Verdict unfixed = explained({.kept = likeliest(loop, trial)});
   if (options.provisional) options.provisional(unfixed);
-  const Fix fix = options.find_fix && unfixed.kind != "progress" ? find_fix(loop, trial, problem, problems) : Fix();
-  return fix.words.empty() ? unfixed : explained(fix);
+  if (!options.find_fix || unfixed.kind == "progress") return unfixed;
+  if (const Fix fix = is_in_matlab ? Fix() : find_fix(loop, trial, problem, problems); !fix.words.empty())
+    return explained(fix);
+  if (const std::string other =
+          options.tries_other_cases && &problem == problems.data() ? other_case_for(loop, problem) : "";
+      !other.empty())
+    unfixed.message += "\nIt is right for another case. If it is meant for that, check it with " + other + ".";
+  return unfixed;
 }
 
 void check_definition(const Operation& operation, std::optional<Device> device, std::optional<Type> type) {

@@ -15,6 +15,7 @@ struct Loop {
   std::vector<Edit> edits{};
   std::string name = variant.name;  // as its source file has it
   std::string file{};
+  std::string intended{};  // the name of the invariant that it must keep, if that has been set
 };
 
 // The result of checking one loop. A text that is not known is empty.
@@ -26,7 +27,7 @@ struct Verdict {
   std::string message{};
 
   // The rest is set only on failure.
-  std::string kind{};  // "invariant", "result", "misuse", "write" or "progress"; in a child, "crash", "hang" or "exit"
+  std::string kind{};         // such as "invariant", "result" or "crash"; the guide to loops lists them
   std::size_t iteration = 0;  // from 1, or 0 for none
   std::string block{};
   std::string source{};  // file:line
@@ -52,11 +53,13 @@ struct CheckOptions {
   std::function<void(const Verdict&)> provisional{};
   std::optional<Device> device{};     // where the loop runs, if not on cpu
   std::vector<GivenProblem> given{};  // these replace the usual problems
+  bool tries_other_cases = true;      // as a part of the search for a fix
+  bool prefers_real = false;          // whether by default the complex types are left out
 };
 
 // Runs a loop on small problems, in this process. A wrong loop gives a verdict, and is not thrown.
 // Throws std::invalid_argument if the operation has no residual, or refuses the type or a given problem.
-Verdict check(const Loop& loop, const CheckOptions& options = {});
+Verdict check(const Loop& loop, CheckOptions options = {});
 
 // Runs an operation's leaf and PMEs on small problems. Throws Failure if one of them does not give the result that
 // the residual asks for, and std::invalid_argument if there is no residual.

@@ -19,6 +19,12 @@ struct Ending {
   Progress where;
 };
 
+// How code ends that has overflowed its stack, or met its language's limit on the depth of calls.
+inline constexpr const char* recursed_for_ever = "called itself without end";
+
+// The clock of a process's processor time.
+clockid_t clock_of(pid_t process);
+
 // A limit on processor time, so that a busy machine does not fail a right loop. Sleeping code has 8 times as long.
 class TimeLimit {
  public:
@@ -32,12 +38,25 @@ class TimeLimit {
 };
 
 using Send = std::function<void(const Json& report)>;
+using Work = std::function<void(const Send&, Progress*)>;
 
 // Runs `work` in a copy of this process, for at most `seconds` of processor time. Throws if none can be started.
-Ending in_child(double seconds, const std::function<void(const Send&, Progress*)>& work);
+Ending in_child(double seconds, const Work& work);
+// The same for many pieces of work, with as many at a time as there are threads.
+std::vector<Ending> in_children(double seconds, std::span<const Work> works);
+
+using Command = std::vector<std::string>;
 
 // Runs programs, several at a time, with this process's output and `scratch` for their temporary files. False if any
 // fails. An interrupt, here or in in_child, ends them and whatever they have started, and then throws.
-bool run_programs(const std::vector<std::vector<std::string>>& commands, const std::string& scratch);
+bool run_programs(const std::vector<Command>& commands, const std::string& scratch);
+
+struct Finished {
+  bool succeeded;
+  std::string output;
+};
+
+// The same, but it keeps what each one prints, which is in English.
+std::vector<Finished> run_quietly(const std::vector<Command>& commands, const std::string& scratch);
 
 }  // namespace flag::tools::loops

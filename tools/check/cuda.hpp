@@ -1,14 +1,11 @@
 // Which compiler and which back end a user's .cu files get.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace flag::tools::loops {
-
-inline bool is_cuda(const std::filesystem::path& source) { return source.extension() == ".cu"; }
 
 struct Platform {
   std::string backend;

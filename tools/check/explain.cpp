@@ -1,83 +1,11 @@
 // Putting a failed trial into words.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <boost/algorithm/string/predicate.hpp>
 
-#include "tools/check/trial.hpp"
+#include "tools/check/states.hpp"
 
 namespace flag::tools::loops {
 namespace {
-
-// Whether a call can be written with the blocks' names alone.
-bool is_on_whole_blocks(const Call& call, const Partitioning& blocks) {
-  const auto is_whole = [&](const View& A) { return !blocks.operand_of(A) || blocks.cell_of(A); };
-  return is_idle(call) ||
-         (std::ranges::all_of(operands_of(call), is_whole) && !call.alpha.is_view() && !call.beta.is_view());
-}
-
-// "A21 := A21 diag(A11)⁻¹", if a loop scales each column or row of a block by that element of another's diagonal.
-std::optional<std::string> as_diagonal_scaling(std::span<const Step> loop, const Partitioning& blocks,
-                                               Notation& notation) {
-  const Call& first = loop.front().call;
-  const std::vector<Term> terms = terms_of(*first.operation);
-  const bool scales = operands_of(first).size() == 1 && terms.size() == 1 && terms[0].coefficient == "α" &&
-                      terms[0].factors.size() == 1 && terms[0].factors[0].power.empty();
-  if (!scales || !first.alpha.is_view()) return {};
-  const auto grown = [&](const View& corner, Dim m, Dim n) {
-    FLAG_Obj whole = general(corner);
-    std::tie(whole.m, whole.n) = std::pair(m, n);
-    return View(whole);
-  };
-  const auto is_same = [](const View& A, const View& B) {
-    return same_storage(A, B) && rectangle_of(A) == rectangle_of(B) &&
-           !A.is(View::transposed | View::conjugated | View::reversed);
-  };
-  const Dim n = std::ssize(loop);
-  const View D = grown(first.alpha.view(), n, n), &x = output_of(first);
-  for (const bool columns : {true, false}) {
-    const View B = columns ? grown(x, x.length(), n) : grown(x, n, x.width());
-    const auto scales_its_part = [&](const Step& step) {
-      const Dim k = &step - loop.data();
-      const View part = columns ? B.block(0, k, B.length(), 1) : B.block(k, 0, 1, B.width());
-      return step.call.operation == first.operation && step.call.alpha.is_view() &&
-             is_same(step.call.alpha.view(), D.block(k, k, 1, 1)) && is_same(output_of(step.call), part);
-    };
-    if (!blocks.cell_of(D) || !std::ranges::all_of(loop, scales_its_part)) continue;
-    return fmt::format(fmt::runtime(columns ? "{0} := {0} diag({1}){2}" : "{0} := diag({1}){2} {0}"), notation.name(B),
-                       notation.name(D), terms[0].divides ? "⁻¹" : "");
-  }
-  return {};
-}
-
-// "A11, A21 := inner loop of scal, gemv"
-std::string as_inner_loop(std::span<const Step> loop, const Partitioning& blocks, Notation& notation) {
-  std::vector<std::string> targets, routines;
-  for (const Step& step : loop) {
-    add_once(routines, step.call.operation->name);
-    for (const Cell& cell : blocks.cells()) {
-      if (writes(step.call, blocks.block(cell))) add_once(targets, name_of(cell, blocks));
-    }
-  }
-  if (targets.empty()) targets.push_back(notation.name(output_of(loop[0].call)));
-  return fmt::format("{} := inner loop of {}", fmt::join(targets, ", "), fmt::join(routines, ", "));
-}
-
-// The steps from the first on that a loop has made with no sweep, such as one over an index: its statements come again
-// and again. Empty if the first step is in no such loop.
-std::span<const Step> repeated_steps(std::span<const Step> steps) {
-  constexpr std::ptrdiff_t least_repeats = 4;
-  const auto is_like = [](const Step& step) {
-    return [&step](const Step& other) { return same_statement(step.call, other.call); };
-  };
-  if (is_direct_write(steps[0].call) || std::ranges::count_if(steps, is_like(steps[0])) < least_repeats) return {};
-  std::vector<const Step*> statements;
-  auto end = steps.begin() + 1;
-  for (auto step = steps.begin(); step != end; ++step) {
-    if (std::ranges::any_of(statements, [&](const Step* known) { return is_like(*known)(*step); })) continue;
-    statements.push_back(&*step);
-    end = std::max(end, std::find_if(steps.rbegin(), steps.rend(), is_like(*step)).base());
-  }
-  return {steps.begin(), end};
-}
 
 // A call whose outputs are all empty has changed nothing, and so is not to blame for a wrong value.
 std::vector<Step> that_write(std::vector<Step> steps) {
@@ -92,7 +20,8 @@ std::vector<Step> that_write(std::vector<Step> steps) {
 
 class Explanation {
  public:
-  Explanation(const Trial& trial, const Invariant* invariant) : trial_(trial), invariant_(invariant) {}
+  Explanation(const Trial& trial, const Invariant* invariant, bool guesses)
+      : trial_(trial), invariant_(invariant), guesses_(guesses) {}
 
   Verdict verdict() && {
     const std::optional<Fault>& fault = recording_.fault;
@@ -102,12 +31,12 @@ class Explanation {
     } else if (fault && (!broken || fault->kind == Fault::Kind::no_progress || !recording_.mismatch.empty())) {
       stopped(*fault);
     } else if (broken) {
-      broke(*broken);
+      if (!starts_wrong()) broke(*broken);
     } else {
       wrong_result();
     }
     if (!recording_.mismatch.empty()) row("Also", recording_.mismatch);
-    if (invariant_) row("Invariant " + invariant_->name, invariant_->text);
+    if (invariant_) row("Invariant " + invariant_->name, lettered_(invariant_->text));
     if (verdict_.kind == "misuse") note_chosen_shapes();
     return std::move(verdict_);
   }
@@ -125,7 +54,7 @@ class Explanation {
 
   void code_rows(std::span<const Step> steps, const Partitioning& blocks, std::string label = "The code did") {
     for (const Line& line : lines_of(steps, blocks)) {
-      row(std::exchange(label, ""), fmt::format("{}   ({})", line.text, place_of(line.steps[0].call.site)));
+      row(std::exchange(label, ""), fmt::format("{}   ({})", lettered_(line.text), place_of(line.steps[0].call.site)));
     }
   }
 
@@ -133,8 +62,8 @@ class Explanation {
     if (!invariant_ || !invariant_->iterate || is_left_out(cell, invariant_->thirds)) return;
     const Iterate& iterate = *invariant_->iterate;
     const std::string contents = iterate.after.of(cell), in_full = iterate.after.in_full(cell);
-    row("It should hold", contents == in_full ? contents : contents + " = " + in_full);
-    row("It held before", iterate.before.of(cell));
+    row("It should hold", lettered_(contents == in_full ? contents : contents + " = " + in_full));
+    row("It held before", lettered_(iterate.before.of(cell)));
   }
 
   // An error spreads only to blocks that are finished later, so the wrong block that is finished first is to blame.
@@ -147,18 +76,82 @@ class Explanation {
     });
   }
 
+  // Explains an invariant that does not hold before the first iteration. False if it does hold.
+  bool starts_wrong() {
+    const Iteration& first = recording_.iterations.front();
+    const Partitioning halves = first.blocks.boundary(invariant_->axes, false);
+    if (!recording_.start) return false;
+    const std::vector<Cell> wrong =
+        differences(*recording_.start, state_at(trial_.given(), *invariant_, halves), halves);
+    if (wrong.empty()) return false;
+    verdict_.block = name_of(wrong[0], halves);
+    verdict_.source = place_of(first.site);
+    heading("invariant", "the invariant does not hold before the first iteration");
+    const std::vector<Step> before = that_write(recording_.before);
+    for (const Cell& cell : halves.cells()) {
+      const auto [down, across] = directions_of(operation_.parameters[cell.operand], invariant_->axes);
+      const auto is_done = [](Way way, std::size_t index) { return !way || index == (way == forward ? 0 : 1); };
+      const View done = halves.block(cell);
+      if ((!down && !across) || !is_done(down, cell.i) || !is_done(across, cell.j) || done.empty()) continue;
+      row("The code did", fmt::format("partition so that {} is {} x {} at the start", name_of(cell, halves),
+                                      done.length(), done.width()));
+      row("It should",
+          fmt::format("start with {} empty. Check the sizes in its initial partitioning", name_of(cell, halves)));
+      return true;
+    }
+    row("It should", fmt::format("leave {} as it is until the loop starts", verdict_.block));
+    code_rows(before, {recording_.whole}, "Before the loop");
+    return true;
+  }
+
+  // The rest of a heading, if a block depends on a triangle that is not stored.
+  std::string other_triangle(std::optional<std::size_t> index, const View& block) {
+    const std::optional<std::size_t> operand = other_triangle_read(trial_, index, block);
+    if (!operand) return "";
+    return fmt::format(", because the code reads the {} triangle of {}, which is not stored",
+                       recording_.whole.operands[*operand].is(View::lower) ? "upper" : "lower",
+                       letter_of(operation_, *operand));
+  }
+
+  // With no call to show, the source and the numbers have to say what happened.
+  void direct_write_rows(std::size_t index, const Cell& cell, const std::optional<std::pair<Site, std::string>>& line) {
+    const Iteration& iteration = recording_.iterations[index];
+    row("The code did",
+        line ? fmt::format("{}   ({})", line->second, place_of(line->first)) : "write to it directly, with no call");
+    std::string label = "In effect";
+    for (const std::string& update :
+         guesses_ ? equivalent_updates(trial_, *invariant_, index, cell) : std::vector<std::string>())
+      row(std::exchange(label, ""), lettered_(update));
+    const Rectangle box = rectangle_of(iteration.blocks.block(cell));
+    const Snapshot right = state_at(trial_.given(), *invariant_, iteration.blocks.boundary(invariant_->axes, true));
+    const auto [i, j] = iteration.after->first_wrong(right, cell.operand, box).value_or(std::pair(box.row, box.col));
+    const auto number = [](std::complex<double> value) {
+      return value.imag() == 0 ? fmt::format("{:.7g}", value.real())
+                               : fmt::format("{:.7g}{:+.7g}i", value.real(), value.imag());
+    };
+    row("For example",
+        fmt::format("{}({}, {}) is {}, and should be {}", verdict_.block, i - box.row + 1, j - box.col + 1,
+                    number(iteration.after->at(cell.operand, i, j)), number(right.at(cell.operand, i, j))));
+  }
+
   void broke(std::size_t index) {
     const Iteration& iteration = recording_.iterations[index];
     const Cell cell = first_wrong_block(iteration);
+    const View block = iteration.blocks.block(cell);
     std::vector<Step> steps = that_write(iteration.steps);
-    std::erase_if(steps, [&](const Step& step) { return !writes(step.call, iteration.blocks.block(cell)); });
+    std::erase_if(steps, [&](const Step& step) { return !writes(step.call, block); });
+    const bool is_direct = std::erase_if(steps, [](const Step& step) { return is_direct_write(step.call); }) > 0;
     verdict_.iteration = index + 1;
     verdict_.block = name_of(cell, iteration.blocks);
-    verdict_.source = place_of(steps.empty() ? iteration.site : steps.front().call.site);
-    heading("invariant", fmt::format("{} is wrong after iteration {}", verdict_.block, verdict_.iteration));
+    const auto line = is_direct ? assignment_to(verdict_.block, iteration.site) : std::nullopt;
+    verdict_.source = place_of(line ? line->first : steps.empty() ? iteration.site : steps.front().call.site);
+    heading("invariant", fmt::format("{} is wrong after iteration {}{}", verdict_.block, verdict_.iteration,
+                                     other_triangle(index, block)));
     should_hold(cell);
-    if (steps.empty()) row("The code did", "nothing to it: no call in this iteration writes " + verdict_.block);
+    if (steps.empty() && !is_direct)
+      row("The code did", "nothing to it: this iteration does not change " + verdict_.block);
     code_rows(steps, iteration.blocks);
+    if (is_direct) direct_write_rows(index, cell, line);
     if (index == 0) code_rows(that_write(recording_.before), {recording_.whole}, "Before the loop");
   }
 
@@ -188,6 +181,18 @@ class Explanation {
         fmt::format("write all of {0}, and read none of it first. Start with set(0, {0})", verdict_.block));
   }
 
+  static Dim rest_of(const Iteration& iteration, const Axis& axis) {
+    const Edges& edges = iteration.blocks.cuts.at(axis.dimension);
+    return axis.direction == forward ? edges[3] - edges[2] : edges[1];
+  }
+
+  // Whether the last iteration has reached the end of a dimension.
+  bool has_covered_operands() const {
+    if (recording_.iterations.empty()) return false;
+    const Iteration& last = recording_.iterations.back();
+    return std::ranges::count(last.axes, 0, std::bind_front(rest_of, std::cref(last))) > 0;
+  }
+
   void stopped(const Fault& fault) {
     const Partitioning blocks =
         fault.in_iteration ? recording_.iterations.back().blocks : Partitioning{recording_.whole};
@@ -209,6 +214,13 @@ class Explanation {
       heading("progress", "the loop makes no progress " + when);
       row("The code did", "repartition at the same place again and again");
       row("It should", "end each iteration with a Cont_with call that moves the middle block to the finished part");
+    } else if (!fault.call && !fault.written && !fault.in_iteration && has_covered_operands() &&
+               boost::icontains(fault.message, "repart")) {
+      heading("misuse", "the loop's guard is still true when nothing is left to do, " + when);
+      row("It should", "stop there. Compare the size of the finished part with that of the whole by <, and not by <=");
+    } else if (fault.message.find("RecursionError") != std::string::npos) {
+      heading("misuse", "the code calls itself without end, " + when);
+      row("The error is", without_place(fault.message));
     } else if (fault.written) {
       forbidden(*fault.written, blocks, when);
     } else {
@@ -240,7 +252,11 @@ class Explanation {
             ? fmt::format("{}, which is an input,", letter)
             : fmt::format("the {} triangle of {}, which {} must leave alone,",
                           blocks.whole.operands[operand].is(View::lower) ? "upper" : "lower", letter, operation_.name);
+    const bool is_direct = !recording_.fault->call && recording_.fault->in_iteration;
+    const auto line = is_direct ? assignment_to(verdict_.block, recording_.iterations.back().site) : std::nullopt;
+    if (is_direct) verdict_.source = place_of(line ? line->first : recording_.iterations.back().site);
     heading("write", fmt::format("a write to {} changes {} {}", verdict_.block, what, when));
+    if (line) row("The code did", line->second);
   }
 
   void wrong_result() {
@@ -252,7 +268,8 @@ class Explanation {
     if (!outside.empty() || looped) {
       verdict_.source = place_of(outside.empty() ? recording_.iterations.back().site : outside.front().call.site);
     }
-    heading("result", "the result is wrong" + (verdict_.block.empty() ? "" : " in " + verdict_.block));
+    heading("result", "the result is wrong" + (verdict_.block.empty() ? "" : " in " + verdict_.block) +
+                          other_triangle({}, output_of(recording_.whole)));
     row("Scaled residual", trial_.refusal().empty()
                                ? fmt::format("{:.2g}, which must be under {}", trial_.residual(), residual_limit)
                                : "none, since it ends with an error: " + trial_.refusal());
@@ -266,16 +283,12 @@ class Explanation {
 
   void how_it_ended(const Iteration& last) {
     // With no PME to go by, a loop may end with the shortest of its operands.
-    const auto rest_of = [&](const Axis& axis) {
-      const Edges& edges = last.blocks.cuts.at(axis.dimension);
-      return axis.direction == forward ? edges[3] - edges[2] : edges[1];
-    };
-    if (operation_.pmes.empty() && !invariant_ && std::ranges::count(last.axes, 0, rest_of) > 0) return;
+    if (operation_.pmes.empty() && !invariant_ && has_covered_operands()) return;
     const std::optional<Axis> diagonal = diagonal_axis(last);
     for (const Axis& axis : diagonal ? std::vector{*diagonal} : last.axes) {
-      if (rest_of(axis) == 0) continue;
+      if (rest_of(last, axis) == 0) continue;
       const std::string rest =
-          fmt::format("{} of {} = {}", rest_of(axis), axis.dimension, last.blocks.cuts.at(axis.dimension)[3]);
+          fmt::format("{} of {} = {}", rest_of(last, axis), axis.dimension, last.blocks.cuts.at(axis.dimension)[3]);
       row("The loop", recording_.stops_itself
                           ? fmt::format("ended early, in iteration {}, with {} left. Check the test of its Stop or "
                                         "break, and what the code does with the rest",
@@ -286,7 +299,7 @@ class Explanation {
     }
     const auto& known = derivation_of(operation_).invariants;
     if (invariant_) {
-      row("The loop", "kept its invariant to the end");
+      row("The loop", "kept its invariant to the end, so check what follows it, and what the function returns");
     } else if (!known.empty() &&
                std::ranges::none_of(known, [&](const Invariant& each) { return trial_.moves_like(each); })) {
       row("The loop", fmt::format("moves {}, and no invariant of {} does", describe(last.axes), operation_.name));
@@ -295,47 +308,17 @@ class Explanation {
 
   const Trial& trial_;
   const Invariant* invariant_;
+  bool guesses_;
   const Recording& recording_ = trial_.recording();
   const Operation& operation_ = *recording_.whole.operation;
+  Lettering lettered_{{recording_.whole}, false};
   Verdict verdict_{.writes_directly = recording_.writes_directly};
 };
 
 }  // namespace
 
-Verdict explain(const Trial& trial, const Invariant* invariant) { return Explanation(trial, invariant).verdict(); }
-
-std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& blocks) {
-  Notation notation(blocks);
-  std::vector<Line> lines;
-  while (!steps.empty()) {
-    const int inner = steps[0].inner_loop;
-    const std::span run(steps.begin(),
-                        std::ranges::find_if(steps, [&](const Step& each) { return each.inner_loop != inner; }));
-    steps = steps.subspan(run.size());
-    const auto is_whole = [&](const Step& each) { return is_on_whole_blocks(each.call, blocks); };
-    if (const auto scaling = inner > 0 ? as_diagonal_scaling(run, blocks, notation) : std::nullopt) {
-      lines.push_back({*scaling, run});
-    } else if (inner > 0 && !std::ranges::all_of(run, is_whole)) {
-      lines.push_back({as_inner_loop(run, blocks, notation), run});
-    } else {
-      for (std::span<const Step> rest = run; !rest.empty();) {
-        const Step& each = rest.front();
-        const std::span loop = inner == 0 ? repeated_steps(rest) : std::span<const Step>();
-        rest = rest.subspan(std::max<std::size_t>(loop.size(), 1));
-        if (!loop.empty()) {
-          lines.push_back({as_inner_loop(loop, blocks, notation), loop});
-          continue;
-        }
-        // An inner loop's calls that have nothing to do join the line before them.
-        if (inner > 0 && is_idle(each.call) && &each != run.data()) {
-          lines.back().steps = {lines.back().steps.data(), &each + 1};
-        } else {
-          lines.push_back({notation.statement(each.call), {&each, 1}});
-        }
-      }
-    }
-  }
-  return lines;
+Verdict explain(const Trial& trial, const Invariant* invariant, bool guesses) {
+  return Explanation(trial, invariant, guesses).verdict();
 }
 
 }  // namespace flag::tools::loops

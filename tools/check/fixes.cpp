@@ -155,7 +155,7 @@ class Candidates {
         const auto make = [&invariant, index](Call& added, const Partitioning& blocks) {
           added = invariant.updates_on(blocks)[index];
         };
-        const std::string words = "add the missing update " + texts[index];
+        const std::string words = "add the missing update " + Lettering({trial_.given()}, false)(texts[index]);
         edits.push_back({Kind::insert, {}, {}, make, words + " at the end of the loop body"});
         for (std::size_t k = in_loop_; k-- > 0;) {
           edits.push_back({Kind::insert, seen_[k].call, {}, make, words + " before " + place_of(seen_[k].call.site)});

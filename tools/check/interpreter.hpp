@@ -6,17 +6,17 @@
 #include <unistd.h>
 
 #include "tools/check/child.hpp"
+#include "tools/load/source_text.hpp"
 
 namespace flag::tools::loops {
 
-struct Sources;
-
-// Runs code that needs no compiler, and returns what it has registered. Each process that loads the code calls it once.
-using Script = std::function<std::vector<Announced>(const Sources& sources)>;
-
 // The Python package sets those that it needs.
 struct Interpreter {
-  Script run_files{};
+  // Runs Python files, and returns all that Python code has registered.
+  std::vector<Announced> (*run_files)(const std::vector<std::string>& files) = nullptr;
+  // Registers a function of one of those files as a variant. Nothing if the file has no such function.
+  std::optional<Announced> (*announce)(const std::string& file, const std::string& function,
+                                       const Operation& operation) = nullptr;
   pid_t (*fork)() = ::fork;  // leaves the interpreter usable in the child
   // Takes the place of in_child in a program whose other threads might not survive a fork. The work may throw.
   decltype(&in_child) in_place = nullptr;
@@ -25,7 +25,5 @@ struct Interpreter {
 };
 
 inline Interpreter interpreter;
-
-inline bool is_python(std::string_view file) { return file.ends_with(".py"); }
 
 }  // namespace flag::tools::loops

@@ -9,9 +9,11 @@ namespace flag::tools::loops {
 namespace {
 
 // Double comes first, so that a mistake is explained in the simplest type that shows it.
-std::vector<Type> types_for(const Operation& operation, std::optional<Type> given) {
+std::vector<Type> types_for(const Operation& operation, std::optional<Type> given, bool prefers_real = false) {
   std::vector types{Type::float64, Type::complex128, Type::float32, Type::complex64};
   std::erase_if(types, [&](Type type) { return !operation.takes(type); });
+  const auto is_not_real = [](Type type) { return is_complex(type); };
+  if (prefers_real && !std::ranges::all_of(types, is_not_real)) std::erase_if(types, is_not_real);
   if (!given) return types;
   if (operation.takes(*given)) return {*given};
   const auto names = operation.types | std::views::transform([](Type type) { return name_of(type); });
@@ -103,7 +105,7 @@ std::vector<Problem> problems_for(const Operation& operation, const CheckOptions
       {{10, 11, 13}, 3}, {{8, 4, 12}, 4}, {{6}, 1}, {{7, 13, 5}, 2}, {{4, 3, 2}, 5},
       {{1}, 3},          {{1, 5, 2}, 1},  {{0}, 3}, {{3, 0, 2}, 2},  {{3, 2, 0}, 2}};
   const Device device = options.device.value_or(Device("cpu"));
-  const std::vector<Type> types = types_for(operation, options.type);
+  const std::vector<Type> types = types_for(operation, options.type, options.prefers_real);
   std::vector<Problem> problems;
   for (const Type type : types) {
     for (const GivenProblem& given : options.given) {
@@ -129,6 +131,7 @@ std::vector<Problem> problems_for(const Operation& operation, const CheckOptions
 std::vector<Problem> larger_problems(const Operation& operation, const CheckOptions& options, Dim n) {
   std::vector<Problem> problems;
   for (const Type type : main_types(operation, options.type)) {
+    if (options.prefers_real && !problems.empty()) break;
     add(problems, operation, {type, {n}, n / 4 + 1, options.device.value_or(Device("cpu"))});
   }
   return problems;

@@ -14,6 +14,7 @@ struct Problem {
   Looks looks = Looks::throughout;  // only then can invariants be judged
   std::string name{};               // these two are as in a GivenProblem
   std::function<void(const View& A)> fill{};
+  std::optional<std::size_t> disturbed{};  // an operand that has other numbers in the triangle that is not stored
 };
 
 // The type that is given, or else one real and one complex type, as far as the operation takes them. Throws if it does

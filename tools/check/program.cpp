@@ -1,120 +1,62 @@
 #include "tools/check/program.hpp"
 
 #include <flamegpu/FLAG.h>
-#include <flamegpu/io/io.hpp>
-#include <flamegpu/platform/environment.hpp>
 
 #include <fmt/format.h>
 
 #include <dlfcn.h>
-#include <regex.h>
 
-#include <fstream>
-#include <sstream>
-
-#include "tools/check/child.hpp"
 #include "tools/check/cuda.hpp"
+#include "tools/derive/source.hpp"
+#include "tools/load/candidates.hpp"
+#include "tools/matlab/loop.hpp"
 
 namespace flag::tools::loops {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
+constexpr Site nowhere{nullptr, 0, nullptr};
 
-bool is_c(const fs::path& source) { return source.extension() == ".c"; }
-
-std::string read_source(const fs::path& source) {
-  const std::string name = source.string();
-  if (!is_c(source) && !is_cuda(source) &&
-      std::ranges::count(Words{".cpp", ".cc", ".cxx", ".c++", ".C"}, source.extension().string()) == 0) {
-    reject("{} is not a source file; its name must end in .c, .cpp, .cu or .py", name);
-  }
-  std::ifstream file(source, std::ios::binary);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
-  if (!fs::is_regular_file(source)) reject("{} is not a file", name);
-  std::string text(std::istreambuf_iterator<char>(file), {});
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    reject("{} is saved as UTF-16, which compilers do not read; save it as UTF-8", name);
-  }
-  return text;
+// A Site only points at its file's name.
+const char* lasting(const std::string& name) {
+  static auto& names = *new std::set<std::string>;
+  return names.insert(name).first->c_str();
 }
 
-// Whether the text has "name(...) {", with only space and comments before the brace.
-bool defines(const std::string& text, const std::string& name) {
-  const char* gap = "([[:space:]]|//[^\n]*\n|/[*]([^*]|[*]+[^*/])*[*]+/)*";
-  regex_t pattern;
-  regcomp(&pattern, fmt::format(R"((^|[^[:alnum:]_]){0}{1}\([^)]*\){1}\{{)", name, gap).c_str(),
-          REG_EXTENDED | REG_NOSUB);
-  const bool found = regexec(&pattern, text.c_str(), 0, nullptr, 0) == 0;
-  regfree(&pattern);
-  return found;
+void* library_of(std::size_t unit, const Scratch& scratch) {
+  void* library = dlopen(fmt::format("{}/{}.so", scratch.path(), unit).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) throw std::runtime_error(dlerror());
+  return library;
 }
 
-Words compiler(bool for_c) {
-  std::istringstream text(platform::variable(for_c ? "CC" : "CXX"));
-  const Words words(std::istream_iterator<std::string>(text), {});
-  return words.empty() ? Words{for_c ? "cc" : "c++"} : words;
-}
+bool is_definition(const Announced& each) { return each.function.empty(); }
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-// The libflamegpu that this process has loaded.
-fs::path library_file() {
-  Dl_info found{};
-  dladdr(dlsym(RTLD_NEXT, "FLAG_Init"), &found);
-  if (!found.dli_fname) throw std::runtime_error("cannot tell where libflamegpu is");
-  return fs::canonical(found.dli_fname);
-}
-
-// The second folder has the FLAME.h that maps libflame's names to ours.
-Words include_options() {
-  const fs::path installed = (library_file().parent_path() / FLAG_INSTALLED_HEADERS).lexically_normal();
-  if (fs::exists(installed / "flamegpu/FLAG.h")) {
-    return {"-I" + installed.string(), "-I" + (installed / "flamegpu-flame").string()};
-  }
-  // A checkout that is read-only has no copy of the headers that the build generates.
-  const std::string generated = library_file().parent_path().parent_path() / "generated";
-  return {"-I" FLAG_CHECKOUT, "-I" FLAG_CHECKOUT "/compat", "-I" + generated, "-I" + generated + "/compat/flame"};
-}
-
-// `nvcc` is empty if the .cu files are compiled as C++.
-Words compile_command(const std::string& source, Optimize optimize, const Words& nvcc) {
-  const Words common = Words{optimize == Optimize::yes ? "-O2" : "-O0", "-c"} + include_options();
-  if (is_c(source))
-    return compiler(true) + Words{"-fPIC", "-fexceptions", "-Werror=implicit-function-declaration"} + common;
-  if (is_cuda(source) && !nvcc.empty()) return nvcc + Words{"-std=c++20", "-Xcompiler=-fPIC", "-lineinfo"} + common;
-  // A kernel may read neighbouring elements as one packet.
-  return compiler(false) + Words{"-std=c++20", "-fPIC", "-fno-strict-aliasing"} + common + Words{"-x", "c++"};
-}
-
-Words link_command(const Words& inputs, bool all_c, const Words& nvcc) {
-  if (nvcc.empty())
-    return compiler(all_c) + Words{"-shared", "-Wl,-z,defs,-Bsymbolic-functions"} + inputs +
-           Words{library_file().string(), "-lm"};
-  return nvcc + Words{"-shared", "-Xlinker=-z,defs,-Bsymbolic-functions"} + inputs +
-         Words{"-Xlinker", library_file().string()};
-}
-
-std::shared_ptr<const std::string> temporary_folder() {
-  const fs::path parent = fs::absolute(platform::variable("TMPDIR", "/tmp"));
-  std::string path = parent / "flag-XXXXXX";
-  if (!mkdtemp(path.data())) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write in " + parent.string() + " (TMPDIR names another folder)");
-  }
-  return {new std::string(path), [](const std::string* made) {
-            std::error_code ignored;
-            fs::remove_all(*made, ignored);
-            delete made;
-          }};
+// The operation that all of the entries are about, if there is just one.
+const Operation* only_operation(std::span<const Announced> entries) {
+  const bool is_one = std::ranges::adjacent_find(entries, std::not_equal_to(), &Announced::operation) == entries.end();
+  return is_one && !entries.empty() ? entries[0].operation : nullptr;
 }
 
 void add_variants(const Operation& operation, const std::string& file, std::vector<Loop>& loops) {
   for (const Variant& variant : operation.variants)
     loops.push_back({.operation = &operation, .variant = variant, .file = file});
+}
+
+// Each operation gives way to its case, whose variants the loops become.
+void move_to_case(std::vector<Loop>& loops, const Case& form) {
+  for (const Operation* usual : operations()) {
+    std::vector<Variant> variants;
+    for (const Loop& loop : loops) {
+      if (loop.operation == usual) variants.push_back(loop.variant);
+    }
+    if (variants.empty()) continue;
+    const Operation& chosen = in_case(*usual, form, variants);
+    for (Loop& loop : loops) {
+      if (loop.operation != usual) continue;
+      loop.operation = &chosen;
+      loop.variant = *std::ranges::find(chosen.variants, loop.variant.name, &Variant::name);
+    }
+  }
 }
 
 }  // namespace
@@ -126,108 +68,215 @@ fs::path own_sources() {
 
 Program::Program(Sources sources, Optimize optimize) : sources_(std::move(sources)) {
   sources_.validate();
-  if (std::ranges::any_of(sources_.files, is_python)) {
-    if (!std::ranges::all_of(sources_.files, is_python)) reject("Python files cannot be named together with others");
-    if (!interpreter.run_files) reject("only the Python package can run {}", sources_.files[0]);
-    sources_.script = interpreter.run_files;
+  for (const std::string& path : sources_.files) {
+    if (is_python(path) && !interpreter.run_files) reject("only the Python package can run {}", path);
+    if (is_matlab(path) && (optimize == Optimize::yes || (!sources_.backend.empty() && sources_.backend != "cpu")))
+      reject("{} is run by Octave, so it can be checked, shown and traced, but not timed or run on another back end",
+             path);
+    if (matlab::is_partitioning_function(files_.emplace_back(path))) files_.pop_back();
   }
-  if (!sources_.script) compile(optimize);
+  add_helpers();
+  if (!files_.empty()) scratch_.emplace();
+  if (std::ranges::any_of(files_, &File::is_compiled)) compile(optimize);
   if (sources_.backend.empty()) sources_.backend = "cpu";
+  if (!sources_.helpers && std::ranges::any_of(sources_.files, is_matlab)) matlab::require_octave();
+}
+
+// A helper that is added is searched in its turn.
+void Program::add_helpers() {
+  for (const File& user : files_) {
+    std::vector<std::string> paths = sources_.helpers.value_or(std::vector<std::string>());
+    for (const std::string& word :
+         user.language == Language::matlab && !sources_.helpers ? user.words : std::set<std::string>()) {
+      const fs::path beside = fs::path(user.path).replace_filename(word + ".m");
+      if (std::error_code ignored; fs::is_regular_file(beside, ignored)) paths.push_back(beside);
+    }
+    for (const std::string& path : paths) {
+      if (is_python(path) ||
+          std::ranges::any_of(files_, [&](const File& each) { return is_same_file(each.path, path); }))
+        continue;
+      File helper(path);
+      helper.is_given = false;
+      const bool is_supplied =
+          std::ranges::any_of(files_, [&](const File& each) { return helper.is_included_by(each); });
+      if (helper.is_used_by(user) && !is_supplied && !matlab::is_partitioning_function(helper))
+        files_.push_back(std::move(helper));
+    }
+  }
 }
 
 void Program::compile(Optimize optimize) {
-  folder_ = temporary_folder();
-  const auto& [files, operation, function] = std::tie(sources_.files, sources_.operation, sources_.function);
   std::map<std::string, std::string> cuda_files;
-  for (const std::string& file : files) {
-    if (is_cuda(file)) cuda_files[file] = read_source(file);
+  std::vector<Unit> units;
+  for (File& file : files_) {
+    if (!file.is_compiled()) continue;
+    if (file.language == Language::cuda) cuda_files[file.path] = file.text;
+    const bool marks_its_own = !file.marks.empty() || file.words.contains("FLAG_OPERATION");
+    for (const SourceFunction& function : file.functions) {
+      const bool is_named = std::ranges::count(sources_.functions, function.name) > 0;
+      const bool may_be_found = sources_.functions.empty() && !marks_its_own && function.matrices > 0;
+      if (file.is_given && (is_named || may_be_found)) file.exported.push_back(function.name);
+    }
+    file.unit = units.size();
+    units.push_back({&file, file.exported});
   }
   const Platform platform = platform_for(cuda_files, sources_.backend, sources_.prefers_host);
   sources_.backend = platform.backend;
-  const Words archive = files.size() > 1 ? Words{scratch("all.a")} : Words{};
-  std::vector<Words> compiles, links;
-  Words objects;
-  bool found = false;
-  for (const std::string& given : files) {
-    const std::string source = given.starts_with('-') || given.starts_with('@') ? "./" + given : given;
-    const std::string stem = scratch(std::to_string(objects.size()));
-    Words input{source};
-    if (const std::string text = read_source(source); !function.empty() && defines(text, function)) {
-      // The FLAG_VARIANT line is compiled along with the file, since the function may be static.
-      fs::create_directory(stem);
-      input = {"-include", source, stem / fs::path(source).filename()};
-      io::OutputFile mark(input.back());
-      mark.write(fmt::format("#include <flamegpu/api/annotation.{}>\nFLAG_VARIANT({}, {});\n",
-                             is_c(source) ? "h" : "hpp", operation, function));
-      mark.commit();
-      found = true;
-    }
-    objects.push_back(stem + ".o");
-    compiles.push_back(compile_command(source, optimize, platform.nvcc) + input + Words{"-o", objects.back()});
-    links.push_back(link_command(Words{"-o", stem + ".so", objects.back()} + archive, std::ranges::all_of(files, is_c),
-                                 platform.nvcc));
-  }
-  if (!function.empty() && !found) reject("no file defines a function {}", function);
-
-  if (!run_programs(compiles, *folder_)) {
-    std::string culprits;
-    for (std::size_t k = 0; k < objects.size(); ++k) {
-      if (!fs::exists(objects[k])) culprits += (culprits.empty() ? ": " : ", ") + files[k];
-    }
-    reject("the code does not compile{}", culprits);
-  }
-  if ((!archive.empty() && !run_programs({Words{"ar", "rcs"} + archive + objects}, *folder_)) ||
-      !run_programs(links, *folder_)) {
-    reject("the code does not link; name every source file that it needs");
-  }
+  CompileOptions options{optimize, platform.nvcc, {}, sources_.precompiled};
+  // A skeleton includes its operation's file by the name that the command was given.
+  if (sources_.helpers) options.folders.emplace_back(".");
+  for (const std::string& helper : sources_.helpers.value_or(std::vector<std::string>()))
+    add_once(options.folders, fs::absolute(helper).parent_path());
+  loops::compile(units, options, scratch_->path());
 }
 
-std::vector<Announced> Program::load_compiled() const {
-  FLAG_Init();
-  for (std::size_t k = 0; k < sources_.files.size(); ++k) {
-    if (!dlopen(scratch(fmt::format("{}.so", k)).c_str(), RTLD_NOW | RTLD_LOCAL)) throw std::runtime_error(dlerror());
+std::vector<Announced> Program::run_files() const {
+  if (sources_.script) return sources_.script();
+  std::vector<std::string> scripts;
+  for (const File& file : files_) {
+    if (file.language == Language::python) scripts.push_back(file.path);
+    if (!file.is_compiled() || !file.is_given) continue;
+    FLAG_Init();
+    library_of(file.unit, *scratch_);
   }
   std::vector<Announced> announced = register_announced();
-  // If a function was named, only the marks that compile() wrote count.
-  std::erase_if(announced, [&](const Announced& each) {
-    return !each.function.empty() && !sources_.function.empty() && !std::string(each.site.file).starts_with(*folder_);
-  });
+  if (!scripts.empty()) std::ranges::move(interpreter.run_files(scripts), std::back_inserter(announced));
+  for (const File& file : files_) {
+    if (file.language != Language::matlab || !file.is_given || file.marks.empty()) continue;
+    const std::string& name = file.marks[0].first;
+    if (sources_.operation.empty()) announced.push_back(*announce(file, file.stem(), operation(name, nowhere)));
+  }
   return announced;
 }
 
-void register_derived(const Operation& operation) {
-  if (!operation.variants.empty()) return;
-  for (const Invariant& invariant : derivation_of(operation).invariants) {
-    if (invariant.has_loop()) register_variant(operation.name, loop_of(operation, invariant));
+bool Program::is_helper(const File& file) const {
+  return std::ranges::any_of(files_, [&](const File& other) { return file.is_used_by(other); });
+}
+
+std::vector<std::string> Program::loops_in(const File& file, const Operation& operation) const {
+  const bool wants_all = sources_.search == Sources::Search::all;
+  // Announcing a MATLAB function that does not fit says what it should be.
+  if (file.language == Language::matlab && !is_helper(file) && (!wants_all || sources_.files.size() == 1))
+    return {file.stem()};
+  std::vector<std::string> names;
+  const std::vector<const SourceFunction*> all = candidates_in(file, operation);
+  for (const SourceFunction* function : all) {
+    const std::string name = file.language == Language::matlab ? file.stem() : function->name;
+    const auto calls_it = [&](const SourceFunction* other) { return other != function && other->words.contains(name); };
+    const auto uses_it = [&](const File& other) {
+      return file.is_used_by(other) && other.words.contains(name) && !other.function(name);
+    };
+    if (wants_all || (std::ranges::none_of(all, calls_it) && std::ranges::none_of(files_, uses_it)))
+      names.push_back(name);
   }
+  return names;
+}
+
+// Registers one of a file's functions as a variant. Nothing if the file has no such function.
+std::optional<Announced> Program::announce(const File& file, const std::string& function,
+                                           const Operation& operation) const {
+  if (file.language == Language::python) return interpreter.announce(file.path, function, operation);
+  const SourceFunction* found = file.function(function);
+  if (!found && (file.is_compiled() || function != file.stem())) return {};
+  const Site site{lasting(file.path), found ? found->line : 1, nullptr};
+  if (file.is_compiled()) {
+    const auto index = std::ranges::find(file.exported, function);
+    if (index == file.exported.end()) return {};
+    const auto announcer =
+        reinterpret_cast<Announce*>(dlsym(library_of(file.unit, *scratch_), announcer_of(file.unit).c_str()));
+    announcer(static_cast<int>(index - file.exported.begin()), operation.name.c_str(), site.file, site.line);
+    const std::vector<Announced> made = register_announced();
+    return made.empty() ? std::nullopt : std::optional(made.back());
+  }
+
+  matlab::Files parts{&file, {}, {}};
+  for (const File& other : files_) {
+    if (other.language != Language::matlab || &other == &file || !is_helper(other)) continue;
+    (other.is_given || !sources_.helpers ? parts.helpers : parts.shared).push_back(&other);
+  }
+  const auto number =
+      std::distance(files_.begin(), std::ranges::find(files_, &file, [](const File& each) { return &each; }));
+  const Body body =
+      matlab::body_of(parts, operation, fmt::format("{}/octave-{}", scratch_->path(), number), sources_.timeout);
+  // MATLAB goes by the file's name, but a file that has been handed in may be named after its author.
+  const bool is_named_well =
+      is_identifier(file.stem()) && (!variant_number_in(file.stem()).empty() || variant_number_in(found->name).empty());
+  return core::register_function(operation.name, is_named_well ? file.stem() : found->name, body, site);
+}
+
+// Functions that are named take the place of the marked ones. Otherwise a file that marks nothing is searched.
+void Program::choose_loops(std::vector<Announced>& announced) const {
+  std::vector<Announced> definitions = announced;
+  std::erase_if(definitions, std::not_fn(is_definition));
+  const Operation* wanted = !sources_.operation.empty() ? &operation(sources_.operation, nowhere)
+                                                        : only_operation(definitions.empty() ? announced : definitions);
+  if (!wanted) return;
+  const std::vector<Announced> marked = announced;
+  if (!sources_.functions.empty()) announced = definitions;
+  std::set<std::string> missing(sources_.functions.begin(), sources_.functions.end());
+  for (const File& file : files_) {
+    const auto is_own = [&](const Announced& each) { return is_same_file(each.site.file, file.path); };
+    if (!file.is_given || (sources_.functions.empty() && std::ranges::any_of(marked, is_own))) continue;
+    for (const std::string& name : sources_.functions.empty() ? loops_in(file, *wanted) : sources_.functions) {
+      const auto mark = std::ranges::find_if(marked, [&](const Announced& each) {
+        return each.operation == wanted && each.function == name && is_own(each);
+      });
+      const std::optional<Announced> loop = mark != marked.end() ? *mark : announce(file, name, *wanted);
+      if (!loop) continue;
+      announced.push_back(*loop);
+      missing.erase(name);
+    }
+  }
+  if (!missing.empty() && (sources_.search != Sources::Search::all || announced.size() == definitions.size()))
+    reject("no file defines a function {}", *missing.begin());
 }
 
 Loaded Program::load(const std::optional<CheckOptions>& options) const {
+  std::vector<Announced> announced = run_files();
+  for (const Announced& each : announced) {
+    if (is_definition(each) && options) check_definition(*each.operation, options->device, options->type);
+  }
+  choose_loops(announced);
+  const Operation* wanted = sources_.operation.empty() ? nullptr : &operation(sources_.operation, nowhere);
+  const auto is_other = [&](const Announced& each) { return wanted && each.operation != wanted; };
+  std::erase_if(announced, [&](const Announced& each) { return is_other(each) && !is_definition(each); });
+
   Loaded loaded;
-  for (const Announced& each : sources_.script ? sources_.script(sources_) : load_compiled()) {
-    if (each.function.empty()) {
+  for (const File& file : files_) {
+    const auto is_its = [&](const Announced& each) {
+      return is_same_file(each.site.file, file.path) ||
+             (file.functions.empty() && file.includes.contains(fs::path(each.site.file).filename()));
+    };
+    if (file.is_given && !is_helper(file) && std::ranges::none_of(announced, is_its))
+      loaded.unchecked.push_back(file.path);
+  }
+  std::erase_if(announced, is_other);
+  for (const Announced& each : announced) {
+    register_derived_loops(*each.operation);
+    if (is_definition(each)) {
       loaded.definitions.push_back(each);
       continue;
     }
-    // The folder of a mark that compile() wrote has the number of its file.
-    std::string file = each.site.file;
-    if (folder_ && !sources_.function.empty()) file = sources_.files.at(std::stoul(file.substr(folder_->size() + 1)));
+    const auto given =
+        std::ranges::find_if(files_, [&](const File& file) { return is_same_file(each.site.file, file.path); });
     const Variant& variant = *std::ranges::find(each.operation->variants, each.variant, &Variant::name);
-    loaded.loops.push_back({each.operation, variant, each.takes_alpha, {}, each.function, file});
+    loaded.loops.push_back({each.operation,
+                            variant,
+                            each.takes_alpha,
+                            {},
+                            each.function,
+                            given != files_.end() ? given->path : each.site.file});
   }
-  const bool marked = !loaded.loops.empty();
-  for (const Announced& definition : loaded.definitions) {
-    const Operation& defined = *definition.operation;
-    if (options) check_definition(defined, options->device, options->type);
-    register_derived(defined);
-    if (!marked) add_variants(defined, definition.site.file, loaded.loops);
-  }
-  if (sources_.operation.empty()) return loaded;
+  move_to_case(loaded.loops, sources_.form);
 
-  const Operation* wanted = &operation(sources_.operation, {nullptr, 0, nullptr});
-  std::erase_if(loaded.loops, [&](const Loop& loop) { return loop.operation != wanted; });
-  std::erase_if(loaded.definitions, [&](const Announced& each) { return each.operation != wanted; });
-  if (!sources_.has_code()) add_variants(*wanted, "", loaded.loops);
+  const bool has_loops = !loaded.loops.empty();
+  for (const Announced& definition : loaded.definitions) {
+    if (!has_loops) add_variants(in_case(*definition.operation, sources_.form), definition.site.file, loaded.loops);
+  }
+  if (wanted && !sources_.has_code()) {
+    register_derived_loops(*wanted);
+    add_variants(in_case(*wanted, sources_.form), "", loaded.loops);
+  }
   return loaded;
 }
 

@@ -88,6 +88,8 @@ class Recorder : public Observer {
       loop();
       add_direct_writes();
       guard({});
+    } catch (const Abandoned&) {
+      throw;
     } catch (const std::exception& error) {
       note({Fault::Kind::misuse, error.what()});
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/check/snapshot.hpp"
+#include "tools/report.hpp"
 
 namespace flag::tools::loops {
 
@@ -33,6 +34,15 @@ struct Fault {
   std::optional<Call> call{};     // the one at fault, if any
   std::optional<View> written{};  // the element that a forbidden write changed, or the output that is not set
   bool in_iteration = false;      // whether the last iteration had not ended
+};
+
+// Thrown by a loop that runs in another process, when that process cannot go on. It ends the check, as a crash of this
+// process would, and is not recorded as a fault.
+class Abandoned : public Failure {
+ public:
+  // `kind` is as in a Verdict, or "input" if the loop cannot be run at all.
+  Abandoned(const char* kind, const std::string& how) : Failure(how), kind(kind) {}
+  const char* kind;
 };
 
 // All that was seen of one run.

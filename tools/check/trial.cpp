@@ -9,6 +9,10 @@ namespace {
 
 Call filled(const Call& call, const Problem& problem) {
   if (problem.fill) problem.fill(general(call.operands[0]));
+  if (problem.disturbed) {
+    const View& A = call.operands[*problem.disturbed];
+    scal(1.5, unit(A.is(View::lower) ? upper(general(A)) : lower(general(A))));
+  }
   return call;
 }
 
@@ -43,7 +47,9 @@ bool sets_output(const Loop& loop, const Call& given, std::size_t k, const Devic
 }  // namespace
 
 Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
-    : original_(*loop.operation, problem.type, problem.sizes),
+    : loop_(loop),
+      setting_(problem),
+      original_(*loop.operation, problem.type, problem.sizes),
       operands_(filled(original_.call(), problem), problem.device),
       given_(original_.call()),
       problem_((problem.name.empty() ? "" : problem.name + ", ") + name_of(problem.type)) {

@@ -10,6 +10,8 @@ class Trial {
  public:
   Trial(const Loop& loop, const Problem& problem, Progress* where = nullptr);
 
+  const Loop& loop() const { return loop_; }
+  const Problem& setting() const { return setting_; }
   // "double, n = 8, block size 3"
   const std::string& problem() const { return problem_; }
   // The call on the operands as they were before the loop.
@@ -30,6 +32,8 @@ class Trial {
   std::vector<Cell> wrong_in_result(const Partitioning& blocks) const;
 
  private:
+  Loop loop_;
+  Problem setting_;
   Sample original_, operands_;  // on the host, and on the problem's device
   Call given_;                  // on the original operands
   std::string problem_, refusal_;
@@ -49,8 +53,9 @@ std::vector<Cell> wrong_blocks(const Call& given, const Invariant& invariant, co
 // The iteration whose outer blocks are the largest, or null if there is none.
 const Iteration* typical_iteration(const Recording& recording);
 
-// Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null.
-Verdict explain(const Trial& trial, const Invariant* invariant);
+// Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null. With `guesses`, it
+// looks for updates that have the effect of a direct write.
+Verdict explain(const Trial& trial, const Invariant* invariant, bool guesses = false);
 
 // The single edits to the recorded statements that might fix the loop, with those for the likeliest mistakes first.
 std::vector<Edit> candidate_edits(const Trial& failed);

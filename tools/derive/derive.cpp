@@ -27,7 +27,7 @@ std::vector<Invariant> invariants_by_variant(const Operation& operation) {
 }
 
 // A language that loops are written in.
-struct Language {
+struct Writer {
   const char* extension;
   std::string (*write)(const SourceFile& file);
 };
@@ -38,18 +38,20 @@ bool is_file(const std::string& name) {
   return std::filesystem::is_regular_file(name, ignored);
 }
 
-Language language_for(const Selection& selection, std::string name) {
+Writer language_for(const Selection& selection, std::string name) {
   const std::string& file = selection.defined_in;
   const bool from_python = !file.empty() && (is_python(file) || !is_file(file));
   if (name.empty()) name = from_python ? "python" : "cpp";
+  // A MATLAB loop calls no operation, and so serves any.
+  if (name == "matlab" || name == "octave" || name == "m") return {".m", in_matlab};
   const bool python = name == "python" || name == "py";
   if (!python && name != "c" && name != "cpp" && name != "c++")
-    reject("--lang is c, cpp or python, and not '{}'", name);
+    reject("--lang is c, cpp, python or matlab, and not '{}'", name);
   if (!file.empty() && python != from_python) {
     reject("{0} is defined in {1}, so its loops must be in {2} too; give --lang {3}", selection.operation->name, file,
            from_python ? "Python" : "C++", from_python ? "python" : "cpp");
   }
-  return python ? Language{".py", in_python} : name == "c" ? Language{".c", in_c} : Language{".cpp", in_cpp};
+  return python ? Writer{".py", in_python} : name == "c" ? Writer{".c", in_c} : Writer{".cpp", in_cpp};
 }
 
 // The way from a folder to the file that defines a user's operation. Empty if there is no such file.
@@ -83,8 +85,9 @@ Derived derive(const Selection& selection, std::optional<Type> type) {
 }
 
 void emit(Derived& derived, const std::filesystem::path& folder, const std::string& language) {
-  if (language == "c") reject("derived loops are written in C++ or Python; give --lang cpp or --lang python");
-  const auto [extension, write] = language_for(derived.selection, language);
+  const auto [extension, write] = language_for(derived.selection, language == "c" ? "" : language);
+  if (language == "c" || write == in_matlab)
+    reject("derived loops are written in C++ or Python; give --lang cpp or --lang python");
   const Operation* operation = derived.selection.operation;
   const std::string definition = definition_from(folder, derived.selection);
   if (std::error_code error; create_directories(folder, error), error) {
@@ -134,25 +137,30 @@ std::string as_text(const Derived& derived) {
   return text;
 }
 
-Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language) {
-  const auto write = language_for(selection, language).write;
-  const Operation& operation = *selection.operation;
-  const std::string prefix = variant.starts_with("unb_") ? "unb_" : "", name = variant.substr(prefix.size());
+Invariant invariant_named(const Operation& operation, const std::string& variant) {
+  const std::string name = variant.substr(variant.starts_with("unb_") ? 4 : 0);
   std::string known;
   for (const Invariant& invariant : invariants_by_variant(operation)) {
+    if (invariant.name == name || invariant.name == "var" + name) return invariant;
     known += fmt::format("\n  {:<7}{}", invariant.name + " ", invariant.text);
-    if (invariant.name != name && invariant.name != "var" + name) continue;
-    const auto own = std::ranges::find(operation.variants, invariant.name, &Variant::name);
-    const SourceFile file{.operation = operation,
-                          .invariant = invariant,
-                          .function = fmt::format("my_{}_{}{}", operation.name, prefix, invariant.name),
-                          .blocked = prefix.empty(),
-                          .definition = write == in_python ? definition_from(".", selection) : selection.defined_in,
-                          .scaffold = own != operation.variants.end() ? own->scaffold : std::nullopt};
-    return {file.function, invariant.text, write(file), invariant.iterate && !invariant.has_loop()};
   }
   reject("{}; give --variant and one of these:{}",
          name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known);
+}
+
+Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language) {
+  const auto write = language_for(selection, language).write;
+  const Operation& operation = *selection.operation;
+  const Invariant invariant = invariant_named(operation, variant);
+  const bool blocked = !variant.starts_with("unb_");
+  const auto own = std::ranges::find(operation.variants, invariant.name, &Variant::name);
+  const SourceFile file{.operation = operation,
+                        .invariant = invariant,
+                        .function = fmt::format("my_{}_{}{}", operation.name, blocked ? "" : "unb_", invariant.name),
+                        .blocked = blocked,
+                        .definition = write == in_python ? definition_from(".", selection) : selection.defined_in,
+                        .scaffold = own != operation.variants.end() ? own->scaffold : std::nullopt};
+  return {file.function, invariant.text, write(file), invariant.iterate && !invariant.has_loop()};
 }
 
 }  // namespace flag::tools::loops

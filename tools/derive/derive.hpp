@@ -26,15 +26,20 @@ std::string as_text(const Derived& derived);
 std::string summary_of(const Derived& derived);
 inline constexpr std::string_view why_no_loop = "No loop: each iteration would have to undo work of the one before.";
 
+// The invariant of a variant such as "3", "var3" or "unb_var3". Throws std::invalid_argument, and lists the choices, if
+// there is none.
+Invariant invariant_named(const Operation& operation, const std::string& variant);
+
 // A loop that lacks only its updates.
 struct Skeleton {
   std::string function, invariant, source;
   bool undoes_work;  // any loop that keeps this invariant has to
 };
 
-// `variant` is such as "3", "var3" or "unb_var3", and `language` is "c", "cpp" or "python". With no language it is
-// Python for an operation that is defined in Python, and else C++. Throws std::invalid_argument, and lists the choices,
-// if either is unknown, or if the language cannot call the operation. The file is meant for the working directory.
+// `variant` is such as "3", "var3" or "unb_var3", and `language` is "c", "cpp", "python" or "matlab". With no language
+// it is Python for an operation that is defined in Python, and else C++. Throws std::invalid_argument, and lists the
+// choices, if either is unknown, or if the language cannot call the operation. The file is meant for the working
+// directory.
 Skeleton skeleton(const Selection& selection, const std::string& variant, const std::string& language = "");
 
 }  // namespace flag::tools::loops

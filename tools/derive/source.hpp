@@ -11,7 +11,7 @@ struct SourceFile {
   const Invariant& invariant;
   std::string function;
   bool blocked = true;
-  bool filled = false;       // with the invariant's updates; not in C
+  bool filled = false;       // with the invariant's updates; not in C or MATLAB
   std::string definition{};  // the file to include or import, for a user's operation
   std::optional<Scaffold> scaffold{};
 
@@ -22,6 +22,7 @@ struct SourceFile {
 std::string in_cpp(const SourceFile& file);
 std::string in_c(const SourceFile& file);
 std::string in_python(const SourceFile& file);
+std::string in_matlab(const SourceFile& file);
 
 // Whether the name can be that of a function in C. The second throws std::invalid_argument if it cannot.
 bool is_identifier(const std::string& name);

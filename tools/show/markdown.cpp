@@ -114,8 +114,9 @@ std::string section_on(const Verdict& verdict) {
     parts.push_back(paragraph);
   };
   for (const std::string& line : split_at(verdict.message, "\n\r")) {
-    if (!verdict.invariant.empty() && line.ends_with(" " + verdict.invariant)) {
-      add(prose(line.substr(0, line.size() - verdict.invariant.size())) + " " + typeset_invariant(verdict.invariant));
+    const std::size_t text = line.find_first_not_of(' ', line.find(':') + 1);
+    if ((line.starts_with("It keeps invariant ") || line.starts_with("  Invariant ")) && text < line.size()) {
+      add(prose(line.substr(0, text)) + " " + typeset_invariant(line.substr(text)));
     } else if (line.starts_with("  ")) {
       rows.push_back(line.substr(2));
     } else {
