@@ -38,6 +38,8 @@ void choose_file(const Inputs& inputs, const Operation& operation, loops::CheckO
                     [A](const View& operand) { copy(*A, operand); }}};
 }
 
+}  // namespace
+
 void choose_problems(const Inputs& inputs, const Operation& operation, loops::CheckOptions& options) {
   if (inputs.names_file(operation)) return choose_file(inputs, operation, options);
   std::vector generators(std::max<std::size_t>(inputs.conditions.size(), 1), inputs.generator(operation));
@@ -64,8 +66,6 @@ void choose_problems(const Inputs& inputs, const Operation& operation, loops::Ch
     }
   }
 }
-
-}  // namespace
 
 loops::Verdict check_on(const Inputs& inputs, const loops::Loop& loop, loops::CheckOptions options) {
   choose_problems(inputs, *loop.operation, options);

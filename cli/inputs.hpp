@@ -5,6 +5,7 @@
 #include "tools/check/check.hpp"
 #include "tools/compare/compare.hpp"
 #include "tools/inputs/generator.hpp"
+#include "tools/trace/trace.hpp"
 
 namespace flag::cli {
 
@@ -27,7 +28,10 @@ struct Inputs {
   tools::Generator generator(const Operation& operation) const;
 };
 
-// What `flag check` and `flag compare` make of the inputs. The Python package calls these too.
+// What `flag check`, `flag trace` and `flag compare` make of the inputs. The Python package calls these too.
+void choose_problems(const Inputs& inputs, const Operation& operation, tools::loops::CheckOptions& options);
+void choose_matrix(const Inputs& inputs, const Operation& operation, std::optional<Type> type,
+                   tools::loops::TraceOptions& options);
 tools::loops::Verdict check_on(const Inputs& inputs, const tools::loops::Loop& loop,
                                tools::loops::CheckOptions options);
 compare::Report compare_on(const Inputs& inputs, compare::Request request, const compare::Listener& listener);

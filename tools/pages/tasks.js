@@ -189,6 +189,7 @@ if (data.plans[0].blocks) {
   const show = wanted => {
     for (const id of ["tasks", "loop"]) byId(id).hidden = id !== wanted;
     taskView.draw();
+    fitToScreen();
   };
   const first = location.hash ? "loop" : "tasks";
   offer("views", [["Tasks", "tasks"], ["Loop", "loop"]], first, show);

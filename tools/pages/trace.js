@@ -1,83 +1,45 @@
-/// <reference path="plot.js" />
+/// <reference path="matrices.js" />
 // Draws the runs that tools/trace/trace.cpp recorded. Every text goes in through textContent.
-
-const data = JSON.parse(byId("trace").textContent);
-const SIDE = 300, GAP = 24, MARGIN = 8;
 
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
-// A rectangle, or with `triangle` 1 or -1 its lower or upper half.
-function outline(box, triangle) {
-  const [x, y, width, height] = box;
-  if (triangle > 0) return `M${x} ${y}v${height}h${width}z`;
-  if (triangle < 0) return `M${x} ${y}h${width}v${height}z`;
-  return `M${x} ${y}h${width}v${height}h${-width}z`;
-}
-
-function stateOf([, , , , firstWrite, lastWrite], call) {
-  if (firstWrite === undefined || call < firstWrite) return "original";
-  return call < lastWrite ? "partly" : "final";
-}
-
-// Sizes to scale, except that no block is too thin to see.
-function scaleFor(edges) {
-  const sizes = edges.slice(1).map((edge, k) => edge - edges[k]);
-  const weights = sizes.map(size => size && Math.max(size / edges.at(-1), 0.04));
-  const total = weights.reduce((a, b) => a + b);
-  return index => SIDE / total * weights.reduce(
-      (sum, weight, k) => sum + (weight && weight * Math.min(Math.max((index - edges[k]) / sizes[k], 0), 1)), 0);
-}
-
-function drawLabel(group, name, state, word, box, triangle) {
-  const [x, y, width, height] = box;
-  const room = triangle ? 0.6 : 1;
-  const size = Math.min(15, width * room / 2.3, height * room * 0.9);
-  if (size < 6) return;
-  const centre = {x: x + width * (0.5 - triangle * 0.18), y: y + height * (0.5 + triangle * 0.22)};
-  const small = Math.min(12, width * room / 4.4);
-  const both = small >= 6.5 && height * room > size + small;
-  add(group, "text", {class: `on-${state}`, x: centre.x, y: centre.y - (both ? small / 2 : 0), "font-size": size}, name);
-  if (both) add(group, "text", {class: `on-${state} state`, x: centre.x, y: centre.y + size / 2, "font-size": small}, word);
-}
-
-function drawOperand(svg, iteration, operand, call) {
-  const [rows, cols, rowBoundary, colBoundary] = iteration.edges[operand];
-  const {input, triangle} = data.operands[operand];
-  const y = scaleFor(rows), x = scaleFor(cols);
-  const place = (row, col, m, n) => [x(col), y(row), x(col + n) - x(col), y(row + m) - y(row)];
-  const group = add(svg, "g", {transform: `translate(${MARGIN + operand * (SIDE + GAP)} ${MARGIN})`});
-  const labels = document.createElementNS(svg.namespaceURI, "g");
-  if (triangle) add(group, "path", {class: "unused", d: outline([0, 0, SIDE, SIDE], -triangle)});
-
-  const described = [];
-  for (const block of iteration.blocks) {
-    const [owner, i, j, name] = block;
-    if (owner !== operand || name === undefined) continue;
-    const box = place(rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j]);
-    const state = stateOf(block, call ? call[0] : -1), half = i === j ? triangle : 0;
-    const word = input ? "input" : state;
-    const shape = add(group, "path", {class: `block ${state}`, d: outline(box, half)});
-    described.push(add(shape, "title", {}, `${data.texts[name]}: ${word.replace("partly", "partly updated")}`).textContent);
-    drawLabel(labels, data.texts[name], state, word, box, half);
+// Each equation is kept on one line if it fits.
+function writeInvariant(parent, pieces) {
+  parent.append("Invariant: ");
+  let equation = add(parent, "span");
+  for (const [k, piece] of pieces.entries()) {
+    const [first, ...others] = k % 2 ? [piece] : piece.split(/(?<=,) /);
+    equation.append(k % 2 ? add(equation, "sub", {}, first) : first);
+    for (const text of others) {
+      parent.append(" ");
+      equation = add(parent, "span", {}, text);
+    }
   }
-  if (rowBoundary) add(group, "path", {class: "boundary", d: `M${-MARGIN} ${y(rows[rowBoundary])}h${SIDE + 2 * MARGIN}`});
-  if (colBoundary) add(group, "path", {class: "boundary", d: `M${x(cols[colBoundary])} ${-MARGIN}v${SIDE + 2 * MARGIN}`});
-  const areas = call ? call[4].filter(area => area[0] === operand).sort((a, b) => a[1] - b[1]) : [];
-  for (const [, written, row, col, m, n, half] of areas) {
-    const d = outline(place(row, col, m, n), half);
-    for (const kind of ["halo", written ? "written" : "read"]) add(group, "path", {class: kind, d});
-  }
-  group.append(labels);
-  return described;
+}
+
+function writeFormula(parent, pieces) {
+  for (const [k, piece] of pieces.entries()) parent.append(k % 2 ? add(parent, "sub", {}, piece) : piece);
+}
+
+// Names the block that the page marks first, since the others may only have inherited its error.
+function writeFailure(summary, plan) {
+  const wrongIn = iteration => iteration.blocks.filter(block => stateOf(block, iteration.calls.at(-1)) === "wrong");
+  const first = plan.iterations.find(iteration => wrongIn(iteration).length);
+  if (!first) return summary.append("This loop fails its check");
+  writeFormula(summary, data.formulas[wrongIn(first).sort((a, b) => a[6] - b[6])[0][3]]);
+  summary.append(` goes wrong ${first.title.toLowerCase().replace(/^(iteration \d+).*/, "in $1").replace("no loop", "")}`);
 }
 
 function fillTotals(body, kinds) {
   const sum = key => kinds.reduce((total, kind) => total + kind[key], 0);
   const all = {name: "all", calls: sum("calls"), flops: sum("flops"), seconds: sum("seconds")};
+  const short = value => Number(value.toPrecision(3));
+  const flops = all.flops < 1e5 ? String(Math.round(all.flops)) : `${short(all.flops / 1e6)} M`;
+  const time = all.seconds < 1e-4 ? `${short(all.seconds * 1e6)} µs` : `${short(all.seconds * 1e3)} ms`;
   for (const kind of [...kinds].sort((a, b) => b.flops - a.flops).concat(all)) {
     const row = add(body, "tr");
     for (const text of [kind.name, kind.calls]) add(row, "td", {}, text);
-    for (const [key, total] of [["flops", `${Number((all.flops / 1e6).toPrecision(3))} M`], ["seconds", `${Number((all.seconds * 1e3).toPrecision(3))} ms`]]) {
+    for (const [key, total] of [["flops", flops], ["seconds", time]]) {
       const share = `${Math.round(100 * kind[key] / (all[key] || 1))}%`;
       add(row, "td", kind === all ? {} : {class: "share", style: `--share: ${share}`}, kind === all ? total : share);
     }
@@ -92,11 +54,13 @@ function makePanel(plan) {
   const panel = document.querySelector("main").appendChild(fromTemplate("panel"));
   const part = selector => panel.querySelector(selector);
   part("h2").textContent = plan.plan;
-  part(".invariant").textContent = plan.invariant ? `Invariant: ${plan.invariant}` : "No known invariant";
+  if (plan.invariant) writeInvariant(part(".invariant"), data.formulas[plan.formula]);
+  else part(".invariant").textContent = "No known invariant";
   part(".failure").hidden = !plan.failure;
+  if (plan.failure) writeFailure(part(".failure summary"), plan);
   part(".failure pre").textContent = plan.failure;
-  const svg = part(".matrices");
-  svg.setAttribute("viewBox", `0 0 ${data.operands.length * (SIDE + GAP) - GAP + 2 * MARGIN} ${SIDE + 2 * MARGIN}`);
+  // A loop that computes without calls has no figures.
+  part(".figures").hidden = !plan.kinds.length;
   fillTotals(part("tbody"), plan.kinds);
   if (plan.counters) {
     const {launches, host_waits: waits, allocations, bytes_moved: bytes} = plan.counters;
@@ -112,13 +76,13 @@ function makePanel(plan) {
   return (index, callIndex) => {
     const iteration = plan.iterations[index];
     const call = iteration.calls[Math.min(callIndex, iteration.calls.length - 1)];
-    svg.replaceChildren();
-    svg.setAttribute("aria-label", data.operands.flatMap((_, k) => drawOperand(svg, iteration, k, call)).join("; "));
+    drawMatrices(part(".matrices"), layout, iteration, call);
     part(".iteration").textContent = iteration.title;
     const list = part(".calls");
     list.replaceChildren();
     for (const each of iteration.calls) {
-      const item = add(list, "li", each[5] ? {class: "idle"} : {}, data.texts[each[1]]);
+      const item = add(list, "li", each[5] ? {class: "idle"} : {});
+      writeFormula(item, data.formulas[each[1]]);
       if (each === call) item.setAttribute("aria-current", "step");
     }
     list.scrollTop = (part("[aria-current]")?.offsetTop ?? 0) - list.clientHeight / 2;
@@ -138,17 +102,39 @@ const steps = Array.from({length: rounds}, (_, round) => {
 
 document.title = `FLAG trace: ${data.operation}`;
 document.querySelector("h1").textContent = data.summary ? `${data.operation}: ${data.summary}` : data.operation;
-byId("about").textContent = `${data.type}, n = ${data.n}` +
+byId("about").textContent = `${data.type}, n = ${data.n}` + (data.matrix ? `, ${data.matrix}` : "") +
     (data.plans.some(plan => plan.sampled) ? ". A long run shows evenly spaced iterations; its totals count them all." : "");
-document.querySelector("main").style.setProperty("--panel", `${11 + 8 * data.operands.length}rem`);
+byId("wrong-key").hidden = !data.plans.some(plan => plan.failure);
+byId("about-times").hidden = !data.plans.some(plan => plan.kinds.length);
 const panels = data.plans.map(makePanel);
 const slider = document.querySelector("input"), playButton = byId("play");
 slider.max = String(steps.length - 1);
-let position = 0, timer = null;
+let position = 0, timer = null, layout = null;
+
+// Makes the matrices as large as they can be with the calls still on the screen.
+function fitToScreen() {
+  if (byId("loop").hidden) return;
+  const main = document.querySelector("main"), count = data.plans.length;
+  const columns = Math.ceil(count / Math.ceil(count / Math.max(1, Math.floor(main.clientWidth / 200))));
+  const single = count === 1 && main.clientWidth > 800;
+  const calls = largest(data.plans.flatMap(plan => plan.iterations), iteration => iteration.calls.length);
+  main.classList.toggle("single", single);
+  main.style.setProperty("--columns", String(columns));
+  main.style.setProperty("--lines", String(Math.min(calls + (columns > 3 ? 1 : 0), single ? 8 : 6)));
+  const pictures = [...main.querySelectorAll("svg.matrices")], box = selector => main.querySelector(selector).getBoundingClientRect();
+  for (const svg of pictures) svg.setAttribute("style", "height: 0");
+  // A frame takes its height from the page, so there the page cannot take its own from the frame.
+  const screen = parent === window ? innerHeight : 640;
+  const taken = scrollY + (single ? box(".matrices").top : box(".source").bottom) + 8;
+  layout = arrange(box(".matrices").width, Math.max(screen - taken, 200));
+  for (const svg of pictures) svg.setAttribute("style", `height: ${layout.height}px`);
+  go(position);
+}
 
 function go(wanted) {
   position = Math.min(Math.max(wanted, 0), steps.length - 1);
   slider.value = String(position);
+  if (!layout) return;
   for (const [k, show] of panels.entries()) show(steps[position].indices[k], steps[position].call);
   if (timer && position === steps.length - 1) togglePlay();
 }
@@ -187,3 +173,5 @@ playButton.onclick = togglePlay;
 slider.oninput = () => go(Number(slider.value));
 // An address that ends in #12 opens at that step.
 go(Math.floor(Number(location.hash.slice(1))) || 0);
+addEventListener("resize", fitToScreen);
+fitToScreen();

@@ -11,7 +11,7 @@
 #include "tools/check/trial.hpp"
 #include "tools/compare/problem.hpp"
 #include "tools/pages/pages.hpp"
-#include "tools/show/algorithm.hpp"
+#include "tools/trace/states.hpp"
 
 namespace flag::tools::loops {
 namespace {
@@ -44,6 +44,8 @@ std::string source_line(const Site& site) {
   } else if (interpreter.cell_line && site.file) {
     line = interpreter.cell_line(site);
   }
+  // The library's comments only repeat the formula, as it is for complex numbers.
+  if (short_name(site).starts_with("algorithms/")) line = line.substr(0, line.find("  // "));
   line.erase(0, line.find_first_not_of(" \t"));
   return line.substr(0, std::min<std::size_t>(line.find('\r'), 200));
 }
@@ -52,12 +54,39 @@ std::string source_line(const Site& site) {
 int triangle_of(const View& A) { return A.is(View::lower) - A.is(View::upper); }
 
 // A run repeats a few texts many times, so the page holds each once and refers to it by its index.
-using Texts = std::vector<std::string>;
+struct Texts {
+  std::vector<std::string> plain, formulas;
+};
+
+// A formula as pieces, of which every second one is a subscript.
+void add_pieces(std::vector<std::string>& pieces, const std::string& formula) {
+  for (const Token& token : tokens_of(formula)) {
+    pieces.back() += token.bracket ? token.text + token.bracket : token.stem();
+    add_pieces(pieces, token.inside);
+    if (token.bracket) pieces.back() += token.stem().back();
+    if (!token.subscript.empty()) pieces.insert(pieces.end(), {token.subscript, ""});
+    pieces.back() += token.power;
+  }
+}
+
+// The iterations that the page shows.
+std::set<std::size_t> iterations_shown(const Recording& recording) {
+  const auto lines = [](const std::vector<Step>& steps) { return std::ranges::count(steps, 0, &Step::inner_loop); };
+  std::size_t calls = lines(recording.before) + lines(recording.after);
+  for (const Iteration& iteration : recording.iterations) calls += lines(iteration.steps);
+  const std::size_t all = recording.iterations.size(), fitting = all * max_calls / std::max<std::size_t>(calls, 1);
+  const std::size_t count = std::min(all, std::clamp<std::size_t>(fitting, 3, max_iterations));
+  std::set<std::size_t> shown;
+  for (std::size_t k = 0; k < count; ++k) shown.insert(count > 1 ? k * (all - 1) / (count - 1) : 0);
+  return shown;
+}
 
 // One plan's run, as the page's script reads it.
 class RunSteps {
  public:
-  RunSteps(const Recording& recording, Texts& texts) : recording_(recording), texts_(texts) {
+  // `kept` is the invariant that the loop is known to keep, or null.
+  RunSteps(const Recording& recording, const States& states, const Invariant* kept, Texts& texts)
+      : recording_(recording), states_(states), kept_(kept), texts_(texts) {
     for (const Step& step : recording.before) count(step);
     for (const Iteration& iteration : recording.iterations) {
       firsts_.push_back(calls_);
@@ -67,40 +96,49 @@ class RunSteps {
     for (const Step& step : recording.after) count(step);
   }
 
+  // The index of a formula, in this loop's letters.
+  std::size_t formula(const std::string& text) const { return add_once(texts_.formulas, lettering_(text)); }
+
   Json totals() const {
     Json kinds = Json::array();
+    if (recording_.writes_directly) return kinds;
     for (const auto& [name, total] : totals_) {
       kinds.push_back({{"name", name}, {"calls", total.calls}, {"flops", total.flops}, {"seconds", total.seconds}});
     }
     return kinds;
   }
 
-  std::size_t iterations_shown() const {
-    const std::size_t all = recording_.iterations.size();
-    const std::size_t fitting = all * max_calls / std::max<std::size_t>(lines_, 1);
-    return std::min(all, std::clamp<std::size_t>(fitting, 3, max_iterations));
-  }
-
   Json iterations() const {
-    const std::size_t all = recording_.iterations.size();
-    const std::size_t shown = iterations_shown();
     Json list = Json::array();
     const Partitioning uncut{recording_.whole};
-    if (!recording_.before.empty()) list.push_back(scene("Before the loop", uncut, {}, recording_.before, 0));
-    for (std::size_t k = 0; k < shown; ++k) {
-      const std::size_t index = shown > 1 ? k * (all - 1) / (shown - 1) : 0;
+    if (has_room_for_numbers(recording_.whole)) list.push_back(scene("At the start", {uncut}));
+    if (!recording_.before.empty()) list.push_back(scene("Before the loop", {uncut, {}, recording_.before}));
+    std::size_t previous = no_iteration;
+    for (const std::size_t index : iterations_shown(recording_)) {
       const Iteration& iteration = recording_.iterations[index];
-      const std::string title = iteration.axes.empty() ? "No loop" : fmt::format("Iteration {} of {}", index + 1, all);
-      list.push_back(scene(title, iteration.blocks, iteration.axes, iteration.steps, firsts_[index]));
+      const std::string title = fmt::format("Iteration {} of {}", index + 1, recording_.iterations.size());
+      list.push_back(scene(iteration.axes.empty() ? "No loop" : title,
+                           {iteration.blocks, iteration.axes, iteration.steps, firsts_[index], index, previous}));
       list.back()["flops"] = flops_[index];
+      previous = index;
     }
-    if (!recording_.after.empty()) {
-      list.push_back(scene("After the loop", uncut, {}, recording_.after, calls_ - recording_.after.size()));
-    }
+    if (!recording_.after.empty())
+      list.push_back(scene("After the loop", {uncut, {}, recording_.after, calls_ - recording_.after.size()}));
     return list;
   }
 
  private:
+  static constexpr std::size_t no_iteration = -1;
+
+  // An iteration, or the calls on one side of the loop.
+  struct Scene {
+    const Partitioning& blocks;
+    std::span<const Axis> axes{};
+    std::span<const Step> steps{};
+    std::size_t first_call = 0;
+    std::size_t iteration = no_iteration, previous = no_iteration;  // the latter is the one shown before it
+  };
+
   struct Total {
     std::size_t calls = 0;
     double flops = 0, seconds = 0;
@@ -112,7 +150,6 @@ class RunSteps {
       if (is_written(call, k)) writes_.emplace_back(calls_, call.operands[k]);
     }
     ++calls_;
-    lines_ += step.inner_loop == 0;
     Total& total = totals_[call.operation->name];
     ++total.calls;
     total.seconds += step.seconds;
@@ -120,23 +157,50 @@ class RunSteps {
     return step.flops;
   }
 
-  // [operand, i, j, name, first write, last write], counted from the iteration's first call. A block that the operation
-  // leaves out has no name, and one that is never written has no writes.
-  Json block(const Cell& cell, const Partitioning& blocks, std::size_t first_call) const {
-    if (is_left_out(cell, blocks)) return {cell.operand, cell.i, cell.j};
-    Json entry{cell.operand, cell.i, cell.j, add_once(texts_, name_of(cell, blocks))};
-    const auto hits = [A = blocks.block(cell)](const auto& write) { return overlap(write.second, A); };
-    const auto first = std::find_if(writes_.begin(), writes_.end(), hits);
-    if (first == writes_.end()) return entry;
-    for (const std::size_t call : {first->first, std::find_if(writes_.rbegin(), writes_.rend(), hits)->first}) {
-      entry.push_back(static_cast<Dim>(call) - static_cast<Dim>(first_call));
+  // The call from which on the page marks a block as wrong, if it does. A block that the scene is going to make wrong
+  // is marked once the scene has finished with it.
+  std::optional<Dim> wrong_from(const Cell& cell, const Scene& scene, std::optional<Dim> last_write) const {
+    const View A = scene.blocks.block(cell);
+    if (!states_.is_wrong_after(scene.iteration, A))
+      return last_write && states_.ends_wrong(cell, scene.blocks) ? last_write : std::nullopt;
+    if (states_.is_wrong_after(scene.previous, A)) return -1;
+    const auto last =
+        std::find_if(scene.steps.rbegin(), scene.steps.rend(), [&](const Step& step) { return writes(step.call, A); });
+    return (last != scene.steps.rend() ? scene.steps.rend() - last : std::ssize(scene.steps)) - 1;
+  }
+
+  // [operand, i, j, name, first write, last write, wrong from], where calls count from the scene's first, and null is
+  // never. A block that the operation leaves out has no name, unless the loop has spoilt it.
+  Json block(const Cell& cell, const Scene& scene) const {
+    const auto hits = [A = scene.blocks.block(cell)](const auto& write) { return overlap(write.second, A); };
+    std::optional<Dim> first, last;
+    if (const auto found = std::ranges::find_if(writes_, hits); found != writes_.end()) {
+      first = static_cast<Dim>(found->first - scene.first_call);
+      last = static_cast<Dim>(std::find_if(writes_.rbegin(), writes_.rend(), hits)->first - scene.first_call);
     }
+    const std::optional<Dim> wrong = wrong_from(cell, scene, last);
+    Json entry{cell.operand, cell.i, cell.j};
+    if (is_left_out(cell, scene.blocks) && !wrong) return entry;
+    entry.push_back(formula(name_of(cell, scene.blocks)));
+    for (const std::optional<Dim>& call : {first, last, wrong}) entry.push_back(call ? Json(*call) : Json());
+    while (entry.back().is_null()) entry.erase(entry.size() - 1);
     return entry;
   }
 
-  // [index, statement, place, source line, areas, idle], where an area is [operand, written, row, col, m, n, triangle].
-  Json call(const Line& line, std::ptrdiff_t index, const Partitioning& blocks) const {
+  // What a loop has computed without a call is known only from its invariant.
+  std::string statement(const Line& line, const Partitioning& blocks) const {
+    const Call& call = line.steps[0].call;
+    const auto cell = line.steps.size() == 1 && is_direct_write(call) ? blocks.cell_of(output_of(call)) : std::nullopt;
+    if (!cell) return line.text;
+    const bool is_known = kept_ && kept_->iterate && blocks.cuts.size() == kept_->axes.size();
+    return name_of(*cell, blocks) + (is_known ? " = " + kept_->iterate->after.in_full(*cell) : " has changed");
+  }
+
+  // [index, statement, place, source line, areas, idle, numbers after it], where an area is [operand, written, row,
+  // col, m, n, triangle].
+  Json call(const Line& line, const Scene& scene) const {
     const std::span<const Step> steps = line.steps;
+    const Partitioning& blocks = scene.blocks;
     const Site& site = steps[0].call.site;
     Json areas = Json::array();
     for (const Step& step : steps) {
@@ -155,35 +219,45 @@ class RunSteps {
       }
     }
     const std::string place = place_of({short_name(site).c_str(), site.line, nullptr});
-    return {index,
-            add_once(texts_, line.text),
-            add_once(texts_, place),
-            add_once(texts_, source_line(site)),
-            areas,
-            int{steps.size() == 1 && is_idle(steps[0].call)}};
+    const std::size_t index = &steps.back() - scene.steps.data();
+    // The place of a direct write is only that of the call before it.
+    const bool has_line = !is_direct_write(steps[0].call);
+    Json entry{index,
+               formula(statement(line, blocks)),
+               add_once(texts_.plain, has_line ? place : ""),
+               add_once(texts_.plain, has_line ? source_line(site) : ""),
+               areas,
+               int{steps.size() == 1 && is_idle(steps[0].call)}};
+    if (const Json numbers = states_.numbers_after(scene.first_call + index + 1); !numbers.is_null())
+      entry.push_back(numbers);
+    return entry;
   }
 
-  Json scene(const std::string& title, const Partitioning& blocks, std::span<const Axis> axes,
-             std::span<const Step> steps, std::size_t first_call) const {
+  Json scene(const std::string& title, const Scene& shown) const {
+    const Partitioning& blocks = shown.blocks;
     Json scene{{"title", title}, {"edges", Json::array()}, {"blocks", Json::array()}, {"calls", Json::array()}};
+    if (const Json numbers = states_.numbers_after(shown.first_call); !numbers.is_null()) scene["numbers"] = numbers;
     for (std::size_t k = 0; k < operands_of(blocks.whole).size(); ++k) {
-      const auto [down, across] = directions_of(blocks.whole.operation->parameters[k], axes);
+      const auto [down, across] = directions_of(blocks.whole.operation->parameters[k], shown.axes);
       const auto boundary = [](Way way) { return !way ? 0 : way == forward ? 1 : 2; };
       scene["edges"].push_back({blocks.row_edges(k), blocks.col_edges(k), boundary(down), boundary(across)});
     }
     for (const Cell& cell : blocks.cells()) {
-      if (!blocks.block(cell).empty()) scene["blocks"].push_back(block(cell, blocks, first_call));
+      if (!blocks.block(cell).empty()) scene["blocks"].push_back(block(cell, shown));
     }
-    for (const Line& line : lines_of(steps, blocks)) {
+    for (const Line& line : lines_of(shown.steps, blocks)) {
       if (scene["calls"].size() == max_calls / 3) break;
-      scene["calls"].push_back(call(line, &line.steps.back() - steps.data(), blocks));
+      scene["calls"].push_back(call(line, shown));
     }
     return scene;
   }
 
   const Recording& recording_;
+  const States& states_;
+  const Invariant* kept_;
   Texts& texts_;
-  std::size_t calls_ = 0, lines_ = 0;
+  Lettering lettering_ = lettering_of(recording_, *typical_iteration(recording_));
+  std::size_t calls_ = 0;
   std::vector<std::size_t> firsts_;
   std::vector<double> flops_;
   std::vector<std::pair<std::size_t, View>> writes_;  // each output, with the index of its call
@@ -204,6 +278,9 @@ void keep_best_times(Recording& recording, const Recording& repeat) {
     }
   }
 }
+
+// Whether a loop's time is that of its calls. Each run of a MATLAB loop also has to go through GNU Octave.
+bool has_times(const Verdict& verdict) { return !verdict.writes_directly && !verdict.file.ends_with(".m"); }
 
 // What one run of the call asks of a GPU, once its operands are there. Null if the sim back end is not built, or the
 // loop cannot run on it. A child process makes the run, because a loop that follows a device's pointer crashes.
@@ -232,31 +309,34 @@ Json counters_on_sim(const Call& call, const std::optional<Blocks>& blocks) {
   }
 }
 
-Json traced(const Selection& selection, const Call& call, const std::optional<Blocks>& blocks,
-            const TraceOptions& options, Texts& texts) {
-  const Sample operands(call);
-  Recording recording = run_plan(operands.call());
-  for (int again = 0; again < 2; ++again) keep_best_times(recording, run_plan(Sample(call).call()));
-  const RunSteps steps(recording, texts);
-  const Verdict verdict = verdict_on(selection, call.plan, options.type);
+Json traced(const Call& call, const Verdict& verdict, const std::optional<Blocks>& blocks, const TraceOptions& options,
+            Texts& texts) {
+  // Times are the best of three runs. The last is the one that is looked at, and the first tells it where to look.
+  std::vector<Recording> timed;
+  while (has_times(verdict) && timed.size() < 2) timed.push_back(run_plan(Sample(call).call()));
+  const States states(call, verdict, timed.empty() ? std::set<std::size_t>() : iterations_shown(timed[0]));
+  Recording recording = states.recording();
+  for (const Recording& repeat : timed) keep_best_times(recording, repeat);
+  const RunSteps steps(recording, states, verdict.ok ? invariant_in(verdict, *call.operation) : nullptr, texts);
   Json run{{"plan", call.plan.text()},
            {"invariant", or_null(verdict.invariant)},
            {"failure", or_null(verdict.ok ? "" : verdict.message)},
-           {"residual", call.operation->residual(call, operands.call())},
+           {"residual", call.operation->residual(call, recording.whole)},
            {"kinds", steps.totals()},
-           {"sampled", steps.iterations_shown() < recording.iterations.size()},
+           {"sampled", iterations_shown(recording).size() < recording.iterations.size()},
+           {"formula", steps.formula(verdict.invariant)},
            {"iterations", steps.iterations()}};
   // The sim back end would take minutes for a larger problem.
   constexpr Dim max_counted = 1024;
-  if (const Json counters = options.n.largest() <= max_counted ? counters_on_sim(call, blocks) : Json();
-      !counters.is_null())
+  const bool counts = has_times(verdict) && options.n->largest() <= max_counted;
+  if (const Json counters = counts ? counters_on_sim(call, blocks) : Json(); !counters.is_null())
     run["counters"] = counters;
   if (blocks) run["blocks"] = traced_tasks(call, *blocks, options);
   return run;
 }
 
 void validate(const Operation& operation, const TraceOptions& options) {
-  if (options.n.smallest() < 1) reject("--n must be at least 1");
+  if (options.n->smallest() < 1) reject("--n must be at least 1");
   if (options.block < 0) reject("--block must be at least 1");
   for (const Dim count : options.workers) {
     if (count < 1 || count > max_workers) reject("--workers must lie between 1 and {}, and is {}", max_workers, count);
@@ -266,24 +346,72 @@ void validate(const Operation& operation, const TraceOptions& options) {
   }
   // As in a comparison, memory holds the operands before and after a run, and a second run's or the residual's work.
   const Device cpu("cpu");
-  compare::require_memory(cpu, compare::bytes_needed({&operation, options.type}, options.n, cpu), options.n, "a trace");
+  compare::require_memory(cpu, compare::bytes_needed({&operation, options.type}, *options.n, cpu), *options.n,
+                          "a trace");
 }
+
+// The other operands get small whole numbers, which a class can follow by hand.
+void fill_around(const GivenProblem& matrix, const Call& call) {
+  if (matrix.fill) matrix.fill(general(call.operands[0]));
+  if (!has_room_for_numbers(call)) return;
+  for (std::size_t k = 1; k < operands_of(call).size(); ++k) {
+    const View& A = call.operands[k];
+    if (call.operation->parameters[k].structure != Structure::general) continue;
+    for (Dim at = 0; at < A.length() * A.width(); ++at) {
+      const View element = A.block(at % A.length(), at / A.length(), 1, 1);
+      set(std::round(4 * value_of(element).real()), element);
+    }
+  }
+}
+
+// The summary, with the equation that the traced call has in place of the general one.
+std::string title_of(const Call& call) {
+  const std::string& summary = call.operation->summary;
+  const Lettering lettering({call}, false);
+  const std::size_t comma = summary.rfind(", ", summary.find(" := "));
+  if (summary.find(" := ") != std::string::npos && comma != std::string::npos && !call.operation->notation.empty())
+    return summary.substr(0, comma + 2) + lettering(Notation({call}).statement(call));
+  return is_complex(call.operands[0].type()) ? summary : in_real_terms(summary);
+}
+
+// About six iterations, but a block of one would hide that a loop is blocked.
+Dim usual_block(const Size& n) { return std::max<Dim>((n.smallest() + 5) / 6, n.smallest() > 3 ? 2 : 1); }
 
 }  // namespace
 
-Trace trace(const Selection& selection, const TraceOptions& options) {
+Trace trace(const Selection& selection, const TraceOptions& given) {
   const Operation& operation = *selection.operation;
-  const std::vector<Plan> plans = plans_for(selection, options.plans);
-  validate(operation, options);
+  const std::vector<Plan> plans = plans_for(selection, given.plans);
   const DefaultDevice on_cpu;
-  const Sample sample(operation, options.type, options.n.of(operation));
+  std::vector<Verdict> verdicts;
+  for (const Plan& plan : plans) {
+    const Verdict& verdict = verdicts.emplace_back(verdict_on(selection, plan, given.type));
+    if (!given.tilings.empty() && verdict.file.ends_with(".m"))
+      reject("{} makes no calls that could become tasks, so it cannot be traced with --tile", verdict.file);
+  }
+  TraceOptions options = given;
+  if (given.matrix) options.n = Size(given.matrix->sizes);
+  if (!options.n) options.n = std::ranges::all_of(verdicts, has_times) || !given.tilings.empty() ? 480 : 12;
+  validate(operation, options);
+  const Sample sample(operation, options.type, given.matrix ? given.matrix->sizes : options.n->of(operation));
+  if (given.matrix) fill_around(*given.matrix, sample.call());
+  Call whole = sample.call();
+  whole.alpha = 1;
+  const std::string matrix = given.matrix ? given.matrix->name : "";
+  const std::string warning =
+      given.matrix && !has_room_for_numbers(whole)
+          ? fmt::format("{} has more than {} rows or columns, so the page does not show its numbers", matrix,
+                        max_order_in_numbers)
+          : "";
   Json data{{"operation", operation.name},
-            {"summary", operation.summary},
+            {"summary", title_of(whole)},
             {"type", name_of(options.type)},
-            {"n", options.n.text()}};
+            {"n", options.n->text()},
+            {"matrix", warning.empty() ? matrix : warning}};
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
-    const View& A = sample.call().operands[k];
-    data["operands"].push_back({{"input", !is_written(sample.call(), k)}, {"triangle", triangle_of(A)}});
+    const View& A = whole.operands[k];
+    data["operands"].push_back(
+        {{"input", !is_written(whole, k)}, {"triangle", triangle_of(A)}, {"unit", A.is(View::unit)}});
   }
 
   // Each plan runs on each size of tiles. All are found to be small enough before the first starts.
@@ -292,24 +420,28 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
   std::vector<std::pair<Call, std::optional<Blocks>>> runs;
   for (const Plan& plan : plans) {
     for (const std::optional<Blocks>& blocks : tilings) {
-      Call& call = runs.emplace_back(sample.call(), blocks).first;
-      call.alpha = 1;
-      call.plan = with_block(plan, options.block > 0 ? options.block
-                                   : blocks          ? blocks->tile
-                                                     : (options.n.smallest() + 5) / 6);
+      Call& call = runs.emplace_back(whole, blocks).first;
+      call.plan = with_block(plan, options.block > 0 ? options.block : blocks ? blocks->tile : usual_block(*options.n));
       if (blocks) require_drawable(call, *blocks);
     }
   }
   Texts texts;
-  for (const auto& [call, blocks] : runs) data["plans"].push_back(traced(selection, call, blocks, options, texts));
-  data["texts"] = texts;
+  for (std::size_t k = 0; const auto& [call, blocks] : runs)
+    data["plans"].push_back(traced(call, verdicts[k++ / tilings.size()], blocks, options, texts));
+  data["texts"] = texts.plain;
+  for (const std::string& formula : texts.formulas) {
+    std::vector<std::string> pieces{""};
+    add_pieces(pieces, formula);
+    data["formulas"].push_back(pieces);
+  }
   data["workers"] = options.workers.empty() ? 8 : options.workers.back();
-  return {std::move(data)};
+  return {std::move(data), warning};
 }
 
 Json as_json(const Trace& trace) {
   Json plans = trace.data["plans"];
   for (Json& plan : plans) {
+    plan.erase("formula");
     plan.erase("iterations");
     if (plan.contains("blocks")) plan["blocks"].erase("drawing");
   }

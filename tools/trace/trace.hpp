@@ -12,8 +12,9 @@ namespace flag::tools::loops {
 struct TraceOptions {
   std::vector<std::string> plans{};  // by default, every loop of the selection
   Type type = Type::float64;
-  Size n = 480;
-  Dim block = 0;  // for a plan that names none; 0 takes the tile size, else a sixth of the smallest dimension
+  std::optional<Size> n{};  // by default 480, or 12 if a loop computes without calling FLAG and so has no times
+  Dim block = 0;  // for a plan that names none; 0 takes the tile size, else about a sixth of the smallest dimension
+  std::optional<GivenProblem> matrix{};  // the first operand, whose sizes replace n
 
   // Each plan also runs by blocks in each of these ways, which must give their tile sizes.
   std::vector<Blocks> tilings{};
@@ -25,9 +26,11 @@ struct TraceOptions {
 // The recorded runs. `data` is what the page's script reads, with one object for each run under "plans".
 struct Trace {
   Json data;
+  std::string warning{};  // such as that the matrix is too large to show its numbers
 };
 
-// Runs each plan on the cpu device and times its calls. Up to n = 1024, it also counts the launches, host waits,
+// Runs each plan on the cpu device and times its calls. It keeps the numbers of operands up to order 8, and finds the
+// wrong blocks of a loop that fails its check. Up to n = 1024, it also counts the launches, host waits,
 // allocations and bytes moved of one run on the sim back end, if the plan can run there. Throws Failure if a loop stops
 // early, and std::invalid_argument if an option is out of range.
 Trace trace(const Selection& selection, const TraceOptions& options = {});

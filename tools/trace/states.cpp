@@ -1,0 +1,66 @@
+#include "tools/trace/states.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "tools/check/trial.hpp"
+
+namespace flag::tools::loops {
+
+bool has_room_for_numbers(const Call& call) {
+  return std::ranges::all_of(operands_of(call),
+                             [](const View& A) { return std::max(A.length(), A.width()) <= max_order_in_numbers; });
+}
+
+States::States(const Call& call, const Verdict& verdict, const std::set<std::size_t>& judged) : operands_(call) {
+  const Operation& operation = *call.operation;
+  Hooks hooks{.finds_direct_writes = verdict.writes_directly};
+  if (has_room_for_numbers(call)) {
+    snapshots_.emplace_back(call);
+    hooks.after_step = [&](const Recording&) { snapshots_.emplace_back(operands_.call()); };
+  }
+  Call given = call;
+  given.plan = {};
+  if (const Invariant* invariant = verdict.ok ? nullptr : invariant_in(verdict, operation)) {
+    hooks.after_iteration = [&, invariant](const Recording& so_far) {
+      const std::size_t index = so_far.iterations.size() - 1;
+      const Iteration& iteration = so_far.iterations.back();
+      const auto is_swept = [&](const Axis& axis) { return std::ranges::count(iteration.axes, axis) > 0; };
+      if (!std::ranges::all_of(invariant->axes, is_swept) || (!judged.empty() && !judged.contains(index))) return;
+      wrong_[index].clear();
+      for (const Cell& cell : wrong_blocks(given, *invariant, iteration, Snapshot(operands_.call())))
+        wrong_[index].push_back(iteration.blocks.block(cell));
+    };
+  }
+  recording_ = run_plan(operands_.call(), hooks);
+  // With no PME the default plan is just another variant, whose result may be right in another way.
+  if (verdict.ok || (operation.pmes.empty() && (operation.default_plan || !operation.leaf))) return;
+  const Sample right(given);
+  submit(right.call());
+  right_result_.emplace(right.call());
+  result_.emplace(operands_.call());
+}
+
+Json States::numbers_after(std::size_t steps) const {
+  if (snapshots_.empty()) return {};
+  Json all = Json::array();
+  for (const View& A : operands_of(operands_.call())) {
+    Json numbers = Json::array();
+    for (Dim k = 0; k < A.length() * A.width(); ++k) {
+      const std::complex<double> value = snapshots_.at(steps).at(all.size(), k % A.length(), k / A.length());
+      numbers.push_back(value.imag() == 0 ? Json(value.real()) : Json{value.real(), value.imag()});
+    }
+    all.push_back(std::move(numbers));
+  }
+  return all;
+}
+
+bool States::is_wrong_after(std::size_t iteration, const View& part) const {
+  const auto found = wrong_.find(iteration);
+  return found != wrong_.end() && std::ranges::any_of(found->second, [&](const View& A) { return overlap(A, part); });
+}
+
+bool States::ends_wrong(const Cell& cell, const Partitioning& blocks) const {
+  return result_ && result_->first_wrong(*right_result_, cell.operand, rectangle_of(blocks.block(cell)));
+}
+
+}  // namespace flag::tools::loops
