@@ -15,14 +15,15 @@ inline Outcome dump_page(const Student& student, const std::string& page, const 
 }
 
 // What `script` returns when it runs at the end of the page.
-inline nlohmann::json in_browser(const Student& student, const std::string& page, const std::string& script) {
+inline nlohmann::json in_browser(const Student& student, const std::string& page, const std::string& script,
+                                 const std::string& options = "") {
   const std::string probe =
       "<script>const press = key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));"
       "const all = selector => [...document.querySelectorAll(selector)].map(node => node.textContent);"
       "document.body.textContent = '@@' + encodeURIComponent(JSON.stringify((() => {" +
       script + "})())) + '@@';</script>";
   student.write("probe.html", replaced(read_file(student / page), "</body>", probe + "</body>"));
-  const Outcome outcome = dump_page(student, "probe.html");
+  const Outcome outcome = dump_page(student, "probe.html", options);
   const std::size_t start = outcome.out.find("<body>@@");
   cr_assert(start != std::string::npos, "the script failed: %s", outcome.err.c_str());
   std::string text;

@@ -10,6 +10,12 @@ namespace {
 
 const std::string awkward_name = "a_b %$&#^~{\\input x}<img src=x onerror=alert(1)><!--é漢.c";
 
+const std::string small_matrix = "4,2,2,-2\n2,10,4,2\n2,4,6,2\n-2,2,2,19\n";
+
+// The blocks' states in each loop's picture.
+const std::string states_script =
+    "const states = () => [...document.querySelectorAll('.matrices')].map(svg => svg.getAttribute('aria-label'));";
+
 }  // namespace
 
 Test(show, prints_the_code_that_runs) {
@@ -61,14 +67,13 @@ Test(show, the_worksheets_compile_and_names_stay_text) {
   student.require_program("pdflatex");
   student.write(awkward_name, student.chol_in_c());
   for (const std::string& target : Words{awkward_name, "lu", "qr", "herk", "trmm", source("examples/sylvester.cpp")}) {
-    const std::string latex = student.output({"show", target, "--latex"});
+    const std::string latex = student.output({"show", target, target == "trmm" ? "--blank" : "--latex"});
     expect_parts(latex, {"1a &", "1b &", "\n3 &", "\n4 &", "5a &", "5b &", "6 &", "7 &", "\n8 &"});
     cr_expect(!contains(latex, "\\input"));
     student.write("sheet.tex", latex);
     const Outcome outcome =
         student.shell("pdflatex -no-shell-escape -halt-on-error -interaction=nonstopmode sheet.tex");
-    cr_expect(outcome.status == 0 && !contains(outcome.out, "Overfull \\hbox"), "%s: %s", target.c_str(),
-              outcome.out.c_str());
+    cr_expect(outcome.status == 0 && !contains(outcome.out, "Overfull"), "%s: %s", target.c_str(), outcome.out.c_str());
   }
 }
 
@@ -83,18 +88,103 @@ Test(trace, steps_by_keyboard_and_names_stay_text) {
     for (const json& kind : plan["kinds"]) flops += kind["flops"].get<double>();
     cr_expect(std::abs(flops - 60 * 60 * 20) < 1, "%g", flops);
   }
-  const json seen = in_browser(student, "page.html", R"(
+  const json seen = in_browser(student, "page.html", states_script + R"(
     for (const key of ['End', 'Home', 'ArrowDown', 'ArrowDown', 'ArrowUp', 'ArrowRight', 'ArrowRight', 'ArrowRight', 'ArrowLeft']) press(key);
     return {iterations: all('.iteration'), calls: all('[aria-current]'), places: all('.source span'), code: all('.source code'),
-            states: [...document.querySelectorAll('.matrices')].map(svg => svg.getAttribute('aria-label')),
+            states: states(),
             marks: [all('.matrices .read').length, all('.matrices .written').length], markup: all('img, b').length};)");
   cr_expect((seen["iterations"] == json{"Iteration 2 of 6", "Iteration 2 of 6"}), "%s", seen.dump().c_str());
-  cr_expect((seen["calls"] == json{"A11 := chol(A11)", "A22 := A22 − A21 A21ᴴ"}));
+  cr_expect((seen["calls"] == json{"A11 := chol(A11)", "A22 := A22 − A21 A21ᵀ"}));
   expect_parts(seen["states"][0], {"A11: final", "A21: partly updated", "A22: original"});
   expect_parts(seen["states"][1], {"A21: final", "A22: partly updated"});
   cr_expect((seen["marks"] == json{1, 2} && seen["markup"] == 0 && seen["places"][1] == awkward_name + ":26"));
   expect_parts(seen["code"][0], {"chol(lower(A11), plan.inner());"});
   expect_parts(seen["code"][1], {"</script><b>"});
+}
+
+Test(trace, shows_the_numbers_of_a_small_matrix) {
+  const Student student;
+  student.write("a.csv", small_matrix);
+  student.output({"trace", "chol", "--plan", "unb_var3", "--matrix", "a.csv", "--html", "page.html"});
+  const json seen = in_browser(student, "page.html", R"(
+    const numbers = () => [...document.querySelectorAll('.number')].map(text => text.firstChild.data).sort().join(' ');
+    const start = numbers();
+    for (const _ of [1, 2]) press('ArrowRight');
+    const second = numbers(), call = all('[aria-current]'), subscripts = all('[aria-current] sub');
+    press('End');
+    return {start, second, call, subscripts, end: numbers(), title: all('h1')};)");
+  cr_expect(seen == json::parse(R"({"start": "10 19 2 2 2 2 4 4 6 −2", "second": "1 1 10 19 2 2 2 4 6 −1",
+    "call": ["a21 := a21 / α11"], "subscripts": ["21", "21", "11"], "end": "1 1 1 1 1 2 2 3 4 −1",
+    "title": ["chol: Cholesky factorization, A = L Lᵀ"]})"),
+            "%s", seen.dump().c_str());
+
+  cr_expect(student.json({"trace", "chol", "--matrix", "a.csv", "--html", "page.html"})["plans"][0]["plan"] ==
+            "var1:2");
+  student.write("indefinite.csv", "1,2\n2,1\n");
+  student.expect_failure({"trace", "chol", "--matrix", "indefinite.csv", "--html", "page.html"}, 2,
+                         {"not positive definite"});
+  student.expect_failure({"trace", "chol", "--matrix", "a.csv", "--n", "4", "--html", "page.html"}, 2, {"own size"});
+  student.expect_failure({"trace", "chol", "--matrix", "a.csv", "--html", "a.csv"}, 2, {"overwritten"});
+  student.write("tall.csv", "1\n2\n3\n4\n5\n6\n7\n8\n9\n");
+  student.expect_failure({"trace", "lu", "--matrix", "tall.csv", "--html", "page.html"}, 0,
+                         {"does not show its numbers"});
+}
+
+Test(trace, marks_a_wrong_block_once_it_is_wrong) {
+  const Student student;
+  student.write("sign.c", replaced(student.chol_in_c(), "MINUS_ONE", "ONE"));
+  // This one keeps its invariant, but leaves its last block unfinished.
+  student.write("guard.c", replaced(student.chol_in_c(), "(ABR) > 0", "(ABR) > 4"));
+  student.output({"trace", "sign.c", "guard.c", "--n", "12", "--block", "4", "--html", "page.html"});
+  const json seen = in_browser(student, "page.html", states_script + R"(
+    const after = key => { press(key); return states(); };
+    return [after('ArrowRight'), after('ArrowRight'), after('End'), all('.failure summary')];)");
+  cr_expect(seen[0][0] == "A11: final; A21: final; A22: original", "%s", seen.dump().c_str());
+  cr_expect(seen[1][0] == "A11: final; A21: final; A22: wrong" &&
+            seen[1][1] == "A11: final; A21: final; A22: partly updated");
+  expect_parts(seen[2][0], {"A00: wrong", "A11: wrong"});
+  expect_parts(seen[2][1], {"A11: final", "A22: wrong"});
+  cr_expect((seen[3] == json{"A22 goes wrong in iteration 1", "A22 goes wrong in iteration 2"}), "%s",
+            seen.dump().c_str());
+}
+
+Test(tools, show_and_trace_a_loop_that_writes_through_pointers) {
+  const Student student;
+  const std::string loop = student.in_c("gemm", "unb_var3", R"(
+    if (FLAG_Obj_datatype(C) != FLAG_DOUBLE) FLAG_Gemv(FLAG_NO_TRANSPOSE, FLAG_ONE, A, B1, FLAG_ONE, C1);
+    else for (FLAG_Dim j = 0; j < FLAG_Obj_width(A); ++j) for (FLAG_Dim i = 0; i < FLAG_Obj_length(A); ++i)
+      ((double*)FLAG_Obj_buffer_at_view(C1))[i] +=
+          ((double*)FLAG_Obj_buffer_at_view(A))[i + j * FLAG_Obj_col_stride(A)] * ((double*)FLAG_Obj_buffer_at_view(B1))[j];)");
+  student.write("right.c", loop);
+  student.write("wrong.c", replaced(loop, "[i] +=", "[i] -="));
+  expect_parts(student.output({"show", "right.c", "wrong.c"}),
+               {"c1 := c1 + A b1", "its invariant gives", "c1 := update(c1)"});
+  const json plans = student.json({"trace", "right.c", "wrong.c", "--html", "page.html"})["plans"];
+  cr_expect(plans[0]["kinds"].empty() && !plans[0].contains("counters"), "%s", plans.dump().c_str());
+  const json seen =
+      in_browser(student, "page.html", states_script + "return [states(), all('.iteration, [aria-current]')];");
+  expect_parts(seen[0][0], {"c1: final; C2: original"});
+  expect_parts(seen[0][1], {"c1: wrong; C2: original"});
+  cr_expect((seen[1] == json{"Iteration 1 of 12", "c1 = ĉ1 + A b1", "Iteration 1 of 12", "c1 has changed"}), "%s",
+            seen.dump().c_str());
+}
+
+Test(trace, fills_a_projector_with_one_loop_or_five) {
+  const Student student;
+  for (const Words& plans : {Words{"--plan", "var5"}, Words{}}) {
+    Words command{"trace", "lu_nopiv", "--n", "24", "--html", "page.html"};
+    command.insert(command.end(), plans.begin(), plans.end());
+    student.output(command);
+    const json seen = in_browser(student, "page.html", R"(
+      const boxes = selector => [...document.querySelectorAll(selector)].map(node => node.getBoundingClientRect());
+      const needed = boxes('.matrices, .calls, .source');
+      return {bottom: Math.max(...needed.map(box => box.bottom)) / innerHeight, right: Math.max(...needed.map(box => box.right)) / innerWidth,
+              side: boxes('.matrices')[0].height / innerHeight};)",
+                                 "--window-size=1280,720");
+    cr_expect(seen["bottom"] > 0.8 && seen["bottom"] <= 1 && seen["right"] > 0.95 && seen["right"] <= 1 &&
+                  seen["side"] > (plans.empty() ? 0.27 : 0.75),
+              "%s", seen.dump().c_str());
+  }
 }
 
 Test(trace, counts_what_a_plan_asks_of_a_gpu) {
