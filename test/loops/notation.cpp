@@ -48,7 +48,7 @@ Test(notation, letters_tell_the_shapes_in_an_unblocked_loop) {
                     {"ABR = ÂBR − LBL LBLᴴ", "ABR = ÂBR − LBL LBLᵀ"}});
   expect_unblocked("chol", Type::complex128, "n", {{"A10 A10ᴴ", "a10ᵀ conj(a10)"}, {"conj(A10) A21ᴴ", "a10ᴴ a21ᴴ"}});
   expect_unblocked("lu_nopiv", Type::float64, "mn",
-                   {{"U12 = L11⁻¹ (Â12 − L10 U02)", "u12ᵀ = â12ᵀ − l10ᵀ U02"},
+                   {{"U12 = L11⁻¹ (Â12 − L10 U02)", "u12ᵀ = a\u030212ᵀ − l10ᵀ U02"},
                     {"L\\U11 = lu_nopiv(Â11)", "υ11 = α̂11"},
                     {"[A11 A12; A21 A22]", "[α11 a12ᵀ; a21 A22]"}});
   expect_unblocked("trinv", Type::float64, "n",

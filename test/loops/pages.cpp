@@ -165,7 +165,7 @@ Test(tools, show_and_trace_a_loop_that_writes_through_pointers) {
       in_browser(student, "page.html", states_script + "return [states(), all('.iteration, [aria-current]')];");
   expect_parts(seen[0][0], {"c1: final; C2: original"});
   expect_parts(seen[0][1], {"c1: wrong; C2: original"});
-  cr_expect((seen[1] == json{"Iteration 1 of 12", "c1 = ĉ1 + A b1", "Iteration 1 of 12", "c1 has changed"}), "%s",
+  cr_expect((seen[1] == json{"Iteration 1 of 12", "c1 = c\u03021 + A b1", "Iteration 1 of 12", "c1 has changed"}), "%s",
             seen.dump().c_str());
 }
 
@@ -182,7 +182,7 @@ Test(trace, fills_a_projector_with_one_loop_or_five) {
               side: boxes('.matrices')[0].height / innerHeight};)",
                                  "--window-size=1280,720");
     cr_expect(seen["bottom"] > 0.8 && seen["bottom"] <= 1 && seen["right"] > 0.95 && seen["right"] <= 1 &&
-                  seen["side"] > (plans.empty() ? 0.27 : 0.75),
+                  seen["side"] > (plans.empty() ? 0.25 : 0.75),
               "%s", seen.dump().c_str());
   }
 }

@@ -126,7 +126,7 @@ function fitToScreen() {
   // A frame takes its height from the page, so there the page cannot take its own from the frame.
   const screen = parent === window ? innerHeight : 640;
   const taken = scrollY + (single ? box(".matrices").top : box(".source").bottom) + 8;
-  layout = arrange(box(".matrices").width, Math.max(screen - taken, 200));
+  layout = arrange(box(".matrices").width, Math.max(screen - taken, 150));
   for (const svg of pictures) svg.setAttribute("style", `height: ${layout.height}px`);
   go(position);
 }
