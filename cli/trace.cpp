@@ -31,6 +31,7 @@ Action declare_trace(Options& options) {
   const auto request = std::make_shared<Request>();
   loops::TraceOptions& chosen = request->options;
   request->declare(options);
+  request->declare_case(options);
   options.repeated("--plan", "P", chosen.plans, "Trace this plan; may be repeated (default: every loop)");
   options.option("--html", "FILE", request->html, "The page to write");
   options.option(
@@ -57,7 +58,7 @@ Action declare_trace(Options& options) {
     }
     if (!tiled && request->html.empty()) reject("--html FILE is required, unless there is --tile");
     request->protect(request->html);
-    if (std::error_code missing; std::filesystem::equivalent(request->inputs.matrix, request->html, missing))
+    if (loops::is_same_file(request->inputs.matrix, request->html))
       reject("{} holds the matrix, and would be overwritten", request->html);
     const loops::Selection selection = load_on_cpu(*request, common.type, tiled ? Optimize::yes : Optimize::no);
     std::optional<io::OutputFile> page;

@@ -179,7 +179,7 @@ auto run_derive(const nb::kwargs& given) {
     if (!folder.empty()) emit(derived, folder, "python");
     return {{"json", dumped(as_json(derived))},
             {"text", as_text(derived)},
-            {"markdown", as_markdown(derived)},
+            {"markdown", as_markdown(derived, type.value_or(Type::float64))},
             {"warning", derived.obstacle}};
   });
 }
@@ -201,7 +201,7 @@ auto run_show(const nb::kwargs& given) {
   const std::optional<Type> type = keywords.type();
   const auto plans = keywords.get<std::vector<std::string>>("plan");
   return keywords.run([&]() -> Forms {
-    const auto shown = show(load(sources, type), plans, type.value_or(Type::float64));
+    const auto shown = show(load(sources, type), {plans, type.value_or(Type::float64)});
     return {{"json", dumped({{"algorithms", loops::as_json(shown)}, {"latex", loops::as_latex(shown)}})},
             {"text", loops::as_text(shown)},
             {"markdown", loops::as_markdown(shown)}};

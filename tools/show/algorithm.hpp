@@ -61,9 +61,6 @@ struct ShowOptions {
 // Runs every level of the plans on the cpu device, and lays each out. A wrong loop is shown as it is. Throws Failure if
 // one stops early, and std::invalid_argument if the number of steps is out of range.
 std::vector<Algorithm> show(const Selection& selection, const ShowOptions& options = {});
-inline std::vector<Algorithm> show(const Selection& selection, const std::vector<std::string>& plans, Type type) {
-  return show(selection, {plans, type});
-}
 
 // The algorithms in FLAME notation, for a terminal.
 std::string as_text(std::span<const Algorithm> algorithms);
