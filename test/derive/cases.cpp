@@ -6,6 +6,7 @@
 #include "support/support.hpp"
 #include "tools/derive/derive.hpp"
 #include "tools/show/algorithm.hpp"
+#include "tools/trace/trace.hpp"
 
 using namespace flag;
 using namespace flag::tools::loops;
@@ -148,5 +149,14 @@ Test(cases, each_loop_can_be_shown) {
     for (const Algorithm& algorithm : show({&in_case(operation(name), {.upper = true})}, {}, Type::float64)) {
       cr_expect(!algorithm.guard.empty() && !algorithm.invariant.empty(), "%s %s", name, algorithm.name.c_str());
     }
+  }
+}
+
+Test(cases, each_can_be_traced) {
+  for (const Operation* usual : operations()) {
+    const Case form = cases_of(*usual).back();
+    if (form == Case()) continue;
+    const std::string page = as_html(trace({&in_case(*usual, form)}, {.n = 9}));
+    cr_expect(test::contains(page, "Iteration 1 of"), "%s %s", usual->name.c_str(), options_for(form).c_str());
   }
 }

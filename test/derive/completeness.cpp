@@ -76,7 +76,7 @@ Test(completeness, solves_from_opposite_sides_commute) {
       {.name = "two_sided",
        .parameters = {{'L', Access::read, 'n', 'n', Structure::triangular}, {'C', Access::update, 'n', 'n'}},
        .pmes = {{"n", pme}}});
-  cr_expect_eq(derivation_of(two_sided).invariants.size(), 2 * 4);
+  cr_expect_eq(derivation_of(two_sided).invariants.size(), 8);
 }
 
 Test(completeness, invariants_that_a_beta_rules_out_are_reported) {

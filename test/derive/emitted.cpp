@@ -63,7 +63,8 @@ Test(emitted, every_loop_compiles_and_keeps_its_invariant) {
 
 Test(emitted, a_case_has_no_needless_transposition) {
   set_default_device(test::device_or_skip("cpu"));
-  const auto expect_calls = [](const char* name, const Case& form, std::size_t number, std::vector<std::string> calls) {
+  const auto expect_calls = [](const char* name, const Case& form, std::size_t number,
+                               const std::vector<std::string>& calls) {
     const test::Scratch folder;
     const Operation& each = in_case(operation(name), form);
     Derived derived{derivation_of(each), {&each}};

@@ -44,6 +44,14 @@ def test_derived_loops_keep_their_invariants(tmp_path, check_file):
     assert (run.returncode, run.stdout.count("It keeps invariant")) == (0, 3), run.stdout + run.stderr
 
 
+@pytest.mark.parametrize("name, options", [("chol", "--upper"), ("hemm", "--side right --upper"),
+                                           ("trsv", "--trans c --unit")])
+def test_derived_loops_of_a_case_pass_with_its_options(tmp_path, name, options):
+    flag("derive", name, *options.split(), "--type", "d", "--emit", tmp_path, "--lang", "python")
+    run = flag("check", tmp_path / f"{name}_var2.py", *options.split(), "--type", "z")
+    assert run.returncode == 0 and "It keeps invariant var2" in run.stdout, run.stdout + run.stderr
+
+
 def test_skeletons_run_and_give_a_wrong_result(tmp_path, check_file):
     variants = [(name, each) for name in operation_names()
                 for each in re.findall(r"^  (\w+)", flag("new", name).stderr, re.M)]

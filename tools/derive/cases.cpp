@@ -386,7 +386,7 @@ std::string options_for(const Case& form) {
 
 const Operation& usual_operation(const Operation& operation) {
   const Mapping* map = mapping_of(operation);
-  return map ? *map->usual : operation;
+  return *(map ? map->usual : &operation);
 }
 
 Case case_of(const Operation& operation) {
