@@ -72,8 +72,7 @@ Lettering::Lettering(const Partitioning& blocks, bool unblocked)
     const Parameter& parameter = operation_->parameters[k];
     // A count, such as a rank, is no element of anything.
     if (parameter.elements == Elements::pivots && parameter.rows == '1') continue;
-    shapes_[letter_of(*operation_, k)] = {side(parameter.rows), side(parameter.cols),
-                                          blocks.whole.operands[k].is(View::unit)};
+    shapes_[letter_of(*operation_, k)] = {side(parameter.rows), side(parameter.cols)};
   }
   const std::string& result = operation_->result;
   Shape part = shapes_[letter_of(*operation_, operation_->output())];

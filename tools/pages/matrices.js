@@ -122,7 +122,7 @@ function drawOperand(svg, [left, top, width, height], iteration, operand, call) 
     const [owner, i, j, formula] = block;
     if (owner !== operand || formula === undefined) continue;
     const [row, col, m, n] = [rows[i], cols[j], rows[i + 1] - rows[i], cols[j + 1] - cols[j]];
-    const state = stateOf(block, call), half = i === j ? triangle : 0, name = data.formulas[formula];
+    const state = stateOf(block, call), half = i === j && m > 1 ? triangle : 0, name = data.formulas[formula];
     const word = input && state !== "wrong" ? "input" : state;
     const shape = add(group, "path", {class: `block ${state}`, d: shapeOf(row, col, m, n, half)});
     described.push(add(shape, "title", {}, `${name.join("")}: ${word.replace("partly", "partly updated")}`).textContent);
@@ -142,7 +142,7 @@ function drawOperand(svg, [left, top, width, height], iteration, operand, call) 
   if (colBoundary) add(group, "path", {class: "boundary", d: `M${x(cols[colBoundary])} ${-MARGIN}v${height + 2 * MARGIN}`});
   const areas = call ? call[4].filter(area => area[0] === operand).sort((a, b) => a[1] - b[1]) : [];
   for (const [, written, row, col, m, n, half] of areas) {
-    const d = shapeOf(row, col, m, n, half);
+    const d = shapeOf(row, col, m, n, m > 1 ? half : 0);
     for (const kind of ["halo", written ? "written" : "read"]) add(group, "path", {class: kind, d});
   }
   group.append(labels);

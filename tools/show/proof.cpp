@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/derive/cases.hpp"
+
 namespace flag::tools::loops {
 namespace {
 
@@ -189,7 +191,7 @@ std::string structure_in_words(const Call& whole, std::size_t k) {
       (structure == Structure::triangular && is_written(whole, k) && takes_alpha(operation)))
     return "";
   if (structure == Structure::triangular)
-    return fmt::format("{} is {}{} triangular", letter, A.is(View::unit) ? "unit " : "",
+    return fmt::format("{} is {}{} triangular", letter, is_unit_triangle(operation, k) ? "unit " : "",
                        A.is(View::lower) ? "lower" : "upper");
   return fmt::format("{} is {}{}", letter,
                      structure == Structure::symmetric || !is_complex(A.type()) ? "symmetric" : "Hermitian",
@@ -213,6 +215,10 @@ Figure figure_of(const Partitioning& blocks, std::size_t operand, const CellText
   figure.row_line = line(figure.names.size(), down);
   figure.col_line = line(figure.names[0].size(), across);
   return figure;
+}
+
+bool is_unit_triangle(const Operation& operation, std::size_t operand) {
+  return case_of(operation).unit && operation.parameters[operand].structure == Structure::triangular;
 }
 
 Proof proof_of(const Call& whole, const Invariant* invariant, const Lettering& lettering) {

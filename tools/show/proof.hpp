@@ -18,6 +18,9 @@ using CellText = std::function<std::string(const Cell&)>;
 Figure figure_of(const Partitioning& blocks, std::size_t operand, const CellText& text, std::span<const Axis> axes = {},
                  bool after = false);
 
+// Whether the case that an operation stands for takes the diagonal of this operand as ones.
+bool is_unit_triangle(const Operation& operation, std::size_t operand);
+
 // Equations that all hold.
 struct Assertion {
   std::vector<std::pair<Figure, Figure>> matrices{};

@@ -411,7 +411,7 @@ Trace trace(const Selection& selection, const TraceOptions& given) {
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
     const View& A = whole.operands[k];
     data["operands"].push_back(
-        {{"input", !is_written(whole, k)}, {"triangle", triangle_of(A)}, {"unit", A.is(View::unit)}});
+        {{"input", !is_written(whole, k)}, {"triangle", triangle_of(A)}, {"unit", is_unit_triangle(operation, k)}});
   }
 
   // Each plan runs on each size of tiles. All are found to be small enough before the first starts.
