@@ -146,7 +146,7 @@ Test(cases, a_skeleton_says_how_to_check_it) {
 
 Test(cases, each_loop_can_be_shown) {
   for (const char* name : {"chol", "trinv", "spdinv", "chol_piv", "tridiag", "symm"}) {
-    for (const Algorithm& algorithm : show({&in_case(operation(name), {.upper = true})}, {}, Type::float64)) {
+    for (const Algorithm& algorithm : show({&in_case(operation(name), {.upper = true})})) {
       cr_expect(!algorithm.guard.empty() && !algorithm.invariant.empty(), "%s %s", name, algorithm.name.c_str());
     }
   }
