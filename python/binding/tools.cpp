@@ -179,7 +179,7 @@ auto run_derive(const nb::kwargs& given) {
     if (!folder.empty()) emit(derived, folder, "python");
     return {{"json", dumped(as_json(derived))},
             {"text", as_text(derived)},
-            {"markdown", as_markdown(derived, type.value_or(Type::float64))},
+            {"markdown", as_markdown(derived)},
             {"warning", derived.obstacle}};
   });
 }

@@ -36,13 +36,18 @@ Test(markdown, a_failure_keeps_its_rows_and_users_text_stays_text) {
       "In[3]:4: the loop stops.\n"
       "  The error is:     ``` <b> $x$\n"
       "  It should hold:   L21\n"
+      "  The code did:     A21 := 2 A21   (a_b.c:3)\n"
+      "                    A21 := a21ᵀ\n"
       "  Invariant var1:   ATL = LTL\n"
       "1. <img> [a](b) www.example.org costs $5";
   const std::string text = as_markdown(loops::CheckReport{{verdict}});
   cr_expect_str_eq(text.c_str(),
                    "✗ **FAILED**: `my_*loop*`, a variant of `chol` in `` a_$b*`.py ``\n\n"
                    "`In[3]:4`: the loop stops.\n\n"
-                   "````\nThe error is:     ``` <b> $x$\nIt should hold:   L21\n````\n\n"
+                   "````\nThe error is:     ``` <b> $x$\n````\n\n"
+                   "It should hold: $L_{21}$\n\n"
+                   "The code did: $A_{21}\\,:=\\,2\\,A_{21}$ `(a_b.c:3)`\n\n"
+                   "$A_{21}\\,:=\\,a_{21}^{T}$\n\n"
                    "Invariant var1: $A_{TL}\\,=\\,L_{TL}$\n\n"
                    "`1`. `<img>` `[a](b)` `www.example.org` costs `$5`\n");
 

@@ -65,6 +65,8 @@ Test(notation, the_terminal_has_it_and_json_keeps_the_general_form) {
   expect_parts(shown["text"], {"⎜ a10ᵀ │ α11 a12ᵀ ⎟", "─\n    a21 := a21 / α11\n    A22 := A22 − a21 a12ᵀ\n"});
   cr_expect(shown["algorithms"][0]["updates"].back() == "A22 := A22 − A21 A12");
   expect_parts(student.output({"show", "chol", "--plan", "var3", "--type", "z"}), {"A21 := A21 L11⁻ᴴ"});
+  expect_parts(student.output({"derive", "chol", "--type", "d"}), {"LBL LBLᵀ", "A21 := A21 L11⁻ᵀ"});
+  expect_parts(student.output({"show", "trsv", "--plan", "unb_var1", "--upper"}), {"ψ1 := ψ1 − u12ᵀ y2", "ψ1 / υ11"});
 }
 
 Test(worksheet, is_a_proof_with_alpha_in_no_step_if_the_loop_takes_none) {

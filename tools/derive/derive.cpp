@@ -7,6 +7,7 @@
 
 #include <fstream>
 
+#include "tools/check/problems.hpp"
 #include "tools/derive/source.hpp"
 
 namespace flag::tools::loops {
@@ -81,7 +82,7 @@ Derived derive(const Selection& selection, std::optional<Type> type) {
                     "right block by block, as {} shows.\n{}",
                     operation.name, invariant.name, verdict.message));
   }
-  return {{invariants, obstacle}, selection};
+  return {{invariants, obstacle}, selection, !is_complex(main_types(operation, type).front())};
 }
 
 void emit(Derived& derived, const std::filesystem::path& folder, const std::string& language) {
@@ -130,8 +131,8 @@ std::string as_text(const Derived& derived) {
   std::string text = summary_of(derived) + "\n";
   for (const Invariant& invariant : derived.invariants) {
     text += fmt::format("\n{}, {}{}\n  Invariant: {}\n", invariant.name, describe(invariant.axes),
-                        invariant.file.empty() ? "" : ", in " + invariant.file, invariant.text);
-    for (const std::string& update : invariant.update_texts()) text += "    " + update + "\n";
+                        invariant.file.empty() ? "" : ", in " + invariant.file, derived.in_its_terms(invariant.text));
+    for (const std::string& update : invariant.update_texts()) text += "    " + derived.in_its_terms(update) + "\n";
     if (!invariant.has_loop()) text += fmt::format("    {}\n", why_no_loop);
   }
   return text;

@@ -10,6 +10,9 @@ namespace flag::tools::loops {
 // The invariants that an operation's PMEs give.
 struct Derived : Derivation {
   Selection selection;
+  bool is_real = false;  // whether it is to be written for real numbers, though its loops serve any
+
+  std::string in_its_terms(const std::string& formula) const { return is_real ? in_real_terms(formula) : formula; }
 };
 
 // Derives the invariants, and checks each loop in the type, or in all four. Throws Failure if no PME is derivable or a

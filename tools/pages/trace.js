@@ -59,7 +59,8 @@ function makePanel(plan) {
   part(".failure").hidden = !plan.failure;
   if (plan.failure) writeFailure(part(".failure summary"), plan);
   part(".failure pre").textContent = plan.failure;
-  // A loop that computes without calls has no figures.
+  // A loop that computes without calls has no source lines and no figures.
+  part(".source").classList.toggle("none", !data.texts.some(Boolean));
   part(".figures").hidden = !plan.kinds.length;
   fillTotals(part("tbody"), plan.kinds);
   if (plan.counters) {

@@ -104,7 +104,20 @@ std::string block_quote(const std::string& markdown) {
 
 std::string in_file(const std::string& file) { return file.empty() ? "" : " in " + code_span(file); }
 
-// The indented lines of a message are aligned rows, and the others are sentences. The invariant ends one of either.
+// Where the formula starts that ends a line of a message, if one does.
+std::size_t formula_in(const std::string& line) {
+  constexpr std::string_view before_fix = ", to give ";
+  const std::size_t after_label = line.find_first_not_of(' ', line.starts_with("   ") ? 0 : line.find(':') + 1);
+  for (const char* label : {"It keeps invariant ", "  Invariant ", "  It should hold:", "  It held before:"}) {
+    if (line.starts_with(label)) return after_label;
+  }
+  if (line.find(" := ") == std::string::npos) return std::string::npos;
+  if (line.starts_with("  ")) return after_label;
+  const std::size_t fix = line.rfind(before_fix);
+  return fix != std::string::npos ? fix + before_fix.size() : fix;
+}
+
+// The indented lines of a message are aligned rows, and the others are sentences. A formula may end one of either.
 std::string section_on(const Verdict& verdict) {
   Lines parts{fmt::format("{}: {}, a variant of {}{}", verdict.ok ? "✓ **ok**" : "✗ **FAILED**",
                           code_span(verdict.name), code_span(verdict.operation), in_file(verdict.file))};
@@ -114,9 +127,15 @@ std::string section_on(const Verdict& verdict) {
     parts.push_back(paragraph);
   };
   for (const std::string& line : split_at(verdict.message, "\n\r")) {
-    const std::size_t text = line.find_first_not_of(' ', line.find(':') + 1);
-    if ((line.starts_with("It keeps invariant ") || line.starts_with("  Invariant ")) && text < line.size()) {
-      add(prose(line.substr(0, text)) + " " + typeset_invariant(line.substr(text)));
+    // A statement may have its place in the source after it.
+    if (const std::size_t start = formula_in(line), end = std::min(line.find("   (", start), line.size());
+        start < end) {
+      const std::string formula = line.substr(start, end - start);
+      const bool is_statement = formula.find(" := ") != std::string::npos;
+      Lines words{prose(line.substr(0, start)), is_statement ? typeset(formula) : typeset_invariant(formula),
+                  prose(line.substr(end))};
+      std::erase(words, "");
+      add(fmt::to_string(fmt::join(words, " ")));
     } else if (line.starts_with("  ")) {
       rows.push_back(line.substr(2));
     } else {
@@ -127,13 +146,12 @@ std::string section_on(const Verdict& verdict) {
   return paragraphs(parts);
 }
 
-std::string section_on(const Invariant& invariant, bool is_real) {
-  const auto shown = [&](const std::string& text) { return is_real ? in_real_terms(text) : text; };
+std::string section_on(const Invariant& invariant, const Derived& derived) {
   Lines updates = invariant.update_texts();
-  std::ranges::transform(updates, updates.begin(), shown);
+  for (std::string& update : updates) update = derived.in_its_terms(update);
   return paragraphs({fmt::format("**{}**, {}{}", prose(invariant.name), prose(describe(invariant.axes)),
                                  invariant.file.empty() ? "" : "," + in_file(invariant.file)),
-                     "Invariant: " + typeset_invariant(shown(invariant.text)),
+                     "Invariant: " + typeset_invariant(derived.in_its_terms(invariant.text)),
                      block_quote(invariant.has_loop() ? typeset_lines(updates) : std::string(why_no_loop))});
 }
 
@@ -169,9 +187,9 @@ std::string sections_on(const auto& items) {
 
 std::string as_markdown(const CheckReport& report) { return sections_on(report.verdicts); }
 
-std::string as_markdown(const Derived& derived, Type type) {
+std::string as_markdown(const Derived& derived) {
   Lines parts{prose(summary_of(derived))};
-  for (const Invariant& invariant : derived.invariants) parts.push_back(section_on(invariant, !is_complex(type)));
+  for (const Invariant& invariant : derived.invariants) parts.push_back(section_on(invariant, derived));
   return paragraphs(parts) + "\n";
 }
 

@@ -8,7 +8,7 @@ namespace flag::tools::loops {
 
 // Each says what as_text() says. Names, messages and other text of a user's never become markup.
 std::string as_markdown(const CheckReport& report);
-std::string as_markdown(const Derived& derived, Type type = Type::float64);
+std::string as_markdown(const Derived& derived);
 std::string as_markdown(std::span<const Algorithm> algorithms);
 
 }  // namespace flag::tools::loops

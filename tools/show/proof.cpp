@@ -180,7 +180,7 @@ class StatedInvariant {
   std::map<Cell, std::string> values_;
 };
 
-// "A is symmetric", or nothing for a general matrix.
+// "L is lower triangular", or nothing for a general matrix.
 std::string structure_in_words(const Call& whole, std::size_t k) {
   const Operation& operation = *whole.operation;
   const Structure structure = operation.parameters[k].structure;
@@ -190,12 +190,12 @@ std::string structure_in_words(const Call& whole, std::size_t k) {
   if (structure == Structure::general ||
       (structure == Structure::triangular && is_written(whole, k) && takes_alpha(operation)))
     return "";
+  const char* triangle = A.is(View::lower) ? "lower" : "upper";
   if (structure == Structure::triangular)
-    return fmt::format("{} is {}{} triangular", letter, is_unit_triangle(operation, k) ? "unit " : "",
-                       A.is(View::lower) ? "lower" : "upper");
-  return fmt::format("{} is {}{}", letter,
+    return fmt::format("{} is {}{} triangular", letter, is_unit_triangle(operation, k) ? "unit " : "", triangle);
+  return fmt::format("{} is {}{}, and stored in its {} triangle", letter,
                      structure == Structure::symmetric || !is_complex(A.type()) ? "symmetric" : "Hermitian",
-                     structure > Structure::hermitian ? " positive definite" : "");
+                     structure > Structure::hermitian ? " positive definite" : "", triangle);
 }
 
 }  // namespace

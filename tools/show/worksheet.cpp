@@ -89,7 +89,8 @@ class Sheet {
     assertion("2", invariant + (note.empty() ? "" : ", where " + math(note)));
     row("3", "\\textbf{while} " + guard + " \\textbf{do}");
     indent_ = "[1.5em]";
-    assertion("2, 3", before_guard + and_also + "\\mbox{" + guard + "}");
+    const bool has_or = algorithm.guard.find("∨") != std::string::npos;
+    assertion("2, 3", before_guard + and_also + "\\mbox{" + (has_or ? "(" + guard + ")" : guard) + "}");
     row("5a", "\\textbf{Repartition} " + filled(5, figures([&](const CutOperand& cut) {
                                                   return fitted(latex_of(cut.halves) + " \\rightarrow " +
                                                                 latex_of(cut.repartitioned) + where(cut.middle));

@@ -1,7 +1,5 @@
 #include "tools/trace/states.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "tools/check/trial.hpp"
 
 namespace flag::tools::loops {
@@ -15,8 +13,14 @@ States::States(const Call& call, const Verdict& verdict, const std::set<std::siz
   const Operation& operation = *call.operation;
   Hooks hooks{.finds_direct_writes = verdict.writes_directly};
   if (has_room_for_numbers(call)) {
-    snapshots_.emplace_back(call);
-    hooks.after_step = [&](const Recording&) { snapshots_.emplace_back(operands_.call()); };
+    add_numbers(nullptr);
+    // Direct writes are found together, but the page steps through them one by one.
+    hooks.after_step = [this](const Recording& so_far) {
+      const std::vector<Step>& steps = !so_far.after.empty()       ? so_far.after
+                                       : so_far.iterations.empty() ? so_far.before
+                                                                   : so_far.iterations.back().steps;
+      add_numbers(is_direct_write(steps.back().call) ? &output_of(steps.back().call) : nullptr);
+    };
   }
   Call given = call;
   given.plan = {};
@@ -40,18 +44,19 @@ States::States(const Call& call, const Verdict& verdict, const std::set<std::siz
   result_.emplace(operands_.call());
 }
 
-Json States::numbers_after(std::size_t steps) const {
-  if (snapshots_.empty()) return {};
-  Json all = Json::array();
-  for (const View& A : operands_of(operands_.call())) {
-    Json numbers = Json::array();
-    for (Dim k = 0; k < A.length() * A.width(); ++k) {
-      const std::complex<double> value = snapshots_.at(steps).at(all.size(), k % A.length(), k / A.length());
-      numbers.push_back(value.imag() == 0 ? Json(value.real()) : Json{value.real(), value.imag()});
+void States::add_numbers(const View* changed) {
+  const Snapshot now(operands_.call());
+  Json all = numbers_.empty() ? Json() : numbers_.back();
+  for (std::size_t k = 0; k < operands_of(operands_.call()).size(); ++k) {
+    const View& A = operands_.call().operands[k];
+    for (Dim at = 0; at < A.length() * A.width(); ++at) {
+      const Dim i = at % A.length(), j = at / A.length();
+      const std::complex<double> value = now.at(k, i, j);
+      if (!changed || overlap(*changed, general(A).block(i, j, 1, 1)))
+        all[k][at] = value.imag() == 0 ? Json(value.real()) : Json{value.real(), value.imag()};
     }
-    all.push_back(std::move(numbers));
   }
-  return all;
+  numbers_.push_back(std::move(all));
 }
 
 bool States::is_wrong_after(std::size_t iteration, const View& part) const {

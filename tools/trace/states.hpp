@@ -1,6 +1,8 @@
 // What the operands hold during a traced run: their numbers, if they are few, and the blocks that are wrong.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <set>
 
 #include "tools/show/algorithm.hpp"
@@ -20,16 +22,19 @@ class States {
 
   const Recording& recording() const { return recording_; }
   // Each operand's elements by columns, after so many steps. Null if there is no room for numbers.
-  Json numbers_after(std::size_t steps) const;
+  Json numbers_after(std::size_t steps) const { return numbers_.empty() ? Json() : numbers_.at(steps); }
   // Whether a part of an operand breaks the invariant after an iteration.
   bool is_wrong_after(std::size_t iteration, const View& part) const;
   // Whether a block of a wrong loop's result differs from the operation's.
   bool ends_wrong(const Cell& cell, const Partitioning& blocks) const;
 
  private:
+  // Adds the latest numbers again, with the present ones wherever they lie in `changed`, or everywhere if that is null.
+  void add_numbers(const View* changed);
+
   Sample operands_;
   Recording recording_;
-  std::vector<Snapshot> snapshots_;
+  std::vector<Json> numbers_;  // at the start, and after each step
   std::map<std::size_t, std::vector<View>> wrong_;
   std::optional<Snapshot> result_, right_result_;
 };
