@@ -77,6 +77,7 @@ Action declare_check(Options& options) {
   const auto inputs = std::make_shared<Inputs>();
   target->declare(options);
   target->declare_case(options);
+  options.flag("--square", target->given.square, "The loop is meant only for square matrices");
   inputs->declare(options, "Check at these sizes, in place of the usual small ones",
                   "Give the first operand each of these condition numbers");
   options.option("--backend", "B", target->given.backend,

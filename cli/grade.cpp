@@ -55,6 +55,7 @@ Action declare_grade(Options& options) {
                      "The submissions: each source file in it is one, and so is each folder");
   request->declare(options);
   request->declare_case(options);
+  options.flag("--square", request->given.square, "The loop is meant only for square matrices");
   options.option("--variant", "K", request->variant,
                  "The invariant that was set: 3 or var3, or unb_var3 for an unblocked loop (default: any)");
   options.flag("--no-hints", request->no_hints, "Withhold the suggested edits");

@@ -110,6 +110,7 @@ class Keywords {
   loops::Sources sources() {
     loops::Sources made{.operation = get<std::string>("operation"), .form = form()};
     read(made.timeout, "timeout");
+    read(made.square, "square");
     if (const auto own = announced_in(given_["registered"]); !own.empty())
       made.script = [own] { return std::vector(own); };
     return made;
@@ -199,9 +200,11 @@ auto run_show(const nb::kwargs& given) {
   Keywords keywords(given);
   const loops::Sources sources = keywords.sources();
   const std::optional<Type> type = keywords.type();
-  const auto plans = keywords.get<std::vector<std::string>>("plan");
+  loops::ShowOptions options{.type = type.value_or(Type::float64)};
+  keywords.read(options.plans, "plan");
+  keywords.read(options.steps, "steps");
   return keywords.run([&]() -> Forms {
-    const auto shown = show(load(sources, type), {plans, type.value_or(Type::float64)});
+    const auto shown = show(load(sources, type), options);
     return {{"json", dumped({{"algorithms", loops::as_json(shown)}, {"latex", loops::as_latex(shown)}})},
             {"text", loops::as_text(shown)},
             {"markdown", loops::as_markdown(shown)}};
@@ -214,18 +217,24 @@ auto run_trace(const nb::kwargs& given) {
   const std::optional<Type> type = keywords.type();
   const compare::Tiling tiling = keywords.tiling();
   const auto backend = keywords.get<std::string>("backend");
-  loops::TraceOptions options{.type = type.value_or(Type::float64)};
+  const cli::Inputs inputs = keywords.inputs();
+  loops::TraceOptions options;
   keywords.read(options.plans, "plan");
   keywords.read(options.block, "block");
   keywords.read(options.workers, "workers");
-  for (const tools::Size& n : keywords.sizes()) options.n = n;
+  for (const tools::Size& n : inputs.sizes) options.n = n;
   if (tiling.tiles.empty() && (tiling.wanted() || !backend.empty() || !options.workers.empty()))
     tools::reject("workers, backend and devices are about the run by blocks, so they need a tile");
   return keywords.run([&]() -> Forms {
     options.tilings = tiling.each();
     options.device = tiling.home(Device(backend.empty() ? "cpu" : backend, 0, keywords.entry.site));
-    const loops::Trace traced = trace(load(sources, type), options);
-    return {{"json", dumped({{"plans", as_json(traced)}})}, {"text", as_text(traced)}, {"html", as_html(traced)}};
+    const loops::Selection selection = load(sources, type);
+    choose_matrix(inputs, *selection.operation, type, options);
+    const loops::Trace traced = trace(selection, options);
+    return {{"json", dumped({{"plans", as_json(traced)}})},
+            {"text", as_text(traced)},
+            {"html", as_html(traced)},
+            {"warning", traced.warning}};
   });
 }
 

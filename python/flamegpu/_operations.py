@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -195,7 +196,8 @@ def call_operation(operation: Operation, *arguments: Any, plan: Plan | str | Non
     names = [name for name in operation._arguments if name in ("side", "alpha", "beta", *letters)]
     if len(arguments) != len(names) or not set(letters) <= set(names):
         raise _type_error(f"{operation.name} takes ({', '.join(names)}), but got {len(arguments)} arguments")
-    if plan is not None and not operation.variants and str(plan).startswith("var"):
+    variant = re.match(r"(unb_)?var\d+", str(plan))
+    if variant and variant[0] not in operation.variants:
         _core._register_derived(operation)
     given = dict(zip(names, arguments))
     operands = [given.pop(letter) for letter in letters]

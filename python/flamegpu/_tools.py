@@ -63,6 +63,11 @@ def _inputs(n: Any, matrix: Any, cond: Any, rank: int | None, spectrum: Any) -> 
             "held": held, "cond": _several(cond), "rank": rank, "spectrum": _several(spectrum, str)}
 
 
+def _case(side: Side | str | None, upper: bool, trans: str | bool | None, unit: bool) -> dict[str, Any]:
+    return {"side": side.name if isinstance(side, Side) else side, "upper": upper,
+            "trans": "t" if trans is True else trans or None, "unit": unit}
+
+
 class _LimitedOutput:
     """Standard output for a check, which runs a loop thousands of times. Other threads have no limit."""
 
@@ -92,8 +97,7 @@ def _run(tool: Callable[..., dict[str, str]], given: Operation | str, loops: Seq
         own = [each for each in _operations.registered if each.operation == operation]
         registered = [each for each in own if not each.function]
         stack.enter_context(contextlib.redirect_stdout(sys.stdout and _LimitedOutput()))
-        if registered:
-            _core._register_derived(operation)
+        _core._register_derived(operation)
         for loop in loops:
             marked = [each for each in own if each.body == loop]
             registered.append(marked[-1] if marked else _operations.add_function(operation, loop))
@@ -109,20 +113,25 @@ def _run(tool: Callable[..., dict[str, str]], given: Operation | str, loops: Seq
 def check(operation: Operation | str, *loops: Function, type: Type | DTypeLike | None = None,
           backend: Device | str = "cpu", n: _Several[_Size] = None,
           matrix: str | os.PathLike[str] | View | ArrayLike | None = None, cond: _Several[float] = None,
-          rank: int | None = None, spectrum: _Several[float | str] = None, timeout: float = 5) -> Report:
+          rank: int | None = None, spectrum: _Several[float | str] = None, square: bool = False,
+          side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False,
+          timeout: float = 5) -> Report:
     """Checks each loop against its invariant, iteration by iteration. With no loop, it checks the operation's variants.
 
     A loop takes the operands and then, if it is blocked, a block size. It runs on small problems of all four types,
-    for at most `timeout` seconds of processor time. A wrong loop is a verdict, and raises nothing.
+    for at most `timeout` seconds of processor time. A wrong loop is a verdict, and raises nothing. `side`, `upper`,
+    `trans` and `unit` say which case the loops are written for, here and in derive, new, show and trace.
     """
     return Report(_run(_core._check, operation, loops, type, backend=_backend(backend), timeout=timeout,
-                       **_inputs(n, matrix, cond, rank, spectrum)))
+                       square=square, **_case(side, upper, trans, unit), **_inputs(n, matrix, cond, rank, spectrum)))
 
 
 def derive(operation: Operation | str, *, type: Type | DTypeLike | None = None,
+           side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False,
            emit: str | os.PathLike[str] | None = None, timeout: float = 5) -> Derivation:
     """Derives all the invariants and loops of an operation from its PMEs. `emit` is a folder for the loops' code."""
-    return Derivation(_run(_core._derive, operation, (), type, emit=emit, timeout=timeout))
+    return Derivation(_run(_core._derive, operation, (), type, emit=emit, timeout=timeout,
+                           **_case(side, upper, trans, unit)))
 
 
 class _Code(str):
@@ -130,25 +139,36 @@ class _Code(str):
         return self
 
 
-def new(operation: Operation | str, variant: int | str) -> str:
+def new(operation: Operation | str, variant: int | str, *,
+        side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False) -> str:
     """The code of a loop that lacks only its updates. `variant` is such as 3, "var3" or "unb_var3"."""
-    return _Code(_run(_core._new, operation, (), None, variant=str(variant))["text"])
+    return _Code(_run(_core._new, operation, (), None, variant=str(variant), **_case(side, upper, trans, unit))["text"])
 
 
 def show(operation: Operation | str, *loops: Function, plan: _Several[Plan | str] = None,
-         type: Type | DTypeLike | None = None, timeout: float = 5) -> Listing:
-    """Lays out each loop, or each level of each plan, in FLAME notation. By default it takes all the loops."""
-    return Listing(_run(_core._show, operation, loops, type, plan=_several(plan, str), timeout=timeout))
+         side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False,
+         type: Type | DTypeLike | None = None, steps: int | None = None, timeout: float = 5) -> Listing:
+    """Lays out each loop, or each level of each plan, in FLAME notation. By default it takes all the loops.
+
+    With `steps`, from 0 to 8, only that many of the worksheet's steps are filled in.
+    """
+    return Listing(_run(_core._show, operation, loops, type, plan=_several(plan, str), steps=steps, timeout=timeout,
+                        **_case(side, upper, trans, unit)))
 
 
-def trace(operation: Operation | str, *loops: Function, plan: _Several[Plan | str] = None, n: _Size = 480,
+def trace(operation: Operation | str, *loops: Function, plan: _Several[Plan | str] = None, n: _Size | None = None,
           block: int | None = None, type: Type | DTypeLike | None = None, tile: _Several[int] = None,
           workers: _Several[int] = None, backend: Device | str | None = None, devices: _Several[int] = None,
-          timeout: float = 5) -> Trace:
-    """Records a run of each loop or plan, for a page that steps through it. With a tile, it also draws the tasks."""
-    return Trace(_run(_core._trace, operation, loops, type, plan=_several(plan, str), n=_sizes([n]), block=block,
+          side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False,
+          matrix: str | os.PathLike[str] | View | ArrayLike | None = None, timeout: float = 5) -> Trace:
+    """Records a run of each loop or plan, for a page that steps through it. With a tile, it also draws the tasks.
+
+    `matrix` is the first operand. Up to order 8, the page shows the numbers.
+    """
+    return Trace(_run(_core._trace, operation, loops, type, plan=_several(plan, str), block=block,
                       tile=_several(tile), workers=_several(workers), backend=backend and _backend(backend),
-                      devices=_several(devices), timeout=timeout))
+                      devices=_several(devices), timeout=timeout, **_case(side, upper, trans, unit),
+                      **_inputs(None if n is None else [n], matrix, None, None, None)))
 
 
 def compare(operation: Operation | str, *loops: Function, n: _Several[_Size] = None, block: _Several[int] = None,
@@ -167,6 +187,6 @@ def compare(operation: Operation | str, *loops: Function, n: _Several[_Size] = N
     return Comparison(_run(
         _core._compare, operation, loops, type, block=_several(block), plan=_several(plan, str),
         backend=_several(backend, _backend), tile=_several(tile), devices=_several(devices),
-        side=side.name if isinstance(side, Side) else side, lower=lower, upper=upper, trans=trans, unit=unit,
+        lower=lower, **_case(side, upper, trans, unit),
         batch=batch, rounds=rounds, options={name: str(value) for name, value in (options or {}).items()},
         timeout=timeout, **_inputs(n, matrix, cond, rank, spectrum)))

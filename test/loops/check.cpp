@@ -4,26 +4,10 @@
 using namespace test;
 using nlohmann::json;
 
-namespace {
-
-json failure_of(const std::string& code, const std::string& kind, const Words& parts, const Words& options = {}) {
-  const Student student;
-  student.write("loop.c", code);
-  Words arguments{"check", "loop.c"};
-  arguments.insert(arguments.end(), options.begin(), options.end());
-  const json report = student.json(arguments, 1);
-  cr_expect(report["ok"] == false && report["kind"] == kind, "%s", report.dump().c_str());
-  cr_expect(report.contains("iteration") && report.contains("block") && report.contains("invariant"));
-  expect_parts(report["message"], parts);
-  return report;
-}
-
-}  // namespace
-
 Test(check, names_the_iteration_block_line_and_edit) {
   const Student student;
   const json sign = failure_of(replaced(student.chol_in_c(), "MINUS_ONE", "ONE"), "invariant",
-                               {"Â22 − L20 L20ᴴ − L21 L21ᴴ", "A22 := A22 + A21 A21ᴴ", "flip the sign at loop.c:26"});
+                               {"Â22 − L20 L20ᵀ − L21 L21ᵀ", "A22 := A22 + A21 A21ᵀ", "flip the sign at loop.c:26"});
   cr_expect(sign["iteration"] == 1 && sign["block"] == "A22" && sign["source"] == "loop.c:26");
   failure_of(replaced(student.chol_in_c(), "FLAG_Chol(", "//"), "invariant",
              {"add the missing update A11 := chol(A11) before loop.c:25"});
@@ -79,7 +63,6 @@ Test(check, bad_input_is_not_a_failed_check) {
 
 Test(check, takes_unmarked_files_that_call_each_other) {
   const Student student;
-  const auto unmarked = [](const std::string& code) { return code.substr(0, code.find("FLAG_VARIANT")); };
   student.write(
       "inner.c",
       unmarked(student.in_c(
@@ -94,6 +77,13 @@ Test(check, takes_unmarked_files_that_call_each_other) {
     cr_expect(student.json({"check", "my outer.c", "inner.c", "--op", "chol", "--function",
                             function})["invariant_name"] == "var3");
   }
+  const json both =
+      student.json({"check", "my outer.c", "inner.c", "--op", "chol", "--function", "blocked,my_chol_unb_var3"});
+  cr_expect_eq(both["variants"].size(), 2);
+  // With no name, the outermost loop is found, and its helper draws no warning.
+  const Outcome found = student.flag({"check", "my outer.c", "inner.c", "--op", "chol", "--json"});
+  cr_expect(found.status == 0 && json::parse(found.out)["variants"].size() == 1 && !contains(found.err, "inner.c"),
+            "%s", found.err.c_str());
   expect_parts(student.output({"show", "my outer.c", "inner.c", "--op", "chol", "--function", "blocked"}),
                {"A11 := inner loop of"});
 }
@@ -237,6 +227,6 @@ Test(check, names_a_file_that_gives_no_variant_or_does_not_compile) {
   student.write("right.c", student.chol_in_c());
   student.write("unmarked.c", "int nothing;\n");
   student.write("broken.c", "int\n");
-  cr_expect(student.json({"check", "right.c", "unmarked.c"})["unchecked"] == json::array({"unmarked.c"}));
+  cr_expect(student.json({"check", "right.c", "unmarked.c"}, 1)["unchecked"] == json::array({"unmarked.c"}));
   expect_parts(student.json({"check", "right.c", "broken.c"}, 2)["message"], {"does not compile: broken.c"});
 }

@@ -55,7 +55,7 @@ Test(python, skeletons_and_derived_loops_have_the_python_names) {
   expect_parts(read_file(student / "loops/qr_gs_var1.py"), {" fg.set(0, R10)"});
   student.expect_failure({"derive", "chol", "--emit", "loops", "--lang", "c"}, 2, {"C++ or Python"});
   student.expect_failure({"derive", "chol", "--lang", "python"}, 2, {"needs --emit"});
-  student.expect_failure({"new", "chol", "--variant", "3", "--lang", "go"}, 2, {"c, cpp or python"});
+  student.expect_failure({"new", "chol", "--variant", "3", "--lang", "go"}, 2, {"c, cpp, python or matlab"});
 }
 
 Test(python, a_loop_follows_the_definition_of_a_users_operation) {

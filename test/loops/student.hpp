@@ -11,6 +11,8 @@ inline std::string replaced(std::string text, const std::string& old, const std:
   return text.replace(at, old.size(), by);
 }
 
+inline std::string unmarked(const std::string& code) { return code.substr(0, code.find("FLAG_VARIANT")); }
+
 inline void expect_parts(const std::string& text, const Words& parts) {
   for (const std::string& part : parts) cr_expect(contains(text, part), "no \"%s\" in: %s", part.c_str(), text.c_str());
 }
@@ -36,11 +38,31 @@ class Student : public Session {
     return replaced(output({"new", operation, "--variant", variant, "--lang", "c"}), c_gap, update);
   }
 
+  // Each statement of the update gets a line of its own.
+  std::string in_matlab(Words arguments, std::string update) const {
+    arguments.insert(arguments.begin(), {"new", "--lang", "matlab"});
+    for (std::size_t at = 0; (at = update.find("; ", at)) != std::string::npos;) update[at + 1] = '\n';
+    return replaced(output(arguments), "% The update goes here.", update);
+  }
+
   std::string chol_in_c(const std::string& update = right_looking) const { return in_c("chol", "3", update); }
 
   void require_program(const std::string& name) const {
     if (shell("command -v " + name).status != 0) skip(name + " is not installed");
   }
 };
+
+inline nlohmann::json failure_of(const std::string& code, const std::string& kind, const Words& parts,
+                                 const Words& options = {}) {
+  const Student student;
+  student.write("loop.c", code);
+  Words arguments{"check", "loop.c"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  const nlohmann::json report = student.json(arguments, 1);
+  cr_expect(report["ok"] == false && report["kind"] == kind, "%s", report.dump().c_str());
+  cr_expect(report.contains("iteration") && report.contains("block") && report.contains("invariant"));
+  expect_parts(report["message"], parts);
+  return report;
+}
 
 }  // namespace test

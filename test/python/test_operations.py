@@ -20,7 +20,7 @@ def sylvester():
 
 def test_its_loops_are_derived_and_checked(sylvester):
     assert len(fg.derive(sylvester, type="d").variants) == 16
-    assert len(sylvester.variants) == 14
+    assert len(sylvester.variants) == 2 * 14
     assert fg.show(sylvester, plan="var1").algorithms[0]["invariant"] == "CBL = XBL"
 
 

@@ -190,3 +190,35 @@ def test_the_command_says_which_python_it_lacks(tmp_path):
     for python, cause in [("absent-python", "cannot run absent-python"), (sys.executable, "need the flamegpu package")]:
         status, _, errors = flag(SOURCE, "check", "loop.py", FLAG_PYTHON=python)
         assert status == 2 and cause in errors
+
+
+def in_numpy(A, nb):
+    for blocks in fg.sweep(fg.diagonal(A), fg.forward, nb):
+        A00, A01, A02, A10, A11, A12, A20, A21, A22 = (np.asarray(fg.general(each)) for each in blocks)
+        A11[:] = np.linalg.cholesky(A11) + np.triu(A11, 1)
+        A21[:] = np.linalg.solve(np.tril(A11), A21.T).T
+        A22 -= np.tril(A21 @ A21.T)
+
+
+def test_a_loop_in_numpy_is_checked_and_graded_by_its_states(tmp_path):
+    assert fg.check("chol", in_numpy, type="d").invariant_name == "var3"
+    right = source_of(in_numpy, "import numpy as np\n")
+    (tmp_path / "right.py").write_text(right)
+    (tmp_path / "sign.py").write_text(right.replace("A22 -=", "A22 +="))
+    (tmp_path / "typo.py").write_text("def f(:\n")
+    status, output, errors = flag(tmp_path, "grade", ".", "--op", "chol", "--variant", "3", "--json")
+    passed, sign, typo = json.loads(output)["submissions"]
+    assert (status, errors, passed["ok"], typo["kind"]) == (1, "", True, "input")
+    assert (sign["iteration"], sign["block"], sign["source"]) == (1, "A22", "sign.py:9")
+    assert "A22 := A22 + A21 A21ᵀ" in sign["message"]
+
+
+def test_the_tools_take_a_case_a_partial_worksheet_and_a_matrix():
+    def upper(A, nb):
+        my_chol(A.T, nb)
+    assert fg.check("chol", upper, upper=True, type="d").invariant_name == "var3"
+    assert not fg.check("chol", upper, type="d")
+    assert "--side right --trans t" in fg.new("trsm", 1, side=fg.right, trans=True)
+    assert "UTL" in str(fg.derive("chol", upper=True, type="d"))
+    assert fg.show("chol", plan="var3", steps=2).algorithms[0]["updates"] == []
+    assert "121" in fg.trace("chol", plan="unb_var3", matrix=[[121, 11], [11, 5]])._repr_html_()

@@ -8,7 +8,6 @@
 
 #include "tools/check/trial.hpp"
 #include "tools/derive/cases.hpp"
-#include "tools/load/source_text.hpp"
 
 namespace flag::tools::loops {
 namespace {
@@ -54,7 +53,8 @@ Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* w
     iterations = std::max(iterations, trial.recording().iterations.size());
     std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
   }
-  // A stated invariant may be a derived one in other words.
+  // A stated invariant may be a derived one in other words, and has the better name.
+  std::ranges::stable_partition(kept, [](const Invariant* each) { return !each->iterate; });
   if (std::ranges::count(kept, intended(loop)) > 0) kept = {intended(loop)};
   // A single iteration keeps every invariant.
   return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr,
@@ -209,9 +209,7 @@ std::string fault_in(const Operation& operation, const Problem& problem, const B
 }  // namespace
 
 Verdict check(const Loop& loop, CheckOptions options) {
-  // MATLAB code is real, and works on its own copies of the operands, which no edit of a run can reach.
-  const bool is_in_matlab = is_matlab(loop.file);
-  options.prefers_real |= is_in_matlab;
+  options.prefers_real |= loop.by_value;
   require_residual(*loop.operation);
   const DefaultDevice on_cpu;
   std::vector<Problem> problems = problems_for(*loop.operation, options);
@@ -220,6 +218,19 @@ Verdict check(const Loop& loop, CheckOptions options) {
 
   const Problem& problem = *outcome.failed;
   const Trial trial(loop, problem, options.where);
+  CheckOptions on_squares = options;
+  on_squares.square = true;
+  const bool is_rectangle =
+      !options.square && options.given.empty() && std::ranges::min(problem.sizes) < std::ranges::max(problem.sizes);
+  // The courses that use MATLAB define LU only for square matrices, and QR only for those that are not wide.
+  if (is_rectangle && loop.by_value && loop.operation->kind == Operation::Kind::factorization) {
+    Verdict verdict = check(loop, on_squares);
+    verdict.square_only = true;
+    if (verdict.ok)
+      verdict.message +=
+          fmt::format("\nThose are square problems. It does not take every shape, and fails for {}.", trial.problem());
+    return verdict;
+  }
   const auto explained = [&](const Fix& fix) {
     Verdict verdict = completed(explain(trial, fix.kept, options.find_fix), loop, fix.kept);
     verdict.fix = fix.words;
@@ -230,8 +241,10 @@ Verdict check(const Loop& loop, CheckOptions options) {
   Verdict unfixed = explained({.kept = likeliest(loop, trial)});
   if (options.provisional) options.provisional(unfixed);
   if (!options.find_fix || unfixed.kind == "progress") return unfixed;
-  if (const Fix fix = is_in_matlab ? Fix() : find_fix(loop, trial, problem, problems); !fix.words.empty())
+  if (const Fix fix = loop.by_value ? Fix() : find_fix(loop, trial, problem, problems); !fix.words.empty())
     return explained(fix);
+  if (is_rectangle && options.tries_other_cases && !run_all(loop, problems_for(*loop.operation, on_squares)).failed)
+    unfixed.message += "\nIt is right for square matrices. If it is meant only for those, check it with --square.";
   if (const std::string other =
           options.tries_other_cases && &problem == problems.data() ? other_case_for(loop, problem) : "";
       !other.empty())

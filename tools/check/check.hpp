@@ -16,6 +16,8 @@ struct Loop {
   std::string name = variant.name;  // as its source file has it
   std::string file{};
   std::string intended{};  // the name of the invariant that it must keep, if that has been set
+  // As in MATLAB: its code is real, works on its own copies of the operands, and makes its other outputs from zeros.
+  bool by_value = false;
 };
 
 // The result of checking one loop. A text that is not known is empty.
@@ -33,7 +35,9 @@ struct Verdict {
   std::string source{};  // file:line
   std::string fix{};     // one edit with which the loop passes
 
-  bool writes_directly = false;  // whether the loop changes its operands without a call; known only in this process
+  // These are known only in the process that made the check.
+  bool writes_directly = false;  // whether the loop changes its operands without a call
+  bool square_only = false;      // whether it has been held only to square problems
 };
 
 // A problem of the user's choice. If it has a `fill`, it is judged by its residual alone, since it may be too
@@ -55,6 +59,7 @@ struct CheckOptions {
   std::vector<GivenProblem> given{};  // these replace the usual problems
   bool tries_other_cases = true;      // as a part of the search for a fix
   bool prefers_real = false;          // whether by default the complex types are left out
+  bool square = false;                // whether all the dimensions of a problem are equal
 };
 
 // Runs a loop on small problems, in this process. A wrong loop gives a verdict, and is not thrown.

@@ -140,7 +140,10 @@ class Explanation {
     const View block = iteration.blocks.block(cell);
     std::vector<Step> steps = that_write(iteration.steps);
     std::erase_if(steps, [&](const Step& step) { return !writes(step.call, block); });
-    const bool is_direct = std::erase_if(steps, [](const Step& step) { return is_direct_write(step.call); }) > 0;
+    const std::optional<Snapshot>& before = index > 0 ? recording_.iterations[index - 1].after : recording_.start;
+    const bool is_direct =
+        std::erase_if(steps, [](const Step& step) { return is_direct_write(step.call); }) > 0 ||
+        (steps.empty() && before && !before->equals(*iteration.after, cell.operand, rectangle_of(block)));
     verdict_.iteration = index + 1;
     verdict_.block = name_of(cell, iteration.blocks);
     const auto line = is_direct ? assignment_to(verdict_.block, iteration.site) : std::nullopt;

@@ -38,6 +38,7 @@ void check_one(const Program& program, std::size_t index, CheckOptions options, 
   const DefaultDevice on_cpu;
   if (const std::string& backend = program.sources().backend; backend != "cpu")
     options.device = Device(backend, 0, {nullptr, 0, nullptr});
+  options.square = program.sources().square;
   const Loaded loaded = program.load(options);
   Json report{{"count", loaded.loops.size()}, {"unchecked", loaded.unchecked}};
   options.provisional = [&](const Verdict& verdict) {

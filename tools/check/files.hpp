@@ -13,6 +13,7 @@ struct Sources {
   std::vector<std::string> files{};
   std::string operation{};               // empty to leave it to the files
   std::vector<std::string> functions{};  // the loops, in place of those that the files mark or are found to hold
+  bool square = false;                   // whether the loops are meant only for square matrices
   Case form{};                           // that the loops are written for
   double timeout = 5;                    // processor seconds for the check of one variant
   // Where the loops are tried. By default that is cpu, or for .cu files the back end that suits them.

@@ -115,9 +115,11 @@ std::vector<Problem> problems_for(const Operation& operation, const CheckOptions
       std::ranges::move(with_blocks({type, {}, 0, device}, given), std::back_inserter(problems));
     }
     if (!options.given.empty()) continue;
-    for (const auto& [sizes, block] : usual) add(problems, operation, {type, sizes, block, device});
+    const auto shaped = [&](const std::vector<Dim>& sizes) { return options.square ? std::vector{sizes[0]} : sizes; };
+    for (const auto& [sizes, block] : usual) add(problems, operation, {type, shaped(sizes), block, device});
     for (const TestMatrix& matrix : operation.test_matrices) {
-      for (const Problem& problem : with_blocks({type, {}, 0, device}, {matrix.name, {13, 11, 12}, matrix.fill}))
+      for (const Problem& problem :
+           with_blocks({type, {}, 0, device}, {matrix.name, shaped({13, 11, 12}), matrix.fill}))
         add(problems, operation, problem);
     }
   }

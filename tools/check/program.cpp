@@ -150,7 +150,8 @@ std::vector<Announced> Program::run_files() const {
 }
 
 bool Program::is_helper(const File& file) const {
-  return std::ranges::any_of(files_, [&](const File& other) { return file.is_used_by(other); });
+  return std::ranges::any_of(
+      files_, [&](const File& other) { return (other.is_given || !file.is_given) && file.is_used_by(other); });
 }
 
 std::vector<std::string> Program::loops_in(const File& file, const Operation& operation) const {
@@ -164,7 +165,7 @@ std::vector<std::string> Program::loops_in(const File& file, const Operation& op
     const std::string name = file.language == Language::matlab ? file.stem() : function->name;
     const auto calls_it = [&](const SourceFunction* other) { return other != function && other->words.contains(name); };
     const auto uses_it = [&](const File& other) {
-      return file.is_used_by(other) && other.words.contains(name) && !other.function(name);
+      return other.is_given && file.is_used_by(other) && other.words.contains(name) && !other.function(name);
     };
     if (wants_all || (std::ranges::none_of(all, calls_it) && std::ranges::none_of(files_, uses_it)))
       names.push_back(name);
@@ -247,7 +248,13 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
       return is_same_file(each.site.file, file.path) ||
              (file.functions.empty() && file.includes.contains(fs::path(each.site.file).filename()));
     };
-    if (file.is_given && !is_helper(file) && std::ranges::none_of(announced, is_its))
+    // A main program that calls a loop is no loop itself, nor is a caller of one that has been named.
+    const auto is_its_loop = [&](const Announced& each) {
+      return !is_definition(each) && file.words.contains(each.function) && !file.function(each.function);
+    };
+    const bool is_driver =
+        (file.function("main") || !sources_.functions.empty()) && std::ranges::any_of(announced, is_its_loop);
+    if (file.is_given && !is_helper(file) && !is_driver && std::ranges::none_of(announced, is_its))
       loaded.unchecked.push_back(file.path);
   }
   std::erase_if(announced, is_other);
@@ -267,6 +274,7 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
                             each.function,
                             given != files_.end() ? given->path : each.site.file});
   }
+  for (Loop& loop : loaded.loops) loop.by_value = is_matlab(loop.file);
   move_to_case(loaded.loops, sources_.form);
 
   const bool has_loops = !loaded.loops.empty();

@@ -426,8 +426,11 @@ std::optional<Axis> diagonal_axis(const Iteration& iteration) {
 
 Recording watch(const Variant& variant, const Call& call, std::span<const Edit> edits, Progress* where, Looks looks) {
   if (where) where->iteration = where->line = 0;
-  // The search for a fix, which runs a loop thousands of times, has no use for direct writes.
-  const Hooks hooks{.finds_direct_writes = looks == Looks::throughout && edits.empty()};
+  // Looking for direct writes would take too long on a large problem, or in the thousands of runs that seek a fix.
+  constexpr Dim largest = 16;
+  const bool is_small =
+      std::ranges::all_of(operands_of(call), [](const View& A) { return std::max(A.length(), A.width()) <= largest; });
+  const Hooks hooks{.finds_direct_writes = looks == Looks::throughout && edits.empty() && is_small};
   return Recorder(call, looks, edits, where, hooks).record([&] { variant.body(call); });
 }
 

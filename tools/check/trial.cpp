@@ -7,7 +7,10 @@
 namespace flag::tools::loops {
 namespace {
 
-Call filled(const Call& call, const Problem& problem) {
+Call filled(const Call& call, const Loop& loop, const Problem& problem) {
+  for (std::size_t k = 0; k < operands_of(call).size() && loop.by_value; ++k) {
+    if (call.operation->parameters[k].access == Access::write) set(0, general(call.operands[k]));
+  }
   if (problem.fill) problem.fill(general(call.operands[0]));
   if (problem.disturbed) {
     const View& A = call.operands[*problem.disturbed];
@@ -50,7 +53,7 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
     : loop_(loop),
       setting_(problem),
       original_(*loop.operation, problem.type, problem.sizes),
-      operands_(filled(original_.call(), problem), problem.device),
+      operands_(filled(original_.call(), loop, problem), problem.device),
       given_(original_.call()),
       problem_((problem.name.empty() ? "" : problem.name + ", ") + name_of(problem.type)) {
   for (const char letter : dimensions_of(*loop.operation))
@@ -74,7 +77,7 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
   // Other outputs start as random numbers. Such ints would be pivots out of range, which hide the loop's other faults.
   Call planned = given_;
   planned.plan = call.plan;
-  for (std::size_t k = 0; k < operands_of(call).size() && passed(); ++k) {
+  for (std::size_t k = 0; k < operands_of(call).size() && passed() && !loop.by_value; ++k) {
     const Parameter& parameter = loop.operation->parameters[k];
     if (parameter.access != Access::write || parameter.elements != Elements::pivots) continue;
     if (sets_output(loop, planned, k, problem.device, where)) continue;

@@ -82,6 +82,7 @@ Verdict judge(const Exercise& exercise, std::span<const std::string> files, Loop
   options.tries_other_cases = false;
   const Verdict verdict = check(loop, options);
   if (!verdict.ok) return verdict;
+  options.square |= verdict.square_only;
 
   for (const Problem& problem : problems_for(*loop.operation, options)) {
     const Dim block = is_blocked ? problem.block : 1;

@@ -24,7 +24,8 @@ end
 function message = receive(file)
   count = fread(file, 1, 'double');
   if isempty(count)
-    exit(0, 'force');
+    % An orderly exit prints an error if the working folder has gone.
+    kill(getpid(), SIG().KILL);
   end
   numbers = fread(file, count, 'double');
   message = {};
