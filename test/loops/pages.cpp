@@ -125,6 +125,8 @@ Test(trace, shows_the_numbers_of_a_small_matrix) {
                          {"not positive definite"});
   student.expect_failure({"trace", "chol", "--matrix", "a.csv", "--n", "4", "--html", "page.html"}, 2, {"own size"});
   student.expect_failure({"trace", "chol", "--matrix", "a.csv", "--html", "a.csv"}, 2, {"overwritten"});
+  student.write("singular.csv", "1,0\n2,0\n");
+  student.expect_failure({"trace", "trsv", "--matrix", "singular.csv", "--html", "page.html"}, 2, {"may be singular"});
   student.write("tall.csv", "1\n2\n3\n4\n5\n6\n7\n8\n9\n");
   student.expect_failure({"trace", "lu", "--matrix", "tall.csv", "--html", "page.html"}, 0,
                          {"does not show its numbers"});

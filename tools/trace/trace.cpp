@@ -364,6 +364,14 @@ void fill_around(const GivenProblem& matrix, const Call& call) {
   }
 }
 
+// A solve reports no zero on its diagonal, so its result has to show it.
+void require_finite_result(const Call& call, const std::string& matrix) {
+  const Sample copy(call);
+  submit(copy.call());
+  if (!std::isfinite(max_abs(general(output_of(copy.call())))))
+    reject("{}: the result of {} is not finite, so the matrix may be singular", matrix, call.operation->name);
+}
+
 // The summary, with the equation that the traced call has in place of the general one.
 std::string title_of(const Call& call) {
   const std::string& summary = call.operation->summary;
@@ -398,6 +406,7 @@ Trace trace(const Selection& selection, const TraceOptions& given) {
   Call whole = sample.call();
   whole.alpha = 1;
   const std::string matrix = given.matrix ? given.matrix->name : "";
+  if (given.matrix) require_finite_result(whole, matrix);
   const std::string warning =
       given.matrix && !has_room_for_numbers(whole)
           ? fmt::format("{} has more than {} rows or columns, so the page does not show its numbers", matrix,
