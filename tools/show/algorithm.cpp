@@ -160,7 +160,7 @@ std::vector<std::string> in_letters(const std::vector<std::string>& statements, 
   std::vector<std::string> kept;
   for (const std::string& statement : statements) {
     const std::string text = lettering(statement), target = text.substr(0, text.find(" := "));
-    if (text != target + " := " + target) kept.push_back(text);
+    if (text != fmt::format("{0} := {0}", target)) kept.push_back(text);
   }
   return kept;
 }

@@ -44,6 +44,7 @@ std::string joined(std::vector<std::string> formulas, const char* separator) {
 
 std::string conjunction(const Assertion& assertion) {
   std::vector<std::string> parts;
+  parts.reserve(assertion.matrices.size() + assertion.formulas.size());
   for (const auto& [blocks, contents] : assertion.matrices)
     parts.push_back(fitted(latex_of(blocks) + " = " + latex_of(contents)));
   std::ranges::transform(assertion.formulas, std::back_inserter(parts), math);

@@ -65,7 +65,8 @@ bool States::is_wrong_after(std::size_t iteration, const View& part) const {
 }
 
 bool States::ends_wrong(const Cell& cell, const Partitioning& blocks) const {
-  return result_ && result_->first_wrong(*right_result_, cell.operand, rectangle_of(blocks.block(cell)));
+  return result_ && right_result_ &&
+         result_->first_wrong(*right_result_, cell.operand, rectangle_of(blocks.block(cell)));
 }
 
 }  // namespace flag::tools::loops

@@ -328,15 +328,17 @@ Json traced(const Call& call, const Verdict& verdict, const std::optional<Blocks
            {"iterations", steps.iterations()}};
   // The sim back end would take minutes for a larger problem.
   constexpr Dim max_counted = 1024;
-  const bool counts = has_times(verdict) && options.n->largest() <= max_counted;
+  const bool counts = has_times(verdict) && std::ranges::all_of(operands_of(call), [](const View& A) {
+                        return std::max(A.length(), A.width()) <= max_counted;
+                      });
   if (const Json counters = counts ? counters_on_sim(call, blocks) : Json(); !counters.is_null())
     run["counters"] = counters;
   if (blocks) run["blocks"] = traced_tasks(call, *blocks, options);
   return run;
 }
 
-void validate(const Operation& operation, const TraceOptions& options) {
-  if (options.n->smallest() < 1) reject("--n must be at least 1");
+void validate(const Operation& operation, const Size& n, const TraceOptions& options) {
+  if (n.smallest() < 1) reject("--n must be at least 1");
   if (options.block < 0) reject("--block must be at least 1");
   for (const Dim count : options.workers) {
     if (count < 1 || count > max_workers) reject("--workers must lie between 1 and {}, and is {}", max_workers, count);
@@ -346,8 +348,7 @@ void validate(const Operation& operation, const TraceOptions& options) {
   }
   // As in a comparison, memory holds the operands before and after a run, and a second run's or the residual's work.
   const Device cpu("cpu");
-  compare::require_memory(cpu, compare::bytes_needed({&operation, options.type}, *options.n, cpu), *options.n,
-                          "a trace");
+  compare::require_memory(cpu, compare::bytes_needed({&operation, options.type}, n, cpu), n, "a trace");
 }
 
 // The other operands get small whole numbers, which a class can follow by hand.
@@ -387,35 +388,34 @@ Dim usual_block(const Size& n) { return std::max<Dim>((n.smallest() + 5) / 6, n.
 
 }  // namespace
 
-Trace trace(const Selection& selection, const TraceOptions& given) {
+Trace trace(const Selection& selection, const TraceOptions& options) {
   const Operation& operation = *selection.operation;
-  const std::vector<Plan> plans = plans_for(selection, given.plans);
+  const std::vector<Plan> plans = plans_for(selection, options.plans);
   const DefaultDevice on_cpu;
   std::vector<Verdict> verdicts;
   for (const Plan& plan : plans) {
-    const Verdict& verdict = verdicts.emplace_back(verdict_on(selection, plan, given.type));
-    if (!given.tilings.empty() && verdict.file.ends_with(".m"))
+    const Verdict& verdict = verdicts.emplace_back(verdict_on(selection, plan, options.type));
+    if (!options.tilings.empty() && verdict.file.ends_with(".m"))
       reject("{} makes no calls that could become tasks, so it cannot be traced with --tile", verdict.file);
   }
-  TraceOptions options = given;
-  if (given.matrix) options.n = Size(given.matrix->sizes);
-  if (!options.n) options.n = std::ranges::all_of(verdicts, has_times) || !given.tilings.empty() ? 480 : 12;
-  validate(operation, options);
-  const Sample sample(operation, options.type, given.matrix ? given.matrix->sizes : options.n->of(operation));
-  if (given.matrix) fill_around(*given.matrix, sample.call());
+  const Dim usual = std::ranges::all_of(verdicts, has_times) || !options.tilings.empty() ? 480 : 12;
+  const Size n = options.matrix ? Size(options.matrix->sizes) : options.n.value_or(usual);
+  validate(operation, n, options);
+  const Sample sample(operation, options.type, options.matrix ? options.matrix->sizes : n.of(operation));
+  if (options.matrix) fill_around(*options.matrix, sample.call());
   Call whole = sample.call();
   whole.alpha = 1;
-  const std::string matrix = given.matrix ? given.matrix->name : "";
-  if (given.matrix) require_finite_result(whole, matrix);
+  const std::string matrix = options.matrix ? options.matrix->name : "";
+  if (options.matrix) require_finite_result(whole, matrix);
   const std::string warning =
-      given.matrix && !has_room_for_numbers(whole)
+      options.matrix && !has_room_for_numbers(whole)
           ? fmt::format("{} has more than {} rows or columns, so the page does not show its numbers", matrix,
                         max_order_in_numbers)
           : "";
   Json data{{"operation", operation.name},
             {"summary", title_of(whole)},
             {"type", name_of(options.type)},
-            {"n", options.n->text()},
+            {"n", n.text()},
             {"matrix", warning.empty() ? matrix : warning}};
   for (std::size_t k = 0; k < operation.parameters.size(); ++k) {
     const View& A = whole.operands[k];
@@ -430,7 +430,7 @@ Trace trace(const Selection& selection, const TraceOptions& given) {
   for (const Plan& plan : plans) {
     for (const std::optional<Blocks>& blocks : tilings) {
       Call& call = runs.emplace_back(whole, blocks).first;
-      call.plan = with_block(plan, options.block > 0 ? options.block : blocks ? blocks->tile : usual_block(*options.n));
+      call.plan = with_block(plan, options.block > 0 ? options.block : blocks ? blocks->tile : usual_block(n));
       if (blocks) require_drawable(call, *blocks);
     }
   }
