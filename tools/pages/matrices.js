@@ -94,7 +94,8 @@ function numberText(value, digits) {
 }
 
 // A complex number takes two lines. Pointing at a number shows all of its digits.
-function drawNumber(group, value, state, [x, y, side]) {
+function drawNumber(group, value, state, box) {
+  const [x, y, side] = box;
   const digits = side < 36 ? 2 : side < 60 ? 3 : 4;
   const [real, imaginary] = [value].flat().map(part => numberText(part, digits));
   const lines = imaginary ? [real, `${imaginary.startsWith("−") ? "" : "+"}${imaginary}i`] : [real];
