@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "bench/bench.hpp"
-#include "tools/check/child.hpp"
+#include "tools/load/child.hpp"
 
 namespace flag::bench {
 

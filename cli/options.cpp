@@ -73,7 +73,7 @@ template void Options::option(const std::string&, const std::string&, std::vecto
 void Options::optional(const std::string& names, const std::string& placeholder, std::optional<std::string>& value,
                        const std::string& help) {
   const auto take = [&value](const CLI::results_t& given) { return value = given.empty() ? "" : given.back(), true; };
-  app_.add_option(names, take, help)->expected(0, 1)->type_name("[" + placeholder + "]");
+  app_.add_option(names, take, help)->expected(0, 1)->type_name(placeholder);
 }
 
 void Options::repeated(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,

@@ -1,6 +1,6 @@
 // Operations and variants that are written in Python. _operations.py checks their form, and hands them over.
 #include "python/binding/arguments.hpp"
-#include "tools/check/program.hpp"
+#include "tools/load/program.hpp"
 
 namespace flag::python {
 namespace {

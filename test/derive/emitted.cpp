@@ -2,9 +2,9 @@
 #include <fstream>
 
 #include "support/support.hpp"
-#include "tools/check/program.hpp"
 #include "tools/derive/cases.hpp"
 #include "tools/derive/derive.hpp"
+#include "tools/load/program.hpp"
 
 using namespace flag;
 using namespace flag::tools::loops;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "tools/check/child.hpp"
-#include "tools/check/program.hpp"
 #include "tools/derive/source.hpp"
+#include "tools/load/child.hpp"
+#include "tools/load/program.hpp"
 
 namespace flag::tools::loops {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "tools/check/check.hpp"
-#include "tools/check/interpreter.hpp"
 #include "tools/derive/cases.hpp"
 #include "tools/load/compiler.hpp"
+#include "tools/load/interpreter.hpp"
 
 namespace flag::tools::loops {
 

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "tools/check/interpreter.hpp"
+#include "tools/load/interpreter.hpp"
 
 namespace flag::tools::loops {
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "tools/compare/compare.hpp"
+#include "tools/csv.hpp"
 #include "tools/pages/pages.hpp"
 
 namespace flag::compare {
@@ -228,15 +229,6 @@ std::string replaced(std::string text, std::string_view part, std::string_view b
   return text;
 }
 
-std::string csv_cell(const Json& value) {
-  if (value.is_array()) return fmt::to_string(fmt::join(value.get<std::vector<Dim>>(), " "));
-  if (!value.is_string()) return value.is_null() ? "" : value.dump();
-  std::string text = value;
-  // A spreadsheet would run such a cell as a formula.
-  if (text.find_first_of("=+-@\t\r\n") <= text.find_first_not_of(' ')) text.insert(0, 1, '\'');
-  return text.find_first_of(",;\"\t\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
-}
-
 std::string element(std::string_view tag, const std::string& text, std::string_view attributes = "") {
   return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, replaced(replaced(text, "&", "&amp;"), "<", "&lt;"));
 }
@@ -326,8 +318,10 @@ std::string as_csv(const Report& report) {
     for (const auto& item : errors.items()) row.emplace(replaced(item.key(), " ", "_"), Json(item.value()));
     Cells keys, cells;
     for (const auto& item : row.items()) {
-      keys.push_back(csv_cell(item.key()));
-      cells.push_back(csv_cell(item.value()));
+      keys.push_back(tools::csv_cell(item.key()));
+      const Json& value = item.value();
+      cells.push_back(value.is_array() ? fmt::to_string(fmt::join(value.get<std::vector<Dim>>(), " "))
+                                       : tools::csv_cell(value));
     }
     if (csv.empty()) csv = fmt::format("{}\n", fmt::join(keys, ","));
     csv += fmt::format("{}\n", fmt::join(cells, ","));

@@ -42,9 +42,8 @@ constexpr CutInC columns_in_c{{"LEFT", "RIGHT"},
 }  // namespace
 
 std::string in_c(const SourceFile& file) {
-  if (!file.definition.empty() || is_crossed(file.invariant)) {
-    reject("{} can be called only from C++; give --lang cpp", file.operation.name);
-  }
+  if (is_crossed(file.invariant))
+    reject("this loop of {} moves through two dimensions, which FLAME/C cannot; give --lang cpp", file.operation.name);
   std::string code = "/*";
   for (const std::string& line : preamble(file)) code += (line.empty() ? "" : " ") + line + "\n *";
   code += fmt::format("/\n#include <flamegpu/FLAG.h>\n\nvoid {}({}{}) {{\n", file.function,

@@ -9,7 +9,7 @@
 
 #include <sstream>
 
-#include "tools/check/child.hpp"
+#include "tools/load/child.hpp"
 #include "tools/load/diagnostics.hpp"
 #include "tools/load/scratch.hpp"
 

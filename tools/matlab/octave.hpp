@@ -6,7 +6,7 @@
 #include <complex>
 #include <map>
 
-#include "tools/check/child.hpp"
+#include "tools/load/child.hpp"
 #include "tools/load/source_text.hpp"
 
 namespace flag::tools::matlab {

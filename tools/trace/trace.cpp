@@ -6,10 +6,10 @@
 
 #include <fstream>
 
-#include "tools/check/child.hpp"
-#include "tools/check/program.hpp"
 #include "tools/check/trial.hpp"
 #include "tools/compare/problem.hpp"
+#include "tools/load/child.hpp"
+#include "tools/load/program.hpp"
 #include "tools/pages/pages.hpp"
 #include "tools/trace/states.hpp"
 

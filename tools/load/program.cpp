@@ -1,4 +1,4 @@
-#include "tools/check/program.hpp"
+#include "tools/load/program.hpp"
 
 #include <flamegpu/FLAG.h>
 
@@ -6,9 +6,9 @@
 
 #include <dlfcn.h>
 
-#include "tools/check/cuda.hpp"
 #include "tools/derive/source.hpp"
 #include "tools/load/candidates.hpp"
+#include "tools/load/cuda.hpp"
 #include "tools/matlab/loop.hpp"
 
 namespace flag::tools::loops {

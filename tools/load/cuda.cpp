@@ -1,4 +1,4 @@
-#include "tools/check/cuda.hpp"
+#include "tools/load/cuda.hpp"
 
 #include <flamegpu/platform/environment.hpp>
 
@@ -8,8 +8,8 @@
 #include <iterator>
 #include <sstream>
 
-#include "tools/check/child.hpp"
 #include "tools/compare/benchmark.hpp"
+#include "tools/load/child.hpp"
 
 namespace flag::tools::loops {
 namespace {

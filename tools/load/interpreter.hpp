@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include "tools/check/child.hpp"
+#include "tools/load/child.hpp"
 #include "tools/load/source_text.hpp"
 
 namespace flag::tools::loops {

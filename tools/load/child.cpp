@@ -1,4 +1,4 @@
-#include "tools/check/child.hpp"
+#include "tools/load/child.hpp"
 
 #include <flamegpu/backends/gpu/sim/device.hpp>
 #include <flamegpu/io/interrupts.hpp>
@@ -24,7 +24,7 @@
 #include <system_error>
 #include <thread>
 
-#include "tools/check/interpreter.hpp"
+#include "tools/load/interpreter.hpp"
 
 namespace flag::tools::loops {
 namespace {
