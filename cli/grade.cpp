@@ -21,7 +21,7 @@ struct GradeRequest : Target {
 };
 
 Status grade(const GradeRequest& request, const Common& common) {
-  if (!(request.points > 0 && std::isfinite(request.points))) reject("--points must be a positive number");
+  if (request.points <= 0 || !std::isfinite(request.points)) reject("--points must be a positive number");
   const bool prints_csv = request.csv && request.csv->empty();
   if (prints_csv && common.json) reject("--csv needs a file, since --json takes the standard output");
   const std::string results = request.gradescope.value_or("").empty() ? "results.json" : *request.gradescope;

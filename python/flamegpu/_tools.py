@@ -140,7 +140,8 @@ class _Code(str):
 
 
 def new(operation: Operation | str, variant: int | str, *,
-        side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None, unit: bool = False) -> str:
+        side: Side | str | None = None, upper: bool = False, trans: str | bool | None = None,
+        unit: bool = False) -> str:
     """The code of a loop that lacks only its updates. `variant` is such as 3, "var3" or "unb_var3"."""
     return _Code(_run(_core._new, operation, (), None, variant=str(variant), **_case(side, upper, trans, unit))["text"])
 

@@ -108,6 +108,21 @@ Test(check, takes_a_loop_for_square_matrices_only_if_it_is_told) {
   cr_expect(student.json({"check", "square.c", "--square", "--type", "d"})["invariant_name"] == "var1");
 }
 
+Test(check, takes_no_helper_and_no_main_program_for_a_loop) {
+  const Student student;
+  student.write("loop.c", replaced(student.chol_in_c(), "FLAG_Chol(FLAG_LOWER_TRIANGULAR, A11)",
+                                   "void root(FLAG_Obj); root(A11)"));
+  const std::string header = "#include <flamegpu/FLAG.h>\n";
+  student.write("helpers.c",
+                header +
+                    "void root(FLAG_Obj A) { FLAG_Chol(FLAG_LOWER_TRIANGULAR, A); }\nvoid unused(FLAG_Obj A) {}\n"
+                    "#ifdef DEBUG\nvoid print(FLAG_Obj A) {}\n#endif\n");
+  student.write("main.c", header +
+                              "void my_chol_var3(FLAG_Obj, int);\nvoid run(FLAG_Obj A) { my_chol_var3(A, 2); }\nint "
+                              "main(void) { return 0; }\n");
+  cr_expect_eq(student.json({"check", "loop.c", "helpers.c", "main.c"})["variants"].size(), 1);
+}
+
 Test(check, is_not_ok_beside_an_operation_unless_the_students_file_is) {
   const Student student;
   const std::string sylvester = source("examples/sylvester.cpp");

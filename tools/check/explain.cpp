@@ -122,6 +122,7 @@ class Explanation {
     for (const std::string& update :
          guesses_ ? equivalent_updates(trial_, *invariant_, index, cell) : std::vector<std::string>())
       row(std::exchange(label, ""), lettered_(update));
+    if (!iteration.after) return;
     const Rectangle box = rectangle_of(iteration.blocks.block(cell));
     const Snapshot right = state_at(trial_.given(), *invariant_, iteration.blocks.boundary(invariant_->axes, true));
     const auto [i, j] = iteration.after->first_wrong(right, cell.operand, box).value_or(std::pair(box.row, box.col));
@@ -141,9 +142,9 @@ class Explanation {
     std::vector<Step> steps = that_write(iteration.steps);
     std::erase_if(steps, [&](const Step& step) { return !writes(step.call, block); });
     const std::optional<Snapshot>& before = index > 0 ? recording_.iterations[index - 1].after : recording_.start;
-    const bool is_direct =
-        std::erase_if(steps, [](const Step& step) { return is_direct_write(step.call); }) > 0 ||
-        (steps.empty() && before && !before->equals(*iteration.after, cell.operand, rectangle_of(block)));
+    const bool is_direct = std::erase_if(steps, [](const Step& step) { return is_direct_write(step.call); }) > 0 ||
+                           (steps.empty() && before && iteration.after &&
+                            !before->equals(*iteration.after, cell.operand, rectangle_of(block)));
     verdict_.iteration = index + 1;
     verdict_.block = name_of(cell, iteration.blocks);
     const auto line = is_direct ? assignment_to(verdict_.block, iteration.site) : std::nullopt;
@@ -225,7 +226,7 @@ class Explanation {
       heading("misuse", "the code calls itself without end, " + when);
       row("The error is", without_place(fault.message));
     } else if (fault.written) {
-      forbidden(*fault.written, blocks, when);
+      forbidden(fault, *fault.written, blocks, when);
     } else {
       heading(
           "misuse",
@@ -244,7 +245,7 @@ class Explanation {
     return message.starts_with(place) ? message.substr(place.size()) : message;
   }
 
-  void forbidden(const View& element, const Partitioning& blocks, const std::string& when) {
+  void forbidden(const Fault& fault, const View& element, const Partitioning& blocks, const std::string& when) {
     const std::size_t operand = blocks.operand_of(element).value_or(0);
     const char letter = letter_of(operation_, operand);
     for (const Cell& cell : blocks.cells()) {
@@ -255,7 +256,7 @@ class Explanation {
             ? fmt::format("{}, which is an input,", letter)
             : fmt::format("the {} triangle of {}, which {} must leave alone,",
                           blocks.whole.operands[operand].is(View::lower) ? "upper" : "lower", letter, operation_.name);
-    const bool is_direct = !recording_.fault->call && recording_.fault->in_iteration;
+    const bool is_direct = !fault.call && fault.in_iteration;
     const auto line = is_direct ? assignment_to(verdict_.block, recording_.iterations.back().site) : std::nullopt;
     if (is_direct) verdict_.source = place_of(line ? line->first : recording_.iterations.back().site);
     heading("write", fmt::format("a write to {} changes {} {}", verdict_.block, what, when));

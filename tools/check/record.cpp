@@ -240,7 +240,7 @@ class Recorder : public Observer {
   // Whatever has changed since the last call, the loop's own code has written.
   void add_direct_writes() {
     const std::optional<Snapshot> earlier = look_again();
-    if (!earlier || earlier->equals(*seen_)) return;
+    if (!earlier || !seen_ || earlier->equals(*seen_)) return;
     const Partitioning& blocks = open_ ? recording_.iterations.back().blocks : uncut_;
     for (const Cell& cell : blocks.cells()) {
       const View block = blocks.block(cell);

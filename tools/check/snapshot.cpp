@@ -87,7 +87,7 @@ std::optional<View> forbidden_change(const Call& whole, const Snapshot& original
     const std::vector<std::complex<double>> now = values_of(A);
     for (Dim j = 0; j < A.width(); ++j) {
       for (Dim i = 0; i < A.length(); ++i) {
-        const bool forbidden = input || (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
+        const bool forbidden = input || is_in_other_triangle(A, i, j);
         if (forbidden && !is_same_number(now[i + j * A.length()], original.at(k, i, j))) return A.block(i, j, 1, 1);
       }
     }

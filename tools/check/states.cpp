@@ -27,9 +27,8 @@ std::optional<std::size_t> other_triangle_read(const Trial& trial, std::optional
     const std::optional<Snapshot> one = state_of(trial), other = state_of(Trial(trial.loop(), problem));
     for (Dim j = box.col; one && other && j < box.col + box.n; ++j) {
       for (Dim i = box.row; i < box.row + box.m; ++i) {
-        const bool is_stored = !(whole.is(View::lower) && i < j) && !(whole.is(View::upper) && i > j);
-        if (is_stored && one->first_wrong(*other, owner, {i, j, 1, 1}) && std::isfinite(std::abs(one->at(owner, i, j))))
-          return k;
+        if (is_in_other_triangle(whole, i, j)) continue;
+        if (one->first_wrong(*other, owner, {i, j, 1, 1}) && std::isfinite(std::abs(one->at(owner, i, j)))) return k;
       }
     }
   }
@@ -39,7 +38,7 @@ std::optional<std::size_t> other_triangle_read(const Trial& trial, std::optional
 std::vector<std::string> equivalent_updates(const Trial& trial, const Invariant& invariant, std::size_t index,
                                             const Cell& cell) {
   const Iteration& found = trial.recording().iterations[index];
-  if (!invariant.has_loop()) return {};
+  if (!invariant.has_loop() || !found.after) return {};
   Loop derived{trial.loop().operation, loop_of(*trial.loop().operation, invariant), trial.loop().takes_alpha};
   Problem problem = trial.setting();
   const Edges& first = trial.recording().iterations[0].blocks.cuts.at(invariant.axes[0].dimension);

@@ -27,6 +27,11 @@ View viewed_like(const View& block, const View& model);
 // The flags that name a view's triangle and unit diagonal.
 inline std::uint32_t structure_of(const View& A) { return A.object().flags & View::structure; }
 
+// Whether an element, or a block, lies in the triangle that a view leaves out.
+inline bool is_in_other_triangle(const View& A, Dim i, Dim j) {
+  return (A.is(View::lower) && i < j) || (A.is(View::upper) && i > j);
+}
+
 inline std::span<const View> operands_of(const Call& call) {
   return {call.operands.data(), call.operation->parameters.size()};
 }

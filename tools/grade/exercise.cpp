@@ -80,7 +80,7 @@ Verdict judge(const Exercise& exercise, std::span<const std::string> files, Loop
   }
   loop.intended = exercise.invariant;
   options.tries_other_cases = false;
-  const Verdict verdict = check(loop, options);
+  Verdict verdict = check(loop, options);
   if (!verdict.ok) return verdict;
   options.square |= verdict.square_only;
 

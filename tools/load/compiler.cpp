@@ -118,7 +118,9 @@ void compile(std::span<const Unit> units, const CompileOptions& options, const s
     const std::string stem = fmt::format("{}/{}", folder, objects.size());
     Words input{as_argument(source.path)};
     if (!unit.exported.empty()) {
-      input = {"-include", input[0], stem + fs::path(source.path).extension().string()};
+      // A linker's messages give this file's name, so it has the user's.
+      fs::create_directory(stem);
+      input = {"-include", input[0], stem / fs::path(source.path).filename()};
       write_file(input.back(), announcer_code(unit, objects.size()));
     }
     if (!options.precompiled.empty() && source.language == Language::cpp && source.includes.contains("flag.hpp"))

@@ -81,11 +81,12 @@ std::string tidied_diagnostics(const std::string& output, const std::string& sou
     }
     for (const Diagnostic& each : group) {
       if (is_generated(each) || is_expansion(each)) continue;
-      // A linker names the object file that it was given.
-      if (each.says(scratch)) continue;
       tidied += fmt::format("{}{}{}\n{}", each.place, each.place.empty() ? "" : ": ", each.text, each.quoted);
     }
   }
+  // A linker names the object files that it was given.
+  for (std::size_t at = 0; (at = tidied.find(scratch, at)) != std::string::npos;)
+    tidied.replace(at, tidied.find_first_of(": \n", at + scratch.size()) - at, "the compiled code");
   return tidied;
 }
 

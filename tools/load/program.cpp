@@ -3,6 +3,7 @@
 #include <flamegpu/FLAG.h>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <dlfcn.h>
 
@@ -76,7 +77,7 @@ Program::Program(Sources sources, Optimize optimize) : sources_(std::move(source
     if (matlab::is_partitioning_function(files_.emplace_back(path))) files_.pop_back();
   }
   add_helpers();
-  if (!files_.empty()) scratch_.emplace();
+  if (!files_.empty()) scratch_ = std::make_unique<Scratch>();
   if (std::ranges::any_of(files_, &File::is_compiled)) compile(optimize);
   if (sources_.backend.empty()) sources_.backend = "cpu";
   if (!sources_.helpers && std::ranges::any_of(sources_.files, is_matlab)) matlab::require_octave();
@@ -144,7 +145,8 @@ std::vector<Announced> Program::run_files() const {
   for (const File& file : files_) {
     if (file.language != Language::matlab || !file.is_given || file.marks.empty()) continue;
     const std::string& name = file.marks[0].first;
-    if (sources_.operation.empty()) announced.push_back(*announce(file, file.stem(), operation(name, nowhere)));
+    if (!sources_.operation.empty()) continue;
+    if (const auto loop = announce(file, file.stem(), operation(name, nowhere))) announced.push_back(*loop);
   }
   return announced;
 }
@@ -159,6 +161,7 @@ std::vector<std::string> Program::loops_in(const File& file, const Operation& op
   // Announcing a MATLAB function that does not fit says what it should be.
   if (file.language == Language::matlab && !is_helper(file) && (!wants_all || sources_.files.size() == 1))
     return {file.stem()};
+  const bool serves_others = is_helper(file) || (file.function("main") && sources_.files.size() > 1);
   std::vector<std::string> names;
   const std::vector<const SourceFunction*> all = candidates_in(file, operation);
   for (const SourceFunction* function : all) {
@@ -167,7 +170,10 @@ std::vector<std::string> Program::loops_in(const File& file, const Operation& op
     const auto uses_it = [&](const File& other) {
       return other.is_given && file.is_used_by(other) && other.words.contains(name) && !other.function(name);
     };
-    if (wants_all || (std::ranges::none_of(all, calls_it) && std::ranges::none_of(files_, uses_it)))
+    // A file of helpers may hold other routines with the same signature.
+    const bool is_meant =
+        !serves_others || (function->partitions() && (!is_helper(file) || boost::icontains(name, operation.name)));
+    if (wants_all || (is_meant && std::ranges::none_of(all, calls_it) && std::ranges::none_of(files_, uses_it)))
       names.push_back(name);
   }
   return names;

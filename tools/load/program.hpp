@@ -46,7 +46,7 @@ class Program {
 
   Sources sources_;
   std::list<File> files_;
-  std::optional<Scratch> scratch_;
+  std::unique_ptr<Scratch> scratch_;  // if there are files
 };
 
 // The folder that holds algorithms/: the installed copy, or the checkout.

@@ -113,7 +113,7 @@ std::size_t matrices_among(const std::vector<Lexemes>& parameters) {
     const bool is_matrix = is_one_of({"FLA_Obj", "FLAG_Obj", "View"});
     const bool is_block = &each == &parameters.back() && is_one_of({"int", "long", "unsigned", "size_t", "dim_t",
                                                                     "integer", "FLAG_Dim", "Dim", "Plan"});
-    const bool is_value = !has(each, "*") && !has(each, "<") && (!has(each, "&") || has(each, "const"));
+    const bool is_value = !is_one_of({"*", "<", "[", "double"}) && (!has(each, "&") || has(each, "const"));
     if (!is_value || !(is_matrix || is_block || is_one_of({"Scalar", "Call"}))) return 0;
     count += is_matrix;
   }
@@ -245,10 +245,18 @@ SourceText::SourceText(std::string file)
     return;
   }
 
+  // Whether each open conditional, such as an include guard, is sure to be compiled.
+  std::vector<bool> conditions, is_compiled_line{true};
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
+    std::string directive = line;
+    std::erase_if(directive, [](unsigned char c) { return std::isspace(c); });
+    if (directive.starts_with("#if")) conditions.push_back(directive.starts_with("#ifndef"));
+    if (directive.starts_with("#el") && !conditions.empty()) conditions.back() = false;
+    if (directive.starts_with("#endif") && !conditions.empty()) conditions.pop_back();
+    is_compiled_line.push_back(std::ranges::count(conditions, false) == 0);
     const std::size_t open = line.find_first_of("\"<"), close = line.find_first_of("\">", open + 1);
-    if (line.find("#include") < open && close != none)
+    if (directive.starts_with("#include") && close != none)
       includes.insert(fs::path(line.substr(open + 1, close - open - 1)).filename());
   }
   // A directive ends with its line, unless a backslash continues it.
@@ -258,6 +266,7 @@ SourceText::SourceText(std::string file)
     return token.line <= last;
   });
   functions = functions_in_c(tokens);
+  for (SourceFunction& each : functions) each.matrices *= is_compiled_line.at(each.line) ? 1 : 0;
 }
 
 std::string SourceText::stem() const { return fs::path(path).stem(); }

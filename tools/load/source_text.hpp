@@ -24,7 +24,8 @@ struct SourceFunction {
   int line;
   std::vector<std::string> parameters{};  // their names
   std::vector<std::string> results{};     // in MATLAB
-  // In C and C++, how many parameters are matrices. It is 0 if a variant could not have the function's signature.
+  // In C and C++, how many parameters are matrices. It is 0 if a variant could not have the function's signature, or
+  // if the preprocessor may leave the function out.
   std::size_t matrices = 0;
   std::set<std::string> words{};  // the names in its body
   bool is_static = false;

@@ -148,7 +148,7 @@ void Octave::read(std::span<double> numbers) {
   constexpr int milliseconds = 10;
   for (std::span rest = std::as_writable_bytes(numbers); !rest.empty();) {
     io::stop_if_interrupted();
-    if (limit_->has_passed()) abandon(false);
+    if (limit_ && limit_->has_passed()) abandon(false);
     std::array<pollfd, 2> ends{{{events_, POLLIN, 0}, {unsent_.empty() ? -1 : requests_, POLLOUT, 0}}};
     poll(ends.data(), ends.size(), milliseconds);
     if (ends[1].revents != 0) unsent_.erase(0, std::max<ssize_t>(write(requests_, unsent_.data(), unsent_.size()), 0));

@@ -194,12 +194,11 @@ class Replay {
                       call_.operation->parameters[k].access == Access::update;
     for_each_element(A, [&]<class T>(T& element, Dim i, Dim j) {
       const auto at = [&](const Array& array) { return array.values[i + j * A.length()]; };
-      const bool is_stored = !(A.is(View::lower) && i < j) && !(A.is(View::upper) && i > j);
       std::complex<double> value = at(state.passed);
       // In a matrix that starts as zeros, a zero has yet to be written.
       if (state.made && (is_final || at(*state.made) != 0.0)) value = at(*state.made) + (adds ? value : 0);
       // With tril or triu, a loop clears the other triangle of its own copy, and so loses nothing.
-      element = converted<T>(!is_stored && value == 0.0 ? at(state.original) : value);
+      element = converted<T>(is_in_other_triangle(A, i, j) && value == 0.0 ? at(state.original) : value);
     });
   }
 

@@ -58,7 +58,8 @@ Signature::Signature(const loops::SourceText& file, const Operation& operation)
   for (std::size_t place = parameters.size(); place-- > 0;) {
     const std::string& name = parameters[place];
     if (scalar && is_greek(name)) {
-      bind(place, *std::exchange(scalar, std::nullopt));
+      bind(place, *scalar);
+      scalar.reset();
     } else if (operation.scalars != Scalars::none && (name == "alpha" || name == "beta")) {
       arguments[place].kind = name == "alpha" ? Kind::alpha : Kind::beta;
     } else {

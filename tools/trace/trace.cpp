@@ -3,6 +3,7 @@
 #include <flamegpu/api/counters.hpp>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/trim.hpp>
 
 #include <fstream>
 
@@ -46,7 +47,7 @@ std::string source_line(const Site& site) {
   }
   // The library's comments only repeat the formula, as it is for complex numbers.
   if (short_name(site).starts_with("algorithms/")) line = line.substr(0, line.find("  // "));
-  line.erase(0, line.find_first_not_of(" \t"));
+  boost::trim(line);
   return line.substr(0, std::min<std::size_t>(line.find('\r'), 200));
 }
 
