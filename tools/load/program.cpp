@@ -251,8 +251,10 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
   Loaded loaded;
   for (const File& file : files_) {
     const auto is_its = [&](const Announced& each) {
-      return is_same_file(each.site.file, file.path) ||
-             (file.functions.empty() && file.includes.contains(fs::path(each.site.file).filename()));
+      const fs::path from = each.site.file;
+      const bool brings_it_in =
+          file.is_compiled() ? file.includes.contains(from.filename()) : file.words.contains(from.stem());
+      return is_same_file(from, file.path) || (file.functions.empty() && brings_it_in);
     };
     // A main program that calls a loop is no loop itself, nor is a caller of one that has been named.
     const auto is_its_loop = [&](const Announced& each) {

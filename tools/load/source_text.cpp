@@ -199,6 +199,8 @@ std::string contents_of(const std::string& path) {
   std::string text(std::istreambuf_iterator<char>(file), {});
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     reject("{} is saved as UTF-16; save it as UTF-8", path);
+  // A compiler also takes a carriage return alone for the end of a line.
+  if (text.find('\n') == none) std::ranges::replace(text, '\r', '\n');
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
@@ -211,9 +213,9 @@ Language known_language(const std::string& path) {
 
 std::optional<Language> language_of(const std::string& file) {
   using enum Language;
-  static const std::map<std::string, Language> languages{{".c", c},     {".cpp", cpp},   {".cc", cpp},
-                                                         {".cxx", cpp}, {".c++", cpp},   {".C", cpp},
-                                                         {".cu", cuda}, {".py", python}, {".m", matlab}};
+  static const std::map<std::string, Language> languages{{".c", c},      {".cpp", cpp},  {".cc", cpp},  {".cxx", cpp},
+                                                         {".c++", cpp},  {".C", cpp},    {".cu", cuda}, {".py", python},
+                                                         {".m", matlab}, {".M", matlab}, {".CPP", cpp}};
   const auto found = languages.find(fs::path(file).extension());
   return found != languages.end() ? std::optional(found->second) : std::nullopt;
 }
