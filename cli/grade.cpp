@@ -11,7 +11,7 @@ struct GradeRequest : Target {
   std::string folder, variant;
   std::optional<std::string> csv, gradescope;
   double points = 1;
-  bool no_hints = false;
+  bool no_hints = false, alpha = false;
 
   // Opens an output now, so that a bad name is found before the work is done.
   void open(std::optional<io::OutputFile>& file, const std::string& path) const {
@@ -32,8 +32,11 @@ Status grade(const GradeRequest& request, const Common& common) {
   reserve_standard_output();
   set_default_device(Device("cpu"));
 
-  const loops::Grades grades =
-      loops::grade(request.folder, {request.sources(), request.variant, common.type, !request.no_hints});
+  // The functions are those of the submissions, which are not among the sources yet.
+  Target teacher = request;
+  const std::vector<std::string> functions = std::exchange(teacher.given.functions, {});
+  const loops::Grades grades = loops::grade(
+      request.folder, {teacher.sources(), functions, request.variant, request.alpha, common.type, !request.no_hints});
   if (csv) {
     csv->write(as_csv(grades));
     csv->commit();
@@ -43,6 +46,8 @@ Status grade(const GradeRequest& request, const Common& common) {
                       "\n");
     gradescope->commit();
   }
+  for (const std::string& remark : common.json || prints_csv ? remarks_on(grades) : std::vector<std::string>())
+    complain("warning: " + remark);
   common.json ? print_json(as_json(grades)) : print(prints_csv ? as_csv(grades) : as_text(grades));
   return grades.passed() == grades.grades.size() ? Status::success : Status::failed;
 }
@@ -58,6 +63,7 @@ Action declare_grade(Options& options) {
   options.flag("--square", request->given.square, "The loop is meant only for square matrices");
   options.option("--variant", "K", request->variant,
                  "The invariant that was set: 3 or var3, or unb_var3 for an unblocked loop (default: any)");
+  options.flag("--alpha", request->alpha, "The loop must take the coefficient alpha");
   options.flag("--no-hints", request->no_hints, "Withhold the suggested edits");
   options.optional("--csv", "FILE", request->csv, "Write the grades there as CSV, or with no file print them so");
   options.optional("--gradescope", "FILE", request->gradescope, "Write them for Gradescope (default: results.json)");

@@ -78,7 +78,8 @@ Operation define_lu() {
           .result = "L\\U",
           .default_blocks = default_blocks<4>,
           .kind = Operation::Kind::factorization,
-          .peer = {"getrf", [](const Call& call) { pivots_from_lapack(call.operands[1]); }}};
+          .peer = {"getrf", [](const Call& call) { pivots_from_lapack(call.operands[1]); }},
+          .textbook_shape = "m == n"};
 }
 
 }  // namespace algorithms

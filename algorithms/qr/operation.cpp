@@ -131,7 +131,8 @@ Operation define_qr() {
           .kind = Operation::Kind::factorization,
           .peer = {"geqrf", invert_taus},
           .errors = errors,
-          .factors = {{'R', explicit_r, true}, {'Q', explicit_q}}};
+          .factors = {{'R', explicit_r, true}, {'Q', explicit_q}},
+          .textbook_shape = "m >= n"};
 }
 
 }  // namespace algorithms

@@ -119,7 +119,8 @@ Operation define_qr_piv() {
       .peer = {.routine = "geqp3", .lapack = geqp3},
       .test_matrices = {{"kahan", kahan}, {"half_rank", half_rank}},
       .default_plan = default_plan,
-      .factors = {{'R', [](const Call& call) { return upper_trapezoid(call.operands[0]); }, true}, {'Q', explicit_q}}};
+      .factors = {{'R', [](const Call& call) { return upper_trapezoid(call.operands[0]); }, true}, {'Q', explicit_q}},
+      .textbook_shape = "m >= n"};
 }
 
 }  // namespace algorithms

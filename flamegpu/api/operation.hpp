@@ -310,6 +310,8 @@ struct Operation {
   core::Hook<Plan(const Call& call)> default_plan{};
   // What `flag factor` writes, if not just the outputs as they are. The first is the main one.
   std::vector<Factor> factors{};
+  // A further constraint that textbooks assume, such as "m >= n". Loops in MATLAB are held only to sizes that keep it.
+  std::string textbook_shape{};
 
   bool takes(Type type) const { return types.empty() || std::ranges::count(types, type) > 0; }
 

@@ -46,5 +46,7 @@ def describe(error: BaseException) -> bytes:
     heading = b"%s:%d: " % (name_of(places[-1][0]) or b"", places[-1][1]) if places else b""
     if isinstance(error, _core.Error):
         text = str(error)
+    if isinstance(error, ValueError) and "read-only" in text:
+        text += ". NumPy gets only a copy of a view that names a triangle, so sweep fg.general(A) in place of A"
     message = text.encode(errors="replace").replace(b"\0", b"")
     return message if message.startswith(heading) else heading + message

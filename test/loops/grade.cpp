@@ -115,7 +115,9 @@ Test(grade, finds_helpers_in_a_students_folder_or_beside_the_files) {
   const Teacher teacher;
   teacher.receive("ada/blocked.c", teacher.calls_unblocked);
   teacher.receive("ada/src/unblocked.c", teacher.unblocked);
+  teacher.receive("ada/scratch.c", "does not compile");
   teacher.expect_grades({{"ada", "ok"}}, {"--variant", "unb_var3"});
+  teacher.expect_grades({{"ada", "ok"}}, {"--function", "my_chol_var3"});
   teacher.receive("bo.c", teacher.calls_unblocked);
   teacher.expect_grades({{"ada", "ok"}, {"bo.c", "input"}});
   teacher.write("given.c", teacher.unblocked);
@@ -142,6 +144,18 @@ Test(grade, keeps_matlab_submissions_apart) {
   teacher.receive("tril.m", "function A = tril(A)\nA = 0;\n");
   teacher.receive("typo.m", replaced(right, "A21 *", "A21 * *"));
   teacher.expect_grades({{"ada lovelace.m", "ok"}, {"bo.m", "ok"}, {"borrows.m", "misuse"}, {"typo.m", "input"}});
+}
+
+Test(grade, holds_a_loop_to_the_arguments_of_the_exercise) {
+  const Teacher teacher;
+  teacher.require_program("octave-cli");
+  const std::string right = teacher.in_matlab({"gemv", "--variant", "unb_var5"}, "y = y + alpha * chi1 * a1;");
+  teacher.receive("a.m", right);
+  teacher.receive("b.m", replaced(right, "( alpha, A, x, y )", "( A, x, y )\nalpha = 1;"));
+  teacher.receive("c.m", replaced(right, "x, y )", "x )\ny = zeros(rows(A), 1);"));
+  const json grades = teacher.json({"grade", "in", "--op", "gemv", "--alpha"}, 1)["submissions"];
+  cr_expect(grades[0]["ok"] == true && grades[1]["kind"] == "form" && grades[2]["kind"] == "form", "%s",
+            grades.dump().c_str());
 }
 
 Test(grade, writes_names_as_text_and_withholds_hints) {

@@ -123,9 +123,18 @@ Test(matlab, sees_an_output_that_is_not_partitioned) {
   student.expect_invariant("var5", gemv, real);
   cr_expect(student.expect_fault("invariant", replaced(gemv, "y + alpha", "y - alpha"), {"y = y - alpha"},
                                  real)["iteration"] == 1);
+  student.expect_invariant(
+      "var5",
+      replaced(replaced(replaced(gemv, "y = y +", "z = z +"), "y_out = y", "y_out = z"), "  while", "z = y; while"),
+      real);
+  const std::string with_beta = replaced(gemv, "x, y )", "x, beta, y )");
+  student.expect_invariant("var5", replaced(with_beta, "  while", "y = beta * y; while"), real);
+  student.expect_fault("result", with_beta, {"beta = 0.5"}, real);
+  expect_parts(student.verdict(replaced(gemv, "( alpha,", "( a,"), 2)["message"], {"must be called alpha"});
   const std::string dot = student.in_matlab({"dot", "--variant", "unb_var2"}, "rho = rho + chi1 * psi1;");
   student.expect_invariant("var2", replaced(dot, "( x, y, rho )", "( rho, x, y )"), real);
   student.expect_invariant("var2", replaced(dot, "( x, y, rho )", "( x, y )\nrho = 0;"), real);
+  student.expect_fault("invariant", replaced(dot, "  while", "rho = 0; while"), {"before the first iteration"}, real);
 }
 
 Test(matlab, takes_outputs_that_the_function_makes) {
@@ -141,7 +150,17 @@ Test(matlab, takes_outputs_that_the_function_makes) {
   student.expect_invariant("var5", lu, real);
   const std::string square = replaced(lu, "min( size( ATL ) ) < min( size( A ) )", "size( ATL, 2 ) < size( A, 2 )");
   student.expect_invariant("var5", square, real);
-  expect_parts(student.verdict(square, 0, real)["message"], {"square problems", "fails for double, m = 10, n = 11"});
+  student.output({"show", "loop.m"});
+  student.expect_fault("misuse", replaced(lu, "min( size( A ) ), 1", "20, 1"), {"p_out is 20 x 1, and must be 11 x 1"},
+                       real);
+  // QR is for tall matrices too, so a guard on the rows is wrong.
+  const std::string qr = student.in_matlab({"qr", "--variant", "unb_var1"},
+                                           "rho = -sign(alpha11) * norm([alpha11;a21]); a21 = a21 / (alpha11 - rho); "
+                                           "alpha11 = rho; tau1 = (1 + a21' * a21) / 2; "
+                                           "w = (a12t + a21' * A22) / tau1; a12t = a12t - w; A22 = A22 - a21 * w;");
+  const std::string guard = "min( size( ATL ) ) < min( size( A ) )";
+  student.expect_invariant("var1", replaced(qr, guard, "size( ATL, 2 ) < size( A, 2 )"), real);
+  student.expect_fault("misuse", replaced(qr, guard, "size( ATL, 1 ) < size( A, 1 )"), {"guard is still true"}, real);
   student.expect_invariant(
       "mgs",
       student.in_matlab({"qr_gs", "--variant", "unb_mgs"},

@@ -68,7 +68,7 @@ Test(check, follows_a_loop_that_writes_through_pointers) {
   student.write("right.c", right);
   cr_expect(student.json({"check", "right.c", "--type", "d"})["invariant_name"] == "var3");
   const json wrong = failure_of(replaced(right, "-= AT", "+= AT"), "invariant",
-                                {"with no call", "A22 := A22 + A21 A21ᵀ", "A22(1, 1) is "}, {"--type", "d"});
+                                {"with no call of FLAG", "A22 := A22 + a21 a21ᵀ", "A22(1, 1) is "}, {"--type", "d"});
   cr_expect(wrong["block"] == "A22" && wrong["iteration"] == 1);
 }
 
@@ -79,6 +79,10 @@ Test(check, passes_alpha_to_a_c_function_that_takes_it_first) {
   student.write("right.c", unmarked(right));
   cr_expect(student.json({"check", "right.c", "--op", "axpy"})["invariant_name"] == "var1");
   failure_of(replaced(right, "Axpy(alpha", "Axpy(FLAG_ONE"), "invariant", {"pass alpha on"});
+  const std::string solve = student.in_c(
+      "trsm", "3",
+      "FLAG_Trsm(FLAG_LEFT, FLAG_LOWER_TRIANGULAR, FLAG_NO_TRANSPOSE, FLAG_NONUNIT_DIAG, FLAG_ONE, L, B1);");
+  failure_of(replaced(solve, "(FLAG_Obj L", "(FLAG_Obj alpha, FLAG_Obj L"), "result", {"alpha = 0.5", "pass alpha on"});
 }
 
 Test(check, takes_the_case_that_a_loop_is_written_for) {

@@ -69,7 +69,7 @@ Outcome run_until_it_loops(const Loop& loop, std::vector<Problem>& problems, con
   for (const Dim n : {Dim{50}, Dim{200}, largest}) {
     if (outcome.failed || outcome.iterations >= 3 || !options.given.empty()) break;
     if (n == largest && outcome.iterations == 0) break;
-    std::ranges::move(larger_problems(*loop.operation, options, n), std::back_inserter(problems));
+    std::ranges::move(larger_problems(loop, options, n), std::back_inserter(problems));
     outcome = run_all(loop, problems, options.where);
   }
   return outcome;
@@ -81,6 +81,8 @@ const Invariant* likeliest(const Loop& loop, const Trial& trial) {
   const auto& iterations = trial.recording().iterations;
   if (iterations.empty()) return nullptr;
   if (const Invariant* named = intended(loop); named && trial.moves_like(*named)) return named;
+  // A loop that has stopped in its first iteration has shown no state.
+  if (!iterations.front().after) return nullptr;
   const Invariant* best = nullptr;
   std::pair<std::size_t, std::ptrdiff_t> best_score;
   for (const Invariant& invariant : derivation_of(*loop.operation).invariants) {
@@ -131,13 +133,12 @@ Fix find_fix(const Loop& loop, const Trial& failed, const Problem& problem, std:
   return best;
 }
 
-// The options of the case that a loop is right for, among those that one option leads to. Empty if there is none.
+// The options of the case that a loop is right for. Empty if there is none.
 std::string other_case_for(Loop loop, const Problem& failed) {
   const Operation& usual = usual_operation(*loop.operation);
   const Case own = case_of(*loop.operation);
   for (const Case& form : cases_of(usual)) {
-    if ((form.side != own.side) + (form.upper != own.upper) + (form.trans != own.trans) + (form.unit != own.unit) != 1)
-      continue;
+    if (form == own) continue;
     loop.operation = &in_case(usual, form);
     const std::optional<Problem> problem = suited(*loop.operation, {failed.type, {10, 11, 13}, 3, failed.device});
     if (problem && Trial(loop, *problem).passed())
@@ -192,6 +193,8 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
     if (real_only) message += "\nThose are the real problems. On the complex ones it passes on its result alone.";
     if (by_result > 0) message += fmt::format("\nOn {} more problems it passes on its result alone.", by_result);
   }
+  if (loop.by_value && !loop.operation->textbook_shape.empty())
+    message += fmt::format("\nAs in textbooks, the problems have {}.", loop.operation->textbook_shape);
   return completed({.ok = true, .message = message, .writes_directly = outcome.writes_directly}, loop, kept);
 }
 
@@ -209,10 +212,9 @@ std::string fault_in(const Operation& operation, const Problem& problem, const B
 }  // namespace
 
 Verdict check(const Loop& loop, CheckOptions options) {
-  options.prefers_real |= loop.by_value;
   require_residual(*loop.operation);
   const DefaultDevice on_cpu;
-  std::vector<Problem> problems = problems_for(*loop.operation, options);
+  std::vector<Problem> problems = problems_for(loop, options);
   const Outcome outcome = run_until_it_loops(loop, problems, options);
   if (!outcome.failed) return judge_invariant(loop, outcome, problems);
 
@@ -222,18 +224,10 @@ Verdict check(const Loop& loop, CheckOptions options) {
   on_squares.square = true;
   const bool is_rectangle =
       !options.square && options.given.empty() && std::ranges::min(problem.sizes) < std::ranges::max(problem.sizes);
-  // The courses that use MATLAB define LU only for square matrices, and QR only for those that are not wide.
-  if (is_rectangle && loop.by_value && loop.operation->kind == Operation::Kind::factorization) {
-    Verdict verdict = check(loop, on_squares);
-    verdict.square_only = true;
-    if (verdict.ok)
-      verdict.message +=
-          fmt::format("\nThose are square problems. It does not take every shape, and fails for {}.", trial.problem());
-    return verdict;
-  }
   const auto explained = [&](const Fix& fix) {
     Verdict verdict = completed(explain(trial, fix.kept, options.find_fix), loop, fix.kept);
     verdict.fix = fix.words;
+    if (loop.by_value && !loop.by_value->reading.empty()) verdict.message += "\n" + loop.by_value->reading;
     if (!fix.words.empty()) verdict.message += "\nOne edit fixes it: " + fix.words;
     if (problem.type == Type::complex128 && problems.front().type != problem.type) verdict.message += only_real;
     return verdict;
@@ -243,7 +237,7 @@ Verdict check(const Loop& loop, CheckOptions options) {
   if (!options.find_fix || unfixed.kind == "progress") return unfixed;
   if (const Fix fix = loop.by_value ? Fix() : find_fix(loop, trial, problem, problems); !fix.words.empty())
     return explained(fix);
-  if (is_rectangle && options.tries_other_cases && !run_all(loop, problems_for(*loop.operation, on_squares)).failed)
+  if (is_rectangle && options.tries_other_cases && !run_all(loop, problems_for(loop, on_squares)).failed)
     unfixed.message += "\nIt is right for square matrices. If it is meant only for those, check it with --square.";
   if (const std::string other =
           options.tries_other_cases && &problem == problems.data() ? other_case_for(loop, problem) : "";

@@ -7,6 +7,14 @@
 
 namespace flag::tools::loops {
 
+// What is particular to a loop in MATLAB. It works on its own copies of the operands, and makes other outputs from
+// zeros.
+struct ByValue {
+  bool takes_beta = false;
+  bool omits_sum = false;  // whether it does not take a matrix or a vector that the operation adds to
+  std::string reading{};   // which argument is taken for which operand, if their names suggest another order
+};
+
 // A variant to be checked, which need not be registered.
 struct Loop {
   const Operation* operation;
@@ -16,8 +24,7 @@ struct Loop {
   std::string name = variant.name;  // as its source file has it
   std::string file{};
   std::string intended{};  // the name of the invariant that it must keep, if that has been set
-  // As in MATLAB: its code is real, works on its own copies of the operands, and makes its other outputs from zeros.
-  bool by_value = false;
+  std::optional<ByValue> by_value{};
 };
 
 // The result of checking one loop. A text that is not known is empty.
@@ -35,9 +42,7 @@ struct Verdict {
   std::string source{};  // file:line
   std::string fix{};     // one edit with which the loop passes
 
-  // These are known only in the process that made the check.
-  bool writes_directly = false;  // whether the loop changes its operands without a call
-  bool square_only = false;      // whether it has been held only to square problems
+  bool writes_directly = false;  // whether the loop changes its operands without a call; known only in this process
 };
 
 // A problem of the user's choice. If it has a `fill`, it is judged by its residual alone, since it may be too
@@ -58,7 +63,6 @@ struct CheckOptions {
   std::optional<Device> device{};     // where the loop runs, if not on cpu
   std::vector<GivenProblem> given{};  // these replace the usual problems
   bool tries_other_cases = true;      // as a part of the search for a fix
-  bool prefers_real = false;          // whether by default the complex types are left out
   bool square = false;                // whether all the dimensions of a problem are equal
 };
 

@@ -37,7 +37,7 @@ class Explanation {
     }
     if (!recording_.mismatch.empty()) row("Also", recording_.mismatch);
     if (invariant_) row("Invariant " + invariant_->name, lettered_(invariant_->text));
-    if (verdict_.kind == "misuse") note_chosen_shapes();
+    if (verdict_.kind == "misuse" && !trial_.loop().by_value) note_chosen_shapes();
     return std::move(verdict_);
   }
 
@@ -69,6 +69,13 @@ class Explanation {
   // An error spreads only to blocks that are finished later, so the wrong block that is finished first is to blame.
   Cell first_wrong_block(const Iteration& iteration) const {
     std::vector<Call> order = invariant_->updates_on(iteration.blocks);
+    // Direct writes are found block by block, so only the source tells their order.
+    if (order.empty() && recording_.writes_directly) {
+      return std::ranges::min(trial_.wrong_blocks(*invariant_, iteration), {}, [&](const Cell& cell) {
+        const auto line = assignment_to(name_of(cell, iteration.blocks), iteration.site);
+        return line ? line->first.line : std::numeric_limits<int>::max();
+      });
+    }
     if (order.empty()) std::ranges::transform(iteration.steps, std::back_inserter(order), &Step::call);
     return std::ranges::min(trial_.wrong_blocks(*invariant_, iteration), {}, [&](const Cell& cell) {
       const auto writes_it = [&](const Call& call) { return writes(call, iteration.blocks.block(cell)); };
@@ -116,8 +123,8 @@ class Explanation {
   // With no call to show, the source and the numbers have to say what happened.
   void direct_write_rows(std::size_t index, const Cell& cell, const std::optional<std::pair<Site, std::string>>& line) {
     const Iteration& iteration = recording_.iterations[index];
-    row("The code did",
-        line ? fmt::format("{}   ({})", line->second, place_of(line->first)) : "write to it directly, with no call");
+    row("The code did", line ? fmt::format("{}   ({})", line->second, place_of(line->first))
+                             : "change it with no call of FLAG, and not to that");
     std::string label = "In effect";
     for (const std::string& update :
          guesses_ ? equivalent_updates(trial_, *invariant_, index, cell) : std::vector<std::string>())
@@ -153,7 +160,7 @@ class Explanation {
                                      other_triangle(index, block)));
     should_hold(cell);
     if (steps.empty() && !is_direct)
-      row("The code did", "nothing to it: this iteration does not change " + verdict_.block);
+      row("The code did", "nothing to it: this iteration does not change " + lettered_(verdict_.block));
     code_rows(steps, iteration.blocks);
     if (is_direct) direct_write_rows(index, cell, line);
     if (index == 0) code_rows(that_write(recording_.before), {recording_.whole}, "Before the loop");
@@ -221,7 +228,9 @@ class Explanation {
     } else if (!fault.call && !fault.written && !fault.in_iteration && has_covered_operands() &&
                boost::icontains(fault.message, "repart")) {
       heading("misuse", "the loop's guard is still true when nothing is left to do, " + when);
-      row("It should", "stop there. Compare the size of the finished part with that of the whole by <, and not by <=");
+      row("It should",
+          "stop there. Check that the guard compares by < and not by <=, and that it measures the dimension which the "
+          "loop moves through");
     } else if (fault.message.find("RecursionError") != std::string::npos) {
       heading("misuse", "the code calls itself without end, " + when);
       row("The error is", without_place(fault.message));
@@ -302,7 +311,7 @@ class Explanation {
       return;
     }
     const auto& known = derivation_of(operation_).invariants;
-    if (invariant_) {
+    if (invariant_ && last.after) {
       row("The loop", "kept its invariant to the end, so check what follows it, and what the function returns");
     } else if (!known.empty() &&
                std::ranges::none_of(known, [&](const Invariant& each) { return trial_.moves_like(each); })) {
@@ -315,7 +324,8 @@ class Explanation {
   bool guesses_;
   const Recording& recording_ = trial_.recording();
   const Operation& operation_ = *recording_.whole.operation;
-  Lettering lettered_{{recording_.whole}, false};
+  Lettering lettered_ = recording_.iterations.empty() ? Lettering({recording_.whole}, false)
+                                                      : lettering_of(recording_, *typical_iteration(recording_));
   Verdict verdict_{.writes_directly = recording_.writes_directly};
 };
 

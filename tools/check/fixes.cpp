@@ -70,8 +70,9 @@ class Candidates {
              [](Call& c) { c.alpha = -(c.alpha.is_view() ? value_of(c.alpha.view()) : c.alpha.value()); });
       change(call, "make alpha 1", [](Call& c) { c.alpha = 1; });
       change(call, "make alpha -1", [](Call& c) { c.alpha = -1; });
-      if (const Scalar alpha = trial_.recording().whole.alpha; !alpha.is(1)) {
-        change(call, "pass alpha on", [alpha](Call& c) { c.alpha = alpha; });
+      if (!trial_.recording().whole.alpha.is(1)) {
+        const auto pass_on = [](Call& c, const Partitioning& blocks) { c.alpha = blocks.whole.alpha; };
+        edits.push_back({Kind::change, call, {}, pass_on, "pass alpha on at " + place_of(call.site)});
       }
     }
     if (called.scalars >= Scalars::alpha_beta) {

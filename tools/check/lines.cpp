@@ -81,6 +81,20 @@ std::span<const Step> repeated_steps(std::span<const Step> steps) {
 
 }  // namespace
 
+bool is_unblocked(const Recording& recording) {
+  const auto takes_one = [](const Iteration& iteration) {
+    return std::ranges::all_of(iteration.blocks.cuts,
+                               [](const auto& cut) { return cut.second[2] - cut.second[1] <= 1; });
+  };
+  return recording.whole.plan.variant().starts_with("unb_") && std::ranges::all_of(recording.iterations, takes_one);
+}
+
+Lettering lettering_of(const Recording& recording, const Iteration& iteration) {
+  Lettering lettering(iteration.blocks, is_unblocked(recording));
+  for (const Step& step : iteration.steps) lettering.learn(*step.call.operation);
+  return lettering;
+}
+
 std::vector<Line> lines_of(std::span<const Step> steps, const Partitioning& blocks) {
   Notation notation(blocks);
   std::vector<Line> lines;

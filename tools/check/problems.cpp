@@ -48,8 +48,9 @@ bool is_well_posed(const Operation& operation, Type type, std::span<const Dim> s
   return one.is_near(other);
 }
 
-void add(std::vector<Problem>& problems, const Operation& operation, const Problem& wanted) {
-  if (std::optional<Problem> problem = suited(operation, wanted)) problems.push_back(std::move(*problem));
+void add(std::vector<Problem>& problems, const Loop& loop, Problem wanted) {
+  wanted.as_in_textbooks = loop.by_value.has_value();
+  if (std::optional<Problem> problem = suited(*loop.operation, wanted)) problems.push_back(std::move(*problem));
 }
 
 // One block size that gives a few iterations, and one that gives many.
@@ -79,6 +80,11 @@ std::vector<Type> main_types(const Operation& operation, std::optional<Type> giv
 }
 
 std::optional<Problem> suited(const Operation& operation, Problem problem) {
+  if (std::exchange(problem.as_in_textbooks, false) && !operation.textbook_shape.empty()) {
+    Operation narrowed = operation;
+    narrowed.constraints.push_back(operation.textbook_shape);
+    return suited(narrowed, problem);
+  }
   const auto in_turn = [&](const Operation::Sizes& named) {
     std::vector<Dim> sizes;
     for (const char letter : dimensions_of(operation)) sizes.push_back(named.at(letter));
@@ -98,14 +104,15 @@ std::optional<Problem> suited(const Operation& operation, Problem problem) {
   return problem;
 }
 
-std::vector<Problem> problems_for(const Operation& operation, const CheckOptions& options) {
+std::vector<Problem> problems_for(const Loop& loop, const CheckOptions& options) {
+  const Operation& operation = *loop.operation;
   // Sizes that the block size does and does not divide, smaller than a block, 1 and 0. The first gives unlike sizes to
   // the blocks of its second iteration, so that few wrong calls conform by chance.
   const std::vector<std::pair<std::vector<Dim>, Dim>> usual{
       {{10, 11, 13}, 3}, {{8, 4, 12}, 4}, {{6}, 1}, {{7, 13, 5}, 2}, {{4, 3, 2}, 5},
       {{1}, 3},          {{1, 5, 2}, 1},  {{0}, 3}, {{3, 0, 2}, 2},  {{3, 2, 0}, 2}};
   const Device device = options.device.value_or(Device("cpu"));
-  const std::vector<Type> types = types_for(operation, options.type, options.prefers_real);
+  const std::vector<Type> types = types_for(operation, options.type, loop.by_value.has_value());
   std::vector<Problem> problems;
   for (const Type type : types) {
     for (const GivenProblem& given : options.given) {
@@ -116,25 +123,32 @@ std::vector<Problem> problems_for(const Operation& operation, const CheckOptions
     }
     if (!options.given.empty()) continue;
     const auto shaped = [&](const std::vector<Dim>& sizes) { return options.square ? std::vector{sizes[0]} : sizes; };
-    for (const auto& [sizes, block] : usual) add(problems, operation, {type, shaped(sizes), block, device});
+    for (const auto& [sizes, block] : usual) add(problems, loop, {type, shaped(sizes), block, device});
     for (const TestMatrix& matrix : operation.test_matrices) {
       for (const Problem& problem :
            with_blocks({type, {}, 0, device}, {matrix.name, shaped({13, 11, 12}), matrix.fill}))
-        add(problems, operation, problem);
+        add(problems, loop, problem);
     }
   }
   if (problems.empty()) {
     reject("{} refuses all the problems that the checker can make: {}", operation.name,
            refusal_of(operation, types.at(0), usual[0].first));
   }
+  // Invariants leave out these coefficients, so a loop that takes one is held to it by its result.
+  const bool takes_factor = operation.scalars == Scalars::alpha && loop.takes_alpha && loop.variant.body.takes_alpha();
+  if (takes_factor || (loop.by_value && loop.by_value->takes_beta)) {
+    Problem& scaled = problems.emplace_back(Problem(problems.front()));
+    std::tie(scaled.scales, scaled.looks) = std::pair(true, Looks::at_the_end);
+  }
   return problems;
 }
 
-std::vector<Problem> larger_problems(const Operation& operation, const CheckOptions& options, Dim n) {
+std::vector<Problem> larger_problems(const Loop& loop, const CheckOptions& options, Dim n) {
+  const Operation& operation = *loop.operation;
   std::vector<Problem> problems;
   for (const Type type : main_types(operation, options.type)) {
-    if (options.prefers_real && !problems.empty()) break;
-    add(problems, operation, {type, {n}, n / 4 + 1, options.device.value_or(Device("cpu"))});
+    if (loop.by_value && !problems.empty()) break;
+    add(problems, loop, {type, {n}, n / 4 + 1, options.device.value_or(Device("cpu"))});
   }
   return problems;
 }

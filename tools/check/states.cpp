@@ -1,9 +1,11 @@
 #include "tools/check/states.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
 #include <fstream>
 
+#include "tools/derive/source.hpp"
 #include "tools/load/interpreter.hpp"
 
 namespace flag::tools::loops {
@@ -69,6 +71,7 @@ std::optional<std::pair<Site, std::string>> assignment_to(const std::string& blo
   if (!from.file) return {};
   std::ifstream file(from.file);
   std::string line;
+  std::optional<std::pair<Site, std::string>> other;  // a block of that place under another letter, such as Q
   for (int number = 1; number < from.line; ++number) std::getline(file, line);
   for (Site site = from; site.line < from.line + longest_body; ++site.line) {
     if (!file.is_open() && interpreter.cell_line) {
@@ -77,14 +80,18 @@ std::optional<std::pair<Site, std::string>> assignment_to(const std::string& blo
       break;
     }
     boost::trim(line);
-    // The name may be in Greek, and the name of a row ends in t.
+    if (site.line > from.line && line.find("ont_with") != std::string::npos) break;
+    // The name of a row ends in t.
     const std::size_t digits = line.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
     const std::size_t equals = line.find('='), end = line.find_first_not_of("0123456789", digits);
     if (digits == 0 || equals == std::string::npos || line.substr(digits, end - digits) != subscript) continue;
-    const bool is_list = line.find(',') < std::min(equals, line.find_first_of("[("));
-    if (!is_list && (!subscript.empty() || line.substr(0, digits) == block)) return {{site, line}};
+    const bool goes_on = std::isalpha(static_cast<unsigned char>(line[end + (line[end] == 't' ? 1 : 0)]));
+    if (goes_on || line.find(',') < std::min(equals, line.find_first_of("[("))) continue;
+    const std::string name = line.substr(0, digits);
+    if (boost::iequals(name, block.substr(0, 1)) || name == element_name(block[0])) return {{site, line}};
+    if (!other && !subscript.empty()) other = {site, line};
   }
-  return {};
+  return other;
 }
 
 }  // namespace flag::tools::loops

@@ -8,9 +8,7 @@ namespace flag::tools::loops {
 namespace {
 
 Call filled(const Call& call, const Loop& loop, const Problem& problem) {
-  for (std::size_t k = 0; k < operands_of(call).size() && loop.by_value; ++k) {
-    if (call.operation->parameters[k].access == Access::write) set(0, general(call.operands[k]));
-  }
+  clear_made_outputs(loop, call);
   if (problem.fill) problem.fill(general(call.operands[0]));
   if (problem.disturbed) {
     const View& A = call.operands[*problem.disturbed];
@@ -59,9 +57,13 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
   for (const char letter : dimensions_of(*loop.operation))
     problem_ += fmt::format(", {} = {}", letter, extent(given_, letter));
   if (loop.variant.body.takes_block()) problem_ += fmt::format(", block size {}", problem.block);
+  const bool scales_by_alpha = loop.operation->scalars == Scalars::alpha;
+  if (problem.scales) problem_ += scales_by_alpha ? ", alpha = 0.5" : ", beta = 0.5";
   if (where) where->problem[problem_.copy(where->problem.data(), where->problem.size() - 1)] = '\0';
   Call call = operands_.call();
   if (!loop.takes_alpha) call.alpha = given_.alpha = 1;
+  if (const auto scalar = scales_by_alpha ? &Call::alpha : &Call::beta; problem.scales)
+    call.*scalar = given_.*scalar = 0.5;
   call.plan = Plan(loop.variant.name).with_default_block(problem.block);
   {
     const DefaultDevice beside_operands(problem.device);
@@ -116,6 +118,12 @@ std::vector<Cell> Trial::wrong_in_result(const Partitioning& blocks) const {
   const Sample copy(given_);
   submit(copy.call());
   return differences(Snapshot(operands_.call()), Snapshot(copy.call()), blocks);
+}
+
+void clear_made_outputs(const Loop& loop, const Call& call) {
+  for (std::size_t k = 0; k < operands_of(call).size() && loop.by_value; ++k) {
+    if (call.operation->parameters[k].access == Access::write) set(0, general(call.operands[k]));
+  }
 }
 
 Snapshot state_at(const Call& given, const Invariant& invariant, const Partitioning& halves) {

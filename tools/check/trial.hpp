@@ -41,6 +41,9 @@ class Trial {
   double residual_ = NAN;
 };
 
+// Clears the outputs that a loop in MATLAB makes for itself.
+void clear_made_outputs(const Loop& loop, const Call& call);
+
 // What the operands of `given` should hold when a loop with the invariant has reached the cuts of `halves`.
 Snapshot state_at(const Call& given, const Invariant& invariant, const Partitioning& halves);
 // The blocks in which two states differ by more than rounding explains.
@@ -52,6 +55,11 @@ std::vector<Cell> wrong_blocks(const Call& given, const Invariant& invariant, co
 
 // The iteration whose outer blocks are the largest, or null if there is none.
 const Iteration* typical_iteration(const Recording& recording);
+
+// Whether the loop takes no block size, and advances by one row or column at a time.
+bool is_unblocked(const Recording& recording);
+// How to write the formulas about a run, given a typical iteration. Its operands must still exist.
+Lettering lettering_of(const Recording& recording, const Iteration& iteration);
 
 // Describes the first thing that went wrong, with the calls that led to it. `invariant` may be null. With `guesses`, it
 // looks for updates that have the effect of a direct write.

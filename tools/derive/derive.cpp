@@ -145,7 +145,7 @@ Invariant invariant_named(const Operation& operation, const std::string& variant
     if (invariant.name == name || invariant.name == "var" + name) return invariant;
     known += fmt::format("\n  {:<7}{}", invariant.name + " ", invariant.text);
   }
-  reject("{}; give --variant and one of these:{}",
+  reject("{}; give --variant and one of these, with unb_ before it for an unblocked loop:{}",
          name.empty() ? "a variant is required" : operation.name + " has no variant " + name, known);
 }
 

@@ -9,21 +9,16 @@ namespace {
 
 using Grid = std::vector<std::vector<std::string>>;
 
-// The course's name for an element of the matrix or vector with this letter.
-std::string element_name(char letter) {
-  static const std::map<char, std::string> names{{'a', "alpha"},   {'b', "beta"}, {'c', "gamma"}, {'d', "delta"},
-                                                 {'l', "lambda"},  {'p', "pi"},   {'r', "rho"},   {'t', "tau"},
-                                                 {'u', "upsilon"}, {'x', "chi"},  {'y', "psi"}};
-  const auto found = names.find(static_cast<char>(std::tolower(letter)));
-  return found != names.end() ? found->second : std::string{static_cast<char>(std::tolower(letter))};
-}
-
 // An operand's names in MATLAB.
 struct Operand {
-  Operand(const SourceFile& file, std::size_t index)
-      : parameter(file.operation.parameters[index]), letter(letter_of(file.operation, index)) {
+  // A shape rule is code, so only a sample whose sizes are all above 1 shows which operands are vectors.
+  Operand(const SourceFile& file, std::size_t index, const View& sample)
+      : parameter(file.operation.parameters[index]),
+        letter(letter_of(file.operation, index)),
+        has_one_row(sample.length() == 1),
+        has_one_column(sample.width() == 1) {
     std::tie(down, across) = directions_of(parameter, file.invariant.axes);
-    name = parameter.rows == '1' && parameter.cols == '1' ? element_name(letter) : std::string{letter};
+    name = has_one_row && has_one_column ? element_name(letter) : std::string{letter};
   }
 
   Grid halves() const {
@@ -33,8 +28,8 @@ struct Operand {
   // In an unblocked loop a name tells its block's shape: alpha11, a21, and a12t for a row.
   Grid thirds(bool blocked) const {
     return grid("012", "012", [&](const std::string& place) {
-      const bool is_row = down ? !blocked && place.front() == '1' : parameter.rows == '1';
-      const bool is_column = across ? !blocked && place.back() == '1' : parameter.cols == '1';
+      const bool is_row = down ? !blocked && place.front() == '1' : has_one_row;
+      const bool is_column = across ? !blocked && place.back() == '1' : has_one_column;
       if (is_row && is_column) return element_name(letter) + place;
       return (is_row || is_column ? static_cast<char>(std::tolower(letter)) : letter) + place + (is_row ? "t" : "");
     });
@@ -73,6 +68,7 @@ struct Operand {
 
   const Parameter& parameter;
   char letter;
+  bool has_one_row, has_one_column;
   Way down, across;
   std::string name;
 };
@@ -91,17 +87,25 @@ std::string partitioning_call(std::size_t indent, const Grid& results, const std
                      listed(results, indent + 2), function, listed(blocks, column), column, rest);
 }
 
-// The size of an output that the function makes. A shape rule is code, so a sample shows whether it gives 1.
-std::string size_code(char dimension, Dim in_sample, const std::vector<Operand>& operands) {
+// The size of an output that the function makes.
+std::string size_code(char dimension, bool is_one, const std::vector<Operand>& operands) {
   for (const Operand& each : operands) {
     if (each.parameter.access == Access::write || dimension == '1') continue;
     if (each.parameter.rows == dimension) return fmt::format("size( {}, 1 )", each.name);
     if (each.parameter.cols == dimension) return fmt::format("size( {}, 2 )", each.name);
   }
-  return in_sample == 1 ? "1" : fmt::format("min( size( {} ) )", operands[0].name);
+  return is_one ? "1" : fmt::format("min( size( {} ) )", operands[0].name);
 }
 
 }  // namespace
+
+std::string element_name(char letter) {
+  static const std::map<char, std::string> names{{'a', "alpha"},   {'b', "beta"}, {'c', "gamma"}, {'d', "delta"},
+                                                 {'l', "lambda"},  {'p', "pi"},   {'r', "rho"},   {'t', "tau"},
+                                                 {'u', "upsilon"}, {'x', "chi"},  {'y', "psi"}};
+  const auto found = names.find(static_cast<char>(std::tolower(letter)));
+  return found != names.end() ? found->second : std::string{static_cast<char>(std::tolower(letter))};
+}
 
 std::string in_matlab(const SourceFile& given) {
   // MATLAB code has no need of a workspace in an operand's place.
@@ -110,10 +114,11 @@ std::string in_matlab(const SourceFile& given) {
   const Operation& operation = file.operation;
   if (is_crossed(file.invariant))
     reject("this loop of {} moves through two dimensions, which FLAME@lab cannot; give --lang cpp", operation.name);
+  const Sample sample(operation, operation.types.empty() ? Type::float64 : operation.types[0], std::array<Dim, 1>{2});
   std::vector<Operand> operands;
   operands.reserve(operation.parameters.size());
-  for (std::size_t k = 0; k < operation.parameters.size(); ++k) operands.emplace_back(file, k);
-  const Sample sample(operation, operation.types.empty() ? Type::float64 : operation.types[0], std::array<Dim, 1>{2});
+  for (std::size_t k = 0; k < operation.parameters.size(); ++k)
+    operands.emplace_back(file, k, sample.call().operands[k]);
 
   std::vector<std::string> inputs, results;
   if (takes_alpha(operation) &&
@@ -121,14 +126,13 @@ std::string in_matlab(const SourceFile& given) {
     inputs.emplace_back("alpha");
   std::string made, part, repart, cont_with, returned;
   for (const Operand& each : operands) {
-    const View& A = sample.call().operands[&each - operands.data()];
     const bool is_cut = each.down || each.across;
     if (each.parameter.access != Access::write) {
       inputs.push_back(each.name);
     } else {
-      made +=
-          fmt::format("  {} = zeros( {}, {} );\n\n", each.name, size_code(each.parameter.rows, A.length(), operands),
-                      size_code(each.parameter.cols, A.width(), operands));
+      made += fmt::format("  {} = zeros( {}, {} );\n\n", each.name,
+                          size_code(each.parameter.rows, each.has_one_row, operands),
+                          size_code(each.parameter.cols, each.has_one_column, operands));
     }
     if (each.parameter.access != Access::read) {
       const std::string start = fmt::format("  {} = ", results.emplace_back(each.name + "_out"));

@@ -59,7 +59,9 @@ Verdict refused(Verdict verdict, const char* kind, const std::string& why) {
 
 }  // namespace
 
-Exercise::Exercise(const Operation& operation, const std::string& variant) : operation(&operation) {
+Exercise::Exercise(const Operation& operation, const std::string& variant, bool needs_alpha)
+    : operation(&operation), needs_alpha(needs_alpha) {
+  if (needs_alpha && operation.scalars == Scalars::none) reject("{} has no coefficient alpha", operation.name);
   const Derivation& known = derivation_of(operation);
   if (known.invariants.empty())
     reject("{} has no invariant that a loop could be held to: {}", operation.name, known.obstacle);
@@ -78,13 +80,18 @@ Verdict judge(const Exercise& exercise, std::span<const std::string> files, Loop
                    is_blocked ? "It takes a block size, but the exercise asks for an unblocked loop."
                               : "It takes no block size, but the exercise asks for a blocked loop.");
   }
+  if (exercise.needs_alpha && !loop.takes_alpha)
+    return refused(blank, wrong_form, "It takes no coefficient alpha, but the exercise asks for one.");
+  if (loop.by_value && loop.by_value->omits_sum)
+    return refused(blank, wrong_form,
+                   fmt::format("It does not take {}, which the exercise adds to.",
+                               letter_of(*loop.operation, loop.operation->output())));
   loop.intended = exercise.invariant;
   options.tries_other_cases = false;
   Verdict verdict = check(loop, options);
   if (!verdict.ok) return verdict;
-  options.square |= verdict.square_only;
 
-  for (const Problem& problem : problems_for(*loop.operation, options)) {
+  for (const Problem& problem : problems_for(loop, options)) {
     const Dim block = is_blocked ? problem.block : 1;
     // A loop may hand a matrix of one block to another routine.
     if (problem.looks != Looks::throughout || std::ranges::min(problem.sizes) <= block) continue;

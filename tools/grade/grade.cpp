@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "tools/check/problems.hpp"
+#include "tools/derive/source.hpp"
 #include "tools/load/scratch.hpp"
 #include "tools/matlab/octave.hpp"
 
@@ -16,7 +17,6 @@ constexpr double seconds_to_compile = 30;
 // The teacher's helpers need no loop of their own, so only a file that may define the operation is loaded.
 const Operation& operation_of(const GradeOptions& options) {
   Sources sources = options.sources;
-  sources.functions.clear();
   std::erase_if(sources.files, [](const std::string& file) {
     const SourceText text(file);
     return !text.words.contains("FLAG_OPERATION") && !text.words.contains("register_operation");
@@ -64,7 +64,7 @@ std::size_t Grades::passed() const {
 Grades grade(const std::filesystem::path& path, const GradeOptions& options) {
   const DefaultDevice on_cpu;
   Folder folder(path);
-  const Exercise exercise(operation_of(options), options.variant);
+  const Exercise exercise(operation_of(options), options.variant, options.needs_alpha);
   const Type type = main_types(*exercise.operation, options.type).front();
   folder.set_aside_helpers(exercise, options.sources.files);
   if (folder.submissions.empty())
@@ -77,6 +77,8 @@ Grades grade(const std::filesystem::path& path, const GradeOptions& options) {
   const Scratch scratch;
   Sources common = options.sources;
   common.operation = exercise.operation->name;
+  common.functions = options.functions;
+  std::ranges::for_each(common.functions, require_identifier);
   common.search = Sources::Search::all;
   common.prefers_host = true;
   common.helpers = options.sources.files;
@@ -91,8 +93,8 @@ Grades grade(const std::filesystem::path& path, const GradeOptions& options) {
   for (const Submission& submission : folder.submissions) {
     works.emplace_back([&](const Send& send, Progress*) {
       isolate(scratch, seconds);
-      if (submission.files.empty()) reject("it holds no source file");
-      common.files = submission.files;
+      if (submission.files.empty()) reject("it holds no file that ends in .c, .cpp, .cu, .py or .m");
+      common.files = submission.needed_files();
       const auto by_exercise = [&](const Loop& loop, CheckOptions checking) {
         checking.find_fix = options.gives_hints;
         return judge(exercise, submission.files, loop, std::move(checking));

@@ -8,9 +8,11 @@ namespace flag::tools::loops {
 
 struct GradeOptions {
   // The operation and its case, and the teacher's files: one that defines the operation, or helpers that submissions
-  // may call. `functions` are the names that a submission's loop may have.
+  // may call.
   Sources sources;
-  std::string variant{};       // as for an Exercise
+  std::vector<std::string> functions{};  // the names that a submission's loop may have, if not any
+  std::string variant{};                 // as for an Exercise
+  bool needs_alpha = false;
   std::optional<Type> type{};  // double, if none is given and the operation takes it
   bool gives_hints = true;
 };
@@ -32,6 +34,8 @@ struct Grades {
 // verdict. Throws if the exercise makes no sense, or the folder holds no submission.
 Grades grade(const std::filesystem::path& path, const GradeOptions& options);
 
+// A sentence for each file that was not graded.
+std::vector<std::string> remarks_on(const Grades& grades);
 // A table, with the reason for each failure after it.
 std::string as_text(const Grades& grades);
 std::string as_csv(const Grades& grades);

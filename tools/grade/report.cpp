@@ -36,6 +36,16 @@ Json as_json(const Grade& grade) {
 
 }  // namespace
 
+std::vector<std::string> remarks_on(const Grades& grades) {
+  std::vector<std::string> remarks;
+  remarks.reserve(grades.helpers.size() + grades.ignored.size());
+  for (const std::string& file : grades.helpers)
+    remarks.push_back(printable(file) + " is a helper of the others, and was not graded.");
+  for (const std::string& file : grades.ignored)
+    remarks.push_back(printable(file) + " is no source file, and was not graded.");
+  return remarks;
+}
+
 std::string as_text(const Grades& grades) {
   std::vector<compare::Column> columns{
       {"Submission", 0, true}, {"Result", 0, true}, {"Loop", 0, true}, {"Fault", 0, true}};
@@ -53,10 +63,7 @@ std::string as_text(const Grades& grades) {
   std::string text = heading_line(columns);
   for (const compare::Cells& cells : rows) text += line(columns, cells);
   text += reasons + "\n";
-  for (const std::string& file : grades.helpers)
-    text += fmt::format("{} is a helper of the others, and was not graded.\n", printable(file));
-  for (const std::string& file : grades.ignored)
-    text += fmt::format("{} is no source file, and was not graded.\n", printable(file));
+  for (const std::string& remark : remarks_on(grades)) text += remark + "\n";
   return text + summary_of(grades) + "\n";
 }
 

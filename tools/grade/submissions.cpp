@@ -38,6 +38,23 @@ std::optional<SourceText> text_of(const std::string& file) try {
 
 }  // namespace
 
+std::vector<std::string> Submission::needed_files() const {
+  std::vector<SourceText> texts;
+  for (const std::string& file : files) {
+    if (auto text = text_of(file)) texts.push_back(std::move(*text));
+  }
+  const auto has_loop = [](const SourceText& text) {
+    return !text.marks.empty() || std::ranges::any_of(text.functions, &SourceFunction::partitions);
+  };
+  auto end = std::stable_partition(texts.begin(), texts.end(), has_loop);
+  std::vector<std::string> needed;
+  for (auto user = texts.begin(); user != end; ++user) {
+    end = std::stable_partition(end, texts.end(), [&](const SourceText& text) { return text.is_used_by(*user); });
+    needed.push_back(user->path);
+  }
+  return needed.empty() ? files : needed;
+}
+
 Folder::Folder(const fs::path& path) {
   std::error_code error;
   std::vector<fs::path> entries(fs::directory_iterator(path, error), {});

@@ -11,6 +11,9 @@ namespace flag::tools::loops {
 struct Submission {
   std::string name;
   std::vector<std::string> files;
+
+  // Those that have a loop, and those that they use, so that a stray file does no harm. All, if none has a loop.
+  std::vector<std::string> needed_files() const;
 };
 
 struct Folder {

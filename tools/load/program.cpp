@@ -282,8 +282,11 @@ Loaded Program::load(const std::optional<CheckOptions>& options) const {
                             each.function,
                             given != files_.end() ? given->path : each.site.file});
   }
-  for (Loop& loop : loaded.loops) loop.by_value = is_matlab(loop.file);
   move_to_case(loaded.loops, sources_.form);
+  for (Loop& loop : loaded.loops) {
+    if (is_matlab(loop.file))
+      loop.by_value = matlab::conventions_of(*std::ranges::find(files_, loop.file, &File::path), *loop.operation);
+  }
 
   const bool has_loops = !loaded.loops.empty();
   for (const Announced& definition : loaded.definitions) {

@@ -186,6 +186,14 @@ std::vector<SourceFunction> functions_in_matlab(Lexemes tokens) {
     function.results = names_of(rest.first(results));
     rest = rest.subspan(results + 1);
   }
+  for (const std::string& result : function.results) {
+    function.holders.push_back(result);
+    for (std::size_t at = 0; at + 3 < rest.size(); ++at) {
+      if (rest[at] == result && rest[at + 1] == "=" && is_name(rest[at + 2]) &&
+          (rest[at + 3] == ";" || rest[at + 3].line > rest[at].line))
+        function.holders.back() = rest[at + 2].text;
+    }
+  }
   function.name = rest[0].text;
   if (rest.size() > 1 && rest[1] == "(") function.parameters = names_of(bracketed(rest.subspan(1)));
   return {function};

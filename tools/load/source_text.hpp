@@ -24,6 +24,7 @@ struct SourceFunction {
   int line;
   std::vector<std::string> parameters{};  // their names
   std::vector<std::string> results{};     // in MATLAB
+  std::vector<std::string> holders{};  // for each of those, B if there is a statement such as "A_out = B;", else itself
   // In C and C++, how many parameters are matrices. It is 0 if a variant could not have the function's signature, or
   // if the preprocessor may leave the function out.
   std::size_t matrices = 0;

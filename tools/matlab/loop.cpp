@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/derive/notation.hpp"
 #include "tools/matlab/replay.hpp"
 
 namespace flag::tools::matlab {
@@ -25,7 +26,7 @@ Message request_for(const Call& call, const Signature& signature) {
     request.push_back(kind == Kind::operand ? array_of(call.operands[operand])
                       : kind == Kind::alpha
                           ? Array::of(call.alpha.value())
-                          : Array::of(kind == Kind::beta ? 1 : static_cast<double>(call.plan.block())));
+                          : Array::of(kind == Kind::beta ? call.beta.value() : static_cast<double>(call.plan.block())));
   }
   return request;
 }
@@ -85,6 +86,26 @@ Body body_of(const Files& files, const Operation& operation, const std::string& 
   const auto octave = std::make_shared<Octave>(files, folder, seconds);
   return {[signature, octave](const Call& call, const Cuts&) { run(call, signature, *octave); },
           operation.parameters.size(), signature.takes(Kind::alpha), signature.takes(Kind::block)};
+}
+
+ByValue conventions_of(const SourceText& file, const Operation& operation) {
+  const Signature signature(file, operation);
+  ByValue conventions{.takes_beta = signature.takes(Kind::beta)};
+  std::vector<std::string> pairs;
+  bool is_unexpected = false;
+  for (std::size_t k = 0; k < signature.operands.size(); ++k) {
+    const std::string& name = signature.operands[k].parameter;
+    const Parameter& parameter = operation.parameters[k];
+    conventions.omits_sum |= name.empty() && adds_to(operation, k) && parameter.rows != '1';
+    if (name.empty()) continue;
+    pairs.push_back(fmt::format("{} as {}", name, letter_of(operation, k)));
+    for (std::size_t other = 0; other < signature.operands.size(); ++other)
+      is_unexpected |= other != k && name == std::string{letter_of(operation, other)};
+  }
+  if (is_unexpected)
+    conventions.reading =
+        fmt::format("Its arguments are taken in the order of {}: {}.", operation.name, fmt::join(pairs, ", "));
+  return conventions;
 }
 
 }  // namespace flag::tools::matlab

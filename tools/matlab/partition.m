@@ -46,7 +46,6 @@ function varargout = FLA_NAME(varargin)
     return
   end
   variable = '';
-  seen = {};
   switch form.kind
     case 'Part'
       variable = inputname(1);
@@ -60,10 +59,10 @@ function varargout = FLA_NAME(varargin)
         error('the loop has made more iterations than its operands have rows or columns');
       end
       parts = cut;
-    case 'Cont'
-      for name = flag_run.watched
-        seen{end + 1} = evalin('caller', name{1}, '{}');
-      end
+  end
+  seen = {};
+  for name = flag_run.watched
+    seen{end + 1} = evalin('caller', name{1}, '{}');
   end
   flag_send(form.kind, numel(stack), stack(2).file, stack(2).line, form.options{option}, parts{:}, whole, variable, seen{:});
 end

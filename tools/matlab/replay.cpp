@@ -5,8 +5,6 @@
 
 #include <numeric>
 
-#include "tools/derive/notation.hpp"
-
 namespace flag::tools::matlab {
 namespace {
 
@@ -56,8 +54,13 @@ std::pair<int, int> sides_of(const std::string& option) {
 
 class Replay {
  public:
-  Replay(const Call& call, const Signature& signature) : call_(call), names_(signature.operands) {
-    for (const View& A : operands_of(call)) operands_.push_back({array_of(A), array_of(A), {}});
+  Replay(const Call& call, const Signature& signature, std::span<const Array> results)
+      : call_(call), names_(signature.operands) {
+    for (const View& A : operands_of(call)) {
+      const bool is_returned = !results.empty() && !names_[operands_.size()].result.empty();
+      operands_.push_back({array_of(A), array_of(A), {}, is_returned ? &results.front() : nullptr});
+      results = results.subspan(is_returned ? 1 : 0);
+    }
   }
 
   void part(const Event& event) {
@@ -73,10 +76,15 @@ class Replay {
     };
     find(false, [&](std::size_t k) { return is_passed(k) && event.variable == names_[k].parameter; });
     find(false, [&](std::size_t k) { return is_passed(k) && is_free(k) && event.whole == operands_[k].original; });
-    find(true, [&](std::size_t k) {
+    const auto is_result = [&](std::size_t k) {
       return !event.variable.empty() &&
              (names_[k].result == event.variable || names_[k].result == event.variable + "_out");
-    });
+    };
+    // An output that is made with the wrong shape would seem never to be written.
+    for (std::size_t k = 0; k < operands_.size(); ++k) {
+      if (is_result(k) && !fits(event.whole, call_.operands[k])) require_shape(k, event.site);
+    }
+    find(true, is_result);
     find(true, [&](std::size_t k) { return !is_passed(k) && is_free(k); });
   }
 
@@ -112,27 +120,19 @@ class Replay {
              event.site});
     }
     if (exposed.empty()) return;
-    if (!starts) take_uncut(events.back().seen);
+    take_uncut(events.back().seen);
     for (std::size_t k = 0; k < operands_.size(); ++k) store(k, false);
     for (const auto& [exposure, site] : exposed)
       (starts ? core::note_repartition : core::note_continue)(exposure, site);
   }
 
-  void finish(std::span<const Array> results) {
+  void finish() {
     for (std::size_t k = 0; k < operands_.size(); ++k) {
-      if (names_[k].result.empty()) continue;
-      const Array& result = results.front();
-      const View& A = call_.operands[k];
-      if (!fits(result, A)) {
-        throw Error(FLAG_ERROR_SIZE,
-                    fmt::format("the result {} is {}, and must be {} x {}", names_[k].result,
-                                result.m < 0 ? "no matrix" : fmt::format("{} x {}", result.m, result.n), A.length(),
-                                A.width()));
-      }
-      operands_[k].passed = operands_[k].original;
-      operands_[k].made = result;
+      State& state = operands_[k];
+      if (!state.result) continue;
+      require_shape(k, {nullptr, 0, nullptr});
+      std::tie(state.passed, state.made) = std::tie(state.original, *state.result);
       store(k, true);
-      results = results.subspan(1);
     }
   }
 
@@ -149,7 +149,18 @@ class Replay {
   struct State {
     Array original, passed;
     std::optional<Array> made;
+    const Array* result;  // if the function has returned one
   };
+
+  void require_shape(std::size_t k, const Site& site) const {
+    const Array* result = operands_[k].result;
+    const View& A = call_.operands[k];
+    if (!result || fits(*result, A)) return;
+    throw Error(
+        FLAG_ERROR_SIZE, site,
+        fmt::format("the result {} is {}, and must be {} x {}", names_[k].result,
+                    result->m < 0 ? "no matrix" : fmt::format("{} x {}", result->m, result->n), A.length(), A.width()));
+  }
 
   // The matrix with the same elements, else the output that has most of them, else the earliest.
   Tracked* best_match(const Event& event, bool starts) {
@@ -190,8 +201,7 @@ class Replay {
     const View& A = call_.operands[k];
     const State& state = operands_[k];
     // A sum that the function starts from zero is added to what the operand held.
-    const bool adds = names_[k].parameter.empty() && !terms_of(*call_.operation).empty() &&
-                      call_.operation->parameters[k].access == Access::update;
+    const bool adds = names_[k].parameter.empty() && adds_to(*call_.operation, k);
     for_each_element(A, [&]<class T>(T& element, Dim i, Dim j) {
       const auto at = [&](const Array& array) { return array.values[i + j * A.length()]; };
       std::complex<double> value = at(state.passed);
@@ -218,12 +228,10 @@ Array array_of(const View& A) {
 
 std::vector<std::string> watched_variables(const Signature& signature) {
   std::vector<std::string> names;
-  for (const auto& [parameter, result] : signature.operands) {
-    if (result.empty()) continue;
-    // An output that is made inside is often called as its result is, but for the suffix.
-    const std::string own =
-        parameter.empty() && result.ends_with("_out") ? result.substr(0, result.size() - 4) : result;
-    names.insert(names.end(), {own, parameter.empty() ? result : parameter});
+  for (const auto& [parameter, result, holder] : signature.operands) {
+    // "y_out = y;" may just as well start a loop that then works on y_out.
+    if (!result.empty())
+      names.insert(names.end(), {holder == parameter ? result : holder, parameter.empty() ? result : parameter});
   }
   return names;
 }
@@ -232,7 +240,7 @@ void replay(const Call& call, const Signature& signature, std::span<const Event>
             std::span<const Array> results) {
   int depth = std::numeric_limits<int>::max();
   for (const Event& event : events) depth = event.kind == "Repart" ? std::min(depth, event.depth) : depth;
-  Replay replay(call, signature);
+  Replay replay(call, signature, results);
   while (!events.empty()) {
     const Event& first = events.front();
     // A line that comes again starts another iteration, of a loop that lacks its Cont_with.
@@ -244,7 +252,7 @@ void replay(const Call& call, const Signature& signature, std::span<const Event>
     if (first.depth == depth) first.kind == "Part" ? replay.part(first) : replay.step(group);
     events = events.subspan(group.size());
   }
-  if (!results.empty()) replay.finish(results);
+  replay.finish();
 }
 
 }  // namespace flag::tools::matlab

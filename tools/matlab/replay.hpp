@@ -15,7 +15,7 @@ struct Event {
   Array heights, widths;    // of the blocks that a Repart gives, or a Cont_with gets
   Array whole;              // all those blocks together
   std::string variable;     // that a Part cuts, if it is no expression
-  std::vector<Array> seen;  // at a Cont_with, the values of watched_variables()
+  std::vector<Array> seen;  // the values of watched_variables()
 };
 
 Array array_of(const View& A);

@@ -22,6 +22,7 @@ struct Signature {
   // The names that an operand has in the function. Each is empty if the function does not take it, or return it.
   struct Names {
     std::string parameter, result;
+    std::string holder;  // the variable that the result is copied from at the end, or else the result
   };
 
   bool takes(Argument::Kind kind) const { return std::ranges::count(arguments, kind, &Argument::kind) > 0; }
@@ -29,5 +30,8 @@ struct Signature {
   std::vector<Argument> arguments;
   std::vector<Names> operands;
 };
+
+// Whether the operation adds to that operand.
+bool adds_to(const Operation& operation, std::size_t operand);
 
 }  // namespace flag::tools::matlab

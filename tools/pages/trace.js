@@ -27,7 +27,8 @@ function writeFailure(summary, plan) {
   const first = plan.iterations.find(iteration => wrongIn(iteration).length);
   if (!first) return summary.append("This loop fails its check");
   writeFormula(summary, data.formulas[wrongIn(first).sort((a, b) => a[6] - b[6])[0][3]]);
-  summary.append(` goes wrong ${first.title.toLowerCase().replace(/^(iteration \d+).*/, "in $1").replace("no loop", "")}`);
+  const fault = plan.fault === "write" ? "gets a forbidden write" : "goes wrong";
+  summary.append(` ${fault} ${first.title.toLowerCase().replace(/^(iteration \d+).*/, "in $1").replace("no loop", "")}`);
 }
 
 function fillTotals(body, kinds) {

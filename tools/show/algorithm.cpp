@@ -172,8 +172,11 @@ Algorithm algorithm_of(const Selection& selection, const Plan& plan, Type type) 
   const Verdict verdict = verdict_on(selection, plan, type);
   const Invariant* invariant = invariant_in(verdict, operation);
   // Both outer blocks of the middle iteration are several blocks long, and no two dimensions are alike.
-  const Problem wanted{type, {26, 28, 30, 32, 34, 36}, 5};
-  const Sample original(operation, type, suited(operation, wanted).value_or(wanted).sizes), sample(original.call());
+  const Problem wanted{
+      .type = type, .sizes = {26, 28, 30, 32, 34, 36}, .block = 5, .as_in_textbooks = loop && loop->by_value};
+  const Sample original(operation, type, suited(operation, wanted).value_or(wanted).sizes);
+  if (loop) clear_made_outputs(*loop, original.call());
+  const Sample sample(original.call());
   Call call = sample.call();
   call.plan = name.starts_with("unb_") ? name : name + ":5";
   if (loop && !loop->takes_alpha) call.alpha = 1;
@@ -288,20 +291,6 @@ const Invariant* invariant_in(const Verdict& verdict, const Operation& operation
   const std::vector<Invariant>& known = derivation_of(operation).invariants;
   const auto found = std::ranges::find(known, verdict.invariant_name, &Invariant::name);
   return found != known.end() ? &*found : nullptr;
-}
-
-bool is_unblocked(const Recording& recording) {
-  const auto takes_one = [](const Iteration& iteration) {
-    return std::ranges::all_of(iteration.blocks.cuts,
-                               [](const auto& cut) { return cut.second[2] - cut.second[1] <= 1; });
-  };
-  return recording.whole.plan.variant().starts_with("unb_") && std::ranges::all_of(recording.iterations, takes_one);
-}
-
-Lettering lettering_of(const Recording& recording, const Iteration& iteration) {
-  Lettering lettering(iteration.blocks, is_unblocked(recording));
-  for (const Step& step : iteration.steps) lettering.learn(*step.call.operation);
-  return lettering;
 }
 
 std::vector<Algorithm> show(const Selection& selection, const ShowOptions& options) {

@@ -16,10 +16,6 @@ Verdict verdict_on(const Selection& selection, const Plan& plan, Type type);
 Recording run_plan(const Call& call, const Hooks& hooks = {});
 // The invariant that a verdict names, or null.
 const Invariant* invariant_in(const Verdict& verdict, const Operation& operation);
-// How to write the formulas about a run, given a typical iteration. Its operands must still exist.
-Lettering lettering_of(const Recording& recording, const Iteration& iteration);
-// Whether the loop takes no block size, and advances by one row or column at a time.
-bool is_unblocked(const Recording& recording);
 
 // An operand that the algorithm cuts, in two and then in three.
 struct CutOperand {

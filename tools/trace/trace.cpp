@@ -322,6 +322,7 @@ Json traced(const Call& call, const Verdict& verdict, const std::optional<Blocks
   Json run{{"plan", call.plan.text()},
            {"invariant", or_null(verdict.invariant)},
            {"failure", or_null(verdict.ok ? "" : verdict.message)},
+           {"fault", or_null(verdict.kind)},
            {"residual", call.operation->residual(call, recording.whole)},
            {"kinds", steps.totals()},
            {"sampled", iterations_shown(recording).size() < recording.iterations.size()},
@@ -403,6 +404,7 @@ Trace trace(const Selection& selection, const TraceOptions& options) {
   const Size n = options.matrix ? Size(options.matrix->sizes) : options.n.value_or(usual);
   validate(operation, n, options);
   const Sample sample(operation, options.type, options.matrix ? options.matrix->sizes : n.of(operation));
+  for (const Loop& loop : selection.loops) clear_made_outputs(loop, sample.call());
   if (options.matrix) fill_around(*options.matrix, sample.call());
   Call whole = sample.call();
   whole.alpha = 1;
