@@ -108,6 +108,8 @@ Test(matlab, tells_several_operands_apart) {
                     end = symm.find("  end\n");
   std::rotate(symm.data() + first, symm.data() + second, symm.data() + end);
   student.expect_invariant("var1", symm, real);
+  student.expect_fault("misuse", replaced(symm, "alpha11 * b1t);", "alpha11 * b1t);b1t = [b1t, 0];"),
+                       {"in iteration 1", "do not fit together"}, real);
   student.expect_fault("invariant", replaced(symm, "a10t' *", "a01 *"),
                        {"C0 is wrong", "reads the upper triangle of A"}, real);
   student.expect_invariant(

@@ -241,7 +241,7 @@ void replay(const Call& call, const Signature& signature, std::span<const Event>
   int depth = std::numeric_limits<int>::max();
   for (const Event& event : events) depth = event.kind == "Repart" ? std::min(depth, event.depth) : depth;
   Replay replay(call, signature, results);
-  while (!events.empty()) {
+  for (std::size_t opened = 0; !events.empty();) {
     const Event& first = events.front();
     // A line that comes again starts another iteration, of a loop that lacks its Cont_with.
     const auto is_next = [&](const Event& each) {
@@ -249,6 +249,9 @@ void replay(const Call& call, const Signature& signature, std::span<const Event>
              each.site.line == first.site.line;
     };
     const std::span group(events.begin(), std::find_if(events.begin() + 1, events.end(), is_next));
+    if (first.kind == "Repart") opened = group.size();
+    // An error in one of an iteration's Cont_with calls leaves that iteration unfinished.
+    if (results.empty() && group.size() == events.size() && group.size() < opened) break;
     if (first.depth == depth) first.kind == "Part" ? replay.part(first) : replay.step(group);
     events = events.subspan(group.size());
   }
