@@ -160,8 +160,8 @@ sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 # The large matrix collections would take minutes each.
 sanitize: export FLAG_MATRICES =
 # The quick run mutates the loops of two operations only. It leaves out the test of installing, and the cases that mostly
-# wait for a compiler or LaTeX.
-UNSANITIZED = mutation/!(chol|trmm)|derive/emitted_loops*|skeleton/compiles_cleanly*|show/the_worksheets_compile*
+# wait for a compiler, LaTeX or Octave.
+UNSANITIZED = matlab/@(sees|tells)*|grade/@(cannot|holds)*|mutation/!(chol|trmm)|derive/emitted_loops*|skeleton/compiles_cleanly*|show/the_worksheets_compile*
 sanitize: export CRITERION_TEST_PATTERN = $(or $(call quick,!($(UNSANITIZED))),*)
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)-sanitize PYTHON= CTEST_FLAGS="-E 'avx2|portable|subgroup$(call quick,|install)'" \

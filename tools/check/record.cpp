@@ -241,10 +241,11 @@ class Recorder : public Observer {
   void add_direct_writes() {
     const std::optional<Snapshot> earlier = look_again();
     if (!earlier || !seen_ || earlier->equals(*seen_)) return;
+    const Snapshot& now = *seen_;
     const Partitioning& blocks = open_ ? recording_.iterations.back().blocks : uncut_;
     for (const Cell& cell : blocks.cells()) {
       const View block = blocks.block(cell);
-      if (earlier->equals(*seen_, cell.operand, rectangle_of(block))) continue;
+      if (earlier->equals(now, cell.operand, rectangle_of(block))) continue;
       add_step({.operation = &direct_write(), .operands = {block}, .site = last_site_});
       recording_.writes_directly = true;
       tell(hooks_.after_step);

@@ -62,7 +62,10 @@ function varargout = FLA_NAME(varargin)
   end
   seen = {};
   for name = flag_run.watched
-    seen{end + 1} = evalin('caller', name{1}, '{}');
+    seen{end + 1} = {};
+    if evalin('caller', ['exist(''', name{1}, ''', ''var'')'])
+      seen{end} = evalin('caller', name{1});
+    end
   end
   flag_send(form.kind, numel(stack), stack(2).file, stack(2).line, form.options{option}, parts{:}, whole, variable, seen{:});
 end
