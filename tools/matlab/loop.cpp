@@ -31,7 +31,7 @@ Message request_for(const Call& call, const Signature& signature) {
   return request;
 }
 
-// "parse error near line 3 of file /tmp/own/f.m\n\n  syntax error\n\n>>> A = A +;\n ..."
+// "parse error near line 3 of file own/f.m\n\n  syntax error\n\n>>> A = A +;\n ..."
 [[noreturn]] void reject_syntax(const std::string& message, const Octave& octave) {
   const std::size_t line = message.find_first_of("0123456789"), file = message.find(" of file "),
                     end = message.find('\n');
