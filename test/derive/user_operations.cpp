@@ -101,7 +101,7 @@ Test(user_operations, a_loop_may_capture_state) {
   const auto counting = [&](const Call& call, const Cuts&) { ++runs, own.body(call); };
   const Verdict verdict =
       check({&operation("chol"), {"counting", {counting, 1, false, true}}}, {.type = Type::float64});
-  cr_expect(verdict.ok && runs >= 10 && as_json(verdict)["invariant_name"] == "var1", "%d: %s", runs,
+  cr_expect(verdict.ok && runs == 10 && as_json(verdict)["invariant_name"] == "var1", "%d: %s", runs,
             verdict.message.c_str());
 }
 

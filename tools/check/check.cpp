@@ -38,6 +38,7 @@ struct Outcome {
   const Invariant* kept = nullptr;
   std::size_t iterations = 0;  // the maximum on any problem on which invariants are judged
   bool writes_directly = false;
+  std::optional<Lettering> lettering{};  // for the most general of those problems
 };
 
 Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* where = nullptr) {
@@ -45,11 +46,13 @@ Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* w
   for (const Invariant& invariant : derivation_of(*loop.operation).invariants) kept.push_back(&invariant);
   std::size_t iterations = 0;
   bool writes_directly = false;
+  std::optional<Lettering> lettering;
   for (const Problem& problem : problems) {
     const Trial trial(loop, problem, where);
     if (!trial.passed()) return {.failed = &problem};
     writes_directly |= trial.recording().writes_directly;
     if (problem.looks == Looks::at_the_end) continue;
+    if (!lettering || is_complex(problem.type)) lettering = Lettering({trial.given()}, false);
     iterations = std::max(iterations, trial.recording().iterations.size());
     std::erase_if(kept, [&](const Invariant* each) { return !trial.moves_like(*each) || trial.first_break(*each); });
   }
@@ -59,7 +62,8 @@ Outcome run_all(const Loop& loop, std::span<const Problem> problems, Progress* w
   // A single iteration keeps every invariant.
   return {.kept = iterations > 1 && !kept.empty() ? kept.front() : nullptr,
           .iterations = iterations,
-          .writes_directly = writes_directly};
+          .writes_directly = writes_directly,
+          .lettering = lettering};
 }
 
 // A loop that picks its own block size may hardly run on small problems, so larger ones are added until it does.
@@ -180,12 +184,10 @@ Verdict judge_invariant(const Loop& loop, const Outcome& outcome, std::vector<Pr
   // A complex result may be unique only up to phases, and a loop may pick other phases than its invariant does.
   const bool real_only = has_invariants && !outcome.kept && outcome.iterations > 1 &&
                          std::erase_if(problems, [](const Problem& problem) { return is_complex(problem.type); }) > 0;
-  const Invariant* kept = real_only ? run_all(loop, problems).kept : outcome.kept;
-  if (kept) {
-    const Problem& general =
-        *std::ranges::max_element(problems, {}, [](const Problem& each) { return is_complex(each.type); });
-    const Trial example(loop, general);
-    const Lettering lettered({example.given()}, false);
+  const Outcome judged = real_only ? run_all(loop, problems) : outcome;
+  const Invariant* kept = judged.kept;
+  if (kept && judged.lettering) {
+    const Lettering& lettered = *judged.lettering;
     message = fmt::format("It keeps invariant {} at every iteration, on {} problems: {}", kept->name, problems.size(),
                           lettered(kept->text));
     if (named && named != kept)

@@ -429,8 +429,7 @@ Recording watch(const Variant& variant, const Call& call, std::span<const Edit> 
   if (where) where->iteration = where->line = 0;
   // Looking for direct writes would take too long on a large problem, or in the thousands of runs that seek a fix.
   constexpr Dim largest = 16;
-  const bool is_small =
-      std::ranges::all_of(operands_of(call), [](const View& A) { return std::max(A.length(), A.width()) <= largest; });
+  const bool is_small = largest_size(call) <= largest;
   const Hooks hooks{.finds_direct_writes = looks == Looks::throughout && edits.empty() && is_small};
   return Recorder(call, looks, edits, where, hooks).record([&] { variant.body(call); });
 }

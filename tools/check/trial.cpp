@@ -92,9 +92,7 @@ Trial::Trial(const Loop& loop, const Problem& problem, Progress* where)
 
 bool Trial::moves_like(const Invariant& invariant) const {
   return std::ranges::all_of(recording_.iterations, [&](const Iteration& iteration) {
-    // A stated invariant need not name a dimension that just follows, such as that of the pivots.
-    const auto swept = [&](const Axis& axis) { return std::ranges::count(iteration.axes, axis) > 0; };
-    return std::ranges::all_of(invariant.axes, swept) &&
+    return sweeps_axes_of(invariant, iteration) &&
            (!invariant.iterate || iteration.axes.size() == invariant.axes.size());
   });
 }
@@ -113,11 +111,22 @@ std::vector<Cell> Trial::wrong_blocks(const Invariant& invariant, const Iteratio
 }
 
 std::vector<Cell> Trial::wrong_in_result(const Partitioning& blocks) const {
+  const std::optional<Snapshot> right = right_result(given_);
+  return right ? differences(Snapshot(operands_.call()), *right, blocks) : std::vector<Cell>();
+}
+
+bool sweeps_axes_of(const Invariant& invariant, const Iteration& iteration) {
+  // A stated invariant need not name a dimension that just follows, such as that of the pivots.
+  const auto swept = [&](const Axis& axis) { return std::ranges::count(iteration.axes, axis) > 0; };
+  return std::ranges::all_of(invariant.axes, swept);
+}
+
+std::optional<Snapshot> right_result(const Call& given) {
   // The default plan would be just another variant, whose result may be wrong, or right in another way.
-  if (given_.operation->pmes.empty() && (given_.operation->default_plan || !given_.operation->leaf)) return {};
-  const Sample copy(given_);
+  if (given.operation->pmes.empty() && (given.operation->default_plan || !given.operation->leaf)) return {};
+  const Sample copy(given);
   submit(copy.call());
-  return differences(Snapshot(operands_.call()), Snapshot(copy.call()), blocks);
+  return Snapshot(copy.call());
 }
 
 void clear_made_outputs(const Loop& loop, const Call& call) {

@@ -44,6 +44,10 @@ class Trial {
 // Clears the outputs that a loop in MATLAB makes for itself.
 void clear_made_outputs(const Loop& loop, const Call& call);
 
+// Whether an iteration moves along each of the invariant's axes.
+bool sweeps_axes_of(const Invariant& invariant, const Iteration& iteration);
+// What the operation's PME or leaf makes of the operands of `given`, if it has one.
+std::optional<Snapshot> right_result(const Call& given);
 // What the operands of `given` should hold when a loop with the invariant has reached the cuts of `halves`.
 Snapshot state_at(const Call& given, const Invariant& invariant, const Partitioning& halves);
 // The blocks in which two states differ by more than rounding explains.

@@ -84,8 +84,7 @@ std::string name_of(const Cell& cell, const Partitioning& blocks) {
 }
 
 bool is_left_out(const Cell& cell, const Partitioning& blocks) {
-  const View& A = blocks.whole.operands[cell.operand];
-  return (A.is(View::lower) && cell.i < cell.j) || (A.is(View::upper) && cell.i > cell.j);
+  return is_in_other_triangle(blocks.whole.operands[cell.operand], static_cast<Dim>(cell.i), static_cast<Dim>(cell.j));
 }
 
 std::size_t add_once(std::vector<std::string>& list, const std::string& text) {

@@ -28,6 +28,12 @@ View viewed_like(const View& block, const View& model) {
   return (is_transposed(model) ? transpose(stored) : stored).toggled(model.object().flags & View::conjugated);
 }
 
+Dim largest_size(const Call& call) {
+  Dim largest = 0;
+  for (const View& A : operands_of(call)) largest = std::max({largest, A.length(), A.width()});
+  return largest;
+}
+
 bool has_several_outputs(const Operation& operation) {
   return std::ranges::count(operation.parameters, Access::read, &Parameter::access) + 1 <
          std::ssize(operation.parameters);

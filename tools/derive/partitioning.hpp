@@ -35,6 +35,8 @@ inline bool is_in_other_triangle(const View& A, Dim i, Dim j) {
 inline std::span<const View> operands_of(const Call& call) {
   return {call.operands.data(), call.operation->parameters.size()};
 }
+// The most rows or columns that any operand has.
+Dim largest_size(const Call& call);
 // The main output.
 inline const View& output_of(const Call& call) { return call.operands[call.operation->output()]; }
 inline bool is_written(const Call& call, std::size_t k) { return call.operation->parameters[k].access != Access::read; }

@@ -20,10 +20,9 @@ std::vector<Dim> steps_along(const Recording& recording, char dimension) {
 }
 
 // Why a run does not go through a whole dimension in blocks of that size, of which one may be smaller. Empty if it
-// does.
+// does. The run must have made an iteration.
 std::string fault_in_steps(const Trial& trial, Dim block) {
   const Recording& recording = trial.recording();
-  if (recording.iterations.empty()) return "it makes no iteration";
   std::string fault;
   for (const Axis& axis : recording.iterations[0].axes) {
     const std::vector<Dim> sizes = steps_along(recording, axis.dimension);

@@ -3,17 +3,17 @@
 
 #include <flamegpu/io/interrupts.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <string>
 #include <string_view>
 
 namespace flag::tools::loops {
 
 // A new folder under TMPDIR, which is removed with all that it holds. An interrupt waits for that.
-class Scratch {
+class Scratch : boost::noncopyable {
  public:
   Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
   const std::string& path() const { return path_; }

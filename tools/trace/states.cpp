@@ -4,10 +4,7 @@
 
 namespace flag::tools::loops {
 
-bool has_room_for_numbers(const Call& call) {
-  return std::ranges::all_of(operands_of(call),
-                             [](const View& A) { return std::max(A.length(), A.width()) <= max_order_in_numbers; });
-}
+bool has_room_for_numbers(const Call& call) { return largest_size(call) <= max_order_in_numbers; }
 
 States::States(const Call& call, const Verdict& verdict, const std::set<std::size_t>& judged) : operands_(call) {
   const Operation& operation = *call.operation;
@@ -28,20 +25,15 @@ States::States(const Call& call, const Verdict& verdict, const std::set<std::siz
     hooks.after_iteration = [&, invariant](const Recording& so_far) {
       const std::size_t index = so_far.iterations.size() - 1;
       const Iteration& iteration = so_far.iterations.back();
-      const auto is_swept = [&](const Axis& axis) { return std::ranges::count(iteration.axes, axis) > 0; };
-      if (!std::ranges::all_of(invariant->axes, is_swept) || (!judged.empty() && !judged.contains(index))) return;
+      if (!sweeps_axes_of(*invariant, iteration) || (!judged.empty() && !judged.contains(index))) return;
       wrong_[index].clear();
       for (const Cell& cell : wrong_blocks(given, *invariant, iteration, Snapshot(operands_.call())))
         wrong_[index].push_back(iteration.blocks.block(cell));
     };
   }
   recording_ = run_plan(operands_.call(), hooks);
-  // With no PME the default plan is just another variant, whose result may be right in another way.
-  if (verdict.ok || (operation.pmes.empty() && (operation.default_plan || !operation.leaf))) return;
-  const Sample right(given);
-  submit(right.call());
-  right_result_.emplace(right.call());
-  result_.emplace(operands_.call());
+  if (!verdict.ok) right_result_ = right_result(given);
+  if (right_result_) result_.emplace(operands_.call());
 }
 
 void States::add_numbers(const View* changed) {
