@@ -13,7 +13,7 @@ namespace flag::bench {
 
 using cli::print, cli::reject;
 using compare::Candidate, compare::Case, compare::Problem, compare::Result, compare::Schedule, compare::status_of;
-using compare::Cells, compare::Column, compare::figure, compare::ratio, compare::threads_text;
+using compare::Cells, compare::Column, compare::figure, compare::milliseconds, compare::ratio, compare::threads_text;
 using compare::Size;
 
 // What the command line has picked. An empty list, or 0, leaves the choice to the table.

@@ -32,8 +32,8 @@ class PlanTable {
     Cells verdict = tally_.judge(peer.seconds / ours.seconds, target, ours.passed());
     verdict.front() += compare::mark(peer.candidate.is_unfair());
     print(line(columns_,
-               joined({setting.operation->name, plan, name_of(setting.type), size.text(), figure(1e3 * ours.seconds),
-                       figure(ours.gflops()), peer.passed() ? peer.candidate.name : "-", figure(1e3 * peer.seconds)},
+               joined({setting.operation->name, plan, name_of(setting.type), size.text(), milliseconds(ours.seconds),
+                       figure(ours.gflops()), peer.passed() ? peer.candidate.name : "-", milliseconds(peer.seconds)},
                       verdict)));
   }
 

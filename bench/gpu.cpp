@@ -13,7 +13,7 @@ namespace {
 // ---- What a user gets: the default plans on the default back end ----
 
 Cells measurements(const Result& result) {
-  return {figure(1e3 * result.seconds), figure(result.gflops()),
+  return {milliseconds(result.seconds), figure(result.gflops()),
           std::isnan(result.seconds) ? "-" : fmt::format("{:.2g}", result.residual)};
 }
 

@@ -47,8 +47,8 @@ Cells time_solves(const std::string& name, Type type, Dim n, Device device, int 
   }
   const std::string steps =
       mixed.report.fallback == Fallback::none ? std::to_string(mixed.report.refinement_steps) : "fell back";
-  return joined({name, name_of(type), device.backend_name(), std::to_string(n), figure(1e3 * seconds[0]),
-                 figure(full.backward_error), figure(1e3 * seconds[1]), figure(mixed.backward_error), steps},
+  return joined({name, name_of(type), device.backend_name(), std::to_string(n), milliseconds(seconds[0]),
+                 figure(full.backward_error), milliseconds(seconds[1]), figure(mixed.backward_error), steps},
                 tally.judge(seconds[0] / seconds[1], mixed_target(A)));
 }
 

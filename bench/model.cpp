@@ -10,8 +10,6 @@ namespace {
 
 namespace loops = tools::loops;
 
-std::string milliseconds(loops::Duration time) { return figure(1e3 * loops::seconds(time)); }
-
 Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally& tally) {
   const Case& setting = problem.setting();
   const Call call = setting.call(problem.inputs());
@@ -25,9 +23,9 @@ Cells model_cells(const Problem& problem, Dim tile, int cores, int rounds, Tally
           problem.size().text(),
           std::to_string(tile),
           std::to_string(graph.tasks.size()),
-          milliseconds(graph.predict(1)),
-          milliseconds(predicted),
-          milliseconds(profile.measured),
+          milliseconds(loops::seconds(graph.predict(1))),
+          milliseconds(loops::seconds(predicted)),
+          milliseconds(loops::seconds(profile.measured)),
           fmt::format("{:+.1f}%", 100 * (loops::seconds(predicted) / loops::seconds(profile.measured) - 1))};
 }
 

@@ -95,7 +95,7 @@ void low_bit_table(const Device& device, const Selection& selection, Tally& tall
           tally.run(problem_for(setting, n, device), aligned_and_not(device), peers, selection.schedule(4));
       const Result& own = results.front();
       const Result dense = fastest(results, [](const Candidate& each) { return each.peer && !each.peer->load; });
-      Cells cells = joined(problem_cells(setting, n), {figure(1e3 * own.seconds), figure(own.bandwidth()),
+      Cells cells = joined(problem_cells(setting, n), {milliseconds(own.seconds), figure(own.bandwidth()),
                                                        figure(100 * own.share_of_streaming(), "%")});
       for (const auto& [measured, target, unfair] :
            {std::tuple(dense.seconds / own.seconds, device.on_host() ? over_float : over_half,

@@ -6,16 +6,13 @@
 #include <set>
 
 #include "cli/command.hpp"
+#include "tools/parameters.hpp"
 
 namespace flag::cli {
 namespace {
 
 bool is_pivots(const Parameter& each) {
   return each.elements == Elements::pivots && (each.rows == '1') != (each.cols == '1');
-}
-
-bool is_rank(const Parameter& each) {
-  return each.elements == Elements::pivots && each.rows == '1' && each.cols == '1';
 }
 
 std::optional<std::size_t> first_where(const Operation& definition, bool (*suits)(const Parameter&)) {
@@ -64,7 +61,7 @@ void add_result(io::OutputFiles& files, const WantedResult& wanted, const Call& 
 }  // namespace
 
 std::optional<std::size_t> pivots_of(const Operation& definition) { return first_where(definition, is_pivots); }
-std::optional<std::size_t> rank_of(const Operation& definition) { return first_where(definition, is_rank); }
+std::optional<std::size_t> rank_of(const Operation& definition) { return first_where(definition, tools::is_count); }
 
 std::string result_letters(const Operation& definition) {
   std::string letters;

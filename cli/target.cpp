@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "tools/parameters.hpp"
 #include "tools/peers/peer.hpp"
 
 namespace flag::cli {
@@ -37,8 +38,7 @@ void Target::try_on_one_of(const std::vector<std::string>& backends) {
 
 loops::Sources Target::sources() const {
   loops::Sources all = given;
-  if (side != "left" && side != "right") reject("--side is left or right, and not '{}'", side);
-  all.form.side = side == "left" ? left : right;
+  all.form.side = tools::side_named(side);
   std::vector<std::string> named = words;
   if (trans) {
     // With no value of its own, --trans has taken the next word.

@@ -5,6 +5,7 @@
 
 #include "cli/inputs.hpp"
 #include "python/binding/arguments.hpp"
+#include "tools/parameters.hpp"
 #include "tools/show/markdown.hpp"
 #include "tools/trace/trace.hpp"
 
@@ -99,9 +100,8 @@ class Keywords {
   std::optional<Type> type() { return get<std::optional<Type>>("type"); }
 
   loops::Case form() {
-    const auto side = get<std::string>("side", "left");
-    if (side != "left" && side != "right") tools::reject("side is left or right, and not '{}'", side);
-    return {side == "left" ? left : right, get<bool>("upper"), get<std::string>("trans"), get<bool>("unit")};
+    return {tools::side_named(get<std::string>("side", "left")), get<bool>("upper"), get<std::string>("trans"),
+            get<bool>("unit")};
   }
 
   loops::Sources sources() {

@@ -3,6 +3,7 @@
 #include <flamegpu/FLAG.h>
 #include "tools/compare/timing.hpp"
 #include "tools/derive/notation.hpp"
+#include "tools/parameters.hpp"
 
 #include <fmt/format.h>
 
@@ -30,9 +31,8 @@ bool is_chosen(char dimension, const Operation& operation) {
 
 // The test of a Stop is the call that updates a count.
 bool is_stop_test(const Step& step) {
-  return std::ranges::any_of(step.call.operation->parameters, [](const Parameter& each) {
-    return each.access == Access::update && each.elements == Elements::pivots && each.rows == '1' && each.cols == '1';
-  });
+  return std::ranges::any_of(step.call.operation->parameters,
+                             [](const Parameter& each) { return each.access == Access::update && is_count(each); });
 }
 
 // Takes a loop's calls one by one, with the blocks of their iteration.

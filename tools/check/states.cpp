@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "tools/derive/greek.hpp"
 #include "tools/derive/source.hpp"
 #include "tools/load/interpreter.hpp"
 

@@ -10,6 +10,7 @@
 
 #include "tools/compare/disturbance.hpp"
 #include "tools/derive/derivation.hpp"
+#include "tools/parameters.hpp"
 
 namespace flag::compare {
 namespace {
@@ -71,9 +72,6 @@ void check_options(const Request& request, const Case& setting) {
   for (const auto& [name, value] : request.options) {
     check(name, true, std::ranges::count(operation.test_options, name, &TestCase::Option::name) > 0);
   }
-  if (!request.side.empty() && request.side != "left" && request.side != "right") {
-    reject("--side is left or right, and not '{}'", request.side);
-  }
   if (!request.trans.empty() && (request.trans.size() != setting.transposable() ||
                                  request.trans.find_first_not_of("ntcNTC") != std::string::npos)) {
     reject("--trans for {} is {} of the letters n, t and c, and not '{}'", operation.name, setting.transposable(),
@@ -120,7 +118,7 @@ Report report_for(const Request& request) {
   Case& setting = report.setting = usual_case(operation, {request.options, request.type, report.uses_gpu()});
   if (!request.type && !setting.own) setting.type = supported_type(setting.type, report);
   check_options(request, setting);
-  setting.side = request.side == "right" ? right : left;
+  setting.side = request.side.empty() ? left : tools::side_named(request.side);
   setting.upper = request.upper;
   setting.trans = request.trans;
   setting.unit = request.unit;

@@ -11,16 +11,13 @@
 #include <map>
 
 #include "tools/derive/partitioning.hpp"
+#include "tools/parameters.hpp"
 #include "tools/peers/peer.hpp"
 
 namespace flag::compare {
 namespace {
 
 bool is_read_only(const Parameter& parameter) { return parameter.access == Access::read; }
-bool is_matrix(const Parameter& parameter) {
-  return parameter.rows != '1' && parameter.cols != '1' && !parameter.shape;
-}
-bool is_transposable(const Parameter& parameter) { return is_read_only(parameter) && is_matrix(parameter); }
 
 // The letters of an operand's rows and columns, as it is stored.
 std::pair<char, char> stored_dimensions(const Case& setting, std::size_t operand) {
@@ -49,7 +46,7 @@ Footprint footprint_of(const Case& setting, const Size& size, Type type) {
   const std::map<char, Dim> sizes = sizes_by_letter(setting, size);
   Footprint total;
   for (const Parameter& parameter : setting.operation->parameters) {
-    if (!is_matrix(parameter)) continue;
+    if (!tools::is_matrix(parameter)) continue;
     const double bytes = static_cast<double>(sizes.at(parameter.rows)) * static_cast<double>(sizes.at(parameter.cols)) *
                          static_cast<double>(size_of(type)) * static_cast<double>(std::max<Dim>(setting.batch, 1));
     total.operands += is_read_only(parameter) ? bytes : 2 * bytes;
@@ -101,10 +98,10 @@ bool Case::has_diagonal() const {
          });
 }
 
-bool Case::has_side() const { return has_diagonal() && is_matrix(operation->parameters[operation->output()]); }
+bool Case::has_side() const { return has_diagonal() && tools::is_matrix(operation->parameters[operation->output()]); }
 
 std::size_t Case::transposable() const {
-  return own ? 0 : std::ranges::count_if(operation->parameters, is_transposable);
+  return own ? 0 : std::ranges::count_if(operation->parameters, tools::is_input_matrix);
 }
 
 std::optional<Quantization> Case::quantization() const {
@@ -115,8 +112,8 @@ std::optional<Quantization> Case::quantization() const {
 
 char Case::trans_of(std::size_t operand) const {
   const std::span parameters = operation->parameters;
-  const std::size_t place = std::ranges::count_if(parameters.first(operand), is_transposable);
-  if (!is_transposable(parameters[operand]) || place >= trans.size()) return 'N';
+  const std::size_t place = std::ranges::count_if(parameters.first(operand), tools::is_input_matrix);
+  if (!tools::is_input_matrix(parameters[operand]) || place >= trans.size()) return 'N';
   const char letter = static_cast<char>(std::toupper(trans[place]));
   return letter == 'C' && !is_complex(type) ? 'T' : letter;
 }
@@ -194,7 +191,7 @@ std::vector<Case> every_form(const Case& usual) {
   if (usual.has_side()) double_by([](Case& form) { form.side = right; });
   if (usual.has_triangle()) double_by([](Case& form) { form.upper = true; });
   for (std::size_t place = 0; const Parameter& parameter : usual.operation->parameters) {
-    if (!is_transposable(parameter)) continue;
+    if (!tools::is_input_matrix(parameter)) continue;
     if (parameter.structure <= Structure::triangular) double_by([&](Case& form) { form.trans.at(place) = 'c'; });
     ++place;
   }

@@ -75,7 +75,7 @@ Line cells_of(const Report& report, const Row& row) {
     add({"tile"}, candidate.blocks && candidate.tile() == 0 ? "auto" : count_or_dash(candidate.tile()));
   if (report.grid_rows > 0) add({"grid"}, grid_text(row.setting.grid_rows));
   if (report.threads > 1) add({"threads"}, count_or_dash(threads_of(report, row)));
-  add({"ms", 9}, figure(1e3 * row.seconds));
+  add({"ms", 9}, milliseconds(row.seconds));
   add({"GFLOP/s"}, figure(row.gflops()));
   add({"vs peer", 8}, ratio(row.over_peer) + mark(row.unfair_peer));
   if (report.setting.operation->bytes) {
@@ -84,7 +84,7 @@ Line cells_of(const Report& report, const Row& row) {
   }
   if (report.times_transfers()) {
     add({"of peak"}, figure(100 * row.of_peak, "%"));
-    add({"ms+transfers"}, figure(1e3 * row.seconds_with_transfers));
+    add({"ms+transfers"}, milliseconds(row.seconds_with_transfers));
     add({"GFLOP/s+transfers"}, figure(row.gflops_with_transfers()));
     add({"vs CPU", 8}, ratio(row.over_cpu) + mark(row.unfair_cpu));
   }
@@ -120,7 +120,7 @@ std::string table_by_condition(const Report& report, std::span<const Row> rows,
                                                 : fmt::format("{:.2g}", error(row)));
       if (!row.disturbed) seconds = std::fmin(seconds, row.seconds);
     }
-    cells.emplace_back(Column{"ms", 9}, figure(1e3 * seconds));
+    cells.emplace_back(Column{"ms", 9}, milliseconds(seconds));
   }
   return aligned(lines);
 }

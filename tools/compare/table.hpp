@@ -32,6 +32,7 @@ std::string line(const std::vector<Column>& columns, const Cells& cells);
 
 // These give "-" for NaN.
 std::string figure(double value, const char* unit = "");  // three digits or more, and no exponent
+inline std::string milliseconds(double seconds) { return figure(1e3 * seconds); }
 std::string ratio(double value);
 
 // What follows a ratio if it is against an unfair peer, and the line that explains it.

@@ -8,16 +8,13 @@
 #include <regex>
 
 #include "tools/derive/derivation.hpp"
+#include "tools/parameters.hpp"
 
 namespace flag::tools::loops {
 namespace {
 
 bool is_structured(const Parameter& parameter) { return parameter.structure != Structure::general; }
 bool is_triangular(const Parameter& parameter) { return parameter.structure == Structure::triangular; }
-bool is_matrix(const Parameter& parameter) {
-  return parameter.rows != '1' && parameter.cols != '1' && !parameter.shape;
-}
-bool is_input_matrix(const Parameter& parameter) { return parameter.access == Access::read && is_matrix(parameter); }
 
 // Without a `reduce`, an operation has only the triangle that its PMEs and variants are written for.
 bool has_triangle(const Operation& operation) {

@@ -1,19 +1,13 @@
 // Rewriting a formula for the reader of one loop: for real numbers, for α = 1, and with letters that tell the shapes.
 #include <boost/algorithm/string/replace.hpp>
 
+#include "tools/derive/greek.hpp"
 #include "tools/derive/notation.hpp"
 
 namespace flag::tools::loops {
 namespace {
 
 using Kind = Token::Kind;
-
-// The FLAME courses' letter for an element of each of A to Z.
-std::string greek_for(char letter) {
-  constexpr std::string_view letters = "αβγδεφξηιικλμνοπθρστυνωχψζ";
-  return is_letter(letter) ? std::string(letters.substr(2 * static_cast<std::size_t>(std::toupper(letter) - 'A'), 2))
-                           : std::string{letter};
-}
 
 bool is_factor(const Token& token) { return token.kind == Kind::symbol || token.kind == Kind::group; }
 

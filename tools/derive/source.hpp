@@ -24,9 +24,6 @@ std::string in_c(const SourceFile& file);
 std::string in_python(const SourceFile& file);
 std::string in_matlab(const SourceFile& file);
 
-// What code calls an element of the matrix or vector with this letter: "alpha" for A, and "chi" for x.
-std::string element_name(char letter);
-
 // Whether the name can be that of a function in C. The second throws std::invalid_argument if it cannot.
 bool is_identifier(const std::string& name);
 void require_identifier(const std::string& name);

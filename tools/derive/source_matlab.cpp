@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/derive/greek.hpp"
 #include "tools/derive/source_parts.hpp"
 
 namespace flag::tools::loops {
@@ -97,14 +98,6 @@ std::string size_code(char dimension, bool is_one, const std::vector<Operand>& o
 }
 
 }  // namespace
-
-std::string element_name(char letter) {
-  static const std::map<char, std::string> names{{'a', "alpha"},   {'b', "beta"}, {'c', "gamma"}, {'d', "delta"},
-                                                 {'l', "lambda"},  {'p', "pi"},   {'r', "rho"},   {'t', "tau"},
-                                                 {'u', "upsilon"}, {'x', "chi"},  {'y', "psi"}};
-  const auto found = names.find(static_cast<char>(std::tolower(letter)));
-  return found != names.end() ? found->second : std::string{static_cast<char>(std::tolower(letter))};
-}
 
 std::string in_matlab(const SourceFile& given) {
   // MATLAB code has no need of a workspace in an operand's place.

@@ -68,7 +68,7 @@ Grades grade(const std::filesystem::path& path, const GradeOptions& options) {
   const Type type = main_types(*exercise.operation, options.type).front();
   folder.set_aside_helpers(exercise, options.sources.files);
   if (folder.submissions.empty())
-    reject("{} holds no submission: no folder, and no file that ends in .c, .cpp, .cu, .py or .m", path.string());
+    reject("{} holds no submission: no folder, and no file that ends in {}", path.string(), source_extensions);
   // A student must not fail for what the teacher's machine lacks.
   const std::vector<std::string> files = folder.files();
   if (std::ranges::any_of(files, is_matlab)) matlab::require_octave();
@@ -93,7 +93,7 @@ Grades grade(const std::filesystem::path& path, const GradeOptions& options) {
   for (const Submission& submission : folder.submissions) {
     works.emplace_back([&](const Send& send, Progress*) {
       isolate(scratch, seconds);
-      if (submission.files.empty()) reject("it holds no file that ends in .c, .cpp, .cu, .py or .m");
+      if (submission.files.empty()) reject("it holds no file that ends in {}", source_extensions);
       common.files = submission.needed_files();
       const auto by_exercise = [&](const Loop& loop, CheckOptions checking) {
         checking.find_fix = options.gives_hints;

@@ -214,7 +214,7 @@ std::string contents_of(const std::string& path) {
 
 Language known_language(const std::string& path) {
   if (const auto language = language_of(path)) return *language;
-  reject("{} is not a source file; its name must end in .c, .cpp, .cu, .py or .m", path);
+  reject("{} is not a source file; its name must end in {}", path, source_extensions);
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace flag::tools::loops {
 
 enum class Language { c, cpp, cuda, python, matlab };
 
+inline constexpr const char* source_extensions = ".c, .cpp, .cu, .py or .m";  // for messages
+
 // The language that a file's name stands for, if any.
 std::optional<Language> language_of(const std::string& file);
 inline bool is_python(const std::string& file) { return language_of(file) == Language::python; }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "tools/derive/greek.hpp"
 #include "tools/derive/notation.hpp"
 
 namespace flag::tools::matlab {
@@ -11,10 +12,7 @@ namespace {
 
 using Kind = Signature::Argument::Kind;
 
-bool is_greek(const std::string& name) {
-  return std::ranges::count(std::array{"alpha", "beta", "gamma", "delta", "rho", "sigma", "tau", "chi", "psi"}, name) >
-         0;
-}
+bool is_greek(std::string_view name) { return std::ranges::count(loops::greek_names, name) > 0; }
 
 bool names_block_size(const std::string& name) {
   return std::ranges::any_of(std::array{"nb", "mb", "bs", "bl"},

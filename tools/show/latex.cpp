@@ -1,4 +1,5 @@
 #include "tools/show/latex.hpp"
+#include "tools/derive/greek.hpp"
 
 #include <fmt/format.h>
 
@@ -24,12 +25,8 @@ constexpr std::pair<std::string_view, std::string_view> commands[]{
     {"√", "\\surd "},
     {"…", "\\ldots "},
     {"_", "\\_"},
+    {"ο", "\\circ "},
 };
-
-// From α on, in the order of Unicode.
-constexpr std::string_view greek[]{
-    "alpha", "beta", "gamma", "delta", "epsilon",  "zeta",  "eta", "theta",   "iota", "kappa", "lambda", "mu",   "nu",
-    "xi",    "circ", "pi",    "rho",   "varsigma", "sigma", "tau", "upsilon", "phi",  "chi",   "psi",    "omega"};
 
 // Removes one character, and gives LaTeX that prints it in any mode. LaTeX's fonts have little beyond ASCII.
 std::string take_literal(std::string_view& text) {
@@ -48,12 +45,12 @@ std::string characters(std::string_view text) {
   std::string latex;
   while (!text.empty()) {
     const auto command = std::ranges::find_if(commands, [&](const auto& each) { return text.starts_with(each.first); });
-    const std::string_view pair = text.substr(0, 2);
+    const std::string_view greek = greek_name(text.substr(0, 2));
     if (command != std::end(commands)) {
       latex += command->second;
       text.remove_prefix(command->first.size());
-    } else if (pair >= "α" && pair <= "ω" && pair.size() == 2 && (pair[1] & 0xc0) == 0x80) {
-      latex += fmt::format("\\{} ", greek[((pair[0] & 0x1f) << 6 | (pair[1] & 0x3f)) - 0x3b1]);
+    } else if (!greek.empty()) {
+      latex += fmt::format("\\{} ", greek);
       text.remove_prefix(2);
     } else if (std::string_view("<=+,-:()[]./;").find(text[0]) != std::string_view::npos) {
       latex += text[0] == '[' || text[0] == ']' ? fmt::format("{{{}}}", text[0]) : std::string{text[0]};

@@ -52,8 +52,6 @@ Json drawing_of(const Profile& profile, const Device& device, const std::vector<
           {"tasks", std::move(tasks)}};
 }
 
-std::string milliseconds(const Json& time) { return compare::figure(1e3 * time.get<double>()); }
-
 }  // namespace
 
 void require_drawable(const Call& call, const Blocks& blocks) {
@@ -110,12 +108,12 @@ std::string as_text(const Trace& trace) {
   for (const Json& plan : plans) {
     const Json& figures = plan["blocks"];
     const Json& measured = figures["measured"];
-    compare::Cells& row = rows.emplace_back(
-        compare::Cells{plan["plan"], figures["tile"].dump(), figures["tasks"].dump(),
-                       milliseconds(figures["work_seconds"]), milliseconds(figures["critical_path"]["seconds"]),
-                       fmt::format("{} on {}", milliseconds(measured["seconds"]),
-                                   counted(measured["workers"], measured["kind"].get<std::string>()))});
-    for (const Json& point : figures["model"]) row.push_back(milliseconds(point["seconds"]));
+    compare::Cells& row = rows.emplace_back(compare::Cells{
+        plan["plan"], figures["tile"].dump(), figures["tasks"].dump(), compare::milliseconds(figures["work_seconds"]),
+        compare::milliseconds(figures["critical_path"]["seconds"]),
+        fmt::format("{} on {}", compare::milliseconds(measured["seconds"]),
+                    counted(measured["workers"], measured["kind"].get<std::string>()))});
+    for (const Json& point : figures["model"]) row.push_back(compare::milliseconds(point["seconds"]));
     for (std::size_t k = 0; k < row.size(); ++k) columns[k].width = std::max(columns[k].width, row[k].size());
     if (!figures["ok"]) warnings += fmt::format("{} gives a wrong result on tiles of {}.\n", row[0], row[1]);
   }

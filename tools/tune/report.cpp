@@ -8,14 +8,12 @@
 namespace flag::tune {
 namespace {
 
-using tools::Json;
+using compare::milliseconds, tools::Json;
 
 const std::vector<compare::Column> timing_columns{
     {"routine", 9, true}, {"n", 5}, {"ours, ms", 9}, {"cuBLAS, ms"}, {"choice", 0, true}};
 const std::vector<compare::Column> plan_columns{{"operation", 9, true}, {"n", 5},    {"sizes", 11},    {"default, ms"},
                                                 {"tuned, ms"},          {"gain", 6}, {"plan", 0, true}};
-
-std::string milliseconds(double seconds) { return compare::figure(1e3 * seconds); }
 
 Json json_of(const Row& row) {
   const auto& [key, from, to, choice, n, gain] = row.entry;
