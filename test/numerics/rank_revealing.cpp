@@ -50,13 +50,14 @@ Revealed by_qr_piv(Trial& t, const Dense& a, const std::string& plan, double tol
 Dense with_columns_swapped(const Dense& pivots, const Dense& a) { return transpose(swapped(pivots, transpose(a))); }
 
 // The largest ‖R(i:, j)‖ / |R(i, i)| in the first rows of an upper trapezoid. Greedy pivoting makes it 1.
-double worst_pivot(const Dense& R, Dim rows) {
+// Subnormal numbers have too few digits to be compared.
+double worst_pivot(const Dense& R, Dim rows, flag::Type type) {
   double worst = 0;
   for (Dim j = 0; j < R.n(); ++j) {
     double rest = 0;
     for (Dim i = std::min(j, R.m() - 1); i >= 0; --i) {
       rest = std::hypot(rest, std::abs(R(i, j)));
-      if (i < rows && rest > 0) worst = std::max(worst, rest / std::abs(R(i, i)));
+      if (i < rows && rest >= flag::core::min_normal(type)) worst = std::max(worst, rest / std::abs(R(i, i)));
     }
   }
   return worst;
@@ -69,7 +70,7 @@ void require_qr_of(const Trial& t, const Dense& a, const Revealed& found, const 
   t.require_close(Q * R, with_columns_swapped(found.pivots, a), max_abs(R) * std::sqrt(a.m() + 1));
   // A sketch knows nothing of what lies below the rounding errors.
   const bool exact = !plan.starts_with("hqrrp");
-  const double worst = worst_pivot(R, exact ? k : found.rank);
+  const double worst = worst_pivot(R, exact ? k : found.rank, t.type);
   require(worst < (exact ? 1 + 30 * std::sqrt(flag::epsilon(t.type)) : 4),
           "a pivot is short by " + std::to_string(worst));
 }
@@ -106,7 +107,7 @@ Test(chol_piv, every_plan_takes_the_largest_pivots_and_stops_at_the_rank) {
     require_equal(L.block(0, rank, n, n - rank), Dense(n, n - rank));
     t.require_close(L * adjoint(L), with_columns_swapped(found.pivots, swapped(found.pivots, a)),
                     max_abs(a) * std::sqrt(n));
-    require(worst_pivot(adjoint(L), rank) < 1.001);
+    require(worst_pivot(adjoint(L), rank, t.type) < 1.001);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace test {
 namespace {
@@ -63,10 +64,16 @@ Dense reverse(const Dense& A) {
 Dense operator*(const Dense& A, const Dense& B) {
   conform(A.n() == B.m());
   Dense C(A.m(), B.n());
+  // One running sum of thousands of terms would be less accurate than the routines that it judges.
+  constexpr Dim terms = 64;
+  std::vector<Number> partial(A.m());
   for (Dim j = 0; j < B.n(); ++j) {
-    for (Dim p = 0; p < A.n(); ++p) {
-      const Number b = B(p, j);
-      for (Dim i = 0; i < A.m(); ++i) C(i, j) += times(A(i, p), b);
+    for (Dim first = 0; first < A.n(); first += terms) {
+      for (Dim p = first; p < std::min(first + terms, A.n()); ++p) {
+        const Number b = B(p, j);
+        for (Dim i = 0; i < A.m(); ++i) partial[i] += times(A(i, p), b);
+      }
+      for (Dim i = 0; i < A.m(); ++i) C(i, j) += std::exchange(partial[i], 0);
     }
   }
   return C;
