@@ -46,7 +46,7 @@ bool add_square_leaf(const flag::Call& call) {
 }  // namespace
 
 Test(plug_ins, a_gemm_on_any_base_is_offered_most_of_the_arithmetic) {
-  in_c([](Trial& t) {
+  const auto body = [](Trial& t) {
     const std::string base = t.device.backend_name(), name = "over_" + base;
     FLAG_Backend table = table_on(name.c_str(), base.c_str());
     table.gemm = counts_and_declines;
@@ -64,7 +64,8 @@ Test(plug_ins, a_gemm_on_any_base_is_offered_most_of_the_arithmetic) {
         require(call.operation->residual({call.operation, {lower(old), old}}, call) < flag::residual_limit);
       }
     }
-  });
+  };
+  in_c(body, Trials().of_double().once());
 }
 
 Test(plug_ins, a_routines_failure_is_reported_with_its_text) {
@@ -111,7 +112,7 @@ Test(plug_ins, a_bad_table_is_refused_and_leaves_its_name_free) {
     flag::register_backend(table_on("mine", "helper"));
     require(flag::Device("mine").on_host());
   };
-  in_cpp(body, on_mock());
+  in_cpp(body, on_mock().once());
 }
 
 Test(plug_ins, a_table_from_an_older_header_is_not_read_past_its_size) {

@@ -115,5 +115,5 @@ Test(plug_ins, a_gemv_that_declines_leaves_the_call_to_its_base) {
     require_equal(to_host(y), Dense(5, 1, 6));
     require(tunings_seen.size() == 1 && gemm_calls == 0);
   };
-  in_cpp(body, Trials().on({watcher("declining", true)}).of_double());
+  in_cpp(body, Trials().on({watcher("declining", true)}).of_double().once());
 }

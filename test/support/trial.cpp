@@ -135,10 +135,15 @@ Trials& Trials::rounds(int count) {
   return *this;
 }
 
+Trials& Trials::once() {
+  repeats_ = 1;
+  return *this;
+}
+
 void Trials::run(const std::function<void(Trial&)>& body) const {
   for_each_device(devices_, [&](const flag::Device& device) {
     flag::set_default_device(device);
-    const int rounds = (device.on_host() ? rounds_ : (rounds_ + 7) / 8) * (full() ? 8 : 1);
+    const int rounds = (device.on_host() ? rounds_ : (rounds_ + 7) / 8) * repeats_;
     unsigned short seed = 0;
     const auto supports = [&](flag::Type type) { return device.supports(type); };
     if (std::ranges::none_of(types_, supports)) skip("the device lacks the type");

@@ -89,6 +89,7 @@ class Trials {
   Trials& with_int();
   // Repeats it all with other seeds: this often on the host, an eighth as often elsewhere, and more in a full run.
   Trials& rounds(int count);
+  Trials& once();  // even in a full run, for a body that leaves something behind
 
   void run(const std::function<void(Trial&)>& body) const;
 
@@ -100,6 +101,7 @@ class Trials {
   std::vector<flag::Type> types_{flag::Type::float32, flag::Type::float64, flag::Type::complex64,
                                  flag::Type::complex128};
   int rounds_ = 1;
+  int repeats_ = full() ? 8 : 1;
 };
 
 // The default plan, the recursive one and each registered variant. Those that take a block size get the one given.
