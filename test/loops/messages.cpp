@@ -1,6 +1,8 @@
 // What flag check says about the mistakes that students make, and about the files and cases that it is given.
 #include "loops/student.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
+
 using namespace test;
 using nlohmann::json;
 
@@ -46,8 +48,10 @@ Test(messages, of_the_compiler_cite_only_the_users_file) {
       const Outcome outcome = student.flag({"check", file, "--op", "chol", "--function", "my_chol_var3"});
       cr_expect(outcome.status == 2 && contains(outcome.err, part) && contains(outcome.err, file + ":"), "%s",
                 outcome.err.c_str());
+      // The checkout's name may start as a scratch folder's does.
+      const std::string message = boost::erase_all_copy(outcome.err, source("flamegpu").string());
       for (const char* generated : {"call_macros.h", "<command-line>", "/flag-", "flag_announce"})
-        cr_expect(!contains(outcome.err, generated), "%s", outcome.err.c_str());
+        cr_expect(!contains(message, generated), "%s", outcome.err.c_str());
     }
   }
   student.write("lacks.c", replaced(right, "FLAG_Chol(FLAG_LOWER_TRIANGULAR, A11)", "void absent(void); absent()"));

@@ -80,7 +80,8 @@ class Machine:
     def copy_checkout(self, name: str) -> Path:
         folder = self.scratch / name
         builds = [cache.parent.name for cache in CHECKOUT.glob("*/CMakeCache.txt")]
-        shutil.copytree(CHECKOUT, folder, ignore=shutil.ignore_patterns(".git", ".cache", "build", "build-*", *builds))
+        shutil.copytree(CHECKOUT, folder, symlinks=True,
+                        ignore=shutil.ignore_patterns(".git", ".cache", "build", "build-*", *builds))
         return folder
 
 
@@ -94,7 +95,7 @@ class Reader:
         self.blocks = blocks_of(page)
         self.printed = ""
         self.python: subprocess.Popen[str] | None = None
-        home = folder / "home"
+        home = folder.with_name(f"{folder.name}-home")
         home.mkdir(exist_ok=True)
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith(("FLAG_", "XDG_", "MAKE", "MFLAGS", "BUILD", "CTEST", "VK_"))}
