@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -135,6 +136,8 @@ class Mishap : public Session {
     }
     int status = 0;
     cr_assert(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+    // LLVM's OpenMP leaves this empty under a limit on file size, and then crashes the next process with that number.
+    shm_unlink(("/__KMP_REGISTERED_LIB_" + std::to_string(child) + "_" + std::to_string(getuid())).c_str());
     errors_ = read_file(path() / "errors");
     cr_expect(waitpid(-1, nullptr, WNOHANG) < 0, "%s left a process", arguments[3].c_str());
     cr_expect(fs::is_empty(path() / "tmp"), "%s left temporary files", arguments[3].c_str());
